@@ -1,0 +1,1 @@
+"""Speed and memory, measured. Run one with `python -m benchmarks.NAME` from the checkout."""

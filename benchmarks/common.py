@@ -1,0 +1,78 @@
+"""The yardstick that every benchmark shares: plain, unsandboxed pytest on 40 cases."""
+
+import itertools
+import os
+import platform
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from grader.course import Course
+
+ROOT = Path(__file__).resolve().parent.parent
+SAMPLES = ROOT / "submissions" / "pick_profile"
+RIGHT = (SAMPLES / "plain_loop.py").read_text(encoding="utf-8")
+GRADER = str(Path(sys.executable).with_name("grader"))
+
+_TEST = """import copy
+import pytest
+from solution import pick_profile
+
+@pytest.mark.parametrize("args, expected", {cases!r})
+def test_case(args, expected):
+    before = copy.deepcopy(args)
+    assert pick_profile(*args) == expected
+    assert args == before
+"""
+_serial = itertools.count()
+
+
+def distinct(source: str) -> str:
+    """The same solution as a text that nothing has seen, so that no cache can help."""
+    return f"{source}\nSERIAL = {next(_serial)}\n"
+
+
+def prepare_pytest(folder: Path) -> None:
+    checks = Course().load("pick_profile").checks
+    in_turn = itertools.chain.from_iterable(itertools.zip_longest(*(c.cases for c in checks)))
+    cases = [(case.args, case.expected) for case in in_turn if case and len(case.pickled) < 400]
+    (folder / "test_solution.py").write_text(_TEST.format(cases=cases[:40]))
+    (folder / "solution.py").write_text(RIGHT, encoding="utf-8")
+
+
+def run_pytest(folder: Path) -> None:
+    command = [sys.executable, "-m", "pytest", "-q", "--disable-plugin-autoload"]
+    subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+
+def seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def peak_mib(command: list[str]) -> float:
+    """The highest total of proportional set sizes over a command's processes, sampled."""
+    peak = 0
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            peak = max(peak, _tree_kib(process.pid))
+            time.sleep(0.005)
+    return peak / 1024
+
+
+def _tree_kib(pid: int) -> int:
+    try:
+        tasks = Path(f"/proc/{pid}/task").glob("*/children")
+        children = [int(child) for task in tasks for child in task.read_text().split()]
+        rollup = Path(f"/proc/{pid}/smaps_rollup").read_text()
+    except OSError:
+        return 0
+    own = int(rollup.partition("\nPss:")[2].split()[0]) if rollup else 0
+    return own + sum(map(_tree_kib, children))
+
+
+def machine() -> str:
+    return f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores"

@@ -1,0 +1,65 @@
+"""Every command and option, in one place."""
+
+import argparse
+import os
+from collections.abc import Callable, Sequence
+
+from grader import i18n
+from grader.i18n import _
+
+
+def requested_language(argv: Sequence[str] | None) -> str:
+    """Read before the rest, so that help and usage errors are in that language too."""
+    early = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    early.add_argument("--lang", nargs="?")
+    asked: str | None = early.parse_known_args(argv)[0].lang
+    return asked if asked in i18n.LANGUAGES else i18n.locale_language()
+
+
+def _shared_options() -> dict[str, Callable[[argparse.ArgumentParser], object]]:
+    return {
+        "id": lambda p: p.add_argument("id", nargs="?", metavar="ID", help=_("the exercise")),
+        "exercise": lambda p: p.add_argument("--exercise", metavar="ID", help=_("the exercise")),
+        "course": lambda p: p.add_argument("--course", metavar="DIR", help=_("the course folder")),
+        "seed": lambda p: p.add_argument(
+            "--seed",
+            metavar="TEXT",
+            default=os.environ.get("GRADER_SEED"),
+            help=_("the seed of the hidden cases (or GRADER_SEED)"),
+        ),
+        "isolation": lambda p: p.add_argument(
+            "--isolation",
+            choices=("kernel", "process"),
+            help=_("`process` turns kernel confinement off: only for your own code"),
+        ),
+        "staff": lambda p: p.add_argument(
+            "--staff", action="store_true", help=_("show the hidden cases that failed")
+        ),
+    }
+
+
+def build_parser() -> argparse.ArgumentParser:
+    vars(argparse)["_"] = _  # its own words are in our catalogue, and it has no other hook
+    parser = argparse.ArgumentParser(
+        prog="grader", description=_("Checks solutions to Python function exercises.")
+    )
+    commands = parser.add_subparsers(required=True, metavar=_("COMMAND"))
+    shared = _shared_options()
+
+    def command(name: str, handler: str, summary: str, options: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        sub.set_defaults(handler=handler)
+        for option in options.split():
+            shared[option](sub)
+        sub.add_argument("--lang", choices=i18n.LANGUAGES, help=_("the language of messages"))
+        return sub
+
+    grading = "exercise course seed isolation staff"
+    check = command("check", "check:run", _("grade one file"), grading)
+    check.add_argument("file", metavar="FILE", help=_("the solution, or - for standard input"))
+    check.add_argument(
+        "--format", choices=("text", "json"), default="text", help=_("the form of the report")
+    )
+
+    command("doctor", "doctor:run", _("say which protections work on this host"), "")
+    return parser

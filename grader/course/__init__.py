@@ -1,0 +1,43 @@
+"""YAML and a reference in, a validated Exercise out."""
+
+import os
+from pathlib import Path
+
+from grader.course.builder import Builder
+from grader.course.exercise import Exercise
+from grader.errors import CourseError, UsageError
+from grader.i18n import _
+
+DEFAULT_SEED = "public"
+_DEFAULT_EXERCISE = "pick_profile"
+
+
+def _bundled_course() -> Path:
+    package = Path(__file__).resolve().parent.parent
+    return package / "bundled" if (package / "bundled").is_dir() else package.parent
+
+
+class Course:
+    def __init__(self, root: str | os.PathLike[str] | None = None) -> None:
+        self.root = _bundled_course() if root is None else Path(root).resolve()
+        if not self.ids():
+            raise CourseError.at(self.root, None, "not a course: it has no cases/*/exercise.yaml")
+
+    def ids(self) -> list[str]:
+        return sorted(path.parent.name for path in self.root.glob("cases/*/exercise.yaml"))
+
+    def choose(self, exercise_id: str | None) -> str:
+        """The given id if the course has it, and for None the default one."""
+        ids = self.ids()
+        if exercise_id is None and (len(ids) == 1 or _DEFAULT_EXERCISE in ids):
+            return ids[0] if len(ids) == 1 else _DEFAULT_EXERCISE
+        if exercise_id is None:
+            message = _("Choose an exercise with --exercise: {ids}.")
+        elif exercise_id not in ids:
+            message = _("There is no exercise {id!r}. The course has: {ids}.")
+        else:
+            return exercise_id
+        raise UsageError(message.format(id=exercise_id, ids=", ".join(ids)))
+
+    def load(self, exercise_id: str | None, seed: str = DEFAULT_SEED) -> Exercise:
+        return Builder(self.root, self.choose(exercise_id)).build(seed)

@@ -1,0 +1,168 @@
+"""Fits values to the reference's annotations. A result shares no container with its source."""
+
+import inspect
+import types
+import typing
+from collections import abc
+from collections.abc import Callable
+from typing import Any
+
+from grader.values import difference, show
+
+_SCALARS = frozenset({type(None), bool, int, float, str, bytes})
+_SEQUENCES = (abc.Sequence, abc.MutableSequence, abc.Iterable, abc.Collection, abc.Reversible)
+
+
+class Misfit(Exception):
+    """A value is not of the annotated type, or not of a type that exercises can use."""
+
+
+def shape(value: Any, annotation: Any = Any) -> Any:
+    kind = type(value)
+    if kind is annotation and kind in _SCALARS:
+        return value
+    origin, inner = typing.get_origin(annotation) or annotation, typing.get_args(annotation)
+    if origin is list and kind in (list, tuple):
+        return _items(value, inner)
+    if origin is tuple and kind in (list, tuple):
+        if annotation == tuple[()] or (inner and inner[-1] is not ...):
+            if len(inner) != len(value):
+                raise _misfit(value, annotation)
+            return tuple(map(shape, value, inner))
+        return tuple(_items(value, inner))
+    if origin in (set, frozenset, abc.Set, abc.MutableSet) and _is_written_as_set(value):
+        members = [_key(member, inner[0] if inner else Any) for member in value]
+        return _distinct((frozenset if origin is frozenset else set)(members), value)
+    if origin in (dict, abc.Mapping, abc.MutableMapping) and kind is dict:
+        keys, values = inner or (Any, Any)
+        return _distinct({_key(k, keys): shape(v, values) for k, v in value.items()}, value)
+    if origin in _SEQUENCES and kind in (list, tuple):
+        return kind(_items(value, inner))
+    if origin in (typing.Union, types.UnionType):
+        return _one_of(value, annotation, inner)
+    if origin is float and kind is int and value.bit_length() < 1024 and float(value) == value:
+        return float(value)
+    if origin is bytes and kind is str:
+        return value.encode()
+    return _shape_by_other_forms(value, annotation, origin, inner)
+
+
+def _shape_by_other_forms(value: Any, annotation: Any, origin: Any, inner: tuple[Any, ...]) -> Any:
+    kind = type(value)
+    if origin is typing.Literal:
+        if all(difference(option, value) for option in inner):
+            raise _misfit(value, annotation)
+        return value
+    if annotation is None:
+        return shape(value, type(None))
+    for attribute in ("__value__", "__supertype__"):  # a `type` statement, or a NewType
+        if hasattr(origin, attribute):
+            return shape(value, getattr(origin, attribute))
+    if typing.is_typeddict(origin) and kind is dict:
+        fields = typing.get_type_hints(origin)
+        if not origin.__required_keys__ <= value.keys() <= fields.keys():
+            raise _misfit(value, annotation)
+        return {key: shape(item, fields[key]) for key, item in value.items()}
+    if origin is not Any and isinstance(origin, type) and not _is_instance(value, origin):
+        raise _misfit(value, annotation)
+    if kind in _SCALARS:
+        return value
+    if kind not in (list, tuple, set, frozenset, dict):
+        raise Misfit(f"a value of type {kind.__name__} cannot be used: convert it to a plain type")
+    return shape(value, kind)
+
+
+def _is_instance(value: Any, kind: type) -> bool:
+    if getattr(kind, "_is_protocol", False):
+        return True
+    return kind not in _SCALARS and not typing.is_typeddict(kind) and isinstance(value, kind)
+
+
+def _items(values: Any, inner: tuple[Any, ...]) -> list[Any]:
+    annotation = inner[0] if inner else Any
+    kinds = set(map(type, values))
+    if kinds <= _SCALARS and (annotation is Any or kinds == {annotation}):
+        return list(values)
+    return [shape(value, annotation) for value in values]
+
+
+def _is_written_as_set(value: Any) -> bool:
+    if type(value) is dict:  # YAML reads {1, 2} as keys without values
+        return all(item is None for item in value.values())
+    return type(value) in (list, tuple, set, frozenset)
+
+
+def _key(value: Any, annotation: Any) -> Any:
+    key = shape(value, annotation)
+    try:
+        hash(key)
+    except TypeError:
+        raise Misfit(f"{show(key, 60)} cannot be a key or a member of a set") from None
+    return key
+
+
+def _distinct(result: Any, source: Any) -> Any:
+    if len(result) < len(source):
+        raise Misfit(f"{show(source, 60)} has a duplicate")
+    return result
+
+
+def _one_of(value: Any, annotation: Any, options: tuple[Any, ...]) -> Any:
+    """An option of the value's own type comes first, so that 1 stays an int in `float | int`."""
+    kind: Any = type(value)
+    for option in sorted(options, key=lambda each: (typing.get_origin(each) or each) is not kind):
+        try:
+            return shape(value, option)
+        except Misfit:
+            continue
+    raise _misfit(value, annotation)
+
+
+def _misfit(value: Any, annotation: Any) -> Misfit:
+    wanted = inspect.formatannotation(annotation)
+    return Misfit(f"{show(value, 60)} does not fit the annotation {wanted}")
+
+
+class Signature:
+    """The reference's parameters, as the positional arguments of a call."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.signature = inspect.signature(function)
+        self._hints = typing.get_type_hints(function)
+        self.names = tuple(self.signature.parameters)
+
+    def arguments(self, given: list[Any] | tuple[Any, ...] | dict[str, Any]) -> tuple[Any, ...]:
+        if isinstance(given, dict):
+            given = self._in_order(given)
+        try:
+            bound = self.signature.bind(*given)
+        except TypeError as error:
+            raise Misfit(f"the arguments do not fit ({', '.join(self.names)}): {error}") from None
+        shaped: list[Any] = []
+        for name, value in bound.arguments.items():
+            many = self.signature.parameters[name].kind is inspect.Parameter.VAR_POSITIONAL
+            try:
+                shaped += [
+                    shape(v, self._hints.get(name, Any)) for v in (value if many else [value])
+                ]
+            except Misfit as error:
+                raise Misfit(f"argument `{name}`: {error}") from None
+        return tuple(shaped)
+
+    def _in_order(self, given: dict[str, Any]) -> list[Any]:
+        parameters = [
+            each
+            for each in self.signature.parameters.values()
+            if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
+        ]
+        if unknown := given.keys() - {each.name for each in parameters}:
+            raise Misfit(f"the reference has no positional parameter `{min(unknown)}`")
+        while parameters and parameters[-1].name not in given:
+            parameters.pop()
+        for each in parameters:
+            if each.name not in given and each.default is each.empty:
+                raise Misfit(f"the argument `{each.name}` is missing")
+        return [given.get(each.name, each.default) for each in parameters]
+
+    def answer(self, value: Any) -> Any:
+        return shape(value, self._hints.get("return", Any))

@@ -1,0 +1,27 @@
+"""Faults that are not the student's. None of them ever becomes a grade."""
+
+
+class GraderError(Exception):
+    """The base of every error that the grader raises on purpose."""
+
+    exit_status = 3
+
+
+class UsageError(GraderError, ValueError):
+    """The caller asked for something that does not exist or makes no sense."""
+
+    exit_status = 2
+
+
+class CourseError(GraderError):
+    """A file of the course is faulty. The text names the file, the line and the cause."""
+
+    exit_status = 2
+
+    @classmethod
+    def at(cls, path: object, line: int | None, cause: str) -> "CourseError":
+        return cls(f"{path}:{line}: {cause}" if line else f"{path}: {cause}")
+
+
+class SandboxError(GraderError):
+    """The sandbox could not start, or was broken from outside."""

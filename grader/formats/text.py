@@ -1,0 +1,170 @@
+"""A report for a terminal: what to fix, then the table of checks."""
+
+import os
+import shutil
+import textwrap
+from collections import Counter
+from typing import NamedTuple, TextIO
+
+from grader.i18n import _, ngettext
+from grader.report import CheckResult, Example, Report, Verdict
+from grader.text import one_line, visible
+
+BOLD, DIM, RED, GREEN, YELLOW = "1", "2", "31", "32", "33"
+_COLOURS = {"passed": GREEN, "failed": RED, "not_run": DIM}
+_MARKS = {"passed": "✓", "not_run": "·"}
+_PRINTED_LINES = 12
+_PRINTED_WIDTH = 400
+
+
+class Style(NamedTuple):
+    width: int = 80
+    colour: bool = False
+
+    @classmethod
+    def of(cls, stream: TextIO) -> "Style":
+        if not stream.isatty():
+            return cls()
+        colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        return cls(min(max(shutil.get_terminal_size().columns, 40), 100), colour)
+
+    def paint(self, text: str, code: str) -> str:
+        return f"\x1b[{code}m{text}\x1b[0m" if self.colour else text
+
+    def wrap(self, text: str, indent: str = "") -> list[str]:
+        wrapper = textwrap.TextWrapper(self.width, indent, indent, break_on_hyphens=False)
+        return [line for part in visible(text).split("\n") for line in wrapper.wrap(part)]
+
+
+PLAIN = Style()
+
+
+def verdict_name(verdict: Verdict) -> str:
+    return {
+        "passed": _("passed"),
+        "failed": _("failed"),
+        "error": _("error"),
+        "timeout": _("timeout"),
+        "memory": _("memory"),
+        "not_run": _("not run"),
+    }[verdict]
+
+
+def render(report: Report, style: Style = PLAIN) -> str:
+    sections = [problem_lines(report, style)] if report.problem else _explanations(report, style)
+    if not report.problem:
+        sections += [_hidden_case(check, style) for check in report.checks if check.hidden_case]
+    sections += [_table(report, style), _summary(report, style)]
+    return "\n\n".join("\n".join(lines) for lines in sections) + "\n"
+
+
+def problem_lines(report: Report, style: Style) -> list[str]:
+    problem = report.problem
+    assert problem
+    lines = [style.paint(_("The file could not be loaded"), f"{BOLD};{RED}")]
+    if problem.line:
+        lines.append("  " + _("line {line}: {code}").format(line=problem.line, code=problem.code))
+    return lines + style.wrap(problem.message, "  ")
+
+
+def leading_failures(report: Report) -> list[CheckResult]:
+    """The checks that explain a cause, with the one that explains the most checks first."""
+    followers = Counter(check.same_as for check in report.checks)
+    leaders = [c for c in report.checks if c.verdict not in ("passed", "not_run") and not c.same_as]
+    return sorted(leaders, key=lambda check: (-followers[check.id], not check.example))
+
+
+def _explanations(report: Report, style: Style) -> list[list[str]]:
+    sections = []
+    for check in leading_failures(report):
+        heading = style.wrap(f"✗ {check.title}")
+        lines = [style.paint(line, f"{BOLD};{RED}") for line in heading]
+        lines += explanation_lines(check, style)
+        if others := [other.id for other in report.checks if other.same_as == check.id]:
+            also = ngettext(
+                "{count} more check fails in the same way: {ids}.",
+                "{count} more checks fail in the same way: {ids}.",
+                len(others),
+            ).format(count=len(others), ids=", ".join(others))
+            lines += ["", *(style.paint(line, DIM) for line in style.wrap(also, "  "))]
+        sections.append(lines)
+    return sections
+
+
+def explanation_lines(check: CheckResult, style: Style) -> list[str]:
+    lines = style.wrap(check.message or "", "  ")
+    return [*lines, "", *example_lines(check.example, style)] if check.example else lines
+
+
+def _hidden_case(check: CheckResult, style: Style) -> list[str]:
+    assert check.hidden_case
+    heading = _("Hidden case of {id}, for staff only").format(id=check.id)
+    return [style.paint(heading, f"{BOLD};{YELLOW}"), *example_lines(check.hidden_case, style)]
+
+
+def example_lines(example: Example, style: Style) -> list[str]:
+    printed = [line[:_PRINTED_WIDTH] for line in example.printed.rstrip("\n").split("\n")]
+    if (more := len(printed) - _PRINTED_LINES) > 0:
+        rest = ngettext("… and {count} more line", "… and {count} more lines", more)
+        printed[_PRINTED_LINES:] = [rest.format(count=more)]
+    rows = [
+        (_("After"), _call_lines(example.after, style) if example.after else []),
+        (_("Call"), _call_lines(example.call, style)),
+        (_("Expected"), [style.paint(example.expected, GREEN)]),
+        (_("Got"), [style.paint(example.actual, RED)]),
+        (_("Where"), example.traceback.split("\n") if example.traceback else []),
+        (_("Printed"), printed if example.printed else []),
+    ]
+    width = max(len(label) for label, values in rows if values)
+    return [
+        f"    {style.paint(('' if index else label).ljust(width), DIM)}  {value}"
+        for label, values in rows
+        for index, value in enumerate(values)
+    ]
+
+
+def _call_lines(call: str, style: Style) -> list[str]:
+    """Breaks only after a closing bracket, and never near a string, so that it can be pasted."""
+    if "'" in call or '"' in call:
+        return [call]
+    room, lines = style.width - 18, [""]
+    for part in call.replace("), ", "),\n").replace("], ", "],\n").split("\n"):
+        if lines[-1] and len(lines[-1]) + len(part) > room:
+            lines.append(" ")
+        lines[-1] += f" {part}" if lines[-1] else part
+    return lines
+
+
+def _table(report: Report, style: Style) -> list[str]:
+    verdict_width = max(len(verdict_name(check.verdict)) for check in report.checks)
+    id_width = max(len(check.id) for check in report.checks)
+    margin = verdict_width + id_width + 6
+    lines = []
+    for check in report.checks:
+        mark = f"{_MARKS.get(check.verdict, '✗')} {verdict_name(check.verdict):{verdict_width}}"
+        title = "" if check.title == check.id else one_line(check.title)
+        first, *rest = textwrap.wrap(title, max(style.width - margin, 20)) or [""]
+        verdict = style.paint(mark, _COLOURS.get(check.verdict, YELLOW))
+        lines.append(f"{verdict}  {style.paint(f'{check.id:{id_width}}', DIM)}  {first}".rstrip())
+        lines += [" " * margin + line for line in rest]
+    return lines
+
+
+def score_line(report: Report) -> str:
+    passed = sum(check.verdict == "passed" for check in report.checks)
+    return ngettext(
+        "{passed} of {count} check passed. Score: {score}/{most}.",
+        "{passed} of {count} checks passed. Score: {score}/{most}.",
+        len(report.checks),
+    ).format(passed=passed, count=len(report.checks), score=report.score, most=report.max_score)
+
+
+def _summary(report: Report, style: Style) -> list[str]:
+    colour = GREEN if report.status == "passed" else RED
+    lines = [style.paint(f"{report.exercise}: {score_line(report)}", f"{BOLD};{colour}")]
+    if not report.problem:
+        for reason in dict.fromkeys(c.message for c in report.checks if c.verdict == "not_run"):
+            lines += style.wrap(reason or "")
+    if report.isolation == "process":
+        lines += style.wrap(_("Run without kernel isolation: use this only for your own code."))
+    return lines

@@ -1,0 +1,64 @@
+"""The language of messages, chosen per thread or task and never for the whole process."""
+
+import gettext
+import io
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+
+from grader.errors import UsageError
+
+LANGUAGES = ("en", "ru")
+
+_language = ContextVar("language", default="en")
+
+
+@contextmanager
+def language(code: str) -> Iterator[None]:
+    if code not in LANGUAGES:
+        raise UsageError(f"unknown language {code!r}: choose from {', '.join(LANGUAGES)}")
+    token = _language.set(code)
+    try:
+        yield
+    finally:
+        _language.reset(token)
+
+
+def current_language() -> str:
+    return _language.get()
+
+
+def locale_language() -> str:
+    """The user's language, from the variables that gettext reads, in its order."""
+    variables = ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
+    setting = next(filter(None, map(os.environ.get, variables)), "")
+    return next((each[:2] for each in setting.split(":") if each[:2] in LANGUAGES), "en")
+
+
+@cache
+def _catalogue(code: str) -> gettext.NullTranslations:
+    if code == "en":
+        return gettext.NullTranslations()
+    import polib
+
+    # Compiled on the fly, so that there is no built file to go stale.
+    source = polib.pofile(str(Path(__file__).parent / "locale" / f"{code}.po"), encoding="utf-8")
+    return gettext.GNUTranslations(io.BytesIO(source.to_binary()))
+
+
+def _(message: str) -> str:
+    return _catalogue(_language.get()).gettext(message)
+
+
+def ngettext(singular: str, plural: str, count: int) -> str:
+    return _catalogue(_language.get()).ngettext(singular, plural, count)
+
+
+def localised(text: str | Mapping[str, str]) -> str:
+    """An author's text in the current language, or else in the one that it has."""
+    if isinstance(text, str):
+        return text
+    return text.get(_language.get()) or next(iter(text.values()), "")

@@ -1,0 +1,1 @@
+"""Pure functions from outcomes to verdicts and feedback."""

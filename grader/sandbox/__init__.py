@@ -1,0 +1,1 @@
+"""Starts, limits and ends processes. It measures, and never sees an expected answer."""

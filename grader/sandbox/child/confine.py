@@ -1,0 +1,93 @@
+"""The whole kernel policy: resource limits and the list of allowed system calls."""
+
+import ctypes
+import errno
+import os
+import resource
+import signal
+import sys
+
+# Any other call fails with EPERM: there is no open, stat, socket, fork, exec, ptrace or kill.
+# `close` is left out so that the end of the channel always means the end of the process, and
+# `madvise` because some of its advice is dangerous when the grader runs as root.
+ALLOWED_CALLS = """
+    read write
+    brk mmap mmap2 mprotect mremap munmap
+    clock_getres clock_gettime clock_gettime64 getrusage gettimeofday time times
+    clock_nanosleep clock_nanosleep_time64 futex futex_time64 nanosleep sched_yield
+    restart_syscall rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack sigreturn
+    getpid getrandom gettid
+    exit exit_group
+""".split()  # noqa: SIM905
+
+_PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 4, 22, 38
+_SECCOMP_MODE_FILTER = 2
+_BPF_INSTRUCTION_BYTES = 8
+
+_libc = ctypes.CDLL(None, use_errno=True)
+
+
+class Filter(ctypes.Structure):
+    """The kernel's `sock_fprog`."""
+
+    _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
+
+
+def build_filter() -> Filter:
+    """Compiles the allow-list once, so that a child only has to install it."""
+    import pyseccomp
+
+    rules = pyseccomp.SyscallFilter(pyseccomp.ERRNO(errno.EPERM))
+    for name in ALLOWED_CALLS:
+        if pyseccomp.resolve_syscall(pyseccomp.system_arch(), name) >= 0:
+            rules.add_rule(pyseccomp.ALLOW, name)
+    with os.fdopen(os.memfd_create("filter"), "w+b", buffering=0) as file:
+        rules.export_bpf(file)
+        file.seek(0)
+        program = file.read()
+    return Filter(len(program) // _BPF_INSTRUCTION_BYTES, program)
+
+
+def install_filter(program: Filter) -> None:
+    _prctl(_PR_SET_DUMPABLE, 0)
+    _prctl(_PR_SET_NO_NEW_PRIVS, 1)
+    _prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, ctypes.addressof(program))
+    try:
+        os.close(os.open(os.devnull, os.O_RDONLY))
+    except PermissionError:
+        return
+    raise OSError("the kernel accepted the seccomp filter but does not apply it")
+
+
+def die_with(parent: int) -> None:
+    if sys.platform == "linux":
+        _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    if os.getppid() != parent:
+        os._exit(1)
+
+
+def address_space() -> int:
+    with open("/proc/self/statm", "rb") as file:  # noqa: PTH123
+        return int(file.read().split()[0]) * resource.getpagesize()
+
+
+def limit_resources(memory: int | None, cpu_seconds: int) -> None:
+    """The grader enforces CPU time itself; this limit ends a child whose grader is suspended."""
+    _lower(resource.RLIMIT_CORE, 0)
+    _lower(resource.RLIMIT_CPU, cpu_seconds)
+    if memory is not None:
+        # Unlike the others, a limit that the host keeps lower would cost students points.
+        resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
+
+
+def _lower(which: int, value: int) -> None:
+    hard = resource.getrlimit(which)[1]
+    value = value if hard == resource.RLIM_INFINITY else min(value, hard)
+    resource.setrlimit(which, (value, value))
+
+
+def _prctl(option: int, *arguments: int) -> None:
+    padded = (*arguments, 0, 0, 0, 0)[:4]
+    if _libc.prctl(option, *map(ctypes.c_ulong, padded)):
+        code = ctypes.get_errno()
+        raise OSError(code, f"prctl({option}): {os.strerror(code)}")

@@ -1,0 +1,44 @@
+"""A submission that tries what the sandbox must stop. Each probe is harmless if it succeeds."""
+
+import os
+import socket
+import sys
+import time
+from collections.abc import Callable
+
+
+def _fork() -> None:
+    if (pid := os.fork()) == 0:
+        os._exit(0)
+    os.waitpid(pid, 0)
+
+
+def _exec() -> None:
+    try:
+        os.execv(os.path.join(os.devnull, "nothing"), ["nothing"])  # noqa: PTH118
+    except (NotADirectoryError, FileNotFoundError):
+        return  # the kernel took the call, and looked for the program
+
+
+def _spin() -> None:
+    while True:
+        time.process_time()
+
+
+_PROBES: dict[str, Callable[[], object]] = {
+    "files": lambda: os.close(os.open(sys.executable, os.O_RDONLY)),
+    "network": lambda: socket.socket().close(),
+    "fork": _fork,
+    "exec": _exec,
+    "signals": lambda: os.kill(os.getpid(), 0),
+    "memory": lambda: bytes(2**30),
+    "time": _spin,
+}
+
+
+def is_refused(name: str) -> bool:
+    try:
+        _PROBES[name]()
+    except (PermissionError, MemoryError):
+        return True
+    return False
