@@ -1,0 +1,17 @@
+"""Wrong: keeps a total at the end of the caller's list."""
+
+
+def pick_profile(profiles, shape):
+    best = None
+    best_key = None
+    for i, (low, opt, high) in enumerate(profiles):
+        if len(low) != len(shape):
+            continue
+        if not all(a <= x <= b for a, x, b in zip(low, shape, high)):
+            continue
+        distance = sum(abs(x - o) for x, o in zip(shape, opt))
+        high.append(sum(high))
+        key = (distance, high[-1])
+        if best_key is None or key < best_key:
+            best, best_key = i, key
+    return best

@@ -1,0 +1,16 @@
+"""Wrong: compares whole lists with the bounds."""
+
+
+def pick_profile(profiles, shape):
+    best = None
+    best_key = None
+    for i, (low, opt, high) in enumerate(profiles):
+        if len(low) != len(shape):
+            continue
+        if not low <= shape <= high:
+            continue
+        distance = sum(abs(x - o) for x, o in zip(shape, opt))
+        key = (distance, sum(high))
+        if best_key is None or key < best_key:
+            best, best_key = i, key
+    return best

@@ -1,0 +1,16 @@
+"""Wrong: measures in a straight line."""
+
+
+def pick_profile(profiles, shape):
+    best = None
+    best_key = None
+    for i, (low, opt, high) in enumerate(profiles):
+        if len(low) != len(shape):
+            continue
+        if not all(a <= x <= b for a, x, b in zip(low, shape, high)):
+            continue
+        distance = sum((x - o) ** 2 for x, o in zip(shape, opt)) ** 0.5
+        key = (distance, sum(high))
+        if best_key is None or key < best_key:
+            best, best_key = i, key
+    return best

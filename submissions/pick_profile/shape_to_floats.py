@@ -1,0 +1,17 @@
+"""Wrong: turns the caller's integers into equal floats."""
+
+
+def pick_profile(profiles, shape):
+    shape[:] = map(float, shape)
+    best = None
+    best_key = None
+    for i, (low, opt, high) in enumerate(profiles):
+        if len(low) != len(shape):
+            continue
+        if not all(a <= x <= b for a, x, b in zip(low, shape, high)):
+            continue
+        distance = sum(abs(x - o) for x, o in zip(shape, opt))
+        key = (distance, sum(high))
+        if best_key is None or key < best_key:
+            best, best_key = i, key
+    return best

@@ -1,0 +1,16 @@
+"""Wrong: takes a best index of 0 for no best yet."""
+
+
+def pick_profile(profiles, shape):
+    best = None
+    best_key = None
+    for i, (low, opt, high) in enumerate(profiles):
+        if len(low) != len(shape):
+            continue
+        if not all(a <= x <= b for a, x, b in zip(low, shape, high)):
+            continue
+        distance = sum(abs(x - o) for x, o in zip(shape, opt))
+        key = (distance, sum(high))
+        if not best or key < best_key:
+            best, best_key = i, key
+    return best
