@@ -26,6 +26,7 @@ def test_case(args, expected):
     assert pick_profile(*args) == expected
     assert args == before
 """
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # both sides get their bytecode caches
 _serial = itertools.count()
 
 

@@ -37,7 +37,9 @@ def main() -> None:
             child.channel.close()
 
         assert grader.grade("pick_profile", common.RIGHT).status == "passed"
-        wrong = [n for n, s in samples.items() if grader.grade("pick_profile", s).status == "failed"]
+        wrong = [
+            n for n, s in samples.items() if grader.grade("pick_profile", s).status == "failed"
+        ]
         common.run_pytest(folder)
         for _ in range(ROUNDS):
             times["pytest"].append(common.seconds(lambda: common.run_pytest(folder)))
@@ -54,14 +56,20 @@ def main() -> None:
         memory = max(common.peak_mib(cold) for _ in range(3))
     ms = {name: 1000 * median(values) for name, values in times.items()}
     explained = sorted(ms[sample] for sample in wrong)
+    slowest = sorted(wrong, key=ms.__getitem__)[-3:]
     print(f"{common.machine()}; medians of {ROUNDS} rounds")
     print(f"plain pytest, 40 cases      {ms['pytest']:7.1f} ms")
-    for key, label in (("warm", "warm grade, back to back"), ("rested", "warm grade, after a pause")):
+    for key, label in (
+        ("warm", "warm grade, back to back"),
+        ("rested", "warm grade, after a pause"),
+    ):
         print(f"{label:27} {ms[key]:7.1f} ms  {ms['pytest'] / ms[key]:.0f} times faster")
-    print(f"cold check                  {ms['cold']:7.1f} ms  {ms['cold'] / ms['pytest']:.2f} of pytest")
+    ratio = ms["cold"] / ms["pytest"]
+    print(f"cold check                  {ms['cold']:7.1f} ms  {ratio:.2f} of pytest")
     print(f"floor: fork, confine, exit  {ms['floor']:7.1f} ms")
     for label, value in (("median", median(explained)), ("slowest", explained[-1])):
         print(f"wrong sample, {label:13} {value:7.1f} ms  {value / ms['warm']:.1f} passing grades")
+    print("the slowest:", ", ".join(f"{name} {ms[name]:.0f} ms" for name in slowest))
     print(f"cold check, peak memory     {memory:7.1f} MiB")
 
 

@@ -18,6 +18,10 @@ _PLAIN_INT = 2**63
 _MOST_EQUAL_HASHES = 256
 
 
+def request(flags: int, pickled: bytes) -> bytes:
+    return REQUEST.pack(flags, len(pickled)) + pickled
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Foreign:
     """Stands for a value that cannot cross the channel. It equals nothing."""

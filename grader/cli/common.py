@@ -5,6 +5,7 @@ from argparse import Namespace
 
 from grader.engine import Engine
 from grader.i18n import _
+from grader.text import visible
 
 
 def open_engine(options: Namespace, own_code: bool = False) -> Engine:
@@ -17,7 +18,7 @@ def open_engine(options: Namespace, own_code: bool = False) -> Engine:
 
 
 def note(message: str) -> None:
-    print(message, file=sys.stderr)
+    print(visible(message), file=sys.stderr)
 
 
 def write_utf8(text: str) -> None:

@@ -60,6 +60,12 @@ def build_parser() -> argparse.ArgumentParser:
     check.add_argument(
         "--format", choices=("text", "json"), default="text", help=_("the form of the report")
     )
+    check.add_argument("--watch", action="store_true", help=_("grade again after every save"))
+
+    command("list", "student:list_exercises", _("list the exercises"), "course")
+    command("show", "student:show", _("print an exercise's statement"), "id exercise course")
+    start = command("start", "student:start", _("write a starter file"), "id exercise course")
+    start.add_argument("--output", metavar="FILE", help=_("the file to write (default: ID.py)"))
 
     command("doctor", "doctor:run", _("say which protections work on this host"), "")
     return parser

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from grader.course.builder import Builder
-from grader.course.exercise import Exercise
+from grader.course.exercise import Exercise, Text
 from grader.errors import CourseError, UsageError
 from grader.i18n import _
 
@@ -38,6 +38,10 @@ class Course:
         else:
             return exercise_id
         raise UsageError(message.format(id=exercise_id, ids=", ".join(ids)))
+
+    def title(self, exercise_id: str) -> Text:
+        """Runs none of the exercise's code."""
+        return Builder(self.root, exercise_id).spec.title or exercise_id
 
     def load(self, exercise_id: str | None, seed: str = DEFAULT_SEED) -> Exercise:
         return Builder(self.root, self.choose(exercise_id)).build(seed)

@@ -79,6 +79,7 @@ class Builder:
             folder=self.folder,
             reference_path=self.reference_path,
             function=spec.function,
+            declaration=self._signature.declaration(spec.function),
             parameters=self._signature.names,
             title=spec.title or self.id,
             modules=(*spec.modules, *filter(_is_installed, spec.optional_modules)),

@@ -60,6 +60,7 @@ class Exercise:
     folder: Path
     reference_path: Path
     function: str
+    declaration: str
     parameters: tuple[str, ...]
     title: Text
     modules: tuple[str, ...]

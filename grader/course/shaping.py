@@ -1,6 +1,8 @@
 """Fits values to the reference's annotations. A result shares no container with its source."""
 
+import builtins
 import inspect
+import re
 import types
 import typing
 from collections import abc
@@ -10,6 +12,7 @@ from typing import Any
 from grader.values import difference, show
 
 _SCALARS = frozenset({type(None), bool, int, float, str, bytes})
+_LINE_WIDTH = 76
 _SEQUENCES = (abc.Sequence, abc.MutableSequence, abc.Iterable, abc.Collection, abc.Reversible)
 
 
@@ -163,6 +166,23 @@ class Signature:
             if each.name not in given and each.default is each.empty:
                 raise Misfit(f"the argument `{each.name}` is missing")
         return [given.get(each.name, each.default) for each in parameters]
+
+    def declaration(self, name: str) -> str:
+        """The `def` line, with those annotations that need no import."""
+
+        def plain(key: str) -> Any:
+            annotation = self._hints.get(key, inspect.Parameter.empty)
+            words = re.findall(r"[\w.]*\w", inspect.formatannotation(annotation))
+            return annotation if vars(builtins).keys() >= {*words} else inspect.Parameter.empty
+
+        parameters = [p.replace(annotation=plain(n)) for n, p in self.signature.parameters.items()]
+        whole = inspect.Signature(parameters, return_annotation=plain("return"))
+        if len(line := f"def {name}{whole}:") <= _LINE_WIDTH or any(
+            each.kind is not each.POSITIONAL_OR_KEYWORD for each in parameters
+        ):
+            return line
+        ending = str(whole.replace(parameters=[])).removeprefix("(")
+        return "\n".join([f"def {name}(", *(f"    {each}," for each in parameters), f"{ending}:"])
 
     def answer(self, value: Any) -> Any:
         return shape(value, self._hints.get("return", Any))

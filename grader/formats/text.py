@@ -4,6 +4,7 @@ import os
 import shutil
 import textwrap
 from collections import Counter
+from itertools import accumulate
 from typing import NamedTuple, TextIO
 
 from grader.i18n import _, ngettext
@@ -77,16 +78,15 @@ def leading_failures(report: Report) -> list[CheckResult]:
 def _explanations(report: Report, style: Style) -> list[list[str]]:
     sections = []
     for check in leading_failures(report):
-        heading = style.wrap(f"✗ {check.title}")
-        lines = [style.paint(line, f"{BOLD};{RED}") for line in heading]
+        alike = [each.id for each in report.checks if check.id in (each.id, each.same_as)]
+        many = ngettext(
+            "{count} check fails in the same way", "{count} checks fail in the same way", len(alike)
+        )
+        heading = many.format(count=len(alike)) if len(alike) > 1 else check.title
+        lines = [style.paint(line, f"{BOLD};{RED}") for line in style.wrap(f"✗ {heading}")]
+        if len(alike) > 1:
+            lines += [style.paint(line, DIM) for line in style.wrap(", ".join(alike), "  ")]
         lines += explanation_lines(check, style)
-        if others := [other.id for other in report.checks if other.same_as == check.id]:
-            also = ngettext(
-                "{count} more check fails in the same way: {ids}.",
-                "{count} more checks fail in the same way: {ids}.",
-                len(others),
-            ).format(count=len(others), ids=", ".join(others))
-            lines += ["", *(style.paint(line, DIM) for line in style.wrap(also, "  "))]
         sections.append(lines)
     return sections
 
@@ -108,8 +108,8 @@ def example_lines(example: Example, style: Style) -> list[str]:
         rest = ngettext("… and {count} more line", "… and {count} more lines", more)
         printed[_PRINTED_LINES:] = [rest.format(count=more)]
     rows = [
-        (_("After"), _call_lines(example.after, style) if example.after else []),
-        (_("Call"), _call_lines(example.call, style)),
+        (_("After"), call_lines(example.after, style.width - 18) if example.after else []),
+        (_("Call"), call_lines(example.call, style.width - 18)),
         (_("Expected"), [style.paint(example.expected, GREEN)]),
         (_("Got"), [style.paint(example.actual, RED)]),
         (_("Where"), example.traceback.split("\n") if example.traceback else []),
@@ -123,16 +123,21 @@ def example_lines(example: Example, style: Style) -> list[str]:
     ]
 
 
-def _call_lines(call: str, style: Style) -> list[str]:
-    """Breaks only after a closing bracket, and never near a string, so that it can be pasted."""
+def call_lines(call: str, room: int) -> list[str]:
+    """Breaks between the largest parts that fit, and never near a string, so it can be pasted."""
     if "'" in call or '"' in call:
         return [call]
-    room, lines = style.width - 18, [""]
-    for part in call.replace("), ", "),\n").replace("], ", "],\n").split("\n"):
-        if lines[-1] and len(lines[-1]) + len(part) > room:
-            lines.append(" ")
-        lines[-1] += f" {part}" if lines[-1] else part
-    return lines
+    depths = list(accumulate((each in "([{") - (each in ")]}") for each in call))
+    lines, start = [], 0
+    while len(call) - start > room:
+        commas = [i for i in range(start, start + room) if call[i] == ","]
+        if not commas:
+            break
+        end = min(reversed(commas), key=depths.__getitem__) + 1
+        lines.append(call[start:end])
+        start = end + 1 if call[end] == " " else end
+    first, *rest = [*lines, call[start:]]
+    return [first, *(f"  {line}" for line in rest)]
 
 
 def _table(report: Report, style: Style) -> list[str]:

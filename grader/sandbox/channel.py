@@ -1,6 +1,7 @@
 """Talks to one child without ever blocking on it, and watches what it uses meanwhile."""
 
 import contextlib
+import mmap
 import os
 import re
 import selectors
@@ -8,10 +9,12 @@ import signal
 import socket
 import sys
 import time
+from pathlib import Path
 
 from grader.sandbox.launch import Child, Interrupted
 
 _TICK = 0.02
+_NAP = 0.0004  # waking for each of many quick replies costs the child more than its calls do
 _STACK_WAIT = 0.1
 _STACK_LINE = re.compile(rb'File "solution\.py", line (\d{1,7}) in')
 _OUTSIDE_SIGNALS = (1, 9, 15)  # SIGHUP, SIGKILL, SIGTERM
@@ -50,12 +53,16 @@ class Channel:
         writing = selectors.EVENT_WRITE if self._unsent else 0
         self._selector.modify(self._socket, selectors.EVENT_READ | writing)
 
-    def read_line(self, cpu_limit: float, idle_limit: float, size_limit: int) -> bytearray:
+    def read_line(
+        self, cpu_limit: float, idle_limit: float, size_limit: int, nap: bool
+    ) -> bytearray:
         """The next line, unless the child first computes, waits or writes more than it may."""
         end = self._received.find(b"\n")
         if end < 0:
             cpu_deadline = self.cpu_seconds() + cpu_limit
             idle_deadline = self.idle_seconds + idle_limit
+            if nap and not self._unsent:
+                time.sleep(_NAP)
             while True:
                 searched = len(self._received)
                 self._exchange()
@@ -91,10 +98,9 @@ class Channel:
         return bool(data)
 
     def _raise_death(self) -> None:
-        assert self._child
         child, self._child = self._child, None
         # A confined process cannot send signals, so this one came from the host.
-        if (status := child.exit_status()) < 0 and -status in _OUTSIDE_SIGNALS:
+        if child and (status := child.exit_status()) < 0 and -status in _OUTSIDE_SIGNALS:
             raise Interrupted(f"the submission's process was ended by signal {-status}")
         raise Stopped("crashed")
 
@@ -107,12 +113,18 @@ class Channel:
         except OSError:
             return 0.0
 
-    def _is_runnable(self) -> bool:
+    def _proc(self, name: str) -> bytes:
         try:
-            with open(f"/proc/{self._pid}/stat", "rb") as file:  # noqa: PTH123
-                return file.read().rpartition(b") ")[2][:1] in (b"R", b"D")
+            return Path(f"/proc/{self._pid}/{name}").read_bytes()
         except OSError:
-            return False
+            return b""
+
+    def _is_runnable(self) -> bool:
+        return self._proc("stat").rpartition(b") ")[2][:1] in (b"R", b"D")
+
+    def resident_bytes(self) -> int:
+        pages = self._proc("statm").split()[1:2]
+        return int(pages[0]) * mmap.PAGESIZE if pages else 0
 
     def current_line(self, ask: bool) -> int | None:
         """The submission's line in the stack that a child writes when it crashes or is asked."""

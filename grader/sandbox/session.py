@@ -1,5 +1,6 @@
 """One submission's time in the sandbox: its children, its budget, and how each call ended."""
 
+import contextlib
 import pickle
 from collections.abc import Iterator, Sequence
 from typing import Self
@@ -12,6 +13,7 @@ from grader.sandbox.outcome import FATAL, RAISED, TIMEOUTS, UNLOADABLE, Outcome
 
 _SLACK_SECONDS = 0.02  # the child times calls exactly; the grader's own deadline is a little later
 _UNPICKLE_SECONDS_PER_BYTE = 2e-7
+_MANY = 8
 _SHORT_PATIENCE = 0.1
 _IDLE_CALLS_IN_BUDGET = 3
 
@@ -22,8 +24,10 @@ class Session:
     def __init__(self, launcher: Launcher, limits: Limits, source: str, function: str) -> None:
         self._launcher = launcher
         self._limits = limits
-        self._job = _request(0, pickle.dumps((source, function)))
+        self._job = wire.request(0, pickle.dumps((source, function)))
         self._channel: Channel | None = None
+        self._awaited = 0
+        self._cpu_seen = 0.0
         self._seconds_left = limits.total_seconds
         # This also bounds a child that lies about its times.
         self._measured_left = limits.total_seconds + OVERHEAD_SECONDS
@@ -44,15 +48,12 @@ class Session:
     def exhausted(self) -> bool:
         return min(self._seconds_left, self._measured_left, self._idle_left) <= 0
 
-    def be_impatient(self) -> None:
-        """A submission known to sleep is not waited for in full again."""
-        self._patience = min(self._patience, _SHORT_PATIENCE)
-
     def start(self) -> Outcome:
         """Loads the submission in a new child. It is `running` afterwards if that worked."""
         self.stop()
         self._channel = Channel(self._launcher.launch())
         self._channel.send(self._job)
+        self._awaited, self._cpu_seen = 1, 0.0
         outcome = self._await(self._seconds_left, OVERHEAD_SECONDS, 0, with_text=True)
         if outcome.kind != "returned":
             self.stop()
@@ -76,9 +77,10 @@ class Session:
         """Outcomes in order, up to the first fatal one. To leave early, `stop` the session."""
         assert self._channel
         flags = wire.WITH_TEXT * with_text | wire.RELOAD * reload
-        self._channel.send(b"".join([_request(flags, each) for each in pickled_arguments]))
+        self._channel.send(b"".join([wire.request(flags, each) for each in pickled_arguments]))
         limit = self._limits.call_seconds
-        for arguments in pickled_arguments:
+        for index, arguments in enumerate(pickled_arguments):
+            self._awaited = len(pickled_arguments) - index
             size = len(arguments)
             deadline = limit + _SLACK_SECONDS + size * _UNPICKLE_SECONDS_PER_BYTE
             yield self._await(limit, deadline, size, with_text)
@@ -88,32 +90,49 @@ class Session:
     def _await(self, limit: float, deadline: float, request_size: int, with_text: bool) -> Outcome:
         channel = self._channel
         assert channel
-        idle_before = channel.idle_seconds
+        idle_before, cpu_before = channel.idle_seconds, self._cpu_seen
         try:
             outcome = self._read(channel, deadline, request_size)
         except Stopped as stopped:
             kind = str(stopped)
+            if kind == "cpu" and self._is_running_out_of_memory(channel):
+                kind = "memory"
             line = channel.current_line(ask=kind != "crashed") if with_text else None
             outcome = Outcome(kind, lines=(line,) if line else ())
         if outcome.seconds > limit:
             outcome = Outcome("cpu")
-        # A timeout costs exactly one limit, so that the same checks get to run every time.
-        self._seconds_left -= limit if outcome.kind in TIMEOUTS else outcome.seconds
+        self._cpu_seen = channel.cpu_seconds() or cpu_before
+        if outcome.kind in TIMEOUTS:  # exactly one limit, so that the same checks always get to run
+            self._seconds_left -= limit
+        elif outcome.kind in FATAL:
+            self._seconds_left -= self._cpu_seen - cpu_before
+        else:
+            self._seconds_left -= outcome.seconds
         self._idle_left -= channel.idle_seconds - idle_before
-        if outcome.kind not in FATAL and (
-            self.exhausted or channel.cpu_seconds() > self._measured_left
-        ):
+        if outcome.kind not in FATAL and (self.exhausted or self._cpu_seen > self._measured_left):
             outcome = Outcome("budget")
-        if outcome.kind == "idle":
-            self.be_impatient()
+        if outcome.kind == "idle":  # a submission known to sleep is not waited for in full again
+            self._patience = min(self._patience, _SHORT_PATIENCE)
         if outcome.kind in FATAL:
             self.stop()
         return outcome
 
+    def _is_running_out_of_memory(self, channel: Channel) -> bool:
+        """Filling memory can outlast a call's time on a slow host, so a hog gets to finish."""
+        step, before = self._limits.memory_mib * MIB // 32, 0
+        if channel.resident_bytes() < 8 * step:
+            return False
+        while (size := channel.resident_bytes()) > before + step:
+            before = size
+            with contextlib.suppress(Stopped):
+                line = channel.read_line(_SHORT_PATIENCE, _SHORT_PATIENCE, MIB, nap=False)
+                return bool(wire.decode(line) == ["memory"])
+        return False
+
     def _read(self, channel: Channel, deadline: float, request_size: int) -> Outcome:
         longest = (2 * self._limits.answer_mib + 1) * MIB + 8 * request_size
         for _ in range(3):  # a reply follows at most two notices
-            line = channel.read_line(deadline, self._patience, longest)
+            line = channel.read_line(deadline, self._patience, longest, self._awaited > _MANY)
             match wire.decode(line):
                 case ["returned", float(seconds), answer, after, str(printed)] if seconds >= 0:
                     return Outcome("returned", answer, after, printed, "", (), seconds, len(line))
@@ -136,7 +155,3 @@ class Session:
                 case _:
                     break
         raise Stopped("crashed")
-
-
-def _request(flags: int, pickled: bytes) -> bytes:
-    return wire.REQUEST.pack(flags, len(pickled)) + pickled

@@ -6,6 +6,7 @@ import os
 import resource
 import signal
 import sys
+from collections.abc import Callable
 
 # Any other call fails with EPERM: there is no open, stat, socket, fork, exec, ptrace or kill.
 # `close` is left out so that the end of the channel always means the end of the process, and
@@ -24,7 +25,7 @@ _PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 
 _SECCOMP_MODE_FILTER = 2
 _BPF_INSTRUCTION_BYTES = 8
 
-_libc = ctypes.CDLL(None, use_errno=True)
+_libc = ctypes.PyDLL(None, use_errno=True)
 
 
 class Filter(ctypes.Structure):
@@ -33,19 +34,46 @@ class Filter(ctypes.Structure):
     _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
 
 
-def build_filter() -> Filter:
-    """Compiles the allow-list once, so that a child only has to install it."""
+def start_building_filter() -> Callable[[], Filter]:
+    """Compiles the allow-list once, in a helper process, so that children carry no libseccomp."""
+    file = os.fdopen(os.memfd_create("filter"), "w+b", buffering=0)
+    if (helper := os.fork()) == 0:
+        try:
+            _export_filter(file)
+            os._exit(0)
+        except BaseException as error:
+            file.write(str(error).encode())
+        finally:
+            os._exit(1)
+
+    def finish() -> Filter:
+        failed = os.waitpid(helper, 0)[1]
+        with file:
+            file.seek(0)
+            program = file.read()
+        if failed:
+            raise SystemExit(f"cannot build the seccomp filter: {program.decode(errors='replace')}")
+        return Filter(len(program) // _BPF_INSTRUCTION_BYTES, program)
+
+    return finish
+
+
+def _export_filter(file: object) -> None:
     import pyseccomp
 
     rules = pyseccomp.SyscallFilter(pyseccomp.ERRNO(errno.EPERM))
     for name in ALLOWED_CALLS:
         if pyseccomp.resolve_syscall(pyseccomp.system_arch(), name) >= 0:
             rules.add_rule(pyseccomp.ALLOW, name)
-    with os.fdopen(os.memfd_create("filter"), "w+b", buffering=0) as file:
-        rules.export_bpf(file)
-        file.seek(0)
-        program = file.read()
-    return Filter(len(program) // _BPF_INSTRUCTION_BYTES, program)
+    rules.export_bpf(file)
+
+
+def fork() -> int:
+    """Skips Python's after-fork hooks, which a single thread does not need and are slow."""
+    pid: int = _libc.fork()
+    if pid < 0:
+        raise OSError(ctypes.get_errno(), f"fork: {os.strerror(ctypes.get_errno())}")
+    return pid
 
 
 def install_filter(program: Filter) -> None:

@@ -5,11 +5,8 @@ what honest code means. The kernel is the boundary; this layer gives early, read
 """
 
 import ast
-import sys
 from types import CodeType
-from typing import cast
 
-from RestrictedPython.compile import compile_restricted_exec
 from RestrictedPython.transformer import INSPECT_ATTRIBUTES, RestrictingNodeTransformer
 
 FILENAME = "solution.py"
@@ -71,10 +68,7 @@ def _refused_names(node: ast.AST) -> frozenset[str] | tuple[str, ...]:
 
 def compile_submission(source: str) -> CodeType:
     """Raises SyntaxError, Refused, or RecursionError or MemoryError for too deep a nesting."""
-    tree = ast.parse(source, FILENAME)
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(3 * limit)  # what CPython's own compiler allows a source file
-    try:
-        return cast(CodeType, compile_restricted_exec(tree, FILENAME, policy=Policy).code)
-    finally:
-        sys.setrecursionlimit(limit)
+    # Not compile_restricted: it passes its own `from __future__ import annotations` on to the code.
+    code = compile(source, FILENAME, "exec", dont_inherit=True)
+    Policy().visit(ast.parse(source, FILENAME))
+    return code

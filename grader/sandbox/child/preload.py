@@ -11,7 +11,7 @@ from grader.limits import DEFAULT_MODULES
 # The standard library loads these on first use. Some exist only in some versions of Python.
 _LOADED_LATE = """
     _colorize _pydatetime _pylong _sha2 _sha512 _strptime _suggestions annotationlib ast
-    collections.abc difflib hashlib inspect linecache tokenize weakref
+    collections.abc inspect linecache tokenize weakref
 """.split()  # noqa: SIM905
 _CODECS = """
     ascii cp437 cp866 cp1250 cp1251 cp1252 hex_codec iso8859_5 koi8_r koi8_u latin_1 mac_cyrillic

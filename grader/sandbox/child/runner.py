@@ -1,11 +1,14 @@
 """Loads one submission and answers the grader's requests to call it."""
 
+import contextlib
 import faulthandler
+import io
 import linecache
 import os
 import pickle
 import random
 import signal
+import struct
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,6 +24,12 @@ _OWN_FRAMES = 8  # added to the recursion limit, so that a submission has all of
 _MOST_FRAMES = 8
 _MOST_NAMES = 500
 _TEXT_LENGTH = 1000
+_REHEARSAL = """
+def f(values: list[int]) -> int | None:
+    for index, value in enumerate(values):
+        if value.real > 1 and all(abs(each - 1) <= 2 for each in values):
+            return min([(index, -value)])[0]
+"""
 
 
 @dataclass(frozen=True)
@@ -56,6 +65,15 @@ class Runner:
         if sys.platform != "win32":
             faulthandler.register(signal.SIGUSR1, reply_fd, all_threads=False)
         sys.setrecursionlimit(sys.getrecursionlimit() + _OWN_FRAMES)
+
+    def rehearse(self) -> None:
+        """Fills the interpreter's caches once, so that no child has to."""
+        calls = [pickle.dumps(([1, 2],), pickle.HIGHEST_PROTOCOL)] * 20
+        script = [pickle.dumps((_REHEARSAL, "f")), *calls]
+        for _ in range(3):
+            requests = b"".join(wire.request(0, each) for each in script)
+            with contextlib.suppress(struct.error):
+                self.answer(io.BytesIO(requests))
 
     def serve(self, requests: BinaryIO) -> NoReturn:
         try:

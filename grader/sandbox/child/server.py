@@ -10,6 +10,7 @@ import json
 import os
 import signal
 import socket
+import sys
 from typing import NoReturn
 
 from grader.sandbox.child import confine
@@ -19,60 +20,70 @@ from grader.sandbox.child.runner import Runner, Settings
 _CHANNEL = 3
 
 
-def main(settings: Settings) -> NoReturn:
-    gc.disable()
-    syscall_filter = confine.build_filter()
-    preload(settings.modules)
-    runner = Runner(settings)
-    control = socket.socket(fileno=0)
-    null = os.open(os.devnull, os.O_RDWR)
-    gc.freeze()  # a child's collector would otherwise copy every page that it looks at
-    gc.enable()
-    memory = confine.address_space() + settings.memory_bytes
-    server = os.getpid()
-    children: set[int] = set()
-    try:
+class _Server:
+    """Does beforehand all that it can, since each page that a child touches must be copied."""
+
+    def __init__(self, settings: Settings) -> None:
+        gc.disable()
+        os.dup2(os.open(os.devnull, os.O_RDWR), _CHANNEL)  # holds the place of a child's channel
+        compiled_filter = confine.start_building_filter()
+        preload(settings.modules)
+        self.filter = compiled_filter()
+        self.requests = os.fdopen(_CHANNEL, "rb", buffering=65536)
+        self.runner = Runner(settings)
+        self.runner.attach(_CHANNEL)
+        self.runner.rehearse()
+        self.control = socket.socket(fileno=0)
+        self.pid = os.getpid()
+        self.children: set[int] = set()
+        gc.freeze()
+        gc.enable()
+        self.memory = confine.address_space() + settings.memory_bytes
+
+    def serve(self) -> None:
         while True:
-            packet, channels, _, _ = socket.recv_fds(control, 32, 1)
+            packet, channels, _, _ = socket.recv_fds(self.control, 32, 1)
             if not packet:
-                break
+                return
             if channels:
-                if (pid := os.fork()) == 0:
-                    _become_child(runner, channels[0], null, server, memory, syscall_filter)
-                children.add(pid)
+                if (pid := confine.fork()) == 0:
+                    self.become_child(channels[0])
+                self.children.add(pid)
                 os.close(channels[0])
             else:
-                pid = int(packet)
-                children.remove(abs(pid))
-                status = _end(abs(pid))
-                if pid < 0:
-                    control.send(b"%d" % status)
-    finally:
-        for pid in children:
-            _end(pid)
-    os._exit(0)
+                status = self.end(abs(int(packet)))
+                if packet.startswith(b"-"):
+                    self.control.send(b"%d" % status)
+
+    def end(self, pid: int) -> int:
+        self.children.remove(pid)
+        os.kill(pid, signal.SIGKILL)
+        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+
+    def become_child(self, channel: int) -> NoReturn:
+        try:
+            for standard in (0, 1, 2):
+                os.dup2(_CHANNEL, standard)
+            channel = os.dup2(channel, _CHANNEL)
+            os.closerange(_CHANNEL + 1, 1024)
+            confine.die_with(self.pid)
+            confine.limit_resources(self.memory, self.runner.settings.cpu_seconds)
+            confine.install_filter(self.filter)
+            self.runner.serve(self.requests)
+        except BaseException as error:
+            os.write(channel, json.dumps(["broken", str(error)]).encode() + b"\n")
+        finally:
+            os._exit(1)
 
 
-def _end(pid: int) -> int:
-    os.kill(pid, signal.SIGKILL)
-    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-
-
-def _become_child(
-    runner: Runner, channel: int, null: int, server: int, memory: int, program: confine.Filter
-) -> NoReturn:
+def main(settings: Settings) -> NoReturn:
+    complaints = sys.stderr
+    server = _Server(settings)
     try:
-        for standard in (0, 1, 2):
-            os.dup2(null, standard)
-        channel = os.dup2(channel, _CHANNEL)
-        os.closerange(_CHANNEL + 1, 1024)
-        requests = os.fdopen(channel, "rb", buffering=65536)
-        runner.attach(channel)
-        confine.die_with(server)
-        confine.limit_resources(memory, runner.settings.cpu_seconds)
-        confine.install_filter(program)
-        runner.serve(requests)
-    except BaseException as error:
-        os.write(channel, json.dumps(["broken", str(error)]).encode() + b"\n")
+        server.serve()
+    except OSError as error:
+        print(error, file=complaints, flush=True)
     finally:
-        os._exit(1)
+        for pid in list(server.children):
+            server.end(pid)
+    os._exit(0)

@@ -1,0 +1,190 @@
+import ast
+import json
+import re
+
+import pytest
+
+from grader import Grader
+from grader.course import Course
+from grader.formats import text
+from grader.i18n import language
+from tests.helpers import RIGHT, SAMPLES, check_of, sample, solution, unpassed, write_course
+
+EXERCISE = Course().load("pick_profile")
+SQUARED = RIGHT.replace("abs(value - optimal[axis])", "(value - optimal[axis]) ** 2")
+
+
+def run(source, *calls):
+    names = {}
+    exec(source, names)
+    try:
+        return [repr(eval(call, names)) for call in calls if call][-1]
+    except Exception as error:
+        return f"{type(error).__name__}: {error}"
+
+
+def test_nine_in_ten_failures_get_a_tiny_true_example_on_topic(grade):
+    examples = []
+    for path in SAMPLES.glob("*.py"):
+        source = sample(path.stem)
+        for check, result in zip(EXERCISE.checks, grade(source).checks, strict=True):
+            if result.verdict != "passed":
+                examples.append(example := result.example)
+                if example and (example.after or "keeps state" not in result.message):
+                    assert run(source, example.after, example.call) == example.actual, path.stem
+                    assert run(RIGHT, example.call) == example.expected
+                    arguments = ast.literal_eval(example.call.removeprefix("pick_profile"))
+                    assert check.rule or not check.property or check.property(*arguments)
+    tiny = [example for example in examples if example and len(example.call) < 130]
+    assert len(tiny) >= 0.9 * len(examples) > 100
+
+
+def test_a_misconception_is_named_once_and_first(grade):
+    report = grade(SQUARED)
+    failed = [check for check in report.checks if check.verdict != "passed"]
+    assert {check.mistake for check in failed} == {"squared_distance"}
+    assert len(failed) > 1
+    shown = text.render(report, text.Style(width=1000))
+    assert shown.count(failed[0].message) == 1
+    assert shown.index(failed[0].message) < shown.index("answer_format")
+    call = failed[0].example.call
+    assert ast.dump(ast.parse("\n".join(text.call_lines(call, 20)))) == ast.dump(ast.parse(call))
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        solution("return None"),
+        solution("return 0"),
+        RIGHT.replace("abs(value - optimal[axis])", "abs(value - optimal[axis]) ** 0.3"),
+    ],
+)
+def test_an_undeclared_mistake_gets_the_hint_and_no_guess(grade, source):
+    report = grade(source)
+    assert {check.mistake for check in report.checks} == {None}
+    for check, result in zip(EXERCISE.checks, report.checks, strict=True):
+        assert result.verdict == "passed" or result.message.endswith(check.hint["en"])
+
+
+def test_a_misconception_is_named_beside_an_unrelated_crash(grade):
+    report = grade(SQUARED.replace("candidates = []", "candidates = []; profiles[0]"))
+    assert check_of(report, "multi_axis_distance").mistake == "squared_distance"
+    assert check_of(report, "empty_profiles").mistake is None
+
+
+EXPLAINED = {
+    "mutation": (
+        "answer = right(profiles, shape)\nif profiles: profiles[0][2].append(0)\nreturn answer",
+        "inputs_unchanged",
+        r"profiles\[0\]\[2\] was \[(\d+)\], is now \[\1, 0\]",
+    ),
+    "type": ("return str(right(profiles, shape))", "single_match", "type str, but it must be int"),
+    "print": ("return print('best:', right(profiles, shape))", "single_match", "Use `return`"),
+    "timeout": ("while not profiles: shape = shape", "empty_profiles", "stopped on line 3"),
+    "timeout in C": ("if not profiles: sum(range(10**15))", "empty_profiles", "on line 3"),
+}
+
+
+@pytest.mark.parametrize("name", EXPLAINED)
+def test_a_failure_is_explained(grade, name):
+    body, check_id, pattern = EXPLAINED[name]
+    assert re.search(pattern, check_of(grade(solution(body)), check_id).message)
+
+
+def test_a_debug_print_is_shown_and_not_taken_for_the_answer(grade):
+    body = "print(right(profiles, shape))\nif len(shape) == 1: return None"
+    result = check_of(grade(solution(body, "print('loading')")), "single_axis")
+    assert result.example.printed == f"{result.example.expected}\n"
+    assert "`return`" not in result.message
+
+
+def test_an_exception_shows_only_the_students_lines(grade):
+    source = solution(
+        "mean(profiles)", "import statistics\ndef mean(x): statistics.mean(map(len, x))"
+    )
+    example = check_of(grade(source), "empty_profiles").example
+    assert example.traceback.splitlines() == [
+        "line 4: mean(profiles)",
+        "line 2: def mean(x): statistics.mean(map(len, x))",
+    ]
+    assert (example.line, example.actual[:15]) == (2, "StatisticsError")
+
+
+def test_kept_state_is_named_with_the_call_that_spoils_the_next(grade):
+    source = solution("if seen: return seen[0]\nseen.append(right(profiles, shape))", "seen = []")
+    result = check_of(grade(source), "no_match")
+    example = result.example
+    assert "keeps state" in result.message
+    assert run(source, example.call) == example.expected
+    assert run(source, example.after, example.call) == example.actual != example.expected
+
+
+def test_state_that_only_the_hidden_run_brings_out_is_named(grade):
+    source = solution("calls.append(1)\nif len(calls) == 80: return -5", "calls = []")
+    results = [check for check in grade(source).checks if check.verdict != "passed"]
+    assert ["keeps state" in check.message for check in results] == [True, True]
+
+
+SECRET_COURSE = """
+function: f
+checks:
+  - {id: unchanged, rule: inputs_unchanged}
+  - id: a
+    cases: [{args: [[hush1]]}, {args: [[open]], public: true}, {args: [[hush2]]}]
+    feedback_cases: [{args: [[small]]}, {args: [[hush1]]}]
+  - id: b
+    cases: [{args: [[hush3]]}]
+"""
+LEAKS = [
+    "print(seen); return 0",
+    "raise ValueError(seen)",
+    "raise type(str(seen), (Exception,), {})",
+    "return seen",
+    "return type(str(seen), (), {})()",
+    "x.append(str(seen)); return x",
+    "__import__(str(seen))",
+    "raise SystemExit(seen)",
+    'import random; random._os.write(3, b\'["raised",0.0,"syntax","%r",[],""]\\n\' % seen)',
+]
+
+
+@pytest.mark.parametrize("when", ["True", "'hush' in x[0]"])
+@pytest.mark.parametrize("leak", LEAKS)
+def test_no_hidden_input_reaches_a_student(leak, when, secret_grader):
+    source = f"seen = []\ndef f(x):\n    seen.extend(x)\n    if {when}: {leak}\n    return x\n"
+    report = secret_grader.grade("task", source)
+    assert {"a", "b"} <= unpassed(report).keys()
+    assert "hush" not in json.dumps(report.to_dict()) + text.render(report)
+    for_staff = secret_grader.grade("task", source, staff=True)
+    assert "f(['hush3'])" in text.render(for_staff)
+    assert unpassed(for_staff) == unpassed(report)
+
+
+@pytest.fixture(scope="module")
+def secret_grader(tmp_path_factory):
+    with Grader(write_course(tmp_path_factory.mktemp("course"), SECRET_COURSE)) as grader:
+        yield grader
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        solution(
+            "print(EVIL); raise ValueError(EVIL)  # \x1b[2J", "EVIL = '\\x1b[2J\\r\\x9b\\u202e'"
+        ),
+        solution("return type('\\x1b[2J', (), {})()"),
+        "x = ( # \x1b[2J",
+        "__import__('\\x1b[2J')",
+    ],
+)
+def test_control_characters_are_shown_as_escapes(grade, source):
+    shown = text.render(grade(source))
+    assert "\\x1b[2J" in shown
+    assert not re.search("[\x1b\r\x9b\u202e]", shown)
+
+
+@pytest.mark.parametrize("lang", ["en", "ru"])
+def test_a_report_fits_80_columns(grade, lang):
+    for source in (SQUARED, solution("return None"), "import os"):
+        with language(lang):
+            assert max(map(len, text.render(grade(source, lang=lang)).splitlines())) <= 80

@@ -1,0 +1,62 @@
+"""The kernel layer alone: `os` and `socket` are allowed, and still nothing gets out."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import pyseccomp
+import pytest
+import RestrictedPython
+
+from grader.sandbox.launch import Forker, Profile
+from tests.helpers import ROOT
+
+ESCAPES = ("read", "create", "connect", "fork", "exec", "signal", "environment")
+NOBODY = 65534
+
+
+def run_guards(python, home, **options):
+    done = subprocess.run(
+        [python, home / "tests/kernel_guards.py"],
+        env={**os.environ, "GUARD_SECRET": "1", "PYTHONPATH": str(home), "TMPDIR": "/tmp"},
+        capture_output=True,
+        cwd=home,
+        **options,
+    )
+    assert done.returncode == 0, done.stderr.decode()
+    results = json.loads(done.stdout)
+    assert results["kernel"] == dict.fromkeys(ESCAPES, "PermissionError") | {"inherited": False}
+    assert results["control"] == dict.fromkeys(ESCAPES, True) | {"inherited": False}
+    return results["uid"]
+
+
+def test_each_escape_works_unconfined_and_fails_confined():
+    assert run_guards(sys.executable, ROOT) == os.getuid()
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="the test above already ran without privileges")
+def test_the_guards_hold_for_an_unprivileged_user(program):
+    python = program("/usr/bin/python3")  # root's own may lie where no other user can read it
+    with tempfile.TemporaryDirectory(dir="/tmp") as name:
+        home = Path(name)
+        for package in (ROOT / "grader", ROOT / "tests", Path(RestrictedPython.__file__).parent):
+            shutil.copytree(package, home / package.name)
+        shutil.copy(pyseccomp.__file__, home)
+        subprocess.run(["chmod", "-R", "a+rX", home], check=True)
+        assert run_guards(python, home, user=NOBODY, group=NOBODY, extra_groups=[]) == NOBODY
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="only root may look into a confined child")
+def test_a_child_holds_nothing_but_its_channel():
+    with closing(Forker(Profile())) as forker:
+        child = forker.launch()
+        process = Path(f"/proc/{child.pid}")
+        held = {fd.name: str(fd.readlink()).partition(":")[0] for fd in (process / "fd").iterdir()}
+        assert held == {"0": "/dev/null", "1": "/dev/null", "2": "/dev/null", "3": "socket"}
+        assert "NoNewPrivs:\t1\nSeccomp:\t2" in (process / "status").read_text()
+        child.channel.close()

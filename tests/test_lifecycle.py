@@ -1,0 +1,116 @@
+"""Nothing is left behind, and a broken sandbox is never a grade."""
+
+import os
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from grader import Grader, UsageError
+from tests.helpers import GRADER, RIGHT, descendants, eventually, sample, solution, state, unpassed
+
+SLEEPER = solution(
+    "if not profiles and not slept: slept.append(time.sleep(1))", "import time; slept = []"
+)
+
+
+def descriptors(pid="self"):
+    return len(os.listdir(f"/proc/{pid}/fd"))  # noqa: PTH208
+
+
+@pytest.fixture
+def new_processes():
+    before = set(descendants(os.getpid()))
+    return lambda: [pid for pid in descendants(os.getpid()) if pid not in before]
+
+
+def test_2000_submissions_leave_no_process_or_descriptor(make_course, new_processes):
+    course = make_course("{function: f, checks: [{id: a, cases: [{args: [1]}]}]}")
+    sources = {"def f(x): return x": "passed", "def f(": "rejected", "": "rejected"}
+    jobs = [*sources] * 660 + ["import random\ndef f(x): random._os._exit(0)"] * 20
+    before = descriptors()
+    with Grader(course) as grader, ThreadPoolExecutor(3) as threads:
+        statuses = list(threads.map(lambda source: grader.grade("task", source).status, jobs))
+        assert statuses == [sources.get(source, "failed") for source in jobs]
+        eventually(lambda: len(new_processes()) == 2)  # the server and its spare child
+        eventually(lambda: descriptors(new_processes()[0]) <= 5)
+        assert descriptors() <= before + 3
+    assert (new_processes(), descriptors()) == ([], before)
+
+
+@pytest.mark.parametrize("isolation", ["kernel", "process"])
+@pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_stopping_the_grader_ends_its_children(tmp_path, isolation, sent, status):
+    (tmp_path / "s.py").write_text("import time\ntime.sleep(1000)")
+    command = [*GRADER, "check", tmp_path / "s.py", "--isolation", isolation]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as grader:
+
+        def all_waiting():
+            found = descendants(grader.pid)
+            enough = len(found) == (3 if isolation == "kernel" else 1)
+            return enough and {state(pid) for pid in found} == {"S"} and found
+
+        children = eventually(all_waiting)
+        grader.send_signal(sent)
+        assert (grader.wait(), grader.stderr.read()) == (status, b"")
+    eventually(lambda: {state(pid) for pid in children} <= {None, "Z"})
+
+
+@pytest.mark.parametrize("victim", ["server", "children"])
+def test_a_process_killed_from_outside_costs_the_student_nothing(new_processes, victim):
+    with Grader() as grader, ThreadPoolExecutor(1) as thread:
+        assert grader.grade("pick_profile", RIGHT).status == "passed"
+        eventually(lambda: len(new_processes()) == 2)
+        grading = thread.submit(grader.grade, "pick_profile", SLEEPER)
+        eventually(lambda: len(new_processes()) == 3)
+        server, *children = new_processes()
+        for pid in [server] if victim == "server" else children:
+            os.kill(pid, signal.SIGKILL)
+        assert grading.result().status == "passed"
+        os.kill(new_processes()[0], signal.SIGKILL)
+        assert grader.grade("pick_profile", RIGHT).status == "passed"
+    assert new_processes() == []
+
+
+WITHOUT_SECCOMP = """
+import errno, os, sys, pyseccomp
+rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
+rules.add_rule(pyseccomp.ERRNO(errno.EINVAL), "prctl", pyseccomp.Arg(0, pyseccomp.EQ, 22))
+rules.load()
+os.execv(sys.argv[1], sys.argv[1:])
+"""
+
+
+@pytest.mark.parametrize("arguments", [["check", "-", "--format", "json"], ["doctor"]])
+def test_a_host_without_seccomp_gives_status_3_and_no_grade(arguments):
+    command = [sys.executable, "-c", WITHOUT_SECCOMP, *GRADER, *arguments]
+    done = subprocess.run(command, input=RIGHT, capture_output=True, text=True)
+    assert done.returncode == 3
+    assert "cannot confine itself" in done.stdout + done.stderr
+    assert "score" not in done.stdout
+    assert "Traceback" not in done.stderr
+
+
+def test_threads_get_their_own_reports(grade):
+    jobs = [(RIGHT, "en"), (sample("squared_distance"), "ru"), ("def f(", "en")] * 8
+    with ThreadPoolExecutor(6) as threads:
+        reports = list(threads.map(lambda job: grade(job[0], lang=job[1]), jobs))
+    assert reports == [grade(source, lang=lang) for source, lang in jobs[:3]] * 8
+    assert unpassed(reports[0]) == {}
+
+
+def test_the_callers_faults_are_raised(grader):
+    for arguments in [
+        ("nope", ""),
+        ("../reference", ""),
+        ("pick_profile", None),
+        ("pick_profile", "", "de"),
+    ]:
+        with pytest.raises(UsageError):
+            grader.grade(*arguments)
+    closed = Grader()
+    closed.close()
+    with pytest.raises(UsageError, match="closed"):
+        closed.grade("pick_profile", RIGHT)

@@ -1,0 +1,54 @@
+import argparse
+import ast
+import inspect
+import string
+
+import polib
+import pytest
+
+from grader import i18n
+from tests.helpers import ROOT, cli
+
+CATALOGUE = polib.pofile(str(ROOT / "grader/locale/ru.po"))
+
+
+def messages():
+    for path in (ROOT / "grader").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("_", "ngettext"):
+                yield ast.literal_eval(node.args[0])
+
+
+def fields(text):
+    return {part[1:] for part in string.Formatter().parse(text) if part[1]}
+
+
+def test_every_message_is_translated_and_none_is_left_over():
+    translated = {entry.msgid for entry in CATALOGUE.translated_entries()}
+    used = set(messages())
+    assert used - translated == set()
+    argparse_source = inspect.getsource(argparse)
+    assert [m for m in translated - used if m.strip()[:24] not in argparse_source] == []
+
+
+def test_translations_keep_their_fields_and_have_three_plurals():
+    for entry in CATALOGUE:
+        forms = list(entry.msgstr_plural.values()) or [entry.msgstr]
+        assert len(forms) == (3 if entry.msgid_plural else 1)
+        assert [fields(form) for form in forms] == [fields(entry.msgid)] * len(forms)
+
+
+@pytest.mark.parametrize(
+    ("count", "word"), [(1, "строка"), (2, "строки"), (5, "строк"), (11, "строк"), (21, "строка")]
+)
+def test_russian_plurals(count, word):
+    with i18n.language("ru"):
+        text = i18n.ngettext("… and {count} more line", "… and {count} more lines", count)
+    assert text.split()[-1] == word
+
+
+def test_the_locale_chooses_the_language_and_pythons_text_stays():
+    done = cli("check", "-", stdin="1 / 0", env={"LANG": "ru_RU.UTF-8"})
+    assert "исключение: ZeroDivisionError: division by zero" in done.stdout
+    assert "нужно указать: FILE" in cli("check", "--lang", "ru").stderr
+    assert "FILE" in cli("check", "--lang", "en", env={"LANG": "ru_RU.UTF-8"}).stderr
