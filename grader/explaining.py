@@ -78,9 +78,11 @@ class Explainer:
     def _note(self, check: Check, case: Case, outcome: Outcome) -> None:
         self._seen[case] = outcome
         self._timed_out |= outcome.kind in TIMEOUTS
-        for broken, verdict in faults(self._exercise, check, case, outcome):
+        size = len(case.pickled)
+        settled = [c for c, failure in self._failures.items() if c.rule and failure.rank[1] <= size]
+        for broken, verdict in faults(self._exercise, check, case, outcome, settled):
             graded, known = self._verdicts[broken], self._failures.get(broken)
-            rank = (verdict != graded, len(case.pickled))
+            rank = (verdict != graded, size)
             relevant = verdict == graded or (verdict in _WRONG and graded in _WRONG)
             if relevant and (not known or rank < known.rank):
                 self._failures[broken] = _Failure(rank, case, outcome)
@@ -95,7 +97,7 @@ class Explainer:
         if not (cases and self._session.resume()):
             return {}
         pickled = [case.pickled for case in cases]
-        outcomes = self._session.call(pickled, with_text=with_text, reload=True)
+        outcomes = self._session.call(pickled, with_text=with_text, reload_every=1)
         return {c: o for c, o in zip(cases, outcomes, strict=False) if o.kind not in FATAL}
 
     def _breaks(self, check: Check, case: Case, outcome: Outcome) -> bool:
@@ -108,31 +110,38 @@ class Explainer:
         """An example must go wrong when it is pasted and run, so each is tried on its own."""
         failures = self._failures.values()
         alone = self._alone([*{f.case: None for f in failures if f.outcome.kind not in FATAL}])
-        findings = {}
-        for check, (_rank, case, outcome) in self._failures.items():
-            if self._breaks(check, case, alone.get(case, outcome)):
-                findings[check] = self._describe(check, case, alone.get(case, outcome))
-            else:
-                findings[check] = self._state(check, case, outcome)
-        return findings
+        outcomes = {c: alone.get(f.case, f.outcome) for c, f in self._failures.items()}
+        cases = {check: failure.case for check, failure in self._failures.items()}
+        true = [check for check in cases if self._breaks(check, cases[check], outcomes[check])]
+        findings = {check: self._describe(check, cases[check], outcomes[check]) for check in true}
+        return findings | self._state([check for check in cases if check not in true])
 
     def _describe(self, check: Check, case: Case, outcome: Outcome) -> Finding:
         return describe(self._exercise, check, case, outcome, self._source)
 
-    def _state(self, check: Check, case: Case, outcome: Outcome) -> Finding:
-        """Looks for one earlier call that is enough to spoil this one."""
-        earlier = list(self._seen)[: list(self._seen).index(case)]
-        after = None
-        for first in dict.fromkeys([*earlier[-1:], *earlier[:1]]):
-            if self._alone([first]):
-                (second,) = self._session.call([case.pickled], with_text=True)
-                if second.kind not in FATAL and self._breaks(check, case, second):
-                    outcome, after = second, call_source(self._exercise.function, first.args)
-                    break
-        finding = self._describe(check, case, outcome)
-        assert finding.example
-        example = replace(finding.example, after=after)
-        return replace(finding, cause=("state",), message=_keeps_state(), example=example)
+    def _state(self, checks: list[Check]) -> dict[Check, Finding]:
+        """For cases that pass alone, looks for one earlier call that is enough to spoil each."""
+        order = list(self._seen)
+        trials = [
+            (check, first, case)
+            for check in checks
+            for case in [self._failures[check].case]
+            for first in (order[0], order[order.index(case) - 1])
+        ]
+        spoilt: dict[Check, tuple[str | None, Outcome]]
+        spoilt = {check: (None, self._failures[check].outcome) for check in checks}
+        if trials and self._session.resume():
+            pickled = [case.pickled for _check, *pair in trials for case in pair]
+            outcomes = [*self._session.call(pickled, with_text=True, reload_every=2)][1::2]
+            for (check, first, case), outcome in zip(trials, outcomes, strict=False):
+                if outcome.kind not in FATAL and self._breaks(check, case, outcome):
+                    spoilt[check] = call_source(self._exercise.function, first.args), outcome
+        findings = {}
+        for check, (after, outcome) in spoilt.items():
+            example = self._describe(check, self._failures[check].case, outcome).example
+            example = example and replace(example, after=after)
+            findings[check] = Finding(("state",), _keeps_state(), example)
+        return findings
 
     def _state_on_hidden(self, checks: list[Check]) -> dict[Check, Finding]:
         cases = {check: self._worst_case[check] for check in checks}

@@ -2,6 +2,8 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from grader.engine import Engine
 from grader.i18n import _
@@ -25,3 +27,30 @@ def write_utf8(text: str) -> None:
     """For other programs, which expect UTF-8 whatever the terminal's encoding."""
     sys.stdout.flush()
     sys.stdout.buffer.write(text.encode())
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[str, int, int], None]]:
+    """Yields a function that takes the stage, the steps done and their total."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(
+        *columns,
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        disable=not console.is_terminal,
+    ) as bar:
+        task, stages = bar.add_task(""), set()
+
+        def advance(stage: str, done: int, total: int) -> None:
+            bar.update(task, description=escape(f"{label}: {stage}"), completed=done, total=total)
+            if not console.is_terminal and stage not in stages:
+                stages.add(stage)
+                note(f"{label}: {stage} ({total})")
+
+        yield advance

@@ -67,5 +67,11 @@ def build_parser() -> argparse.ArgumentParser:
     start = command("start", "student:start", _("write a starter file"), "id exercise course")
     start.add_argument("--output", metavar="FILE", help=_("the file to write (default: ID.py)"))
 
+    new = command("new", "author:new", _("scaffold an exercise"), "course")
+    new.add_argument("id", metavar="ID", help=_("the exercise"))
+    proving = "id exercise course seed isolation"
+    command("verify", "author:verify", _("prove that an exercise is sound"), proving)
+    command("schema", "author:schema", _("print the JSON Schema of exercise.yaml"), "")
+
     command("doctor", "doctor:run", _("say which protections work on this host"), "")
     return parser

@@ -26,11 +26,16 @@ class Course:
     def ids(self) -> list[str]:
         return sorted(path.parent.name for path in self.root.glob("cases/*/exercise.yaml"))
 
+    def default(self) -> str | None:
+        ids = self.ids()
+        if len(ids) == 1:
+            return ids[0]
+        return _DEFAULT_EXERCISE if _DEFAULT_EXERCISE in ids else None
+
     def choose(self, exercise_id: str | None) -> str:
         """The given id if the course has it, and for None the default one."""
         ids = self.ids()
-        if exercise_id is None and (len(ids) == 1 or _DEFAULT_EXERCISE in ids):
-            return ids[0] if len(ids) == 1 else _DEFAULT_EXERCISE
+        exercise_id = self.default() if exercise_id is None else exercise_id
         if exercise_id is None:
             message = _("Choose an exercise with --exercise: {ids}.")
         elif exercise_id not in ids:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from msgspec import UNSET, Meta, Struct
+from msgspec import UNSET, Meta, Struct, json
 
 from grader.limits import Limits
 
@@ -56,6 +56,14 @@ class MistakeSpec(Strict, frozen=True):
     message: Text
 
 
+class EquivalentSpec(Strict, frozen=True):
+    """A mutant of the reference that no valid input can tell from it, as `verify` prints it."""
+
+    line: str
+    becomes: str
+    reason: Annotated[str, Meta(pattern=r"\S")]
+
+
 class LimitsSpec(Strict, frozen=True):
     """CPU time for a call and for a submission, time asleep in a call, memory, and answer size."""
 
@@ -90,3 +98,9 @@ class ExerciseSpec(Strict, frozen=True):
     relative_tolerance: Margin = 0.0
     limits: LimitsSpec = LimitsSpec()
     mistakes: tuple[MistakeSpec, ...] = ()
+    equivalent_mutants: tuple[EquivalentSpec, ...] = ()
+
+
+def json_schema() -> str:
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return json.format(json.encode(schema | json.schema(ExerciseSpec))).decode() + "\n"

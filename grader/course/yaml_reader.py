@@ -70,13 +70,14 @@ class Document:
     def fault(self, where: Where, cause: str) -> CourseError:
         return CourseError.at(self.path, self.line(where), cause)
 
-    def convert(self, model: type[T]) -> T:
+    def convert(self, model: type[T], *top_key: str) -> T:
+        """The document, or the value of one of its keys, as a model."""
         try:
-            return msgspec.convert(self.data, model)
+            return msgspec.convert(self.data[top_key[0]] if top_key else self.data, model)
         except msgspec.ValidationError as error:
             cause, _, place = str(error).partition(" - at ")
             steps = re.findall(r"\.(\w+)|\[(\d+)\]", place)
-            where: Where = tuple(key or int(index) for key, index in steps)
+            where: Where = (*top_key, *(key or int(index) for key, index in steps))
             if unknown := re.fullmatch("Object contains unknown field `(.*)`", cause, re.S):
                 where = (*where, unknown[1])
                 cause = f"unknown key `{unknown[1]}`{_suggestion(unknown[1], model)}"

@@ -96,6 +96,19 @@ def explanation_lines(check: CheckResult, style: Style) -> list[str]:
     return [*lines, "", *example_lines(check.example, style)] if check.example else lines
 
 
+def check_text(report: Report, check: CheckResult) -> str:
+    """All about one check that did not pass, for tools that show each on its own."""
+    lines = [f"{verdict_name(check.verdict)}: {one_line(check.title)}"]
+    if report.problem:
+        lines += problem_lines(report, PLAIN)
+    elif check.same_as:
+        title = next(each.title for each in report.checks if each.id == check.same_as)
+        lines += PLAIN.wrap(_("It fails in the same way as “{title}”.").format(title=title), "  ")
+    else:
+        lines += explanation_lines(check, PLAIN)
+    return "\n".join(lines + (_hidden_case(check, PLAIN) if check.hidden_case else []))
+
+
 def _hidden_case(check: CheckResult, style: Style) -> list[str]:
     assert check.hidden_case
     heading = _("Hidden case of {id}, for staff only").format(id=check.id)

@@ -10,7 +10,7 @@ from grader.i18n import _, localised, ngettext
 from grader.judge.endings import ending
 from grader.judge.source import source_line
 from grader.judge.verdicts import verdict_of
-from grader.report import Example, Verdict
+from grader.report import Example
 from grader.sandbox.outcome import Outcome
 from grader.text import one_line, visible
 from grader.values import Difference, call_source, difference, show
@@ -28,8 +28,6 @@ class Finding:
     cause: tuple[object, ...]
     message: str
     example: Example | None = None
-    case: Case | None = None
-    verdict: Verdict = "failed"
     mistake: str | None = None
     printed_answer: bool = False
 
@@ -69,7 +67,7 @@ def describe(
         line=line,
     )
     printed_answer = outcome.kind == "returned" and _prints_answer(case.expected, outcome)
-    return Finding(cause, visible(message), example, case, verdict, None, printed_answer)
+    return Finding(cause, visible(message), example, printed_answer=printed_answer)
 
 
 def with_hint(message: str, check: Check) -> str:

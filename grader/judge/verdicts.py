@@ -1,7 +1,7 @@
 """From how calls ended to a verdict for each check."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 from grader.course.exercise import Case, Check, Exercise
@@ -23,9 +23,9 @@ def verdict_of(exercise: Exercise, case: Case, outcome: Outcome) -> Verdict:
 
 
 def faults(
-    exercise: Exercise, check: Check, case: Case, outcome: Outcome
+    exercise: Exercise, check: Check, case: Case, outcome: Outcome, settled: Container[Check] = ()
 ) -> Iterator[tuple[Check, Verdict]]:
-    """The checks that one call counts against: its own, and the rules that it breaks."""
+    """The checks that one call counts against: its own, and the unsettled rules it breaks."""
     verdict = verdict_of(exercise, case, outcome)
     if verdict != "passed":
         yield check, verdict
@@ -33,6 +33,8 @@ def faults(
     if outcome.kind != "returned" or (verdict == "passed" and not changed):
         return
     for rule in exercise.checks:
+        if rule in settled:
+            continue
         if rule.rule == "inputs_unchanged":
             if changed and difference(case.args, outcome.arguments_after):
                 yield rule, "failed"
@@ -63,7 +65,7 @@ class Scorecard:
         self._calls[check] += 1
         self._any_returned |= outcome.kind == "returned"
         worsened = []
-        for broken, verdict in faults(self._exercise, check, case, outcome):
+        for broken, verdict in faults(self._exercise, check, case, outcome, self._worst):
             if PRECEDENCE.index(verdict) > PRECEDENCE.index(self._worst.get(broken, "passed")):
                 self._worst[broken], self.worst_case[broken] = verdict, case
                 worsened.append(broken)

@@ -72,12 +72,17 @@ class Session:
             self._channel = None
 
     def call(
-        self, pickled_arguments: Sequence[bytes], *, with_text: bool, reload: bool = False
+        self, pickled_arguments: Sequence[bytes], *, with_text: bool, reload_every: int = 0
     ) -> Iterator[Outcome]:
         """Outcomes in order, up to the first fatal one. To leave early, `stop` the session."""
         assert self._channel
-        flags = wire.WITH_TEXT * with_text | wire.RELOAD * reload
-        self._channel.send(b"".join([wire.request(flags, each) for each in pickled_arguments]))
+        requests = []
+        for index, pickled in enumerate(pickled_arguments):
+            reload = bool(reload_every) and index % reload_every == 0
+            requests.append(
+                wire.request(wire.WITH_TEXT * with_text | wire.RELOAD * reload, pickled)
+            )
+        self._channel.send(b"".join(requests))
         limit = self._limits.call_seconds
         for index, arguments in enumerate(pickled_arguments):
             self._awaited = len(pickled_arguments) - index

@@ -12,7 +12,7 @@ import struct
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from time import process_time
+from time import thread_time  # under a CPU limit, process_time advances only once a tick
 from types import CodeType
 from typing import Any, BinaryIO, NoReturn
 
@@ -92,20 +92,20 @@ class Runner:
             return self.reply("raised", 0.0, *_describe_compile_error(error), "")
         linecache.cache[FILENAME] = (len(source), None, source.splitlines(True), FILENAME)
         self.send(b'["compiled"]\n')
-        self.started = process_time()
+        self.started = thread_time()
         try:
             function = self.load(code, name)
         except BaseException as error:
             return self.reply_raised(error, wire.WITH_TEXT)
-        self.send(b'["returned",%f,null,null,""]\n' % (process_time() - self.started))
+        self.send(b'["returned",%f,null,null,""]\n' % (thread_time() - self.started))
         while True:
             flags, pickled = _read(requests)
             arguments = pickle.loads(pickled)
-            self.started = process_time()
+            self.started = thread_time()
             try:
                 if flags & wire.RELOAD:
                     function = self.load(code, name)
-                    self.started = process_time()
+                    self.started = thread_time()
                 answer = function(*arguments)
             except BaseException as error:
                 self.reply_raised(error, flags)
@@ -126,7 +126,7 @@ class Runner:
         return function
 
     def reply_returned(self, answer: object, arguments: object, before: bytes, flags: int) -> None:
-        seconds = process_time() - self.started
+        seconds = thread_time() - self.started
         size, depth = self.settings.answer_bytes, self.settings.answer_depth
         simple = answer is None or (type(answer) is int and answer.bit_length() < 64)
         if not simple or len(before) > 16384:
@@ -145,7 +145,7 @@ class Runner:
     def reply_raised(self, error: BaseException, flags: int) -> None:
         if isinstance(error, MemoryError):
             raise error
-        seconds = process_time() - self.started
+        seconds = thread_time() - self.started
         if flags & wire.WITH_TEXT:
             self.reply("raised", seconds, *_describe(error), self.printed.take())
         else:

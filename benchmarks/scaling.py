@@ -1,0 +1,49 @@
+"""Time and memory against the number of cases, and the time that `verify` takes."""
+
+import re
+import shutil
+import subprocess
+import tempfile
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from benchmarks import common
+from grader import Grader
+from grader.course import Course
+
+
+def enlarged(course: Path, times: int) -> None:
+    """A copy of pick_profile with every written and generated case repeated."""
+    for folder in ("cases", "reference"):
+        shutil.copytree(common.ROOT / folder, course / folder)
+    path = course / "cases/pick_profile/exercise.yaml"
+    text = re.sub(r"count: (\d+)", lambda m: f"count: {int(m[1]) * times}", path.read_text("utf-8"))
+    cases = re.compile(r"(?<=^    cases:\n)(?:      .*\n)+", re.MULTILINE)
+    path.write_text(cases.sub(lambda found: found[0] * times, text), "utf-8")
+
+
+def main() -> None:
+    print(common.machine())
+    for times in (1, 10, 30):
+        with tempfile.TemporaryDirectory() as name:
+            enlarged(Path(name), times)
+            load = partial(Course(name).load, "pick_profile")
+            count = sum(len(check.cases) for check in load().checks)
+            loading = median(common.seconds(load) for _ in range(5))
+            with Grader(name) as grader:
+                grade = partial(grader.grade, "pick_profile", common.RIGHT)
+                assert grade().status == "passed"
+                warm = median(common.seconds(grade) for _ in range(30))
+            solution = str(common.SAMPLES / "plain_loop.py")
+            memory = common.peak_mib([common.GRADER, "check", solution, "--course", name])
+        timing = f"load {1000 * loading:.0f} ms, grade {1000 * warm:.0f} ms"
+        print(f"{count:5} cases: {timing}, cold check {memory:.0f} MiB")
+    for exercise in Course().ids():
+        command = [common.GRADER, "verify", exercise]
+        run = partial(subprocess.run, command, check=True, capture_output=True)
+        print(f"verify {exercise}: {common.seconds(run):.1f} s")
+
+
+if __name__ == "__main__":
+    main()

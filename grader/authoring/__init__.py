@@ -1,0 +1,1 @@
+"""Tools for a course's author: scaffolding, and proof that an exercise is sound."""

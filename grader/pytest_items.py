@@ -1,0 +1,90 @@
+"""Checks and sample submissions as pytest's tests."""
+
+import os
+from collections.abc import Callable, Generator, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from grader import i18n
+from grader.authoring.samples import CannotRun, Sample, samples, surprises
+from grader.cli.check import read_submission
+from grader.engine import Engine
+from grader.errors import GraderError
+from grader.formats import text
+from grader.report import CheckResult, Report
+
+
+class _Test(pytest.Item):
+    def __init__(self, *, complaints: Callable[[], list[str]], **options: Any) -> None:
+        super().__init__(**options)
+        self._complaints = complaints
+
+    def runtest(self) -> None:
+        try:
+            complaints = self._complaints()
+        except CannotRun as reason:
+            pytest.skip(str(reason))
+        except GraderError as error:
+            pytest.exit(f"grader: {error}", error.exit_status)
+        if complaints:
+            pytest.fail("\n".join(complaints), pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name
+
+
+def pytest_ignore_collect(config: pytest.Config) -> bool | None:
+    """Ordinary tests run only if they are named, since collecting one runs it unconfined."""
+    return None if config.args_source is pytest.Config.ArgsSource.ARGS else True
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(
+    collector: pytest.Collector,
+) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+    report = yield
+    if isinstance(collector, pytest.Session):
+        option = collector.config.getoption
+        try:
+            if option("grade"):
+                report.result += _checks(collector, option)
+            if option("grade_samples"):
+                report.result += _samples(collector, option)
+        except GraderError as error:
+            pytest.exit(f"grader: {error}", error.exit_status)
+    return report
+
+
+def _test(session: pytest.Session, group: str, name: str, work: Callable[[], list[str]]) -> _Test:
+    return _Test.from_parent(session, name=name, nodeid=f"{group}::{name}", complaints=work)
+
+
+def _checks(session: pytest.Session, option: Callable[[str], Any]) -> Iterator[_Test]:
+    lang, seed = option("grade_lang") or i18n.locale_language(), os.environ.get("GRADER_SEED")
+    with Engine(option("grade_course"), seed, option("grade_isolation")) as engine:
+        report = engine.grade(option("grade_exercise"), read_submission(option("grade")), lang)
+    for check in report.checks:
+        yield _test(session, option("grade"), check.id, partial(_explanation, report, check, lang))
+
+
+def _explanation(report: Report, check: CheckResult, lang: str) -> list[str]:
+    with i18n.language(lang):
+        return [] if check.verdict == "passed" else text.check_text(report, check).split("\n")
+
+
+def _samples(session: pytest.Session, option: Callable[[str], Any]) -> Iterator[_Test]:
+    engine = Engine(option("grade_course"), None, option("grade_isolation"))
+    session.config.add_cleanup(engine.close)
+
+    def run(exercise_id: str, sample: Sample) -> list[str]:
+        exercise = engine.exercise(exercise_id)
+        return surprises(exercise, engine.launcher(exercise), sample)
+
+    for each in [option("grade_exercise")] if option("grade_exercise") else engine.course.ids():
+        for sample in samples(engine.course.root, engine.exercise(each)):
+            yield _test(
+                session, f"submissions/{each}", sample.path.name, partial(run, each, sample)
+            )

@@ -1,0 +1,139 @@
+import re
+import subprocess
+import sys
+
+import pytest
+
+from grader.authoring import proofs
+from grader.authoring.mutants import mutants
+from grader.authoring.scaffold import scaffold
+from grader.authoring.subject import Subject
+from grader.course import Course
+from grader.engine import Engine
+from tests.helpers import ROOT, SAMPLES, cli, sample
+
+
+def problems(course, exercise="task"):
+    with Engine(course) as engine:
+        results = proofs.verify(Subject(engine, exercise, lambda *progress: None))
+        return "\n".join(problem for result in results for problem in result.problems)
+
+
+def edit(path, old, new):
+    text = path.read_text(encoding="utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new), encoding="utf-8")
+
+
+@pytest.mark.parametrize("exercise", Course().ids())
+def test_a_bundled_exercise_is_sound_and_its_samples_get_their_verdicts(exercise):
+    assert problems(None, exercise) == ""
+
+
+def test_a_new_exercise_verifies_and_is_never_overwritten(tmp_path):
+    assert cli("new", "my-task", cwd=tmp_path).returncode == 0
+    done = cli("verify", cwd=tmp_path)
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "my-task is sound.")
+    (tmp_path / "reference/my-task.py").write_text("mine")
+    assert [cli("new", each, cwd=tmp_path).returncode for each in ("my-task", "../x")] == [2, 2]
+    assert (tmp_path / "reference/my-task.py").read_text() == "mine"
+
+
+YAML, CHECKS = "cases/task/exercise.yaml", "cases/task/checks.py"
+UNSOUND = {
+    "reference": ("reference/task.py", "def ", "import os\ndef ", "os cannot be imported"),
+    "sample": ("submissions/task/verdicts.yaml", "[outside]", "[inside]", "declared as failed"),
+    "undeclared": ("submissions/task/verdicts.yaml", "right.py: {}", "", "no entry"),
+    "property": (YAML, "[-40, 10, 30]", "[10, 10, 30]", "lacks the property"),
+    "random": (CHECKS, "    low =", "    rng = Random()\n    low =", "differ between runs"),
+    "hash order": (CHECKS, "gap = ", "gap = hash('a') % 9 + ", "differ between runs"),
+    "translation": (YAML, ", ru: Значение в границах не меняется", "", "no `ru` translation"),
+    "mistake": (
+        "cases/task/mistakes.py",
+        "min(value, high)",
+        "max(low, min(value, high))",
+        "passes every",
+    ),
+    "stale mark": (
+        YAML,
+        "mistakes:",
+        "equivalent_mutants: [{line: a, becomes: b, reason: c}]\nmistakes:",
+        "remove it",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", UNSOUND)
+def test_an_unsound_exercise_is_told_why(tmp_path, name):
+    path, old, new, words = UNSOUND[name]
+    scaffold(tmp_path, "task")
+    edit(tmp_path / path, old, new)
+    assert words in problems(tmp_path)
+
+
+def test_a_reference_close_to_the_limit_lacks_margin(make_course):
+    reference = """
+        from time import thread_time
+        def f(x):
+            end = thread_time() + 0.04
+            while thread_time() < end: pass
+            return x
+    """
+    yaml = "{function: f, limits: {call_seconds: 0.1}, checks: [{id: a, cases: [{args: [1]}]}]}"
+    assert "4-fold margin" in problems(make_course(yaml, reference))
+
+
+def test_what_verify_prints_can_be_pasted_until_it_is_content(make_course):
+    reference = "def f(x: int) -> int:\n    if x < 3:\n        return 3\n    return x\n"
+    yaml = "function: f\nchecks:\n- id: a\n  cases:\n  - args: [4]\n"
+    done = cli("verify", "--course", make_course(yaml, reference))
+    assert done.returncode == 1
+    assert "- if x < 3:\n    + if x <= 3:" in done.stdout
+    yaml += "".join(set(re.findall(r"  - \{args.*\n", done.stdout)))
+    report = problems(make_course(yaml, reference))
+    marks = "".join(
+        f"{each}      reason: equal at 3\n" for each in re.findall(r"    - line.*\n.*\n", report)
+    )
+    assert problems(make_course(f"{yaml}equivalent_mutants:\n{marks}", reference)) == ""
+
+
+def test_a_mutant_keeps_precedence_and_spares_annotations():
+    source = 'def f(я: list[int] | None):\n    """Doc."""\n    return 2 * abs(я - 1)\n'
+    changed = {mutant.becomes for mutant in mutants(source)}
+    assert {"return 2 * (я - 1)", "return 2 + abs(я - 1)", "return 2 * abs(я + 1)"} <= changed
+    assert all(each.startswith("return") for each in changed)
+
+
+def run_pytest(*arguments, cwd):
+    command = [sys.executable, "-m", "pytest", "-rA", "-p", "no:cacheprovider", *arguments]
+    return subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+
+
+def test_pytest_reports_the_librarys_verdicts_and_only_when_asked(grade, tmp_path):
+    (tmp_path / "test_other.py").write_text("def test_other(): assert True")
+    done = run_pytest("--grade", SAMPLES / "squared_distance.py", cwd=tmp_path)
+    outcomes = {
+        name: word.lower() for word, name in re.findall(r"(PASSED|FAILED) \S+::(\w+)", done.stdout)
+    }
+    assert outcomes == {
+        check.id: check.verdict for check in grade(sample("squared_distance")).checks
+    }
+    assert done.returncode == 1
+    assert " 1 passed" in run_pytest(cwd=tmp_path).stdout
+
+
+def test_pytest_runs_a_courses_samples(tmp_path):
+    scaffold(tmp_path, "task")
+    edit(tmp_path / "submissions/task/right.py", "[1]", "[0]")
+    assert (
+        "1 failed, 1 passed"
+        in run_pytest("--grade-samples", "--grade-course=.", cwd=tmp_path).stdout
+    )
+
+
+def test_the_tutorial_ends_in_a_sound_exercise(tmp_path):
+    tutorial = (ROOT / "docs/authoring.md").read_text(encoding="utf-8")
+    for name, text in re.findall(r"`([\w/.]+)`:\n\n```\w+\n(.*?)```", tutorial, re.S):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    assert problems(tmp_path, "longest_run") == ""
