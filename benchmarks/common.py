@@ -9,6 +9,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import yaml
+
 from grader.course import Course
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -35,6 +37,14 @@ def distinct(source: str) -> str:
     return f"{source}\nSERIAL = {next(_serial)}\n"
 
 
+def right_and_wrong() -> tuple[list[str], list[str]]:
+    declared = yaml.safe_load((SAMPLES / "verdicts.yaml").read_text("utf-8"))
+    sources = {name: (SAMPLES / name).read_text("utf-8") for name in declared}
+    return [sources[n] for n in sources if not declared[n]], [
+        sources[n] for n in sources if declared[n]
+    ]
+
+
 def prepare_pytest(folder: Path) -> None:
     checks = Course().load("pick_profile").checks
     in_turn = itertools.chain.from_iterable(itertools.zip_longest(*(c.cases for c in checks)))
@@ -54,13 +64,13 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def peak_mib(command: list[str]) -> float:
+def peak_mib(command: list[str], interval: float = 0.005) -> float:
     """The highest total of proportional set sizes over a command's processes, sampled."""
     peak = 0
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
             peak = max(peak, _tree_kib(process.pid))
-            time.sleep(0.005)
+            time.sleep(interval)
     return peak / 1024
 
 

@@ -72,7 +72,7 @@ def _checks(session: pytest.Session, option: Callable[[str], Any]) -> Iterator[_
 
 def _explanation(report: Report, check: CheckResult, lang: str) -> list[str]:
     with i18n.language(lang):
-        return [] if check.verdict == "passed" else text.check_text(report, check).split("\n")
+        return text.check_text(report, check).splitlines()
 
 
 def _samples(session: pytest.Session, option: Callable[[str], Any]) -> Iterator[_Test]:

@@ -58,5 +58,6 @@ def test_a_child_holds_nothing_but_its_channel():
         process = Path(f"/proc/{child.pid}")
         held = {fd.name: str(fd.readlink()).partition(":")[0] for fd in (process / "fd").iterdir()}
         assert held == {"0": "/dev/null", "1": "/dev/null", "2": "/dev/null", "3": "socket"}
+        assert "Uid:\t65534" in (process / "status").read_text()
         assert "NoNewPrivs:\t1\nSeccomp:\t2" in (process / "status").read_text()
         child.channel.close()

@@ -6,6 +6,7 @@ import os
 import sys
 import time
 from argparse import Namespace
+from importlib import import_module
 from pathlib import Path
 
 from grader.cli.common import note, open_engine, write_utf8
@@ -46,6 +47,8 @@ def _check(engine: Engine, source: bytes, options: Namespace) -> int:
     report = engine.grade(options.exercise, source, current_language(), options.staff)
     if options.format == "json":
         write_utf8(json.dumps(report.to_dict(), ensure_ascii=False, indent=2) + "\n")
+    elif options.format != "text":
+        write_utf8(import_module(f"grader.formats.{options.format}").render(report))
     else:
         sys.stdout.write(text.render(report, text.Style.of(sys.stdout)))
     if report.problem and report.problem.kind == "missing_function" and not options.exercise:

@@ -19,6 +19,13 @@ def open_engine(options: Namespace, own_code: bool = False) -> Engine:
     return Engine(options.course, getattr(options, "seed", None), isolation or "kernel")
 
 
+def warn_of_public_seed(seed: str | None) -> None:
+    from grader.course import DEFAULT_SEED
+
+    if (seed or DEFAULT_SEED) == DEFAULT_SEED:
+        note(_("No private seed: any install can draw these hidden cases. Set GRADER_SEED."))
+
+
 def note(message: str) -> None:
     print(visible(message), file=sys.stderr)
 

@@ -58,7 +58,10 @@ def build_parser() -> argparse.ArgumentParser:
     check = command("check", "check:run", _("grade one file"), grading)
     check.add_argument("file", metavar="FILE", help=_("the solution, or - for standard input"))
     check.add_argument(
-        "--format", choices=("text", "json"), default="text", help=_("the form of the report")
+        "--format",
+        choices=("text", "json", "junit", "gradescope"),
+        default="text",
+        help=_("the form of the report"),
     )
     check.add_argument("--watch", action="store_true", help=_("grade again after every save"))
 
@@ -66,6 +69,11 @@ def build_parser() -> argparse.ArgumentParser:
     command("show", "student:show", _("print an exercise's statement"), "id exercise course")
     start = command("start", "student:start", _("write a starter file"), "id exercise course")
     start.add_argument("--output", metavar="FILE", help=_("the file to write (default: ID.py)"))
+
+    _add_batch_options(command("batch", "teacher:run_batch", _("grade a whole class"), grading))
+    summary = _("write a Gradescope autograder")
+    autograder = command("gradescope", "teacher:gradescope", summary, "id exercise course seed")
+    autograder.add_argument("--output", metavar="FILE", help="default: ID-autograder.zip")
 
     new = command("new", "author:new", _("scaffold an exercise"), "course")
     new.add_argument("id", metavar="ID", help=_("the exercise"))
@@ -75,3 +83,23 @@ def build_parser() -> argparse.ArgumentParser:
 
     command("doctor", "doctor:run", _("say which protections work on this host"), "")
     return parser
+
+
+def _add_batch_options(batch: argparse.ArgumentParser) -> None:
+    add = batch.add_argument
+    add("path", metavar="PATH", help="a zip from Moodle or Canvas, or a folder")
+    add("--format", choices=("table", "csv", "jsonl"), help="default: by --output, or table")
+    add("--output", metavar="FILE", help="default: standard output")
+    add("--jobs", type=positive, metavar="N", help="how many at once (default: all cores)")
+    add("--delimiter", choices=(",", ";"), default=",", metavar="C", help="; for a Russian Excel")
+    add("--feedback", metavar="DIR", help="write a report for each student there")
+    add("--gradebook", metavar="FILE", help="the CSV from Moodle or Canvas to fill in")
+    add("--gradebook-column", metavar="NAME", help="the column for the grades")
+    add("--gradebook-output", metavar="FILE", help="default: beside it, ending in -graded")
+    add("--zip-encoding", metavar="NAME", default="utf-8", help="of the file names in a zip")
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)

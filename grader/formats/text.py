@@ -97,7 +97,9 @@ def explanation_lines(check: CheckResult, style: Style) -> list[str]:
 
 
 def check_text(report: Report, check: CheckResult) -> str:
-    """All about one check that did not pass, for tools that show each on its own."""
+    """What is wrong with one check, for tools that show each on its own."""
+    if check.verdict == "passed":
+        return ""
     lines = [f"{verdict_name(check.verdict)}: {one_line(check.title)}"]
     if report.problem:
         lines += problem_lines(report, PLAIN)

@@ -1,5 +1,6 @@
 """The whole kernel policy: resource limits and the list of allowed system calls."""
 
+import contextlib
 import ctypes
 import errno
 import os
@@ -24,6 +25,7 @@ ALLOWED_CALLS = """
 _PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 4, 22, 38
 _SECCOMP_MODE_FILTER = 2
 _BPF_INSTRUCTION_BYTES = 8
+_NOBODY = 65534
 
 _libc = ctypes.PyDLL(None, use_errno=True)
 
@@ -85,6 +87,15 @@ def install_filter(program: Filter) -> None:
     except PermissionError:
         return
     raise OSError("the kernel accepted the seccomp filter but does not apply it")
+
+
+def leave_root() -> None:
+    """Defence in depth only: some containers have no other user, and the filter binds root too."""
+    if os.getuid() == 0:
+        with contextlib.suppress(OSError):
+            os.setgroups([])
+            os.setgid(_NOBODY)
+            os.setuid(_NOBODY)
 
 
 def die_with(parent: int) -> None:

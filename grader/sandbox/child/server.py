@@ -66,6 +66,7 @@ class _Server:
                 os.dup2(_CHANNEL, standard)
             channel = os.dup2(channel, _CHANNEL)
             os.closerange(_CHANNEL + 1, 1024)
+            confine.leave_root()  # first, because a change of user cancels the next step
             confine.die_with(self.pid)
             confine.limit_resources(self.memory, self.runner.settings.cpu_seconds)
             confine.install_filter(self.filter)

@@ -1,0 +1,1 @@
+"""LMS downloads in, grades out."""

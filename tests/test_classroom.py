@@ -1,0 +1,205 @@
+import csv
+import io
+import json
+import signal
+import subprocess
+import unicodedata
+import zipfile
+
+import pytest
+
+from grader import UsageError
+from grader.classroom.download import Entry, open_download
+from grader.classroom.picking import pick
+from grader.classroom.roster import roster
+from tests.helpers import GRADER, RIGHT, cli, descendants, eventually, sample, solution, state
+
+WRONG = sample("squared_distance")
+
+
+def zipped(path, files, compression=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(path, "w", compression) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return path
+
+
+def chosen(path):
+    with open_download(path) as entries:
+        files, strays = roster(entries, "pick_profile", path.stem)
+        picks = {student.label: pick(own, "pick_profile").chosen for student, own in files.items()}
+    names = {k: v.parts[-1] if isinstance(v, Entry) else v.kind for k, v in picks.items()}
+    return names | ({"strays": strays} if strays else {})
+
+
+LAYOUTS = {
+    "moodle": (
+        [
+            "Иван Петров_12_assignsubmission_file/hw/solution (1).py",
+            unicodedata.normalize("NFD", "Йорик Ёж_13_assignsubmission_file_/a.PY"),
+            "__MACOSX/Иван Петров_12_assignsubmission_file/._a.py",
+            "Иван Петров_12_assignsubmission_file/.ipynb_checkpoints/old.py",
+            "Иван Петров_12_assignsubmission_onlinetext/onlinetext.html",
+            "Litter Only_14_assignsubmission_file/.DS_Store",
+        ],
+        {"Иван Петров": "solution (1).py", "Йорик Ёж": "a.PY", "Litter Only": "no_file"},
+    ),
+    "blind moodle, no folders": (
+        ["Participant_1_assignsubmission_file_a.py", "Participant_2_assignsubmission_file_a.zip"],
+        {
+            "Participant (1)": "Participant_1_assignsubmission_file_a.py",
+            "Participant (2)": "no_file",
+        },
+    ),
+    "canvas": (
+        [
+            "s/doe_LATE_1_9_a_1_2_b.py",
+            "s/roe_2_8_s.py",
+            "s/roe_2_7_s-1.py",
+            "s/poe_3_text.html",
+            "s/LATE_anon_aB1_5_s.py",
+        ],
+        {
+            "doe": "doe_LATE_1_9_a_1_2_b.py",
+            "roe": "ambiguous_file",
+            "poe": "no_file",
+            "anon": "LATE_anon_aB1_5_s.py",
+        },
+    ),
+    "wrapped folders": (
+        ["all/hw/a/src/s.py", "all/hw/b/", "all/hw/c.py", "all/hw/list.txt"],
+        {"a": "s.py", "b": "no_file", "c": "c.py", "strays": ["all/hw/list.txt"]},
+    ),
+    "flat": (
+        ["hw/a.b.py", "hw/c.py", "hw/c (1).py", "hw/d.docx"],
+        {"a.b": "a.b.py", "c": "ambiguous_file", "d": "no_file"},
+    ),
+    "one student": (["a/src/s.py"], {"a": "s.py"}),
+    "one student, two files": (["a/solution.py", "a/solution (1).py"], {"a": "ambiguous_file"}),
+    "one student, wrapped": (["class/a/s.py"], {"a": "s.py"}),
+    "windows and dots": (["a\\s.py", "../../b/s.py"], {"a": "s.py", "b": "s.py"}),
+}
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_every_student_is_recognised(tmp_path, name):
+    paths, expected = LAYOUTS[name]
+    files = {path: f"{RIGHT}# {path}" for path in paths}
+    assert chosen(zipped(tmp_path / "class.zip", files)) == expected
+
+
+def test_a_link_in_a_students_folder_is_not_followed(tmp_path):
+    (tmp_path / "answer.py").write_text(RIGHT)
+    for student in "ab":
+        (tmp_path / "class" / student).mkdir(parents=True)
+    (tmp_path / "class/a/solution.py").symlink_to(tmp_path / "answer.py")
+    assert chosen(tmp_path / "class") == {"a": "no_file", "b": "no_file"}
+
+
+def test_a_bad_archive_is_refused_with_its_cause(tmp_path):
+    whole = zipped(tmp_path / "a.zip", {"xx/s.py": RIGHT}, zipfile.ZIP_STORED).read_bytes()
+    huge = whole.replace(len(RIGHT).to_bytes(4, "little") * 2, b"\xf0\xff\xff\xf0" * 2)
+    for content, cause in [
+        (whole[:-30], "damaged"),
+        (whole.replace(b"smallest", b"sMallest"), "damaged"),
+        (whole.replace(b"xx/", "Ян/".encode("cp866")), "--zip-encoding cp866"),
+        (huge, "more than 2 GiB"),
+        (
+            zipped(tmp_path / "a.zip", {"a/s.py": RIGHT}, zipfile.ZIP_BZIP2).read_bytes(),
+            "compressed",
+        ),
+        (
+            zipped(tmp_path / "a.zip", dict.fromkeys(map(str, range(100_001)), ""), 0).read_bytes(),
+            "100,000",
+        ),
+    ]:
+        (tmp_path / "b.zip").write_bytes(content)
+        with pytest.raises(UsageError, match=cause):
+            chosen(tmp_path / "b.zip")
+
+
+MOODLE = {
+    "Иван Петров_1_assignsubmission_file/solution.py": RIGHT,
+    "Иван Петров_1_assignsubmission_file/helper.py": "x = 1",
+    "=1+1;@A1_2_assignsubmission_file/s.py": WRONG,
+    "Loop\x1b[2J_3_assignsubmission_file/s.py": solution("while not profiles: pass"),
+    "Huge_4_assignsubmission_file/s.py": "#" * 10**7,
+    "Word_5_assignsubmission_file/s.docx": "",
+}
+WORKSHEET = (
+    '\ufeffИдентификатор,"Полное имя",Оценка,"Максимальная оценка","Отзыв"\r\n'
+    '"Участник1","Иван Петров",{},"100,00","a ""b"",\nc"\r\n'
+    '"Участник2",x,{},"100,00",\r\n'
+    '"Участник5",Word,,"100,00",\r\n'
+    '"Участник6",Absent,"7,00","100,00",'
+)
+
+
+def test_a_moodle_class_from_download_to_gradebook(tmp_path, grade):
+    (tmp_path / "book.csv").write_bytes(WORKSHEET.format("", '""').encode())
+    options = ["--output", "out.csv", "--feedback", "notes", "--gradebook", "book.csv", "--staff"]
+    done = cli("batch", zipped(tmp_path / "c.zip", MOODLE), *options, cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (0, "")
+    assert all(
+        part in done.stderr for part in ("5 students", "squared_distance", "No private seed")
+    )
+    assert "\x1b" not in done.stderr
+    written = (tmp_path / "out.csv").read_bytes().decode()
+    rows = {row["student"]: row for row in csv.DictReader(io.StringIO(written[1:]))}
+    score = grade(WRONG).score
+    assert written[0] == "\ufeff"
+    assert {name: row["score"] for name, row in rows.items()} == {
+        "'=1+1;'@A1": str(score),
+        "Huge": "0",
+        "Loop\\x1b[2J": "13",
+        "Word": "0",
+        "Иван Петров": "14",
+    }
+    assert rows["Loop\\x1b[2J"]["empty_profiles"] == "timeout"
+    assert "helper.py" in rows["Иван Петров"]["note"]
+    scaled = f'"{100 * score / 14:.2f}"'.replace(".", ",")
+    assert (tmp_path / "book-graded.csv").read_bytes().decode() == WORKSHEET.format(
+        '"100,00"', scaled
+    )
+    notes = [path.read_text() for path in (tmp_path / "notes").iterdir()]
+    assert len(notes) == 5
+    assert not any("staff" in note for note in notes)
+
+
+def test_a_canvas_class_as_json_lines_and_its_gradebook(tmp_path, grade):
+    book = (
+        "Student,ID,Section,Essay (7),pick_profile (8),Final Score\n"
+        "    Points Possible,,,5.00,28.00,(read only)\n"
+        '"A, B",1,s,4,{},50\n"C, D",2,s,3,EX,60\n'
+    )
+    (tmp_path / "book.csv").write_text(book.format(""))
+    files = {"ab_1_5_s.py": RIGHT, "cd_2_6_s.py": WRONG, "ef_3_7_s.py": RIGHT}
+    options = ["--format", "jsonl", "--gradebook", "book.csv"]
+    done = cli("batch", zipped(tmp_path / "c.zip", files), *options, cwd=tmp_path)
+    line = json.loads(done.stdout.splitlines()[1])
+    assert (
+        line.items() >= (grade(WRONG).to_dict() | {"student": "cd", "file": "cd_2_6_s.py"}).items()
+    )
+    assert (tmp_path / "book-graded.csv").read_text() == book.format("28.00")
+    assert "ef: no single row matches" in done.stderr
+
+
+def test_a_moodle_team_is_matched_by_its_name_not_its_number(tmp_path):
+    book = "Identifier,Group,Grade\nParticipant 1,B,\nParticipant 2,R,{0}\nParticipant 3,R,{0}\n"
+    (tmp_path / "book.csv").write_text(book.format(""))
+    download = zipped(tmp_path / "c.zip", {"R_1_assignsubmission_file/s.py": RIGHT})
+    cli("batch", download, "--gradebook", tmp_path / "book.csv")
+    assert (tmp_path / "book-graded.csv").read_text() == book.format("14.00")
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_batch_leaves_the_old_output_and_no_process(tmp_path, sent):
+    (tmp_path / "out.csv").write_text("old")
+    download = zipped(tmp_path / "c.zip", {f"s{n}/s.py": RIGHT for n in range(3000)})
+    command = [*GRADER, "batch", download, "--output", tmp_path / "out.csv", "--jobs", "2"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as batch:
+        children = eventually(lambda: len(found := descendants(batch.pid)) >= 6 and found)
+        batch.send_signal(sent)
+        assert b"Traceback" not in batch.stderr.read()
+    assert (tmp_path / "out.csv").read_text() == "old"
+    eventually(lambda: {state(pid) for pid in children} <= {None, "Z"})
