@@ -54,7 +54,9 @@ def largest_shape_decides(profiles: list[Profile], shape: Shape) -> bool:
 
 
 def index_decides(profiles: list[Profile], shape: Shape) -> bool:
-    if not _sound(profiles, shape, needs="tie"):
+    # A profile that ties with a static one cannot help having the shape on its upper bound.
+    traps = {"tie", "edge"} if (shape, shape, shape) in profiles else {"tie"}
+    if not _valid(profiles, shape) or _traps(profiles, shape) != traps:
         return False
     sums = [_memory(profile) for profile in _nearest(profiles, shape)]
     return len(sums) > 1 and len(set(sums)) == 1

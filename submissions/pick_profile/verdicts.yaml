@@ -44,16 +44,16 @@ distance_to_smallest.py:
     fixed_axis, rank_mismatch, single_axis]
   mistake: distance_to_smallest
 euclidean_distance.py:
-  failed: [multi_axis_distance, tie_distance]
+  failed: [multi_axis_distance, tie_distance, tie_distance_and_max]
   mistake: squared_distance
 exclusive_bounds.py:
-  failed: [examples, on_boundary, fixed_axis]
+  failed: [examples, on_boundary, tie_distance_and_max, fixed_axis]
   mistake: exclusive_bounds
 exclusive_lower_bound.py:
   failed: [examples, on_boundary, fixed_axis]
   mistake: exclusive_lower_bound
 exclusive_upper_bound.py:
-  failed: [examples, on_boundary, fixed_axis]
+  failed: [examples, on_boundary, tie_distance_and_max, fixed_axis]
   mistake: exclusive_upper_bound
 extra_axes_ignored.py:
   failed: [rank_mismatch]
@@ -68,7 +68,7 @@ float_answer.py:
   failed: [answer_format, examples, single_match, multi_axis_distance, on_boundary, past_boundary,
     tie_distance, tie_distance_and_max, fixed_axis, rank_mismatch, single_axis]
 greatest_difference.py:
-  failed: [multi_axis_distance, tie_distance]
+  failed: [multi_axis_distance, tie_distance, tie_distance_and_max]
   mistake: greatest_difference
 greatest_sum_wins.py:
   failed: [tie_distance]
@@ -140,11 +140,11 @@ shape_minus_optimal.py:
 shape_to_floats.py:
   failed: [inputs_unchanged]
 skips_fixed_axes.py:
-  failed: [fixed_axis]
+  failed: [past_boundary, fixed_axis]
 sorts_in_place.py:
   failed: [inputs_unchanged]
 squared_distance.py:
-  failed: [multi_axis_distance, tie_distance]
+  failed: [multi_axis_distance, tie_distance, tie_distance_and_max]
   mistake: squared_distance
 stale_memory.py:
   failed: [tie_distance]

@@ -101,6 +101,40 @@ def integers(profiles, shape):
     return [*shape, *(value for profile in profiles for part in profile for value in part)]
 
 
+def misread(profiles, shape, slack=(0, 0), key=lambda gaps, profile: (sum(gaps), sum(profile[2]))):
+    """The rule with `slack` below and above a fixed axis, or with another order of preference."""
+    keys = {
+        index: key([abs(v - best) for v, _, best, _ in rows], profile)
+        for index, profile in enumerate(profiles)
+        if (rows := axes(profile, shape))
+        and all(
+            low - slack[0] <= v <= high + slack[1] if low == high else low <= v <= high
+            for v, low, _, high in rows
+        )
+    }
+    return min(keys, key=keys.get, default=None)
+
+
+# Misreadings that random cases all but never catch, and the check that must.
+RARE_MISREADINGS = {
+    "slack below a fixed axis": ("past_boundary", {"slack": (1, 0)}),
+    "slack above a fixed axis": ("past_boundary", {"slack": (0, 1)}),
+    "greatest difference breaks ties": (
+        "tie_distance_and_max",
+        {"key": lambda gaps, p: (sum(gaps), sum(p[2]), max(gaps))},
+    ),
+    "static profiles win ties": (
+        "tie_distance_and_max",
+        {"key": lambda gaps, p: (sum(gaps), p[0] != p[2], sum(p[2]))},
+    ),
+    "distance in 32 bits": (
+        "multi_axis_distance",
+        {"key": lambda gaps, p: (sum(gaps) % 2**32, sum(p[2]))},
+    ),
+    "sum in 32 bits": ("tie_distance", {"key": lambda gaps, p: (sum(gaps), sum(p[2]) % 2**32)}),
+}
+
+
 @st.composite
 def inputs(draw):
     """Values from a narrow band, so that bounds are touched and ties are common."""
@@ -190,7 +224,11 @@ def test_cases_are_isolating(every_case):
         "on_boundary": {"on_boundary", "fixed_axis"},
     }
     for topic, case in every_case:
-        for found in topics(*case.args) & homes.keys():
+        profiles, shape = case.args
+        # A tie with a static profile is possible only on a bound.
+        static_tie = topic == "tie_distance_and_max" and (shape, shape, shape) in profiles
+        excused = {"on_boundary"} if static_tie else set()
+        for found in (topics(profiles, shape) - excused) & homes.keys():
             assert topic in homes[found], case.origin
         repeats = Counter(distances(*case.args).values()).values()
         assert (max(repeats, default=0) > 1) == (topic in TIES), case.origin
@@ -265,6 +303,14 @@ def test_feedback_is_tiny_and_apart_from_the_hidden_cases(hidden, pools):
         for case in pool:
             assert len(integers(*case.args)) <= 50
             assert repr(case.args) not in secrets
+
+
+@pytest.mark.parametrize("name", RARE_MISREADINGS)
+def test_rare_misreadings_are_caught_and_shown(name, hidden, pools):
+    topic, change = RARE_MISREADINGS[name]
+    for cases in (hidden[topic], pools[topic]):
+        assert all(misread(*case.args) == case.expected for case in cases)
+        assert any(misread(*case.args, **change) != case.expected for case in cases)
 
 
 def test_mistakes_are_caught_shown_and_told_apart(exercise, hidden, pools):
