@@ -1,0 +1,14 @@
+"""Wrong: reads index -1 in a copy of the image."""
+
+
+def diagonal_scan(image, reverse):
+    out = [row[:] for row in image]
+    if reverse:
+        for y in range(len(out) - 2, -1, -1):
+            for x in range(len(out[y]) - 1):
+                out[y][x] += out[y + 1][x + 1]
+    else:
+        for y in range(len(out)):
+            for x in range(len(out[y])):
+                out[y][x] += out[y - 1][x - 1]
+    return out

@@ -1,0 +1,5 @@
+"""Wrong: adds nothing."""
+
+
+def diagonal_scan(image, reverse):
+    return image

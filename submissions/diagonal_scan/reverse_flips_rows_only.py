@@ -1,0 +1,15 @@
+"""Wrong: turns the image upside down, but not left to right."""
+
+
+def turned(image):
+    return image[::-1]
+
+
+def diagonal_scan(image, reverse):
+    if reverse:
+        return turned(diagonal_scan(turned(image), False))
+    out = []
+    for row in image:
+        above = [0] + out[-1] if out else [0] * len(row)
+        out.append([pixel + before for pixel, before in zip(row, above)])
+    return out

@@ -1,0 +1,5 @@
+"""Wrong: a constant answer."""
+
+
+def make_batches(samples, mean, std, batch_size):
+    return []

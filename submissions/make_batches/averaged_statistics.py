@@ -1,0 +1,18 @@
+"""Wrong: averages mean and std over the channels."""
+
+
+def convert(image, mean, std):
+    m, s = sum(mean) / len(mean), sum(std) / len(std)
+    return [
+        [[(pixel[c] / 255 - m) / s for pixel in row] for row in image]
+        for c in range(len(mean))
+    ]
+
+
+def make_batches(samples, mean, std, batch_size):
+    images = [convert(image, mean, std) for image, _ in samples]
+    labels = [label for _, label in samples]
+    return [
+        (images[i : i + batch_size], labels[i : i + batch_size])
+        for i in range(0, len(samples), batch_size)
+    ]
