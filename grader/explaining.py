@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from operator import eq
 from typing import NamedTuple
 
 from grader.course.exercise import Case, Check, Exercise, Mistake
@@ -122,11 +123,19 @@ class Explainer:
     def _state(self, checks: list[Check]) -> dict[Check, Finding]:
         """For cases that pass alone, looks for one earlier call that is enough to spoil each."""
         order = list(self._seen)
+        arguments = {case: case.args for case in order} if checks else {}
+
+        def suspect(case: Case) -> Case:
+            """The last call to share an argument, as a cache would, or else the last of all."""
+            earlier = order[: order.index(case)][::-1] or [case]
+            sharing = (c for c in earlier if any(map(eq, arguments[c], arguments[case])))
+            return next(sharing, earlier[0])
+
         trials = [
             (check, first, case)
             for check in checks
             for case in [self._failures[check].case]
-            for first in (order[0], order[order.index(case) - 1])
+            for first in (order[0], suspect(case))
         ]
         spoilt: dict[Check, tuple[str | None, Outcome]]
         spoilt = {check: (None, self._failures[check].outcome) for check in checks}
@@ -166,10 +175,7 @@ class Explainer:
             if check.rule == "answer_format" and behind:
                 named[check] = behind[0]
         if not self._ever_returns_a_value():
-            message = _("The function prints its answer. Use `return`: printing is not returning.")
-            for check, finding in findings.items():
-                if finding.printed_answer and check.rule != "inputs_unchanged":
-                    findings[check] = replace(finding, cause=("printed",), message=message)
+            findings |= _without_return(findings)
         for check, mistake in named.items():
             findings[check] = replace(
                 findings.get(check, Finding((), "")),
@@ -188,12 +194,24 @@ class Explainer:
     def _one_costly(self) -> dict[Check, Finding]:
         """Running out of time or memory is slow, so at most one such check is run again."""
         costly = [check for check, verdict in self._verdicts.items() if verdict in _COSTLY]
-        if not costly or any(check in self._public for check in costly):
+        if not costly:
             return {}
-        check = costly[0]
+        check = min(costly, key=self._public.__contains__)
         self._search({check: self._exercise.pool(check)})
         failure = self._failures.get(check)
         return {check: self._describe(check, failure.case, failure.outcome)} if failure else {}
+
+
+def _without_return(findings: Mapping[Check, Finding]) -> dict[Check, Finding]:
+    """For a function that never gives a value. One stray match in its prints proves nothing."""
+    silent = {c: f for c, f in findings.items() if f.example and f.example.actual == "None"}
+    silent = {c: f for c, f in silent.items() if c.rule != "inputs_unchanged"}
+    printing = all(finding.printed_answer for finding in silent.values())
+    if printing:
+        message = _("The function prints its answer. Use `return`: printing is not returning.")
+    else:
+        message = _("The function returned None every time. Is a `return` missing?")
+    return {c: replace(f, cause=("no return",), message=message) for c, f in silent.items()}
 
 
 def _keeps_state() -> str:

@@ -54,7 +54,6 @@ def test_a_misconception_is_named_once_and_first(grade):
 @pytest.mark.parametrize(
     "source",
     [
-        solution("return None"),
         solution("return 0"),
         RIGHT.replace("abs(value - optimal[axis])", "abs(value - optimal[axis]) ** 0.3"),
     ],
@@ -80,6 +79,18 @@ EXPLAINED = {
     ),
     "type": ("return str(right(profiles, shape))", "single_match", "type str, but it must be int"),
     "print": ("return print('best:', right(profiles, shape))", "single_match", "Use `return`"),
+    "no return": ("return", "single_match", "Is a `return` missing"),
+    "no return, debug prints": (
+        "for i, _ in enumerate(profiles): print('checking', i)\nreturn",
+        "single_match",
+        "Is a `return` missing",
+    ),
+    "look-alike": ("sh\u0430pe", "single_match", "mixes Latin and Cyrillic"),
+    "several mutations": (
+        "answer = right(profiles, shape)\nfor p in profiles: p[2].append(0)\nreturn answer",
+        "inputs_unchanged",
+        r"profiles\[0\]\[2\] was",
+    ),
     "timeout": ("while not profiles: shape = shape", "empty_profiles", "stopped on line 3"),
     "timeout in C": ("if not profiles: sum(range(10**15))", "empty_profiles", "on line 3"),
 }
@@ -188,3 +199,49 @@ def test_a_report_fits_80_columns(grade, lang):
     for source in (SQUARED, solution("return None"), "import os"):
         with language(lang):
             assert max(map(len, text.render(grade(source, lang=lang)).splitlines())) <= 80
+
+
+def test_an_unnamed_mistake_is_led_by_the_first_topic_that_it_fails(grade):
+    report = grade(RIGHT.replace("optimal[axis])", "(smallest[axis] + largest[axis]) // 2)"))
+    assert [check.id for _, check, _ in text.failures(report)] == ["multi_axis_distance"]
+
+
+def test_one_example_is_shown_once(grade):
+    for source in (solution("return 0"), solution("if not profiles: return 0")):
+        calls = [check.example.call for _, check, _ in text.failures(grade(source))]
+        assert len(set(calls)) == len(calls)
+
+
+def test_a_cache_is_shown_with_the_call_that_filled_it(grade):
+    body = "return known.setdefault(tuple(shape), right(profiles, shape))"
+    source = solution(body, "known = {}")
+    example = text.failures(grade(source))[0][1].example
+    assert run(source, example.after, example.call) == example.actual != example.expected
+
+
+def test_a_memory_hog_is_shown_its_line(grade):
+    report = grade(solution("if not profiles: x = [0] * 10**9"))
+    assert check_of(report, "empty_profiles").example.line == 3
+
+
+@pytest.mark.parametrize("lang", ["en", "ru"])
+def test_a_report_can_fit_a_small_screen(grade, lang):
+    report = grade(SQUARED, lang=lang)
+    with language(lang):
+        lines = text.render(report, height=22).splitlines()
+    assert len(lines) <= 22
+    assert text.failures(report)[0][1].message[:30] in "".join(lines)
+
+
+@pytest.mark.parametrize(
+    ("source", "wrong_advice"),
+    [
+        ("from typing import list", "__main__"),
+        ("from typing import list", ".py"),
+        ("def pick_profile(\n    profiles: List, shape): pass", "__main__"),
+        ("Profile = tuple\ndef check_profile(): pass", "rename"),
+        ('print("профиль «а» не подошёл)', "curly"),
+    ],
+)
+def test_advice_that_does_not_apply_is_not_given(grade, source, wrong_advice):
+    assert wrong_advice not in grade(source).problem.message

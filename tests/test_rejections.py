@@ -24,7 +24,7 @@ REJECTED = {
     "introspection": ("\nobject.__subclasses__()", "forbidden", 2, "__subclasses__"),
     "getattr": ("getattr(getattr, '__glo' + 'bals__')", "forbidden", 1, "__globals__"),
     "loop": ("x = 1\nwhile True: x = 2", "timeout", 2, "being loaded"),
-    "memory": ("x = bytes(2**31)", "memory", None, "256 MiB"),
+    "memory": ("x = bytes(2**31)", "memory", 1, "256 MiB"),
     "oversized": ("#" * 262145, "too_large", None, "256 KiB"),
     "oversized in bytes": ("#" + "я" * 140000, "too_large", None, "256 KiB"),
     "brackets": ("x = " + "(" * 5000 + ")" * 5000, "too_deep", 1, "nested too deeply"),

@@ -249,11 +249,12 @@ checks:
       en: >-
         On 450 × 560 pixels there is no time to walk the diagonal again for every pixel, in a loop
         or by recursion. The neighbour's result already holds the rest of the sum: keep it, and make
-        one addition for each pixel.
+        one addition for each pixel. Deep recursion also needs `sys.setrecursionlimit`.
       ru: >-
         На изображении 450 × 560 не хватит времени заново проходить диагональ для каждого пикселя —
         ни циклом, ни рекурсией. Остальная часть суммы уже содержится в результате соседа: сохраните
-        его, и на каждый пиксель понадобится одно сложение.
+        его, и на каждый пиксель понадобится одно сложение. Глубокой рекурсии нужен ещё и
+        `sys.setrecursionlimit`.
     property: is_large_or_shown
     generator: draw_large_image
     count: 3

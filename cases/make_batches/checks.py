@@ -82,7 +82,7 @@ def needs_every_step(*arguments: Any) -> bool:
 
 
 def _sets(arguments: Arguments, needs: set[str], may: set[str] | None = None) -> bool:
-    """Whether the input is valid, and sets the traps that it `needs` and none but those it `may`."""
+    """Whether the input is valid, and sets the traps that it `needs` and only those it `may`."""
     return is_valid(*arguments) and _traps(*arguments) - (may or set()) == needs
 
 

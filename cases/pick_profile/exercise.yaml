@@ -125,6 +125,13 @@ checks:
             - [[30, 2], [35, 4], [50, 9]]
           shape: [40, 6]
         expect: 1
+      # The winner's distance and sum are looked up among all profiles, and a refusing one has them.
+      - args:
+          profiles:
+            - [[14, 2], [15, 6], [20, 10]]
+            - [[2, 2], [9, 6], [20, 10]]
+          shape: [12, 5]
+        expect: 1
       # A distance above 10**10: a finite number stands in for infinity.
       - args:
           profiles:
@@ -139,6 +146,7 @@ checks:
       - args: [[[[1], [3], [3]]], [2]]
       - args: [[[[1], [2], [2]], [[1], [1], [5]]], [4]]
       - args: [[[[4], [4], [5]], [[1], [5], [5]]], [2]]
+      - args: [[[[5], [5], [6]], [[1], [1], [6]]], [3]]
       - args: [[[[1, 1], [2, 2], [3, 2]], [[1, 1], [2, 1], [3, 5]]], [2, 4]]
       - args: [[[[1, 1], [2, 2], [2, 3]], [[1, 1], [1, 2], [5, 3]]], [4, 2]]
       - args: [[[[1, 4], [2, 4], [3, 5]], [[1, 1], [2, 5], [3, 5]]], [2, 2]]
@@ -361,7 +369,7 @@ checks:
         Both ends of the range are included, and a profile that accepts the shape on a bound
         competes like any other.
       ru: >-
-        Оба конца диапазона входят в него, и профиль, у которого форма попала на границу, участвует
+        Обе границы входят в диапазон, и профиль, у которого форма попала на границу, участвует
         в выборе наравне с остальными.
     property: winner_touches_bound
     generator: draw_on_boundary
@@ -604,6 +612,13 @@ checks:
             - [[2, 2, 2], [9, 9, 8], [30, 30, 30]]
           shape: [9, 9, 10]
         expect: 1
+      # A distance near 2**31 and sums that differ by 1: both are packed into one float.
+      - args:
+          profiles:
+            - [[1, 1], [2, 9], [2147483647, 21]]
+            - [[1, 1], [2, 9], [2147483647, 20]]
+          shape: [2147483600, 8]
+        expect: 1
       # Sums above 2**32 that differ by 1: rounding, a finite infinity, or `is` for `==`.
       - args:
           profiles:
@@ -624,6 +639,7 @@ checks:
       - args: [[[[1], [1], [4]], [[1], [4], [6]], [[1], [4], [5]]], [3]]
       - args: [[[[1, 2], [2, 2], [5, 2]], [[1, 1], [2, 2], [3, 3]]], [2, 2]]
       - args: [[[[1], [300], [400]], [[1], [300], [300]]], [2]]
+      - args: [[[[1], [1], [2000001]], [[1], [1], [2000000]]], [1000000]]
       - args: [[[[1], [2], [2147483647]], [[1], [2], [2147483646]]], [2]]
       - args: [[[[1, 1, 1], [2, 2, 2], [3, 3, 4]], [[1, 1, 1], [2, 2, 2], [3, 3, 3]]], [2, 2, 2]]
       - args:
@@ -870,6 +886,13 @@ checks:
             - [[2, 2], [7, 13], [20, 20]]
           shape: [7, 11]
         expect: 2
+      # The winner's distance and sum are looked up among all profiles, and a longer one has them.
+      - args:
+          profiles:
+            - [[2, 2, 2], [8, 13, 4], [12, 20, 8]]
+            - [[2, 2], [8, 13], [20, 20]]
+          shape: [7, 11]
+        expect: 1
       # The shape is padded with ones, as in broadcasting.
       - args:
           profiles:
@@ -896,6 +919,7 @@ checks:
       - args: [[[[1], [2], [3]]], [2, 1]]
       - args: [[[[1], [2], [3]]], [1, 2]]
       - args: [[[[1, 1], [2, 2], [3, 3]], [[1], [2], [6]]], [2]]
+      - args: [[[[1], [2], [3]], [[1, 1], [2, 2], [3, 3]], [[1], [3], [3]]], [2]]
 
   - id: single_axis
     title:
@@ -1116,6 +1140,26 @@ mistakes:
         Ваше решение выбирает профиль с самой тесной верхней границей, не глядя на оптимальную
         форму. Сначала сравнивается расстояние до оптимальной формы, а наибольшая важна только при
         равенстве.
+  - id: farthest_wins
+    message:
+      en: Your solution chooses the greatest distance. The nearest profile wins.
+      ru: Ваше решение выбирает наибольшее расстояние, а нужен ближайший профиль.
+  - id: memory_before_distance
+    message:
+      en: >-
+        Your solution compares the sums of the largest shapes first. The distance comes first, and
+        that sum only settles a tie.
+      ru: >-
+        Ваше решение сначала сравнивает суммы наибольших форм. Главное — расстояние, а эта сумма
+        нужна только при равенстве.
+  - id: memory_added_to_distance
+    message:
+      en: >-
+        Your solution adds the sum of the largest shape to the distance. Compare them in turn, as a
+        tuple does: that sum only settles a tie.
+      ru: >-
+        Ваше решение прибавляет сумму наибольшей формы к расстоянию. Сравнивайте их по очереди, как
+        это делает кортеж: эта сумма нужна только при равенстве.
   - id: first_that_accepts
     message:
       en: >-
@@ -1172,6 +1216,14 @@ mistakes:
       ru: >-
         Ваше решение возвращает None, когда ответ равен 0. В условиях Python считает 0 ложью, как и
         None, но 0 — это индекс первого профиля.
+  - id: best_index_zero_is_false
+    message:
+      en: >-
+        Profile 0 loses to any other that accepts the shape. `if not best` is true for index 0 as
+        well as for None: write `if best is None`.
+      ru: >-
+        Профиль 0 уступает любому другому подходящему. Условие `if not best` истинно и для None, и
+        для индекса 0: пишите `if best is None`.
   - id: index_in_filtered_list
     message:
       en: >-

@@ -121,6 +121,22 @@ def distance_to_largest(profiles: list[Profile], shape: Shape) -> int | None:
     return _choose(profiles, shape, distance=lambda p: sum(_gaps(shape, p[2])))
 
 
+def farthest_wins(profiles: list[Profile], shape: Shape) -> int | None:
+    return _choose(profiles, shape, distance=lambda p: -sum(_gaps(shape, p[1])))
+
+
+def memory_before_distance(profiles: list[Profile], shape: Shape) -> int | None:
+    return _choose(
+        profiles, shape, distance=lambda p: sum(p[2]), memory=lambda p: sum(_gaps(shape, p[1]))
+    )
+
+
+def memory_added_to_distance(profiles: list[Profile], shape: Shape) -> int | None:
+    return _choose(
+        profiles, shape, distance=lambda p: sum(_gaps(shape, p[1])) + sum(p[2]), memory=lambda p: 0
+    )
+
+
 def first_that_accepts(profiles: list[Profile], shape: Shape) -> int | None:
     return _choose(profiles, shape, distance=lambda p: 0, memory=lambda p: 0)
 
@@ -153,6 +169,12 @@ def last_index_wins(profiles: list[Profile], shape: Shape) -> int | None:
 
 def index_zero_is_false(profiles: list[Profile], shape: Shape) -> int | None:
     return _choose(profiles, shape) or None
+
+
+def best_index_zero_is_false(profiles: list[Profile], shape: Shape) -> int | None:
+    """`if not best or …`: profile 0 gives way to any other that accepts."""
+    later = _choose(profiles[1:], shape)
+    return _choose(profiles, shape) if later is None else later + 1
 
 
 def index_in_filtered_list(profiles: list[Profile], shape: Shape) -> int | None:

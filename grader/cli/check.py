@@ -2,7 +2,9 @@
 
 import contextlib
 import json
+import math
 import os
+import shutil
 import sys
 import time
 from argparse import Namespace
@@ -50,7 +52,8 @@ def _check(engine: Engine, source: bytes, options: Namespace) -> int:
     elif options.format != "text":
         write_utf8(import_module(f"grader.formats.{options.format}").render(report))
     else:
-        sys.stdout.write(text.render(report, text.Style.of(sys.stdout)))
+        height = shutil.get_terminal_size().lines - 2 if _redraws(options) else math.inf
+        sys.stdout.write(text.render(report, text.Style.of(sys.stdout), height))
     if report.problem and report.problem.kind == "missing_function" and not options.exercise:
         for other in engine.course.ids():
             if other != report.exercise and f"def {other}(".encode() in source:
@@ -58,12 +61,16 @@ def _check(engine: Engine, source: bytes, options: Namespace) -> int:
     return 0 if report.status == "passed" else 1
 
 
+def _redraws(options: Namespace) -> bool:
+    return bool(options.watch) and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+
+
 def _watch(engine: Engine, source: bytes, options: Namespace) -> int:
     """Runs until Ctrl-C, and ends with the last check's status."""
     status = 1
     with contextlib.suppress(KeyboardInterrupt):
         while True:
-            if sys.stdout.isatty() and os.environ.get("TERM") != "dumb":
+            if _redraws(options):
                 sys.stdout.write(_CLEAR_SCREEN)
             status = _check(engine, source, options)
             sys.stdout.flush()

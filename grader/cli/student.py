@@ -65,6 +65,6 @@ def start(options: Namespace) -> int:
     command = ["grader", "check", str(path), "--exercise", exercise.id, "--watch"]
     command += ["--course", options.course] if options.course else []
     command += ["--lang", options.lang] if options.lang else []
-    message = _("Wrote {name}. Edit it, and have it checked after every save:")
+    message = _("Wrote {name}.\nEdit it, and have it checked after every save:")
     print(visible(f"{message.format(name=path)}\n\n    {shlex.join(command)}"))
     return 0

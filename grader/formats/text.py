@@ -1,9 +1,9 @@
 """A report for a terminal: what to fix, then the table of checks."""
 
+import math
 import os
 import shutil
 import textwrap
-from collections import Counter
 from itertools import accumulate
 from typing import NamedTuple, TextIO
 
@@ -13,7 +13,6 @@ from grader.text import one_line, visible
 
 BOLD, DIM, RED, GREEN, YELLOW = "1", "2", "31", "32", "33"
 _COLOURS = {"passed": GREEN, "failed": RED, "not_run": DIM}
-_MARKS = {"passed": "✓", "not_run": "·"}
 _PRINTED_LINES = 12
 _PRINTED_WIDTH = 400
 
@@ -51,12 +50,26 @@ def verdict_name(verdict: Verdict) -> str:
     }[verdict]
 
 
-def render(report: Report, style: Style = PLAIN) -> str:
+def mark(verdict: Verdict) -> str:
+    return {"passed": "✓", "not_run": "·"}.get(verdict, "✗")
+
+
+def render(report: Report, style: Style = PLAIN, height: float = math.inf) -> str:
+    """To fit `height` lines, the table shrinks to a row of marks, and later explanations go."""
     sections = [problem_lines(report, style)] if report.problem else _explanations(report, style)
     if not report.problem:
         sections += [_hidden_case(check, style) for check in report.checks if check.hidden_case]
-    sections += [_table(report, style), _summary(report, style)]
-    return "\n\n".join("\n".join(lines) for lines in sections) + "\n"
+    ending = [_table(report, style), _summary(report, style)]
+
+    def too_tall() -> bool:
+        return sum(len(lines) + 1 for lines in sections + ending) > height
+
+    if too_tall():
+        marks = (_painted(mark(check.verdict), check, style) for check in report.checks)
+        ending = [[" ".join(marks), *ending[1]]]
+    while too_tall() and len(sections) > 1:
+        sections.pop()
+    return "\n\n".join("\n".join(lines) for lines in sections + ending) + "\n"
 
 
 def problem_lines(report: Report, style: Style) -> list[str]:
@@ -64,25 +77,34 @@ def problem_lines(report: Report, style: Style) -> list[str]:
     assert problem
     lines = [style.paint(_("The file could not be loaded"), f"{BOLD};{RED}")]
     if problem.line:
-        lines.append("  " + _("line {line}: {code}").format(line=problem.line, code=problem.code))
+        place = _("line {line}: {code}").format(line=problem.line, code=problem.code)
+        lines.append(f"  {place if problem.code else place.rstrip(': ')}")
     return lines + style.wrap(problem.message, "  ")
 
 
-def leading_failures(report: Report) -> list[CheckResult]:
-    """The checks that explain a cause, with the one that explains the most checks first."""
-    followers = Counter(check.same_as for check in report.checks)
-    leaders = [c for c in report.checks if c.verdict not in ("passed", "not_run") and not c.same_as]
-    return sorted(leaders, key=lambda check: (-followers[check.id], not check.example))
+def failures(report: Report) -> list[tuple[str, CheckResult, list[str]]]:
+    """For each cause, the widest first: a heading, the check that explains it, all it fails."""
+    causes = []
+    for check in report.checks:
+        if check.verdict in ("passed", "not_run") or check.same_as:
+            continue
+        alike = [each.id for each in report.checks if check.id in (each.id, each.same_as)]
+        count = len(alike)
+        if check.mistake:
+            many = ngettext(
+                "{count} check fails in the same way", "{count} checks fail in the same way", count
+            )
+        else:
+            many = ngettext(
+                "{count} check fails. Start here", "{count} checks fail. Start here", count
+            )
+        causes.append((many.format(count=count) if count > 1 else check.title, check, alike))
+    return sorted(causes, key=lambda cause: (-len(cause[2]), not cause[1].example))
 
 
 def _explanations(report: Report, style: Style) -> list[list[str]]:
     sections = []
-    for check in leading_failures(report):
-        alike = [each.id for each in report.checks if check.id in (each.id, each.same_as)]
-        many = ngettext(
-            "{count} check fails in the same way", "{count} checks fail in the same way", len(alike)
-        )
-        heading = many.format(count=len(alike)) if len(alike) > 1 else check.title
+    for heading, check, alike in failures(report):
         lines = [style.paint(line, f"{BOLD};{RED}") for line in style.wrap(f"✗ {heading}")]
         if len(alike) > 1:
             lines += [style.paint(line, DIM) for line in style.wrap(", ".join(alike), "  ")]
@@ -105,7 +127,9 @@ def check_text(report: Report, check: CheckResult) -> str:
         lines += problem_lines(report, PLAIN)
     elif check.same_as:
         title = next(each.title for each in report.checks if each.id == check.same_as)
-        lines += PLAIN.wrap(_("It fails in the same way as “{title}”.").format(title=title), "  ")
+        lines += PLAIN.wrap(
+            _("Start with “{title}”: that may fix this too.").format(title=title), "  "
+        )
     else:
         lines += explanation_lines(check, PLAIN)
     return "\n".join(lines + (_hidden_case(check, PLAIN) if check.hidden_case else []))
@@ -122,11 +146,14 @@ def example_lines(example: Example, style: Style) -> list[str]:
     if (more := len(printed) - _PRINTED_LINES) > 0:
         rest = ngettext("… and {count} more line", "… and {count} more lines", more)
         printed[_PRINTED_LINES:] = [rest.format(count=more)]
+    room = style.width - 18
+    raised = bool(example.traceback)
+    actual = textwrap.wrap(example.actual, room) if raised else call_lines(example.actual, room)
     rows = [
-        (_("After"), call_lines(example.after, style.width - 18) if example.after else []),
-        (_("Call"), call_lines(example.call, style.width - 18)),
-        (_("Expected"), [style.paint(example.expected, GREEN)]),
-        (_("Got"), [style.paint(example.actual, RED)]),
+        (_("After"), call_lines(example.after, room) if example.after else []),
+        (_("Call"), call_lines(example.call, room)),
+        (_("Expected"), [style.paint(line, GREEN) for line in call_lines(example.expected, room)]),
+        (_("Got"), [style.paint(line, RED) for line in actual]),
         (_("Where"), example.traceback.split("\n") if example.traceback else []),
         (_("Printed"), printed if example.printed else []),
     ]
@@ -155,16 +182,20 @@ def call_lines(call: str, room: int) -> list[str]:
     return [first, *(f"  {line}" for line in rest)]
 
 
+def _painted(text: str, check: CheckResult, style: Style) -> str:
+    return style.paint(text, _COLOURS.get(check.verdict, YELLOW))
+
+
 def _table(report: Report, style: Style) -> list[str]:
     verdict_width = max(len(verdict_name(check.verdict)) for check in report.checks)
     id_width = max(len(check.id) for check in report.checks)
     margin = verdict_width + id_width + 6
     lines = []
     for check in report.checks:
-        mark = f"{_MARKS.get(check.verdict, '✗')} {verdict_name(check.verdict):{verdict_width}}"
+        label = f"{mark(check.verdict)} {verdict_name(check.verdict):{verdict_width}}"
         title = "" if check.title == check.id else one_line(check.title)
         first, *rest = textwrap.wrap(title, max(style.width - margin, 20)) or [""]
-        verdict = style.paint(mark, _COLOURS.get(check.verdict, YELLOW))
+        verdict = _painted(label, check, style)
         lines.append(f"{verdict}  {style.paint(f'{check.id:{id_width}}', DIM)}  {first}".rstrip())
         lines += [" " * margin + line for line in rest]
     return lines
@@ -179,12 +210,16 @@ def score_line(report: Report) -> str:
     ).format(passed=passed, count=len(report.checks), score=report.score, most=report.max_score)
 
 
+def remarks(report: Report) -> list[str]:
+    """What follows the score: why checks did not run, and a missing protection."""
+    skipped = [c.message or "" for c in report.checks if c.verdict == "not_run"]
+    found = [] if report.problem else list(dict.fromkeys(skipped))
+    if report.isolation == "process":
+        found.append(_("Run without kernel isolation: use this only for your own code."))
+    return found
+
+
 def _summary(report: Report, style: Style) -> list[str]:
     colour = GREEN if report.status == "passed" else RED
-    lines = [style.paint(f"{report.exercise}: {score_line(report)}", f"{BOLD};{colour}")]
-    if not report.problem:
-        for reason in dict.fromkeys(c.message for c in report.checks if c.verdict == "not_run"):
-            lines += style.wrap(reason or "")
-    if report.isolation == "process":
-        lines += style.wrap(_("Run without kernel isolation: use this only for your own code."))
-    return lines
+    score = style.paint(f"{report.exercise}: {score_line(report)}", f"{BOLD};{colour}")
+    return [score, *(line for remark in remarks(report) for line in style.wrap(remark))]

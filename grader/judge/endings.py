@@ -1,10 +1,14 @@
 """Words for a call that did not return."""
 
+import re
+
 from grader.course.exercise import Exercise
 from grader.i18n import _
 from grader.limits import DEFAULT_MODULES
 from grader.report import Verdict
 from grader.sandbox.outcome import Outcome
+
+_MIXED_NAME = re.compile(r"NameError: name '(?=\w*[a-z])\w*[а-яё]", re.IGNORECASE)
 
 
 def ending(exercise: Exercise, outcome: Outcome) -> str:
@@ -26,7 +30,10 @@ def ending(exercise: Exercise, outcome: Outcome) -> str:
             return _("The call sleeps or waits, and does not return.")
         case "cpu" | "budget":
             return without_details(exercise, "timeout")
-    return _("The code raised an exception: {error}").format(error=outcome.text)
+    message = _("The code raised an exception: {error}").format(error=outcome.text)
+    if _MIXED_NAME.match(outcome.text):
+        message += "\n" + _("This name mixes Latin and Cyrillic letters. Type it again.")
+    return message
 
 
 def _refused_import(exercise: Exercise, module: str) -> str:

@@ -16,6 +16,7 @@ from grader.text import one_line, visible
 from grader.values import Difference, call_source, difference, show
 
 WRONG_VALUE = ("wrong value",)
+FORMAT = ("format",)
 
 _VALUE_LENGTH = 200
 _ANSWER_LENGTH = 2000
@@ -78,7 +79,7 @@ def _prints_answer(expected: Any, outcome: Outcome) -> bool:
     if outcome.answer is not None or expected is None or not outcome.printed:
         return False
     text = expected if type(expected) is str else show(expected)
-    return bool(re.search(rf"(?<![\w.-]){re.escape(text)}(?!\w|\.\d)", outcome.printed))
+    return bool(re.search(rf"(?<![\w.-]){re.escape(text)}(?!\w|\.\d).*\s*\Z", outcome.printed))
 
 
 def _wrong_answer(
@@ -101,7 +102,7 @@ def _wrong_answer(
             message += " " + _("Return plain Python values: .tolist() converts NumPy's.")
         return ("type", types["actual"]), message.format(place=place, **types)
     if check.rule:
-        return ("format",), with_hint(_("The answer is not in the required form."), check)
+        return FORMAT, with_hint(_("The answer is not in the required form."), check)
     return WRONG_VALUE, with_hint(_wrong_value(found, place), check)
 
 
@@ -176,10 +177,17 @@ def _narrowest_change(old: Any, new: Any) -> Difference:
     elif type(old) is type(new) is dict and old.keys() == new.keys():
         keys = old
     changed = [key for key in keys if difference(old[key], new[key])]
-    if len(changed) == 1 or (changed and len(show(old, _VALUE_LENGTH)) > _VALUE_LENGTH):
+    if len(changed) == 1 or (changed and _is_better_shown_in_part(old, new, changed)):
         inner = _narrowest_change(old[changed[0]], new[changed[0]])
         return inner._replace(path=(changed[0], *inner.path))
     return Difference((), old, new)
+
+
+def _is_better_shown_in_part(old: Any, new: Any, changed: list[Any]) -> bool:
+    if len(show(old, _VALUE_LENGTH)) > _VALUE_LENGTH:
+        return True
+    moved = any(not difference(old[key], new[changed[0]]) for key in changed)
+    return type(old[changed[0]]) in (list, tuple, dict) and not moved
 
 
 def _place(name: str, path: tuple[Any, ...]) -> str:

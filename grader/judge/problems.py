@@ -30,8 +30,15 @@ def load_problem(exercise: Exercise, source: str, outcome: Outcome) -> Problem:
             'your function itself: put trial code under `if __name__ == "__main__":`.'
         )
         cause = _("The code takes too long.") if kind == "timeout" else ending(exercise, outcome)
-        message = f"{cause}\n{advice}"
+        message = cause if _in_definition(source, outcome.lines) else f"{cause}\n{advice}"
     return Problem(kind, visible(message), line, one_line(source_line(source, line)))
+
+
+def _in_definition(source: str, lines: tuple[int, ...]) -> bool:
+    """Whether loading stopped in a statement that a main guard is no place for."""
+    above = "\n".join(source.split("\n")[: lines[0]]) if lines else ""
+    openers = re.findall(r"^(@|\w+)", above, re.MULTILINE)
+    return bool(openers) and openers[-1] in ("@", "class", "def", "from", "import")
 
 
 def _typographic() -> list[tuple[str, str, str]]:
@@ -57,7 +64,8 @@ def _syntax_error(text: str, faulty_line: list[str]) -> str:
     if blamed := re.search(r"U\+([0-9A-F]{4})\b", text):
         suspects = chr(int(blamed[1], 16))
     elif "unterminated" in text:  # opened with a plain quote and closed with a curly one
-        suspects = "".join(re.findall("[“”‘’»]", "".join(faulty_line)))[-1:]
+        unpaired = re.sub("«[^«»]*»|“[^“”]*”|‘[^‘’]*’", "", "".join(faulty_line)[:1000])
+        suspects = "".join(re.findall("[“”‘’»]", unpaired))[-1:]
     else:
         return message
     for characters, name, plain in _typographic():
@@ -88,11 +96,11 @@ def _missing_function(exercise: Exercise, source: str, names: list[str]) -> tupl
                 name, source
             )
     folded = {name.casefold().replace("_", ""): name for name in names}
-    for close in difflib.get_close_matches(wanted.casefold().replace("_", ""), folded, 1):
+    for close in difflib.get_close_matches(wanted.casefold().replace("_", ""), folded, 1, 0.8):
         advice = _("It has {name}: rename that.").format(name=folded[close])
         return f"{message} {advice}", _line_defining(folded[close], source)
     signature = f"def {wanted}({', '.join(exercise.parameters)}):"
-    return f"{message} {_('Begin with: {signature}').format(signature=signature)}", None
+    return f"{message}\n{_('Begin with: {signature}').format(signature=signature)}", None
 
 
 def _look_alikes(name: str, wanted: str) -> str:

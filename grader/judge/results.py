@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from grader.course.exercise import Check, Exercise
 from grader.i18n import _, localised
 from grader.judge.endings import without_details
-from grader.judge.findings import WRONG_VALUE, Finding, with_hint
+from grader.judge.findings import FORMAT, WRONG_VALUE, Finding, with_hint
 from grader.report import CheckResult, Example, Verdict
 
 # Two unexplained failures may well be two mistakes. More are most often one.
@@ -55,23 +55,34 @@ def not_loaded(exercise: Exercise) -> tuple[CheckResult, ...]:
 def _from_verdict(exercise: Exercise, check: Check, verdict: Verdict) -> Finding:
     if verdict == "not_run":
         if check.rule:
-            return Finding((check,), _("Not run: no call returned an answer."))
-        return Finding((check,), _("Not run: earlier checks used up the time."))
-    cause = (verdict,) if verdict in ("timeout", "memory") else (check,)
+            return Finding((check,), _("Some checks did not run: no call returned an answer."))
+        return Finding((check,), _("Some checks did not run: earlier ones used up the time."))
+    cause = (verdict,) if verdict in ("timeout", "memory") else WRONG_VALUE
     return Finding(cause, with_hint(without_details(exercise, verdict), check))
 
 
 def _leaders(findings: Mapping[Check, Finding]) -> dict[Check, str]:
-    """For each check that shares its cause, the one among them with the smallest example."""
-    groups = defaultdict(list)
+    """For each check that shares its cause, the one among them that explains it best."""
+    groups: dict[object, list[Check]] = defaultdict(list)
+    by_call = {
+        f.example.call: f.cause for f in findings.values() if f.example and f.cause != FORMAT
+    }
     for check, finding in findings.items():
-        groups[finding.cause].append(check)
-    if len(groups[WRONG_VALUE]) <= _MOST_SHOWN_APART:
-        del groups[WRONG_VALUE]
+        repeats = finding.cause == FORMAT and finding.example
+        groups[by_call.get(repeats.call, FORMAT) if repeats else finding.cause].append(check)
+    if sum(not check.rule for check in groups[WRONG_VALUE]) <= _MOST_SHOWN_APART:
+        for check in groups.pop(WRONG_VALUE):
+            example = findings[check].example
+            groups[example.call if example else check].append(check)
 
-    def clarity(check: Check) -> tuple[bool, bool, int]:
+    def clarity(check: Check) -> tuple[int, ...]:
         example = findings[check].example
-        return not example, bool(check.rule), len(example.call) if example else 0
+        if not example:
+            return (2,)
+        if findings[check].cause == WRONG_VALUE:
+            # Only a hint explains it, and the first topic to fail has the likeliest one.
+            return 0, all(case.public for case in check.cases)
+        return bool(check.rule), example.expected == "None", len(example.call)
 
     leaders = {}
     for checks in groups.values():

@@ -11,7 +11,7 @@ import sys
 import time
 from pathlib import Path
 
-from grader.sandbox.launch import Child, Interrupted
+from grader.sandbox.launch import Child, Interrupted, Overdue
 
 _TICK = 0.02
 _NAP = 0.0004  # waking for each of many quick replies costs the child more than its calls do
@@ -29,6 +29,7 @@ class Channel:
     def __init__(self, child: Child) -> None:
         self._child: Child | None = child
         self._pid = child.pid
+        self._overdue_at = child.overdue_at
         self._socket = child.channel
         self._socket.setblocking(False)
         self._selector = _Selector()
@@ -64,6 +65,8 @@ class Channel:
             if nap and not self._unsent:
                 time.sleep(_NAP)
             while True:
+                if time.monotonic() > self._overdue_at:
+                    raise Overdue
                 searched = len(self._received)
                 self._exchange()
                 if (end := self._received.find(b"\n", searched)) >= 0:

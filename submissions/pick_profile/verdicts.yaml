@@ -59,7 +59,7 @@ extra_axes_ignored.py:
   failed: [rank_mismatch]
   mistake: extra_axes_ignored
 finite_infinity.py:
-  failed: [single_match, multi_axis_distance]
+  failed: [single_match, multi_axis_distance, tie_distance]
 first_that_accepts.py:
   failed: [examples, multi_axis_distance, on_boundary, past_boundary, tie_distance,
     tie_distance_and_max, fixed_axis, rank_mismatch, single_axis]
@@ -85,6 +85,8 @@ keeps_state.py:
   failed: [answer_format, examples, single_match, no_match, multi_axis_distance, on_boundary,
     past_boundary, tie_distance, tie_distance_and_max, fixed_axis, rank_mismatch, single_axis,
     empty_profiles]
+key_looked_up_among_all.py:
+  failed: [single_match, rank_mismatch]
 largest_compared_as_lists.py:
   failed: [tie_distance, tie_distance_and_max]
   mistake: largest_compared_as_lists
@@ -161,6 +163,7 @@ upper_bound_plus_one.py:
 zero_best_is_replaced.py:
   failed: [multi_axis_distance, on_boundary, past_boundary, tie_distance, tie_distance_and_max,
     single_axis]
+  mistake: best_index_zero_is_false
 zero_for_none.py:
   failed: [answer_format, no_match, past_boundary, fixed_axis, rank_mismatch, single_axis,
     empty_profiles]

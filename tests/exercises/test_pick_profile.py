@@ -131,6 +131,7 @@ RARE_MISREADINGS = {
         "multi_axis_distance",
         {"key": lambda gaps, p: (sum(gaps) % 2**32, sum(p[2]))},
     ),
+    "one float for both": ("tie_distance", {"key": lambda gaps, p: sum(gaps) + sum(p[2]) / 1e12}),
     "sum in 32 bits": ("tie_distance", {"key": lambda gaps, p: (sum(gaps), sum(p[2]) % 2**32)}),
 }
 

@@ -13,7 +13,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from time import thread_time  # under a CPU limit, process_time advances only once a tick
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any, BinaryIO, NoReturn
 
 from grader import wire
@@ -79,8 +79,11 @@ class Runner:
         try:
             self.send(b'["ready",%d]\n' % os.getpid())
             self.answer(requests)
-        except MemoryError:
-            self.send(b'["memory"]\n')
+        except MemoryError as error:
+            try:
+                self.send(b'["memory",%d]\n' % _own_lines(error)[-1])
+            except (MemoryError, IndexError):
+                self.send(b'["memory",0]\n')
         finally:
             os._exit(0)
 
@@ -122,7 +125,7 @@ class Runner:
         self.printed.take()
         function: Callable[..., object] | None = names.get(name)
         if not callable(function):
-            raise _Missing(" ".join([n for n in names if callable(names[n])][:_MOST_NAMES]))
+            raise _Missing(" ".join([n for n in names if _is_function(names[n])][:_MOST_NAMES]))
         return function
 
     def reply_returned(self, answer: object, arguments: object, before: bytes, flags: int) -> None:
@@ -165,6 +168,10 @@ def _read(requests: BinaryIO) -> tuple[int, bytes]:
     return flags, requests.read(length)
 
 
+def _is_function(value: object) -> bool:
+    return isinstance(value, FunctionType) or (callable(value) and hasattr(value, "__wrapped__"))
+
+
 def _is_unchanged(arguments: object, before: bytes) -> bool:
     """Equal pickles prove it. Unequal ones prove nothing, and the grader compares the values."""
     try:
@@ -183,15 +190,19 @@ def _describe_compile_error(error: Exception) -> tuple[str, str, list[int | None
     return "too_deep" if nested else "syntax", text, [error.lineno]
 
 
-def _describe(error: BaseException) -> tuple[str, str, list[int]]:
-    """The kind of failure, its text, and the submission's own lines on the way to it."""
+def _own_lines(error: BaseException) -> list[int]:
     lines: list[int] = []
     step = error.__traceback__
     while step:
         if step.tb_frame.f_code.co_filename == FILENAME and lines[-1:] != [step.tb_lineno]:
             lines.append(step.tb_lineno)
         step = step.tb_next
-    lines = lines[-_MOST_FRAMES:]
+    return lines[-_MOST_FRAMES:]
+
+
+def _describe(error: BaseException) -> tuple[str, str, list[int]]:
+    """The kind of failure, its text, and the submission's own lines on the way to it."""
+    lines = _own_lines(error)
     try:
         text = str(error)
     except BaseException:
@@ -200,6 +211,8 @@ def _describe(error: BaseException) -> tuple[str, str, list[int]]:
         return "missing_function", text[: 20 * _TEXT_LENGTH], []
     if isinstance(error, namespace.RefusedImport):
         return "import", str(error.name)[:_TEXT_LENGTH], lines
+    if isinstance(error, ImportError):
+        text = text.replace(f" ({error.path})", "")  # the host's folders are no help
     if isinstance(error, Refused):
         return "input" if text == "input" else "forbidden", text[:_TEXT_LENGTH], lines
     text = f"{type(error).__name__}: {text}" if text else type(error).__name__
