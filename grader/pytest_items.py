@@ -11,6 +11,7 @@ import pytest
 from grader import i18n
 from grader.authoring.samples import CannotRun, Sample, samples, surprises
 from grader.cli.check import read_submission
+from grader.course import authors_course
 from grader.engine import Engine
 from grader.errors import GraderError
 from grader.formats import text
@@ -76,7 +77,7 @@ def _explanation(report: Report, check: CheckResult, lang: str) -> list[str]:
 
 
 def _samples(session: pytest.Session, option: Callable[[str], Any]) -> Iterator[_Test]:
-    engine = Engine(option("grade_course"), None, option("grade_isolation"))
+    engine = Engine(authors_course(option("grade_course")), None, option("grade_isolation"))
     session.config.add_cleanup(engine.close)
 
     def run(exercise_id: str, sample: Sample) -> list[str]:

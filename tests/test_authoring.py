@@ -54,6 +54,8 @@ UNSOUND = {
         "max(low, min(value, high))",
         "passes every",
     ),
+    "broken mistake": ("cases/task/mistakes.py", "min(value", "min(valeu", "raises NameError"),
+    "return type": ("reference/task.py", "-> int", "-> float", "return type"),
     "stale mark": (
         YAML,
         "mistakes:",
@@ -97,6 +99,14 @@ def test_what_verify_prints_can_be_pasted_until_it_is_content(make_course):
     assert problems(make_course(f"{yaml}equivalent_mutants:\n{marks}", reference)) == ""
 
 
+@pytest.mark.parametrize(
+    "body", ["if not x: x = x.copy()\n    return x", "return [each for each in x if each]"]
+)
+def test_a_branch_or_filter_that_no_case_needs_is_a_survivor(make_course, body):
+    yaml = "{function: f, checks: [{id: a, cases: [{args: [[1]]}]}]}"
+    assert re.search("if (True|False)", problems(make_course(yaml, f"def f(x):\n    {body}\n")))
+
+
 def test_a_mutant_keeps_precedence_and_spares_annotations():
     source = 'def f(я: list[int] | None):\n    """Doc."""\n    return 2 * abs(я - 1)\n'
     changed = {mutant.becomes for mutant in mutants(source)}
@@ -125,10 +135,7 @@ def test_pytest_reports_the_librarys_verdicts_and_only_when_asked(grade, tmp_pat
 def test_pytest_runs_a_courses_samples(tmp_path):
     scaffold(tmp_path, "task")
     edit(tmp_path / "submissions/task/right.py", "[1]", "[0]")
-    assert (
-        "1 failed, 1 passed"
-        in run_pytest("--grade-samples", "--grade-course=.", cwd=tmp_path).stdout
-    )
+    assert "1 failed, 1 passed" in run_pytest("--grade-samples", cwd=tmp_path).stdout
 
 
 def test_the_tutorial_ends_in_a_sound_exercise(tmp_path):

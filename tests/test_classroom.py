@@ -77,6 +77,26 @@ LAYOUTS = {
     "one student": (["a/src/s.py"], {"a": "s.py"}),
     "one student, two files": (["a/solution.py", "a/solution (1).py"], {"a": "ambiguous_file"}),
     "one student, wrapped": (["class/a/s.py"], {"a": "s.py"}),
+    "a note beside the class": (
+        ["README.txt", "hw/a/s.py", "hw/b/s.py"],
+        {"a": "s.py", "b": "s.py", "strays": ["README.txt"]},
+    ),
+    "moodle groups": (
+        ["g1/", "g1/A_1_assignsubmission_file/s.py", "g2/B_2_assignsubmission_file/s.py"],
+        {"A": "s.py", "B": "s.py"},
+    ),
+    "named like the function": (
+        ["hw/pick_profile_a.py", "hw/Mainov.py"],
+        {"pick_profile_a": "pick_profile_a.py", "Mainov": "Mainov.py"},
+    ),
+    "the teacher's file": (
+        ["hw/solution.py", "hw/a/s.py", "hw/b/s.py"],
+        {"a": "s.py", "b": "s.py", "solution": "solution.py"},
+    ),
+    "dates are not canvas": (
+        ["hw_2026_10_a.py", "hw_2026_10_b.py"],
+        {"hw_2026_10_a": "hw_2026_10_a.py", "hw_2026_10_b": "hw_2026_10_b.py"},
+    ),
     "windows and dots": (["a\\s.py", "../../b/s.py"], {"a": "s.py", "b": "s.py"}),
 }
 
@@ -129,7 +149,7 @@ MOODLE = {
 WORKSHEET = (
     '\ufeffИдентификатор,"Полное имя",Оценка,"Максимальная оценка","Отзыв"\r\n'
     '"Участник1","Иван Петров",{},"100,00","a ""b"",\nc"\r\n'
-    '"Участник2",x,{},"100,00",\r\n'
+    '"Участник2","=1+1;@A1",{},"100,00",\r\n'
     '"Участник5",Word,,"100,00",\r\n'
     '"Участник6",Absent,"7,00","100,00",'
 )
@@ -190,6 +210,62 @@ def test_a_moodle_team_is_matched_by_its_name_not_its_number(tmp_path):
     download = zipped(tmp_path / "c.zip", {"R_1_assignsubmission_file/s.py": RIGHT})
     cli("batch", download, "--gradebook", tmp_path / "book.csv")
     assert (tmp_path / "book-graded.csv").read_text() == book.format("14.00")
+
+
+@pytest.mark.parametrize(
+    ("book", "file", "note"),
+    [
+        (
+            "Identifier,Full name,Grade\nParticipant 1,Ann Roe,\n",
+            "Ann Lee_1_assignsubmission_file/s.py",
+            "is of Ann Roe",
+        ),
+        ('Student,ID,Task (1)\n"Doe, Jane",1,\n', "ivanov_1_2_hw.py", "is of Doe, Jane"),
+        (
+            "Identifier,Grade,Grade can be changed\nParticipant 1,,No\n",
+            "A_1_assignsubmission_file/s.py",
+            "locked",
+        ),
+        (
+            'Student,ID,Section,Task (1)\n"Doe, Jane",1,Sec A,\n',
+            "Sec A/s.py",
+            "as they were: Doe, Jane",
+        ),
+    ],
+)
+def test_a_doubtful_row_is_left_and_reported(tmp_path, book, file, note):
+    (tmp_path / "book.csv").write_text(book)
+    done = cli(
+        "batch", zipped(tmp_path / "c.zip", {file: RIGHT}), "--gradebook", "book.csv", cwd=tmp_path
+    )
+    assert (tmp_path / "book-graded.csv").read_text() == book
+    assert note in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("row", "file"),
+    [
+        ('"Иванов, Иван",1,x', "ivanovivan_1_2_s.py"),
+        ('"O\'Néil, Jo",1,x', "oneiljo_1_2_s.py"),
+        ("Someone,1,20231", "20231/s.py"),
+        ('"Ёлкин, Пётр",1,x', "Петр_Елкин/s.py"),
+    ],
+)
+def test_a_name_spelt_another_way_is_matched_and_a_raw_score_is_owned_up(tmp_path, row, file):
+    (tmp_path / "book.csv").write_text(f"Student,ID,SIS Login ID,Task (1)\n{row},\n")
+    done = cli(
+        "batch", zipped(tmp_path / "c.zip", {file: RIGHT}), "--gradebook", "book.csv", cwd=tmp_path
+    )
+    assert (tmp_path / "book-graded.csv").read_text().endswith(",14.00\n")
+    assert "not scaled" in done.stderr
+
+
+def test_a_second_run_does_not_grade_the_first_ones_output(tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.py").write_text(RIGHT)
+    for _ in range(2):
+        done = cli("batch", ".", "--feedback", "notes", "--output", "out.csv", cwd=tmp_path)
+        assert "2 students" in done.stderr
 
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])

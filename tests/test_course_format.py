@@ -65,6 +65,8 @@ def test_any_value_can_be_pasted_into_yaml(value):
 BOMB = "".join(f"x{i}: &a{i} [{f'*a{i - 1}, ' * 9 if i else 'x'}]\n" for i in range(12))
 FAULTS = {
     "duplicate key": (one_case("[1]", "        args: [2]"), 6, "duplicate key `args`"),
+    "python tuples": (one_case("[[(1, 2), (3, 4)]]"), 5, "!tuple"),
+    "python dict": (one_case("[{a:1, b:2}]"), 5, "space after the colon"),
     "equal keys": (one_case("[{1: a, 1.0: b}]"), 5, "duplicate key"),
     "duplicate id": (one_case("[1]", "  - {id: a, cases: [{args: [1]}]}"), 6, "duplicate id `a`"),
     "misspelt key": (one_case("[1]", "        expected: 1"), 6, "did you mean `expect`?"),

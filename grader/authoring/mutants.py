@@ -38,6 +38,7 @@ _SWAPS: dict[type, tuple[type, ...]] = {
 }
 _OTHER_FUNCTION = {"min": "max", "max": "min", "all": "any", "any": "all", "sum": "max"}
 _DROPPED_CALLS = ("abs", "round", "reversed", "sorted")
+_DROPPED_METHODS = ("lower", "upper", "casefold", "strip", "lstrip", "rstrip", "replace")
 _NOT_BEHAVIOUR = ("annotation", "returns", "decorator_list", "pattern", "type_params")
 
 
@@ -52,8 +53,9 @@ def mutants(source: str) -> list[Mutant]:
     tree = ast.parse(source)
     seen, found = {ast.dump(tree)}, []
     for node in _behaviour(tree):
-        for variant in _variants(node):
-            changed = _replaced(source, node, variant)
+        changes = [(node, variant) for variant in _variants(node)]
+        for place, variant in changes + _forced_conditions(node):
+            changed = _replaced(source, place, variant)
             if (dump := _dump(changed)) and dump not in seen:
                 seen.add(dump)
                 found.append(_mutant(source, changed))
@@ -89,7 +91,11 @@ def _is_aside(node: ast.AST) -> bool:
 
 
 def _variants(node: Any) -> Iterator[ast.AST]:
+    if isinstance(node, ast.Call) and any(each.arg == "key" for each in node.keywords):
+        yield _with(node, keywords=[each for each in node.keywords if each.arg != "key"])
     match node:
+        case ast.Call(ast.Attribute(value, method)) if method in _DROPPED_METHODS:
+            yield value
         case ast.BinOp() | ast.BoolOp() | ast.AugAssign():
             for other in _SWAPS.get(type(node.op), ()):
                 yield _with(node, op=other())
@@ -124,6 +130,14 @@ def _variants(node: Any) -> Iterator[ast.AST]:
             yield ast.Return(ast.Constant(0))
         case ast.Return():
             yield ast.Return(ast.Constant(None))
+
+
+def _forced_conditions(node: Any) -> list[tuple[Any, ast.AST]]:
+    """These survive where no case takes a branch, or none needs a filter."""
+    if isinstance(node, ast.If):
+        return [(node.test, ast.Constant(value)) for value in (True, False)]
+    filters = (test for loop in getattr(node, "generators", ()) for test in loop.ifs)
+    return [(test, ast.Constant(True)) for test in filters]
 
 
 def _with(node: ast.AST, **fields: object) -> ast.AST:

@@ -12,11 +12,10 @@ from grader.authoring.mutation import mutation_test
 from grader.authoring.samples import CannotRun, Sample, samples, surprises
 from grader.authoring.subject import Result, Subject
 from grader.course import DEFAULT_SEED, statement
-from grader.course.exercise import Case, Check
+from grader.course.exercise import Case, Check, Mistake
 from grader.course.yaml_reader import Where
 from grader.i18n import LANGUAGES, language
 from grader.judge.mistakes import failed_checks
-from grader.judge.verdicts import in_format
 from grader.sandbox.session import Session
 from grader.values import call_source
 
@@ -77,7 +76,7 @@ def _properties(subject: Subject) -> Result:
         for spec, check in zip(builder.spec.checks, exercise.checks, strict=True):
             others = builder.draw(spec, "another seed", _OTHER_SIZES, public=False)
             for case in dict.fromkeys([*check.cases, *exercise.pool(check), *others]):
-                if cause := _off_topic(check, case, formats):
+                if cause := _off_topic(check, case, formats) or builder.misannotated(case):
                     call = call_source(exercise.function, case.args)[:200]
                     yield f"{case.origin}: {call} {cause}"
 
@@ -91,8 +90,13 @@ def _off_topic(check: Check, case: Case, formats: list[Check]) -> str | None:
             return f"lacks the property of `{check.id}`"
     except Exception as error:
         return f"makes the property of `{check.id}` raise {error!r}"
-    broken = (rule.id for rule in formats if not in_format(rule, case.expected, case))
-    return next((f"has an answer that `{rule}` refuses" for rule in broken), None)
+    for rule in formats:
+        try:
+            if rule.property and not rule.property(case.expected, *case.args):
+                return f"has an answer that `{rule.id}` refuses"
+        except Exception as error:
+            return f"makes the rule of `{rule.id}` raise {error!r}"
+    return None
 
 
 def _deterministic(subject: Subject) -> Result:
@@ -122,13 +126,19 @@ def _deterministic(subject: Subject) -> Result:
 
 def _mistakes_are_caught(subject: Subject) -> Result:
     exercise, builder = subject.exercise, subject.builder
-    caught = builder.guarded(lambda: [failed_checks(exercise, m) for m in exercise.mistakes])
-    problems = [
-        str(builder.document.fault(("mistakes", index), "this mistake passes every case"))
-        for index, checks in enumerate(caught)
-        if not checks
-    ]
-    return Result(f"Declared mistakes are caught: {len(caught)}", problems)
+
+    def fault(mistake: Mistake) -> str | None:
+        if not failed_checks(exercise, mistake):
+            return "this mistake passes every case"
+        raised = [each for each in mistake.answers.values() if isinstance(each, Exception)]
+        for error in raised:  # a slip in mistakes.py would be blamed on students who make another
+            if type(error) is NameError or len(raised) == len(mistake.answers) > 1:
+                return f"this mistake's function is broken: it raises {error!r}"
+        return None
+
+    faults = builder.guarded(lambda: [fault(mistake) for mistake in exercise.mistakes])
+    problems = [str(builder.document.fault(("mistakes", i), f)) for i, f in enumerate(faults) if f]
+    return Result(f"Declared mistakes are caught: {len(faults)}", problems)
 
 
 def _translations(subject: Subject) -> Result:

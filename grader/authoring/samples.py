@@ -54,6 +54,8 @@ def _read_verdicts(path: Path, exercise: Exercise) -> dict[str, Declared]:
         ids = [check for verdict in _VERDICTS for check in getattr(each, verdict)]
         if unknown := set(ids) - {check.id for check in exercise.checks}:
             raise document.fault((name,), f"there is no check `{min(unknown)}`")
+        if each.rejected and (ids or each.mistake):
+            raise document.fault((name,), "a rejected sample has no verdicts and no mistake")
         if len(set(ids)) < len(ids):
             raise document.fault((name,), "a check is listed twice")
     return declared

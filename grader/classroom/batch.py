@@ -40,10 +40,6 @@ class Row(NamedTuple):
     report: Report
 
 
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
 def unusable(exercise: Exercise, problem: Problem, isolation: Isolation) -> Report:
     return make_report(exercise.id, problem, not_loaded(exercise), isolation, exercise.fingerprints)
 

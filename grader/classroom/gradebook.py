@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import defaultdict
 from pathlib import Path
 
@@ -17,6 +18,10 @@ _MOODLE_ID = re.compile(r"\D+?(\d+)")  # "Participant 12", in the teacher's lang
 _MOODLE_GRADE = ("grade", "оценка")
 _MOODLE_MAXIMUM = ("maximum grade", "максимальная оценка")
 _MOODLE_GROUP = ("group", "группа")
+_MOODLE_NAME = ("full name", "полное имя")
+_MOODLE_SCALE = ("scale", "шкала")
+_MOODLE_OPEN = ("grade can be changed", "оценка может быть изменена")
+_CANVAS_NAMES = ("student", "sis user id", "sis login id")
 _CANVAS_ASSIGNMENT = re.compile(r".*\(\d+\)")
 _CANVAS_OTHER = re.compile(
     r"student|id|sis .*|integration id|root account|section|notes|.* (score|points|grade)"
@@ -36,8 +41,15 @@ class Gradebook:
                 self._rows[key].append(index)
         if not any(kind == "id" for kind, _ in self._rows):
             raise self._fault("no row has a Canvas ID or a Moodle participant number")
+        if self._lms == "Moodle" and set(self._header) & set(_MOODLE_SCALE):
+            raise self._fault("the assignment is graded on a scale: change it to points")
+        self._unmatched = {i for key, rows in self._rows.items() if key[0] == "id" for i in rows}
+        self._maxima = {index: self._maximum(self._cells[index]) for index in self._unmatched}
+        for maximum in self._maxima.values():
+            if maximum and not re.fullmatch(r"\d+([.,]\d{1,2})?|\d+\.\d+", maximum):
+                raise self._fault(f"the maximum grade `{maximum}` is not a plain number")
         self._filled: dict[int, str] = {}
-        self.notes: list[str] = []
+        self._notes: list[str] = []
 
     def _fault(self, cause: str) -> UsageError:
         return UsageError(f"{self._path}: {cause}")
@@ -81,7 +93,7 @@ class Gradebook:
             raise self._fault(
                 "cannot tell the grade's column in the first line. Use the file as it was "
                 "downloaded, in UTF-8, and name one with --gradebook-column: "
-                + ", ".join(self._cells[0])
+                + ", ".join(self._cells[0]).encode(errors="replace").decode()[:500]
             )
         return found[0]
 
@@ -96,17 +108,42 @@ class Gradebook:
             number = found[1] if found else ""
         if not number:
             return set()
-        keys = {("id", number), ("group", _squashed(self._cell(cells, *_MOODLE_GROUP)))}
-        keys |= {("name", _squashed(cell)) for cell in cells[: self._column] if not cell.isdigit()}
+        names = [cell for cell in cells[: self._column] if not cell.isdigit()]
+        if self._lms == "Canvas":
+            names = [self._cell(cells, header) for header in _CANVAS_NAMES]
+        keys = {("id", number), ("group", " ".join(_words(self._cell(cells, *_MOODLE_GROUP))))}
+        keys |= {("name", _squashed(name)) for name in names}
         return {key for key in keys if key[1]}
+
+    def _name(self, index: int) -> str:
+        cells = self._cells[index]
+        if self._lms == "Moodle" and self._header[self._column] not in _MOODLE_GRADE:
+            return "".join(cells[1 : self._column][:1])  # its place in every language
+        return self._cell(cells, "student", *_MOODLE_NAME)
 
     def _rows_of(self, student: Student) -> list[int]:
         # A Moodle team's folder carries the group's number, which may equal a participant's.
-        if student.lms == "Moodle" and (team := self._rows.get(("group", _squashed(student.name)))):
+        team = self._rows.get(("group", " ".join(_words(student.name))))
+        if student.lms == "Moodle" and team:
             return team
         key = ("id", student.id) if student.lms == self._lms else ("name", _squashed(student.name))
         rows = self._rows.get(key, [])
         return rows if len(rows) == 1 else []
+
+    def _is_someone_else(self, student: Student, index: int) -> bool:
+        """A number alone would put grades into the gradebook of another assignment or course."""
+        cells, name = self._cells[index], self._name(index)
+        if student.lms != self._lms or _words(student.name) == _words(
+            self._cell(cells, *_MOODLE_GROUP)
+        ):
+            return False
+        ours, theirs = _words(student.name), _words(name)
+        if not theirs or "".join(ours) in ("anon", "".join(_words(cells[0])).rstrip("0123456789")):
+            return False  # marked blind
+        if self._lms == "Moodle":
+            return not (set(ours) <= set(theirs) or set(theirs) <= set(ours))
+        comparable = student.name.isascii() == name.isascii() and ours
+        return bool(comparable) and not any(word in "".join(ours) for word in theirs)
 
     def _maximum(self, cells: list[str]) -> str:
         if self._lms == "Canvas":
@@ -120,31 +157,44 @@ class Gradebook:
         return "".join(cells[self._column + 1 :][:1])  # it follows the grade in every language
 
     def add(self, row: Row) -> None:
-        name, indexes = one_line(row.student.label), self._rows_of(row.student)
+        name, indexes = row.student.label, self._rows_of(row.student)
         if not indexes:
-            self.notes.append(f"{name}: no single row matches, so no grade was entered")
-        elif not row.file:
-            self.notes.append(f"{name}: no file was graded, so the row is left for you")
-        for index in indexes if row.file else ():
+            self._notes.append(f"{name}: no single row matches, so no grade was entered")
+        for index in indexes:
             cells = self._cells[index]
             if len(cells) <= self._column:
                 raise self._fault(f"the row of {name} is shorter than the header")
-            if index in self._filled or cells[self._column].upper() == "EX":
+            if obstacle := self._obstacle(row, index):
+                self._notes.append(f"{name}: {obstacle}, so the row is left for you")
                 self._filled.pop(index, None)
-                self._rows = {k: [i for i in v if i != index] for k, v in self._rows.items()}
-                self.notes.append(f"{name}: excused or matched twice, so the row is left for you")
-                continue
-            self._filled[index] = grade = self._scaled(row, self._maximum(cells))
-            if cells[self._column] not in ("", "-", grade):
-                self.notes.append(f"{name}: {cells[self._column]} was replaced by {grade}")
+            else:
+                self._filled[index] = grade = _scaled(row, self._maxima[index])
+                if cells[self._column] not in ("", "-", grade):
+                    self._notes.append(f"{name}: {cells[self._column]} was replaced by {grade}")
+            self._unmatched.discard(index)
 
-    def _scaled(self, row: Row, maximum: str) -> str:
-        score, most = float(row.report.score), row.report.max_score
-        if maximum and not re.fullmatch(r"\d+([.,]\d{1,2})?|\d+\.\d+", maximum):
-            raise self._fault(f"the maximum grade `{maximum}` is not a plain number")
-        if most and (scale := float(maximum.replace(",", ".") or 0)):
-            score *= scale / most
-        return f"{score:.2f}".replace(".", "," if "," in maximum else ".")
+    def _obstacle(self, row: Row, index: int) -> str | None:
+        cells = self._cells[index]
+        if self._is_someone_else(row.student, index):
+            return f"the row with this number is of {self._name(index)}"
+        if index not in self._unmatched:
+            return "another submission matches the same row"
+        if cells[self._column].upper() == "EX":
+            return "excused"
+        if self._cell(cells, *_MOODLE_OPEN).casefold() in ("no", "нет"):
+            return "the grade is locked"
+        return None if row.file else "no file was graded"
+
+    def summary(self) -> list[str]:
+        """All that the teacher should know before uploading."""
+        absent = [self._name(index) or self._cells[index][0] for index in sorted(self._unmatched)]
+        lines = self._notes + [f"No submission, so left as they were: {'; '.join(absent)}"] * bool(
+            absent
+        )
+        if not all(_number(self._maxima[index]) for index in self._filled):
+            lines.append("The gradebook gives no maximum grade, so the scores were not scaled.")
+        lines.append(f"Grades entered under “{self._cells[0][self._column]}”: {len(self._filled)}")
+        return [one_line(line) for line in lines]
 
     def text(self) -> str:
         field = rf'"(?:[^"]|"")*"|(?!")[^{self._delimiter}\r\n]*'
@@ -159,11 +209,24 @@ class Gradebook:
             )
         return self._start + "".join(rows)
 
-    @property
-    def count(self) -> int:
-        return len(self._filled)
+
+def _number(text: str) -> float:
+    return float(text.replace(",", ".") or 0)
+
+
+def _scaled(row: Row, maximum: str) -> str:
+    score, most = float(row.report.score), row.report.max_score
+    if most and _number(maximum):
+        score *= _number(maximum) / most
+    return f"{score:.2f}".replace(".", "," if "," in maximum else ".")
+
+
+def _words(name: str) -> list[str]:
+    """Without case or accents, which the same name has in one place and lacks in another."""
+    letters = unicodedata.normalize("NFKD", name.casefold())
+    return re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f'’]", "", letters))
 
 
 def _squashed(name: str) -> str:
     """A name's words in any order, since "Doe, Jane" is Jane Doe."""
-    return " ".join(sorted(re.findall(r"\w+", name.casefold())))
+    return " ".join(sorted(_words(name)))

@@ -1,5 +1,6 @@
 """Files that appear whole or not at all."""
 
+import errno
 import re
 import tempfile
 from collections.abc import Iterator
@@ -25,8 +26,13 @@ def _staging(target: Path, folder: Path) -> Iterator[Path]:
         stage = tempfile.TemporaryDirectory(prefix=".grader-", dir=folder)
     except OSError as error:
         raise UsageError(f"cannot write {target}: {error.strerror}") from None
-    with stage as name:
-        yield Path(name)
+    try:
+        with stage as name:
+            yield Path(name)
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        raise UsageError(f"cannot write {target}: {error.strerror}") from None
 
 
 @contextmanager

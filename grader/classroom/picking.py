@@ -24,7 +24,7 @@ def pick(files: list[Entry], function: str) -> Pick:
     for entry in python:  # reading each now also finds a damaged archive before any grading
         assert entry.read
         if defines.search(source := entry.read()) or len(python) == 1:
-            solutions.setdefault(hash(source), entry)
+            solutions.setdefault(hash(source.replace(b"\r\n", b"\n")), entry)
     if len(solutions) == 1:
         (chosen,) = solutions.values()
         others = [entry for entry in files if entry is not chosen]
@@ -46,5 +46,6 @@ def pick(files: list[Entry], function: str) -> Pick:
 
 
 def _names(entries: list[Entry]) -> str:
-    names = ["/".join(entry.parts[1:] or entry.parts) for entry in entries[:_MOST_NAMED]]
+    shared = len({entry.parts[0] for entry in entries}) == 1  # the student's own folder
+    names = ["/".join(entry.parts[shared:] or entry.parts) for entry in entries[:_MOST_NAMED]]
     return one_line(", ".join(names + ["…"] * (len(entries) > _MOST_NAMED)))

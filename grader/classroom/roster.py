@@ -9,7 +9,8 @@ from grader.classroom.download import Entry
 _MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_.*", re.DOTALL)
 _CANVAS_ANONYMOUS = re.compile(r"(?:LATE_|late_)?(?P<name>anon)_(?P<id>[A-Za-z0-9]+)_.+", re.DOTALL)
 _CANVAS = re.compile(
-    r"(?P<name>\w*?)(?:_LATE|_late)?_(?P<id>\d+)_(?:\d+_.+|text\.html|link\.html)", re.DOTALL
+    r"(?P<name>\w*?)(?:_LATE|_late)?_(?P<id>\d+)_(?:(?P<file>\d+)_.+|text\.html|link\.html)",
+    re.DOTALL,
 )
 _COPY_AND_SUFFIX = re.compile(r"( ?\(\d+\))?(\.py)?(\.\w+)?$", re.IGNORECASE)
 
@@ -28,16 +29,18 @@ class Roster(NamedTuple):
 
 def roster(entries: list[Entry], function: str, download_name: str) -> Roster:
     depth = _wrapping_depth(entries, function, download_name)
-    inside = [entry for entry in entries if len(entry.parts) > depth]
-    owners = [_owner(entry, depth) for entry in inside]
+    owners = _owners(entries, depth)
     flat = not any(owners)
+    enclosing = {e.parts[:n] for e in entries if _moodle_owner(e) for n in range(len(e.parts))}
     files: dict[Student, list[Entry]] = defaultdict(list)
     strays = []
-    for entry, owner in zip(inside, owners, strict=True):
-        name = entry.parts[depth]
-        if not owner and not flat and not is_python(entry):
+    for entry, owner in zip(entries, owners, strict=True):
+        if entry.is_folder and (not owner or (entry.parts in enclosing and not owner.lms)):
+            continue
+        if not owner and (len(entry.parts) <= depth or not (flat or is_python(entry))):
             strays.append(entry.path)
             continue
+        name = entry.parts[-1]
         owner = owner or Student(_COPY_AND_SUFFIX.sub("", name) or name)
         files[owner] += [] if entry.is_folder else [entry]
     namesakes = Counter(student.name for student in files)
@@ -58,32 +61,48 @@ def _label(student: Student, shared: bool) -> str:
     return student.name or student.id
 
 
-def _owner(entry: Entry, depth: int) -> Student | None:
-    name = entry.parts[depth]
-    is_folder = entry.is_folder or len(entry.parts) > depth + 1
-    if found := _MOODLE.fullmatch(name):
-        return Student(found["name"], found["id"], "Moodle")
-    if is_folder:
-        return Student(name)
-    if found := _CANVAS_ANONYMOUS.fullmatch(name) or _CANVAS.fullmatch(name):
-        return Student(found["name"], found["id"], "Canvas")
-    return None
+def _moodle_owner(entry: Entry) -> Student | None:
+    """Moodle's names are unmistakable, so they count at any depth."""
+    found = next(filter(None, map(_MOODLE.fullmatch, entry.parts)), None)
+    return Student(found["name"], found["id"], "Moodle") if found else None
+
+
+def _level(entries: list[Entry], depth: int) -> tuple[set[str], set[str]]:
+    """The names of the folders and of the files at a depth."""
+    inside = [entry for entry in entries if len(entry.parts) > depth]
+    folders = {e.parts[depth] for e in inside if e.is_folder or len(e.parts) > depth + 1}
+    return folders, {entry.parts[depth] for entry in inside} - folders
+
+
+def _canvas_owners(files: set[str]) -> dict[str, Student]:
+    """A teacher's own names can have numbers too, so these must look like a whole download."""
+    matches = (_CANVAS_ANONYMOUS.fullmatch(name) or _CANVAS.fullmatch(name) for name in files)
+    found = [match for match in matches if match]
+    one_prefix = len(found) > 1 and len({match.groups() for match in found}) == 1
+    if one_prefix or 2 * len(found) <= sum(name.lower().endswith(".py") for name in files):
+        return {}
+    return {match[0]: Student(match["name"], match["id"], "Canvas") for match in found}
+
+
+def _owners(entries: list[Entry], depth: int) -> list[Student | None]:
+    folders, files = _level(entries, depth)
+    named = {name: Student(name) for name in folders} | _canvas_owners(files)
+    return [_moodle_owner(e) or named.get("".join(e.parts[depth:][:1])) for e in entries]
 
 
 def _wrapping_depth(entries: list[Entry], function: str, download_name: str) -> int:
     """How many folders enclose the whole class. A lone student's folder is not one of them."""
-    solution_name = re.compile(rf"(solution|main|{re.escape(function)}).*\.py", re.IGNORECASE)
+    solution_name = re.compile(rf"(solution|main|{re.escape(function)})[ ()\d-]*\.py", re.I)
     depth = deepest = 0
     while True:
-        inside = [entry for entry in entries if len(entry.parts) > depth]
-        owners = {_owner(entry, depth) or entry.parts[depth] for entry in inside}
-        if any(isinstance(owner, Student) and owner.lms for owner in owners):
+        folders, files = _level(entries, depth)
+        python = {name for name in files if name.lower().endswith(".py")}
+        if any(map(_MOODLE.fullmatch, folders | files)) or _canvas_owners(files):
             return depth
-        if any(isinstance(owner, str) and solution_name.fullmatch(owner) for owner in owners):
+        if len(folders) < 2 and any(map(solution_name.fullmatch, python)):
             return deepest
-        if len(owners) != 1 or not isinstance(only := owners.pop(), Student):
-            count = sum(isinstance(o, Student) or o.lower().endswith(".py") for o in owners)
-            return depth if count > 1 else deepest
+        if len(folders) != 1 or python:
+            return depth if len(folders | python) > 1 else deepest
         depth += 1
-        if depth == 1 and only.name == download_name:
+        if depth == 1 and folders == {download_name}:
             deepest = 1

@@ -10,6 +10,7 @@ from grader.authoring import proofs
 from grader.authoring.scaffold import scaffold
 from grader.authoring.subject import Subject
 from grader.cli.common import open_engine, progress
+from grader.course import authors_course
 from grader.course.spec import json_schema
 from grader.formats.text import BOLD, GREEN, RED, Style
 from grader.text import visible
@@ -25,8 +26,7 @@ def new(options: Namespace) -> int:
 
 
 def verify(options: Namespace) -> int:
-    if options.course is None and any(Path().glob("cases/*/exercise.yaml")):
-        options.course = "."
+    options.course = authors_course(options.course)
     style, sound = Style.of(sys.stdout), True
     with open_engine(options) as engine:
         chosen = options.id or options.exercise or engine.course.default()

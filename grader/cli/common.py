@@ -1,5 +1,6 @@
 """What several commands share."""
 
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
@@ -17,6 +18,11 @@ def open_engine(options: Namespace, own_code: bool = False) -> Engine:
         isolation = "process"
         note(_("This system has no kernel isolation: the code runs as an ordinary process."))
     return Engine(options.course, getattr(options, "seed", None), isolation or "kernel")
+
+
+def job_count(options: Namespace) -> int:
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    return options.jobs or cores or 1
 
 
 def warn_of_public_seed(seed: str | None) -> None:

@@ -13,7 +13,7 @@ from grader.classroom.gradebook import Gradebook
 from grader.classroom.gradescope import write_autograder
 from grader.classroom.picking import Pick, pick
 from grader.classroom.roster import Student, roster
-from grader.cli.common import note, progress, warn_of_public_seed
+from grader.cli.common import job_count, note, progress, warn_of_public_seed
 from grader.course import DEFAULT_SEED, Course
 from grader.course.exercise import Exercise
 from grader.errors import UsageError
@@ -25,6 +25,8 @@ from grader.report import Isolation
 def run_batch(options: Namespace) -> int:
     exercise = Course(options.course).load(options.exercise, options.seed or DEFAULT_SEED)
     suffix = Path(options.output or "").suffix.lower().removeprefix(".")
+    if suffix in ("xls", "xlsx", "ods"):
+        raise UsageError(f"{options.output}: name a .csv file, which a spreadsheet opens")
     options.format = options.format or (suffix if suffix in ("csv", "jsonl") else "table")
     gradebook = _open_gradebook(options, exercise)
     _refuse_overwriting(options)
@@ -47,11 +49,7 @@ def run_batch(options: Namespace) -> int:
     if options.output or options.format != "table":
         sys.stderr.write(summary.render(Style.of(sys.stderr)))
     if gradebook:
-        note(
-            "\n".join(
-                [*gradebook.notes, f"Grades in {options.gradebook_output}: {gradebook.count}"]
-            )
-        )
+        note("\n".join([*gradebook.summary(), f"Wrote {options.gradebook_output}"]))
     return 0
 
 
@@ -83,6 +81,10 @@ def _refuse_overwriting(options: Namespace) -> None:
 def _read_class(options: Namespace, exercise: Exercise, stack: ExitStack) -> dict[Student, Pick]:
     path = Path(options.path)
     entries = stack.enter_context(open_download(path, options.zip_encoding))
+    written = (options.output, options.feedback, options.gradebook, options.gradebook_output)
+    ours, root = [Path(name).resolve() for name in written if name], path.resolve()
+    inside = [each.relative_to(root).parts for each in ours if each.is_relative_to(root)]
+    entries = [e for e in entries if not any(e.parts[: len(parts)] == parts for parts in inside)]
     files, strays = roster(entries, exercise.function, path.stem if path.is_file() else "")
     if not files:
         raise UsageError(f"{path} has no submissions")
@@ -120,7 +122,7 @@ def _grade(
     job = batch.Job(
         options.course, options.seed, isolation, exercise.id, current_language(), options.staff
     )
-    jobs = min(options.jobs or batch.available_cores(), len(picks))
+    jobs = min(job_count(options), len(picks))
     with batch.workers(jobs) as pool, progress(exercise.id) as advance:
         advance(_("grading"), 0, len(picks))
         for done, row in enumerate(batch.rows(pool, job, exercise, picks), 1):

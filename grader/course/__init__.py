@@ -17,6 +17,11 @@ def _bundled_course() -> Path:
     return package / "bundled" if (package / "bundled").is_dir() else package.parent
 
 
+def authors_course(given: str | None) -> str | None:
+    """An author's tools take the current folder, if it is a course and none is named."""
+    return "." if given is None and any(Path().glob("cases/*/exercise.yaml")) else given
+
+
 class Course:
     def __init__(self, root: str | os.PathLike[str] | None = None) -> None:
         self.root = _bundled_course() if root is None else Path(root).resolve()

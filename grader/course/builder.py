@@ -1,5 +1,6 @@
 """Joins an exercise's files into an Exercise, and refuses any that is faulty."""
 
+import contextlib
 import functools
 import hashlib
 import importlib.util
@@ -161,7 +162,8 @@ class Builder:
             key = "expect"
             if spec.expect is not UNSET:
                 expected = self._signature.answer(spec.expect)
-                if difference(case.expected, expected, self._tolerance):
+                readings = (expected, spec.expect)
+                if all(difference(case.expected, each, self._tolerance) for each in readings):
                     raise Misfit(
                         f"`expect` is {show(expected, 200)}, "
                         f"but the reference returns {show(case.expected, 200)}"
@@ -185,6 +187,13 @@ class Builder:
             return Case(pickled, shape(answer), public, origin)
         except Misfit as error:
             raise Misfit(f"in the reference's answer, {error}") from None
+
+    def misannotated(self, case: Case) -> str | None:
+        """A student who trusts the return annotation would fail such a case."""
+        with contextlib.suppress(Misfit):
+            if not difference(case.expected, self._signature.answer(case.expected)):
+                return None
+        return f"gives {show(case.expected, 60)}, which is not of the reference's return type"
 
     def _pool(self, check: Check) -> tuple[Case, ...]:
         """Drawn with a fixed seed, so that what students see tells nothing of the private one."""

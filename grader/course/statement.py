@@ -1,5 +1,6 @@
 """What a student is given: the statement, with its examples drawn from the cases, and a starter."""
 
+import io
 from pathlib import Path
 
 from grader.course.exercise import Exercise
@@ -35,7 +36,7 @@ def starter(exercise: Exercise) -> str:
 
 def _text(path: Path) -> str:
     try:
-        return read(path).decode("utf-8-sig").replace("\r\n", "\n")
+        return io.StringIO(read(path).decode("utf-8-sig"), newline=None).read()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise CourseError.at(path, line, "save the file as UTF-8") from None

@@ -34,6 +34,9 @@ _NUMBER = re.compile(
     rf"|(?P<float>(?:\.{_DIGITS}|{_DIGITS}(?:\.(?:{_DIGITS})?)?)(?:[eE][-+]?[0-9]+)?)"
     r"|\.(?:inf|Inf|INF))"
 )
+# Python's spellings, which YAML would take for text.
+_TUPLE_START = re.compile(r"\(+[-\w'\"][^()]*")
+_UNSPACED_PAIR = re.compile(r"[^:]+:.+")
 _COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
 
 
@@ -132,6 +135,9 @@ class Document:
     def _sequence(self, where: Where) -> list[Any]:
         items: list[Any] = []
         while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
+            if _is_plain(event, _TUPLE_START):
+                self._line = event.start_mark.line + 1
+                raise ValueError("YAML has no (a, b): write [a, b] or !tuple [a, b], or quote text")
             items.append(self._value(event, (*where, len(items))))
         return items
 
@@ -143,6 +149,8 @@ class Document:
             if key in pairs:
                 raise ValueError(f"duplicate key `{key}`")
             value = self._value(next(self._events), (*where, key))
+            if value is None and _is_plain(event, _UNSPACED_PAIR):
+                raise ValueError(f"`{key}` is one word: put a space after the colon, or quote it")
             if key != "<<" or not event.implicit[0]:
                 pairs[key] = value
                 continue
@@ -151,6 +159,11 @@ class Document:
                     raise ValueError("`<<` merges mappings only")
                 merged = base | merged
         return merged | pairs
+
+
+def _is_plain(event: Any, pattern: re.Pattern[str]) -> bool:
+    plain = isinstance(event, yaml.ScalarEvent) and event.implicit[0]
+    return bool(plain and pattern.fullmatch(event.value))
 
 
 def _scalar(text: str, tag: str, plain: bool) -> Any:
@@ -162,7 +175,7 @@ def _scalar(text: str, tag: str, plain: bool) -> Any:
         return text
     value = _plain_scalar(text)
     if tag == "float" and type(value) is int:
-        return _plain_scalar(f"{text}.0")
+        return _plain_scalar(f"{Decimal(value)}.0")
     if tag and tag != ("null" if value is None else type(value).__name__):
         raise ValueError(f"`{text}` cannot have the tag `{tag}`")
     return value
