@@ -69,12 +69,12 @@ def peak_mib(command: list[str], interval: float = 0.005) -> float:
     peak = 0
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
-            peak = max(peak, _tree_kib(process.pid))
+            peak = max(peak, tree_kib(process.pid))
             time.sleep(interval)
     return peak / 1024
 
 
-def _tree_kib(pid: int) -> int:
+def tree_kib(pid: int) -> int:
     try:
         tasks = Path(f"/proc/{pid}/task").glob("*/children")
         children = [int(child) for task in tasks for child in task.read_text().split()]
@@ -82,7 +82,7 @@ def _tree_kib(pid: int) -> int:
     except OSError:
         return 0
     own = int(rollup.partition("\nPss:")[2].split()[0]) if rollup else 0
-    return own + sum(map(_tree_kib, children))
+    return own + sum(map(tree_kib, children))
 
 
 def machine() -> str:

@@ -5,12 +5,13 @@ The rest of the package is imported late, so that the fork server warms up meanw
 
 from __future__ import annotations
 
+import math
 import os
 import threading
 from typing import TYPE_CHECKING, Self
 
 from grader.errors import SandboxError, UsageError
-from grader.sandbox.launch import Forker, Interrupted, Launcher, Profile, Spawner
+from grader.sandbox.launch import Forker, Hurried, Interrupted, Launcher, Profile, Spawner
 
 if TYPE_CHECKING:
     from grader.course.exercise import Exercise
@@ -81,9 +82,22 @@ class Engine:
                 self._exercises[exercise_id] = self._exercises[chosen]
         return self._exercises[exercise_id]
 
+    def reload(self, exercise_id: str) -> Exercise:
+        """Reads the files again. If they are faulty now, the exercise stays as it was."""
+        with self._loading:
+            self._exercises[exercise_id] = self.course.load(exercise_id, self.seed)
+            self._exercises.pop(None, None)
+            return self._exercises[exercise_id]
+
     def grade(
-        self, exercise_id: str | None, source: str | bytes, lang: str = "en", staff: bool = False
+        self,
+        exercise_id: str | None,
+        source: str | bytes,
+        lang: str = "en",
+        staff: bool = False,
+        within: float = math.inf,
     ) -> Report:
+        """Raises `Overdue` if it takes more than `within` seconds."""
         from grader import grading, i18n
         from grader.report import make_report
 
@@ -91,11 +105,10 @@ class Engine:
             raise UsageError(f"source must be str or bytes, not {type(source).__name__}")
         with i18n.language(lang):
             exercise = self.exercise(exercise_id)
+            launcher = Hurried(self.launcher(exercise), within)
             for _ in range(_ATTEMPTS):
                 try:
-                    problem, checks = grading.grade(
-                        exercise, self.launcher(exercise), source, staff
-                    )
+                    problem, checks = grading.grade(exercise, launcher, source, staff)
                 except Interrupted as error:
                     cause = error
                 else:

@@ -35,9 +35,14 @@ def test_from_a_wheel(environment, tmp_path):
     run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
     (wheel,) = tmp_path.glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
-        top = {name.partition("/")[0] for name in archive.namelist()}
+        names = archive.namelist()
+    editor = "grader/service/static/editor.js"
+    assert (editor in names) == (ROOT / editor).exists()
+    top = {name.partition("/")[0] for name in names}
     assert {name for name in top if not name.endswith(".dist-info")} == {"grader"}
     install_and_grade(environment, wheel, tmp_path)
+    done = subprocess.run([environment / "bin/grader", "serve"], capture_output=True, text=True)
+    assert (done.returncode, "pip install '.[server]'" in done.stderr) == (2, True)
 
 
 def test_from_a_git_url(environment, tmp_path, program):

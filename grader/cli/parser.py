@@ -32,6 +32,9 @@ def _shared_options() -> dict[str, Callable[[argparse.ArgumentParser], object]]:
             choices=("kernel", "process"),
             help=_("`process` turns kernel confinement off: only for your own code"),
         ),
+        "jobs": lambda p: p.add_argument(
+            "--jobs", type=positive, metavar="N", help="how many at once (default: all cores)"
+        ),
         "staff": lambda p: p.add_argument(
             "--staff", action="store_true", help=_("show the hidden cases that failed")
         ),
@@ -70,7 +73,8 @@ def build_parser() -> argparse.ArgumentParser:
     start = command("start", "student:start", _("write a starter file"), "id exercise course")
     start.add_argument("--output", metavar="FILE", help=_("the file to write (default: ID.py)"))
 
-    _add_batch_options(command("batch", "teacher:run_batch", _("grade a whole class"), grading))
+    batch = command("batch", "teacher:run_batch", _("grade a whole class"), f"{grading} jobs")
+    _add_batch_options(batch)
     summary = _("write a Gradescope autograder")
     autograder = command("gradescope", "teacher:gradescope", summary, "id exercise course seed")
     autograder.add_argument("--output", metavar="FILE", help="default: ID-autograder.zip")
@@ -81,6 +85,16 @@ def build_parser() -> argparse.ArgumentParser:
     command("verify", "author:verify", _("prove that an exercise is sound"), proving)
     command("schema", "author:schema", _("print the JSON Schema of exercise.yaml"), "")
 
+    serving = "course seed isolation jobs"
+    serve = command("serve", "service:serve", _("serve the exercise pages and the API"), serving)
+    serve.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
+    serve.add_argument("--port", type=port, default=8000, help="default: %(default)s")
+    serve.add_argument(
+        "--data", metavar="DIR", default="grader-data", help="for SQLite (default: %(default)s)"
+    )
+    serve.epilog = "Its other settings are environment variables: see docs/deployment.md."
+    command("worker", "service:worker", _("grade a platform's submissions from a queue"), serving)
+
     command("doctor", "doctor:run", _("say which protections work on this host"), "")
     return parser
 
@@ -90,7 +104,6 @@ def _add_batch_options(batch: argparse.ArgumentParser) -> None:
     add("path", metavar="PATH", help="a zip from Moodle or Canvas, or a folder")
     add("--format", choices=("table", "csv", "jsonl"), help="default: by --output, or table")
     add("--output", metavar="FILE", help="default: standard output")
-    add("--jobs", type=positive, metavar="N", help="how many at once (default: all cores)")
     add("--delimiter", choices=(",", ";"), default=",", metavar="C", help="; for a Russian Excel")
     add("--feedback", metavar="DIR", help="write a report for each student there")
     add("--gradebook", metavar="FILE", help="the CSV from Moodle or Canvas to fill in")
@@ -101,5 +114,11 @@ def _add_batch_options(batch: argparse.ArgumentParser) -> None:
 
 def positive(text: str) -> int:
     if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def port(text: str) -> int:
+    if int(text) not in range(2**16):
         raise ValueError(text)
     return int(text)

@@ -2,11 +2,13 @@
 
 import contextlib
 import json
+import math
 import os
 import socket
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from typing import IO, NamedTuple, Protocol
 
@@ -31,6 +33,10 @@ class Interrupted(SandboxError):
     """Something outside the submission ended its process. Grading again may succeed."""
 
 
+class Overdue(Exception):
+    """Grading outlasted the time that its caller had for it. This says nothing of the verdicts."""
+
+
 class Profile(NamedTuple):
     """Exercises with the same profile share a fork server."""
 
@@ -45,11 +51,26 @@ class Child(NamedTuple):
     pid: int
     end: Callable[[], None]
     exit_status: Callable[[], int]  # ends it too; call one of the two, once
+    overdue_at: float = math.inf  # on the monotonic clock
 
 
 class Launcher(Protocol):
     def launch(self) -> Child: ...
     def close(self) -> None: ...
+
+
+class Hurried:
+    """Launches children that are given up, with `Overdue`, a set time from now."""
+
+    def __init__(self, launcher: Launcher, seconds: float) -> None:
+        self._launcher = launcher
+        self._overdue_at = time.monotonic() + seconds
+
+    def launch(self) -> Child:
+        return self._launcher.launch()._replace(overdue_at=self._overdue_at)
+
+    def close(self) -> None:
+        """The launcher is only borrowed."""
 
 
 def _start(isolation: str, profile: Profile, stdin: int, stdout: int) -> subprocess.Popen[bytes]:

@@ -131,7 +131,7 @@ class Session:
             before = size
             with contextlib.suppress(Stopped):
                 line = channel.read_line(_SHORT_PATIENCE, _SHORT_PATIENCE, MIB, nap=False)
-                return bool(wire.decode(line) == ["memory"])
+                return line.startswith(b'["memory",')
         return False
 
     def _read(self, channel: Channel, deadline: float, request_size: int) -> Outcome:
@@ -155,8 +155,8 @@ class Session:
                 ] if seconds >= 0 and (kind in RAISED or (kind in UNLOADABLE and not request_size)):
                     known = tuple(n for n in lines[-8:] if type(n) is int and 0 < n < 2**24)
                     return Outcome(kind, printed=printed, text=text, lines=known, seconds=seconds)
-                case ["memory"]:
-                    return Outcome("memory")
+                case ["memory", int(number)]:
+                    return Outcome("memory", lines=(number,) if 0 < number < 2**24 else ())
                 case _:
                     break
         raise Stopped("crashed")

@@ -1,0 +1,31 @@
+"""A course platform's side: python integration.py http://127.0.0.1:8000 LEARNER solution.py"""
+
+import os
+import sys
+import time
+import uuid
+from pathlib import Path
+from urllib.parse import quote
+
+import httpx
+
+address, learner, file = sys.argv[1:]
+token = {"Authorization": f"Bearer {os.environ['GRADER_API_TOKEN']}"}
+grader = httpx.Client(base_url=f"{address}/v1", headers=token)
+
+# One key for all tries of one submission, so that a lost answer never makes a second one.
+key = {"Idempotency-Key": str(uuid.uuid4())}
+body = {"exercise": "pick_profile", "learner": learner, "source": Path(file).read_text("utf-8")}
+while (answer := grader.post("/submissions", json=body, headers=key)).status_code == 503:
+    time.sleep(int(answer.headers["Retry-After"]))
+submission = answer.raise_for_status().json()
+
+while submission["state"] == "queued":  # or wait for the webhook
+    time.sleep(0.1)
+    submission = grader.get(f"/submissions/{submission['id']}").raise_for_status().json()
+print(submission["state"], submission["score"], "of", submission["max_score"])
+
+own = f"/learners/{quote(learner, safe='')}"
+for progress in grader.get(f"{own}/progress").json()["exercises"]:
+    print(progress["exercise"], "solved" if progress["solved"] else "not solved")
+print(grader.post(f"{own}/links", json={"exercise": "pick_profile"}).json()["url"])

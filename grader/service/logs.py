@@ -1,0 +1,46 @@
+"""One JSON object a line on standard error, from our code and from the libraries alike."""
+
+import logging
+import sys
+import traceback
+
+import structlog
+from structlog.typing import EventDict, Processor
+
+from grader.errors import GraderError
+
+log: structlog.stdlib.BoundLogger = structlog.stdlib.get_logger("grader")
+
+
+def _describe_error(_logger: object, _method: str, event: EventDict) -> EventDict:
+    """An unforeseen error's text might quote a submission, so only its type and place are kept."""
+    if info := event.pop("exc_info", None):
+        error = sys.exception() if info is True else info[1] if isinstance(info, tuple) else info
+        event["error"] = type(error).__name__
+        if isinstance(error, GraderError):
+            event["cause"] = str(error)
+        elif error:
+            frames = traceback.extract_tb(error.__traceback__)[-8:]
+            event["stack"] = [f"{frame.filename}:{frame.lineno}" for frame in frames]
+    return event
+
+
+def configure() -> None:
+    formatter = structlog.stdlib.ProcessorFormatter
+    structlog.configure(
+        processors=[formatter.wrap_for_formatter],
+        logger_factory=structlog.stdlib.LoggerFactory(),
+        cache_logger_on_first_use=True,
+    )
+    steps: list[Processor] = [
+        structlog.stdlib.add_log_level,
+        structlog.processors.TimeStamper("iso", key="time"),
+        formatter.remove_processors_meta,
+        _describe_error,
+        structlog.processors.JSONRenderer(),
+    ]
+    handler = logging.StreamHandler()
+    handler.setFormatter(formatter(processors=steps))
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
+    logging.getLogger("grader").setLevel(logging.INFO)

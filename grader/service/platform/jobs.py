@@ -1,0 +1,114 @@
+"""A queued row's way to its one result. Any step may run twice, or be cut off, at any moment."""
+
+import time
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+
+from grader.errors import GraderError
+from grader.report import Report
+from grader.sandbox.launch import Overdue
+from grader.service.catalogue import Catalogue
+from grader.service.logs import log
+from grader.service.platform.database import Database
+from grader.service.platform.tables import results, submissions
+
+MOST_TRIES = 5
+_row = submissions.c
+_Claim = sa.Row[*tuple[Any, ...]]
+
+
+class Jobs:
+    def __init__(self, database: Database, catalogue: Catalogue, retry_seconds: float) -> None:
+        self._database = database
+        self._catalogue = catalogue
+        self._retry_seconds = retry_seconds
+
+    def take_due(self, limit: int) -> list[tuple[str, str]]:
+        """Ids and learners to hand to workers. Those that get no result come due again."""
+        now = time.time()
+        due = sa.select(_row.number).where(_row.due_at <= now).order_by(_row.due_at, _row.number)
+        due = due.limit(limit).with_for_update(skip_locked=True)
+        update = submissions.update().where(_row.number.in_(due))
+        update = update.values(due_at=now + self._retry_seconds)
+        with self._database.transaction() as db:
+            rows = db.execute(update.returning(_row.number, _row.id, _row.learner)).all()
+        return [(row.id, row.learner) for row in sorted(rows)]
+
+    def release_all(self) -> None:
+        """After a restart, what this process held need not wait for its claim to run out."""
+        held = submissions.update().where(_row.due_at > time.time())
+        with self._database.transaction() as db:
+            db.execute(held.values(due_at=0, claimed_until=0))
+
+    def run(self, submission_id: str, hurry: bool = False) -> None:
+        if not (claim := self._claim(submission_id)):
+            return
+        if claim.tries > MOST_TRIES:  # each earlier try took its process down
+            self._record(claim, None)
+            return
+        try:
+            report = self._grade(claim, hurry)
+        except Overdue:
+            self._change(claim, tries=_row.tries - 1, claimed_until=0)
+            raise
+        except Exception:
+            log.exception("grading failed", submission=claim.id, tries=claim.tries)
+            if claim.tries < MOST_TRIES:
+                pause = self._retry_seconds * 2 ** (claim.tries - MOST_TRIES)
+                self._change(claim, due_at=time.time() + pause, claimed_until=0)
+            else:
+                self._record(claim, None)
+        else:
+            self._record(claim, report)
+
+    def _claim(self, submission_id: str) -> _Claim | None:
+        """The try is counted first, so that one which kills the process counts too."""
+        now = time.time()
+        free = (_row.id == submission_id) & (_row.state == "queued") & (_row.claimed_until <= now)
+        until = now + self._retry_seconds
+        update = submissions.update().where(free)
+        update = update.values(tries=_row.tries + 1, claimed_until=until, due_at=until)
+        with self._database.transaction() as db:
+            return db.execute(update.returning(submissions)).first()
+
+    def _grade(self, claim: _Claim, hurry: bool) -> Report:
+        version = self._catalogue.refresh(claim.exercise, claim.exercise_version)
+        if claim.revision > 1 and version != claim.exercise_version:
+            raise GraderError(f"this machine has other files of {claim.exercise} than the regrade")
+        source = claim.source.decode(errors="surrogatepass")
+        return self._catalogue.grade(claim.exercise, source, claim.lang, hurry)
+
+    def _change(self, claim: _Claim, **values: object) -> None:
+        with self._database.transaction() as db:
+            db.execute(_still_queued(claim).values(values))
+
+    def _record(self, claim: _Claim, report: Report | None) -> None:
+        state, now = "graded" if report else "errored", time.time()
+        update = _still_queued(claim).values(state=state, due_at=None)
+        if report:
+            update = update.values(
+                status=report.status,
+                score=report.score,
+                max_score=report.max_score,
+                exercise_version=report.fingerprints.exercise,
+            )
+        result = {
+            "submission": claim.id,
+            "revision": claim.revision,
+            "recorded_at": now,
+            "announce_at": now if claim.announce else None,
+            "announce_tries": 0,
+            "report": report and msgspec.json.encode(report).decode(),
+        }
+        with self._database.transaction() as db:
+            if not db.execute(update).rowcount:
+                return  # another worker was first, or it was regraded or deleted meanwhile
+            db.execute(results.insert(), result)
+        log.info(state, submission=claim.id, exercise=claim.exercise, revision=claim.revision)
+
+
+def _still_queued(claim: _Claim) -> sa.Update:
+    same = (_row.id == claim.id) & (_row.revision == claim.revision)
+    return submissions.update().where(same & (_row.state == "queued"))

@@ -1,0 +1,53 @@
+"""Hands due rows to whatever grades them. A carrier may lose or repeat what it is given."""
+
+from concurrent.futures import Future
+from functools import partial
+from typing import Protocol
+
+from grader.service.logs import log
+from grader.service.platform.jobs import Jobs
+from grader.service.scheduler import Full, Scheduler
+
+# The rest wait in their rows, so that absent workers or a regrade cannot flood the carrier.
+_BACKLOG = 500
+_POLL_SECONDS = 0.25
+
+
+class Carrier(Protocol):
+    def backlog(self) -> int: ...
+    def send(self, submission_id: str, learner: str) -> None: ...
+    def close(self) -> None: ...
+
+
+def relay(jobs: Jobs, carrier: Carrier) -> float:
+    if (room := _BACKLOG - carrier.backlog()) > 0:
+        for submission_id, learner in jobs.take_due(room):
+            carrier.send(submission_id, learner)
+    return _POLL_SECONDS
+
+
+class Embedded:
+    """Grades in this process, where learners take turns."""
+
+    def __init__(self, jobs: Jobs, threads: int) -> None:
+        self._jobs = jobs
+        self._scheduler = Scheduler(threads, _BACKLOG, _BACKLOG)
+        self._held: set[str] = set()
+        jobs.release_all()
+
+    def backlog(self) -> int:
+        return len(self._held)
+
+    def send(self, submission_id: str, learner: str) -> None:
+        if submission_id not in self._held:
+            self._held.add(submission_id)
+            future = self._scheduler.submit(learner, partial(self._jobs.run, submission_id))
+            future.add_done_callback(partial(self._finish, submission_id))
+
+    def _finish(self, submission_id: str, future: Future[None]) -> None:
+        self._held.discard(submission_id)
+        if (error := future.exception()) and not isinstance(error, Full):
+            log.error("left for later", submission=submission_id, exc_info=error)
+
+    def close(self) -> None:
+        self._scheduler.close()

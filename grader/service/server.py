@@ -1,0 +1,46 @@
+"""Listens, and serves until it is told to stop."""
+
+import ipaddress
+import signal
+import socket
+
+import uvicorn
+from fastapi import FastAPI
+
+from grader.errors import UsageError
+from grader.service.logs import log
+from grader.service.settings import Settings
+
+_SHUTDOWN_SECONDS = 120  # more than a full queue needs; it ends a request that never arrives whole
+
+
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise UsageError(f"cannot listen on {host}, port {port}: {error.strerror}") from None
+
+
+def is_loopback(listener: socket.socket) -> bool:
+    return ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+
+
+def run(app: FastAPI, listener: socket.socket, settings: Settings) -> None:
+    config = uvicorn.Config(
+        app,
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        forwarded_allow_ips=[str(network) for network in settings.trusted_proxies],
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+    )
+    server = uvicorn.Server(config)
+    # Uvicorn raises the signal again once it is done, which would skip our own shutdown.
+    for each in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(each, server.handle_exit)
+    host, port = listener.getsockname()[:2]
+    log.info("serving", url=f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
+    server.run([listener])

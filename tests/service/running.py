@@ -1,0 +1,196 @@
+"""Real servers on loopback, for the tests and the benchmarks."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import httpx
+from standardwebhooks import Webhook
+
+from tests.helpers import GRADER, RIGHT, eventually
+
+TOKEN = "a-token-for-tests"
+SECRET = "whsec_" + "dGVzdHMg" * 4
+POSTGRESQL_PATH = os.pathsep.join(map(str, Path("/usr/lib/postgresql").glob("*/bin")))
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class Process:
+    """A `grader` command whose log goes to a file. Keywords are its GRADER_ settings."""
+
+    ready = "working"
+
+    def __init__(self, *arguments, **settings):
+        self.arguments = [str(each) for each in arguments]
+        self.settings = {f"GRADER_{name.upper()}": str(value) for name, value in settings.items()}
+        self.folder = Path(tempfile.mkdtemp(prefix="grader-test-"))
+        self.log_path = self.folder / "log"
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *exception):
+        self.kill()
+        shutil.rmtree(self.folder)
+
+    def start(self):
+        plain = {k: v for k, v in os.environ.items() if not k.startswith(("GRADER_", "LC_"))}
+        with self.log_path.open("w") as log:
+            self.process = subprocess.Popen(
+                [*GRADER, *self.arguments],
+                stderr=log,
+                cwd=self.folder,
+                env=plain | {"LANGUAGE": "en"} | self.settings,
+                start_new_session=True,
+            )
+        eventually(lambda: self.events(self.ready) or self.process.poll() is not None)
+        assert self.process.poll() is None, self.log_path.read_text()
+
+    def events(self, name=None):
+        lines = self.log_path.read_text().split("\n")[:-1]
+        assert all(line.startswith("{") for line in lines), "\n".join(lines)
+        return [event for event in map(json.loads, lines) if name in (None, event["event"])]
+
+    def kill(self):
+        if self.process.poll() is None:
+            os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.wait()
+
+
+class Server(Process):
+    ready = "serving"
+
+    def __init__(self, *arguments, **settings):
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        token = {"Authorization": f"Bearer {TOKEN}"} if "api_token" in settings else {}
+        self.http = httpx.Client(base_url=self.url, headers=token, timeout=90, trust_env=False)
+        super().__init__("serve", "--port", self.port, *arguments, **settings)
+
+    def __exit__(self, *exception):
+        self.http.close()
+        super().__exit__()
+
+    def check(self, source=RIGHT, exercise="pick_profile", **headers):
+        body = json.dumps({"source": source})
+        headers = {name.replace("_", "-"): value for name, value in headers.items()}
+        headers |= {"Content-Type": "application/json"}
+        return self.http.post(f"/v1/exercises/{exercise}/check", content=body, headers=headers)
+
+    def submit(self, learner, source=RIGHT, exercise="pick_profile", key=None):
+        body = json.dumps({"exercise": exercise, "learner": learner, "source": source})
+        headers = {"Content-Type": "application/json"} | ({"Idempotency-Key": key} if key else {})
+        return self.http.post("/v1/submissions", content=body, headers=headers)
+
+    def finished(self, submission_id):
+        def look():
+            found = self.http.get(f"/v1/submissions/{submission_id}").json()
+            return found.get("state") in ("graded", "errored") and found
+
+        return eventually(look, 120)
+
+    def graded(self, *arguments, **options):
+        return self.finished(self.submit(*arguments, **options).json()["id"])
+
+    def link(self, learner, exercise="pick_profile", **options):
+        body = {"exercise": exercise, **options}
+        return self.http.post(f"/v1/learners/{learner}/links", json=body).json()["url"]
+
+
+class Receiver:
+    """Verifies each webhook. It first gives the `answers`, each a status and headers, then 204."""
+
+    def __init__(self, answers=()):
+        self.answers, self.tries, self.accepted = list(answers), [], []
+        receiver = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                body = self.rfile.read(int(self.headers["Content-Length"]))
+                event = Webhook(SECRET).verify(body, dict(self.headers))
+                status, headers = receiver.answers.pop(0) if receiver.answers else (204, {})
+                receiver.tries.append((self.path, self.headers["webhook-id"], len(body)))
+                receiver.accepted += [event] * (status == 204)
+                self.send_response(status)
+                for name, value in headers.items():
+                    self.send_header(name, value)
+                self.end_headers()
+
+            def log_message(self, *arguments):
+                pass
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self._server.socket.listen(64)
+        url = f"http://127.0.0.1:{self._server.server_port}/hook"
+        self.settings = {"webhook_url": url, "webhook_secret": SECRET}
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *exception):
+        self._server.shutdown()
+        self._server.server_close()
+
+
+class Daemon:
+    """A system server, with a folder and a port of its own."""
+
+    def __init__(self):
+        self.folder = Path(tempfile.mkdtemp(prefix="grader-test-"))
+        self.port = free_port()
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *exception):
+        self.stop()
+        shutil.rmtree(self.folder)
+
+    def stop(self):
+        self.process.send_signal(self.abrupt_signal)
+        self.process.wait()
+
+
+class Redis(Daemon):
+    abrupt_signal = signal.SIGKILL
+
+    def start(self):
+        """Always empty: it saves nothing."""
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        self.process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL)
+
+
+class PostgreSQL(Daemon):
+    abrupt_signal = signal.SIGQUIT  # no checkpoint, so the next start is a crash recovery
+
+    def __init__(self, initdb):
+        super().__init__()
+        self.url = f"postgresql://grader@127.0.0.1:{self.port}/postgres"
+        self._bin = Path(initdb).resolve().parent
+        self._options = {"cwd": self.folder, "stdout": subprocess.DEVNULL}
+        if os.geteuid() == 0:  # it refuses to run as root
+            shutil.chown(self.folder, "nobody")
+            self._options["user"] = "nobody"
+        command = [initdb, "--no-sync", "-A", "trust", "-U", "grader", "-E", "UTF8", "data"]
+        subprocess.run(command, check=True, **self._options)
+
+    def start(self):
+        address = ["-h", "127.0.0.1", "-p", str(self.port)]
+        command = [self._bin / "postgres", "-D", "data", "-k", "", *address]
+        self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **self._options)
+        eventually(lambda: not subprocess.call([self._bin / "pg_isready", "-q", *address]))
