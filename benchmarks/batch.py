@@ -33,9 +33,9 @@ def main() -> None:
             options = ["--jobs", str(jobs), "--output", str(folder / "grades.csv")]
             return [common.GRADER, "batch", str(folder / f"{students}.zip"), *options]
 
-        def batch(students: int, jobs: int) -> float:
-            run = partial(subprocess.run, command(students, jobs), check=True, capture_output=True)
-            return common.seconds(run)
+        def batch(jobs: int, *prefix: str) -> float:
+            words = [*prefix, *command(1000, jobs)]
+            return common.seconds(partial(subprocess.run, words, check=True, capture_output=True))
 
         def pytest_per_thousand() -> float:
             runs = common.seconds(lambda: [*threads.map(common.run_pytest, [folder] * PYTEST_RUNS)])
@@ -43,10 +43,14 @@ def main() -> None:
 
         for students in (1000, 10_000):
             write_class(folder / f"{students}.zip", students)
-        rounds = [(pytest_per_thousand(), batch(1000, 1), batch(1000, 2)) for _ in range(ROUNDS)]
-        pytest, one, two = map(median, zip(*rounds, strict=True))
+        rounds = [
+            (pytest_per_thousand(), batch(1, "taskset", "--cpu-list", "0"), batch(1), batch(2))
+            for _ in range(ROUNDS)
+        ]
+        pytest, one_core, one, two = map(median, zip(*rounds, strict=True))
         print(f"{common.machine()}; medians of {ROUNDS} rounds")
         print(f"pytest on 1,000, two at a time, from {PYTEST_RUNS} runs: {pytest:.0f} s")
+        print(f"1,000, one job held to one core: {one_core:.1f} s")
         print(f"1,000, one job: {one:.1f} s")
         print(f"1,000, two jobs: {two:.1f} s")
         print(f"two jobs are {one / two:.2f} times one, and {pytest / two:.0f} times pytest")

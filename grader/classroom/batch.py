@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from multiprocessing.sharedctypes import Synchronized
 from typing import NamedTuple
 
 from grader.classroom.download import Entry
@@ -48,7 +49,8 @@ def unusable(exercise: Exercise, problem: Problem, isolation: Isolation) -> Repo
 def workers(jobs: int) -> Iterator[ProcessPoolExecutor]:
     """Starts them at once, because forking is safe only before the progress bar's thread runs."""
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    pool = ProcessPoolExecutor(jobs, context, _prepare_worker, (os.getpid(),))
+    started = context.Value("i", 0)
+    pool = ProcessPoolExecutor(jobs, context, _prepare_worker, (os.getpid(), jobs, started))
     try:
         pool.submit(int).result()
         yield pool
@@ -56,12 +58,17 @@ def workers(jobs: int) -> Iterator[ProcessPoolExecutor]:
         pool.shutdown(cancel_futures=True)
 
 
-def _prepare_worker(parent: int) -> None:
+def _prepare_worker(parent: int, jobs: int, started: "Synchronized[int]") -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform == "linux":
         from grader.sandbox.child.confine import die_with
 
         die_with(parent)
+        cores = sorted(os.sched_getaffinity(0))
+        if jobs == len(cores):  # with no core to spare, a sandbox is faster on its worker's own
+            with started.get_lock():
+                os.sched_setaffinity(0, {cores[started.value]})
+                started.value += 1
 
 
 @cache
