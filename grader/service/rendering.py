@@ -19,7 +19,7 @@ from grader.i18n import _
 from grader.text import visible
 
 STATIC = Path(__file__).parent / "static"
-_CALL_WIDTH = 60
+_CALL_WIDTH = 48  # fits the results beside the statement on a laptop
 
 
 @cache
