@@ -7,7 +7,7 @@ from fastapi import HTTPException
 
 from grader.course.exercise import Exercise
 from grader.engine import Engine
-from grader.report import Report
+from grader.report import Fingerprints, Report
 
 _HURRY_SECONDS = 0.1
 _HURRY_FACTOR = 6  # explaining a wrong answer costs up to five passing grades
@@ -37,11 +37,12 @@ class Catalogue:
     def reload(self, exercise_id: str) -> Exercise:
         return self._engine.reload(exercise_id)
 
-    def refresh(self, exercise_id: str, version: str) -> str:
-        """Reads the files again unless that version is loaded. Returns the one that now is."""
-        if self._engine.exercise(exercise_id).fingerprints.exercise != version:
-            self.reload(exercise_id)
-        return self._engine.exercise(exercise_id).fingerprints.exercise
+    def can_match(self, exercise_id: str, wanted: Fingerprints) -> bool:
+        """Reads the files again if another version is wanted than the loaded one."""
+        exercise = self._engine.exercise(exercise_id)
+        if exercise.fingerprints.exercise != wanted.exercise:
+            exercise = self.reload(exercise_id)
+        return exercise.fingerprints == wanted
 
     def grade(self, exercise_id: str, source: str, lang: str, hurry: bool) -> Report:
         within = self._hurry_seconds.get(exercise_id, math.inf) if hurry else math.inf

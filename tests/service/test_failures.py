@@ -6,6 +6,7 @@ import resource
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 import sqlalchemy as sa
 
 from grader.service.platform.database import Database
@@ -75,6 +76,65 @@ def test_a_full_disk_is_503_and_nothing_is_accepted(small):
         later = server.graded("a", IDENTITY, "task")
         listed = server.http.get("/v1/learners/a/attempts").json()["attempts"]
         assert [each["id"] for each in listed] == [later["id"], kept["id"]]
+
+
+def test_a_database_that_cannot_store_a_report_only_delays_it(small, tmp_path):
+    url = f"sqlite:///{tmp_path}/grader.sqlite3"
+    with (
+        Server("--course", small, api_token=TOKEN, database_url=url, retry_seconds=0.01) as server,
+        contextlib.closing(Database(url)) as database,
+    ):
+        with database.transaction() as db:
+            db.exec_driver_sql("ALTER TABLE results RENAME TO away")
+        accepted = server.submit("a", IDENTITY, "task").json()
+        eventually(lambda: len(server.events("left for later")) > 6)
+        server.kill()
+        with database.transaction() as db:
+            db.exec_driver_sql("ALTER TABLE away RENAME TO results")
+        server.start()
+        assert server.finished(accepted["id"])["status"] == "passed"
+
+
+def test_a_regrade_that_outlives_an_edit_and_a_restart_uses_the_newest_cases(small):
+    with Server("--course", small, api_token=TOKEN) as server:
+        guess = SLEEPS.replace("return x", "return 1")
+        first = server.graded("a", guess, "task")
+        server.http.post("/v1/exercises/task/regrade")
+        server.kill()
+        write_course(small, SMALL.replace("[1]", "[2]"))
+        server.start()
+        again = server.finished(first["id"])
+        assert (again["state"], again["status"], again["revision"]) == ("graded", "failed", 2)
+
+
+@pytest.mark.parametrize("differs", ["files", "seed"])
+def test_a_worker_with_other_cases_grades_nothing(small, tmp_path, program, differs):
+    program("redis-server")
+    stale = write_course(tmp_path / "stale", SMALL.replace("[1]", "[2]"))
+    course, seed = (stale, "ours") if differs == "files" else (small, "another")
+    with Redis() as redis:
+        url = f"sqlite:///{tmp_path}/grader.sqlite3"
+        shared = {"database_url": url, "broker_url": redis.url, "retry_seconds": 0.5}
+        with Server("--course", small, api_token=TOKEN, seed="ours", **shared) as server:
+            accepted = server.submit("a", "def f(x): return 1", "task").json()
+            with Process("worker", "--jobs", 1, "--course", course, seed=seed, **shared) as odd:
+                eventually(lambda: sum("differ" in each["event"] for each in odd.events()) > 5)
+            with Process("worker", "--jobs", 1, "--course", small, seed="ours", **shared):
+                assert server.finished(accepted["id"])["status"] == "passed"
+
+
+def test_a_new_submission_does_not_wait_for_a_regrade(small):
+    naps = SLEEPS.replace("sleep(1)", "sleep(0.02)")
+    with Server("--course", small, "--jobs", 1, api_token=TOKEN) as server:
+        for number in range(150):
+            server.submit(str(number), naps, "task")
+        eventually(lambda: len(server.events("graded")) == 150)
+        server.http.post("/v1/exercises/task/regrade")
+        eventually(lambda: len(server.events("graded")) > 150)
+        new = server.submit("new", IDENTITY, "task").json()["id"]
+        before = len(server.events("graded"))
+        eventually(lambda: new in [each["submission"] for each in server.events("graded")])
+        assert [each["submission"] for each in server.events("graded")].index(new) < before + 50
 
 
 def test_a_database_from_a_later_release_is_left_alone(small, tmp_path):

@@ -101,7 +101,7 @@ def test_every_platform_route_wants_the_token_first(server, header):
 
 
 def test_what_a_database_cannot_hold_is_refused(server):
-    assert [server.submit(name).status_code for name in ("", "\0", "\ud800")] == [422] * 3
+    assert [server.submit(name).status_code for name in ("", "\0", "\ud800", "..")] == [422] * 4
     assert server.submit("a", exercise="\0").status_code == 404
     assert server.http.get("/v1/submissions/%00").status_code == 404
 
@@ -150,10 +150,28 @@ def test_a_regrade_uses_the_new_cases_and_keeps_the_earlier_report(small, url, s
         write_course(small, "function: [")
         assert own.http.post("/v1/exercises/task/regrade").status_code == 409
         write_course(small, SMALL.replace("[1]", "[2]"))
-        assert own.http.post("/v1/exercises/task/regrade").json()["queued"] == 2
+        for slip in ({"json": {"only": "errored"}}, {"params": {"onli": "errored"}}):
+            assert own.http.post("/v1/exercises/task/regrade", **slip).status_code == 422
+        assert own.http.post("/v1/exercises/task/regrade", json={}).json()["queued"] == 2
         after = own.finished(before["id"])
         assert (before["status"], after["status"], after["revision"]) == ("passed", "failed", 2)
         assert after["earlier_reports"] == [before["report"]]
         assert after["exercise_version"] != before["exercise_version"]
         assert [progress(own, each)[0]["solved"] for each in ("guesser", "knower")] == [False, True]
     server.start()
+
+
+def test_the_best_score_comes_with_its_own_maximum(small):
+    two_checks = """
+        function: f
+        checks: [{id: a, points: 30, cases: [{args: [1]}]}, {id: b, cases: [{args: [2]}]}]
+    """
+    write_course(small, two_checks)
+    with Server("--course", small, api_token=TOKEN) as server:
+        assert server.graded("a", "def f(x): return 1", "task")["score"] == 30
+        server.kill()
+        write_course(small, SMALL)
+        server.start()
+        server.graded("a", IDENTITY, "task")
+        (best,) = progress(server, "a")
+        assert (best["attempts"], best["best_score"], best["max_score"]) == (2, 1, 1)

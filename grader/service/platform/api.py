@@ -10,7 +10,7 @@ from urllib.parse import quote, urlencode
 from fastapi import APIRouter, Depends, Header, HTTPException, Path, Query, Request, Response
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from grader.errors import CourseError
 from grader.service.api import Language, Solution
@@ -21,13 +21,21 @@ from grader.service.problems import documented
 from grader.service.settings import Settings
 
 _NAME: dict[str, Any] = {"min_length": 1, "max_length": 255, "pattern": r"^[^\x00-\x1f]*$"}
-_Learner = Annotated[str, Path(**_NAME)]
 _DAY = 86400
+
+
+def _fits_a_path(learner: str) -> str:
+    if learner in (".", ".."):
+        raise ValueError("a URL cannot hold this name")
+    return learner
+
+
+_Learner = Annotated[str, Path(**_NAME), AfterValidator(_fits_a_path)]
 
 
 class NewSubmission(Solution):
     exercise: str
-    learner: Annotated[str, Field(**_NAME)]
+    learner: Annotated[str, Field(**_NAME), AfterValidator(_fits_a_path)]
 
 
 class LearnerProgress(BaseModel):
@@ -45,6 +53,16 @@ class NewLink(BaseModel):
 class Link(BaseModel):
     url: str
     expires_at: datetime
+
+
+class Empty(BaseModel):
+    """Refuses every field, so that a misplaced option is never ignored."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Selection(Empty):
+    only: Literal["errored"] | None = None
 
 
 class Regrade(BaseModel):
@@ -145,13 +163,15 @@ def routes(
         return Deletion(deleted=records.forget(learner))
 
     @router.post("/exercises/{id}/regrade", status_code=202, responses=documented(409))
-    def regrade(id: str, only: Literal["errored"] | None = None) -> Regrade:
+    def regrade(
+        id: str, which: Annotated[Selection, Query()], body: Empty | None = None
+    ) -> Regrade:
         """Reads the exercise's files again, and queues its submissions. Earlier reports stay."""
         try:
             exercise = catalogue.reload(catalogue.get(id).id)
         except CourseError as error:
             raise HTTPException(409, f"Nothing was regraded: {error}") from None
-        count = records.regrade(exercise, only_errored=only == "errored")
+        count = records.regrade(exercise, only_errored=which.only == "errored")
         on_queued()
         return Regrade(exercise_version=exercise.fingerprints.exercise, queued=count)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fastapi import APIRouter
 
 from grader.service.catalogue import Catalogue
-from grader.service.platform import api
+from grader.service.platform import api, editions
 from grader.service.platform.background import Repeater
 from grader.service.platform.database import Database, embedded_url
 from grader.service.platform.jobs import Jobs
@@ -35,6 +35,8 @@ def running(
         database = Database(settings.database_url or embedded_url(data))
         parts.callback(database.close)
         database.migrate()
+        with database.transaction() as db:
+            editions.publish(db, catalogue.all())
         if settings.webhook_url:
             announcer = parts.enter_context(closing(Announcer(database, settings)))
             parts.callback(Repeater("the webhook", announcer.step).close)

@@ -6,15 +6,20 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
-from grader.errors import GraderError
-from grader.report import Report
+from grader.report import Fingerprints, Report
 from grader.sandbox.launch import Overdue
 from grader.service.catalogue import Catalogue
 from grader.service.logs import log
+from grader.service.platform import editions
 from grader.service.platform.database import Database
-from grader.service.platform.tables import results, submissions
+from grader.service.platform.tables import URGENT, results, submissions
+from grader.service.problems import Outage
 
 MOST_TRIES = 5
+_OTHER_EDITION = (
+    "Left for another worker: this one's GRADER_SEED or course files differ from those of the "
+    "server that started or regraded last."
+)
 _row = submissions.c
 _Claim = sa.Row[*tuple[Any, ...]]
 
@@ -25,11 +30,11 @@ class Jobs:
         self._catalogue = catalogue
         self._retry_seconds = retry_seconds
 
-    def take_due(self, limit: int) -> list[tuple[str, str]]:
+    def take_due(self, limit: int, only_urgent: bool) -> list[tuple[str, str]]:
         """Ids and learners to hand to workers. Those that get no result come due again."""
         now = time.time()
-        due = sa.select(_row.number).where(_row.due_at <= now).order_by(_row.due_at, _row.number)
-        due = due.limit(limit).with_for_update(skip_locked=True)
+        due = sa.select(_row.number).where(_row.due_at <= (URGENT if only_urgent else now))
+        due = due.order_by(_row.due_at, _row.number).limit(limit).with_for_update(skip_locked=True)
         update = submissions.update().where(_row.number.in_(due))
         update = update.values(due_at=now + self._retry_seconds)
         with self._database.transaction() as db:
@@ -40,18 +45,24 @@ class Jobs:
         """After a restart, what this process held need not wait for its claim to run out."""
         held = submissions.update().where(_row.due_at > time.time())
         with self._database.transaction() as db:
-            db.execute(held.values(due_at=0, claimed_until=0))
+            db.execute(held.values(due_at=URGENT, claimed_until=0))
 
     def run(self, submission_id: str, hurry: bool = False) -> None:
-        if not (claim := self._claim(submission_id)):
+        if not (claimed := self._claim(submission_id)):
             return
+        claim, edition = claimed
         if claim.tries > MOST_TRIES:  # each earlier try took its process down
             self._record(claim, None)
             return
         try:
-            report = self._grade(claim, hurry)
-        except Overdue:
-            self._change(claim, tries=_row.tries - 1, claimed_until=0)
+            if not self._catalogue.can_match(claim.exercise, edition):
+                log.error(_OTHER_EDITION, submission=claim.id, exercise=claim.exercise)
+                self._give_back(claim, self._retry_seconds / 4)
+                return
+            source = claim.source.decode(errors="surrogatepass")
+            self._record(claim, self._catalogue.grade(claim.exercise, source, claim.lang, hurry))
+        except (Overdue, Outage):
+            self._give_back(claim, self._retry_seconds)
             raise
         except Exception:
             log.exception("grading failed", submission=claim.id, tries=claim.tries)
@@ -60,10 +71,8 @@ class Jobs:
                 self._change(claim, due_at=time.time() + pause, claimed_until=0)
             else:
                 self._record(claim, None)
-        else:
-            self._record(claim, report)
 
-    def _claim(self, submission_id: str) -> _Claim | None:
+    def _claim(self, submission_id: str) -> tuple[_Claim, Fingerprints] | None:
         """The try is counted first, so that one which kills the process counts too."""
         now = time.time()
         free = (_row.id == submission_id) & (_row.state == "queued") & (_row.claimed_until <= now)
@@ -71,14 +80,12 @@ class Jobs:
         update = submissions.update().where(free)
         update = update.values(tries=_row.tries + 1, claimed_until=until, due_at=until)
         with self._database.transaction() as db:
-            return db.execute(update.returning(submissions)).first()
+            claim = db.execute(update.returning(submissions)).first()
+            return (claim, editions.current(db, claim.exercise)) if claim else None
 
-    def _grade(self, claim: _Claim, hurry: bool) -> Report:
-        version = self._catalogue.refresh(claim.exercise, claim.exercise_version)
-        if claim.revision > 1 and version != claim.exercise_version:
-            raise GraderError(f"this machine has other files of {claim.exercise} than the regrade")
-        source = claim.source.decode(errors="surrogatepass")
-        return self._catalogue.grade(claim.exercise, source, claim.lang, hurry)
+    def _give_back(self, claim: _Claim, pause: float) -> None:
+        """Uncounts a try that says nothing about whether this submission can be graded."""
+        self._change(claim, tries=_row.tries - 1, due_at=time.time() + pause, claimed_until=0)
 
     def _change(self, claim: _Claim, **values: object) -> None:
         with self._database.transaction() as db:

@@ -12,8 +12,9 @@ from pydantic import AfterValidator, BaseModel
 
 from grader.course.exercise import Exercise
 from grader.report import Report, Status
+from grader.service.platform import editions
 from grader.service.platform.database import Database
-from grader.service.platform.tables import results, submissions
+from grader.service.platform.tables import URGENT, results, submissions
 
 State = Literal["queued", "graded", "errored"]
 Score = Annotated[int | float, AfterValidator(lambda n: int(n) if n == int(n) else n)]  # not 14.0
@@ -77,8 +78,7 @@ class Records:
         while True:
             try:
                 with self._database.transaction() as db:
-                    # Due since 1970, so that a learner never waits behind a regrade.
-                    values = request | new | self._queued(exercise) | {"due_at": 0}
+                    values = request | new | self._queued(exercise) | {"due_at": URGENT}
                     db.execute(submissions.insert(), values)
                 return receipt
             except sa.exc.IntegrityError:
@@ -129,15 +129,22 @@ class Records:
         )
 
     def progress(self, learner: str) -> list[Progress]:
+        """The best attempt has the greatest share of its own maximum, which edits may change."""
         solved_at = sa.func.min(sa.case((_row.status == "passed", _row.submitted_at)))
-        query = sa.select(
+        share = sa.func.coalesce(_row.score / sa.func.nullif(_row.max_score, 0), _row.score, -1)
+        best_first = (share.desc(), _row.number.desc())
+        ranked = sa.select(
             _row.exercise,
-            sa.func.count().label("attempts"),
-            sa.func.max(_row.score).label("best_score"),
-            sa.func.max(_row.max_score).label("max_score"),
-            solved_at.label("solved_at"),
+            sa.func.count().over(partition_by=_row.exercise).label("attempts"),
+            _row.score.label("best_score"),
+            _row.max_score,
+            solved_at.over(partition_by=_row.exercise).label("solved_at"),
+            sa.func.row_number()
+            .over(partition_by=_row.exercise, order_by=best_first)
+            .label("place"),
         )
-        query = query.where(_row.learner == learner).group_by(_row.exercise).order_by(_row.exercise)
+        own = ranked.where(_row.learner == learner).subquery()
+        query = own.select().where(own.c.place == 1).order_by(own.c.exercise)
         with self._database.transaction() as db:
             rows = db.execute(query).all()
         return [Progress(**row._asdict(), solved=row.solved_at is not None) for row in rows]
@@ -148,6 +155,7 @@ class Records:
             update = update.where(_row.state == "errored")
         again = {"revision": _row.revision + 1, "due_at": time.time()}
         with self._database.transaction() as db:
+            editions.publish(db, [exercise])
             return db.execute(update.values(self._queued(exercise) | again)).rowcount
 
     def forget(self, learner: str) -> int:

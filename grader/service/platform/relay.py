@@ -8,9 +8,10 @@ from grader.service.logs import log
 from grader.service.platform.jobs import Jobs
 from grader.service.scheduler import Full, Scheduler
 
-# The rest wait in their rows, so that absent workers or a regrade cannot flood the carrier.
-_BACKLOG = 500
+_BACKLOG = 500  # the rest wait in their rows, so that absent workers cannot flood the carrier
+_UNHURRIED_BACKLOG = 32  # regrades and retries join only a short queue: new ones wait behind them
 _POLL_SECONDS = 0.25
+_BUSY_POLL_SECONDS = 0.05
 
 
 class Carrier(Protocol):
@@ -20,10 +21,13 @@ class Carrier(Protocol):
 
 
 def relay(jobs: Jobs, carrier: Carrier) -> float:
-    if (room := _BACKLOG - carrier.backlog()) > 0:
-        for submission_id, learner in jobs.take_due(room):
-            carrier.send(submission_id, learner)
-    return _POLL_SECONDS
+    backlog = carrier.backlog()
+    due = jobs.take_due(max(0, _BACKLOG - backlog), only_urgent=True)
+    if (room := _UNHURRIED_BACKLOG - backlog - len(due)) > 0:
+        due += jobs.take_due(room, only_urgent=False)
+    for submission_id, learner in due:
+        carrier.send(submission_id, learner)
+    return _BUSY_POLL_SECONDS if due or backlog else _POLL_SECONDS
 
 
 class Embedded:
@@ -33,18 +37,26 @@ class Embedded:
         self._jobs = jobs
         self._scheduler = Scheduler(threads, _BACKLOG, _BACKLOG)
         self._held: set[str] = set()
+        self._unstarted: set[str] = set()
         jobs.release_all()
 
     def backlog(self) -> int:
-        return len(self._held)
+        """Without the slow lane, or one learner's loops would keep everyone else out."""
+        return len(self._unstarted)
 
     def send(self, submission_id: str, learner: str) -> None:
         if submission_id not in self._held:
             self._held.add(submission_id)
-            future = self._scheduler.submit(learner, partial(self._jobs.run, submission_id))
+            self._unstarted.add(submission_id)
+            future = self._scheduler.submit(learner, partial(self._run, submission_id))
             future.add_done_callback(partial(self._finish, submission_id))
 
+    def _run(self, submission_id: str, hurry: bool) -> None:
+        self._unstarted.discard(submission_id)
+        self._jobs.run(submission_id, hurry)
+
     def _finish(self, submission_id: str, future: Future[None]) -> None:
+        self._unstarted.discard(submission_id)
         self._held.discard(submission_id)
         if (error := future.exception()) and not isinstance(error, Full):
             log.error("left for later", submission=submission_id, exc_info=error)

@@ -2,6 +2,8 @@
 
 import sqlalchemy as sa
 
+URGENT = 0  # the due time of a submission that a learner is waiting for
+
 metadata = sa.MetaData()
 
 submissions = sa.Table(
@@ -40,6 +42,14 @@ results = sa.Table(
     sa.Column("announce_tries", sa.Integer, nullable=False),
     sa.Column("report", sa.Text),  # JSON; null if the grader failed
     sa.Index("results_by_announce_time", "announce_at"),
+)
+
+editions = sa.Table(
+    "editions",
+    metadata,
+    sa.Column("exercise", sa.Text, primary_key=True),
+    sa.Column("version", sa.Text, nullable=False),
+    sa.Column("seed", sa.Text, nullable=False),  # its fingerprint
 )
 
 keys = sa.Table(

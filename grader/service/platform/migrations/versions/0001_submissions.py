@@ -1,4 +1,4 @@
-"""Submissions, their results, and the key of lesson links."""
+"""Submissions, their results, the exercises' editions, and the key of lesson links."""
 
 import secrets
 
@@ -37,6 +37,11 @@ def upgrade() -> None:
         sa.Column("report", sa.Text),
     )
     op.create_index("results_by_announce_time", "results", ["announce_at"])
+    op.create_table(
+        "editions",
+        sa.Column("exercise", sa.Text, primary_key=True),
+        *(sa.Column(name, sa.Text, nullable=False) for name in ("version", "seed")),
+    )
     keys = op.create_table(
         "keys",
         sa.Column("purpose", sa.Text, primary_key=True),
