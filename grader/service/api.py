@@ -77,9 +77,12 @@ def routes(catalogue: Catalogue, guests: Guests, default_lang: str) -> APIRouter
     refusals = documented(400, 404, 413, 429, 503)
 
     @router.post("/{id}/check", response_model=Report, responses=refusals)
-    async def check(id: str, solution: Solution, request: Request) -> Response:
+    async def check(
+        id: str, solution: Solution, request: Request, lang: Language | None = None
+    ) -> Response:
         """Grades a solution, and stores nothing."""
-        report = await guests.check(request, id, solution.source, solution.lang or default_lang)
+        language = solution.lang or lang or default_lang
+        report = await guests.check(request, id, solution.source, language)
         return Response(msgspec.json.encode(report), media_type="application/json")
 
     return router

@@ -11,6 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from grader.engine import Engine
 from grader.service import api, pages, problems, rendering
@@ -39,11 +40,12 @@ def running(engine: Engine, settings: Settings, options: Options) -> Iterator[Fa
         docs_url=None,  # those pages load from a CDN
         redoc_url=None,
         redirect_slashes=False,
-        max_body_size=BODY_BYTES,
+        servers=[{"url": str(settings.public_url).rstrip("/")}] if settings.public_url else None,
         generate_unique_id_function=lambda route: route.name,
         exception_handlers=dict.fromkeys((HTTPException, RequestValidationError), problems.respond),
     )
     app.state.lang = options.lang
+    app.add_middleware(RequestBodyLimitMiddleware, BODY_BYTES)  # for a body of unstated length
     app.add_middleware(Gate, settings, options.host)
     app.add_middleware(
         CORSMiddleware,
@@ -55,6 +57,7 @@ def running(engine: Engine, settings: Settings, options: Options) -> Iterator[Fa
     with ExitStack() as parts:
         guests = Guests(catalogue, throttle, options.jobs, settings.queue_size)
         parts.enter_context(closing(guests))
+        app.state.refuse_waiting = guests.close
         platform = lessons = None
         if settings.api_token:
             from grader.service.platform import assembly
@@ -65,6 +68,7 @@ def running(engine: Engine, settings: Settings, options: Options) -> Iterator[Fa
             app.include_router(platform.routes)
             lessons = platform.lessons
 
+        @app.head("/healthz", include_in_schema=False)
         @app.get("/healthz", tags=["anyone"], responses=problems.documented(503))
         def health() -> dict[str, str]:
             if platform:

@@ -2,14 +2,20 @@
 
 import asyncio
 from functools import partial
+from typing import Any
 
-from fastapi import Request
+from fastapi import HTTPException, Request
 
 from grader.report import Report
 from grader.service.catalogue import Catalogue
 from grader.service.problems import Unavailable
 from grader.service.scheduler import Full, Scheduler
 from grader.service.throttle import Throttle, client_of
+
+
+async def _departure(request: Request) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
 
 
 class Guests:
@@ -22,10 +28,19 @@ class Guests:
         exercise, client = self._catalogue.get(exercise_id), client_of(request)
         self._throttle.admit(client)
         work = partial(self._catalogue.grade, exercise.id, source, lang)
+        job = self._scheduler.submit(client, work, source)
+        graded: asyncio.Future[Any] = asyncio.wrap_future(job.future)
+        leaving = asyncio.create_task(_departure(request))
         try:
-            report = await asyncio.wrap_future(self._scheduler.submit(client, work))
+            await asyncio.wait((graded, leaving), return_when=asyncio.FIRST_COMPLETED)
+            if not graded.done():
+                raise HTTPException(408, "The client left.")
+            report: Report = graded.result()
         except Full:
-            raise Unavailable("The queue is full. Nothing was graded.") from None
+            raise Unavailable("The queue is full, or the server is stopping.") from None
+        finally:
+            leaving.cancel()
+            self._scheduler.cancel(job)
         request.state.logged = {"exercise": exercise.id, "result": report.status}
         return report
 

@@ -38,11 +38,11 @@ def routes(
             raise HTTPException(401, "This server keeps no lessons.")
         return lessons
 
-    @router.get("/")
+    @router.api_route("/", methods=["GET", "HEAD"])
     def index(request: Request) -> Response:
         return rendering.page(request, "index.html", exercises=catalogue.all())
 
-    @router.get("/exercises/{id}")
+    @router.api_route("/exercises/{id}", methods=["GET", "HEAD"])
     def read(
         id: str, request: Request, lesson: str | None = None, attempt: str = "", before: str = ""
     ) -> Response:

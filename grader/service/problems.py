@@ -43,7 +43,9 @@ def refusal_for(error: Exception) -> HTTPException:
         return error
     if isinstance(error, RequestValidationError):
         faults = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5]]
-        if isinstance(error.body, bytes):
+        if (first := error.errors()[0])["type"] == "json_invalid":
+            faults = [f"The body is not valid JSON, at character {first['loc'][-1]}."]
+        elif isinstance(error.body, bytes):
             faults = ["Send a JSON object, with Content-Type: application/json."]
         return HTTPException(422, "; ".join(faults))
     log.error("fault", exc_info=error)

@@ -1,5 +1,6 @@
 """Fills the templates, in the reader's language. All that goes into them is escaped."""
 
+import ast
 import re
 from functools import cache
 from pathlib import Path
@@ -24,7 +25,12 @@ _CALL_WIDTH = 48  # fits the results beside the statement on a laptop
 
 @cache
 def _markdown(source: str) -> Markup:
-    return Markup(MarkdownIt("js-default").render(source))  # this preset escapes raw HTML
+    parser = MarkdownIt("js-default")  # this preset escapes raw HTML
+    tokens = parser.parse(source)
+    for token in tokens:
+        if style := token.attrs.pop("style", None):  # the page's policy refuses inline styles
+            token.attrs["class"] = str(style).removeprefix("text-align:")
+    return Markup(parser.renderer.render(tokens, parser.options, {}))
 
 
 def _prose(message: str) -> Markup:
@@ -35,9 +41,13 @@ def _prose(message: str) -> Markup:
 def _laid_out(call: str) -> str:
     if len(call) <= _CALL_WIDTH:
         return call
-    name, _bracket, rest = call.partition("(")
-    lines = text.call_lines(rest.removesuffix(")"), _CALL_WIDTH)
-    return "\n  ".join([f"{name}(", *map(str.lstrip, lines)]) + "\n)"
+    parsed = ast.parse(call, mode="eval").body
+    assert isinstance(parsed, ast.Call)
+    lines = [f"{call.partition('(')[0]}("]
+    for argument in parsed.args:
+        first, *rest = text.call_lines(f"{ast.get_source_segment(call, argument)},", _CALL_WIDTH)
+        lines += [f"  {first}", *(f" {line}" for line in rest)]
+    return "\n".join(lines).removesuffix(",") + "\n)"
 
 
 _templates = jinja2.Environment(
@@ -65,7 +75,7 @@ def language_of(request: Request) -> str:
     return next((each for each in wishes if each in i18n.LANGUAGES), request.app.state.lang)
 
 
-def _notice(refusal: HTTPException) -> str:
+def _notices() -> dict[int, str]:
     return {
         401: _(
             "This lesson link has expired or is not valid. Open the lesson again from your course."
@@ -75,7 +85,7 @@ def _notice(refusal: HTTPException) -> str:
         429: _("Too many submissions at once. Wait a minute, then try again."),
         500: _("The grader failed, through no fault of your solution. Please try again."),
         503: _("The grader cannot take your solution right now. Try again in a few seconds."),
-    }.get(refusal.status_code, refusal.detail)
+    }
 
 
 def page(
@@ -95,7 +105,8 @@ def page(
             root="../" * (request.scope["path"].count("/") - 1) or "./",  # right under any prefix
             nonce=request.state.nonce,
             has_editor=(STATIC / "editor.js").is_file(),
-            notice=_notice(refusal) if refusal else "",
+            notices=_notices(),
+            notice=_notices().get(refusal.status_code, refusal.detail) if refusal else "",
             **context,
         )
     status, headers = (refusal.status_code, refusal.headers) if refusal else (200, None)

@@ -5,65 +5,56 @@ lane, where it waits only for other slow jobs. In each lane, clients take turns.
 """
 
 import threading
-from collections import deque
 from collections.abc import Callable, Hashable
-from concurrent.futures import Future
-from typing import Any, NamedTuple, TypeVar
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from typing import Any
 
 from grader.sandbox.launch import Overdue
-
-T = TypeVar("T")
+from grader.service.turns import Job, Turns
 
 
 class Full(Exception):
     """There was no room for the job, or the scheduler was closed."""
 
 
-class _Job(NamedTuple):
-    client: Hashable
-    work: Callable[[bool], Any]  # told whether to hurry
-    future: Future[Any]
+def _fail(job: Job, error: Exception) -> None:
+    with suppress(InvalidStateError):  # it was cancelled
+        job.future.set_exception(error)
 
 
 class _Lane:
     def __init__(self, threads: int, capacity: int, slower: "_Lane | None" = None) -> None:
         self._capacity = capacity
         self._slower = slower
-        self._waiting: dict[Hashable, deque[_Job]] = {}  # in the order of their turns
-        self._size = 0
+        self._waiting = Turns()
         self._closed = False
         self._change = threading.Condition()
         self._threads = [threading.Thread(target=self._serve, daemon=True) for _ in range(threads)]
         for thread in self._threads:
             thread.start()
 
-    def add(self, job: _Job) -> None:
-        """Past the capacity, the client with the most jobs waiting loses its newest."""
+    def add(self, job: Job) -> None:
         with self._change:
-            own = self._waiting.setdefault(job.client, deque())
-            own.append(job)
-            self._size += 1
-            self._change.notify()
-            if self._size <= self._capacity and not self._closed:
+            if job.future.cancelled():
                 return
-            longest = own if self._closed else max(own, *self._waiting.values(), key=len)
-            refused = longest.pop()
-            self._size -= 1
-            if not longest:
-                del self._waiting[refused.client]
-        refused.future.set_exception(Full())
+            refused = job
+            if not self._closed:
+                self._waiting.add(job)
+                self._change.notify()
+                if len(self._waiting) <= self._capacity:
+                    return
+                refused = self._waiting.evict()
+        _fail(refused, Full())
 
-    def _next(self) -> _Job | None:
+    def discard(self, job: Job) -> None:
+        with self._change:
+            self._waiting.discard(job)
+
+    def _next(self) -> Job | None:
         with self._change:
             self._change.wait_for(lambda: self._waiting or self._closed)
-            if not self._waiting:
-                return None
-            jobs = self._waiting.pop(next(iter(self._waiting)))
-            job = jobs.popleft()
-            self._size -= 1
-            if jobs:
-                self._waiting[job.client] = jobs
-            return job
+            return self._waiting.take() if self._waiting else None
 
     def _serve(self) -> None:
         while job := self._next():
@@ -75,7 +66,7 @@ class _Lane:
                 assert self._slower
                 self._slower.add(job)
             except Exception as error:
-                job.future.set_exception(error)
+                _fail(job, error)
 
     def close(self) -> None:
         with self._change:
@@ -91,12 +82,19 @@ class Scheduler:
         # A quick job spends part of its time waiting for its child, so one more keeps cores busy.
         self._quick = _Lane(jobs + 1, quick_capacity, self._slow)
 
-    def submit(self, client: Hashable, work: Callable[[bool], T]) -> Future[T]:
+    def submit(
+        self, client: Hashable, work: Callable[[bool], Any], content: Hashable = None
+    ) -> Job:
         """`work(True)` may raise `Overdue`, and `work(False)` then follows."""
-        future: Future[T] = Future()
-        future.set_running_or_notify_cancel()
-        self._quick.add(_Job(client, work, future))
-        return future
+        job = Job(client, content, work, Future())
+        self._quick.add(job)
+        return job
+
+    def cancel(self, job: Job) -> None:
+        """Gives up its place. If it has started, it runs to the end of its time in that lane."""
+        if job.future.cancel():
+            self._quick.discard(job)
+            self._slow.discard(job)
 
     def close(self) -> None:
         """Finishes the jobs that have started, and refuses the rest."""

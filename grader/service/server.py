@@ -3,6 +3,7 @@
 import ipaddress
 import signal
 import socket
+import threading
 
 import uvicorn
 from fastapi import FastAPI
@@ -11,7 +12,20 @@ from grader.errors import UsageError
 from grader.service.logs import log
 from grader.service.settings import Settings
 
-_SHUTDOWN_SECONDS = 120  # more than a full queue needs; it ends a request that never arrives whole
+_DRAIN_SECONDS = 60  # after this, checks that still wait are refused
+_SHUTDOWN_SECONDS = 120  # this ends a request that never arrives whole
+
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        app = self.config.app
+        assert isinstance(app, FastAPI)
+        timer = threading.Timer(_DRAIN_SECONDS, app.state.refuse_waiting)
+        timer.start()
+        try:
+            await super().shutdown(sockets)
+        finally:
+            timer.cancel()
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -37,7 +51,7 @@ def run(app: FastAPI, listener: socket.socket, settings: Settings) -> None:
         forwarded_allow_ips=[str(network) for network in settings.trusted_proxies],
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
-    server = uvicorn.Server(config)
+    server = _Server(config)
     # Uvicorn raises the signal again once it is done, which would skip our own shutdown.
     for each in (signal.SIGINT, signal.SIGTERM):
         signal.signal(each, server.handle_exit)

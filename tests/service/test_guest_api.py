@@ -39,6 +39,8 @@ JSON = {"Content-Type": "application/json"}
         (404, "POST", "/v1/submissions", {}),
         (405, "GET", CHECK, {}),
         (413, "POST", CHECK, {"content": iter([b" " * 2**19] * 3), "headers": JSON}),
+        (413, "POST", CHECK, {"content": b" " * (2**20 + 1), "headers": JSON}),
+        (422, "POST", CHECK, {"content": "{", "headers": JSON}),
         (422, "POST", CHECK, {"json": {"source": 1}}),
         (422, "POST", CHECK, {"json": {"source": "", "lang": "de"}}),
         (422, "POST", CHECK, {"content": '{"\\ud800": 1}', "headers": JSON}),
@@ -56,6 +58,16 @@ def test_a_huge_body_is_refused_before_it_is_sent(guest):
     with socket.create_connection(("127.0.0.1", guest.port), 30) as connection:
         connection.sendall(head.encode())
         assert connection.recv(100).startswith(b"HTTP/1.1 413")
+
+
+@pytest.mark.parametrize("path", ["/", "/exercises/pick_profile", "/healthz"])
+def test_a_monitor_may_ask_for_headers_only(guest, path):
+    assert guest.http.head(path).status_code == 200
+
+
+def test_a_check_takes_its_language_from_the_address_too(guest, grade):
+    answer = guest.http.post(f"{CHECK}?lang=ru", json={"source": ""})
+    assert answer.json()["problem"]["message"] == grade("", lang="ru").problem.message
 
 
 def test_the_configured_hosts_and_origins_are_let_in(guest):

@@ -8,6 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from grader.service.rendering import STATIC
 from tests.helpers import RIGHT, sample, solution
+from tests.service.running import TOKEN, Server
 
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 expect.set_options(timeout=30_000)
@@ -133,6 +134,36 @@ def test_the_page_works_without_the_editor_and_says_when_the_server_is_away(visi
     page.context.set_offline(False)
     page.keyboard.press("Control+Enter")
     expect(page.locator("#results")).to_contain_text("14 of 14")
+
+
+def test_a_refusal_comes_into_view_and_earlier_results_are_marked_as_such(visit):
+    page = visit()
+    expect(check(page, RIGHT)).to_contain_text("14 of 14")
+    expect(page.locator(".if-outdated")).to_be_hidden()
+    write(page, "#" + "я" * 200_000)
+    page.evaluate("scrollTo(0, 10000)")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("#notice")).to_contain_text("too long")
+    expect(page.locator("#notice")).to_be_in_viewport()
+    expect(page.locator(".if-outdated")).to_be_visible()
+
+
+def test_a_statements_table_keeps_its_alignment(visit, small):
+    (small / "cases/task/statement.md").write_text("| a |\n| --: |\n| 1 |\n")
+    with Server("--course", small) as server:
+        page = visit(f"{server.url}/exercises/task")
+        expect(page.locator("article td").first).to_have_css("text-align", "right")
+
+
+def test_a_lesson_waits_for_its_result_through_a_restart(visit, small):
+    with Server("--course", small, api_token=TOKEN) as server:
+        page = visit(server.link("a", "task"))
+        results = check(page, "import time\ndef f(x): return time.sleep(1.5) or x")
+        expect(results).to_contain_text("being checked")
+        server.kill()
+        server.start()
+        expect(results.locator("tr.passed")).to_have_count(1)
+        expect(page.locator("#notice")).to_be_empty()
 
 
 def test_a_dark_phone_needs_no_sideways_scrolling(visit):

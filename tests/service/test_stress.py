@@ -2,10 +2,12 @@ import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
+import httpx
 import pytest
 
 from grader.sandbox.launch import Overdue
 from grader.service.scheduler import Full, Scheduler
+from grader.service.turns import Job, Turns
 from tests.helpers import descendants, eventually, state
 from tests.service.conftest import IDENTITY
 from tests.service.running import Server
@@ -50,33 +52,53 @@ def test_endless_loops_do_not_hold_up_a_quick_solution_from_the_same_address(sma
         assert not all(loop.done() for loop in loops)
 
 
-def test_clients_take_turns_and_the_greediest_loses_its_place():
-    scheduler, started, go, order = Scheduler(1, 9, 4), threading.Event(), threading.Event(), []
+def queue_of(*names):
+    """A name is a client's letter, its content's letter, and a number."""
+    turns = Turns()
+    for name in names:
+        turns.add(Job(name[0], name[1], name, None))
+    return turns
 
-    def submit(name):
-        overdue = threading.Event()
 
-        def work(hurry):
-            if hurry:
-                overdue.set()
-                raise Overdue
-            started.set()
-            go.wait()
-            order.append(name)
+def test_clients_take_turns_and_so_do_their_different_requests():
+    turns = queue_of("ax1", "ax2", "ax3", "ay1", "bx1", "bx2")
+    assert [turns.take().work for _ in range(6)] == ["ax1", "bx1", "ay1", "bx2", "ax2", "ax3"]
+    assert not turns
 
-        waiting = sum(map(len, scheduler._slow._waiting.values()))
-        future = scheduler.submit(name[0], work)
-        if name != "a0" and waiting < 4:
-            eventually(lambda: sum(map(len, scheduler._slow._waiting.values())) > waiting)
-        started.wait()
-        return future
 
-    futures = [submit(name) for name in ("a0", "a1", "a2", "a3", "a4", "b1")]
-    assert isinstance(futures.pop(4).exception(30), Full)
-    go.set()
-    assert [future.result(30) for future in futures] == [None] * 5
-    scheduler.close()
-    assert order == ["a0", "a1", "b1", "a2", "a3"]
+def test_the_greediest_client_loses_its_most_repeated_request():
+    assert queue_of("ax1", "ax2", "ay1", "bx1", "bx2").evict().work == "ax2"
+    assert queue_of("ax1", "bx1").evict().work == "bx1"
+
+
+def test_closing_refuses_the_jobs_that_have_not_started():
+    scheduler, started, go = Scheduler(1, 9, 9), threading.Event(), threading.Event()
+
+    def slow(hurry):
+        if hurry:
+            raise Overdue
+        started.set()
+        return go.wait()
+
+    running = scheduler.submit("a", slow)
+    started.wait()
+    waiting = scheduler.submit("a", slow)
+    with ThreadPoolExecutor(1) as threads:
+        threads.submit(scheduler.close)
+        eventually(lambda: scheduler._slow._closed)
+        go.set()
+    assert running.future.result() is True
+    assert isinstance(waiting.future.exception(), Full)
+
+
+def test_a_client_that_leaves_gives_up_its_place(small):
+    with Server("--course", small, "--jobs", 1, queue_size=1) as server:
+        for number in range(3):  # one runs, and each of the others would fill the slow lane
+            with pytest.raises(httpx.ReadTimeout):
+                body = {"source": SLEEPS.format(2.5 + number / 10)}
+                server.http.post("/v1/exercises/task/check", json=body, timeout=0.4)
+        eventually(lambda: [each["status"] for each in server.events("request")] == [408] * 3)
+        assert server.check(SLEEPS.format(0.3), "task").json()["status"] == "passed"
 
 
 def test_shutdown_finishes_the_request_in_flight_and_leaves_no_process(small):

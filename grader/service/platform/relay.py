@@ -48,8 +48,8 @@ class Embedded:
         if submission_id not in self._held:
             self._held.add(submission_id)
             self._unstarted.add(submission_id)
-            future = self._scheduler.submit(learner, partial(self._run, submission_id))
-            future.add_done_callback(partial(self._finish, submission_id))
+            job = self._scheduler.submit(learner, partial(self._run, submission_id))
+            job.future.add_done_callback(partial(self._finish, submission_id))
 
     def _run(self, submission_id: str, hurry: bool) -> None:
         self._unstarted.discard(submission_id)

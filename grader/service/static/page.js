@@ -4,6 +4,7 @@ const textarea = form.elements.source;
 const element = (id) => document.getElementById(id);
 const draftKey = `grader:${form.dataset.draft}`;
 let busy = false;
+let graded = textarea.defaultValue; // the text that the results are for
 let latest = 0; // the number of the newest request, whose answer alone is shown
 
 let editor = {
@@ -39,34 +40,54 @@ function localiseTimes(page) {
   }
 }
 
-function markFaultyLine(graded) {
+function markOutdated() {
+  element("results").classList.toggle("outdated", textarea.value !== graded);
+}
+
+function markFaultyLine() {
   const line = Number(element("results").querySelector("[data-line]")?.dataset.line);
   editor.mark(textarea.value === graded ? line : 0);
 }
 
-/** Fetches the page anew, and takes the parts that have changed. */
-async function refresh(address, options, graded) {
-  const mine = ++latest;
+/** The server's page, or else only a notice: a proxy may have answered, or nobody. */
+async function load(address, options) {
   try {
-    for (let pause = 100; ; pause = Math.min(2 * pause, 3000)) {
-      const response = await fetch(address, { ...options, headers: { Accept: "text/html" } });
-      const page = new DOMParser().parseFromString(await response.text(), "text/html");
-      if (mine !== latest) return;
-      notify(page.getElementById("notice").textContent);
-      if (!response.ok) return;
-      localiseTimes(page);
-      for (const id of ["results", "attempts"]) {
-        const fresh = page.getElementById(id);
-        if (fresh && fresh.innerHTML !== element(id).innerHTML) {
-          element(id).replaceChildren(...fresh.childNodes);
-        }
-      }
-      if (!element("pending")) return markFaultyLine(graded);
-      [address, options] = [response.url, {}];
-      await new Promise((resume) => setTimeout(resume, pause));
-    }
+    const response = await fetch(address, { ...options, headers: { Accept: "text/html" } });
+    if (response.status === 413) return { notice: form.dataset.tooLong };
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    const notice = page.getElementById("notice").textContent;
+    return response.ok ? { page, url: response.url } : { notice, passing: response.status >= 500 };
   } catch {
-    if (mine === latest) notify(form.dataset.offline);
+    return { notice: form.dataset.offline, passing: true };
+  }
+}
+
+function takeChangedParts(page) {
+  localiseTimes(page);
+  for (const id of ["results", "attempts"]) {
+    const fresh = page.getElementById(id);
+    if (fresh && fresh.innerHTML !== element(id).innerHTML) {
+      element(id).replaceChildren(...fresh.childNodes);
+    }
+  }
+}
+
+/** Fetches the page anew until `source` has its results. A saved attempt outlasts an outage. */
+async function refresh(address, options, source) {
+  const mine = ++latest;
+  for (let pause = 100; ; pause = Math.min(2 * pause, 3000)) {
+    const { page, url, notice, passing } = await load(address, options);
+    if (mine !== latest) return;
+    if (page) {
+      takeChangedParts(page);
+      graded = source;
+      markOutdated();
+      if (!element("pending")) return markFaultyLine();
+      [address, options] = [url, {}];
+    } else if (options.method || !passing) {
+      return notify(notice);
+    }
+    await new Promise((resume) => setTimeout(resume, pause));
   }
 }
 
@@ -84,9 +105,8 @@ form.addEventListener("submit", async (event) => {
   const source = textarea.value;
   await refresh(form.action, { method: "POST", body: new URLSearchParams({ source }) }, source);
   setBusy(false);
-  if (!element("notice").textContent) {
-    element("results").firstElementChild.scrollIntoView({ block: "nearest" });
-  }
+  const news = element("notice").textContent ? element("notice") : element("results").firstElementChild;
+  news.scrollIntoView({ block: "nearest" });
 });
 
 document.addEventListener("keydown", (event) => {
@@ -104,6 +124,7 @@ document.addEventListener("click", (event) => {
 
 textarea.addEventListener("input", () => {
   withStorage((storage) => storage.setItem(draftKey, textarea.value));
+  markOutdated();
 });
 
 const served = textarea.defaultValue;
@@ -112,10 +133,11 @@ if (textarea.value === served && !("posted" in form.dataset)) {
 }
 document.body.classList.add("scripted");
 localiseTimes(document);
+markOutdated();
 if (element("pending")) refresh(location.href, {}, served);
 const bundle = "editor" in form.dataset && (await import("./editor.js").catch(console.warn));
 if (bundle) {
   editor = bundle.enhance(textarea, element("script").nonce);
   document.body.classList.add("enhanced");
-  markFaultyLine(served);
+  markFaultyLine();
 }
