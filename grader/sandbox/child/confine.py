@@ -38,8 +38,9 @@ class Filter(ctypes.Structure):
 
 def start_building_filter() -> Callable[[], Filter]:
     """Compiles the allow-list once, in a helper process, so that children carry no libseccomp."""
-    file = os.fdopen(os.memfd_create("filter"), "w+b", buffering=0)
+    reading, writing = os.pipe()  # not a memfd, which conda's builds of Python lack
     if (helper := os.fork()) == 0:
+        file = os.fdopen(writing, "wb", buffering=0)
         try:
             _export_filter(file)
             os._exit(0)
@@ -47,13 +48,12 @@ def start_building_filter() -> Callable[[], Filter]:
             file.write(str(error).encode())
         finally:
             os._exit(1)
+    os.close(writing)
 
     def finish() -> Filter:
-        failed = os.waitpid(helper, 0)[1]
-        with file:
-            file.seek(0)
-            program = file.read()
-        if failed:
+        with os.fdopen(reading, "rb") as pipe:
+            program = pipe.read()
+        if os.waitpid(helper, 0)[1]:
             raise SystemExit(f"cannot build the seccomp filter: {program.decode(errors='replace')}")
         return Filter(len(program) // _BPF_INSTRUCTION_BYTES, program)
 
