@@ -1,6 +1,7 @@
 import ast
 import json
 import re
+import sys
 
 import pytest
 
@@ -238,7 +239,11 @@ def test_a_report_can_fit_a_small_screen(grade, lang):
     [
         ("from typing import list", "__main__"),
         ("from typing import list", ".py"),
-        ("def pick_profile(\n    profiles: List, shape): pass", "__main__"),
+        pytest.param(
+            "def pick_profile(\n    profiles: List, shape): pass",
+            "__main__",
+            marks=pytest.mark.skipif(sys.version_info >= (3, 14), reason="annotations are lazy"),
+        ),
         ("Profile = tuple\ndef check_profile(): pass", "rename"),
         ('print("профиль «а» не подошёл)', "curly"),
     ],

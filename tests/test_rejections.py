@@ -13,6 +13,7 @@ REJECTED = {
     "surrogate": ("\nx = '\ud800'", "encoding", 2, "UTF-8"),
     "unknown coding": (b"# coding: nope\n", "encoding", None, "UTF-8"),
     "binary coding": (b"# coding: zlib\n", "encoding", None, "UTF-8"),
+    "slow coding, respelt": (b"#!python\n# coding=_PunyCode_ -aa", "encoding", 1, "UTF-8"),
     "slow coding": (b"# coding: punycode\n-" + b"a" * 250000, "encoding", 1, "UTF-8"),
     "import": ("import math\nimport os.path", "import", 2, "itertools, json"),
     "relative import": ("from . import x", "import", 1, "Allowed"),

@@ -1,14 +1,15 @@
 """A submitted file as text, or the reason why it is not."""
 
 import io
-import tokenize
+import re
 from importlib.util import decode_source
 
 from grader.i18n import _
 from grader.limits import SOURCE_BYTES
 from grader.report import Problem
 
-_NOT_FOR_FILES = ("idna", "punycode")  # a coding line can name them, and they take quadratic time
+# A coding line can name these, which are not for files and take quadratic time.
+_SLOW_CODING = re.compile(rb"(?i)(?:.*\n)?[ \t\f]*#.*coding[:=][ \t._-]*(?:idna|punycode)")
 
 
 def read_source(source: str | bytes) -> str | Problem:
@@ -20,7 +21,7 @@ def read_source(source: str | bytes) -> str | Problem:
             text = io.StringIO(source.removeprefix("\ufeff"), newline=None).read()
             if len(text.encode()) > SOURCE_BYTES:
                 return too_large()
-        elif tokenize.detect_encoding(io.BytesIO(source).readline)[0].lower() in _NOT_FOR_FILES:
+        elif _SLOW_CODING.match(source):
             return _not_utf8(1)
         else:
             text = decode_source(source)
@@ -29,14 +30,14 @@ def read_source(source: str | bytes) -> str | Problem:
     except (SyntaxError, LookupError, UnicodeError):
         return _not_utf8(_first_undecodable_line(source))
     if "\0" in text:  # UTF-16 without a byte order mark, or not a text file at all
-        return _not_utf8(text.count("\n", 0, text.index("\0")) + 1)
+        return _not_utf8(_first_undecodable_line(text))
     return text
 
 
 def _first_undecodable_line(source: str | bytes) -> int | None:
     text = source if isinstance(source, str) else source.decode(errors="surrogateescape")
-    lines = enumerate(text.split("\n"), 1)
-    return next((n for n, line in lines if line.encode(errors="ignore").decode() != line), None)
+    found = re.search("[\0\ud800-\udfff]", text)
+    return text.count("\n", 0, found.start()) + 1 if found else None
 
 
 def too_large() -> Problem:
