@@ -99,14 +99,15 @@ def page(
         return "?" + urlencode({name: value for name, value in query.items() if value})
 
     with i18n.language(lang):
+        notices = _notices()
         html = _templates.get_template(template).render(
             lang=lang,
             here=here,
             root="../" * (request.scope["path"].count("/") - 1) or "./",  # right under any prefix
             nonce=request.state.nonce,
             has_editor=(STATIC / "editor.js").is_file(),
-            notices=_notices(),
-            notice=_notices().get(refusal.status_code, refusal.detail) if refusal else "",
+            notices=notices,
+            notice=notices.get(refusal.status_code, refusal.detail) if refusal else "",
             **context,
         )
     status, headers = (refusal.status_code, refusal.headers) if refusal else (200, None)

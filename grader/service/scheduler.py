@@ -47,6 +47,10 @@ class _Lane:
                 refused = self._waiting.evict()
         _fail(refused, Full())
 
+    def waiting(self) -> int:
+        with self._change:
+            return len(self._waiting)
+
     def discard(self, job: Job) -> None:
         with self._change:
             self._waiting.discard(job)
@@ -89,6 +93,9 @@ class Scheduler:
         job = Job(client, content, work, Future())
         self._quick.add(job)
         return job
+
+    def unstarted(self) -> int:
+        return self._quick.waiting()
 
     def cancel(self, job: Job) -> None:
         """Gives up its place. If it has started, it runs to the end of its time in that lane."""

@@ -16,7 +16,7 @@ from grader.errors import CourseError
 from grader.service.api import Language, Solution
 from grader.service.catalogue import Catalogue
 from grader.service.platform.lessons import Lessons
-from grader.service.platform.records import Attempts, Progress, Receipt, Records, Submission
+from grader.service.platform.records import CURSOR, Attempts, Progress, Receipt, Records, Submission
 from grader.service.problems import documented
 from grader.service.settings import Settings
 
@@ -102,11 +102,7 @@ def _guarded_router(token: str) -> APIRouter:
 
 
 def routes(
-    records: Records,
-    lessons: Lessons,
-    catalogue: Catalogue,
-    settings: Settings,
-    on_queued: Callable[[], None],
+    records: Records, lessons: Lessons, catalogue: Catalogue, settings: Settings
 ) -> APIRouter:
     router = _guarded_router(str(settings.api_token))
 
@@ -122,7 +118,6 @@ def routes(
         if key == "":
             raise HTTPException(422, "The Idempotency-Key is empty.")
         receipt = records.add(exercise, body.learner, body.source, lang, key)
-        on_queued()
         request.state.logged = {"exercise": exercise.id, "submission": receipt.id}
         return receipt
 
@@ -142,7 +137,7 @@ def routes(
         learner: _Learner,
         exercise: Annotated[str | None, Query(**_NAME)] = None,
         limit: Annotated[int, Query(ge=1, le=200)] = 50,
-        cursor: Annotated[str | None, Query(pattern="^[0-9]{1,18}$")] = None,
+        cursor: Annotated[str | None, Query(pattern=CURSOR)] = None,
     ) -> Attempts:
         """The newest first. Pass a page's `next` as `cursor` to get the one after it."""
         return records.attempts(learner, exercise, limit, int(cursor) if cursor else None)
@@ -172,7 +167,6 @@ def routes(
         except CourseError as error:
             raise HTTPException(409, f"Nothing was regraded: {error}") from None
         count = records.regrade(exercise, only_errored=which.only == "errored")
-        on_queued()
         return Regrade(exercise_version=exercise.fingerprints.exercise, queued=count)
 
     return router

@@ -43,10 +43,10 @@ def running(
         jobs = Jobs(database, catalogue, settings.retry_seconds)
         carrier = parts.enter_context(closing(_carrier(jobs, settings, threads)))
         queue = parts.enter_context(closing(Repeater("the queue", partial(relay, jobs, carrier))))
-        records = Records(database, announce=bool(settings.webhook_url))
+        records = Records(database, announce=bool(settings.webhook_url), on_queued=queue.wake)
         token = str(settings.api_token)
-        lessons = Lessons(database, records, catalogue, throttle, token, queue.wake)
-        routes = api.routes(records, lessons, catalogue, settings, queue.wake)
+        lessons = Lessons(database, records, catalogue, throttle, token)
+        routes = api.routes(records, lessons, catalogue, settings)
         yield Platform(database, lessons, routes)
 
 

@@ -32,6 +32,8 @@ class Jobs:
 
     def take_due(self, limit: int, only_urgent: bool) -> list[tuple[str, str]]:
         """Ids and learners to hand to workers. Those that get no result come due again."""
+        if limit <= 0:
+            return []
         now = time.time()
         due = sa.select(_row.number).where(_row.due_at <= (URGENT if only_urgent else now))
         due = due.order_by(_row.due_at, _row.number).limit(limit).with_for_update(skip_locked=True)
@@ -57,18 +59,18 @@ class Jobs:
         try:
             if not self._catalogue.can_match(claim.exercise, edition):
                 log.error(_OTHER_EDITION, submission=claim.id, exercise=claim.exercise)
-                self._give_back(claim, self._retry_seconds / 4)
+                self._release(claim, self._retry_seconds / 4, counted=False)
                 return
             source = claim.source.decode(errors="surrogatepass")
             self._record(claim, self._catalogue.grade(claim.exercise, source, claim.lang, hurry))
         except (Overdue, Outage):
-            self._give_back(claim, self._retry_seconds)
+            self._release(claim, self._retry_seconds, counted=False)
             raise
         except Exception:
             log.exception("grading failed", submission=claim.id, tries=claim.tries)
             if claim.tries < MOST_TRIES:
                 pause = self._retry_seconds * 2 ** (claim.tries - MOST_TRIES)
-                self._change(claim, due_at=time.time() + pause, claimed_until=0)
+                self._release(claim, pause, counted=True)
             else:
                 self._record(claim, None)
 
@@ -83,13 +85,12 @@ class Jobs:
             claim = db.execute(update.returning(submissions)).first()
             return (claim, editions.current(db, claim.exercise)) if claim else None
 
-    def _give_back(self, claim: _Claim, pause: float) -> None:
-        """Uncounts a try that says nothing about whether this submission can be graded."""
-        self._change(claim, tries=_row.tries - 1, due_at=time.time() + pause, claimed_until=0)
-
-    def _change(self, claim: _Claim, **values: object) -> None:
+    def _release(self, claim: _Claim, pause: float, counted: bool) -> None:
+        """A try is not counted if it says nothing about whether this submission can be graded."""
+        tries = _row.tries if counted else _row.tries - 1
+        update = _still_queued(claim).values(tries=tries, claimed_until=0)
         with self._database.transaction() as db:
-            db.execute(_still_queued(claim).values(values))
+            db.execute(update.values(due_at=time.time() + pause))
 
     def _record(self, claim: _Claim, report: Report | None) -> None:
         state, now = "graded" if report else "errored", time.time()

@@ -3,7 +3,6 @@
 import hmac
 import re
 import time
-from collections.abc import Callable
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from itsdangerous import BadData, URLSafeSerializer
 
 from grader.service.catalogue import Catalogue
 from grader.service.platform.database import Database
-from grader.service.platform.records import Attempts, Progress, Records, Submission
+from grader.service.platform.records import CURSOR, Attempts, Progress, Records, Submission
 from grader.service.platform.tables import keys
 from grader.service.throttle import Throttle
 
@@ -35,7 +34,6 @@ class Lessons:
         catalogue: Catalogue,
         throttle: Throttle,
         token: str,
-        on_queued: Callable[[], None],
     ) -> None:
         with database.transaction() as db:
             query = sa.select(keys.c.secret).where(keys.c.purpose == "lesson links")
@@ -46,7 +44,6 @@ class Lessons:
         self._records = records
         self._catalogue = catalogue
         self._throttle = throttle
-        self._on_queued = on_queued
 
     def sign(self, learner: str, exercise_id: str, expires_at: int) -> str:
         return self._signer.dumps([learner, exercise_id, expires_at])
@@ -63,14 +60,12 @@ class Lessons:
     def submit(self, link: str, exercise_id: str, source: str, lang: str) -> str:
         learner = self._learner(link, exercise_id)
         self._throttle.admit(f"learner {learner}")
-        receipt = self._records.add(self._catalogue.get(exercise_id), learner, source, lang)
-        self._on_queued()
-        return receipt.id
+        return self._records.add(self._catalogue.get(exercise_id), learner, source, lang).id
 
     def open(self, link: str, exercise_id: str, attempt_id: str, before: str) -> Lesson:
         """Shows the given attempt, or else the newest on the page."""
         learner = self._learner(link, exercise_id)
-        cursor = int(before) if re.fullmatch("[0-9]{1,18}", before) else None
+        cursor = int(before) if re.fullmatch(CURSOR, before) else None
         history = self._records.attempts(learner, exercise_id, _PAGE_SIZE, cursor)
         shown = None
         if wanted := attempt_id or next((each.id for each in history.attempts), None):
@@ -79,9 +74,4 @@ class Lessons:
                 raise HTTPException(404, "There is no such attempt.")
         progress = {each.exercise: each for each in self._records.progress(learner)}
         owner = hmac.new(self._key, f"draft of {learner}".encode(), sha256).hexdigest()[:16]
-        return Lesson(
-            owner,
-            progress.get(exercise_id),
-            history,
-            shown,
-        )
+        return Lesson(owner, progress.get(exercise_id), history, shown)

@@ -2,6 +2,7 @@
 
 import time
 import uuid
+from collections.abc import Callable
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -18,6 +19,7 @@ from grader.service.platform.tables import URGENT, results, submissions
 
 State = Literal["queued", "graded", "errored"]
 Score = Annotated[int | float, AfterValidator(lambda n: int(n) if n == int(n) else n)]  # not 14.0
+CURSOR = "^[0-9]{1,18}$"  # a row's number
 _row = submissions.c
 
 
@@ -58,9 +60,10 @@ class Progress(BaseModel):
 
 
 class Records:
-    def __init__(self, database: Database, announce: bool) -> None:
+    def __init__(self, database: Database, announce: bool, on_queued: Callable[[], None]) -> None:
         self._database = database
         self._announce = announce
+        self._on_queued = on_queued
 
     def _queued(self, exercise: Exercise) -> dict[str, object]:
         version = exercise.fingerprints.exercise
@@ -80,6 +83,7 @@ class Records:
                 with self._database.transaction() as db:
                     values = request | new | self._queued(exercise) | {"due_at": URGENT}
                     db.execute(submissions.insert(), values)
+                self._on_queued()
                 return receipt
             except sa.exc.IntegrityError:
                 if key is None:
@@ -156,7 +160,9 @@ class Records:
         again = {"revision": _row.revision + 1, "due_at": time.time()}
         with self._database.transaction() as db:
             editions.publish(db, [exercise])
-            return db.execute(update.values(self._queued(exercise) | again)).rowcount
+            count = db.execute(update.values(self._queued(exercise) | again)).rowcount
+        self._on_queued()
+        return count
 
     def forget(self, learner: str) -> int:
         with self._database.transaction() as db:

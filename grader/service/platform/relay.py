@@ -22,9 +22,8 @@ class Carrier(Protocol):
 
 def relay(jobs: Jobs, carrier: Carrier) -> float:
     backlog = carrier.backlog()
-    due = jobs.take_due(max(0, _BACKLOG - backlog), only_urgent=True)
-    if (room := _UNHURRIED_BACKLOG - backlog - len(due)) > 0:
-        due += jobs.take_due(room, only_urgent=False)
+    due = jobs.take_due(_BACKLOG - backlog, only_urgent=True)
+    due += jobs.take_due(_UNHURRIED_BACKLOG - backlog - len(due), only_urgent=False)
     for submission_id, learner in due:
         carrier.send(submission_id, learner)
     return _BUSY_POLL_SECONDS if due or backlog else _POLL_SECONDS
@@ -37,26 +36,19 @@ class Embedded:
         self._jobs = jobs
         self._scheduler = Scheduler(threads, _BACKLOG, _BACKLOG)
         self._held: set[str] = set()
-        self._unstarted: set[str] = set()
         jobs.release_all()
 
     def backlog(self) -> int:
         """Without the slow lane, or one learner's loops would keep everyone else out."""
-        return len(self._unstarted)
+        return self._scheduler.unstarted()
 
     def send(self, submission_id: str, learner: str) -> None:
         if submission_id not in self._held:
             self._held.add(submission_id)
-            self._unstarted.add(submission_id)
-            job = self._scheduler.submit(learner, partial(self._run, submission_id))
+            job = self._scheduler.submit(learner, partial(self._jobs.run, submission_id))
             job.future.add_done_callback(partial(self._finish, submission_id))
 
-    def _run(self, submission_id: str, hurry: bool) -> None:
-        self._unstarted.discard(submission_id)
-        self._jobs.run(submission_id, hurry)
-
     def _finish(self, submission_id: str, future: Future[None]) -> None:
-        self._unstarted.discard(submission_id)
         self._held.discard(submission_id)
         if (error := future.exception()) and not isinstance(error, Full):
             log.error("left for later", submission=submission_id, exc_info=error)

@@ -46,7 +46,8 @@ class Announcer:
 
     def step(self) -> float:
         """Sends some of what is due, and returns the seconds to wait before sending more."""
-        due = [] if self._gone else self._take_due()
+        if self._gone or not (due := self._take_due()):
+            return _POLL_SECONDS
         answers = list(self._threads.map(self._send, due))
         with self._database.transaction() as db:
             for each, answer in zip(due, answers, strict=True):
@@ -56,7 +57,7 @@ class Announcer:
         if any(answer.status_code == 410 for answer in heard):
             self._gone = True
             log.error("The webhook answered 410 Gone. Results wait until the server is restarted.")
-        if due and all(answer is not None and answer.is_success for answer in answers):
+        if all(answer is not None and answer.is_success for answer in answers):
             return 0
         return max([_POLL_SECONDS, *map(_slow_down, heard)])
 

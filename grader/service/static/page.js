@@ -3,8 +3,9 @@ const form = document.getElementById("form");
 const textarea = form.elements.source;
 const element = (id) => document.getElementById(id);
 const draftKey = `grader:${form.dataset.draft}`;
+const served = textarea.defaultValue;
 let busy = false;
-let graded = textarea.defaultValue; // the text that the results are for
+let graded = served; // the text that the results are for
 let latest = 0; // the number of the newest request, whose answer alone is shown
 
 let editor = {
@@ -127,7 +128,6 @@ textarea.addEventListener("input", () => {
   markOutdated();
 });
 
-const served = textarea.defaultValue;
 if (textarea.value === served && !("posted" in form.dataset)) {
   textarea.value = withStorage((storage) => storage.getItem(draftKey)) ?? served;
 }
