@@ -39,13 +39,13 @@ class Engine:
         self._closed = False
         self._launcher(Profile())
         try:
-            from grader.course import DEFAULT_SEED, Course
+            from grader.course import DEFAULT_SEED, Course, seed_in_use
 
             self.course = Course(course)
         except BaseException:
             self.close()
             raise
-        self.seed = DEFAULT_SEED if seed in (None, "") else str(seed)
+        self.seed = seed_in_use(seed)
         self.has_private_seed = self.seed != DEFAULT_SEED
 
     def __enter__(self) -> Self:

@@ -9,14 +9,12 @@ from grader.course.exercise import Case, Check, Exercise, Mistake
 from grader.i18n import _, localised
 from grader.judge import mistakes
 from grader.judge.findings import Finding, describe
-from grader.judge.verdicts import Scorecard, faults
+from grader.judge.verdicts import COSTLY, WRONG, Scorecard, faults
 from grader.sandbox.outcome import FATAL, TIMEOUTS, Outcome
 from grader.sandbox.session import Session
 from grader.values import call_source
 
 _FIRST_FEW = 6  # most mistakes show on the first few inputs, and then the rest need not run
-_WRONG = ("failed", "error")
-_COSTLY = ("timeout", "memory")
 
 
 class _Failure(NamedTuple):
@@ -45,7 +43,7 @@ class Explainer:
         self._timed_out = False
 
     def explain(self) -> dict[Check, Finding]:
-        wrong = [check for check, verdict in self._verdicts.items() if verdict in _WRONG]
+        wrong = [check for check, verdict in self._verdicts.items() if verdict in WRONG]
         self._search_pools(wrong)
         findings = self._confirmed()
         if all(finding.cause != ("state",) for finding in findings.values()):
@@ -57,7 +55,7 @@ class Explainer:
     def _search_pools(self, wrong: list[Check]) -> None:
         pool = self._exercise.pool
         rules = [check for check in wrong if check.rule]
-        cheap = [c for c, v in self._verdicts.items() if not c.rule and v in ("passed", *_WRONG)]
+        cheap = [c for c, v in self._verdicts.items() if not c.rule and v in ("passed", *WRONG)]
         self._search({c: pool(c)[:_FIRST_FEW] for c in cheap if rules or c in wrong})
         everywhere = any(rule not in self._failures for rule in rules)
         unsettled = [c for c in wrong if c not in self._failures or self._suspects(c)]
@@ -84,7 +82,7 @@ class Explainer:
         for broken, verdict in faults(self._exercise, check, case, outcome, settled):
             graded, known = self._verdicts[broken], self._failures.get(broken)
             rank = (verdict != graded, size)
-            relevant = verdict == graded or (verdict in _WRONG and graded in _WRONG)
+            relevant = verdict == graded or (verdict in WRONG and graded in WRONG)
             if relevant and (not known or rank < known.rank):
                 self._failures[broken] = _Failure(rank, case, outcome)
             if outcome.bulky:  # one such answer is enough to hold
@@ -193,7 +191,7 @@ class Explainer:
 
     def _one_costly(self) -> dict[Check, Finding]:
         """Running out of time or memory is slow, so at most one such check is run again."""
-        costly = [check for check, verdict in self._verdicts.items() if verdict in _COSTLY]
+        costly = [check for check, verdict in self._verdicts.items() if verdict in COSTLY]
         if not costly:
             return {}
         check = min(costly, key=self._public.__contains__)

@@ -23,16 +23,17 @@ def mutation_test(subject: Subject) -> Result:
     further = builder.guarded(lambda: further_inputs(builder, exercise)) if survivors else []
     killers = subject.each("survivors", lambda mutant: _killer(subject, mutant, further), survivors)
     marks = [(mark.line, mark.becomes) for mark in builder.spec.equivalent_mutants]
+    changes = [(mutant.line, mutant.becomes) for mutant in survivors]
     problems = []
-    for mutant, killer in zip(survivors, killers, strict=True):
-        marked = (mutant.line, mutant.becomes) in marks
+    for mutant, change, killer in zip(survivors, changes, killers, strict=True):
+        marked = change in marks
         if killer or not marked:
             problems.append("\n".join(_survivor(subject, mutant, killer, marked)))
     for index, mark in enumerate(marks):
-        if mark not in [(mutant.line, mutant.becomes) for mutant in survivors]:
+        if mark not in changes:
             cause = "no surviving mutant matches this mark: remove it"
             problems.append(str(builder.document.fault(("equivalent_mutants", index), cause)))
-    equivalent = sum((mutant.line, mutant.becomes) in marks for mutant in survivors)
+    equivalent = sum(change in marks for change in changes)
     counts = f"{len(every) - len(survivors)} of {len(every)} killed, {equivalent} marked equivalent"
     return Result(f"Mutants of the reference: {counts}", problems)
 

@@ -41,7 +41,7 @@ class Entry(NamedTuple):
 def open_download(path: Path, names_encoding: str = "utf-8") -> Iterator[list[Entry]]:
     with ExitStack() as stack:
         if path.is_dir():
-            entries = list(_limited(path, _walk(path, ())))
+            entries = list(_limited(path, _walk(path)))
         else:
             entries = list(_members(path, _open_zip(path, names_encoding, stack)))
         yield sorted(entries, key=lambda entry: entry.parts)
@@ -58,8 +58,8 @@ def _limited(path: Path, entries: Iterator[Entry]) -> Iterator[Entry]:
         yield entry
 
 
-def _walk(folder: Path, parts: tuple[str, ...]) -> Iterator[Entry]:
-    pending = [(str(folder), parts)]
+def _walk(folder: Path) -> Iterator[Entry]:
+    pending: list[tuple[str, tuple[str, ...]]] = [(str(folder), ())]
     while pending:
         place, parts = pending.pop()
         try:

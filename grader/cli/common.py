@@ -26,9 +26,9 @@ def job_count(options: Namespace) -> int:
 
 
 def warn_of_public_seed(seed: str | None) -> None:
-    from grader.course import DEFAULT_SEED
+    from grader.course import DEFAULT_SEED, seed_in_use
 
-    if (seed or DEFAULT_SEED) == DEFAULT_SEED:
+    if seed_in_use(seed) == DEFAULT_SEED:
         note(_("No private seed: any install can draw these hidden cases. Set GRADER_SEED."))
 
 

@@ -14,16 +14,16 @@ from grader.classroom.gradescope import write_autograder
 from grader.classroom.picking import Pick, pick
 from grader.classroom.roster import Student, roster
 from grader.cli.common import job_count, note, progress, warn_of_public_seed
-from grader.course import DEFAULT_SEED, Course
+from grader.course import Course, seed_in_use
 from grader.course.exercise import Exercise
 from grader.errors import UsageError
-from grader.formats.text import Style
+from grader.formats.text import PLAIN, Style
 from grader.i18n import _, current_language
 from grader.report import Isolation
 
 
 def run_batch(options: Namespace) -> int:
-    exercise = Course(options.course).load(options.exercise, options.seed or DEFAULT_SEED)
+    exercise = Course(options.course).load(options.exercise, seed_in_use(options.seed))
     suffix = Path(options.output or "").suffix.lower().removeprefix(".")
     if suffix in ("xls", "xlsx", "ods"):
         raise UsageError(f"{options.output}: name a .csv file, which a spreadsheet opens")
@@ -43,7 +43,7 @@ def run_batch(options: Namespace) -> int:
             writers.append(gradebook.add)
         _grade(options, exercise, picks, writers)
         if options.format == "table":
-            out.write("\n" + summary.render(Style() if options.output else Style.of(sys.stdout)))
+            out.write("\n" + summary.render(PLAIN if options.output else Style.of(sys.stdout)))
         if gradebook:
             filled.write(gradebook.text())
     if options.output or options.format != "table":

@@ -17,6 +17,10 @@ def _bundled_course() -> Path:
     return package / "bundled" if (package / "bundled").is_dir() else package.parent
 
 
+def seed_in_use(given: str | None) -> str:
+    return DEFAULT_SEED if given in (None, "") else str(given)
+
+
 def authors_course(given: str | None) -> str | None:
     """An author's tools take the current folder, if it is a course and none is named."""
     return "." if given is None and any(Path().glob("cases/*/exercise.yaml")) else given

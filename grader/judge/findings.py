@@ -37,14 +37,12 @@ def describe(
     exercise: Exercise, check: Check, case: Case, outcome: Outcome, source: str
 ) -> Finding:
     expected = show(case.expected)
-    line = outcome.lines[-1] if outcome.lines else None
+    line = outcome.line
     verdict = "failed" if check.rule else verdict_of(exercise, case, outcome)
     cause: tuple[object, ...]
     if outcome.kind != "returned":
         raised = outcome.kind == "exception"
-        cause = (
-            (verdict, outcome.text.partition(":")[0], line) if verdict == "error" else (verdict,)
-        )
+        cause = (verdict, outcome.exception_name, line) if verdict == "error" else (verdict,)
         message = ending(exercise, outcome)
         if line and verdict == "timeout":
             message += " " + _("The call was stopped on line {line}.").format(line=line)

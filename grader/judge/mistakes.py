@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from grader.course.exercise import Case, Check, Exercise, Mistake
+from grader.judge.verdicts import WRONG
 from grader.report import Verdict
 from grader.sandbox.outcome import Outcome
 from grader.values import difference
@@ -15,8 +16,7 @@ def agrees(exercise: Exercise, mistake: Mistake, case: Case, outcome: Outcome | 
         return False
     answer = mistake.answer(case)
     if isinstance(answer, Exception):
-        name = outcome.text.partition(":")[0]
-        return outcome.kind == "exception" and name == type(answer).__name__
+        return outcome.kind == "exception" and outcome.exception_name == type(answer).__name__
     return outcome.kind == "returned" and not difference(answer, outcome.answer, exercise.tolerance)
 
 
@@ -42,7 +42,7 @@ def recognise(
     the whole pools of those checks. Matches count only if they explain every wrong answer, and
     each in one way.
     """
-    failing = {check for check, verdict in verdicts.items() if verdict in ("failed", "error")}
+    failing = {check for check, verdict in verdicts.items() if verdict in WRONG}
     matches = {
         mistake: checks
         for mistake in suspects

@@ -14,7 +14,7 @@ from grader.text import one_line, visible
 
 
 def load_problem(exercise: Exercise, source: str, outcome: Outcome) -> Problem:
-    kind, line = outcome.kind, outcome.lines[-1] if outcome.lines else None
+    kind, line = outcome.kind, outcome.line
     if kind == "syntax":
         message = _syntax_error(outcome.text, source.split("\n")[(line or 1) - 1 :][:1])
     elif kind == "too_deep":

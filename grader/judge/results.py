@@ -7,6 +7,7 @@ from grader.course.exercise import Check, Exercise
 from grader.i18n import _, localised
 from grader.judge.endings import without_details
 from grader.judge.findings import FORMAT, WRONG_VALUE, Finding, with_hint
+from grader.judge.verdicts import COSTLY
 from grader.report import CheckResult, Example, Verdict
 
 # Two unexplained failures may well be two mistakes. More are most often one.
@@ -57,7 +58,7 @@ def _from_verdict(exercise: Exercise, check: Check, verdict: Verdict) -> Finding
         if check.rule:
             return Finding((check,), _("Some checks did not run: no call returned an answer."))
         return Finding((check,), _("Some checks did not run: earlier ones used up the time."))
-    cause = (verdict,) if verdict in ("timeout", "memory") else WRONG_VALUE
+    cause = (verdict,) if verdict in COSTLY else WRONG_VALUE
     return Finding(cause, with_hint(without_details(exercise, verdict), check))
 
 

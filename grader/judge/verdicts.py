@@ -11,6 +11,8 @@ from grader.values import difference
 
 # A check with several faults gets the verdict that comes last here.
 PRECEDENCE: tuple[Verdict, ...] = ("passed", "not_run", "failed", "error", "memory", "timeout")
+WRONG = ("failed", "error")
+COSTLY = ("timeout", "memory")
 
 
 def verdict_of(exercise: Exercise, case: Case, outcome: Outcome) -> Verdict:

@@ -25,5 +25,13 @@ class Outcome:
     size: int = 0
 
     @property
+    def line(self) -> int | None:
+        return self.lines[-1] if self.lines else None
+
+    @property
+    def exception_name(self) -> str:
+        return self.text.partition(":")[0]
+
+    @property
     def bulky(self) -> bool:
         return self.size > _BULKY_BYTES
