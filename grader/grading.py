@@ -55,8 +55,9 @@ def run_cases(
             if not session.resume():
                 return
             pickled = [case.pickled for _, case in pending]
+            stretches = [check.stretch_for(case) for check, case in pending]
             done = 0
-            for outcome in session.call(pickled, with_text=public or staff):
+            for outcome in session.call(pickled, with_text=public or staff, stretches=stretches):
                 check, case = pending[done]
                 done += 1
                 yield check, case, outcome

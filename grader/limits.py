@@ -17,6 +17,9 @@ DEFAULT_MODULES = frozenset(
 # Compiling a submission and packing its answers is the grader's work, and has its own allowance.
 OVERHEAD_SECONDS = 5.0
 
+# A check that is timed against the reference gets at most this many times the time limits.
+MAX_STRETCH = 20
+
 
 class Limits(NamedTuple):
     call_seconds: float = 0.5

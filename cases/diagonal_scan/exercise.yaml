@@ -258,6 +258,9 @@ checks:
     property: is_large_or_shown
     generator: draw_large_image
     count: 3
+    # Recursion with a cache takes about 15 times as long as the reference, and walking each
+    # diagonal over 100 times. No limit in seconds lies between the two on every machine.
+    reference_multiple: 45
 
 mistakes:
   - id: index_wraps_round

@@ -43,7 +43,9 @@ def _killer(subject: Subject, mutant: Mutant, trials: list[Trial]) -> Trial | No
     with Session(subject.launcher, exercise.limits, mutant.source, exercise.function) as session:
         if not session.resume():
             return trials[0]
-        outcomes = session.call([case.pickled for _, case in trials], with_text=False)
+        pickled = [case.pickled for _, case in trials]
+        stretches = [check.stretch_for(case) for check, case in trials]
+        outcomes = session.call(pickled, with_text=False, stretches=stretches)
         for (check, case), outcome in zip(trials, outcomes, strict=False):
             if any(faults(exercise, check, case, outcome)):
                 return check, case

@@ -167,7 +167,10 @@ def _time_margin(subject: Subject) -> Result:
     for _ in range(_TIMING_ATTEMPTS):  # noise only ever adds time
         with Session(subject.launcher, limits, subject.reference, exercise.function) as session:
             loading = session.start().seconds
-            calls = [outcome.seconds for *_, outcome in grading.run_cases(exercise, session)]
+            calls = [
+                outcome.seconds / check.stretch_for(case)
+                for check, case, outcome in grading.run_cases(exercise, session)
+            ]
         used = {"call_seconds": max(calls, default=0), "total_seconds": loading + sum(calls)}
         problems = [
             f"the reference uses {seconds:.3f} s of {name}: {getattr(limits, name):g}. Keep a "
@@ -177,5 +180,5 @@ def _time_margin(subject: Subject) -> Result:
         ]
         if not problems:
             break
-    slowest, total = (f"{1000 * seconds:.1f} ms" for seconds in used.values())
-    return Result(f"Time limits have margin: slowest call {slowest}, all calls {total}", problems)
+    shares = [f"{seconds / getattr(limits, name):.1%} of {name}" for name, seconds in used.items()]
+    return Result(f"Time limits have margin: {', '.join(shares)}", problems)

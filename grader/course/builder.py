@@ -6,6 +6,7 @@ import hashlib
 import importlib.util
 import pickle
 import random
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,7 +20,7 @@ from grader.course.shaping import Misfit, Signature, shape
 from grader.course.spec import CheckSpec, ExerciseSpec, InputSpec
 from grader.course.yaml_reader import Document, Where
 from grader.errors import CourseError
-from grader.limits import MIB
+from grader.limits import MAX_STRETCH, MIB
 from grader.report import Fingerprints
 from grader.values import Tolerance, difference, show
 
@@ -28,6 +29,7 @@ T = TypeVar("T")
 _DEFAULT_COUNT = 10
 _POOL_SIZES = (1, 2, 3, 4)
 _POOL_DRAWS = 10
+_RETIMINGS = 2
 
 
 class Builder:
@@ -132,7 +134,17 @@ class Builder:
         ]
         title = spec.title or spec.id
         holds = named.get("property")
-        return Check(spec.id, title, spec.hint, spec.points, spec.rule, holds, tuple(cases))
+        stretch = self._stretch(cases, spec.reference_multiple) if spec.reference_multiple else 1.0
+        return Check(
+            spec.id, title, spec.hint, spec.points, spec.rule, holds, tuple(cases), stretch
+        )
+
+    def _stretch(self, cases: list[Case], multiple: float) -> float:
+        """Fits the limits to this machine, by the least of a few timings: noise only adds time."""
+        slowest = max(cases, key=lambda case: case.reference_seconds)
+        again = [self._timed(slowest.pickled, slowest.origin)[1] for _ in range(_RETIMINGS)]
+        allowed = round(multiple * min(slowest.reference_seconds, *again), 1)
+        return min(max(allowed / self._limits.call_seconds, 1.0), MAX_STRETCH)
 
     def draw(self, spec: CheckSpec, seed: str, sizes: Sequence[int], public: bool) -> list[Case]:
         """A case from the check's generator for each size."""
@@ -177,16 +189,22 @@ class Builder:
             pickled = pickle.dumps(self._signature.arguments(given), pickle.HIGHEST_PROTOCOL)
         except RecursionError:
             raise Misfit("the arguments are nested too deeply") from None
-        answer = self._script(self.reference_path).call(
-            f"on the case from {origin}, the reference", self._reference, *pickle.loads(pickled)
-        )
+        answer, seconds = self._timed(pickled, origin)
         encoded = wire.encode(answer, self._limits.answer_mib * MIB, self._limits.answer_depth)
         if encoded.startswith(b'{"foreign"'):
             raise Misfit(f"the reference's answer cannot be graded: it is {wire.decode(encoded)}")
         try:
-            return Case(pickled, shape(answer), public, origin)
+            return Case(pickled, shape(answer), public, origin, seconds)
         except Misfit as error:
             raise Misfit(f"in the reference's answer, {error}") from None
+
+    def _timed(self, pickled: bytes, origin: str) -> tuple[Any, float]:
+        """The reference's answer, and the CPU time that it took."""
+        arguments, started = pickle.loads(pickled), time.thread_time()
+        answer = self._script(self.reference_path).call(
+            f"on the case from {origin}, the reference", self._reference, *arguments
+        )
+        return answer, time.thread_time() - started
 
     def misannotated(self, case: Case) -> str | None:
         """A student who trusts the return annotation would fail such a case."""
@@ -212,6 +230,8 @@ def _contradiction(check: CheckSpec) -> str | None:
         return "needs a `property` if, and only if, its rule is answer_format"
     if not (check.rule or check.cases or check.generator):
         return "needs `cases`, a `generator` or a `rule`"
+    if check.rule and check.reference_multiple:
+        return "is a rule, and makes no calls for `reference_multiple` to time"
     if check.count and not check.generator:
         return "has a `count` but no `generator`"
     return None

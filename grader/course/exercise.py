@@ -19,6 +19,7 @@ class Case:
     expected: Any
     public: bool
     origin: str  # where the author finds it
+    reference_seconds: float = 0.0
 
     @property
     def args(self) -> tuple[Any, ...]:
@@ -35,6 +36,10 @@ class Check:
     rule: str | None
     property: Callable[..., object] | None  # of the arguments; for a rule, of the answer and them
     cases: tuple[Case, ...]
+    stretch: float = 1.0  # the time limits of its hidden cases are this many times the exercise's
+
+    def stretch_for(self, case: Case) -> float:
+        return 1.0 if case.public else self.stretch
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -45,6 +45,7 @@ class CheckSpec(Strict, frozen=True):
     property: Name | None = None
     generator: Name | None = None
     count: Annotated[int, Meta(ge=1, le=100_000)] | None = None
+    reference_multiple: Annotated[float, Meta(ge=5, le=10_000)] | None = None
     cases: tuple[CaseSpec, ...] = ()
     feedback_cases: tuple[InputSpec, ...] = ()
 

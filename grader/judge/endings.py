@@ -45,14 +45,14 @@ def _refused_import(exercise: Exercise, module: str) -> str:
     return message.format(module=module, allowed=allowed)
 
 
-def without_details(exercise: Exercise, verdict: Verdict) -> str:
+def without_details(exercise: Exercise, verdict: Verdict, stretch: float = 1) -> str:
     """What can be said from the verdict alone."""
     limits = exercise.limits
     if verdict == "timeout":
         return _(
             "Time ran out: a call may compute for {call:g} s, and all calls for {total:g} s. "
             "Look for a loop that never ends, a sleep, or work that is done again and again."
-        ).format(call=limits.call_seconds, total=limits.total_seconds)
+        ).format(call=limits.call_seconds * stretch, total=limits.total_seconds * stretch)
     if verdict == "memory":
         return _(
             "The code needs more than {size} MiB of memory. Look for a collection that keeps "

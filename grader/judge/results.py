@@ -59,7 +59,7 @@ def _from_verdict(exercise: Exercise, check: Check, verdict: Verdict) -> Finding
             return Finding((check,), _("Some checks did not run: no call returned an answer."))
         return Finding((check,), _("Some checks did not run: earlier ones used up the time."))
     cause = (verdict,) if verdict in COSTLY else WRONG_VALUE
-    return Finding(cause, with_hint(without_details(exercise, verdict), check))
+    return Finding(cause, with_hint(without_details(exercise, verdict, check.stretch), check))
 
 
 def _leaders(findings: Mapping[Check, Finding]) -> dict[Check, str]:

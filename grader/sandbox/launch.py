@@ -13,7 +13,7 @@ from collections.abc import Callable
 from typing import IO, NamedTuple, Protocol
 
 from grader.errors import SandboxError
-from grader.limits import MIB, OVERHEAD_SECONDS, Limits
+from grader.limits import MAX_STRETCH, MIB, OVERHEAD_SECONDS, Limits
 
 _START_SECONDS = 60
 _ENVIRONMENT = {
@@ -77,6 +77,7 @@ def _start(isolation: str, profile: Profile, stdin: int, stdout: int) -> subproc
     limits = profile.limits
     here = os.path.dirname(os.path.abspath(__file__))  # noqa: PTH100, PTH120
     package_home = os.path.dirname(os.path.dirname(here))  # noqa: PTH120
+    cpu_seconds = MAX_STRETCH * limits.total_seconds + OVERHEAD_SECONDS + _START_SECONDS
     config = {
         "isolation": isolation,
         "parent": os.getpid(),
@@ -86,7 +87,7 @@ def _start(isolation: str, profile: Profile, stdin: int, stdout: int) -> subproc
             "memory_bytes": limits.memory_mib * MIB,
             "answer_bytes": limits.answer_mib * MIB,
             "answer_depth": limits.answer_depth,
-            "cpu_seconds": int(limits.total_seconds + OVERHEAD_SECONDS) + _START_SECONDS,
+            "cpu_seconds": int(cpu_seconds),  # a backstop: the session keeps the real limits
         },
     }
     try:

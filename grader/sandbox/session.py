@@ -31,6 +31,7 @@ class Session:
         self._seconds_left = limits.total_seconds
         # This also bounds a child that lies about its times.
         self._measured_left = limits.total_seconds + OVERHEAD_SECONDS
+        self._greatest_stretch = 1.0
         self._patience = limits.wall_seconds
         self._idle_left = _IDLE_CALLS_IN_BUDGET * limits.wall_seconds
 
@@ -72,10 +73,21 @@ class Session:
             self._channel = None
 
     def call(
-        self, pickled_arguments: Sequence[bytes], *, with_text: bool, reload_every: int = 0
+        self,
+        pickled_arguments: Sequence[bytes],
+        *,
+        with_text: bool,
+        reload_every: int = 0,
+        stretches: Sequence[float] = (),
     ) -> Iterator[Outcome]:
-        """Outcomes in order, up to the first fatal one. To leave early, `stop` the session."""
+        """Outcomes in order, up to the first fatal one. To leave early, `stop` the session.
+
+        A call's time is divided by its stretch before it counts towards the limits.
+        """
         assert self._channel
+        greatest = max([self._greatest_stretch, *stretches])
+        self._measured_left += (greatest - self._greatest_stretch) * self._limits.total_seconds
+        self._greatest_stretch = greatest
         requests = []
         for index, pickled in enumerate(pickled_arguments):
             reload = bool(reload_every) and index % reload_every == 0
@@ -86,34 +98,36 @@ class Session:
         limit = self._limits.call_seconds
         for index, arguments in enumerate(pickled_arguments):
             self._awaited = len(pickled_arguments) - index
-            size = len(arguments)
-            deadline = limit + _SLACK_SECONDS + size * _UNPICKLE_SECONDS_PER_BYTE
-            yield self._await(limit, deadline, size, with_text)
+            size, stretch = len(arguments), stretches[index] if stretches else 1.0
+            deadline = limit * stretch + _SLACK_SECONDS + size * _UNPICKLE_SECONDS_PER_BYTE
+            yield self._await(limit, deadline, size, with_text, stretch)
             if not self._channel:
                 return
 
-    def _await(self, limit: float, deadline: float, request_size: int, with_text: bool) -> Outcome:
+    def _await(
+        self, limit: float, deadline: float, request_size: int, with_text: bool, stretch: float = 1
+    ) -> Outcome:
         channel = self._channel
         assert channel
         idle_before, cpu_before = channel.idle_seconds, self._cpu_seen
         try:
-            outcome = self._read(channel, deadline, request_size)
+            outcome = self._read(channel, deadline, self._patience * stretch, request_size)
         except Stopped as stopped:
             kind = str(stopped)
             if kind == "cpu" and self._is_running_out_of_memory(channel):
                 kind = "memory"
             line = channel.current_line(ask=kind != "crashed") if with_text else None
             outcome = Outcome(kind, lines=(line,) if line else ())
-        if outcome.seconds > limit:
+        if outcome.seconds > limit * stretch:
             outcome = Outcome("cpu")
         self._cpu_seen = channel.cpu_seconds() or cpu_before
         if outcome.kind in TIMEOUTS:  # exactly one limit, so that the same checks always get to run
             self._seconds_left -= limit
         elif outcome.kind in FATAL:
-            self._seconds_left -= self._cpu_seen - cpu_before
+            self._seconds_left -= (self._cpu_seen - cpu_before) / stretch
         else:
-            self._seconds_left -= outcome.seconds
-        self._idle_left -= channel.idle_seconds - idle_before
+            self._seconds_left -= outcome.seconds / stretch
+        self._idle_left -= (channel.idle_seconds - idle_before) / stretch
         if outcome.kind not in FATAL and (self.exhausted or self._cpu_seen > self._measured_left):
             outcome = Outcome("budget")
         if outcome.kind == "idle":  # a submission known to sleep is not waited for in full again
@@ -134,10 +148,12 @@ class Session:
                 return line.startswith(b'["memory",')
         return False
 
-    def _read(self, channel: Channel, deadline: float, request_size: int) -> Outcome:
+    def _read(
+        self, channel: Channel, deadline: float, patience: float, request_size: int
+    ) -> Outcome:
         longest = (2 * self._limits.answer_mib + 1) * MIB + 8 * request_size
         for _ in range(3):  # a reply follows at most two notices
-            line = channel.read_line(deadline, self._patience, longest, self._awaited > _MANY)
+            line = channel.read_line(deadline, patience, longest, self._awaited > _MANY)
             match wire.decode(line):
                 case ["returned", float(seconds), answer, after, str(printed)] if seconds >= 0:
                     return Outcome("returned", answer, after, printed, "", (), seconds, len(line))
