@@ -176,7 +176,7 @@ def test_a_dark_phone_needs_no_sideways_scrolling(visit):
 def test_a_lesson_saves_attempts_and_shows_them_in_another_browser(visit, embedded):
     link = embedded.link("in a browser")
     page = visit(link)
-    expect(check(page, sample("squared_distance"))).to_contain_text("squares")
+    expect(check(page, sample("squared_distance")).locator(".finding")).to_contain_text("squares")
     expect(page.locator("#attempts")).to_contain_text("Best score: 11/14")
     expect(check(page, RIGHT)).to_contain_text("14 of 14")
     page.goto(embedded.link("next at this computer"))
@@ -185,4 +185,4 @@ def test_a_lesson_saves_attempts_and_shows_them_in_another_browser(visit, embedd
     expect(later.locator("#attempts")).to_contain_text("Solved")
     assert later.locator("textarea").input_value() == RIGHT
     later.locator("#attempts tr a").last.click()
-    expect(later.locator("#results")).to_contain_text("squares")
+    expect(later.locator("#results .finding")).to_contain_text("squares")

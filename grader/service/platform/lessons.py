@@ -66,12 +66,14 @@ class Lessons:
         """Shows the given attempt, or else the newest on the page."""
         learner = self._learner(link, exercise_id)
         cursor = int(before) if re.fullmatch(CURSOR, before) else None
-        history = self._records.attempts(learner, exercise_id, _PAGE_SIZE, cursor)
+        newest = self._records.attempts(learner, exercise_id, 1, cursor).attempts
         shown = None
-        if wanted := attempt_id or next((each.id for each in history.attempts), None):
+        if wanted := attempt_id or next((each.id for each in newest), None):
             shown = self._records.get(wanted)
             if not shown or (shown.learner, shown.exercise) != (learner, exercise_id):
                 raise HTTPException(404, "There is no such attempt.")
+        # The page stops asking once `shown` is graded, so the rest must not be older than that.
+        history = self._records.attempts(learner, exercise_id, _PAGE_SIZE, cursor)
         progress = {each.exercise: each for each in self._records.progress(learner)}
         owner = hmac.new(self._key, f"draft of {learner}".encode(), sha256).hexdigest()[:16]
         return Lesson(owner, progress.get(exercise_id), history, shown)
