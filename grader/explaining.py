@@ -1,6 +1,6 @@
 """Explains failed checks by a second run, in a fresh child, on inputs that may be shown."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from operator import eq
 from typing import NamedTuple
@@ -41,6 +41,12 @@ class Explainer:
         self._seen: dict[Case, Outcome] = {}
         self._abandoned: set[Check] = set()
         self._timed_out = False
+        self._stretches = {
+            case: check.stretch
+            for check in exercise.checks
+            if check.stretch > 1
+            for case in (*check.cases, *exercise.pool(check))
+        }
 
     def explain(self) -> dict[Check, Finding]:
         wrong = [check for check, verdict in self._verdicts.items() if verdict in WRONG]
@@ -51,6 +57,16 @@ class Explainer:
         findings = {**self._public, **findings, **self._one_costly()}
         # This comes last, since from here on the child has seen hidden inputs.
         return findings | self._state_on_hidden([c for c in wrong if c not in findings])
+
+    def _call(
+        self, cases: Sequence[Case], with_text: bool = True, reload_every: int = 0
+    ) -> Iterator[Outcome]:
+        return self._session.call(
+            [case.pickled for case in cases],
+            with_text=with_text,
+            reload_every=reload_every,
+            stretches=[self._stretches.get(case, 1.0) for case in cases],
+        )
 
     def _search_pools(self, wrong: list[Check]) -> None:
         pool = self._exercise.pool
@@ -67,9 +83,8 @@ class Explainer:
             pending = [each for each in pending if each[0] not in self._abandoned]
             if not (pending and self._session.resume()):
                 return
-            outcomes = self._session.call([each[1].pickled for each in pending], with_text=True)
             done = 0
-            for outcome in outcomes:
+            for outcome in self._call([case for _check, case in pending]):
                 self._note(*pending[done], outcome)
                 done += 1
             del pending[:done]
@@ -95,8 +110,7 @@ class Explainer:
         """How each case ends as the first call to the module, for as many as time allows."""
         if not (cases and self._session.resume()):
             return {}
-        pickled = [case.pickled for case in cases]
-        outcomes = self._session.call(pickled, with_text=with_text, reload_every=1)
+        outcomes = self._call(cases, with_text, reload_every=1)
         return {c: o for c, o in zip(cases, outcomes, strict=False) if o.kind not in FATAL}
 
     def _breaks(self, check: Check, case: Case, outcome: Outcome) -> bool:
@@ -138,8 +152,8 @@ class Explainer:
         spoilt: dict[Check, tuple[str | None, Outcome]]
         spoilt = {check: (None, self._failures[check].outcome) for check in checks}
         if trials and self._session.resume():
-            pickled = [case.pickled for _check, *pair in trials for case in pair]
-            outcomes = [*self._session.call(pickled, with_text=True, reload_every=2)][1::2]
+            pairs = [case for _check, *pair in trials for case in pair]
+            outcomes = [*self._call(pairs, reload_every=2)][1::2]
             for (check, first, case), outcome in zip(trials, outcomes, strict=False):
                 if outcome.kind not in FATAL and self._breaks(check, case, outcome):
                     spoilt[check] = call_source(self._exercise.function, first.args), outcome

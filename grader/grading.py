@@ -55,7 +55,7 @@ def run_cases(
             if not session.resume():
                 return
             pickled = [case.pickled for _, case in pending]
-            stretches = [check.stretch_for(case) for check, case in pending]
+            stretches = [check.stretch for check, _ in pending]
             done = 0
             for outcome in session.call(pickled, with_text=public or staff, stretches=stretches):
                 check, case = pending[done]

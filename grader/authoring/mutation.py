@@ -44,7 +44,7 @@ def _killer(subject: Subject, mutant: Mutant, trials: list[Trial]) -> Trial | No
         if not session.resume():
             return trials[0]
         pickled = [case.pickled for _, case in trials]
-        stretches = [check.stretch_for(case) for check, case in trials]
+        stretches = [check.stretch for check, _ in trials]
         outcomes = session.call(pickled, with_text=False, stretches=stretches)
         for (check, case), outcome in zip(trials, outcomes, strict=False):
             if any(faults(exercise, check, case, outcome)):

@@ -168,17 +168,18 @@ def _time_margin(subject: Subject) -> Result:
         with Session(subject.launcher, limits, subject.reference, exercise.function) as session:
             loading = session.start().seconds
             calls = [
-                outcome.seconds / check.stretch_for(case)
-                for check, case, outcome in grading.run_cases(exercise, session)
+                outcome.seconds / check.stretch
+                for check, _case, outcome in grading.run_cases(exercise, session)
             ]
         used = {"call_seconds": max(calls, default=0), "total_seconds": loading + sum(calls)}
+        shares = {name: seconds / getattr(limits, name) for name, seconds in used.items()}
         problems = [
-            f"the reference uses {seconds:.3f} s of {name}: {getattr(limits, name):g}. Keep a "
-            f"{_MARGIN}-fold margin with smaller cases or a higher limit"
-            for name, seconds in used.items()
-            if seconds * _MARGIN > getattr(limits, name)
+            f"the reference uses {share:.0%} of {name}. Keep a {_MARGIN}-fold margin with smaller "
+            "cases or a higher limit"
+            for name, share in shares.items()
+            if share * _MARGIN > 1
         ]
         if not problems:
             break
-    shares = [f"{seconds / getattr(limits, name):.1%} of {name}" for name, seconds in used.items()]
-    return Result(f"Time limits have margin: {', '.join(shares)}", problems)
+    summary = ", ".join(f"{share:.1%} of {name}" for name, share in shares.items())
+    return Result(f"Time limits have margin: {summary}", problems)

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import hashlib
 import importlib.util
+import math
 import pickle
 import random
 import time
@@ -29,7 +30,7 @@ T = TypeVar("T")
 _DEFAULT_COUNT = 10
 _POOL_SIZES = (1, 2, 3, 4)
 _POOL_DRAWS = 10
-_RETIMINGS = 2
+_TIMINGS = 3
 
 
 class Builder:
@@ -62,9 +63,9 @@ class Builder:
         for index, name in enumerate(spec.modules):
             if not _is_installed(name):
                 raise self.document.fault(("modules", index), f"`{name}` is not installed")
-        self._reference = self._function(self.reference_path, spec.function, ("function",))
+        reference = self._function(self.reference_path, spec.function, ("function",))
         self._signature = self._script(self.reference_path).call(
-            "reading the annotations", Signature, self._reference
+            "reading the annotations", Signature, reference
         )
         checks = tuple(
             self._check(check, ("checks", i), seed) for i, check in enumerate(spec.checks)
@@ -142,9 +143,11 @@ class Builder:
     def _stretch(self, cases: list[Case], multiple: float) -> float:
         """Fits the limits to this machine, by the least of a few timings: noise only adds time."""
         slowest = max(cases, key=lambda case: case.reference_seconds)
-        again = [self._timed(slowest.pickled, slowest.origin)[1] for _ in range(_RETIMINGS)]
-        allowed = round(multiple * min(slowest.reference_seconds, *again), 1)
-        return min(max(allowed / self._limits.call_seconds, 1.0), MAX_STRETCH)
+        # Each timing has a module of its own, or a reference with a cache would seem instant.
+        scripts = (Script(self.reference_path) for _ in range(_TIMINGS))
+        seconds = min(self._timed(each, slowest.pickled, slowest.origin)[1] for each in scripts)
+        tenths = math.ceil(10 * multiple * seconds / self._limits.call_seconds)
+        return min(max(tenths / 10, 1.0), MAX_STRETCH)
 
     def draw(self, spec: CheckSpec, seed: str, sizes: Sequence[int], public: bool) -> list[Case]:
         """A case from the check's generator for each size."""
@@ -189,7 +192,7 @@ class Builder:
             pickled = pickle.dumps(self._signature.arguments(given), pickle.HIGHEST_PROTOCOL)
         except RecursionError:
             raise Misfit("the arguments are nested too deeply") from None
-        answer, seconds = self._timed(pickled, origin)
+        answer, seconds = self._timed(self._script(self.reference_path), pickled, origin)
         encoded = wire.encode(answer, self._limits.answer_mib * MIB, self._limits.answer_depth)
         if encoded.startswith(b'{"foreign"'):
             raise Misfit(f"the reference's answer cannot be graded: it is {wire.decode(encoded)}")
@@ -198,12 +201,12 @@ class Builder:
         except Misfit as error:
             raise Misfit(f"in the reference's answer, {error}") from None
 
-    def _timed(self, pickled: bytes, origin: str) -> tuple[Any, float]:
+    def _timed(self, script: Script, pickled: bytes, origin: str) -> tuple[Any, float]:
         """The reference's answer, and the CPU time that it took."""
+        reference = script.function(self.spec.function)
+        assert reference
         arguments, started = pickle.loads(pickled), time.thread_time()
-        answer = self._script(self.reference_path).call(
-            f"on the case from {origin}, the reference", self._reference, *arguments
-        )
+        answer = script.call(f"on the case from {origin}, the reference", reference, *arguments)
         return answer, time.thread_time() - started
 
     def misannotated(self, case: Case) -> str | None:

@@ -36,10 +36,7 @@ class Check:
     rule: str | None
     property: Callable[..., object] | None  # of the arguments; for a rule, of the answer and them
     cases: tuple[Case, ...]
-    stretch: float = 1.0  # the time limits of its hidden cases are this many times the exercise's
-
-    def stretch_for(self, case: Case) -> float:
-        return 1.0 if case.public else self.stretch
+    stretch: float = 1.0  # the time limits of its calls are this many times the exercise's
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -11,7 +11,7 @@ from grader.sandbox.outcome import Outcome
 _MIXED_NAME = re.compile(r"NameError: name '(?=\w*[a-z])\w*[а-яё]", re.IGNORECASE)
 
 
-def ending(exercise: Exercise, outcome: Outcome) -> str:
+def ending(exercise: Exercise, outcome: Outcome, stretch: float = 1) -> str:
     """Quotes the submission, so it is only for a process that has seen no hidden input."""
     match outcome.kind:
         case "import":
@@ -29,7 +29,7 @@ def ending(exercise: Exercise, outcome: Outcome) -> str:
         case "idle":
             return _("The call sleeps or waits, and does not return.")
         case "cpu" | "budget":
-            return without_details(exercise, "timeout")
+            return without_details(exercise, "timeout", stretch)
     message = _("The code raised an exception: {error}").format(error=outcome.text)
     if _MIXED_NAME.match(outcome.text):
         message += "\n" + _("This name mixes Latin and Cyrillic letters. Type it again.")

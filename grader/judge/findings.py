@@ -43,7 +43,7 @@ def describe(
     if outcome.kind != "returned":
         raised = outcome.kind == "exception"
         cause = (verdict, outcome.exception_name, line) if verdict == "error" else (verdict,)
-        message = ending(exercise, outcome)
+        message = ending(exercise, outcome, check.stretch)
         if line and verdict == "timeout":
             message += " " + _("The call was stopped on line {line}.").format(line=line)
         actual = outcome.text if raised else _("(no answer)")
