@@ -260,6 +260,7 @@ checks:
     count: 3
     # Recursion with a cache takes about 15 times as long as the reference, and walking each
     # diagonal over 100 times. No limit in seconds lies between the two on every machine.
+    # sum() over slices of a flattened image, at about 30, is too close to the first to be refused.
     reference_multiple: 45
 
 mistakes:
