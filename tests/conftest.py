@@ -1,6 +1,7 @@
 import functools
 import os
 import shutil
+import signal
 import sys
 
 import pytest
@@ -43,6 +44,11 @@ def program():
         return found
 
     return find
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(items):
