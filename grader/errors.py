@@ -20,8 +20,13 @@ class CourseError(GraderError):
 
     @classmethod
     def at(cls, path: object, line: int | None, cause: str) -> "CourseError":
+        """The error for a cause at a line of a file."""
         return cls(f"{path}:{line}: {cause}" if line else f"{path}: {cause}")
 
 
 class SandboxError(GraderError):
     """The sandbox could not start, or was broken from outside."""
+
+
+class Overdue(Exception):
+    """Grading outlasted the time that its caller had for it. This says nothing of the verdicts."""

@@ -1,13 +1,14 @@
 """Verdicts and the report: frozen data, ready for JSON."""
 
-from dataclasses import dataclass
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any, Literal
-
-import msgspec
 
 Verdict = Literal["passed", "failed", "error", "timeout", "memory", "not_run"]
 Status = Literal["passed", "failed", "rejected"]
 Isolation = Literal["kernel", "process"]
+Role = Literal["input", "expected", "actual", "difference"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +19,18 @@ class Problem:
     message: str
     line: int | None = None
     code: str = ""  # the text of that line
+    cell: int | None = None  # in a notebook, the cell within which the line is counted
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    """One of an example's values, drawn as an image."""
+
+    role: Role
+    name: str  # of the argument or the part of the answer; ends in "(1:4)" if it is so reduced
+    width: int  # of the PNG
+    height: int
+    png: str  # in base64
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,10 +44,16 @@ class Example:
     traceback: str = ""
     line: int | None = None
     after: str | None = None  # an earlier call, without which this one passes
+    stdin: str | None = None  # the text that the case gives as input
+    diff: str | None = None  # how the printed text differs from the expected one
+    cell: int | None = None  # in a notebook, the cell within which `line` is counted
+    pictures: tuple[Picture, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class CheckResult:
+    """One check's verdict, points and explanation."""
+
     id: str
     title: str
     verdict: Verdict
@@ -49,12 +68,28 @@ class CheckResult:
 
 @dataclass(frozen=True, slots=True)
 class Fingerprints:
+    """Hashes of what decides the verdicts: the exercise's files, and the seed."""
+
     exercise: str
     seed: str
 
 
+@dataclass(frozen=True, slots=True)
+class TaskResult:
+    """One exercise of a homework: its points, and why it could not be loaded, if it could not."""
+
+    id: str
+    title: str
+    score: int | float
+    max_score: int | float
+    checks: tuple[str, ...]  # their ids
+    problem: Problem | None = None
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Report:
+    """The result of grading one submission."""
+
     schema: int = 1
     exercise: str
     status: Status
@@ -64,11 +99,65 @@ class Report:
     problem: Problem | None
     checks: tuple[CheckResult, ...]
     fingerprints: Fingerprints
+    python: str | None = None  # the version that graded; older stored reports have none
+    tasks: tuple[TaskResult, ...] = ()  # only a homework has any
+    practice: bool = False  # graded by a practice course, so hidden checks will follow
 
     def to_dict(self) -> dict[str, Any]:
         """The report as plain JSON values."""
+        import msgspec  # slow to import, and a check that prints text does without
+
         plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
         return plain
+
+
+@dataclass(frozen=True, slots=True)
+class TriedStep:
+    """One of a student's own steps, and what it did."""
+
+    code: str
+    value: str | None = None  # its `repr`, unless it is None
+    printed: str = ""
+    error: str | None = None
+    traceback: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Tryout:
+    """What came of a student's own steps, or why they could not be run."""
+
+    problem: Problem | None
+    steps: tuple[TriedStep, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Hint:
+    """Where to look in a wrong solution, as a small repair of it has shown."""
+
+    lines: tuple[int, ...]  # numbers in the source
+    message: str  # for the student
+    repaired: str  # the source that passed; for staff only
+
+
+@dataclass(frozen=True, slots=True)
+class TraceStep:
+    """A line that is about to run, or that has just returned a value."""
+
+    line: int
+    cell: int | None
+    code: str
+    function: str
+    variables: dict[str, str]
+    returned: str | None
+    depth: int = 0  # how many of the solution's own calls are waiting for this one
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    """A solution's way through an example."""
+
+    steps: tuple[TraceStep, ...]
+    is_cut: bool  # it went on after the last step
 
 
 def make_report(
@@ -77,15 +166,46 @@ def make_report(
     checks: tuple[CheckResult, ...],
     isolation: Isolation,
     fingerprints: Fingerprints,
+    tasks: tuple[TaskResult, ...] = (),
+    practice: bool = False,
 ) -> Report:
-    passed = all(check.verdict == "passed" for check in checks)
+    """Adds up the checks."""
     return Report(
         exercise=exercise,
-        status="rejected" if problem else "passed" if passed else "failed",
-        score=round(sum(check.score for check in checks), 9),
-        max_score=round(sum(check.max_score for check in checks), 9),
+        status=_status(problem, checks),
+        score=total(check.score for check in checks),
+        max_score=total(check.max_score for check in checks),
         isolation=isolation,
         problem=problem,
         checks=checks,
         fingerprints=fingerprints,
+        python=sys.version.split()[0],
+        tasks=tasks,
+        practice=practice,
     )
+
+
+def task_report(report: Report, task: TaskResult) -> Report:
+    """The part of a homework's report that is about one task, shaped like an exercise's."""
+    checks = tuple(check for check in report.checks if check.id in task.checks)
+    return replace(
+        report,
+        exercise=task.id,
+        status=_status(task.problem, checks),
+        score=task.score,
+        max_score=task.max_score,
+        problem=task.problem,
+        checks=checks,
+        tasks=(),
+    )
+
+
+def total(points: Iterable[int | float]) -> int | float:
+    """A sum without the noise of binary fractions. Shares that make a whole number give one."""
+    rounded = round(sum(points), 9)
+    return int(rounded) if rounded == int(rounded) else rounded
+
+
+def _status(problem: Problem | None, checks: tuple[CheckResult, ...]) -> Status:
+    passed = all(check.verdict == "passed" for check in checks)
+    return "rejected" if problem else "passed" if passed else "failed"

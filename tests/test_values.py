@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader import wire
-from grader.values import Tolerance, call_source, difference, show
+from grader.values import encoding
+from grader.values.comparing import Equality, difference
+from grader.values.printing import call_source, show
 
 scalars = (
     st.none()
@@ -35,7 +36,7 @@ values = st.recursive(
 @settings(derandomize=True, deadline=None)
 @given(values)
 def test_a_value_survives_the_channel_and_pasting(value):
-    assert difference(value, wire.decode(wire.encode(value, 2**20, 100))) is None
+    assert difference(value, encoding.decode(encoding.encode(value, 2**20, 100))) is None
     assert difference(value, eval(call_source("", [value]))) is None
 
 
@@ -56,13 +57,13 @@ def test_a_value_survives_the_channel_and_pasting(value):
     ],
 )
 def test_types_count_even_with_a_tolerance(one, other):
-    assert difference(one, other, Tolerance(0.5))
+    assert difference(one, other, Equality(0.5))
     assert difference(other, one)
     assert not difference(one, copy.deepcopy(one))
 
 
 def test_a_tolerance_reaches_every_float_but_keys():
-    close = Tolerance(1e-6)
+    close = Equality(1e-6)
     assert not difference([{"a": (0.3, {0.3, 9.0})}], [{"a": (0.1 + 0.2, {0.1 + 0.2, 9.0})}], close)
     assert difference([0.0, 0.3], [0.0, 0.30001], close).path == (1,)
 
@@ -76,4 +77,4 @@ def test_show_is_repr_for_ints_of_any_size():
 def test_forged_replies_decode_to_nothing():
     colliding = ",".join(f'{{"int":"{hex(i * (2**61 - 1))}"}}' for i in range(1000))
     for line in ["[" * 10**5, '{"set":[[]]}', "{}", '{"dict":[1]}', f'{{"set":[{colliding}]}}']:
-        assert wire.decode(line.encode()) is None
+        assert encoding.decode(line.encode()) is None

@@ -1,1 +1,1 @@
-"""Pure functions from outcomes to verdicts and feedback."""
+"""From observations to verdicts, in pure functions. It starts no process and has no wording."""

@@ -1,81 +1,148 @@
-"""From how calls ended to a verdict for each check."""
+"""From observations to a verdict for each check."""
 
 from collections import Counter
-from collections.abc import Container, Iterator
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from grader.course.exercise import Case, Check, Exercise
+from grader.judge.comparator import Aspect, Mismatch, compare, inputs_after
+from grader.model.case import Case
+from grader.model.exercise import CaseCheck, Check, Exercise, FormatRule, Rule, UnchangedRule
+from grader.model.limits import SMALL_ANSWER_BYTES
+from grader.model.observation import TIMEOUTS, Ending, Observation, Outcome
 from grader.report import Verdict
-from grader.sandbox.outcome import TIMEOUTS, Outcome
-from grader.values import difference
+from grader.values.comparing import difference
+from grader.values.encoding import decode, encode
 
 # A check with several faults gets the verdict that comes last here.
 PRECEDENCE: tuple[Verdict, ...] = ("passed", "not_run", "failed", "error", "memory", "timeout")
 WRONG = ("failed", "error")
 COSTLY = ("timeout", "memory")
+_SHORT_REPLY = 4096
 
 
-def verdict_of(exercise: Exercise, case: Case, outcome: Outcome) -> Verdict:
-    if outcome.kind == "returned":
-        wrong = difference(case.expected, outcome.answer, exercise.tolerance)
-        return "failed" if wrong else "passed"
-    if outcome.kind in TIMEOUTS:
+class Judgement(NamedTuple):
+    """All that grading needs to know of an observation. It holds none of the child's text."""
+
+    verdict: Verdict
+    broken_rules: tuple[Rule, ...] = ()
+    completed: bool = True  # the steps ran to their end, so the rules could look at them
+    is_bulky: bool = False  # more such answers would only spend the time that other checks need
+
+
+_PASSED = Judgement("passed")
+
+
+def verdict_of(mismatch: Mismatch | None, observation: Observation) -> Verdict:
+    """The verdict that one case gives its own check."""
+    if not mismatch:
+        return "passed"
+    ending = observation.outcomes[mismatch.step].ending
+    if mismatch.aspect is not Aspect.ENDING or ending is Ending.MISSING:
+        return "failed"
+    if ending in TIMEOUTS:
         return "timeout"
-    return "memory" if outcome.kind == "memory" else "error"
+    return "memory" if ending is Ending.MEMORY else "error"
 
 
-def faults(
-    exercise: Exercise, check: Check, case: Case, outcome: Outcome, settled: Container[Check] = ()
-) -> Iterator[tuple[Check, Verdict]]:
-    """The checks that one call counts against: its own, and the unsettled rules it breaks."""
-    verdict = verdict_of(exercise, case, outcome)
-    if verdict != "passed":
-        yield check, verdict
-    changed = outcome.arguments_after is not None
-    if outcome.kind != "returned" or (verdict == "passed" and not changed):
-        return
-    for rule in exercise.checks:
-        if rule in settled:
-            continue
-        if rule.rule == "inputs_unchanged":
-            if changed and difference(case.args, outcome.arguments_after):
-                yield rule, "failed"
-        elif rule.rule and verdict != "passed" and not in_format(rule, outcome.answer, case):
-            yield rule, "failed"
+def judge(case: Case, observation: Observation, rules: Iterable[Rule] = ()) -> Judgement:
+    """Judges one case, and says which of the given rules it breaks."""
+    mismatch = compare(case, observation)
+    if not mismatch and observation.inputs_after is None:
+        return _PASSED
+    completed = not mismatch or mismatch.aspect is not Aspect.ENDING
+    broken = (rule for rule in rules if completed and _breaks(rule, case, observation, mismatch))
+    is_bulky = bool(mismatch) and observation.size > SMALL_ANSWER_BYTES
+    return Judgement(verdict_of(mismatch, observation), tuple(broken), completed, is_bulky)
 
 
-def in_format(rule: Check, answer: Any, case: Case) -> bool:
-    assert rule.property
+def right_value(case: Case) -> bytes | None:
+    """An encoded value that passes if the case's one step returns it, and does nothing else."""
+    expected = case.expected
+    if len(expected.outcomes) != 1 or expected.size > _SHORT_REPLY or case.comparison.judge:
+        return None
+    encoded = encode(expected.last.value)
+    as_received = Observation([Outcome(Ending.RETURNED, decode(encoded))])
+    return None if encoded.elements or compare(case, as_received) else encoded
+
+
+def faults(exercise: Exercise, case: Case, judgement: Judgement) -> list[tuple[Check, Verdict]]:
+    """The checks that a case counts against: its own, and the rules that it breaks."""
+    found: list[tuple[Check, Verdict]] = [(rule, "failed") for rule in judgement.broken_rules]
+    if judgement.verdict != "passed":
+        found.insert(0, (exercise.check_by_id[case.check], judgement.verdict))
+    return found
+
+
+def untouched_inputs(case: Case) -> tuple[object, ...]:
+    """The values after a solution that changes nothing. An author's own steps may change them."""
+    return case.values if case.steps.function else tuple(inputs_after(case, case.expected))
+
+
+def _breaks(rule: Rule, case: Case, observation: Observation, mismatch: Mismatch | None) -> bool:
+    if isinstance(rule, UnchangedRule):
+        if observation.inputs_after is None or case.comparison.arguments:
+            return False
+        return bool(difference(untouched_inputs(case), observation.inputs_after))
+    if not (isinstance(rule, FormatRule) and mismatch):
+        return False
+    outcome = observation.outcomes[case.steps.answer_step]
+    wrong = (Aspect.PRINTED,) if case.steps.is_program else (Aspect.VALUE,)
+    if mismatch.step != case.steps.answer_step or mismatch.aspect not in (*wrong, Aspect.JUDGED):
+        return False
     try:
-        return bool(rule.property(answer, *case.args))
+        return not rule.accepts(
+            outcome.printed if case.steps.is_program else outcome.value, *case.args
+        )
     except Exception:
-        return False  # an answer so odd that the rule trips over it
+        return True  # an answer so odd that the rule trips over it
 
 
 class Scorecard:
-    """Keeps verdicts, and no text or value of the submission's."""
+    """Keeps the verdicts of one submission as its cases are judged."""
 
     def __init__(self, exercise: Exercise) -> None:
         self._exercise = exercise
         self._worst: dict[Check, Verdict] = {}
-        self._calls: Counter[Check] = Counter()
-        self._any_returned = False
+        self._judged: Counter[str] = Counter()
+        self._any_completed = False
+        self._unbroken_rules = exercise.rules
         self.worst_case: dict[Check, Case] = {}
 
-    def record(self, check: Check, case: Case, outcome: Outcome) -> list[Check]:
-        """Counts a call, and returns the checks whose verdict it has made worse."""
-        self._calls[check] += 1
-        self._any_returned |= outcome.kind == "returned"
+    def judge(self, case: Case, observation: Observation) -> Judgement:
+        """Judges a case against the rules that still stand."""
+        return judge(case, observation, self._unbroken_rules)
+
+    def record(self, case: Case, judgement: Judgement) -> list[Check]:
+        """Counts a case, and returns the checks whose verdict it has made worse."""
+        self._judged[case.check] += 1
+        self._any_completed |= judgement.completed
+        if judgement is _PASSED:
+            return []
         worsened = []
-        for broken, verdict in faults(self._exercise, check, case, outcome, self._worst):
-            if PRECEDENCE.index(verdict) > PRECEDENCE.index(self._worst.get(broken, "passed")):
-                self._worst[broken], self.worst_case[broken] = verdict, case
-                worsened.append(broken)
+        for check, verdict in faults(self._exercise, case, judgement):
+            if PRECEDENCE.index(verdict) > PRECEDENCE.index(self._worst.get(check, "passed")):
+                self._worst[check], self.worst_case[check] = verdict, case
+                worsened.append(check)
+        self._unbroken_rules = tuple(r for r in self._unbroken_rules if r not in self._worst)
         return worsened
 
-    def verdict(self, check: Check) -> Verdict:
-        ran = self._any_returned if check.rule else self._calls[check] == len(check.cases)
-        return self._worst.get(check, "passed" if ran else "not_run")
+    def record_right(self, cases: Sequence[Case]) -> None:
+        """Counts cases that returned their `right_value`."""
+        self._judged.update([case.check for case in cases])
+        self._any_completed |= bool(cases)
+
+    def fail(self, rule: Rule) -> None:
+        """Counts a rule that is broken by the source, and not by any case."""
+        self._worst[rule] = "failed"
 
     def verdicts(self) -> dict[Check, Verdict]:
-        return {check: self.verdict(check) for check in self._exercise.checks}
+        """The verdict of each check, in the exercise's order."""
+        return {check: self._verdict(check) for check in self._exercise.checks}
+
+    def _verdict(self, check: Check) -> Verdict:
+        ran = (
+            self._judged[check.id] == len(check.cases)
+            if isinstance(check, CaseCheck)
+            else self._any_completed
+        )
+        return self._worst.get(check, "passed" if ran else "not_run")

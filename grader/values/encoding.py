@@ -1,25 +1,30 @@
-"""What crosses the channel between the grader and a child.
+"""Writes values as JSON and reads them back. Reading builds plain values, and runs no code.
 
-Requests go in as a header and a pickle, since the child trusts the grader. Replies come back as
-lines of JSON, since the grader trusts nothing: decoding one builds plain values and runs no code.
+The JSON gives only the dtype and shape of an array. The raw elements of all follow after a newline.
 """
 
 import json
-import struct
+import math
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-REQUEST = struct.Struct("<BQ")  # flags, length of the pickle
-WITH_TEXT = 1  # send back what was printed and raised
-RELOAD = 2  # run the module afresh first, to drop any state
+from grader.values.arrays import DTYPES, SCALAR_KINDS, ArrayReader, Scalar, read_scalar
+from grader.values.live_arrays import View, look_at
 
 _PLAIN_INT = 2**63
 _MOST_EQUAL_HASHES = 256
 
 
-def request(flags: int, pickled: bytes) -> bytes:
-    return REQUEST.pack(flags, len(pickled)) + pickled
+class Encoded(bytes):
+    """A value as JSON."""
+
+    elements: tuple[memoryview, ...] = ()  # of each array in it
+
+
+class Drained(list[Any]):
+    """The items that were taken out of an iterator."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -46,6 +51,7 @@ class _Packer:
         self.room = room  # a lower bound on the bytes is spent as we go, to give up early
         self.depth = depth
         self.path: list[int] = []
+        self.elements: list[memoryview] = []
 
     def spend(self, size: int) -> None:
         self.room -= size
@@ -68,17 +74,31 @@ class _Packer:
             return self.pack_items(value, value)
         if kind is tuple or kind is set or kind is frozenset:
             return {kind.__name__: self.pack_items(value, value)}
+        if kind is Drained:
+            return {"iterator": self.pack_items(value, value)}
+        if kind is Foreign:
+            raise _Unsendable(TOO_LARGE)  # only an iterator without an end is replaced by one
         if kind is dict:
+            self.spend(len(value))  # before the copy below is made
             return {"dict": self.pack_items(value, [x for pair in value.items() for x in pair])}
+        found = look_at(value)
+        if isinstance(found, Scalar):
+            self.spend(8)
+            item = found.value
+            return {found.dtype: [item.real, item.imag] if type(item) is complex else item}
         self.spend(16)
-        return {"foreign": type_name(kind)}
+        if isinstance(found, View):
+            self.spend(math.prod(found.shape) * DTYPES[found.dtype].size)
+            self.elements.append(found.raw())
+            return {"array": found[:3]}
+        return {"foreign": found or type_name(kind)}
 
     def pack_items(self, container: object, items: Any) -> list[Any]:
         if id(container) in self.path:
             raise _Unsendable(CYCLIC)
         if len(self.path) >= self.depth:
             raise _Unsendable(TOO_DEEP)
-        self.spend(2 * len(items) + 1)
+        self.spend(len(items) + 1)
         if _is_flat(items):
             return list(items)
         self.path.append(id(container))
@@ -99,35 +119,44 @@ def _is_flat(items: Any) -> bool:
 
 
 def type_name(kind: type) -> str:
+    """A class's name, after that of its package unless it is Python's or the solution's."""
     package = str(getattr(kind, "__module__", "")).partition(".")[0]
-    prefix = "" if package in ("", "builtins", "solution") else f"{package}."
+    prefix = "" if package in ("", "builtins", "solution", "__main__") else f"{package}."
     return f"{prefix}{kind.__name__}"[:100]
 
 
 _to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 
-def dump(plain: object) -> bytes:
-    return _to_json(plain).encode("utf-8", "surrogatepass")
-
-
-def encode(value: object, size: int, depth: int) -> bytes:
+def encode(value: object, size: int = 2**30, depth: int = 100) -> Encoded:
     """A value as JSON, or the reason why it does not fit in `size` bytes and `depth` levels."""
+    if value is None or (type(value) is int and -_PLAIN_INT < value < _PLAIN_INT):
+        return Encoded(b"null" if value is None else b"%d" % value)
+    packer = _Packer(size, depth)
     try:
-        encoded = dump(_Packer(size, depth).pack(value))
+        encoded = _dump(packer.pack(value))
     except _Unsendable as reason:
-        return dump({"foreign": str(reason)})
+        return _dump({"foreign": str(reason)})
     except RecursionError:
-        return dump({"foreign": TOO_DEEP})
+        return _dump({"foreign": TOO_DEEP})
     except MemoryError:
-        return dump({"foreign": TOO_LARGE})
-    return encoded if len(encoded) <= size else dump({"foreign": TOO_LARGE})
+        return _dump({"foreign": TOO_LARGE})
+    if packer.elements:
+        encoded.elements = tuple(packer.elements)
+        size -= sum(map(len, packer.elements))
+    return encoded if len(encoded) <= size else _dump({"foreign": TOO_LARGE})
 
 
-def _unpack(tagged: dict[str, Any]) -> object:
+def _dump(plain: object) -> Encoded:
+    return Encoded(_to_json(plain).encode("utf-8", "surrogatepass"))
+
+
+def _unpack(tagged: dict[str, Any], arrays: ArrayReader | None = None) -> object:
     match tagged.popitem():
         case "tuple", list(items):
             return tuple(items)
+        case "iterator", list(items):
+            return Drained(items)
         case "dict", list(items):
             return dict(zip(_well_spread(items[::2]), items[1::2], strict=True))
         case "set", list(items):
@@ -140,6 +169,10 @@ def _unpack(tagged: dict[str, Any]) -> object:
             return bytes.fromhex(digits)
         case "foreign", str(what):
             return Foreign(what[:100])
+        case "array", [library, str(dtype), list(shape)] if arrays:
+            return arrays.take(library, dtype, shape)
+        case dtype, written if dtype in SCALAR_KINDS:
+            return read_scalar(dtype, written)
     raise ValueError("unknown tag")
 
 
@@ -155,8 +188,12 @@ _from_json = json.JSONDecoder(object_hook=_unpack).raw_decode
 
 
 def decode(line: bytes | bytearray) -> Any:
-    """The value on a line, or None if the line is not one of ours."""
+    """The value on a line, with any elements after it. None if the line is not one of ours."""
+    read = _from_json
+    if (end := line.find(b"\n")) >= 0:
+        unpack = partial(_unpack, arrays=ArrayReader(memoryview(line)[end + 1 :]))
+        line, read = line[:end], json.JSONDecoder(object_hook=unpack).raw_decode
     try:
-        return _from_json(line.decode("utf-8", "surrogatepass"))[0]
-    except (ValueError, TypeError, KeyError, RecursionError):
+        return read(line.decode("utf-8", "surrogatepass"))[0]
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
         return None

@@ -1,0 +1,94 @@
+"""The one place where what a solution did is compared with what it should have done."""
+
+import copy
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from grader.model.case import Case
+from grader.model.observation import FATAL, RAISED, Ending, Observation, Outcome
+from grader.values.comparing import Difference, difference
+
+
+class Aspect(Enum):
+    """The way in which a step can be wrong."""
+
+    ENDING = auto()  # it failed in a way that the reference did not
+    NO_EXCEPTION = auto()  # it returned, where the reference raised
+    MESSAGE = auto()
+    VALUE = auto()
+    JUDGED = auto()  # the check's own judge refused the answer
+    PRINTED = auto()
+    ARGUMENTS = auto()
+
+
+class Mismatch(NamedTuple):
+    """The first thing that is wrong with an observation."""
+
+    aspect: Aspect
+    step: int
+    difference: Difference | None = None
+
+
+def compare(case: Case, actual: Observation, model: Observation | None = None) -> Mismatch | None:
+    """Compares with the reference's observation; or exactly, with no judge, with a `model`."""
+    if actual.outcomes[-1].ending in FATAL:
+        return Mismatch(Aspect.ENDING, len(actual.outcomes) - 1)
+    expected = model or case.expected
+    for step, wanted in enumerate(expected.outcomes):
+        got = actual.outcomes[step]
+        judged = bool(case.comparison.judge) and not model and step == case.steps.answer_step
+        if mismatch := _compare_step(case, step, wanted, got, judged):
+            return mismatch
+    if case.comparison.arguments:
+        equality = case.comparison.equality._replace(ignore_order=False)
+        if found := difference(inputs_after(case, expected), inputs_after(case, actual), equality):
+            return Mismatch(Aspect.ARGUMENTS, len(actual.outcomes) - 1, found)
+    return None
+
+
+def inputs_after(case: Case, observation: Observation) -> Any:
+    """The case's values as its steps left them."""
+    return case.values if observation.inputs_after is None else observation.inputs_after
+
+
+def tidy_output(text: str) -> str:
+    """Printed text without what nobody can see: spaces at line ends, and final blank lines."""
+    return "\n".join(line.rstrip(" \t\r") for line in text.split("\n")).rstrip("\n")
+
+
+def _compare_step(
+    case: Case, step: int, wanted: Outcome, got: Outcome, judged: bool
+) -> Mismatch | None:
+    comparison = case.comparison
+    if got.ending is not Ending.RETURNED:
+        if not (got.ending in RAISED and wanted.classes and wanted.classes[0] in got.classes):
+            return Mismatch(Aspect.ENDING, step)
+        if comparison.message and wanted.exception_message != got.exception_message:
+            found = Difference((), wanted.exception_message, got.exception_message)
+            return Mismatch(Aspect.MESSAGE, step, found)
+    elif wanted.ending is not Ending.RETURNED:
+        return Mismatch(Aspect.NO_EXCEPTION, step)
+    elif judged:
+        if not _is_accepted(case, wanted, got):
+            return Mismatch(Aspect.JUDGED, step)
+        if case.steps.is_program:
+            return None
+    elif inside := difference(wanted.value, got.value, comparison.equality):
+        return Mismatch(Aspect.VALUE, step, inside)
+    if comparison.printed:
+        texts = tidy_output(wanted.printed), tidy_output(got.printed)
+        if texts[0] != texts[1]:
+            return Mismatch(Aspect.PRINTED, step, Difference((), *texts))
+    return None
+
+
+def _is_accepted(case: Case, wanted: Outcome, got: Outcome) -> bool:
+    assert case.comparison.judge
+    if case.steps.is_program:
+        answers = tidy_output(got.printed), tidy_output(wanted.printed)
+    else:
+        answers = copy.deepcopy(got.value), copy.deepcopy(wanted.value)
+    try:
+        return bool(case.comparison.judge(*answers, *case.args))
+    except Exception:
+        return False  # an answer so odd that the judge trips over it

@@ -1,0 +1,1 @@
+"""An exercise, its cases and what running them shows, as frozen data."""

@@ -1,0 +1,86 @@
+"""The one model of a case: steps, the values that they start from, and standard input."""
+
+import pickle
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from grader.model.limits import SMALL_ANSWER_BYTES
+from grader.model.observation import Observation
+from grader.values.comparing import STRICT, Equality
+from grader.values.live_arrays import unpickle_inert
+
+
+class Steps(NamedTuple):
+    """A case's code. A call with `args` is one step, and so is running a program."""
+
+    sources: tuple[str, ...]  # of each step; the exercise's setup, if any, is an empty first one
+    compiled: bytes  # for the child: the inputs' names, the needed names, and each step's code
+    inputs: tuple[str, ...] = ()  # the names of the case's values, as a student knows them
+    needs: frozenset[str] = frozenset()  # the solution's names that the steps use
+    answer_step: int = -1  # the last step that is an expression
+    setup: str = ""  # the part of the setup that the steps use
+    function: str | None = None  # set if the one step calls this function with the values
+    is_program: bool = False
+
+
+class Comparison(NamedTuple):
+    """What a check compares, beside each step's value or exception, and how."""
+
+    equality: Equality = STRICT
+    printed: bool = False
+    message: bool = False
+    arguments: bool = False
+    judge: Callable[..., object] | None = None  # decides on the answer, in place of equality
+
+
+class Experiment(NamedTuple):
+    """A way to run a case that is not for a grade."""
+
+    patch: str = ""  # code that runs after the file is loaded afresh, or in a program's place
+    fuel: int = 0  # how many of its lines the solution may run in each step, or 0 for any number
+    recorded_lines: int = 0  # how many of them are sent back, with their variables
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One trial of a solution."""
+
+    steps: Steps
+    pickled: bytes  # the tuple of values: every reader gets a copy of its own
+    stdin: str | None = None
+    check: str = ""  # the id of the check that it belongs to
+    public: bool = False
+    origin: str = ""  # where the author finds it
+    comparison: Comparison = field(default_factory=Comparison)
+    expected: Observation = field(default_factory=lambda: Observation([]))  # from the reference
+    answer_bytes: int = SMALL_ANSWER_BYTES  # the most that one step may send back
+    drains: bool = False  # whether the items are taken out of a value that is an iterator
+    time_factor: float = 1.0  # its time limits are this many times the exercise's
+    experiment: Experiment | None = None
+
+    @property
+    def values(self) -> tuple[Any, ...]:
+        """A new copy of the values that the steps start from, with inert arrays."""
+        values: tuple[Any, ...] = unpickle_inert(self.pickled)
+        return values
+
+    @property
+    def args(self) -> tuple[Any, ...]:
+        """What an author's function is given of the case: its values, or else its input text."""
+        if self.stdin is not None and not self.steps.inputs:
+            return (self.stdin,)
+        with_real_arrays: tuple[Any, ...] = pickle.loads(self.pickled)
+        return with_real_arrays
+
+    @property
+    def answer(self) -> Any:
+        """The reference's last value, or a program's output."""
+        outcome = self.expected.outcomes[self.steps.answer_step]
+        return outcome.printed if self.steps.is_program else outcome.value
+
+    @property
+    def size(self) -> int:
+        """A rough measure, by which the smallest example is chosen."""
+        code = 0 if self.steps.function else sum(map(len, self.steps.sources))
+        return len(self.pickled) + len(self.stdin or "") + code

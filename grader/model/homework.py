@@ -1,0 +1,133 @@
+"""Several exercises that are handed in as one file, and give one report."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, pairwise
+from pathlib import Path
+
+from grader.model.case import Case
+from grader.model.exercise import CaseCheck, Check, Exercise, Mistake, Text
+from grader.report import Fingerprints
+
+_SHARE_DIGITS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """An exercise, and what it is worth in a homework."""
+
+    alone: Exercise
+    points: int | float
+
+    @cached_property
+    def exercise(self) -> Exercise:
+        """The same cases, for a solution that shares its file with those of other tasks."""
+        return replace(self.alone, environment=self.alone.environment._replace(shares_file=True))
+
+    @cached_property
+    def checks(self) -> tuple[Check, ...]:
+        """The exercise's checks, with the ids and points that they have in the homework."""
+        own = self.alone.checks
+        shares = _shares(self.points, [check.points for check in own])
+        return tuple(
+            replace(check, id=self.qualified(check.id), points=share)
+            for check, share in zip(own, shares, strict=True)
+        )
+
+    def qualified(self, own_id: str) -> str:
+        """The id that one of the exercise's checks or mistakes has in the homework."""
+        return f"{self.alone.id}.{own_id}"
+
+
+@dataclass(frozen=True, eq=False)
+class Homework:
+    """It has the attributes of `Exercise` that front ends read, each covering all its tasks."""
+
+    id: str
+    folder: Path
+    title: Text
+    tasks: tuple[Task, ...]
+
+    @cached_property
+    def exercises(self) -> tuple[Exercise, ...]:
+        """The tasks' exercises, in order."""
+        return tuple(task.exercise for task in self.tasks)
+
+    @cached_property
+    def checks(self) -> tuple[Check, ...]:
+        """Every task's checks, with ids such as `iou.basics`."""
+        return tuple(check for task in self.tasks for check in task.checks)
+
+    @property
+    def case_checks(self) -> tuple[CaseCheck, ...]:
+        """The checks that have cases."""
+        return tuple(check for check in self.checks if isinstance(check, CaseCheck))
+
+    @property
+    def cases(self) -> tuple[Case, ...]:
+        """Every graded case, in order."""
+        return tuple(case for each in self.exercises for case in each.cases)
+
+    @cached_property
+    def mistakes(self) -> tuple[Mistake, ...]:
+        """Every task's mistakes, with ids that are prefixed like those of checks."""
+        return tuple(
+            replace(mistake, id=task.qualified(mistake.id))
+            for task in self.tasks
+            for mistake in task.alone.mistakes
+        )
+
+    @cached_property
+    def fingerprints(self) -> Fingerprints:
+        """They change with the points, and with any task's own fingerprints."""
+        parts = [(t.alone.id, t.points, t.alone.fingerprints.exercise) for t in self.tasks]
+        first = self.tasks[0].alone.fingerprints
+        digest = hashlib.sha256(repr(parts).encode()).hexdigest()
+        return Fingerprints(digest[: len(first.exercise)], first.seed)
+
+    @property
+    def declaration(self) -> str:
+        """The first lines of each task's solution."""
+        return "\n\n".join(_distinct(each.declaration for each in self.exercises))
+
+    @property
+    def function(self) -> str:
+        """The first name that a solution defines."""
+        return self.exercises[0].function
+
+    @property
+    def hints(self) -> bool:
+        """Whether some task gives verified hints."""
+        return any(each.hints for each in self.exercises)
+
+    @property
+    def modules(self) -> tuple[str, ...]:
+        """The modules that some task allows beside the default ones."""
+        return _distinct(name for each in self.exercises for name in each.modules)
+
+    @property
+    def absent_modules(self) -> tuple[str, ...]:
+        """The optional modules that are not installed here."""
+        return _distinct(name for each in self.exercises for name in each.absent_modules)
+
+
+Assignment = Exercise | Homework  # whatever an id names, and a file is handed in for
+
+
+def _distinct(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(names))
+
+
+def _shares(total: int | float, weights: Sequence[int | float]) -> list[int | float]:
+    """Splits points in proportion. Running totals are what is rounded, so that nothing is lost."""
+    from fractions import Fraction  # slow to import, and only a homework needs it
+
+    whole, parts = Fraction(str(total)), [Fraction(str(weight)) for weight in weights]
+    scale = whole / sum(parts) if any(parts) else Fraction()
+    if scale != 1:
+        marks = [min(round(mark * scale, _SHARE_DIGITS), whole) for mark in accumulate(parts)]
+        marks = [whole if mark == marks[-1] else mark for mark in marks]
+        parts = [after - before for before, after in pairwise([Fraction(), *marks])]
+    return [int(part) if part.denominator == 1 else float(part) for part in parts]
