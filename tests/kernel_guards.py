@@ -4,6 +4,7 @@ A program of its own, so that the tests can run it as another user. Every target
 """
 
 import json
+import marshal
 import os
 import pickle
 import socket
@@ -13,13 +14,31 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from grader.sandbox.launch import Forker, Profile, Spawner
+from grader.model.case import Case, Steps
+from grader.model.environment import Environment
+from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session
 
+CALL = Steps(("f",), marshal.dumps((("a", "b"), (), (compile("f(a, b)", "", "eval"),))))
+ENVIRONMENT = Environment(names=("f",), modules=("ctypes", "os", "socket"))
 SOURCE = """
-import os, socket
+import ctypes, os, socket
+
+libc = ctypes.CDLL(None, use_errno=True)
+libc.mmap.restype = libc.mremap.restype = ctypes.c_long
+
+def mapped(call, *arguments):
+    if (address := call(*map(ctypes.c_long, arguments))) == -1:
+        raise OSError(ctypes.get_errno(), "")
+    return address
 
 def f(attempt, target):
+    if attempt.endswith("mapping"):
+        address, flags = target
+        return mapped(libc.mmap, address, 4096, 3, flags, -1, 0) > 0
+    if attempt == "moved pages":
+        page = mapped(libc.mmap, 0, 4096, 3, 0x22, -1, 0)
+        return mapped(libc.mremap, page, 4096, 4096, *target) > 0
     if attempt == "read":
         return os.read(os.open(target, os.O_RDONLY), 100) == b"secret"
     if attempt == "create":
@@ -40,7 +59,7 @@ def f(attempt, target):
 """
 
 
-def attempts(launcher, profile, folder, port, bystander):
+def attempts(isolation, folder, port, bystander):
     marker = folder / "executed"
     targets = {
         "read": str(folder / "secret"),
@@ -51,14 +70,17 @@ def attempts(launcher, profile, folder, port, bystander):
         "signal": bystander,
         "environment": os.getpid(),
         "inherited": None,
+        "shared mapping": (0, 0x21),
+        "growing mapping": (0, 0x122),
+        "distant mapping": (2**40, 0x22),
+        "moved pages": (3, 2**41),
     }
     results = {}
-    with closing(launcher(profile)) as children:
+    with closing(Sandbox(isolation)) as sandbox:
         for attempt in targets.items():
-            with Session(children, profile.limits, SOURCE, "f") as session:
-                session.start()
-                (outcome,) = session.call([pickle.dumps(attempt)], with_text=True)
-            results[attempt[0]] = outcome.text.partition(":")[0] or outcome.answer
+            with Session(sandbox, ENVIRONMENT, SOURCE) as session:
+                ((_, seen),) = session.run_public([Case(CALL, pickle.dumps(attempt), public=True)])
+            results[attempt[0]] = seen.last.exception_name or seen.last.value
     results["exec"] = marker.exists() or results["exec"]
     return results
 
@@ -70,8 +92,12 @@ def main():
         subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as bystander,
     ):
         (Path(name) / "secret").write_text("secret")
-        targets = Profile(("os", "socket")), Path(name), listener.getsockname()[1], bystander.pid
-        results = {"kernel": attempts(Forker, *targets), "control": attempts(Spawner, *targets)}
+        targets = (
+            Path(name),
+            listener.getsockname()[1],
+            bystander.pid,
+        )
+        results = {"kernel": attempts("kernel", *targets), "control": attempts("process", *targets)}
         bystander.communicate(b"\n")
     print(json.dumps({"uid": os.getuid(), **results}))
 

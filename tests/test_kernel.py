@@ -13,10 +13,12 @@ import pyseccomp
 import pytest
 import RestrictedPython
 
-from grader.sandbox.launch import Forker, Profile
+from grader.model.environment import Environment
+from grader.sandbox.launchers import Sandbox
 from tests.helpers import ROOT
 
 ESCAPES = ("read", "create", "connect", "fork", "exec", "signal", "environment")
+ESCAPES += ("shared mapping", "growing mapping", "distant mapping", "moved pages")
 NOBODY = 65534
 
 
@@ -53,11 +55,13 @@ def test_the_guards_hold_for_an_unprivileged_user(program):
 
 @pytest.mark.skipif(os.getuid() != 0, reason="only root may look into a confined child")
 def test_a_child_holds_nothing_but_its_channel():
-    with closing(Forker(Profile())) as forker:
-        child = forker.launch()
+    with closing(Sandbox("kernel")) as sandbox:
+        child = sandbox.launch(Environment())
         process = Path(f"/proc/{child.pid}")
         held = {fd.name: str(fd.readlink()).partition(":")[0] for fd in (process / "fd").iterdir()}
         assert held == {"0": "/dev/null", "1": "/dev/null", "2": "/dev/null", "3": "socket"}
         assert "Uid:\t65534" in (process / "status").read_text()
         assert "NoNewPrivs:\t1\nSeccomp:\t2" in (process / "status").read_text()
+        assert "THP_enabled:\t0" in (process / "status").read_text()
         child.channel.close()
+        os.close(child.status)

@@ -5,10 +5,15 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
 from grader import Grader, UsageError
+from grader.model.environment import Environment
+from grader.model.limits import Limits
+from grader.sandbox import launchers
+from grader.sandbox.session import Session
 from tests.helpers import GRADER, RIGHT, descendants, eventually, sample, solution, state, unpassed
 
 SLEEPER = solution(
@@ -114,3 +119,18 @@ def test_the_callers_faults_are_raised(grader):
     closed.close()
     with pytest.raises(UsageError, match="closed"):
         closed.grade("pick_profile", RIGHT)
+
+
+def test_fork_servers_are_bounded_and_one_in_use_is_never_ended(new_processes, monkeypatch):
+    monkeypatch.setattr(launchers, "MOST_LAUNCHERS", 2)
+    with closing(launchers.Sandbox("kernel")) as sandbox:
+        busy = sandbox.launch(Environment())
+        for module in ("csv", "struct", "queue"):
+            for memory in range(100, 106):
+                environment = Environment(modules=(module,), limits=Limits(memory_mib=memory))
+                with Session(sandbox, environment, f"import {module}") as session:
+                    assert session.start().last.ending == "returned"
+        eventually(lambda: len(new_processes()) == 2 + 2 + 4)  # servers, and their children
+        assert state(busy.pid) == "S"
+        busy.channel.close()
+        os.close(busy.status)

@@ -27,7 +27,7 @@ FAULTS = {
     "silent death": ("import random; random._os._exit(0)", "error"),
     "garbage": ("import random; random._os.write(3, b'[1,\\n')", "error"),
     "endless garbage": ("import random\nwhile True: random._os.write(3, b'x' * 65536)", "error"),
-    "import": ("import os", "error"),
+    "import": ("import os; os.sep", "error"),
 }
 
 
@@ -42,17 +42,17 @@ def test_a_fault_costs_only_its_check(grade, name):
     assert unpassed(grade(on_rank_mismatch(code))) == {"rank_mismatch": verdict}
 
 
-def test_a_solution_that_always_loops_gets_four_timeouts_and_no_more(grade):
+def test_a_solution_that_always_loops_times_out_in_each_check(grade):
     verdicts = [check.verdict for check in grade(solution(LOOP)).checks]
-    assert verdicts == ["not_run"] * 2 + ["timeout"] * 4 + ["not_run"] * 8
+    assert verdicts == ["not_run"] * 2 + ["timeout"] * 12
 
 
-def test_a_slow_solution_runs_out_of_its_budget(grade):
-    slow = "end = time.process_time() + 0.1\nwhile time.process_time() < end: pass"
-    verdicts = [check.verdict for check in grade(solution(slow, "import time")).checks]
-    assert verdicts.count("timeout") == 1
-    assert verdicts[:3] == ["passed"] * 3
-    assert verdicts[-1] == "not_run"
+def test_a_slow_solution_runs_out_of_its_budget(make_course):
+    checks = ", ".join(f"{{id: c{n}, cases: [{{args: [{n}]}}]}}" for n in range(8))
+    slow = "end = time.process_time() + 0.3\n    while time.process_time() < end: pass"
+    with Grader(make_course(f"{{function: f, checks: [{checks}]}}")) as grader:
+        report = grader.grade("task", f"import time\ndef f(x):\n    {slow}\n    return x")
+    assert [check.verdict for check in report.checks] == ["passed"] * 6 + ["timeout", "not_run"]
 
 
 ANSWERS = {
@@ -97,11 +97,11 @@ def test_a_flood_of_prints_changes_no_verdict(grade):
 
 def test_nothing_passes_from_one_submission_to_the_next(grade):
     assert grade(solution(top="import math; math.left = 1")).status == "passed"
-    assert grade(solution(top="import math; assert not hasattr(math, 'left')")).status == "passed"
+    assert grade(solution("assert not hasattr(math, 'left')", "import math")).status == "passed"
 
 
 def test_verdicts_are_the_same_with_every_core_busy(grade):
-    work = "if not profiles and not done:\n    done.append(time.process_time() + 0.35)\n"
+    work = "if not profiles and not done:\n    done.append(time.process_time() + 0.15)\n"
     near_limit = solution(
         work + "    while time.process_time() < done[0]: pass", "import time; done = []"
     )

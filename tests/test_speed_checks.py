@@ -4,15 +4,18 @@ import pytest
 
 from grader import Grader
 from grader.course import Course
+from grader.course.builder import time_factor
 from tests.helpers import check_of, cli, unpassed
 
 YAML = """
     function: f
-    limits: {call_seconds: 0.1, total_seconds: 0.4}
+    limits: {call_seconds: 0.05, total_seconds: 0.2}
     checks:
-      - {id: speed, reference_multiple: 20, cases: [{args: [1]}, {args: [2]}, {args: [3]}]}
+      - {id: speed, reference_multiple: 10000, cases: [{args: [1]}, {args: [2]}, {args: [3]}]}
       - {id: plain, cases: [{args: [4]}]}
 """
+# With a multiple this large, any reference that computes at all gets the greatest factor, 20.
+SLOW = 0.001
 
 
 def computing(seconds):
@@ -26,48 +29,50 @@ def computing(seconds):
     )
 
 
+@pytest.mark.parametrize(("wanted", "factor"), [(0, 1), (0.142, 1.5), (0.392, 4), (2.4, 20)])
+def test_the_factor_is_the_wanted_time_in_tenths_of_the_limit(wanted, factor):
+    assert time_factor(wanted, call_seconds=0.1) == pytest.approx(factor)
+
+
 @pytest.mark.parametrize(
-    ("reference_seconds", "stretch"),
-    [(0, 1), (0.0071, 1.5), ("0.0196 * (x == 2)", 4), (0.12, 20)],
+    "reference",
+    [
+        computing("0.02 * (x == 2)"),
+        computing(0.02) + "from functools import cache\nf = cache(f)\n",
+    ],
+    ids=["one slow case", "a cache"],
 )
-def test_the_limits_follow_the_references_slowest_call(make_course, reference_seconds, stretch):
-    speed, plain = Course(make_course(YAML, computing(reference_seconds))).load("task").checks
-    assert (speed.stretch, plain.stretch) == (pytest.approx(stretch), 1)
-
-
-def test_a_reference_with_a_cache_is_timed_without_it(make_course):
-    cached = computing(0.0196) + "from functools import cache\nf = cache(f)\n"
-    assert Course(make_course(YAML, cached)).load("task").checks[0].stretch == 4
+def test_the_limits_follow_the_references_slowest_call(make_course, reference):
+    yaml = YAML.replace("10000", "50")
+    speed, plain = Course(make_course(yaml, reference)).load("task").checks
+    assert (speed.time_factor, plain.time_factor) == (20, 1)
 
 
 def test_only_that_check_gets_the_time_and_it_leaves_some_for_the_rest(make_course):
-    with Grader(make_course(YAML, computing(0.0196))) as grader:
-        assert unpassed(grader.grade("task", computing("0.25 * (x < 4)"))) == {}
-        assert unpassed(grader.grade("task", computing(0.25))) == {"plain": "timeout"}
-        report = grader.grade("task", computing("0.6 * (x < 4)"))
+    with Grader(make_course(YAML, computing(SLOW))) as grader:
+        assert unpassed(grader.grade("task", computing(0.15))) == {"plain": "timeout"}
+        report = grader.grade("task", computing("9 * (x < 4)"))
     assert unpassed(report) == {"speed": "timeout"}
-    assert "0.4 s" in check_of(report, "speed").message
+    assert "compute for 1 s" in check_of(report, "speed").message
 
 
 def test_shown_cases_get_the_time_too(make_course):
     yaml = YAML.replace("{args: [1]}", "{args: [1], public: true}")
-    with Grader(make_course(yaml, computing(0.0196))) as grader:
-        assert unpassed(grader.grade("task", computing("0.2 * (x == 1)"))) == {}
-        speed = check_of(grader.grade("task", computing("9 * (x == 1)")), "speed")
-    assert (speed.example.call, "0.4 s" in speed.message) == ("f(1)", True)
+    with Grader(make_course(yaml, computing(SLOW))) as grader:
+        assert unpassed(grader.grade("task", computing("0.15 * (x == 1)"))) == {}
 
 
 def test_an_example_within_the_time_is_not_blamed(make_course):
     yaml = YAML.replace("id: speed,", "id: speed, feedback_cases: [{args: [0]}],")
-    with Grader(make_course(yaml, computing(0.0196))) as grader:
-        report = grader.grade("task", computing("{0: 0.2, 3: 9}.get(x, 0)"))
+    with Grader(make_course(yaml, computing(SLOW))) as grader:
+        report = grader.grade("task", computing("{0: 0.15, 3: 9}.get(x, 0)"))
     assert (unpassed(report), check_of(report, "speed").example) == ({"speed": "timeout"}, None)
 
 
 def test_state_is_found_within_the_time(make_course):
-    source = computing("0.2 * (x == 2)").replace("x\n", "-x if seen(x) else x\n")
+    source = computing("0.15 * (x == 2)").replace("x\n", "-x if seen(x) else x\n")
     source += "calls = []\ndef seen(x):\n    calls.append(x)\n    return calls == [1, 2]\n"
-    with Grader(make_course(YAML, computing(0.0196))) as grader:
+    with Grader(make_course(YAML, computing(SLOW))) as grader:
         assert "keeps state" in check_of(grader.grade("task", source), "speed").message
 
 

@@ -9,34 +9,48 @@ import signal
 import socket
 import sys
 import time
-from pathlib import Path
+from collections.abc import Iterable
 
-from grader.sandbox.launch import Child, Interrupted, Overdue
+from grader.model.observation import Ending
+from grader.sandbox.hurry import Hurry
+from grader.sandbox.process import Child, Interrupted
 
 _TICK = 0.02
+_LEAST_WAIT = 0.002
 _NAP = 0.0004  # waking for each of many quick replies costs the child more than its calls do
-_STACK_WAIT = 0.1
-_STACK_LINE = re.compile(rb'File "solution\.py", line (\d{1,7}) in')
+_LONGEST_GAP = 0.2  # more CPU time than this between two looks means that the grader was held up
+_BLOCK_DIGITS = 20
+_LOW_PRIORITY = 10  # about a tenth of a core that others want
 _OUTSIDE_SIGNALS = (1, 9, 15)  # SIGHUP, SIGKILL, SIGTERM
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 
 class Stopped(Exception):
-    """No reply will come. The text is `cpu`, `idle` or `crashed`."""
+    """No reply will come, because the child has reached a limit or crashed."""
+
+    def __init__(self, ending: Ending) -> None:
+        self.ending = ending
 
 
 class Channel:
-    def __init__(self, child: Child) -> None:
+    """The grader's end of a child. Waiting for it spends the `hurry`, if there is one."""
+
+    def __init__(self, child: Child, hurry: Hurry | None) -> None:
         self._child: Child | None = child
         self._pid = child.pid
-        self._overdue_at = child.overdue_at
+        self._status = child.status
+        self._hurry = hurry
+        self._spent: float | None = None
         self._socket = child.channel
         self._socket.setblocking(False)
         self._selector = _Selector()
         self._selector.register(self._socket, selectors.EVENT_READ)
         self._unsent = memoryview(b"")
         self._received = bytearray()
-        self.idle_seconds = 0.0
+        self._cpu_deadline: float | None = None
+        self._cpu_allowed = self._idle_deadline = 0.0
+        self._next_look = time.monotonic() + _TICK
+        self._clock = self.cpu_seen = self.idle_seconds = 0.0
 
     def send(self, data: bytes) -> None:
         """Sends what fits now, and the rest while replies are awaited."""
@@ -54,36 +68,87 @@ class Channel:
         writing = selectors.EVENT_WRITE if self._unsent else 0
         self._selector.modify(self._socket, selectors.EVENT_READ | writing)
 
-    def read_line(
-        self, cpu_limit: float, idle_limit: float, size_limit: int, nap: bool
-    ) -> bytearray:
-        """The next line, unless the child first computes, waits or writes more than it may."""
-        end = self._received.find(b"\n")
-        if end < 0:
-            cpu_deadline = self.cpu_seconds() + cpu_limit
-            idle_deadline = self.idle_seconds + idle_limit
-            if nap and not self._unsent:
-                time.sleep(_NAP)
-            while True:
-                if time.monotonic() > self._overdue_at:
-                    raise Overdue
-                searched = len(self._received)
-                self._exchange()
-                if (end := self._received.find(b"\n", searched)) >= 0:
-                    break
-                if len(self._received) > size_limit:
-                    raise Stopped("crashed")
-                if self.cpu_seconds() > cpu_deadline:
-                    raise Stopped("cpu")
-                if self.idle_seconds > idle_deadline:
-                    raise Stopped("idle")
-        line = self._received[:end]
-        del self._received[: end + 1]
-        return line
+    def allow(self, cpu_seconds: float, idle_seconds: float) -> None:
+        """Sets how long the child may compute and sleep from now on."""
+        self._cpu_allowed, self._cpu_deadline = cpu_seconds, None  # the clock is read only to wait
+        self._idle_deadline = self.idle_seconds + idle_seconds
+
+    def take_matching(
+        self, pattern: re.Pattern[bytes], wanted: Iterable[bytes | None], most: float, total: float
+    ) -> tuple[int, float]:
+        """Takes the replies that have arrived with the wanted values. It never waits.
+
+        The pattern's groups are seconds and a value. A reply must be quicker than `most`, and all
+        of them than `total`. Gives their count and their seconds.
+        """
+        received, end, count, spent = self._received, 0, 0, 0.0
+        for value in wanted:
+            found = pattern.match(received, end)
+            if not found or found[2] != value:
+                break
+            if (seconds := float(found[1])) >= most or spent + seconds >= total:
+                break
+            end, count, spent = found.end(), count + 1, spent + seconds
+        del received[:end]
+        return count, spent
+
+    def gather(self) -> None:
+        """Lets quick replies pile up for a moment, unless some are unread."""
+        if not self._received and not self._unsent:
+            time.sleep(_NAP)
+            with contextlib.suppress(BlockingIOError):
+                self._receive()  # the end of the channel shows again at the next read
+
+    def give_way(self) -> None:
+        """Lowers the child's priority, which changes no limit: those count only its own time."""
+        if sys.platform != "win32":
+            with contextlib.suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, self._pid, _LOW_PRIORITY)
+
+    def read_line(self, size_limit: int) -> bytearray:
+        """The next line or block, unless the child first computes, waits or writes too much."""
+        received = self._received
+        end = received.find(b"\n")
+        while end < 0:
+            searched = len(received)
+            self._exchange()
+            if (end := received.find(b"\n", searched)) < 0:
+                self._enforce_limits(size_limit)
+        line = received[:end]
+        del received[: end + 1]
+        if line[:1] != b"#" or not (line[1:].isdigit() and end < _BLOCK_DIGITS):
+            return line
+        if (size := int(line[1:])) > size_limit:
+            raise Stopped(Ending.CRASHED)
+        while len(received) < size:
+            self._enforce_limits(size_limit)
+            self._exchange()
+        self._received = received[size:]
+        del received[size:]
+        return received
+
+    def _enforce_limits(self, size_limit: int) -> None:
+        if len(self._received) > size_limit:
+            raise Stopped(Ending.CRASHED)
+        if self._cpu_deadline is not None and self.cpu_seconds() > self._cpu_deadline:
+            raise Stopped(Ending.CPU)
+        if self.idle_seconds > self._idle_deadline:
+            raise Stopped(Ending.IDLE)
 
     def _exchange(self) -> None:
-        ready = self._selector.select(_TICK)
+        if self._cpu_deadline is None:
+            self._cpu_deadline = self.cpu_seconds() + self._cpu_allowed
+        if self._hurry:  # counted from the first wait, which leaves out an interpreter's start
+            before, self._spent = self._spent, self.cpu_seen + self.idle_seconds
+            self._hurry.spend(0 if before is None else self._spent - before)
+        # The looks keep their pace while lines arrive, or a print could hide each short sleep.
+        until_look = self._next_look - time.monotonic()
+        until_limit = max(self._cpu_deadline - self.cpu_seen, _LEAST_WAIT)
+        ready = self._selector.select(min(until_look, until_limit))
+        if not ready and until_limit < until_look:
+            return
         if not ready:
+            self._next_look = time.monotonic() + _TICK
             # Waiting for a busy machine is not sleeping, so load cannot cause a timeout.
             self.idle_seconds += 0 if self._is_runnable() else _TICK
             return
@@ -91,6 +156,7 @@ class Channel:
             self._send_more()
         if ready[0][1] & selectors.EVENT_READ and not self._receive():
             self._raise_death()
+        self.cpu_seconds()
 
     def _receive(self) -> bool:
         try:
@@ -105,46 +171,49 @@ class Channel:
         # A confined process cannot send signals, so this one came from the host.
         if child and (status := child.exit_status()) < 0 and -status in _OUTSIDE_SIGNALS:
             raise Interrupted(f"the submission's process was ended by signal {-status}")
-        raise Stopped("crashed")
+        raise Stopped(Ending.CRASHED)
 
     def cpu_seconds(self) -> float:
-        """The child's CPU time, by the kernel's count. Only Linux tells it to another process."""
-        if sys.platform != "linux":
-            return 0.0
-        try:
-            return time.clock_gettime((~self._pid << 3) | 2)  # clock_getcpuclockid(3)
-        except OSError:
-            return 0.0
+        """The child's CPU time by the kernel's count, less what it used while nobody watched.
 
-    def _proc(self, name: str) -> bytes:
-        try:
-            return Path(f"/proc/{self._pid}/{name}").read_bytes()
-        except OSError:
-            return b""
+        A child runs on while the grader is suspended. It would have been stopped at its limit, so
+        that time is not held against it. Only Linux tells one process another's CPU time.
+        """
+        if sys.platform == "linux":
+            with contextlib.suppress(OSError):
+                clock = time.clock_gettime((~self._pid << 3) | 2)  # clock_getcpuclockid(3)
+                gap, self._clock = clock - self._clock, clock
+                self.cpu_seen += gap if gap <= _LONGEST_GAP else _TICK
+        return self.cpu_seen
+
+    def _status_field(self, number: int) -> bytes:
+        """A field of /proc/PID/stat by its number in proc(5), or nothing if there is none."""
+        with contextlib.suppress(OSError, IndexError):
+            if self._status is not None:
+                return os.pread(self._status, 1024, 0).rpartition(b") ")[2].split()[number - 3]
+        return b""
 
     def _is_runnable(self) -> bool:
-        return self._proc("stat").rpartition(b") ")[2][:1] in (b"R", b"D")
+        # A child that the host has suspended is not sleeping either.
+        return self._status_field(3) in (b"R", b"D", b"T", b"t")
 
     def resident_bytes(self) -> int:
-        pages = self._proc("statm").split()[1:2]
-        return int(pages[0]) * mmap.PAGESIZE if pages else 0
+        """The memory that the child has really touched."""
+        return int(self._status_field(24) or 0) * mmap.PAGESIZE
 
-    def current_line(self, ask: bool) -> int | None:
-        """The submission's line in the stack that a child writes when it crashes or is asked."""
-        if ask and self._child and sys.platform != "win32":
+    def ask_for_stack(self) -> None:
+        """Has the child write its stack, and then look for the loop that it is in."""
+        if self._child and sys.platform != "win32":
             with contextlib.suppress(OSError):
                 os.kill(self._pid, signal.SIGUSR1)
-        deadline = time.monotonic() + _STACK_WAIT
-        while not (found := _STACK_LINE.search(self._received[-65536:])):
-            left = deadline - time.monotonic()
-            ready = self._selector.select(left) if left > 0 else []
-            if not ready or (ready[0][1] & selectors.EVENT_READ and not self._receive()):
-                return None
-        return int(found[1])
+                os.kill(self._pid, signal.SIGUSR2)
 
     def close(self) -> None:
+        """Ends the child."""
         child, self._child = self._child, None
         if child:
             child.end()
         self._selector.close()
         self._socket.close()
+        if self._status is not None:
+            os.close(self._status)

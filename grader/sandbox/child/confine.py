@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import errno
+import mmap
 import os
 import resource
 import signal
@@ -14,7 +15,7 @@ from collections.abc import Callable
 # `madvise` because some of its advice is dangerous when the grader runs as root.
 ALLOWED_CALLS = """
     read write
-    brk mmap mmap2 mprotect mremap munmap
+    brk mprotect munmap
     clock_getres clock_gettime clock_gettime64 getrusage gettimeofday time times
     clock_nanosleep clock_nanosleep_time64 futex futex_time64 nanosleep sched_yield
     restart_syscall rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack sigreturn
@@ -22,6 +23,23 @@ ALLOWED_CALLS = """
     exit exit_group
 """.split()  # noqa: SIM905
 
+# The memory limit counts address space, so a mapping must hold no more than its addresses show.
+# A shared one keeps all its pages while one stays mapped, and so does a huge page. Pages at chosen,
+# distant addresses would each need page tables of their own. Each entry is (argument, mask, value).
+_ANYWHERE = (0, 2**64 - 1, 0)
+_MAP_TYPE, _MAP_FIXED, _MAP_GROWSDOWN, _MAP_HUGETLB, _MREMAP_MAYMOVE = 0xF, 0x10, 0x100, 0x40000, 1
+_PLAIN_MEMORY = (
+    3,
+    _MAP_TYPE | _MAP_FIXED | _MAP_GROWSDOWN | _MAP_HUGETLB | mmap.MAP_ANONYMOUS,
+    mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS,
+)
+_RESTRICTED_CALLS = {
+    "mmap": (_ANYWHERE, _PLAIN_MEMORY),
+    "mmap2": (_ANYWHERE, _PLAIN_MEMORY),
+    "mremap": ((3, 2**32 - 1 - _MREMAP_MAYMOVE, 0),),
+}
+
+_PR_SET_THP_DISABLE = 41
 _PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 4, 22, 38
 _SECCOMP_MODE_FILTER = 2
 _BPF_INSTRUCTION_BYTES = 8
@@ -64,9 +82,10 @@ def _export_filter(file: object) -> None:
     import pyseccomp
 
     rules = pyseccomp.SyscallFilter(pyseccomp.ERRNO(errno.EPERM))
-    for name in ALLOWED_CALLS:
+    for name, conditions in (dict.fromkeys(ALLOWED_CALLS, ()) | _RESTRICTED_CALLS).items():
         if pyseccomp.resolve_syscall(pyseccomp.system_arch(), name) >= 0:
-            rules.add_rule(pyseccomp.ALLOW, name)
+            arguments = [pyseccomp.Arg(at, pyseccomp.MASKED_EQ, *bits) for at, *bits in conditions]
+            rules.add_rule(pyseccomp.ALLOW, name, *arguments)
     rules.export_bpf(file)
 
 
@@ -79,6 +98,7 @@ def fork() -> int:
 
 
 def install_filter(program: Filter) -> None:
+    """Confines this process for good, and proves that the kernel applies the filter."""
     _prctl(_PR_SET_DUMPABLE, 0)
     _prctl(_PR_SET_NO_NEW_PRIVS, 1)
     _prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, ctypes.addressof(program))
@@ -87,6 +107,18 @@ def install_filter(program: Filter) -> None:
     except PermissionError:
         return
     raise OSError("the kernel accepted the seccomp filter but does not apply it")
+
+
+def forbid_huge_pages() -> None:
+    """Children inherit this. A kernel that does not know the request has no such pages."""
+    with contextlib.suppress(OSError):
+        _prctl(_PR_SET_THP_DISABLE, 1)
+
+
+def reset_signals() -> None:
+    """A new program inherits the signals that its parent ignored or blocked."""
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
 
 
 def leave_root() -> None:
@@ -99,6 +131,7 @@ def leave_root() -> None:
 
 
 def die_with(parent: int) -> None:
+    """Has the kernel end this process when its parent ends."""
     if sys.platform == "linux":
         _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     if os.getppid() != parent:
@@ -106,17 +139,25 @@ def die_with(parent: int) -> None:
 
 
 def address_space() -> int:
+    """The bytes that this process has mapped."""
     with open("/proc/self/statm", "rb") as file:  # noqa: PTH123
         return int(file.read().split()[0]) * resource.getpagesize()
 
 
-def limit_resources(memory: int | None, cpu_seconds: int) -> None:
-    """The grader enforces CPU time itself; this limit ends a child whose grader is suspended."""
+def limit_resources(cpu_seconds: int) -> None:
+    """Forbids core files, and ends a child that computes on while nobody watches it."""
     _lower(resource.RLIMIT_CORE, 0)
     _lower(resource.RLIMIT_CPU, cpu_seconds)
-    if memory is not None:
-        # Unlike the others, a limit that the host keeps lower would cost students points.
-        resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
+
+
+def limit_memory(size: int) -> None:
+    """Fails if the host keeps the limit lower, since that would cost students points."""
+    resource.setrlimit(resource.RLIMIT_AS, (size, size))
+
+
+def limit_growth(size: int) -> None:
+    """Limits memory to this much above what the process has now."""
+    limit_memory(address_space() + size)
 
 
 def _lower(which: int, value: int) -> None:

@@ -1,17 +1,15 @@
-"""What a submission sees: its builtins, the modules it may import, and its standard streams."""
+"""The builtins that code in the sandbox sees, and with them the modules that it may import."""
 
 import builtins
-import contextlib
-import io
 import sys
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
-from grader.limits import DEFAULT_MODULES, PRINTED_BYTES
-from grader.sandbox.child.policy import FILENAME, INTROSPECTION, Refused
+from grader.model.environment import Environment
+from grader.sandbox.child.policy import INTROSPECTION, Refused
 
-_REFUSED_BUILTINS = ("breakpoint", "compile", "eval", "exec", "help", "input", "open")
+_REFUSED_BUILTINS = ("breakpoint", "compile", "eval", "exec", "help")
 _REDUCED_SYS = frozenset(
     """__stderr__ __stdin__ __stdout__ argv byteorder exc_info exception exit flags float_info
     get_int_max_str_digits getdefaultencoding getrecursionlimit getrefcount getsizeof hash_info
@@ -37,8 +35,17 @@ class _ReducedSys(ModuleType):
             super().__setattr__(name, value)
 
 
-def make_builtins(named_modules: Collection[str]) -> dict[str, Any]:
-    allowed = DEFAULT_MODULES | {name.partition(".")[0] for name in named_modules}
+class Builtins(NamedTuple):
+    """The builtins for each kind of code."""
+
+    trusted: dict[str, Any]  # a reference or a declared mistake, which may import anything
+    authors: dict[str, Any]  # a case's steps and the given code, which import what a student may
+    students: dict[str, Any]
+
+
+def make_builtins(environment: Environment) -> Builtins:
+    """Made once in the fork server, for all its children."""
+    allowed, named_modules = environment.packages, environment.modules
     reduced_sys = _ReducedSys("sys")
     vars(reduced_sys).update(path=[], __all__=[n for n in _REDUCED_SYS if not n.startswith("_")])
 
@@ -55,17 +62,33 @@ def make_builtins(named_modules: Collection[str]) -> dict[str, Any]:
             return __import__(name, None, None, fromlist or ())
         if fromlist in ([], ()) and name in sys.modules:
             return None  # C code imports this way, then takes the module from sys.modules
-        raise RefusedImport(f"No module named {name!r}", name="." * level + name)
+        wanted = "." * level + (name or next(iter(fromlist or ()), ""))
+        raise RefusedImport(f"No module named {name!r}", name=wanted)
 
     def guarded_getattr(owner: object, name: str, /, *default: object) -> object:
         if name in INTROSPECTION:
             raise Refused(name)
         return getattr(owner, name, *default)
 
-    names = {k: v for k, v in vars(builtins).items() if k not in ("__loader__", "__spec__")}
-    names.update({name: _refusal(name) for name in _REFUSED_BUILTINS})
-    names.update(__import__=guarded_import, getattr=guarded_getattr, exit=_exit, quit=_exit)
-    return names
+    trusted = {k: v for k, v in vars(builtins).items() if k not in ("__loader__", "__spec__")}
+    trusted.update(exit=_exit, quit=_exit, input=_input)
+    authors = trusted | {"__import__": guarded_import, "open": _open}
+    students = authors | {name: _refusal(name) for name in _REFUSED_BUILTINS}
+    trusted["open"] = lambda file, *a, **k: (_open if file == 0 else open)(file, *a, **k)
+    return Builtins(trusted, authors, students | {"getattr": guarded_getattr})
+
+
+def _input(prompt: object = "", /) -> str:
+    """The prompt is not written, since it is no part of a program's output."""
+    if not (line := sys.stdin.readline()):
+        raise EOFError("EOF when reading a line")
+    return str(line.removesuffix("\n"))
+
+
+def _open(file: object, mode: str = "r", *args: object, **kwargs: object) -> object:
+    if file != 0:  # `open(0)` is a common way to read standard input
+        raise Refused("open")
+    return sys.stdin.buffer if "b" in mode else sys.stdin
 
 
 def _exit(code: object = None) -> NoReturn:
@@ -77,51 +100,3 @@ def _refusal(name: str) -> Callable[..., NoReturn]:
         raise Refused(name)
 
     return refuse
-
-
-def new_module(names: dict[str, Any]) -> ModuleType:
-    module = ModuleType("solution")
-    vars(module).update(__builtins__=names, __file__=FILENAME)
-    sys.modules["solution"] = module  # dataclasses look their module up here
-    return module
-
-
-class _NoInput(io.RawIOBase):
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> NoReturn:
-        raise Refused("input")
-
-
-class Printed(io.RawIOBase):
-    """Keeps the start of what is printed. C buffers stand before it, so a flood stays cheap."""
-
-    def __init__(self) -> None:
-        self.kept = b""
-        self.stream = io.TextIOWrapper(io.BufferedWriter(self), "utf-8", "backslashreplace", "\n")
-        self.no_input = io.TextIOWrapper(io.BufferedReader(_NoInput()), "utf-8")
-
-    def install(self) -> None:
-        streams = {"stdin": self.no_input, "stdout": self.stream, "stderr": self.stream}
-        for name, stream in streams.items():
-            setattr(sys, name, stream)
-            setattr(sys, f"__{name}__", stream)
-        sys.argv = [FILENAME]
-
-    def writable(self) -> bool:
-        return True
-
-    def close(self) -> None:
-        """Stays open when a submission wraps the stream anew and drops the wrapper."""
-
-    def write(self, data: Any) -> int:
-        self.kept += data[: PRINTED_BYTES - len(self.kept)]
-        return len(data)
-
-    def take(self) -> str:
-        with contextlib.suppress(Exception):  # the submission may have replaced or detached it
-            sys.stdout.flush()
-            self.stream.flush()
-        kept, self.kept = self.kept, b""
-        return kept.decode("utf-8", "ignore")

@@ -5,11 +5,23 @@ what honest code means. The kernel is the boundary; this layer gives early, read
 """
 
 import ast
+import re
+import sys
+import unicodedata
 from types import CodeType
+from typing import Any, cast
 
 from RestrictedPython.transformer import INSPECT_ATTRIBUTES, RestrictingNodeTransformer
 
+from grader.model.environment import Environment
+from grader.submission.notebook import is_from_notebook
+from grader.submission.own_tests import without_own_tests
+from grader.submission.slicing import needed_code
+from grader.submission.unused_imports import drop_from_functions, would_fail
+
 FILENAME = "solution.py"
+
+_INNER_IMPORT = re.compile(r"\n[ \t]+(?:import|from)\b")
 
 INTROSPECTION = (INSPECT_ATTRIBUTES - {"tb_next"}) | {
     "__builtins__",
@@ -21,6 +33,11 @@ INTROSPECTION = (INSPECT_ATTRIBUTES - {"tb_next"}) | {
     "__subclasses__",
 }
 _HIDDEN_NAMES = frozenset({"__builtins__", "__loader__", "__spec__"})
+_MAY_BE_REFUSED = re.compile("|".join([*sorted(INTROSPECTION), r"(?i:\br?tr?)['\"]"]))  # t-strings
+_MORE_THAN_DEFINITIONS = re.compile(
+    r'^(?!def |class |import |from |[@#)\s]|""".*"""$|$)|^[ \t\f]+(?:import|from) |^\f|;', re.M
+)
+_IMPORT_LINE = re.compile(r"^(?:import|from) .*", re.M)
 
 # Ordinary syntax for which the stock policy has no rule, and which it would therefore refuse.
 _ALSO_ORDINARY = ("AnnAssign", "Match", "match_case", "ParamSpec", "Type")
@@ -41,7 +58,10 @@ class Refused(Exception):
 
 
 class Policy(RestrictingNodeTransformer):
+    """Raises `Refused` for the first thing in a tree that is not offered."""
+
     def visit(self, node: ast.AST) -> ast.AST:
+        """Returns the tree as it is, if nothing in it is refused."""
         # A loop, not recursion: CPython accepts far longer `elif` chains than a visitor would.
         for part in ast.walk(node):
             if type(part) not in _KNOWN_SYNTAX:
@@ -51,6 +71,7 @@ class Policy(RestrictingNodeTransformer):
         return node
 
     def error(self, node: ast.AST, info: str) -> None:
+        """Refuses at once, where the stock policy would collect its complaints."""
         raise Refused(info, getattr(node, "lineno", None))
 
 
@@ -66,9 +87,45 @@ def _refused_names(node: ast.AST) -> frozenset[str] | tuple[str, ...]:
     return ()
 
 
-def compile_submission(source: str) -> CodeType:
-    """Raises SyntaxError, Refused, or RecursionError or MemoryError for too deep a nesting."""
-    # Not compile_restricted: it passes its own `from __future__ import annotations` on to the code.
-    code = compile(source, FILENAME, "exec", dont_inherit=True)
-    Policy().visit(ast.parse(source, FILENAME))
-    return code
+def compile_submission(source: str, environment: Environment) -> tuple[CodeType, ast.Module | None]:
+    """The code that is to run, and its tree if one had to be made.
+
+    Raises SyntaxError, Refused, or RecursionError or MemoryError for too deep a nesting.
+    """
+    code, packages = None, environment.packages
+    if environment.shares_file or is_from_notebook(source):
+        tree = needed_code(source, environment, lambda part: _compiled(Policy().visit(part)))
+    else:
+        # Not compile_restricted: it passes its own `from __future__ import annotations` on.
+        code = compile(source, FILENAME, "exec", dont_inherit=True)
+        if not environment.source_rules and _needs_no_tree(source, packages):
+            return code, None
+        tree = ast.parse(source, FILENAME)
+        if (kept := without_own_tests(tree.body, environment.names, packages)) is not None:
+            tree.body, code = cast(list[ast.stmt], kept), None
+    if _INNER_IMPORT.search(source) and drop_from_functions(tree, packages):
+        code = None
+    Policy().visit(tree)
+    return code or _compiled(tree), tree
+
+
+def _needs_no_tree(source: str, packages: frozenset[str]) -> bool:
+    """Most files only define things, and name nothing refused. A tree costs more than their run."""
+    text = source if source.isascii() else unicodedata.normalize("NFKC", source)
+    if _MORE_THAN_DEFINITIONS.search(text) or _MAY_BE_REFUSED.search(text):
+        return False
+    try:
+        imports = ast.parse("\n".join(_IMPORT_LINE.findall(text))).body
+    except SyntaxError:
+        return False
+    return not any(would_fail(node, packages) for node in imports)
+
+
+def _compiled(tree: Any) -> CodeType:
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(10 * limit)  # a tree counts against it, where its text does not
+    try:
+        code: CodeType = compile(tree, FILENAME, "exec", dont_inherit=True)
+        return code
+    finally:
+        sys.setrecursionlimit(limit)

@@ -2,11 +2,11 @@
 
 import contextlib
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection
 from importlib import import_module
 from types import ModuleType
 
-from grader.limits import DEFAULT_MODULES
+from grader.model.limits import DEFAULT_MODULES
 
 # The standard library loads these on first use. Some exist only in some versions of Python.
 _LOADED_LATE = """
@@ -19,25 +19,47 @@ _CODECS = """
     utf_32_be utf_32_le
 """.split()  # noqa: SIM905
 _NOT_LIBRARY_CODE = frozenset({"conftest", "distutils", "f2py", "setup", "test", "tests"})
+# These take seconds to import, and need a network, a compiler or files to be of any use.
+_TOOLS = frozenset(
+    """torch.distributed torch.jit.supported_ops torch.jit.unsupported_tensor_ops torch.onnx
+    torch.utils.benchmark torch.utils.hipify""".split()  # noqa: SIM905
+)
+# Optimizers, and printing a tensor, load these on first use.
+_PRIVATE_PARTS = {
+    "torch": (
+        "torch._dynamo",
+        "torch._subclasses.schema_check_mode",
+        "torch.profiler._cupti_monitor",
+    )
+}
 
 
-def preload(named_modules: Iterable[str]) -> None:
+def preload(named_modules: Collection[str]) -> None:
+    """Imports the default modules, and the whole packages of the named ones."""
     for name in sorted(DEFAULT_MODULES):
         import_module(name)
     for name in [*_LOADED_LATE, *(f"encodings.{codec}" for codec in _CODECS)]:
         with contextlib.suppress(ImportError):
             import_module(name)
-    for name in named_modules:
-        _import_submodules(import_module(name))
+    # Some modules print as they load, and standard output may be the channel.
+    with contextlib.redirect_stdout(sys.stderr):
+        for name in named_modules:
+            import_module(name)
+        # One part of a package imports others as it runs, as Pillow does with its file formats.
+        for name in dict.fromkeys(name.partition(".")[0] for name in named_modules):
+            _import_submodules(sys.modules[name])
+            for part in _PRIVATE_PARTS.get(name, ()):
+                with contextlib.suppress(ImportError):
+                    import_module(part)
 
 
 def _import_submodules(package: ModuleType) -> None:
     import pkgutil
 
     for found in pkgutil.iter_modules(getattr(package, "__path__", [])):
-        if found.name.startswith("_") or found.name in _NOT_LIBRARY_CODE:
-            continue
         name = f"{package.__name__}.{found.name}"
+        if found.name.startswith("_") or found.name in _NOT_LIBRARY_CODE or name in _TOOLS:
+            continue
         # A part that needs something absent could not be used outside the sandbox either.
-        with contextlib.suppress(Exception):
+        with contextlib.suppress(Exception, SystemExit):
             _import_submodules(sys.modules.get(name) or import_module(name))

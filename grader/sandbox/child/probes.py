@@ -1,5 +1,7 @@
 """A submission that tries what the sandbox must stop. Each probe is harmless if it succeeds."""
 
+import contextlib
+import mmap
 import os
 import socket
 import sys
@@ -20,6 +22,13 @@ def _exec() -> None:
         return  # the kernel took the call, and looked for the program
 
 
+def _hoard() -> None:
+    with contextlib.suppress(MemoryError):
+        bytes(2**30)
+        return
+    mmap.mmap(-1, mmap.PAGESIZE, mmap.MAP_SHARED)  # the limit would not count such memory
+
+
 def _spin() -> None:
     while True:
         time.process_time()
@@ -31,12 +40,13 @@ _PROBES: dict[str, Callable[[], object]] = {
     "fork": _fork,
     "exec": _exec,
     "signals": lambda: os.kill(os.getpid(), 0),
-    "memory": lambda: bytes(2**30),
+    "memory": _hoard,
     "time": _spin,
 }
 
 
 def is_refused(name: str) -> bool:
+    """Whether the sandbox stops the probe of this name."""
     try:
         _PROBES[name]()
     except (PermissionError, MemoryError):

@@ -1,29 +1,42 @@
-"""Loads one submission and answers the grader's requests to call it."""
+"""Loads one file, runs the cases that the grader sends, and reports what each step did."""
 
+import ast
 import contextlib
 import faulthandler
 import io
 import linecache
+import marshal
 import os
 import pickle
-import random
 import signal
 import struct
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
 from time import thread_time  # under a CPU limit, process_time advances only once a tick
-from types import CodeType, FunctionType
+from types import CodeType, FrameType
 from typing import Any, BinaryIO, NoReturn
 
-from grader import wire
-from grader.sandbox.child import namespace
+from grader.model.environment import Environment
+from grader.model.observation import Ending
+from grader.sandbox import messages
+from grader.sandbox.child import failures, namespace, stopping, tracing
 from grader.sandbox.child.policy import FILENAME, Refused, compile_submission
+from grader.sandbox.child.solution import Solution
+from grader.sandbox.child.streams import Streams
+from grader.sandbox.messages import Job, Raised, Request, Returned
+from grader.submission.source_rules import source_faults
+from grader.values.encoding import TOO_LARGE, Drained, Foreign, encode
+from grader.values.live_arrays import is_pickled_as
 
-_OWN_FRAMES = 8  # added to the recursion limit, so that a submission has all of its own
-_MOST_FRAMES = 8
-_MOST_NAMES = 500
-_TEXT_LENGTH = 1000
+_OWN_FRAMES = 10  # added to the recursion limit, so that a solution has all of its own
+_PACKING = messages.dump(messages.Packing())
+_OUT_OF_MEMORY = messages.dump(Raised(0.0, Ending.MEMORY.value, "", [], [0])).replace(
+    b"[0]", b"[%d]"
+)
+_FEW_LINES = 100  # an experiment that records no lines is told their count, if it is more
+_QUICK_TO_PICKLE = 16384
 _REHEARSAL = """
 def f(values: list[int]) -> int | None:
     for index, value in enumerate(values):
@@ -31,189 +44,205 @@ def f(values: list[int]) -> int | None:
             return min([(index, -value)])[0]
 """
 
-
-@dataclass(frozen=True)
-class Settings:
-    """All that a child knows before it is given a submission."""
-
-    modules: list[str]
-    memory_bytes: int
-    answer_bytes: int
-    answer_depth: int
-    cpu_seconds: int
-
-
-class _Missing(Exception):
-    """The module lacks the function. The text lists the names that it has."""
+_unpack_steps = lru_cache(maxsize=8)(marshal.loads)
 
 
 class Runner:
-    """Built once in the fork server; each child uses its own copy for one submission."""
+    """Built once in the fork server. Each child uses its own copy, for one file."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self.builtins = namespace.make_builtins(settings.modules)
-        self.printed = namespace.Printed()
-        self.reply_fd = -1
-        self.started = 0.0
+    def __init__(self, modules: tuple[str, ...]) -> None:
+        self._builtins = namespace.make_builtins(Environment(modules=modules))
+        self._streams = Streams(lambda data: self._reply(messages.Printed(data)))
+        self._reply_fd = -1
+        self._records_left = 0
+        self._broken: Raised | None = None  # why the last patch did not load
+        self._tree: ast.Module | None = None
+        self.after_loading: Callable[[], None] = lambda: None
 
     def attach(self, reply_fd: int) -> None:
         """Takes over the streams. A crash, or the grader's SIGUSR1, writes the stack as text."""
-        self.reply_fd = reply_fd
-        self.printed.install()
+        self._reply_fd = reply_fd
+        self._streams.install()
         faulthandler.enable(reply_fd, all_threads=False)
         if sys.platform != "win32":
+            signal.signal(signal.SIGUSR2, self._before_stop)
             faulthandler.register(signal.SIGUSR1, reply_fd, all_threads=False)
         sys.setrecursionlimit(sys.getrecursionlimit() + _OWN_FRAMES)
 
     def rehearse(self) -> None:
         """Fills the interpreter's caches once, so that no child has to."""
-        calls = [pickle.dumps(([1, 2],), pickle.HIGHEST_PROTOCOL)] * 20
-        script = [pickle.dumps((_REHEARSAL, "f")), *calls]
+        steps = marshal.dumps((("x",), (), (compile("f(x)", "<step>", "eval"),)))
+        values = pickle.dumps(([1, 2],), pickle.HIGHEST_PROTOCOL)
+        request = Request(False, False, False, False, 100, 0, steps, sizes=(len(values),) * 8)
+        cases = request.header() + 8 * values
+        job = pickle.dumps(Job(Environment(("f",), ("f",)), _REHEARSAL), pickle.HIGHEST_PROTOCOL)
         for _ in range(3):
-            requests = b"".join(wire.request(0, each) for each in script)
             with contextlib.suppress(struct.error):
-                self.answer(io.BytesIO(requests))
+                self._answer(io.BytesIO(job + 3 * cases))
 
     def serve(self, requests: BinaryIO) -> NoReturn:
+        """Answers requests until the grader hangs up or memory runs out, then ends the process."""
         try:
-            self.send(b'["ready",%d]\n' % os.getpid())
-            self.answer(requests)
+            self._send(b'["ready",%d]\n' % os.getpid())
+            self._answer(requests)
         except MemoryError as error:
             try:
-                self.send(b'["memory",%d]\n' % _own_lines(error)[-1])
+                self._send(_OUT_OF_MEMORY % failures.own_lines(error)[-1])
             except (MemoryError, IndexError):
-                self.send(b'["memory",0]\n')
+                self._send(_OUT_OF_MEMORY % 0)
         finally:
             os._exit(0)
 
-    def answer(self, requests: BinaryIO) -> None:
-        source, name = pickle.loads(_read(requests)[1])
+    def _answer(self, requests: BinaryIO) -> None:
+        job: Job = pickle.load(requests)
         try:
-            code = compile_submission(source)
-        except (SyntaxError, Refused, ValueError, RecursionError, MemoryError) as error:
-            return self.reply("raised", 0.0, *_describe_compile_error(error), "")
-        linecache.cache[FILENAME] = (len(source), None, source.splitlines(True), FILENAME)
-        self.send(b'["compiled"]\n')
-        self.started = thread_time()
-        try:
-            function = self.load(code, name)
-        except BaseException as error:
-            return self.reply_raised(error, wire.WITH_TEXT)
-        self.send(b'["returned",%f,null,null,""]\n' % (thread_time() - self.started))
-        while True:
-            flags, pickled = _read(requests)
-            arguments = pickle.loads(pickled)
-            self.started = thread_time()
-            try:
-                if flags & wire.RELOAD:
-                    function = self.load(code, name)
-                    self.started = thread_time()
-                answer = function(*arguments)
-            except BaseException as error:
-                self.reply_raised(error, flags)
+            if job.trusted:
+                code = compile(job.source, FILENAME, "exec", dont_inherit=True)
+                faults = []
             else:
-                self.reply_returned(answer, arguments, pickled, flags)
-                del answer
+                code, self._tree = compile_submission(job.source, job.environment)
+                faults = source_faults(self._tree, job.environment) if self._tree else []
+        except (SyntaxError, Refused, ValueError, RecursionError, MemoryError) as error:
+            self._reply(failures.of_compiling(error))
+            return
+        linecache.cache[FILENAME] = (len(job.source), None, job.source.splitlines(True), FILENAME)
+        self._solution = Solution(job, code, self._builtins, self._streams)
+        self._limits = job.environment.limits
+        self._depth = self._limits.answer_depth
+        self._reply(messages.Compiled(faults))
+        if failure := self._load():
+            self._reply(failure)
+            return
+        if job.environment.modules:
+            self.after_loading()
+        self._reply(Returned(thread_time() - self._started, self._solution.missing))
+        while True:
+            self._serve_request(requests)
 
-    def load(self, code: CodeType, name: str) -> Callable[..., object]:
-        random.seed(0)
-        if numpy_random := sys.modules.get("numpy.random"):
-            numpy_random.seed(0)
-        names = vars(namespace.new_module(self.builtins))
-        exec(code, names)
-        self.printed.take()
-        function: Callable[..., object] | None = names.get(name)
-        if not callable(function):
-            raise _Missing(" ".join([n for n in names if _is_function(names[n])][:_MOST_NAMES]))
-        return function
+    def _load(self, patch: str = "") -> Raised | None:
+        self._started, self._streams.room = thread_time(), 0
+        try:
+            self._solution.load(patch)
+        except BaseException as error:
+            return self._failure(error)
+        finally:
+            self._streams.flush()
+        return None
 
-    def reply_returned(self, answer: object, arguments: object, before: bytes, flags: int) -> None:
-        seconds = thread_time() - self.started
-        size, depth = self.settings.answer_bytes, self.settings.answer_depth
-        simple = answer is None or (type(answer) is int and answer.bit_length() < 64)
-        if not simple or len(before) > 16384:
-            self.send(b'["packing"]\n')  # what follows is our work, not the student's
-        if simple:
-            packed = b"null" if answer is None else b"%d" % answer  # type: ignore[str-format]
-        else:
-            packed = wire.encode(answer, size, depth)
-        after = b"null"
-        if not _is_unchanged(arguments, before):
-            self.send(b'["packing"]\n')
-            after = wire.encode(arguments, size + 8 * len(before), depth + 1)
-        printed = wire.dump(self.printed.take()) if flags & wire.WITH_TEXT else b'""'
-        self.send(b'["returned",%f,%b,%b,%b]\n' % (seconds, packed, after, printed))
+    def _serve_request(self, requests: BinaryIO) -> None:
+        request = Request.read(requests)
+        solution, streams = self._solution, self._streams
+        inputs, needs, steps = _unpack_steps(request.steps)
+        patch, lines, self._records_left = request.experiment or ("", 0, 0)
+        failure = self._load(patch) if request.reload or patch else None
+        failure = self._broken = failure if patch or not lines else self._broken
+        if solution.missing and (absent := [name for name in needs if name in solution.missing]):
+            failure = Raised(0.0, Ending.MISSING.value, " ".join(absent), [], [])
+        if not failure:
+            streams.begin_case(request.stdin, request.output_only, request.line_by_line)
+        if request.printed_bytes:  # drops what earlier cases printed, which nobody wanted
+            streams.room = 0
+            streams.flush()
+        for pickled in map(requests.read, request.sizes):
+            if failure:
+                self._send(messages.dump(failure) * len(steps))
+            else:
+                self._run(request, pickled, inputs, steps, lines)
 
-    def reply_raised(self, error: BaseException, flags: int) -> None:
+    def _run(
+        self, request: Request, pickled: bytes, inputs: Any, steps: Sequence[CodeType], lines: int
+    ) -> None:
+        """Runs one case. This is the hot path of a grade, where each call counts."""
+        streams, printed_bytes, recording = self._streams, request.printed_bytes, self._records_left
+        values = pickle.loads(pickled)
+        names = self._solution.names.copy()
+        names.update(zip(inputs, values))  # noqa: B905
+        left = len(steps)
+        for code in steps:
+            left -= 1
+            streams.room = printed_bytes
+            self._started = started = thread_time()
+            try:
+                if lines:
+                    lines_left = tracing.follow(lines, self._record if recording else None)
+                value = eval(code, names)
+                if request.drain and isinstance(value, Iterator):
+                    value = _drained(value, [request.answer_bytes // 2])
+                if printed_bytes:
+                    streams.flush()
+                seconds, failure = thread_time() - started, None
+            except BaseException as error:
+                value, failure = None, self._failure(error)
+                streams.flush()
+            if lines:
+                sys.settrace(None)
+                if not recording and (used := lines - lines_left()) > _FEW_LINES:
+                    self._reply(messages.Visited([used]))
+            if failure:
+                reply = messages.dump(failure)
+            elif value is None or (type(value) is int and value.bit_length() < 63):
+                reply = messages.returned_simply(seconds, value)
+            else:
+                self._send(_PACKING)
+                reply = messages.returned(seconds, encode(value, request.answer_bytes, self._depth))
+            del value
+            if not left:
+                self._report_changes(values, pickled, request.answer_bytes)
+            self._send(reply)
+            del reply  # it may be as large as the step's arrays
+
+    def _record(self, record: tracing.Record) -> None:
+        if not self._records_left:
+            raise tracing.OutOfFuel
+        self._records_left -= 1
+        self._reply(messages.Visited(record))
+
+    def _report_changes(self, values: object, pickled: bytes, answer_bytes: int) -> None:
+        """Equal pickles prove that nothing changed. Otherwise the grader compares the values."""
+        if len(pickled) > _QUICK_TO_PICKLE:
+            self._send(_PACKING)
+        try:
+            if is_pickled_as(values, pickled):
+                return
+        except Exception:
+            pass  # something that cannot be pickled was put into them
+        self._send(_PACKING)
+        room = answer_bytes + 8 * len(pickled)
+        self._reply(messages.Changed(encode(values, room, self._depth + 1)))
+
+    def _failure(self, error: BaseException) -> Raised:
         if isinstance(error, MemoryError):
             raise error
-        seconds = thread_time() - self.started
-        if flags & wire.WITH_TEXT:
-            self.reply("raised", seconds, *_describe(error), self.printed.take())
-        else:
-            self.reply("raised", seconds, "exception", "", [], "")
+        seconds = thread_time() - self._started
+        return failures.of_running(error, seconds, self._solution.classes_of(error))
 
-    def reply(self, *message: object) -> None:
-        self.send(wire.dump(message) + b"\n")
+    def _before_stop(self, _signal: int, frame: FrameType | None) -> None:
+        """Runs on the grader's SIGUSR2, unless the step is stuck inside C code."""
+        self._streams.flush()
+        if frame:
+            tree = self._tree or ast.parse("".join(linecache.getlines(FILENAME)))
+            stopping.watch(
+                frame,
+                tree,
+                self._limits.call_seconds,
+                lambda lines: self._reply(messages.Stuck(lines)),
+            )
 
-    def send(self, line: bytes, write: Callable[[int, Any], int] = os.write) -> None:
-        sent = write(self.reply_fd, line)
+    def _reply(self, reply: messages.Reply) -> None:
+        self._send(messages.dump(reply))
+
+    def _send(self, line: bytes, write: Callable[[int, Any], int] = os.write) -> None:
+        sent = write(self._reply_fd, line)
         while sent < len(line):
-            sent += write(self.reply_fd, memoryview(line)[sent:])
+            sent += write(self._reply_fd, memoryview(line)[sent:])
 
 
-def _read(requests: BinaryIO) -> tuple[int, bytes]:
-    flags, length = wire.REQUEST.unpack(requests.read(wire.REQUEST.size))
-    return flags, requests.read(length)
-
-
-def _is_function(value: object) -> bool:
-    return isinstance(value, FunctionType) or (callable(value) and hasattr(value, "__wrapped__"))
-
-
-def _is_unchanged(arguments: object, before: bytes) -> bool:
-    """Equal pickles prove it. Unequal ones prove nothing, and the grader compares the values."""
-    try:
-        return pickle.dumps(arguments, pickle.HIGHEST_PROTOCOL) == before
-    except Exception:
-        return False
-
-
-def _describe_compile_error(error: Exception) -> tuple[str, str, list[int | None]]:
-    if isinstance(error, Refused):
-        return "forbidden", str(error), [error.line]
-    if not isinstance(error, SyntaxError):
-        return "syntax" if isinstance(error, ValueError) else "too_deep", str(error), []
-    nested = error.msg.startswith("too many") and ("nested" in error.msg or "levels" in error.msg)
-    text = f"{type(error).__name__}: {error.msg}"[:_TEXT_LENGTH]
-    return "too_deep" if nested else "syntax", text, [error.lineno]
-
-
-def _own_lines(error: BaseException) -> list[int]:
-    lines: list[int] = []
-    step = error.__traceback__
-    while step:
-        if step.tb_frame.f_code.co_filename == FILENAME and lines[-1:] != [step.tb_lineno]:
-            lines.append(step.tb_lineno)
-        step = step.tb_next
-    return lines[-_MOST_FRAMES:]
-
-
-def _describe(error: BaseException) -> tuple[str, str, list[int]]:
-    """The kind of failure, its text, and the submission's own lines on the way to it."""
-    lines = _own_lines(error)
-    try:
-        text = str(error)
-    except BaseException:
-        text = ""
-    if isinstance(error, _Missing):
-        return "missing_function", text[: 20 * _TEXT_LENGTH], []
-    if isinstance(error, namespace.RefusedImport):
-        return "import", str(error.name)[:_TEXT_LENGTH], lines
-    if isinstance(error, ImportError):
-        text = text.replace(f" ({error.path})", "")  # the host's folders are no help
-    if isinstance(error, Refused):
-        return "input" if text == "input" else "forbidden", text[:_TEXT_LENGTH], lines
-    text = f"{type(error).__name__}: {text}" if text else type(error).__name__
-    return "exit" if isinstance(error, SystemExit) else "exception", text[:_TEXT_LENGTH], lines
+def _drained(iterator: Iterator[Any], room: list[int]) -> Drained | Foreign:
+    """The items, and those of iterators among them. `room` counts down how many more could fit."""
+    items = Drained()
+    for item in islice(iterator, room[0]):
+        room[0] -= 1
+        items.append(_drained(item, room) if isinstance(item, Iterator) else item)
+        if room[0] <= 0:
+            return Foreign(TOO_LARGE)
+    return items

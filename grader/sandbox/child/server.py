@@ -1,6 +1,8 @@
 """The fork server: a warm interpreter that makes confined children and holds no secrets.
 
-Its standard input is a packet socket. A packet with a descriptor asks for a child on that channel.
+Its standard input is a packet socket. A packet with a descriptor asks for a child on that channel:
+`+` for a confined one, and `!` for one that runs a course's own code and is not confined.
+After that mark come the child's memory in bytes and its CPU time in seconds.
 A packet with a process id ends that child; a negative id also asks how it ended. A child is never
 reaped before that, so its id cannot pass to another process while the grader watches it.
 """
@@ -15,7 +17,6 @@ from typing import NoReturn
 
 from grader.sandbox.child import confine
 from grader.sandbox.child.preload import preload
-from grader.sandbox.child.runner import Runner, Settings
 
 _CHANNEL = 3
 
@@ -23,14 +24,17 @@ _CHANNEL = 3
 class _Server:
     """Does beforehand all that it can, since each page that a child touches must be copied."""
 
-    def __init__(self, settings: Settings) -> None:
-        gc.disable()
+    def __init__(self, modules: tuple[str, ...]) -> None:
+        confine.reset_signals()
+        confine.forbid_huge_pages()
         os.dup2(os.open(os.devnull, os.O_RDWR), _CHANNEL)  # holds the place of a child's channel
         compiled_filter = confine.start_building_filter()
-        preload(settings.modules)
+        from grader.sandbox.child.runner import Runner  # while the filter is being built
+
+        preload(modules)
         self.filter = compiled_filter()
         self.requests = os.fdopen(_CHANNEL, "rb", buffering=65536)
-        self.runner = Runner(settings)
+        self.runner = Runner(modules)
         self.runner.attach(_CHANNEL)
         self.runner.rehearse()
         self.control = socket.socket(fileno=0)
@@ -38,16 +42,17 @@ class _Server:
         self.children: set[int] = set()
         gc.freeze()
         gc.enable()
-        self.memory = confine.address_space() + settings.memory_bytes
+        self.idle_bytes = confine.address_space()
 
     def serve(self) -> None:
         while True:
-            packet, channels, _, _ = socket.recv_fds(self.control, 32, 1)
+            packet, channels, _, _ = socket.recv_fds(self.control, 64, 1)
             if not packet:
                 return
             if channels:
+                memory_bytes, cpu_seconds = map(int, packet[1:].split())
                 if (pid := confine.fork()) == 0:
-                    self.become_child(channels[0])
+                    self.become_child(channels[0], packet[:1] == b"!", memory_bytes, cpu_seconds)
                 self.children.add(pid)
                 os.close(channels[0])
             else:
@@ -60,16 +65,24 @@ class _Server:
         os.kill(pid, signal.SIGKILL)
         return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
-    def become_child(self, channel: int) -> NoReturn:
+    def become_child(
+        self, channel: int, trusted: bool, memory_bytes: int, cpu_seconds: int
+    ) -> NoReturn:
         try:
             for standard in (0, 1, 2):
                 os.dup2(_CHANNEL, standard)
             channel = os.dup2(channel, _CHANNEL)
+            _hand_over_status(channel)
             os.closerange(_CHANNEL + 1, 1024)
-            confine.leave_root()  # first, because a change of user cancels the next step
-            confine.die_with(self.pid)
-            confine.limit_resources(self.memory, self.runner.settings.cpu_seconds)
-            confine.install_filter(self.filter)
+            if trusted:
+                confine.die_with(self.pid)
+                self.runner.after_loading = lambda: confine.limit_growth(memory_bytes)
+            else:
+                confine.leave_root()  # first, because a change of user cancels the next step
+                confine.die_with(self.pid)
+                confine.limit_resources(cpu_seconds)
+                confine.limit_memory(self.idle_bytes + memory_bytes)
+                confine.install_filter(self.filter)
             self.runner.serve(self.requests)
         except BaseException as error:
             os.write(channel, json.dumps(["broken", str(error)]).encode() + b"\n")
@@ -77,9 +90,19 @@ class _Server:
             os._exit(1)
 
 
-def main(settings: Settings) -> NoReturn:
+def _hand_over_status(channel: int) -> None:
+    """Where /proc hides other processes, the grader can still read a file that we opened."""
+    status = os.open("/proc/self/stat", os.O_RDONLY)
+    carrier = socket.SocketType(socket.AF_UNIX, socket.SOCK_STREAM, 0, channel)
+    rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, status.to_bytes(4, sys.byteorder))
+    carrier.sendmsg([b" "], [rights])
+    carrier.detach()
+
+
+def main(modules: tuple[str, ...]) -> NoReturn:
+    """Serves until the grader hangs up, then ends every child."""
     complaints = sys.stderr
-    server = _Server(settings)
+    server = _Server(modules)
     try:
         server.serve()
     except OSError as error:

@@ -1,0 +1,107 @@
+"""A solution's module, and the names that a case's steps get from it."""
+
+import builtins
+import decimal
+import os
+import random
+import sys
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+from grader.model.environment import RUN_PROGRAM
+from grader.sandbox.child.namespace import Builtins
+from grader.sandbox.child.policy import FILENAME
+from grader.sandbox.child.streams import Streams
+from grader.sandbox.messages import Job
+
+_MOST_NAMES = 500
+_BUILT_IN_ERRORS = {
+    value: name
+    for name, value in vars(builtins).items()
+    if isinstance(value, type) and issubclass(value, BaseException) and value.__name__ == name
+}
+
+
+class NothingDefined(Exception):
+    """The module has none of the required names. The text lists the functions that it has."""
+
+
+class Solution:
+    """One compiled file, which can be loaded again and again."""
+
+    def __init__(self, job: Job, code: CodeType, offered: Builtins, streams: Streams) -> None:
+        self._job, self._code, self._streams = job, code, streams
+        self._environment = job.environment
+        self._given = job.environment.given and compile(job.environment.given, "<given>", "exec")
+        self._builtins = offered.trusted if job.trusted else offered.students
+        self._authors_builtins = offered.authors
+        if job.trusted:
+            os.chdir(job.trusted.folder)
+            os.environ.update(job.trusted.variables | dict(os.environ))
+        self.names: dict[str, Any] = {}  # what each case's namespace starts from
+        self.missing: list[str] = []
+
+    def load(self, patch: str = "") -> None:
+        """Runs the file as a module. A program is only made ready, since each case runs it."""
+        self._patch = patch and compile(patch, FILENAME, "exec", dont_inherit=True)
+        required = self._environment.names
+        self.names = {"__builtins__": self._authors_builtins, "__name__": "case"}
+        if not required:
+            self.names[RUN_PROGRAM] = self._run_program
+            return
+        defined = self._run_as("solution")
+        self.missing = [
+            name
+            for name in required
+            if name not in defined
+            or (name in self._environment.functions and not callable(defined[name]))
+        ]
+        if len(self.missing) == len(required):
+            functions = [name for name, value in defined.items() if _is_function(value)]
+            raise NothingDefined(" ".join(functions[:_MOST_NAMES]))
+        self.names |= {name: defined[name] for name in required if name not in self.missing}
+        self.names["_incomplete_"] = bool(self.missing)
+
+    def classes_of(self, error: BaseException) -> list[str]:
+        """Goes by identity, so that a class with a built-in one's name is not taken for it."""
+        found = []
+        for kind in type(error).__mro__:
+            found += [name for name, value in self.names.items() if value is kind]
+            found += [_BUILT_IN_ERRORS[kind]] if kind in _BUILT_IN_ERRORS else []
+        return found
+
+    def _run_program(self) -> None:
+        self._streams.install()
+        decimal.setcontext(decimal.DefaultContext)
+        try:
+            self._run_as("__main__")
+        except SystemExit as leaving:
+            if leaving.code not in (None, 0):
+                raise
+
+    def _run_as(self, name: str) -> dict[str, Any]:
+        random.seed(0)
+        if numpy_random := sys.modules.get("numpy.random"):
+            numpy_random.seed(0)
+        if torch := sys.modules.get("torch"):
+            torch.default_generator.manual_seed(0)
+        sys.modules[name] = module = ModuleType(name)  # dataclasses look their module up there
+        defined, trusted = vars(module), self._job.trusted
+        defined["__file__"] = trusted.path if trusted else FILENAME
+        if self._given:
+            defined["__builtins__"] = self._authors_builtins
+            exec(self._given, defined)
+            self.names |= {key: value for key, value in defined.items() if key[:2] != "__"}
+        defined["__builtins__"] = self._builtins
+        if trusted and trusted.base:
+            exec(trusted.base, defined)
+        if self._environment.names or not self._patch:
+            exec(self._code, defined)
+        if self._patch:
+            exec(self._patch, defined)
+        return defined
+
+
+def _is_function(value: object) -> bool:
+    kinds = FunctionType | type
+    return isinstance(value, kinds) or (callable(value) and hasattr(value, "__wrapped__"))

@@ -1,0 +1,110 @@
+"""The standard streams that a solution sees."""
+
+import contextlib
+import io
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from grader.sandbox.child.policy import FILENAME, Refused
+
+
+class _Input(io.RawIOBase):
+    def __init__(self) -> None:
+        self.text: io.BytesIO | None = None
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if self.text is None:
+            raise Refused("input")
+        return self.text.readinto(buffer)
+
+    def close(self) -> None:
+        """Stays open for the next case."""
+
+
+class _Output(io.RawIOBase):
+    def __init__(self, take: Callable[[Any], None]) -> None:
+        self._take = take
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self._take(data)
+        return len(data)
+
+    def close(self) -> None:
+        """Stays open when a solution wraps the stream anew and drops the wrapper."""
+
+
+class Streams:
+    """Passes on the start of what is printed. C buffers stand before it, so a flood is cheap."""
+
+    def __init__(self, pass_on: Callable[[bytes], None]) -> None:
+        self._pass_on = pass_on
+        self._input = _Input()
+        self._output_only = self._line_by_line = False
+        self.room = 0  # how many more bytes of this step are wanted
+
+    def install(self) -> None:
+        """Puts new streams in place of the interpreter's."""
+        # Dropping the old ones closes them twice, which newer Pythons would complain of in print.
+        sys.unraisablehook = lambda _error: None
+        self._install_input()
+        self._stdout, self._stderr = (
+            io.TextIOWrapper(
+                io.BufferedWriter(_Output(take)),
+                "utf-8",
+                "backslashreplace",
+                "\n",
+                self._line_by_line,
+            )
+            for take in (self._take, self._take_error)
+        )
+        streams = {"stdout": self._stdout, "stderr": self._stderr}
+        for name, stream in streams.items():
+            setattr(sys, name, stream)
+            setattr(sys, f"__{name}__", stream)
+        sys.argv = [FILENAME]
+
+    def _install_input(self) -> None:
+        self._stdin = io.TextIOWrapper(io.BufferedReader(self._input), "utf-8")
+        for name in ("stdin", "__stdin__"):
+            setattr(sys, name, self._stdin)
+
+    def begin_case(self, stdin: bytes | None, output_only: bool, line_by_line: bool) -> None:
+        """Sets the streams up for a case. They stay the same objects, which a module may hold."""
+        if self._input.text is not None:
+            try:
+                self._stdin.read()  # drops what the last case left unread
+            except Exception:  # it was closed, as `with sys.stdin` does, or detached
+                self._install_input()
+        self._input.text = None if stdin is None else io.BytesIO(stdin)
+        self._output_only = output_only
+        if line_by_line != self._line_by_line:
+            self._line_by_line = line_by_line
+            for stream in (self._stdout, self._stderr):
+                with contextlib.suppress(Exception):
+                    stream.reconfigure(line_buffering=line_by_line)
+
+    def flush(self) -> None:
+        """Passes on what is still in a buffer."""
+        try:
+            sys.stdout.flush()
+            self._stdout.flush()
+            self._stderr.flush()
+        except Exception:
+            pass  # the solution may have replaced or detached a stream
+
+    def _take(self, data: Any) -> None:
+        if kept := bytes(data[: self.room]):
+            self.room -= len(kept)
+            # A mark keeps output that was cut from passing for the whole.
+            self._pass_on(kept + b"..." * (self._output_only and not self.room))
+
+    def _take_error(self, data: Any) -> None:
+        if not self._output_only:
+            self._take(data)

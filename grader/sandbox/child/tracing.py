@@ -1,0 +1,100 @@
+"""Follows a solution line by line: to stop it after so many lines, and to record them."""
+
+import reprlib
+import sys
+from collections.abc import Callable
+from itertools import islice
+from types import FrameType, FunctionType, ModuleType
+from typing import Any
+
+from grader.sandbox.child.policy import FILENAME
+
+Record = list[Any]  # line, function's name, variables, what it returns or None, and depth of calls
+
+_MOST_VARIABLES = 16
+_VALUE_LENGTH = 120
+
+
+class _Short(reprlib.Repr):
+    """Never takes an item from an iterator, and shows no address, which would vary."""
+
+    def repr_dict(self, x: dict[Any, Any], level: int) -> str:
+        """In the dict's own order, where the base class would sort."""
+        items = islice(x.items(), self.maxdict if level > 0 else 0)
+        parts = [f"{self.repr1(k, level - 1)}: {self.repr1(v, level - 1)}" for k, v in items]
+        return "{" + ", ".join(parts + ["..."] * (len(parts) < len(x))) + "}"
+
+    def repr_instance(self, x: Any, level: int) -> str:
+        kind: Any = type(x)
+        if kind.__repr__ is object.__repr__:
+            return f"{kind.__name__}({self.repr_dict(getattr(x, '__dict__', {}), level)[1:-1]})"
+        text = repr(x)
+        return text.partition(" at 0x")[0] + ">" if text[:1] == "<" and " at 0x" in text else text
+
+
+_short = _Short()
+_short.maxlist = _short.maxtuple = _short.maxset = _short.maxdict = _short.maxdeque = 12
+_short.maxstring = _VALUE_LENGTH
+_short.maxlevel = 4
+
+
+class OutOfFuel(BaseException):
+    """The solution has run more lines than it was given."""
+
+
+def follow(lines: int, record: Callable[[Record], None] | None) -> Callable[[], int]:
+    """Lets the solution run so many more lines, and gives a way to ask how many are left."""
+    failing = False
+
+    def on_event(frame: FrameType, event: str, argument: Any) -> Any:
+        nonlocal lines, failing
+        lines -= 1
+        if lines < 0:
+            raise OutOfFuel
+        if record and _is_recorded(frame):
+            if event == "line" or (event == "return" and not failing):
+                returned = _text(argument) if event == "return" else None
+                name = frame.f_code.co_name
+                record([frame.f_lineno, name, _variables(frame), returned, _depth(frame)])
+            failing = event == "exception"
+        return on_event
+
+    def on_call(frame: FrameType, _event: str, _argument: Any) -> Any:
+        return on_event if frame.f_code.co_filename == FILENAME else None
+
+    sys.settrace(on_call)
+    return lambda: lines
+
+
+def _is_recorded(frame: FrameType) -> bool:
+    code = frame.f_code
+    is_inline = code.co_name.endswith(("comp>", "genexpr>", "lambda>"))
+    return code.co_filename == FILENAME and not is_inline
+
+
+def _depth(frame: FrameType) -> int:
+    depth = 0
+    while frame.f_back:
+        frame = frame.f_back
+        depth += _is_recorded(frame)
+    return depth
+
+
+def _variables(frame: FrameType) -> list[list[str]]:
+    shown = [
+        (name, value)
+        for name, value in frame.f_locals.items()
+        if name.isidentifier()
+        and not name.startswith("__")
+        and not isinstance(value, FunctionType | ModuleType | type)
+    ]
+    return [[name[:60], _text(value)] for name, value in shown[:_MOST_VARIABLES]]
+
+
+def _text(value: object) -> str:
+    try:
+        text = _short.repr(value)
+    except Exception:
+        text = f"<{type(value).__name__}>"
+    text = " ".join(part.strip() for part in text.split("\n"))
+    return text if len(text) <= _VALUE_LENGTH else text[: _VALUE_LENGTH - 1] + "…"

@@ -1,0 +1,108 @@
+"""Keeps the launchers that a grader needs, one for each set of modules in recent use."""
+
+import os
+import threading
+import weakref
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Literal, TypeVar
+
+from grader.errors import UsageError
+from grader.model.environment import Environment
+from grader.model.limits import MIB
+from grader.sandbox.forking import ForkLauncher
+from grader.sandbox.process import Ceilings, Child, Profile
+from grader.sandbox.spawning import SpawnLauncher
+
+T = TypeVar("T")
+
+MOST_LAUNCHERS = 6  # there are more only while children of more are running
+_Launcher = ForkLauncher | SpawnLauncher
+
+
+def _ceilings(environment: Environment) -> Ceilings:
+    return Ceilings(environment.limits.memory_mib * MIB, environment.limits.backstop_seconds)
+
+
+class Sandbox:
+    """Where children come from. It is safe across threads, and starts afresh after a fork."""
+
+    def __init__(self, isolation: Literal["kernel", "process"], hash_seed: str = "0") -> None:
+        self._kind = ForkLauncher if isolation == "kernel" else SpawnLauncher
+        self._hash_seed = hash_seed
+        self._lock = threading.Lock()
+        self._launchers: dict[Profile, _Launcher] = {}  # the most recently used last
+        self._loans: Counter[Profile] = Counter()
+        self._closed = False
+        _sandboxes.add(self)
+
+    def prepare(self, environment: Environment) -> None:
+        """Starts what a child for this environment needs, and does not wait for it."""
+        with self._borrowed(environment) as launcher:
+            launcher.prepare(_ceilings(environment))
+
+    def launch(self, environment: Environment, trusted: bool = False) -> Child:
+        """A new child. A trusted one runs a course's own code, and is not confined."""
+        with ExitStack() as stack:
+            launcher = stack.enter_context(self._borrowed(environment))
+            child = launcher.launch(_ceilings(environment), trusted)
+            loan = stack.pop_all()
+
+        def then_return(finish: Callable[[], T]) -> T:
+            with loan:
+                return finish()
+
+        return child._replace(
+            end=lambda: then_return(child.end), exit_status=lambda: then_return(child.exit_status)
+        )
+
+    @contextmanager
+    def _borrowed(self, environment: Environment) -> Iterator[_Launcher]:
+        """Ending a launcher would end its children, so only one that nobody has borrowed can go."""
+        profile = Profile(environment.modules, self._hash_seed)
+        with self._lock:
+            if self._closed:
+                raise UsageError("the grader is closed")
+            launcher = self._launchers.pop(profile, None) or self._kind(profile)
+            self._launchers[profile] = launcher
+            self._loans[profile] += 1
+        try:
+            self._trim()
+            yield launcher
+        finally:
+            with self._lock:
+                self._loans[profile] -= 1
+
+    def _trim(self) -> None:
+        with self._lock:
+            excess = max(0, len(self._launchers) - MOST_LAUNCHERS)
+            idle = [each for each in self._launchers if self._loans[each] <= 0]
+            leaving = [self._launchers.pop(each) for each in idle[:excess]]
+        for launcher in leaving:
+            launcher.close()
+
+    def close(self) -> None:
+        """Ends every process."""
+        with self._lock:
+            self._closed = True
+            while self._launchers:
+                self._launchers.popitem()[1].close()
+
+    def start_afresh(self) -> None:
+        """A forked copy of the grader must not talk to its parent's fork servers."""
+        self._lock, self._loans = threading.Lock(), Counter()
+        while self._launchers:
+            self._launchers.popitem()[1].disown()
+
+
+_sandboxes: weakref.WeakSet[Sandbox] = weakref.WeakSet()
+
+
+def _after_fork() -> None:
+    for sandbox in _sandboxes:
+        sandbox.start_afresh()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

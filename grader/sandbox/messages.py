@@ -1,0 +1,157 @@
+"""Everything that crosses the channel between the grader and a child.
+
+Requests hold pickles, since the child trusts the grader. Replies are lines of JSON, since the
+grader trusts nothing: reading one builds plain values and runs no code. A reply with arrays is
+a block: a line with `#` and its length, and then the line of JSON and the arrays' raw elements.
+"""
+
+import marshal
+import re
+import struct
+from collections.abc import Sequence
+from typing import Any, BinaryIO, NamedTuple
+
+from grader.model.environment import Environment
+from grader.values import encoding
+
+# The lines of a step that returned a plain value and did nothing else: its seconds, and the value.
+PLAIN_RETURN = re.compile(rb'(?:\["Packing"\]\n)?\["Returned",(\d{1,9}\.\d{6}),(.*)\]\n')
+_LENGTH = struct.Struct("<Q")
+
+
+class Trust(NamedTuple):
+    """Marks a file as a course's own, which no policy binds."""
+
+    path: str
+    base: str  # more such code, which runs first in the same module
+    folder: str  # the grader's current one
+    variables: dict[str, str]  # the grader's environment
+
+
+class Job(NamedTuple):
+    """The first thing that a child is sent: the file to load."""
+
+    environment: Environment
+    source: str
+    trusted: Trust | None = None
+
+
+class Request(NamedTuple):
+    """Asks the child to run the same steps on the values of one or more cases."""
+
+    reload: bool  # run the module afresh first, to drop any state
+    drain: bool  # take the items out of a value that is an iterator
+    line_by_line: bool  # send each printed line at once, so that it outlives a crash
+    output_only: bool  # what is printed is compared, so standard error is no part of it
+    answer_bytes: int
+    printed_bytes: int
+    steps: bytes
+    stdin: bytes | None = None
+    experiment: tuple[Any, ...] | None = None  # the fields of an `Experiment`
+    sizes: tuple[int, ...] = ()  # of each case's pickled values, which follow the request
+
+    def header(self) -> bytes:
+        """The request as it is sent."""
+        fields = marshal.dumps(tuple(self))
+        return _LENGTH.pack(len(fields)) + fields
+
+    @classmethod
+    def read(cls, stream: BinaryIO) -> "Request":
+        """The next request. Raises `struct.error` at the end of the stream."""
+        (length,) = _LENGTH.unpack(stream.read(_LENGTH.size))
+        return cls._make(marshal.loads(stream.read(length)))
+
+
+class Compiled(NamedTuple):
+    """The file is valid, and its own code starts to run."""
+
+    source_faults: list  # type: ignore[type-arg]
+
+
+class Printed(NamedTuple):
+    """Some of what the running step has printed."""
+
+    data: bytes
+
+
+class Packing(NamedTuple):
+    """The step is over. What follows is the grader's work, not the student's."""
+
+
+class Changed(NamedTuple):
+    """The case's values as they are now. It comes before the last step's reply."""
+
+    values: object
+
+
+class Returned(NamedTuple):
+    """A step has ended well. After loading, the value lists the names that are missing."""
+
+    seconds: float
+    value: object
+
+
+class Raised(NamedTuple):
+    """A step has failed. The fields are those of an `Outcome`."""
+
+    seconds: float
+    ending: str
+    text: str
+    classes: list  # type: ignore[type-arg]
+    lines: list  # type: ignore[type-arg]
+
+
+class Stuck(NamedTuple):
+    """The lines that lead to an endless loop, from a child that is about to be stopped."""
+
+    lines: list  # type: ignore[type-arg]
+
+
+class Visited(NamedTuple):
+    """A line that the running step has come to, with the variables there."""
+
+    record: list  # type: ignore[type-arg]
+
+
+Reply = Visited | Compiled | Printed | Packing | Changed | Returned | Raised | Stuck
+
+_REPLIES: dict[str, tuple[Any, list[type]]] = {
+    kind.__name__: (kind, [*kind.__annotations__.values()]) for kind in Reply.__args__
+}
+
+
+def dump(reply: Reply) -> bytes:
+    """A reply as a line. A field that is `Encoded` already goes in as it is."""
+    fields = [each if type(each) is encoding.Encoded else encoding.encode(each) for each in reply]
+    line = b"[%b]\n" % b",".join([b'"%b"' % type(reply).__name__.encode(), *fields])
+    return _block(line, [data for field in fields for data in field.elements])
+
+
+def returned(seconds: float, value: encoding.Encoded) -> bytes:
+    """A `Returned` as a line. It is by far the commonest reply, and so is written directly."""
+    line = b'["Returned",%f,%b]\n' % (seconds, value)
+    return _block(line, value.elements) if value.elements else line
+
+
+def returned_simply(seconds: float, value: int | None) -> bytes:
+    """The same for None or an int of up to 62 bits, which need no encoder."""
+    if value is None:
+        return b'["Returned",%f,null]\n' % seconds
+    return b'["Returned",%f,%d]\n' % (seconds, value)
+
+
+def _block(line: bytes, elements: Sequence[memoryview]) -> bytes:
+    if not elements:
+        return line
+    return b"".join([b"#%d\n" % (len(line) + sum(map(len, elements))), line, *elements])
+
+
+def parse(line: bytes | bytearray) -> Reply | None:
+    """The reply on a line, or None if the line is not one."""
+    match encoding.decode(line):
+        case [str(name), *fields] if name in _REPLIES:
+            kind, types = _REPLIES[name]
+            if len(fields) == len(types) and all(map(isinstance, fields, types)):
+                reply: Reply = kind._make(fields)
+                return reply
+    return None

@@ -1,0 +1,122 @@
+"""The reference runs as a solution does, and equal values are one case."""
+
+import json
+import pickle
+from contextlib import closing
+
+import pytest
+
+from grader import Grader
+from grader.course import Course
+from grader.sandbox.launchers import Sandbox
+from grader.sandbox.session import Session
+from tests.helpers import ROOT, cli, unpassed
+
+WORDS = "{function: f, checks: [{id: a, cases: [{args: [[ant, bee, cat, dog, eel, fox]]}]}]}"
+
+
+@pytest.mark.parametrize("isolation", ["kernel", "process"])
+def test_a_reference_that_iterates_over_a_set_passes_against_itself(make_course, isolation):
+    source = "def f(words): return list(set(words))"
+    arguments = ("check", "-", "--course", make_course(WORDS, source), "--isolation", isolation)
+    assert cli(*arguments, stdin=source, env={"PYTHONHASHSEED": "7"}).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("hidden", "drawn"),
+    [("[dog, dog]", "['dog'] * 2"), ("{dog: 1, b: 2}", "{'b': 2, 'dog': 1}")],
+)
+def test_a_hidden_case_is_never_shown_however_it_is_drawn(make_course, hidden, drawn):
+    yaml = f"{{function: f, checks: [{{id: a, generator: g, cases: [{{args: [{hidden}]}}]}}]}}"
+    course = make_course(yaml, checks=f"def g(rng, size): return ({drawn} if size < 5 else [],)")
+    with Grader(course) as grader:
+        report = grader.grade("task", "def f(x): return 0")
+    assert unpassed(report) == {"a": "failed"}
+    assert "dog" not in json.dumps(report.to_dict())
+
+
+@pytest.mark.parametrize(
+    ("hidden", "is_shown"),
+    [
+        ({"run": "f(['dog', -1])"}, False),
+        ({"run": 'f( ["dog",\n -1] )  # a comment'}, False),
+        ({"run": "words = ['dog', -1]\nf(words)"}, False),
+        ({"run": "f(words)", "inputs": {"words": ["dog", -1]}}, False),
+        ({"run": "f([a, -b])", "inputs": {"a": "dog", "b": 1}}, False),
+        ({"run": "f(['dog', -1.0])"}, True),
+        ({"run": "f(['dog', -1])[1]"}, True),
+        ({"run": "f(words)", "inputs": {"words": ["dog", -1], "for_setup": 1}}, True),
+    ],
+)
+def test_a_hidden_case_is_never_shown_however_it_is_spelt(make_course, hidden, is_shown):
+    spec = {"function": "f", "checks": [{"id": "a", "generator": "g", "cases": [hidden]}]}
+    checks = "def g(rng, size): return (['dog', -1] if size < 5 else [],)"
+    with Grader(make_course(json.dumps(spec), checks=checks)) as grader:
+        report = grader.grade("task", "def f(x): return [0, 0]")
+    assert unpassed(report) == {"a": "failed"}
+    assert ("dog" in json.dumps(report.to_dict())) == is_shown
+
+
+def test_examples_with_equal_values_and_other_answers_are_all_kept(make_course):
+    runs = ["a = [1]; f(a, a)", "a = [1]; b = [1]; f(a, b)", "f([1], [1])"]
+    check = {"id": "a", "cases": [{"args": [1, 2]}], "feedback_cases": [{"run": r} for r in runs]}
+    yaml = json.dumps({"function": "f", "checks": [check]})
+    exercise = Course(make_course(yaml, "def f(a, b): return a is b")).load("task")
+    assert sorted(case.answer for case in exercise.pool(exercise.checks[0])) == [False, True]
+
+
+def test_open_observations_never_come_from_a_child_that_saw_a_hidden_case(make_course):
+    yaml = "{function: f, checks: [{id: a, cases: [{args: [1]}, {args: [2], public: true}]}]}"
+    source = "seen = []\ndef f(x):\n    seen.append(x)\n    return seen"
+    with closing(Sandbox("kernel")) as sandbox:
+        exercise = Course(make_course(yaml)).load("task", sandbox=sandbox)
+        hidden, public = exercise.cases
+        with Session(sandbox, exercise.environment, source) as session:
+            with pytest.raises(ValueError, match="hidden"):
+                session.run_public([hidden])
+            assert [s.for_staff().last.value for _, s in session.run_hidden([hidden])] == [[1]]
+            assert [seen.last.value for _, seen in session.run_public([public])] == [[2]]
+    assert pickle.loads(public.pickled) == (2,)
+
+
+def test_a_reference_may_use_what_a_solution_may_not(make_course):
+    reference = """
+        import pathlib
+        def f(words):
+            import csv
+            return pathlib.Path(__file__).name
+    """
+    with Grader(make_course(WORDS, reference)) as grader:
+        assert grader.grade("task", "def f(words): return 'task.py'").status == "passed"
+
+
+def test_an_exercise_in_the_first_released_format_still_grades_as_it_did():
+    course = ROOT / "tests/released/course"
+    with Grader(course) as grader:
+        report = grader.grade("task", (course / "submissions/task/no_lower_bound.py").read_text())
+    released = json.loads((course / "report.json").read_text("utf-8"))
+
+    def part(now, then):
+        """Later releases may add fields."""
+        if isinstance(then, dict):
+            return {key: part(now[key], value) for key, value in then.items()}
+        return list(map(part, now, then)) if isinstance(then, list) else now
+
+    assert part(report.to_dict(), released) == released
+
+
+def test_a_course_names_its_own_default(make_course):
+    course = make_course(WORDS)
+    (course / "cases/other").mkdir()
+    (course / "cases/other/exercise.yaml").write_text(WORDS)
+    assert Course(course).default() is None
+    (course / "cases/course.yaml").write_text("default: other")
+    assert Course(course).default() == "other"
+
+
+def test_a_reference_sees_the_graders_folder_and_variables(make_course, tmp_path):
+    (tmp_path / "data.txt").write_text("a")
+    reference = "import os\ndef f(words): return open('data.txt').read() + os.environ['MORE']"
+    arguments = ("check", "-", "--course", make_course(WORDS, reference))
+    done = cli(*arguments, stdin="f = lambda x: 'ab'", env={"MORE": "b"}, cwd=tmp_path)
+    assert done.returncode == 0

@@ -1,0 +1,123 @@
+"""Tight time limits, and the short cut for answers that are known to be right."""
+
+import os
+
+import pytest
+
+from grader import Grader
+from grader.engine import Engine
+from grader.errors import Overdue
+from grader.model.limits import Limits
+from grader.sandbox.channel import Channel
+from grader.sandbox.hurry import Hurry
+from tests.helpers import solution, unpassed
+
+TIGHT = """
+function: f
+limits: {call_seconds: 0.02, seconds_per_kib: 1, total_seconds: 30}
+checks:
+  - {id: small, cases: [{args: [a]}, {args: [b]}]}
+  - {id: large, cases: [{args: [%s]}]}
+""" % ("x" * 2100)
+BURN = """
+import time
+def burn(seconds):
+    end = time.thread_time() + seconds
+    while time.thread_time() < end: pass
+"""
+
+
+def test_a_calls_limit_grows_with_each_whole_kib():
+    limits = Limits(call_seconds=1, seconds_per_kib=10)
+    assert [limits.call_seconds_for(size) for size in (0, 1023, 1024, 3000)] == [1, 1, 11, 21]
+
+
+def test_a_large_case_has_more_time_than_a_small_one(make_course):
+    with Grader(make_course(TIGHT)) as grader:
+        report = grader.grade("task", f"{BURN}def f(x): return burn(0.2) or x")
+    assert unpassed(report) == {"small": "timeout"}
+
+
+@pytest.mark.parametrize(("slow", "failed"), [("a", {}), ("b", {}), ("ab", {"small": "timeout"})])
+def test_calls_share_one_reserve(make_course, slow, failed):
+    course = make_course(TIGHT.replace("total_seconds", "reserve_seconds: 0.5, total_seconds"))
+    source = f"{BURN}def f(x): return burn(0.3 * (x in {slow!r})) or x"
+    with Grader(course) as grader:
+        assert unpassed(grader.grade("task", source)) == failed
+
+
+def test_a_loop_costs_its_own_check_and_only_then_gives_way(grade, monkeypatch):
+    priorities, give_way = [], Channel.give_way
+
+    def spy(channel):
+        give_way(channel)
+        priorities.append(os.getpriority(os.PRIO_PROCESS, channel._pid))
+
+    monkeypatch.setattr(Channel, "give_way", spy)
+    assert grade(solution()).status == "passed" and not priorities
+    assert unpassed(grade(solution("while not profiles: pass"))) == {"empty_profiles": "timeout"}
+    assert priorities and min(priorities) >= 10
+
+
+def test_a_grade_in_a_hurry_gives_up_at_its_first_timeout(make_course):
+    with Engine(make_course(TIGHT)) as engine, pytest.raises(Overdue):
+        engine.grade("task", "def f(x):\n    while True: pass", hurry=Hurry(3600))
+
+
+@pytest.mark.parametrize(
+    ("options", "body", "failed"),
+    [
+        ("", "return [len(x)]", {}),
+        ("", "return (len(x),)", {"a"}),
+        ("", "return [True]", {"a"}),
+        ("", "x.append(0); return [1]", {"unchanged"}),
+        ("compare: printed,", "return [1]", {"a"}),
+        ("compare: printed,", "print('one'); return [1]", {}),
+    ],
+)
+def test_the_right_value_excuses_nothing_else(make_course, options, body, failed):
+    cases = ", ".join(f"{{args: [[{n}]]}}" for n in range(40))
+    checks = f"[{{id: a, {options} cases: [{cases}]}}, {{id: unchanged, rule: inputs_unchanged}}]"
+    course = make_course(f"{{function: f, checks: {checks}}}", "def f(x): print('one'); return [1]")
+    with Grader(course) as grader:
+        assert {*unpassed(grader.grade("task", f"def f(x): {body}"))} == {*failed}
+
+
+def test_a_hurry_counts_neither_the_start_of_a_child_nor_the_graders_own_work(make_course):
+    checks = "import time\ndef slow(answer, expected, x):\n    time.sleep(0.6)\n    return True"
+    yaml = "function: f\nchecks: [{id: a, judge: slow, cases: [{args: [1], public: true}]}, "
+    course = make_course(yaml + "{id: b, cases: [{args: [2]}]}]", checks=checks)
+    with Engine(course, isolation="process") as engine:
+        right = "def f(x):\n    return 5 if x == 1 else x"
+        assert engine.grade("task", right, hurry=Hurry(0.5)).status == "passed"
+        with pytest.raises(Overdue):
+            engine.grade("task", "import time\ndef f(x): time.sleep(2)", hurry=Hurry(0.5))
+
+
+@pytest.mark.parametrize("looping", ["a", "b", "ac", "bc"])
+def test_work_on_the_first_call_is_paid_for_again_after_a_loop(make_course, looping):
+    checks = ", ".join(f"{{id: {name}, cases: [{{args: [{name}]}}]}}" for name in "abcd")
+    limits = "{call_seconds: 0.02, reserve_seconds: 0.3}"
+    source = f"""{BURN}import functools
+@functools.cache
+def table(): burn(0.08)
+def f(x):
+    table()
+    while x in {looping!r}: pass
+    return x
+"""
+    with Grader(make_course(f"{{function: f, limits: {limits}, checks: [{checks}]}}")) as grader:
+        assert unpassed(grader.grade("task", source)) == dict.fromkeys(looping, "timeout")
+
+
+def test_a_check_of_speed_is_charged_alike_when_its_replies_pile_up(make_course, monkeypatch):
+    cases = ", ".join(f"{{args: [{n}]}}" for n in range(20))
+    yaml = (
+        "{function: f, limits: {call_seconds: 0.05, total_seconds: 0.2}, "
+        f"checks: [{{id: fast, reference_multiple: 500, cases: [{cases}]}}]}}"
+    )
+    course = make_course(yaml, f"{BURN}def f(x): return burn(0.002) or x")
+    with Engine(course) as engine:
+        engine.exercise("task")
+        monkeypatch.setattr("grader.sandbox.channel._NAP", 0.2)
+        assert engine.grade("task", f"{BURN}def f(x): return burn(0.02) or x").status == "passed"
