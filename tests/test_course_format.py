@@ -11,8 +11,8 @@ from grader.authoring.yaml_writer import flow
 from grader.course import Course
 from grader.course.spec import json_schema
 from grader.course.yaml_reader import Document
-from grader.values import difference
-from tests.helpers import RIGHT, ROOT, cli, solution, unpassed
+from grader.values.comparing import difference
+from tests.helpers import ROOT, cli, solution, unpassed
 from tests.test_values import values
 
 HEAD = "function: f\nchecks:\n  - id: a\n    cases:\n"
@@ -162,8 +162,8 @@ def f(x):
 """
     with Grader(make_course(one_case("[[1, 2]]", "modules: [numpy]"))) as grader:
         assert unpassed(grader.grade("task", source)) == {}
-    unloaded = solution(top="import typing; assert 'numpy' not in typing.sys.modules")
-    assert (grade(unloaded).status, grade(f"import numpy\n{RIGHT}").status) == (
+    unloaded = solution("assert 'numpy' not in typing.sys.modules", "import typing")
+    assert (grade(unloaded).status, grade(solution("numpy", "import numpy")).status) == (
         "passed",
         "rejected",
     )
@@ -174,7 +174,8 @@ def test_the_published_schema_is_current_and_fits_the_bundled_exercises():
     assert published == json_schema()
     for path in ROOT.glob("cases/*/exercise.yaml"):
         jsonschema.validate(
-            json.loads(json.dumps(Document(path, path.read_bytes()).data)), json.loads(published)
+            json.loads(json.dumps(Document(path, path.read_bytes()).data, default=str)),
+            json.loads(published),
         )
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(yaml.safe_load(FAULTS["misspelt key"][0]), json.loads(published))

@@ -1,15 +1,30 @@
-"""YAML and a reference in, a validated Exercise out."""
+"""YAML and a reference in, a validated exercise or homework out.
+
+Whatever reads YAML or builds is imported late, since a cached exercise needs none of it.
+"""
+
+from __future__ import annotations
 
 import os
+import re
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from grader.course.builder import Builder
-from grader.course.exercise import Exercise, Text
+from grader.course import cache, compiled
+from grader.course.author_code import read
+from grader.course.sources import is_practice
 from grader.errors import CourseError, UsageError
 from grader.i18n import _
+from grader.model.exercise import Exercise, Text
+from grader.model.homework import Assignment
+from grader.sandbox.launchers import Sandbox
+
+if TYPE_CHECKING:
+    from grader.course.files import ExerciseFiles
+    from grader.course.homework import HomeworkFile
 
 DEFAULT_SEED = "public"
-_DEFAULT_EXERCISE = "pick_profile"
 
 
 def _bundled_course() -> Path:
@@ -18,6 +33,7 @@ def _bundled_course() -> Path:
 
 
 def seed_in_use(given: str | None) -> str:
+    """The given seed, or the public one."""
     return DEFAULT_SEED if given in (None, "") else str(given)
 
 
@@ -26,20 +42,46 @@ def authors_course(given: str | None) -> str | None:
     return "." if given is None and any(Path().glob("cases/*/exercise.yaml")) else given
 
 
+def _named_default(path: Path) -> str:
+    content = read(path)
+    key = cache.key_of("default", content)
+    if (named := cache.get(key)) is None:
+        from grader.course.spec import CourseSpec
+        from grader.course.yaml_reader import Document
+
+        named = (Document(path, content).convert(CourseSpec).default or "").encode()
+        cache.put(key, named)
+    return named.decode()
+
+
 class Course:
+    """A folder of exercises. Without one, it is the course that comes with the grader."""
+
     def __init__(self, root: str | os.PathLike[str] | None = None) -> None:
-        self.root = _bundled_course() if root is None else Path(root).resolve()
-        if not self.ids():
+        self.location = _bundled_course() if root is None else Path(root).absolute()
+        self.root = self.location.resolve()  # where that leads now, if it is a link
+        if not self.exercise_ids():
             raise CourseError.at(self.root, None, "not a course: it has no cases/*/exercise.yaml")
 
     def ids(self) -> list[str]:
+        """The ids of its exercises and homeworks."""
+        homeworks = (path.parent.name for path in self.root.glob("cases/*/homework.yaml"))
+        return sorted({*self.exercise_ids(), *homeworks})
+
+    def exercise_ids(self) -> list[str]:
+        """The ids of its exercises."""
         return sorted(path.parent.name for path in self.root.glob("cases/*/exercise.yaml"))
 
     def default(self) -> str | None:
-        ids = self.ids()
-        if len(ids) == 1:
+        """The exercise that a command takes when none is named."""
+        ids = self.exercise_ids()
+        if len(ids) == 1 and not (self.root / "cases" / "course.yaml").is_file():
             return ids[0]
-        return _DEFAULT_EXERCISE if _DEFAULT_EXERCISE in ids else None
+        # A course that began as a copy of the bundled one keeps that one's default.
+        paths = (root / "cases" / "course.yaml" for root in (self.root, _bundled_course()))
+        path = next((path for path in paths if path.is_file()), None)
+        named = path and _named_default(path)
+        return named if named in self.ids() else ids[0] if len(ids) == 1 else None
 
     def choose(self, exercise_id: str | None) -> str:
         """The given id if the course has it, and for None the default one."""
@@ -53,9 +95,75 @@ class Course:
             return exercise_id
         raise UsageError(message.format(id=exercise_id, ids=", ".join(ids)))
 
+    def named_by(self, file: str, content: bytes = b"") -> str | None:
+        """The id that `grader start` leaves in a file's name, or in a notebook's last cell."""
+        in_cell = re.findall(rb"""check_notebook\(\\?["']([\w.-]{1,100})""", content)
+        ids = self.ids()
+        return next((n for n in (Path(file).stem, *map(bytes.decode, in_cell)) if n in ids), None)
+
+    def homework(self, assignment_id: str) -> HomeworkFile | None:
+        """The homework of this id, unless the id is an exercise's. Runs no exercise's code."""
+        if not (self.root / "cases" / assignment_id / "homework.yaml").is_file():
+            return None
+        from grader.course.homework import HomeworkFile
+
+        return HomeworkFile(self.root, assignment_id, self.exercise_ids())
+
+    def members(self, assignment_id: str) -> list[str]:
+        """The ids of a homework's exercises, or an exercise's own."""
+        homework = self.homework(assignment_id)
+        return list(homework.points) if homework else [assignment_id]
+
     def title(self, exercise_id: str) -> Text:
         """Runs none of the exercise's code."""
-        return Builder(self.root, exercise_id).spec.title or exercise_id
+        from grader.course.files import ExerciseFiles
 
-    def load(self, exercise_id: str | None, seed: str = DEFAULT_SEED) -> Exercise:
-        return Builder(self.root, self.choose(exercise_id)).build(seed)
+        file = self.homework(exercise_id) or ExerciseFiles(self.root, exercise_id)
+        return file.spec.title or exercise_id
+
+    def missing_modules(self, exercise_id: str) -> list[str]:
+        """What must be installed before the exercise can load. Runs none of its code."""
+        from grader.course.files import ExerciseFiles
+        from grader.course.installing import missing_modules
+
+        every = (ExerciseFiles(self.root, each) for each in self.members(exercise_id))
+        return list(dict.fromkeys(name for files in every for name in missing_modules(files)))
+
+    def files(self, exercise_id: str | None) -> ExerciseFiles:
+        """The files of an exercise that can run here. For any other, raises `NotInstalled`."""
+        from grader.course.files import ExerciseFiles
+        from grader.course.installing import require_modules
+
+        files = ExerciseFiles(self.root, self.choose(exercise_id))
+        require_modules(files)
+        return files
+
+    def load(
+        self, exercise_id: str | None, seed: str = DEFAULT_SEED, sandbox: Sandbox | None = None
+    ) -> Assignment:
+        """Reads an exercise or a homework. With no sandbox, a reference gets an interpreter."""
+        used = sandbox or Sandbox("process")
+        return self.assemble(exercise_id, lambda each: self.load_cached(each, seed, used))
+
+    def assemble(self, assignment_id: str | None, load: Callable[[str], Exercise]) -> Assignment:
+        """What an id names, made of the exercises that `load` gives."""
+        chosen = self.choose(assignment_id)
+        homework = self.homework(chosen)
+        return homework.build(load) if homework else load(chosen)
+
+    def load_exercise(
+        self, exercise_id: str, seed: str = DEFAULT_SEED, sandbox: Sandbox | None = None
+    ) -> Exercise:
+        """Builds an exercise afresh."""
+        from grader.course.builder import Builder
+        from grader.course.practice import load_practice
+
+        if is_practice(self.root):
+            return load_practice(self.files(exercise_id))
+        return Builder(self.files(exercise_id), sandbox or Sandbox("process")).build(seed)
+
+    def load_cached(self, exercise_id: str, seed: str, sandbox: Sandbox) -> Exercise:
+        """Like `load_exercise`, but what an earlier start has built is not built again."""
+        if is_practice(self.root):
+            return self.load_exercise(exercise_id)
+        return compiled.load(self.root, exercise_id, seed, sandbox)

@@ -1,229 +1,179 @@
 """Joins an exercise's files into an Exercise, and refuses any that is faulty."""
 
-import contextlib
-import functools
 import hashlib
-import importlib.util
 import math
-import pickle
-import random
-import time
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import Any, TypeVar
 
-from msgspec import UNSET
-
-from grader import wire
-from grader.course.exercise import Case, Check, Exercise, Mistake
-from grader.course.scripts import Script, read, within
-from grader.course.shaping import Misfit, Signature, shape
-from grader.course.spec import CheckSpec, ExerciseSpec, InputSpec
-from grader.course.yaml_reader import Document, Where
+from grader.course.cases import CaseMaker, Draft
+from grader.course.declaration import declaration
+from grader.course.features import misspelling
+from grader.course.files import ExerciseFiles, is_installed, refuse_practice
+from grader.course.pools import Pools, with_factor
+from grader.course.spec import CheckSpec, CourseSpec, as_tuple
+from grader.course.trusted import Predictor, TrustedFile
+from grader.course.yaml_reader import Document
 from grader.errors import CourseError
-from grader.limits import MAX_STRETCH, MIB
+from grader.model.case import Case
+from grader.model.environment import RUN_PROGRAM
+from grader.model.exercise import (
+    CaseCheck,
+    Check,
+    Exercise,
+    FormatRule,
+    Mistake,
+    SourceRule,
+    UnchangedRule,
+)
+from grader.model.limits import MAX_TIME_FACTOR
 from grader.report import Fingerprints
-from grader.values import Tolerance, difference, show
-
-T = TypeVar("T")
+from grader.sandbox.launchers import Sandbox
 
 _DEFAULT_COUNT = 10
-_POOL_SIZES = (1, 2, 3, 4)
-_POOL_DRAWS = 10
 _TIMINGS = 3
 
 
 class Builder:
-    def __init__(self, root: Path, exercise_id: str) -> None:
-        self.root = root
-        self.id = exercise_id
-        self.folder = root / "cases" / exercise_id
-        self.reference_path = root / "reference" / f"{exercise_id}.py"
-        path = self.folder / "exercise.yaml"
-        self._content = read(path)
-        self.document = Document(path, self._content)
-        self.spec = self.document.convert(ExerciseSpec)
-        self._limits = self.spec.limits.resolve()
-        self._tolerance = Tolerance(self.spec.tolerance, self.spec.relative_tolerance)
-        self._scripts: dict[Path, Script] = {}
-        self._feedback_cases: dict[str, list[Case]] = {}
+    """Builds one exercise."""
+
+    def __init__(self, files: ExerciseFiles, sandbox: Sandbox) -> None:
+        self.files, self._spec, self._sandbox = files, files.spec, sandbox
+        refuse_practice(files.root)
+        self._check_spec()
+        sandbox.prepare(files.environment)  # it warms up while the cases are drawn
+        files.require(files.reference_path, self._spec.function or files.id, ("function",))
+        path = files.reference_path
+        self.reference = TrustedFile(sandbox, files.environment, path, files.read(path))
+        self.maker = CaseMaker(files, self.reference)
 
     def build(self, seed: str) -> Exercise:
-        return self.guarded(lambda: self._build(seed))
-
-    def guarded(self, work: Callable[[], T]) -> T:
-        return within(6 + 2 * self._limits.total_seconds, self.root, work)
-
-    def _build(self, seed: str) -> Exercise:
-        spec = self.spec
-        self._require_distinct("checks", [check.id for check in spec.checks])
-        self._require_distinct("mistakes", [mistake.id for mistake in spec.mistakes])
-        if all(check.rule for check in spec.checks):
-            raise self.document.fault(("checks",), "no check has cases")
-        for index, name in enumerate(spec.modules):
-            if not _is_installed(name):
-                raise self.document.fault(("modules", index), f"`{name}` is not installed")
-        reference = self._function(self.reference_path, spec.function, ("function",))
-        self._signature = self._script(self.reference_path).call(
-            "reading the annotations", Signature, reference
-        )
-        checks = tuple(
-            self._check(check, ("checks", i), seed) for i, check in enumerate(spec.checks)
-        )
-        mistakes = tuple(
-            Mistake(
-                m.id, m.message, self._function(self.folder / "mistakes.py", m.id, ("mistakes", i))
-            )
-            for i, m in enumerate(spec.mistakes)
-        )
-        sources = [self._content, *(script.source for script in self._scripts.values())]
-        self._hidden = {case.pickled for check in checks for case in check.cases if not case.public}
+        """The seed decides the generated hidden cases."""
+        files, spec = self.files, self._spec
+        first_lines = files.guarded(lambda: declaration(files))
+        graded, shown = files.guarded(lambda: self._drafts(seed))
+        answered = self.maker.answered([*graded, *shown])
+        cases: dict[str, list[Case]] = {}
+        for case in answered[: len(graded)]:
+            cases.setdefault(case.check, []).append(case)
+        checks = tuple(self._check(check, cases.get(check.id, [])) for check in spec.checks)
+        mistakes_file = self._mistakes_file()
+        default = next(iter(files.environment.names), RUN_PROGRAM)
+        helpers = files.modules.get(files.checks_path)
+        contents = [files.content, self.reference.content]
+        contents += [each.content for each in (helpers, mistakes_file) if each]
+        attached = [each.content for each in files.document.attachments.values()]
         return Exercise(
-            id=self.id,
-            folder=self.folder,
-            reference_path=self.reference_path,
-            function=spec.function,
-            declaration=self._signature.declaration(spec.function),
-            parameters=self._signature.names,
-            title=spec.title or self.id,
-            modules=(*spec.modules, *filter(_is_installed, spec.optional_modules)),
-            absent_modules=tuple(m for m in spec.optional_modules if not _is_installed(m)),
-            limits=self._limits,
-            tolerance=self._tolerance,
+            id=files.id,
+            folder=files.folder,
+            reference_path=files.reference_path,
+            title=spec.title or files.id,
+            declaration=first_lines,
+            parameters=files.signature(spec.function).names if spec.function else (),
+            environment=files.environment,
+            absent_modules=tuple(m for m in spec.optional_modules if not is_installed(m)),
             checks=checks,
-            mistakes=mistakes,
+            mistakes=tuple(Mistake(m.id, m.message, m.replaces or default) for m in spec.mistakes),
             fingerprints=Fingerprints(
-                _digest(*map(_as_saved_anywhere, sources)), _digest(_bytes(seed))
+                _digest(*map(_as_saved_anywhere, contents), *attached),
+                _digest(seed.encode(errors="surrogatepass")),
             ),
-            pool=functools.cache(lambda check: self.guarded(lambda: self._pool(check))),
+            pool=Pools(self.maker, answered[: len(graded)], answered[len(graded) :]),
+            predict=Predictor(mistakes_file),
+            hints=spec.hints and _course_spec(files).hints,
         )
 
-    def _require_distinct(self, key: str, ids: list[str]) -> None:
-        seen = set()
-        for index, each in enumerate(ids):
-            if each in seen:
-                raise self.document.fault((key, index, "id"), f"duplicate id `{each}`")
-            seen.add(each)
+    def _check_spec(self) -> None:
+        spec, fault = self._spec, self.files.document.fault
+        listed = {"checks": [c.id for c in spec.checks], "mistakes": [m.id for m in spec.mistakes]}
+        for key, ids in listed.items():
+            seen = set()
+            for index, each in enumerate(ids):
+                if each in seen:
+                    raise fault((key, index, "id"), f"duplicate id `{each}`")
+                seen.add(each)
+        if all(check.rule for check in spec.checks):
+            raise fault(("checks",), "no check has cases")
+        for index, check in enumerate(spec.checks):
+            if cause := _contradiction(check):
+                raise fault(("checks", index), f"the check `{check.id}` {cause}")
+            for key in ("forbid", "require"):
+                for feature in as_tuple(getattr(check, key)):
+                    if cause := misspelling(feature, self.files.environment.packages):
+                        raise fault(("checks", index, key), f"`{feature}` can never match: {cause}")
+        if spec.setup and not self.files.environment.names:
+            raise fault(("setup",), "a program has no steps to set up: use `given`")
 
-    def _script(self, path: Path) -> Script:
-        if path not in self._scripts:
-            self._scripts[path] = Script(path)
-        return self._scripts[path]
+    def _drafts(self, seed: str) -> tuple[list[Draft], list[Draft]]:
+        """The cases to grade, and those that are only for feedback."""
+        graded: list[Draft] = []
+        shown: list[Draft] = []
+        for at, check in enumerate(self._spec.checks):
+            with self.files.compiling(("checks", at, "run")):
+                compile(check.run, "<step>", "exec", dont_inherit=True)
+            if check.property:
+                self.files.helper(check, "property")
+            for index, case in enumerate(check.cases):
+                graded.append(
+                    self.maker.written(check, case, ("checks", at, "cases", index), case.public)
+                )
+            count = check.count or _DEFAULT_COUNT
+            sizes = [100 - 90 * left // max(count - 1, 1) for left in reversed(range(count))]
+            graded += self.maker.drawn(check, f"hidden/{seed}", sizes, public=False)
+            for index, spec in enumerate(check.feedback_cases):
+                where = ("checks", at, "feedback_cases", index)
+                shown.append(self.maker.written(check, spec, where, public=True))
+        return graded, shown
 
-    def _function(self, path: Path, name: str, where: Where) -> Callable[..., Any]:
-        if not path.is_file():
-            raise self.document.fault(where, f"`{name}` needs {path}, which does not exist")
-        if found := self._script(path).function(name):
-            return found
-        raise self.document.fault(where, f"{path} has no function `{name}`")
+    def _check(self, spec: CheckSpec, cases: list[Case]) -> Check:
+        common = (spec.id, spec.title or spec.id, spec.hint, spec.points)
+        predicate = self.files.helper(spec, "property") if spec.property else None
+        if spec.rule == "inputs_unchanged":
+            return UnchangedRule(*common)
+        if spec.rule == "source":
+            return SourceRule(*common)
+        if spec.rule and predicate:
+            return FormatRule(*common, predicate)
+        factor = 1.0
+        if spec.reference_multiple:
+            # Each timing has a module of its own, or a reference with a cache would seem instant.
+            slowest = max(cases, key=lambda case: case.expected.seconds)
+            timings = self.reference.observe([slowest] * _TIMINGS, reload_every=1)
+            wanted = spec.reference_multiple * min(each.seconds for each in timings)
+            factor = time_factor(wanted, self.files.environment.limits.call_seconds)
+        return CaseCheck(*common, with_factor(cases, factor), predicate, factor)
 
-    def _check(self, spec: CheckSpec, where: Where, seed: str) -> Check:
-        if cause := _contradiction(spec):
-            raise self.document.fault(where, f"the check `{spec.id}` {cause}")
-        named = {
-            key: self._function(self.folder / "checks.py", name, (*where, key))
-            for key, name in (("property", spec.property), ("generator", spec.generator))
-            if name
-        }
-        cases = [self._written(c, (*where, "cases", i), c.public) for i, c in enumerate(spec.cases)]
-        count = spec.count or _DEFAULT_COUNT
-        sizes = [100 - 90 * left // max(count - 1, 1) for left in reversed(range(count))]
-        cases += self.draw(spec, f"hidden/{seed}", sizes, public=False)
-        self._feedback_cases[spec.id] = [
-            self._written(case, (*where, "feedback_cases", i), public=True)
-            for i, case in enumerate(spec.feedback_cases)
-        ]
-        title = spec.title or spec.id
-        holds = named.get("property")
-        stretch = self._stretch(cases, spec.reference_multiple) if spec.reference_multiple else 1.0
-        return Check(
-            spec.id, title, spec.hint, spec.points, spec.rule, holds, tuple(cases), stretch
-        )
-
-    def _stretch(self, cases: list[Case], multiple: float) -> float:
-        """Fits the limits to this machine, by the least of a few timings: noise only adds time."""
-        slowest = max(cases, key=lambda case: case.reference_seconds)
-        # Each timing has a module of its own, or a reference with a cache would seem instant.
-        scripts = (Script(self.reference_path) for _ in range(_TIMINGS))
-        seconds = min(self._timed(each, slowest.pickled, slowest.origin)[1] for each in scripts)
-        tenths = math.ceil(10 * multiple * seconds / self._limits.call_seconds)
-        return min(max(tenths / 10, 1.0), MAX_STRETCH)
-
-    def draw(self, spec: CheckSpec, seed: str, sizes: Sequence[int], public: bool) -> list[Case]:
-        """A case from the check's generator for each size."""
-        if not spec.generator:
-            return []
-        script = self._script(self.folder / "checks.py")
-        generator = self._function(script.path, spec.generator, ())
-        rng = random.Random(_bytes(f"{seed}/{self.id}/{spec.id}"))
-        cases = []
-        for size in sizes:
-            origin = f"{spec.generator} at size {size}"
-            given = script.call(origin, generator, rng, size)
-            try:
-                if not isinstance(given, list | tuple | dict):
-                    raise Misfit("a generator returns a tuple of arguments")
-                cases.append(self.answered(given, public, origin))
-            except Misfit as error:
-                line = getattr(getattr(generator, "__code__", None), "co_firstlineno", None)
-                raise CourseError.at(script.path, line, f"{origin}: {error}") from None
-        return cases
-
-    def _written(self, spec: InputSpec, where: Where, public: bool) -> Case:
-        origin = f"{self.document.path}:{self.document.line(where)}"
-        key = "args"
+    def _mistakes_file(self) -> TrustedFile | None:
+        files, mistakes = self.files, self._spec.mistakes
+        if not mistakes:
+            return None
+        files.require(files.mistakes_path, mistakes[0].id, ("mistakes", 0))
+        environment = files.environment
+        names = (*environment.names, *(mistake.id for mistake in mistakes))
+        acting = environment._replace(names=names, functions=())
+        # Unless a solution is one function, a mistake needs the rest of the reference.
+        base = self.reference.source if self._spec.names or len(environment.names) > 1 else ""
+        path = files.mistakes_path
+        file = TrustedFile(self._sandbox, acting, path, files.read(path), base)
         try:
-            case = self.answered(spec.args, public, origin)
-            key = "expect"
-            if spec.expect is not UNSET:
-                expected = self._signature.answer(spec.expect)
-                readings = (expected, spec.expect)
-                if all(difference(case.expected, each, self._tolerance) for each in readings):
-                    raise Misfit(
-                        f"`expect` is {show(expected, 200)}, "
-                        f"but the reference returns {show(case.expected, 200)}"
-                    )
-        except Misfit as error:
-            raise self.document.fault((*where, key), str(error)) from None
-        return case
+            defined = compile(file.source, file.path, "exec", dont_inherit=True).co_names
+        except SyntaxError as error:
+            raise CourseError.at(file.path, error.lineno, error.msg) from None
+        for index, mistake in enumerate(mistakes):
+            if mistake.id not in defined and "import *" not in file.source:
+                cause = f"{file.path} has no function `{mistake.id}`"
+                raise files.document.fault(("mistakes", index), cause)
+            if mistake.replaces and mistake.replaces not in environment.names:
+                cause = f"`{mistake.replaces}` is not one of `names`"
+                raise files.document.fault(("mistakes", index, "replaces"), cause)
+        return file
 
-    def answered(self, given: Any, public: bool, origin: str) -> Case:
-        try:
-            pickled = pickle.dumps(self._signature.arguments(given), pickle.HIGHEST_PROTOCOL)
-        except RecursionError:
-            raise Misfit("the arguments are nested too deeply") from None
-        answer, seconds = self._timed(self._script(self.reference_path), pickled, origin)
-        encoded = wire.encode(answer, self._limits.answer_mib * MIB, self._limits.answer_depth)
-        if encoded.startswith(b'{"foreign"'):
-            raise Misfit(f"the reference's answer cannot be graded: it is {wire.decode(encoded)}")
-        try:
-            return Case(pickled, shape(answer), public, origin, seconds)
-        except Misfit as error:
-            raise Misfit(f"in the reference's answer, {error}") from None
 
-    def _timed(self, script: Script, pickled: bytes, origin: str) -> tuple[Any, float]:
-        """The reference's answer, and the CPU time that it took."""
-        reference = script.function(self.spec.function)
-        assert reference
-        arguments, started = pickle.loads(pickled), time.thread_time()
-        answer = script.call(f"on the case from {origin}, the reference", reference, *arguments)
-        return answer, time.thread_time() - started
+def _course_spec(files: ExerciseFiles) -> CourseSpec:
+    path = files.course_path
+    return Document(path, files.read(path)).convert(CourseSpec) if files.has(path) else CourseSpec()
 
-    def misannotated(self, case: Case) -> str | None:
-        """A student who trusts the return annotation would fail such a case."""
-        with contextlib.suppress(Misfit):
-            if not difference(case.expected, self._signature.answer(case.expected)):
-                return None
-        return f"gives {show(case.expected, 60)}, which is not of the reference's return type"
 
-    def _pool(self, check: Check) -> tuple[Case, ...]:
-        """Drawn with a fixed seed, so that what students see tells nothing of the private one."""
-        spec = next(each for each in self.spec.checks if each.id == check.id)
-        sizes = [size for size in _POOL_SIZES for _ in range(_POOL_DRAWS)]
-        cases = self._feedback_cases[check.id] + self.draw(spec, "shown", sizes, public=True)
-        shown = {case.pickled: case for case in cases if case.pickled not in self._hidden}
-        shown |= {case.pickled: case for case in check.cases if case.public}
-        return tuple(sorted(shown.values(), key=lambda case: len(case.pickled)))
+def time_factor(wanted_seconds: float, call_seconds: float) -> float:
+    """What the time limits are multiplied by, in tenths, so that a call gets the wanted time."""
+    return min(max(math.ceil(10 * wanted_seconds / call_seconds) / 10, 1.0), MAX_TIME_FACTOR)
 
 
 def _contradiction(check: CheckSpec) -> str | None:
@@ -231,28 +181,20 @@ def _contradiction(check: CheckSpec) -> str | None:
         return "is a rule over every call, and cannot have cases of its own"
     if check.rule and (check.rule == "answer_format") != bool(check.property):
         return "needs a `property` if, and only if, its rule is answer_format"
+    if (check.rule == "source") != bool(check.forbid or check.require):
+        return "needs `forbid` or `require` if, and only if, its rule is source"
     if not (check.rule or check.cases or check.generator):
         return "needs `cases`, a `generator` or a `rule`"
-    if check.rule and check.reference_multiple:
-        return "is a rule, and makes no calls for `reference_multiple` to time"
+    for key in ("reference_multiple", "function", "run", "raises", "compare", "ignore", "judge"):
+        if check.rule and getattr(check, key):
+            return f"is a rule, and has no cases for `{key}` to apply to"
     if check.count and not check.generator:
         return "has a `count` but no `generator`"
     return None
 
 
-def _is_installed(module: str) -> bool:
-    try:
-        return importlib.util.find_spec(module) is not None
-    except (ImportError, ValueError):
-        return False
-
-
 def _as_saved_anywhere(content: bytes) -> bytes:
     return content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
-
-
-def _bytes(text: str) -> bytes:
-    return text.encode(errors="surrogatepass")
 
 
 def _digest(*parts: bytes) -> str:

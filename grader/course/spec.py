@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, Struct, json
 
-from grader.limits import Limits
+from grader.model.limits import Limits
 
 _DEFAULT = Limits()
 
@@ -15,16 +15,48 @@ Module = Annotated[str, Meta(pattern=r"^\w+(\.\w+)*$")]
 Seconds = Annotated[float, Meta(gt=0, le=600)]
 Margin = Annotated[float, Meta(ge=0, le=1e300)]
 Points = Annotated[int, Meta(ge=0, le=10**6)] | Annotated[float, Meta(ge=0, le=1e6)]
+Names = Name | tuple[Name, ...]
+_Compared = Literal["printed", "message", "arguments", "dtype"]
+_Ignored = Literal["order", "number_types", "sequence_types"]
+Compared = _Compared | tuple[_Compared, ...] | None
+Ignored = _Ignored | tuple[_Ignored, ...] | None
+
+
+def as_tuple(written: str | tuple[str, ...] | None) -> tuple[str, ...]:
+    """One word may stand for a list of one."""
+    return (written,) if isinstance(written, str) else written or ()
 
 
 class Strict(Struct, forbid_unknown_fields=True, frozen=True):
-    pass
+    """A part of a course's YAML, in which an unknown key is a fault."""
+
+
+class CourseSpec(Strict, frozen=True):
+    """The optional cases/course.yaml."""
+
+    default: Id | None = None
+    hints: bool = True
+
+
+class HomeworkSpec(Strict, frozen=True):
+    """A homework.yaml: exercises with their points, or a list of them that keeps their own."""
+
+    exercises: (
+        Annotated[dict[str, Any], Meta(min_length=1)]
+        | Annotated[tuple[str, ...], Meta(min_length=1)]
+    )
+    format: Literal[1] = 1
+    title: Text = ""
 
 
 class InputSpec(Strict, frozen=True):
     """An input that is never graded, and may be shown to explain a failure."""
 
-    args: list[Any] | dict[str, Any]
+    args: list[Any] | dict[str, Any] | None = None
+    run: str = ""
+    inputs: dict[str, Any] = {}
+    stdin: str | None = None
+    raises: Names = ()
     expect: Any = UNSET
 
 
@@ -41,8 +73,16 @@ class CheckSpec(Strict, frozen=True):
     title: Text = ""
     hint: Text = ""
     points: Points = 1
-    rule: Literal["answer_format", "inputs_unchanged"] | None = None
+    rule: Literal["answer_format", "inputs_unchanged", "source"] | None = None
+    forbid: Module | tuple[Module, ...] = ()
+    require: Module | tuple[Module, ...] = ()
     property: Name | None = None
+    function: Name | None = None
+    run: str = ""
+    raises: Names = ()
+    compare: Compared = None
+    ignore: Ignored = None
+    judge: Name | None = None
     generator: Name | None = None
     count: Annotated[int, Meta(ge=1, le=100_000)] | None = None
     reference_multiple: Annotated[float, Meta(ge=5, le=10_000)] | None = None
@@ -55,6 +95,7 @@ class MistakeSpec(Strict, frozen=True):
 
     id: Name
     message: Text
+    replaces: Name | None = None
 
 
 class EquivalentSpec(Strict, frozen=True):
@@ -69,6 +110,8 @@ class LimitsSpec(Strict, frozen=True):
     """CPU time for a call and for a submission, time asleep in a call, memory, and answer size."""
 
     call_seconds: Seconds = _DEFAULT.call_seconds
+    seconds_per_kib: Annotated[float, Meta(ge=0, le=60)] = 0
+    reserve_seconds: Annotated[float, Meta(ge=0, le=60)] = 0
     total_seconds: Seconds | None = None
     wall_seconds: Seconds | None = None
     memory_mib: Annotated[int, Meta(ge=16, le=65536)] = _DEFAULT.memory_mib
@@ -76,6 +119,7 @@ class LimitsSpec(Strict, frozen=True):
     answer_depth: Annotated[int, Meta(ge=1, le=200)] = _DEFAULT.answer_depth
 
     def resolve(self) -> Limits:
+        """The limits, with those that are left out derived from the time of a call."""
         return Limits(
             self.call_seconds,
             self.total_seconds or max(_DEFAULT.total_seconds, 4 * self.call_seconds),
@@ -83,15 +127,22 @@ class LimitsSpec(Strict, frozen=True):
             self.memory_mib,
             self.answer_mib,
             self.answer_depth,
+            self.seconds_per_kib,
+            self.reserve_seconds,
         )
 
 
 class ExerciseSpec(Strict, frozen=True):
-    """An exercise: a function, and the checks that its solutions must pass."""
+    """An exercise: what a solution defines, and the checks that its solutions must pass."""
 
-    function: Name
     checks: Annotated[tuple[CheckSpec, ...], Meta(min_length=1)]
     format: Literal[1] = 1
+    function: Name | None = None
+    names: tuple[Name, ...] = ()
+    given: str = ""
+    setup: str = ""
+    compare: Compared = None
+    ignore: Ignored = None
     title: Text = ""
     modules: tuple[Module, ...] = ()
     optional_modules: tuple[Module, ...] = ()
@@ -100,8 +151,10 @@ class ExerciseSpec(Strict, frozen=True):
     limits: LimitsSpec = LimitsSpec()
     mistakes: tuple[MistakeSpec, ...] = ()
     equivalent_mutants: tuple[EquivalentSpec, ...] = ()
+    hints: bool = True
 
 
 def json_schema() -> str:
+    """The JSON Schema of exercise.yaml."""
     schema = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     return json.format(json.encode(schema | json.schema(ExerciseSpec))).decode() + "\n"

@@ -6,12 +6,14 @@ import math
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 import yaml
 
+from grader.course import written_arrays
 from grader.errors import CourseError
 
 T = TypeVar("T")
@@ -37,14 +39,43 @@ _NUMBER = re.compile(
 # Python's spellings, which YAML would take for text.
 _TUPLE_START = re.compile(r"\(+[-\w'\"][^()]*")
 _UNSPACED_PAIR = re.compile(r"[^:]+:.+")
+# Text pasted from a page brings spaces that YAML takes for letters. In a text they are kept.
+_ODD = "\xa0\u2000-\u200b\u202f\u205f\u2060\u3000\ufeff"
+_ODD_SPACE = f"[{_ODD}]"
+_KEY_OR_DASH = r"(?:-|[\w.-]+:)"
+_ODD_SPACE_IN_LAYOUT = re.compile(
+    rf"{_KEY_OR_DASH}{_ODD_SPACE}|{_ODD_SPACE}[ {_ODD}]*{_KEY_OR_DASH}(?:[\s{_ODD}]|$)"
+)
+_NOT_PLAIN_TEXT = re.compile(r"""[\[{"']|!!?[a-z]|&\w|\*[\w-]+$|[|>][-+]?$""")
+_LINE_START_BYTES = 400
+_RETYPE = "there is a no-break or invisible space here: type an ordinary one, or quote the text"
+_SYNTAX_ADVICE = {
+    "\t": "YAML is indented with spaces, not tabs",
+    "^ *```": "remove the ``` lines, which are Markdown",
+    _ODD_SPACE: _RETYPE,
+}
+_VALUE_ADVICE = {
+    "got `null`": "the value is missing",
+    "(int|float|bool).*got `str`": "write it without quotes, and a fraction with a point",
+    "`str.*got `(int|float|bool|object)`": "put the text in quotes",
+    r"regex '\^": "a name has no spaces, even invisible ones, or stray punctuation",
+}
 _COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
 
 
 class Document:
     """A YAML file's data. Aliases share objects here, so copy a value before using it."""
 
-    def __init__(self, path: Path, content: bytes) -> None:
+    def __init__(
+        self,
+        path: Path,
+        content: bytes,
+        attachments: dict[str, written_arrays.Attachment] | None = None,
+    ) -> None:
+        """The files that it names are added to `attachments`, unless they are there already."""
         self.path = path
+        self._content = content
+        self.attachments = {} if attachments is None else attachments
         self._lines: dict[Where, int] = {}
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._weight = self._alias_weight = self._line = 0
@@ -59,18 +90,20 @@ class Document:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             start = f" from line {error.context_mark.line + 1}" if error.context_mark else ""
             context = f" ({error.context}{start})" if error.context else ""
-            tabs = b"\t" in b"".join(content.splitlines()[line - 1 : line])
-            advice = "; YAML is indented with spaces, not tabs" if tabs else ""
+            text = b"".join(self._source_lines[line - 1 : line]).decode("utf-8-sig", "replace")
+            advice = _advice(_SYNTAX_ADVICE, text)
             raise CourseError.at(path, line, f"{error.problem}{context}{advice}") from None
         except ValueError as error:
             raise CourseError.at(path, self._line, str(error)) from None
 
     def line(self, where: Where) -> int:
+        """The line of a key, or of the nearest one above it that has a line."""
         while where and where not in self._lines:
             where = where[:-1]
         return self._lines.get(where, 1)
 
     def fault(self, where: Where, cause: str) -> CourseError:
+        """The error for a cause at a key."""
         return CourseError.at(self.path, self.line(where), cause)
 
     def convert(self, model: type[T], *top_key: str) -> T:
@@ -83,9 +116,10 @@ class Document:
             where: Where = (*top_key, *(key or int(index) for key, index in steps))
             if unknown := re.fullmatch("Object contains unknown field `(.*)`", cause, re.S):
                 where = (*where, unknown[1])
-                cause = f"unknown key `{unknown[1]}`{_suggestion(unknown[1], model)}"
+                cause = f"unknown key `{unknown[1]}`"
+                cause += _odd_space_advice(unknown[1]) or _suggestion(unknown[1], model)
             elif place:
-                cause += f" at {place.replace('$.', '')}"
+                cause += f" at {place.replace('$.', '')}{_advice(_VALUE_ADVICE, cause)}"
             raise self.fault(where, cause) from None
 
     def _read(self, events: Iterator[Any]) -> Any:
@@ -111,16 +145,39 @@ class Document:
         weight_before = self._weight
         self._weight += 1
         tag = (event.tag or "").removeprefix("tag:yaml.org,2002:").removeprefix("!")
+        # YAML's own `!!bool` is no dtype.
+        array_tag = tag if tag in written_arrays.TAGS and event.tag.startswith("!") else ""
+        tag, line = "" if array_tag else tag, self._line
         if isinstance(event, yaml.ScalarEvent):
+            if self._has_odd_space_as_syntax(event):
+                raise ValueError(_RETYPE)
             self._weight += len(event.value)
-            value = _scalar(event.value, tag, plain=event.implicit[0])
+            value = _scalar(event.value, tag, plain=event.implicit[0] or bool(array_tag))
         elif isinstance(event, yaml.SequenceStartEvent):
             value = _collection(self._sequence(where), tag)
         else:
             value = _collection(self._mapping(where), tag)
+        if array_tag:
+            self._line = line
+            value = written_arrays.tagged(array_tag, value, self.path.parent, self.attachments)
         if event.anchor:
             self._anchors[event.anchor] = value, self._weight - weight_before
         return value
+
+    def _has_odd_space_as_syntax(self, event: Any) -> bool:
+        """Whether ordinary spaces would make this unquoted text a number, a key or the like."""
+        if event.value.isascii() or not event.implicit[0] or not re.search(_ODD_SPACE, event.value):
+            return False
+        bare = re.sub(_ODD_SPACE, " ", event.value).partition(" #")[0].strip()
+        if _NOT_PLAIN_TEXT.match(bare) or not isinstance(_plain_scalar(bare), str):
+            return True
+        line = b"".join(self._source_lines[self._line - 1 : self._line])[:_LINE_START_BYTES]
+        text, column = line.decode("utf-8-sig", "replace"), event.start_mark.column
+        return not text[:column].strip(" -") and bool(_ODD_SPACE_IN_LAYOUT.match(text, column))
+
+    @cached_property
+    def _source_lines(self) -> list[bytes]:
+        return self._content.splitlines()
 
     def _alias(self, anchor: str) -> Any:
         if anchor not in self._anchors:
@@ -150,7 +207,8 @@ class Document:
                 raise ValueError(f"duplicate key `{key}`")
             value = self._value(next(self._events), (*where, key))
             if value is None and _is_plain(event, _UNSPACED_PAIR):
-                raise ValueError(f"`{key}` is one word: put a space after the colon, or quote it")
+                cause = f"`{key}` is one word: put a space after the colon, or quote it"
+                raise ValueError(cause + _odd_space_advice(key))
             if key != "<<" or not event.implicit[0]:
                 pairs[key] = value
                 continue
@@ -159,6 +217,14 @@ class Document:
                     raise ValueError("`<<` merges mappings only")
                 merged = base | merged
         return merged | pairs
+
+
+def _advice(table: dict[str, str], text: str) -> str:
+    return next((f"; {advice}" for sign, advice in table.items() if re.search(sign, text)), "")
+
+
+def _odd_space_advice(key: str) -> str:
+    return _advice({_ODD_SPACE: _RETYPE}, key)
 
 
 def _is_plain(event: Any, pattern: re.Pattern[str]) -> bool:
@@ -199,7 +265,10 @@ def _collection(items: list[Any] | dict[Any, Any], tag: str) -> Any:
     if tag in ("", "seq", "map"):
         return items
     if tag not in _COLLECTIONS:
-        raise ValueError(f"unknown tag `{tag}`: use !tuple, !set, !frozenset, !bytes or !!binary")
+        raise ValueError(
+            f"unknown tag `{tag}`: use !tuple, !set, !frozenset, !bytes, !!binary, "
+            "!array, !tensor, !image or a dtype such as !uint8"
+        )
     if isinstance(items, dict) and (
         tag == "tuple" or set(map(type, items.values())) - {type(None)}
     ):
@@ -215,6 +284,8 @@ def _collection(items: list[Any] | dict[Any, Any], tag: str) -> Any:
 def _hashable(value: Any) -> Any:
     if isinstance(value, dict):
         raise ValueError("a mapping cannot be a key or a member of a set")
+    if isinstance(value, written_arrays.WrittenArray):
+        raise ValueError("an array cannot be a key or a member of a set")
     if isinstance(value, list | tuple):
         return tuple(map(_hashable, value))
     return frozenset(value) if isinstance(value, set) else value

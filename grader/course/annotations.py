@@ -3,13 +3,19 @@
 import builtins
 import inspect
 import re
+import sys
 import types
 import typing
 from collections import abc
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-from grader.values import difference, show
+from grader.course.written_arrays import WrittenArray, scalar_of
+from grader.values.arrays import DTYPES, SCALAR_KINDS, Array, Scalar
+from grader.values.comparing import difference
+from grader.values.live_arrays import inert, look_at
+from grader.values.printing import show
 
 _SCALARS = frozenset({type(None), bool, int, float, str, bytes})
 _LINE_WIDTH = 76
@@ -21,6 +27,7 @@ class Misfit(Exception):
 
 
 def shape(value: Any, annotation: Any = Any) -> Any:
+    """A copy of the value in the annotated types, as a tuple for a list. Raises `Misfit`."""
     kind = type(value)
     if kind is annotation and kind in _SCALARS:
         return value
@@ -58,6 +65,11 @@ def _shape_by_other_forms(value: Any, annotation: Any, origin: Any, inner: tuple
         return value
     if annotation is None:
         return shape(value, type(None))
+    try:
+        if (shaped := _shape_for_libraries(value, annotation, origin)) is not None:
+            return shaped
+    except ValueError as error:
+        raise Misfit(str(error)) from None
     for attribute in ("__value__", "__supertype__"):  # a `type` statement, or a NewType
         if hasattr(origin, attribute):
             return shape(value, getattr(origin, attribute))
@@ -71,8 +83,53 @@ def _shape_by_other_forms(value: Any, annotation: Any, origin: Any, inner: tuple
     if kind in _SCALARS:
         return value
     if kind not in (list, tuple, set, frozenset, dict):
-        raise Misfit(f"a value of type {kind.__name__} cannot be used: convert it to a plain type")
+        name = look_at(value) or kind.__name__
+        raise Misfit(f"a value of type {name} cannot be used: convert it to a plain type")
     return shape(value, kind)
+
+
+def _shape_for_libraries(value: Any, annotation: Any, origin: Any) -> Any:
+    """For an array or a NumPy scalar, or a value that is annotated as one. Otherwise None."""
+    value, (library, dtype) = inert(value), _array_type(annotation)
+    kind = type(value)
+    if library and kind in (list, tuple):
+        return WrittenArray(library, value).build(dtype)
+    if dtype and not library and kind in (bool, int, float):
+        return scalar_of(dtype, value)
+    if kind not in (WrittenArray, Array, Scalar) or (not library and hasattr(origin, "__value__")):
+        return None
+    if kind is Scalar:
+        if origin in _SCALARS:
+            return shape(value.value, origin)
+        fits = not library and (not dtype or DTYPES[dtype].kind is type(value.value))
+        return value if fits else None
+    if kind is WrittenArray:
+        value = replace(value, library=library) if library and value.file else value
+        value = value.build(dtype)
+    if library:
+        fits = library == value.library and (not dtype or DTYPES[dtype].kind is value.kind)
+    else:
+        fits = origin not in (*_SCALARS, list, tuple, set, frozenset, dict)
+    if not fits:
+        raise _misfit(value, annotation)
+    return replace(value)
+
+
+def _array_type(annotation: Any) -> tuple[str | None, str | None]:
+    """The library of an annotation that means an array, and the one dtype that it names."""
+    np, torch = sys.modules.get("numpy"), sys.modules.get("torch")
+    origin, inner = typing.get_origin(annotation) or annotation, typing.get_args(annotation)
+    if torch and origin is torch.Tensor:
+        return "torch", None
+    if not np:
+        return None, None
+    if origin is np.ndarray or typing.get_origin(getattr(origin, "__value__", 0)) is np.ndarray:
+        element = inner[-1] if inner else getattr(origin, "__value__", None)
+        return "numpy", _array_type(element)[1]
+    if origin is np.dtype and inner:
+        return _array_type(inner[0])
+    names = (name for name in DTYPES if name in SCALAR_KINDS and np.dtype(name).type is origin)
+    return None, next(names, None)
 
 
 def _is_instance(value: Any, kind: type) -> bool:
@@ -135,6 +192,7 @@ class Signature:
         self.names = tuple(self.signature.parameters)
 
     def arguments(self, given: list[Any] | tuple[Any, ...] | dict[str, Any]) -> tuple[Any, ...]:
+        """The values for a call, from a list or from a mapping by parameter name."""
         if isinstance(given, dict):
             given = self._in_order(given)
         try:
@@ -151,6 +209,14 @@ class Signature:
             except Misfit as error:
                 raise Misfit(f"argument `{name}`: {error}") from None
         return tuple(shaped)
+
+    def names_of(self, count: int) -> tuple[str, ...]:
+        """A name for each of so many positional arguments."""
+        kinds = [each.kind for each in self.signature.parameters.values()]
+        if inspect.Parameter.VAR_POSITIONAL not in kinds:
+            return self.names[:count]
+        at = kinds.index(inspect.Parameter.VAR_POSITIONAL)
+        return (*self.names[:at], *(f"{self.names[at]}[{i}]" for i in range(count - at)))[:count]
 
     def _in_order(self, given: dict[str, Any]) -> list[Any]:
         parameters = [
@@ -185,4 +251,5 @@ class Signature:
         return "\n".join([f"def {name}(", *(f"    {each}," for each in parameters), f"{ending}:"])
 
     def answer(self, value: Any) -> Any:
+        """The value in the annotated return type."""
         return shape(value, self._hints.get("return", Any))

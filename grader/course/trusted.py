@@ -1,0 +1,110 @@
+"""Runs the reference and the declared mistakes through the same runner as a solution.
+
+They see the same modules and string hashes. Since a course is trusted, their child is not confined,
+and its time limit only catches code that never ends. An exercise with modules of its own, which may
+work on large arrays, holds them to the memory limit too.
+"""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from importlib.util import decode_source
+from pathlib import Path
+
+from grader.course.author_code import loading_seconds
+from grader.course.steps import with_stand_in
+from grader.errors import CourseError
+from grader.model.case import Case
+from grader.model.environment import Environment
+from grader.model.exercise import Mistake, Predictions
+from grader.model.limits import MIB
+from grader.model.observation import TIMEOUTS, Ending, Observation, Outcome
+from grader.sandbox.launchers import Sandbox
+from grader.sandbox.messages import Trust
+from grader.sandbox.session import Session
+
+_TOTAL_SECONDS = 600
+
+
+class TrustedFile:
+    """One Python file of a course, which runs in a new child each time that it is asked."""
+
+    def __init__(
+        self, sandbox: Sandbox, environment: Environment, path: Path, content: bytes, base: str = ""
+    ) -> None:
+        """`base` is trusted code that runs first in the same module."""
+        self.path, self.content, self._base = path, content, base
+        try:
+            self.source = decode_source(self.content)
+        except (SyntaxError, UnicodeError):
+            raise CourseError.at(path, None, "save the file as UTF-8") from None
+        self._sandbox, self._environment = sandbox, environment
+
+    def observe(self, cases: Iterable[Case], reload_every: int = 0) -> list[Observation]:
+        """In order, up to the first case that ends the child."""
+        limits = self._environment.limits
+        seconds = loading_seconds(limits)
+        patient = limits._replace(
+            call_seconds=seconds, total_seconds=seconds + _TOTAL_SECONDS, wall_seconds=seconds
+        )
+        room = limits.answer_mib * MIB
+        roomy = [replace(case, answer_bytes=room, drains=True, time_factor=1) for case in cases]
+        if not roomy:
+            return []
+        trust = Trust(str(self.path), self._base, str(_current_folder()), dict(os.environ))
+        with Session(
+            self._sandbox, self._environment, self.source, limits=patient, trusted=trust
+        ) as session:
+            loading = session.start().last
+            if loading.ending is not Ending.RETURNED:
+                raise CourseError.at(self.path, loading.line, self.describe("the file", loading))
+            observations = []
+            for _case, sealed in session.run_hidden(roomy, reload_every, for_staff=True):
+                observations.append(sealed.for_staff())
+                if observations[-1].is_fatal:
+                    break
+            return observations
+
+    def describe(self, who: str, outcome: Outcome) -> str:
+        """What went wrong, for the author."""
+        limits = self._environment.limits
+        if outcome.ending in TIMEOUTS:
+            return f"{who} is still running after {loading_seconds(limits):g} s"
+        return f"{who} " + {
+            Ending.MEMORY: f"needs more than {limits.memory_mib} MiB: raise `limits.memory_mib`",
+            Ending.CRASHED: "crashed the interpreter",
+            Ending.IMPORT: f"imports `{outcome.text}` in `given`, `setup` or `run`, which the "
+            "exercise does not allow: add it to `modules`",
+            Ending.INPUT: "reads input, but the case has none: add `stdin`",
+            Ending.FORBIDDEN: f"uses `{outcome.text}`, which the sandbox does not offer",
+        }.get(outcome.ending, f"raised {outcome.text}")
+
+
+def _current_folder() -> Path:
+    try:
+        return Path.cwd()
+    except OSError:  # it has been removed
+        return Path(os.sep)
+
+
+class Predictor:
+    """Says what a solution with a declared mistake would do. It runs each pair only once."""
+
+    def __init__(self, mistakes_file: TrustedFile | None) -> None:
+        self._file = mistakes_file
+        self._known: dict[tuple[Mistake, Case], Observation] = {}
+
+    def __call__(self, mistakes: Sequence[Mistake], cases: Sequence[Case]) -> Predictions:
+        """Observations that cover each of the mistakes on each of the cases."""
+        pairs = dict.fromkeys((mistake, case) for mistake in mistakes for case in cases)
+        while self._file and (new := [pair for pair in pairs if pair not in self._known]):
+            acted = (
+                replace(case, steps=with_stand_in(case.steps, mistake.replaces, mistake.id))
+                for mistake, case in new
+            )
+            for pair, observation in zip(new, self._file.observe(acted), strict=False):
+                del observation.outcomes[0]  # the step that put the mistake in place
+                self._known[pair] = observation
+            if observation.is_fatal:  # such a mistake is too costly to try again
+                self._known |= {p: observation for p in new if p[0] is pair[0]}
+        return self._known

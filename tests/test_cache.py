@@ -1,0 +1,372 @@
+"""A second start takes its exercises from the cache, which may cost time and never a grade."""
+
+import os
+import shutil
+
+import pytest
+
+from grader import Grader
+from grader.course import Course, builder, cache
+from grader.course.author_code import AuthorModule
+from grader.course.module_state import ModuleState
+from grader.engine import Engine
+from grader.errors import CourseError
+from tests.helpers import ROOT, cli, unpassed
+
+YAML = """
+    function: f
+    checks:
+      - {id: written, cases: [{args: [1], public: true}]}
+      - {id: drawn, generator: draw}
+"""
+CHECKS = "def draw(rng, size):\n    return (rng.randrange(2, 2 + size),)\n"
+SAME, DOUBLE = "def f(x):\n    return x\n", "def f(x):\n    return 2 * x\n"
+
+
+@pytest.fixture(autouse=True)
+def place(tmp_path, monkeypatch):
+    monkeypatch.setenv("GRADER_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def builds(monkeypatch):
+    seen, build = [], builder.Builder.build
+
+    def counted(self, seed):
+        seen.append(self.files.id)
+        return build(self, seed)
+
+    monkeypatch.setattr(builder.Builder, "build", counted)
+    return seen
+
+
+def status(course, source, seed=None):
+    with Grader(course, seed) as grader:
+        return grader.grade("task", source).status
+
+
+@pytest.mark.parametrize("name", Course().exercise_ids())
+def test_a_cached_exercise_gives_the_same_reports(name, builds):
+    samples = sorted((ROOT / "submissions" / name).glob("*.py"))
+    quick = [each.read_bytes() for each in samples[:: max(1, len(samples) // 6)]]
+    reports = []
+    for _ in range(2):
+        with Grader() as grader:
+            graded = (grader.grade(name, source, staff=True) for source in quick)
+            reports.append([r for r in graded if "timeout" not in unpassed(r).values()])
+    assert builds == [name]
+    assert reports[0] == reports[1] != []
+
+
+def test_a_copy_of_the_course_is_served_from_the_same_entry(make_course, builds, tmp_path):
+    course = make_course(YAML, checks=CHECKS)
+    assert status(course, SAME) == "passed"
+    moved = shutil.move(course, tmp_path / "moved")
+    with Engine(moved) as engine:
+        assert engine.exercise("task").folder == moved / "cases" / "task"
+        assert engine.grade("task", DOUBLE).checks[1].example
+    assert builds == ["task"]
+
+
+def test_code_that_was_compiled_elsewhere_blames_its_own_file(tmp_path):
+    content = b"def outer():\n    def inner():\n        return 1 / 0\n    return inner()\n"
+    code = AuthorModule(tmp_path / "old.py", content).code
+    moved = AuthorModule(tmp_path / "new.py", content, code=code)
+    with pytest.raises(CourseError, match=r"new\.py:3: .*ZeroDivisionError"):
+        moved.call("judging", moved.names["outer"])
+
+
+@pytest.mark.parametrize(
+    "name", ["cases/task/exercise.yaml", "cases/task/checks.py", "reference/task.py"]
+)
+def test_an_edit_is_built_anew(make_course, builds, name):
+    course = make_course(YAML, checks=CHECKS)
+    status(course, SAME)
+    (course / name).write_text((course / name).read_text() + "# edited\n")
+    status(course, SAME)
+    assert len(builds) == 2
+
+
+def test_each_seed_has_its_own_entry_and_is_not_in_it(make_course, builds, place):
+    course = make_course(YAML, checks=CHECKS)
+    for seed in ("first-secret", "second-secret", "first-secret"):
+        status(course, SAME, seed)
+    assert len(builds) == 2
+    assert not any(b"-secret" in each.read_bytes() for each in place.iterdir())
+
+
+def test_a_changed_attachment_is_noticed(make_course):
+    import numpy as np
+
+    yaml = (
+        "function: f\nmodules: [numpy]\nchecks: [{id: a, cases: [{args: [!array {file: x.npy}]}]}]"
+    )
+    course = make_course(yaml, "def f(x): return int(x[0])")
+    for number in (1, 2):
+        np.save(course / "cases/task/x.npy", np.array([number]))
+        assert status(course, f"def f(x): return {number}") == "passed"
+    with Grader(course) as grader:
+        grader.grade("task", "def f(x): return 2")
+        (course / "cases/task/x.npy").unlink()
+        assert grader.grade("task", "def f(x): return 3").status == "failed"
+
+
+def test_a_module_that_is_installed_or_replaced_is_noticed(
+    make_course, builds, tmp_path, monkeypatch
+):
+    monkeypatch.syspath_prepend(tmp_path)
+    course = make_course(YAML + "    optional_modules: [extra]\n", checks=CHECKS)
+    status(course, SAME)
+    for version in ("1", "1.1"):
+        (tmp_path / "extra.py").write_text(f"VERSION = {version}")
+        assert status(course, f"import extra\n{SAME}") == "passed"
+    assert len(builds) == 3
+
+
+@pytest.mark.parametrize(
+    "reading",
+    [
+        "int(open({path!r}).read())",
+        "int(__import__('pathlib').Path({path!r}).read_text())",
+        "int(numpy.loadtxt({path!r}))",
+        "int(numpy.fromfile({path!r}, sep=' ')[0])",
+    ],
+)
+def test_a_reference_that_reads_a_file_is_never_cached(make_course, tmp_path, reading):
+    data = tmp_path / "factor.txt"
+    top = "import numpy\n" if "numpy" in reading else ""
+    reference = f"{top}def f(x):\n    return x * {reading.format(path=str(data))}\n"
+    course = make_course(YAML, reference, checks=CHECKS)
+    for factor, source in (("1", SAME), ("2", DOUBLE)):
+        data.write_text(factor)
+        assert status(course, source) == "passed"
+
+
+def test_a_reference_that_imports_its_own_module_is_never_cached(
+    make_course, tmp_path, monkeypatch
+):
+    monkeypatch.syspath_prepend(tmp_path)
+    course = make_course(YAML, "from own import K\ndef f(x):\n    return K * x", checks=CHECKS)
+    for text, source in (("K = 1", SAME), ("K = 1 + 1", DOUBLE)):
+        (tmp_path / "own.py").write_text(text)
+        assert status(course, source) == "passed"
+
+
+@pytest.mark.parametrize(
+    ("top", "store"),
+    [
+        ("SEEN = set()", "SEEN"),
+        ("class Kept:\n    seen = set()", "Kept.seen"),
+        ("def kept(seen=set()):\n    return seen", "kept()"),
+        ("import functools\n@functools.cache\ndef kept():\n    return set()", "kept()"),
+        ("def make():\n    seen = set()\n    return lambda: seen\nkept = make()", "kept()"),
+        (
+            "class Marks(bytearray):\n    def add(self, n): self.append(n)\nSEEN = Marks()",
+            "SEEN",
+        ),
+    ],
+)
+def test_a_judge_that_relies_on_its_generator_keeps_working(make_course, top, store):
+    checks = (
+        f"{top}\ndef draw(rng, size):\n    {store}.add(size)\n    return (size,)\n"
+        f"def known(answer, expected, x):\n    return abs(answer) in {store}\n"
+    )
+    yaml = "function: f\nchecks: [{id: a, generator: draw, judge: known}]"
+    course = make_course(yaml, checks=checks)
+    assert [status(course, "def f(x): return -x") for _ in range(2)] == ["passed"] * 2
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "IDS = drawn()",
+        "IDS = {str(each): 0 for each in drawn()}",
+        "IDS = [*{'ant', 'bee', 'cat', 'dog', 'eel', 'fox', 'gnu', 'hen', 'owl', 'yak'}][:5]",
+        "IDS = bytearray(drawn())",
+        "class Ids(bytearray): pass\nIDS = Ids(drawn())",
+        "class Ids:\n    def __iter__(self, ids=drawn()): return iter(ids)\nIDS = Ids()",
+    ],
+)
+def test_a_judge_whose_data_differs_at_each_start_keeps_working(make_course, tmp_path, top):
+    checks = (
+        f"import random\ndef drawn(): return random.sample(range(256), 5)\n{top}\n"
+        "def draw(rng, size):\n    return ([*IDS], size)\n"
+        "def known(answer, expected, ids, size):\n    return ids == [*IDS]\n"
+    )
+    solution = tmp_path / "solution.py"
+    solution.write_text("def f(ids, size): return 0")
+    yaml = "function: f\nchecks: [{id: a, generator: draw, judge: known}]"
+    course = make_course(yaml, "def f(ids, size): return 1", checks=checks)
+    assert [cli("check", solution, "--course", course).returncode for _ in range(2)] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    "choices",
+    [
+        "lambda x: x + 1, lambda x: x + 2",
+        "math.sin, math.cos",
+        "str.upper, str.lower",
+        "int, float",
+        "list[int], list[str]",
+    ],
+)
+def test_the_digest_of_a_module_tells_which_function_or_type_was_chosen(tmp_path, choices):
+    def digest(chosen):
+        content = f"import math, os\nF = [{choices}][int(os.environ['CHOSEN'])]".encode()
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("CHOSEN", chosen)
+            return ModuleState(AuthorModule(tmp_path / "checks.py", content).names).digest()
+
+    assert digest("0") == digest("0") != digest("1")
+
+
+def test_a_judge_with_an_object_that_hides_its_data_is_built_anew(make_course, builds):
+    checks = "import hashlib\nH = hashlib.sha256()\ndef close(answer, expected, x): return True\n"
+    yaml = "function: f\nchecks: [{id: a, judge: close, cases: [{args: [1]}]}]"
+    course = make_course(yaml, checks=checks)
+    assert [status(course, DOUBLE) for _ in range(2)] == ["passed"] * 2
+    assert builds == ["task"] * 2
+
+
+@pytest.mark.parametrize(
+    ("in_checks", "in_reference", "holds"),
+    [
+        (
+            "import decimal\ndecimal.getcontext().prec = 3",
+            "",
+            "str(1 / decimal.Decimal(3)) == '0.333'",
+        ),
+        (
+            "def depth(n): return n and 1 + depth(n - 1)",
+            "import sys\nsys.setrecursionlimit(9000)",
+            "depth(2000)",
+        ),
+        ("", "from sys import set_int_max_str_digits as allow\nallow(0)", "str(10**5000)"),
+        (
+            "import warnings\ndef is_strict():\n"
+            "    try: warnings.warn('odd')\n    except UserWarning: return True",
+            "import warnings\nwarnings.simplefilter('error', UserWarning)",
+            "is_strict()",
+        ),
+    ],
+)
+def test_a_judge_sees_the_authors_settings_at_each_start(
+    make_course, tmp_path, in_checks, in_reference, holds
+):
+    checks = f"{in_checks}\ndef close(answer, expected, x): return {holds}\n"
+    yaml = "function: f\nchecks: [{id: a, judge: close, cases: [{args: [1]}]}]"
+    course = make_course(yaml, f"{in_reference}\n{SAME}", checks=checks)
+    (solution := tmp_path / "solution.py").write_text(DOUBLE)
+    assert [cli("check", solution, "--course", course).returncode for _ in range(2)] == [0, 0]
+
+
+def test_the_reference_loads_under_the_settings_of_given(make_course):
+    yaml = """\
+        function: f
+        given: import decimal; decimal.getcontext().prec = 50
+        checks: [{id: a, cases: [{args: [1]}]}]
+    """
+    reference = f"decimal.Decimal(1).quantize(decimal.Decimal('1e-40'))\n{SAME}"
+    assert status(make_course(yaml, reference), SAME) == "passed"
+
+
+@pytest.mark.parametrize(
+    ("top", "build_count"),
+    [
+        ("TABLE = [(n, n) for n in range(100_000)]", 2),
+        ("class Lazy:\n    __class__ = property(lambda self: 1 / 0)\nLAZY = Lazy()", 2),
+        (
+            "class Model:\n    def __getattr__(self, name): return {}[name]\n"
+            "    def __call__(self): pass\nMODEL = Model()",
+            1,
+        ),
+    ],
+)
+def test_large_or_odd_data_in_checks_costs_at_most_the_cache(make_course, builds, top, build_count):
+    course = make_course(YAML, checks=f"{top}\n{CHECKS}")
+    assert [status(course, SAME) for _ in range(2)] == ["passed"] * 2
+    assert len(builds) == build_count
+
+
+def test_a_judge_with_classes_and_constant_data_is_cached(make_course, builds, tmp_path):
+    checks = (
+        "import dataclasses, enum, re\n"
+        "@dataclasses.dataclass\nclass Box:\n    side: int = 1\n"
+        "class Kind(enum.Enum):\n    ODD = 1\n"
+        "DATA = {'box': Box(2), 'kind': Kind.ODD, 'word': re.compile('a+'), 'sizes': {1, 2}}\n"
+        "def close(answer, expected, x):\n    return answer == expected\n"
+    )
+    yaml = "function: f\nchecks: [{id: a, judge: close, cases: [{args: [1]}]}]"
+    course = make_course(yaml, checks=checks)
+    assert status(course, SAME) == "passed"
+    assert status(shutil.move(course, tmp_path / "moved"), DOUBLE) == "failed"
+    assert builds == ["task"]
+
+
+def test_feedback_comes_from_the_version_that_was_loaded(make_course):
+    course = make_course(YAML, checks=CHECKS)
+    status(course, SAME)
+    with Grader(course) as grader:
+        before = grader.grade("task", SAME)
+        make_course("nonsense", DOUBLE, checks="nonsense")
+        report = grader.grade("task", DOUBLE)
+    assert (before.status, report.checks[1].example.expected) == ("passed", "2")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda path: path.write_bytes(b""),
+        lambda path: path.write_bytes(path.read_bytes()[:-9]),
+        lambda path: path.write_bytes(path.read_bytes().replace(b"written", b"altered")),
+        lambda path: path.chmod(0o666),
+        lambda path: (path.unlink(), os.mkfifo(path)),
+    ],
+)
+def test_a_damaged_or_shared_entry_is_replaced(make_course, builds, place, damage):
+    course = make_course(YAML, checks=CHECKS)
+    status(course, SAME)
+    (entry,) = place.iterdir()
+    damage(entry)
+    assert [status(course, each) for each in (SAME, DOUBLE)] == ["passed", "failed"]
+    assert len(builds) == 2
+
+
+@pytest.mark.parametrize("setting", ["off", os.devnull + "/cache"])
+def test_without_a_cache_each_start_builds(make_course, builds, monkeypatch, setting):
+    monkeypatch.setenv("GRADER_CACHE", setting)
+    course = make_course(YAML, checks=CHECKS)
+    assert [status(course, each) for each in (SAME, DOUBLE)] == ["passed", "failed"]
+    assert len(builds) == 2
+
+
+def test_the_cache_is_private_and_drops_what_was_used_longest_ago(place, monkeypatch):
+    monkeypatch.setattr(cache, "TOTAL_BYTES", 250_000)
+    for age, key in enumerate("ab"):
+        cache.put(key, bytes(100_000))
+        os.utime(place / f"{key}.entry", (age, age))
+    assert cache.get("a")
+    cache.put("c", bytes(100_000))
+    assert [bool(cache.get(key)) for key in "abc"] == [True, False, True]
+    assert {each.stat().st_mode & 0o777 for each in (place, *place.iterdir())} == {0o700, 0o600}
+
+
+def test_a_check_of_speed_gets_the_same_limit_on_each_start(make_course):
+    yaml = """
+        function: f
+        limits: {call_seconds: 0.01}
+        checks: [{id: fast, reference_multiple: 10, cases: [{args: [300000]}]}]
+    """
+    course, factors = make_course(yaml, "def f(x):\n    return sum(range(x))"), set()
+    for _ in range(4):
+        with Engine(course) as engine:
+            factors.add(engine.exercise("task").case_checks[0].time_factor)
+    assert len(factors) == 1 and factors != {1}
+
+
+def test_a_second_check_reads_no_yaml():
+    command = "check", ROOT / "reference" / "pick_profile.py"
+    first, second = (cli(*command, env={"PYTHONPROFILEIMPORTTIME": "1"}) for _ in range(2))
+    assert (first.returncode, first.stdout) == (0, second.stdout)
+    assert " yaml" in first.stderr and " yaml" not in second.stderr

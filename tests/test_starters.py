@@ -1,0 +1,104 @@
+"""A starter runs, has every signature, and tells nothing of the reference's workings."""
+
+import textwrap
+
+from grader import Grader
+from grader.course import Course, statement
+
+BODY = "# Replace the next line with your solution.", "raise NotImplementedError"
+REFERENCE = '''
+    import heapq
+    import pathlib
+    from collections.abc import Callable, Iterator
+    from dataclasses import dataclass, field
+    from functools import cache
+    from typing import TypeVar
+
+    T = TypeVar("T")
+    Pair = tuple[int, int]
+    _SIZE = 3
+    _TABLE = [4, 8, 15]
+    LIMIT = 1623
+
+    @dataclass(frozen=True)
+    class Point:
+        x: int
+        tags: list[str] = field(default_factory=list)
+
+    class _Base(ValueError):
+        def code(self): return 1
+
+    class Full(_Base):
+        pass
+
+    class Heap:
+        """Uses heapq."""
+        __slots__ = ("_items",)
+        def __init__(self, size: int = _SIZE, /, *, key: Callable[[T], int] = lambda v: -v): ...
+        @property
+        def top(self) -> Pair: return heapq.nsmallest(1, _TABLE)
+        @top.setter
+        def top(self, value): ...
+        @classmethod
+        def of(cls, *points: Point, table=_TABLE, **rest: pathlib.Path) -> "Heap": ...
+        def _sift(self): ...
+
+    @cache
+    def walk(heap: Heap, cell: Cell, start_from_this: Pair = (0, 0), most=LIMIT) -> Iterator[int]:
+        yield 1
+'''
+OUTLINE = """\
+from collections.abc import Iterator
+from dataclasses import dataclass
+from dataclasses import field
+
+LIMIT = ...
+
+@dataclass(frozen=True)
+class Point:
+    x: int
+    tags: list[str] = field(default_factory=list)
+
+class Full(ValueError):
+    def code(self):
+
+class Heap:
+    def __init__(self, size: int = 3, /, *, key=...):
+    @property
+    def top(self) -> tuple[int, int]:
+    @top.setter
+    def top(self, value):
+    @classmethod
+    def of(cls, *points: Point, table=..., **rest) -> 'Heap':
+
+def walk(
+    heap: Heap,
+    cell: 'Cell',
+    start_from_this: tuple[int, int] = (0, 0),
+    most=LIMIT,
+) -> Iterator[int]:"""
+
+
+def test_a_module_is_outlined_without_its_private_parts(make_course):
+    yaml = """
+        names: [walk, Heap, Full, Point, LIMIT]
+        given: "class Cell: pass"
+        checks: [{id: a, cases: [{run: "_ = Heap()"}]}]
+    """
+    course = make_course(yaml, REFERENCE)
+    exercise = Course(course).load("task")
+    assert exercise.declaration == OUTLINE
+    starter = statement.starter(exercise)
+    assert "class Cell" not in starter
+    method = "def top(self, value):\n" + textwrap.indent("\n".join(BODY), " " * 8)
+    assert f"{method}\n\n    @classmethod\n    def of" in starter
+    exec(starter, {"__name__": __name__})  # it needs nothing from the course
+    with Grader(course) as grader:
+        report = grader.grade("task", starter)
+    assert (report.problem, report.checks[0].verdict) == (None, "error")
+
+
+def test_a_function_that_is_made_by_assignment_still_has_its_signature(make_course):
+    yaml = "{function: f, checks: [{id: a, cases: [{args: [1]}]}]}"
+    exercise = Course(make_course(yaml, "def _g(x): return x\nf = _g")).load("task")
+    assert statement.starter(exercise) == "\n    ".join(["def f(x):", *BODY]) + "\n"
