@@ -1,12 +1,22 @@
-"""Grades Python function exercises in a sandbox."""
+"""Grades Python exercises in a sandbox."""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from grader.engine import Grader
     from grader.errors import CourseError, GraderError, SandboxError, UsageError
-    from grader.report import Report
+    from grader.jupyter import check_notebook
+    from grader.report import Hint, Report
 
-__all__ = ["CourseError", "Grader", "GraderError", "Report", "SandboxError", "UsageError"]
+__all__ = [
+    "CourseError",
+    "Grader",
+    "GraderError",
+    "Hint",
+    "Report",
+    "SandboxError",
+    "UsageError",
+    "check_notebook",
+]
 
 
 def __getattr__(name: str) -> object:
@@ -15,5 +25,6 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from importlib import import_module
 
-    home = {"Grader": "engine", "Report": "report"}.get(name, "errors")
+    homes = {"Grader": "engine", "Hint": "report", "Report": "report", "check_notebook": "jupyter"}
+    home = homes.get(name, "errors")
     return getattr(import_module(f"grader.{home}"), name)

@@ -5,19 +5,40 @@ The rest of the package is imported late, so that the fork server warms up meanw
 
 from __future__ import annotations
 
-import math
 import os
 import threading
-from typing import TYPE_CHECKING, Self
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NoReturn, Self, TypeVar
 
 from grader.errors import SandboxError, UsageError
-from grader.sandbox.launch import Forker, Hurried, Interrupted, Launcher, Profile, Spawner
+from grader.model.environment import Environment
+from grader.sandbox.hurry import Hurry
+from grader.sandbox.launchers import Sandbox
+from grader.sandbox.process import Interrupted
 
 if TYPE_CHECKING:
-    from grader.course.exercise import Exercise
-    from grader.report import Isolation, Report
+    from grader.model.exercise import Exercise
+    from grader.model.homework import Assignment
+    from grader.report import Example, Hint, Isolation, Report, Trace, Tryout
+
+T = TypeVar("T")
 
 _ATTEMPTS = 3
+
+
+def _require_text(source: object) -> None:
+    if not isinstance(source, str | bytes):
+        raise UsageError(f"source must be str or bytes, not {type(source).__name__}")
+
+
+def _retried(work: Callable[[], T]) -> T:
+    """A fault of the host is never the student's, so the work starts again."""
+    for _ in range(_ATTEMPTS):
+        try:
+            return work()
+        except (Interrupted, OSError) as error:  # such as running out of descriptors
+            cause = error
+    raise SandboxError(str(cause))
 
 
 class Engine:
@@ -32,12 +53,11 @@ class Engine:
         if isolation not in ("kernel", "process"):
             raise UsageError(f"unknown isolation {isolation!r}: choose kernel or process")
         self.isolation = isolation
-        self._lock = threading.Lock()
-        self._loading = threading.Lock()
-        self._launchers: dict[Profile, Launcher] = {}
-        self._exercises: dict[str | None, Exercise] = {}
-        self._closed = False
-        self._launcher(Profile())
+        self._loading: dict[int, threading.Lock] = {}
+        self._exercises: dict[str, Exercise] = {}
+        self._assignments: dict[str | None, Assignment] = {}
+        self.sandbox = Sandbox(isolation)
+        self.sandbox.prepare(Environment())
         try:
             from grader.course import DEFAULT_SEED, Course, seed_in_use
 
@@ -55,67 +75,135 @@ class Engine:
         self.close()
 
     def close(self) -> None:
-        with self._lock:
-            self._closed = True
-            while self._launchers:
-                self._launchers.popitem()[1].close()
+        """Ends the sandbox's processes."""
+        self.sandbox.close()
 
-    def _launcher(self, profile: Profile) -> Launcher:
-        with self._lock:
-            if self._closed:
-                raise UsageError("the grader is closed")
-            if profile not in self._launchers:
-                kind = Forker if self.isolation == "kernel" else Spawner
-                self._launchers[profile] = kind(profile)
-            return self._launchers[profile]
+    def _loading_lock(self) -> threading.Lock:
+        """One for each process, since a fork may copy a lock while another thread holds it."""
+        return self._loading.setdefault(os.getpid(), threading.Lock())
 
-    def launcher(self, exercise: Exercise) -> Launcher:
-        return self._launcher(Profile(exercise.modules, exercise.limits))
+    def exercise(self, exercise_id: str | Assignment | None) -> Assignment:
+        """An exercise or a homework, read once and kept. None means the course's default.
 
-    def exercise(self, exercise_id: str | None) -> Exercise:
-        """Read once and kept. None means the course's default exercise."""
+        One that the caller has loaded stands for itself, here and in the other methods.
+        """
+        from grader.model.homework import Assignment
+
+        if isinstance(exercise_id, Assignment):
+            return exercise_id
+        if found := self._assignments.get(exercise_id):
+            return found
+        with self._loading_lock():
+            chosen = self.course.choose(exercise_id)
+            found = self._assignments.get(chosen) or self.course.assemble(chosen, self._kept)
+            self._assignments[exercise_id] = self._assignments[chosen] = found
+            return found
+
+    def _kept(self, exercise_id: str) -> Exercise:
         if exercise_id not in self._exercises:
-            with self._loading:
-                chosen = self.course.choose(exercise_id)
-                if chosen not in self._exercises:
-                    self._exercises[chosen] = self.course.load(chosen, self.seed)
-                self._exercises[exercise_id] = self._exercises[chosen]
+            loaded = self.course.load_cached(exercise_id, self.seed, self.sandbox)
+            self.sandbox.prepare(loaded.environment)
+            self._exercises[exercise_id] = loaded
         return self._exercises[exercise_id]
-
-    def reload(self, exercise_id: str) -> Exercise:
-        """Reads the files again. If they are faulty now, the exercise stays as it was."""
-        with self._loading:
-            self._exercises[exercise_id] = self.course.load(exercise_id, self.seed)
-            self._exercises.pop(None, None)
-            return self._exercises[exercise_id]
 
     def grade(
         self,
-        exercise_id: str | None,
+        exercise_id: str | Assignment | None,
         source: str | bytes,
         lang: str = "en",
         staff: bool = False,
-        within: float = math.inf,
+        hurry: Hurry | None = None,
+        filename: str | None = None,
     ) -> Report:
-        """Raises `Overdue` if it takes more than `within` seconds."""
-        from grader import grading, i18n
+        """Raises `Overdue` if there is a `hurry`, and the solution uses it up."""
+        from grader import i18n
+        from grader.homework_grading import grade_assignment
         from grader.report import make_report
 
-        if not isinstance(source, str | bytes):
-            raise UsageError(f"source must be str or bytes, not {type(source).__name__}")
-        with i18n.language(lang):
+        _require_text(source)
+
+        def attempt() -> Report:
             exercise = self.exercise(exercise_id)
-            launcher = Hurried(self.launcher(exercise), within)
-            for _ in range(_ATTEMPTS):
-                try:
-                    problem, checks = grading.grade(exercise, launcher, source, staff)
-                except Interrupted as error:
-                    cause = error
-                else:
-                    return make_report(
-                        exercise.id, problem, checks, self.isolation, exercise.fingerprints
-                    )
-        raise SandboxError(str(cause))
+            problem, checks, tasks = grade_assignment(
+                exercise, self.sandbox, source, staff, hurry, filename
+            )
+            return make_report(
+                exercise.id,
+                problem,
+                checks,
+                self.isolation,
+                exercise.fingerprints,
+                tasks,
+                exercise.exercises[0].practice,
+            )
+
+        with i18n.language(lang):
+            return _retried(attempt)
+
+    def try_steps(
+        self,
+        exercise_id: str | Assignment | None,
+        source: str | bytes,
+        code: str,
+        lang: str = "en",
+        filename: str | None = None,
+        hurry: Hurry | None = None,
+    ) -> Tryout:
+        """Runs a student's own steps on their solution. Raises `Overdue` as `grade` does."""
+        from grader import i18n, trying
+        from grader.report import Tryout
+        from grader.submission.source import read_source
+
+        with i18n.language(lang):
+            exercise = trying.exercise_for(self.exercise(exercise_id), code)
+            text = read_source(source, filename)
+            if not isinstance(text, str):
+                return Tryout(text)
+            return _retried(lambda: trying.try_steps(exercise, self.sandbox, text, code, hurry))
+
+    def hint(
+        self,
+        exercise_id: str | Assignment | None,
+        source: str | bytes,
+        lang: str = "en",
+        filename: str | None = None,
+    ) -> Hint | None:
+        """Searches for a small repair, which takes up to about two seconds."""
+        from grader import i18n
+        from grader.hinting.hint import find_hint
+        from grader.submission.source import read_source
+
+        _require_text(source)
+
+        def search() -> Hint | None:
+            assignment, text = self.exercise(exercise_id), read_source(source, filename)
+            return find_hint(assignment, self.sandbox, text) if isinstance(text, str) else None
+
+        with i18n.language(lang):
+            return _retried(search)
+
+    def trace(
+        self,
+        exercise_id: str | Assignment | None,
+        source: str | bytes,
+        example: Example,
+        filename: str | None = None,
+        hurry: Hurry | None = None,
+    ) -> Trace | None:
+        """The solution's way through an example of its report. Raises `Overdue` as `grade` does."""
+        from grader import stepping
+        from grader.submission.source import read_source
+
+        text = read_source(source, filename)
+        if not isinstance(text, str):
+            return None
+
+        def follow() -> Trace | None:
+            exercises = self.exercise(exercise_id).exercises
+            traces = (stepping.trace(e, self.sandbox, text, example, hurry) for e in exercises)
+            return next(filter(None, traces), None)
+
+        return _retried(follow)
 
 
 class Grader:
@@ -135,11 +223,29 @@ class Grader:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def __reduce__(self) -> NoReturn:
+        raise UsageError("a Grader cannot be sent to another process: make one there")
+
     def grade(
-        self, exercise: str, source: str | bytes, lang: str = "en", *, staff: bool = False
+        self,
+        exercise: str,
+        source: str | bytes,
+        lang: str = "en",
+        *,
+        staff: bool = False,
+        filename: str | None = None,
     ) -> Report:
-        """A report, whatever the submission does. Faults that are not its own are raised."""
-        return self._engine.grade(exercise, source, lang, staff)
+        """A report, whatever the submission does. Faults that are not its own are raised.
+
+        A `filename` that ends in `.ipynb` says that the source is a notebook.
+        """
+        return self._engine.grade(exercise, source, lang, staff, filename=filename)
+
+    def hint(
+        self, exercise: str, source: str | bytes, lang: str = "en", *, filename: str | None = None
+    ) -> Hint | None:
+        """The lines to look at in a wrong solution, or None if no small edit makes it pass."""
+        return self._engine.hint(exercise, source, lang, filename)
 
     def close(self) -> None:
         """Ends the sandbox's processes."""

@@ -1,69 +1,120 @@
-"""One submission's way through: load it, run the cases, judge them, explain what failed."""
+"""One submission's way through: load it, run the cases, judge them, explain what failed.
 
-from collections.abc import Iterator
+Feedback is imported only once something has failed, which makes a passing check start sooner.
+"""
 
-from grader.course.exercise import Case, Check, Exercise
-from grader.explaining import Explainer
-from grader.judge.findings import Finding, describe
-from grader.judge.problems import load_problem
-from grader.judge.results import not_loaded, results
-from grader.judge.source import read_source
-from grader.judge.verdicts import Scorecard, verdict_of
-from grader.report import CheckResult, Problem
-from grader.sandbox.launch import Launcher
-from grader.sandbox.outcome import Outcome
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from grader.i18n import _, localised
+from grader.judge.verdicts import Scorecard, right_value
+from grader.model.case import Case
+from grader.model.exercise import Check, Exercise
+from grader.model.observation import Ending, Observation
+from grader.report import CheckResult, Example, Problem
+from grader.sandbox.batch import Batch
+from grader.sandbox.hurry import Hurry
+from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session
+from grader.submission.source import read_source
+
+if TYPE_CHECKING:
+    from grader.feedback.findings import Finding
+
+_prepared: WeakKeyDictionary[Exercise, tuple[Batch, Batch]] = WeakKeyDictionary()
+
+
+def _batches(exercise: Exercise) -> tuple[Batch, Batch]:
+    """The public cases and the hidden ones. They are kept, since every submission needs them."""
+    if exercise not in _prepared:
+        _prepared[exercise] = (
+            Batch((case for case in exercise.cases if case.public), right_value),
+            Batch((case for case in exercise.cases if not case.public), right_value),
+        )
+    return _prepared[exercise]
+
+
+def not_loaded(exercise: Exercise) -> tuple[CheckResult, ...]:
+    """The checks of a file that was rejected."""
+    message = _("Not run: the file could not be loaded.")
+    return tuple(
+        CheckResult(check.id, localised(check.title), "not_run", 0, check.points, message)
+        for check in exercise.checks
+    )
 
 
 def grade(
-    exercise: Exercise, launcher: Launcher, submitted: str | bytes, staff: bool
+    exercise: Exercise,
+    sandbox: Sandbox,
+    submitted: str | bytes,
+    staff: bool,
+    hurry: Hurry | None = None,
+    filename: str | None = None,
 ) -> tuple[Problem | None, tuple[CheckResult, ...]]:
-    source = read_source(submitted)
+    """Why the file could not be loaded, if it could not, and the result of each check."""
+    source = read_source(submitted, filename)
     if isinstance(source, Problem):
         return source, not_loaded(exercise)
-    card = Scorecard(exercise)
-    public: dict[Check, Finding] = {}
-    hidden: dict[Check, Finding] = {}
-    with Session(launcher, exercise.limits, source, exercise.function) as session:
+    card, (public, hidden) = Scorecard(exercise), _batches(exercise)
+    findings: dict[Check, Finding] = {}
+    hidden_cases: dict[Check, Example | None] = {}
+    with Session(sandbox, exercise.environment, source, hurry=hurry) as session:
         loading = session.start()
-        if not session.running:
-            return load_problem(exercise, source, loading), not_loaded(exercise)
-        for check, case, outcome in run_cases(exercise, session, staff):
-            for broken in card.record(check, case, outcome):
-                if case.public or staff:
-                    finding = describe(exercise, broken, case, outcome, source)
-                    (public if case.public else hidden)[broken] = finding
-    findings = {}
+        if loading.last.ending is not Ending.RETURNED:
+            from grader.feedback.rejections import load_problem
+
+            return load_problem(exercise, source, loading.last), not_loaded(exercise)
+        for case, observation in session.run_public(public):
+            judgement = card.judge(case, observation)
+            for check in card.record(case, judgement):
+                findings[check] = _describe(exercise, check, case, observation, source)
+            if judgement.is_bulky:
+                session.stop()
+        for case, sealed in session.run_hidden(hidden, for_staff=staff):
+            judgement = sealed.judged_by(card.judge)
+            for check in card.record(case, judgement):
+                if staff:
+                    finding = _describe(exercise, check, case, sealed.for_staff(), source)
+                    hidden_cases[check] = finding.example
+            if judgement.is_bulky:
+                session.stop()
+    card.record_right(session.known_right)
+    if not loading.source_faults and set(card.verdicts().values()) == {"passed"}:
+        return None, tuple(
+            CheckResult(check.id, localised(check.title), "passed", check.points, check.points)
+            for check in card.verdicts()
+        )
+    from grader.feedback.explaining import Explainer
+    from grader.feedback.findings import of_missing_names
+    from grader.feedback.results import results
+    from grader.feedback.source_faults import of_source_faults
+
     if card.worst_case:
         limits = exercise.limits
-        budget = loading.seconds + limits.total_seconds / 2
-        limits = limits._replace(total_seconds=budget, wall_seconds=limits.wall_seconds / 10)
-        with Session(launcher, limits, source, exercise.function) as session:
-            findings = Explainer(exercise, source, session, card, public).explain()
-    hidden_cases = {check: finding.example for check, finding in hidden.items()}
+        seconds = loading.seconds + limits.total_seconds / 2
+        limits = limits._replace(total_seconds=seconds, wall_seconds=limits.wall_seconds / 10)
+        if session.always_loops:
+            limits = limits._replace(reserve_seconds=0)
+        with Session(
+            sandbox,
+            session.environment,
+            source,
+            limits=limits,
+            hurry=hurry,
+            has_timed_out="timeout" in card.verdicts().values(),
+        ) as session:
+            findings = Explainer(exercise, source, session, card, findings).explain()
+        findings |= of_missing_names(exercise, loading.last.value)
+    for rule in exercise.rules:
+        if faults := [(what, line) for id, what, line in loading.source_faults if id == rule.id]:
+            card.fail(rule)
+            findings[rule] = of_source_faults(faults, source)
     return None, results(exercise, card.verdicts(), findings, hidden_cases)
 
 
-def run_cases(
-    exercise: Exercise, session: Session, staff: bool = False
-) -> Iterator[tuple[Check, Case, Outcome]]:
-    """Every public case has its answer before any hidden one is sent."""
-    abandoned: set[Check] = set()
-    for public in (True, False):
-        pending = [(k, case) for k in exercise.checks for case in k.cases if case.public is public]
-        while pending := [each for each in pending if each[0] not in abandoned]:
-            if not session.resume():
-                return
-            pickled = [case.pickled for _, case in pending]
-            stretches = [check.stretch for check, _ in pending]
-            done = 0
-            for outcome in session.call(pickled, with_text=public or staff, stretches=stretches):
-                check, case = pending[done]
-                done += 1
-                yield check, case, outcome
-                # More huge wrong answers would only spend the time that other checks need.
-                if outcome.bulky and verdict_of(exercise, case, outcome) != "passed":
-                    session.stop()
-                if not session.running:
-                    abandoned.add(check)
-            del pending[:done]
+def _describe(
+    exercise: Exercise, check: Check, case: Case, observation: Observation, source: str
+) -> "Finding":
+    from grader.feedback.findings import describe
+
+    return describe(exercise, check, case, observation, source)

@@ -11,7 +11,7 @@ import pytest
 from grader import i18n
 from grader.authoring.samples import CannotRun, Sample, samples, surprises
 from grader.cli.check import read_submission
-from grader.course import authors_course
+from grader.course import authors_course, installing
 from grader.engine import Engine
 from grader.errors import GraderError
 from grader.formats import text
@@ -46,6 +46,7 @@ def pytest_ignore_collect(config: pytest.Config) -> bool | None:
 def pytest_make_collect_report(
     collector: pytest.Collector,
 ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+    """Adds the checks and the samples to what pytest has collected."""
     report = yield
     if isinstance(collector, pytest.Session):
         option = collector.config.getoption
@@ -66,7 +67,10 @@ def _test(session: pytest.Session, group: str, name: str, work: Callable[[], lis
 def _checks(session: pytest.Session, option: Callable[[str], Any]) -> Iterator[_Test]:
     lang, seed = option("grade_lang") or i18n.locale_language(), os.environ.get("GRADER_SEED")
     with Engine(option("grade_course"), seed, option("grade_isolation")) as engine:
-        report = engine.grade(option("grade_exercise"), read_submission(option("grade")), lang)
+        chosen = option("grade_exercise") or engine.course.named_by(option("grade"))
+        report = engine.grade(
+            chosen, read_submission(option("grade")), lang, filename=option("grade")
+        )
     for check in report.checks:
         yield _test(session, option("grade"), check.id, partial(_explanation, report, check, lang))
 
@@ -76,15 +80,22 @@ def _explanation(report: Report, check: CheckResult, lang: str) -> list[str]:
         return text.check_text(report, check).splitlines()
 
 
+def _cannot_run(missing: list[str]) -> list[str]:
+    raise CannotRun(installing.advice(missing))
+
+
 def _samples(session: pytest.Session, option: Callable[[str], Any]) -> Iterator[_Test]:
     engine = Engine(authors_course(option("grade_course")), None, option("grade_isolation"))
     session.config.add_cleanup(engine.close)
 
     def run(exercise_id: str, sample: Sample) -> list[str]:
         exercise = engine.exercise(exercise_id)
-        return surprises(exercise, engine.launcher(exercise), sample)
+        return surprises(exercise, engine.sandbox, sample)
 
     for each in [option("grade_exercise")] if option("grade_exercise") else engine.course.ids():
+        if not option("grade_exercise") and (missing := engine.course.missing_modules(each)):
+            yield _test(session, f"submissions/{each}", "samples", partial(_cannot_run, missing))
+            continue
         for sample in samples(engine.course.root, engine.exercise(each)):
             yield _test(
                 session, f"submissions/{each}", sample.path.name, partial(run, each, sample)

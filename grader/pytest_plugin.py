@@ -4,6 +4,7 @@ import pytest
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
+    """Adds the options that begin with --grade."""
     add = parser.getgroup("grader").addoption
     add("--grade", metavar="FILE", help="report each check of this solution as a test")
     add("--grade-samples", action="store_true", help="run the course's sample submissions as tests")
@@ -14,5 +15,6 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    """Loads the rest of the plugin only if it is asked for."""
     if config.getoption("grade") or config.getoption("grade_samples"):
         config.pluginmanager.import_plugin("grader.pytest_items")

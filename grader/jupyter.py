@@ -1,0 +1,94 @@
+"""Checks a student's work from a cell of a running notebook."""
+
+import atexit
+import json
+import os
+import re
+import sys
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from grader import i18n
+from grader.course.sources import PRACTICE_MARKER, is_practice
+from grader.engine import Engine
+from grader.errors import SandboxError, UsageError
+from grader.formats import html, text
+from grader.i18n import _
+from grader.model.environment import Environment
+from grader.report import Report
+from grader.sandbox.session import Session
+
+_OUR_LINE = re.compile(
+    r"^(?:from grader import check_notebook|import grader|(?:grader\.)?check_notebook\(.*\))$", re.M
+)
+
+
+@dataclass(frozen=True, repr=False)
+class NotebookResult:
+    """A report that a notebook can display, as HTML or as plain text."""
+
+    report: Report
+    lang: str
+
+    def __repr__(self) -> str:
+        with i18n.language(self.lang):
+            notes = (line for note in self._notes() for line in text.PLAIN.wrap(note))
+            return "\n".join([text.render(self.report).rstrip("\n"), *notes])
+
+    def _repr_html_(self) -> str:
+        with i18n.language(self.lang):
+            return html.fragment(self.report, notes=self._notes())
+
+    def _notes(self) -> list[str]:
+        if self.report.problem and self.report.problem.kind == "too_large":
+            return [_("Every run of a cell counts. Restart the kernel, and retry.")]
+        if self.report.status == "passed":
+            return []
+        return [_("Only cells that you have run are checked. Cell 7 means the one run as [7].")]
+
+
+def check_notebook(
+    exercise: str, course: str | os.PathLike[str] | None = None, lang: str | None = None
+) -> NotebookResult:
+    """Grades the cells that have been run in this kernel. End a cell with it to see the result."""
+    lang = lang or i18n.locale_language()
+    with i18n.language(lang):
+        ipython = sys.modules.get("IPython")
+        if not (shell := ipython and ipython.get_ipython()):
+            raise UsageError(_("check_notebook works only in a notebook. Use `grader check FILE`."))
+        root = None if course is None else Path(course).resolve()
+        engine = _engine(root, _exported_at(root))
+        report = engine.grade(exercise, _notebook(shell), lang, filename="history.ipynb")
+    return NotebookResult(report, lang)
+
+
+def _notebook(shell: Any) -> str:
+    """The cells that have run, each at the place that its `In [n]` says."""
+    runs = shell.history_manager.input_hist_raw[1:]
+    forgotten = shell.displayhook.prompt_count - len(runs)  # `%reset` clears them, and counts on
+    cells = [{"cell_type": "raw"}] * forgotten
+    cells += [{"cell_type": "code", "source": _OUR_LINE.sub("", run)} for run in runs]
+    return json.dumps({"cells": cells})
+
+
+def _exported_at(root: Path | None) -> int:
+    """Changes when a practice course is downloaded again, so that it is then read again."""
+    return (root / PRACTICE_MARKER).stat().st_ctime_ns if root and is_practice(root) else 0
+
+
+@cache
+def _engine(root: Path | None, _version: int) -> Engine:
+    """Kept warm. It may do without the sandbox, as this kernel has already run the same code."""
+    engine = None
+    try:
+        engine = Engine(root)
+        with Session(engine.sandbox, Environment(), "") as session:
+            session.start()
+    except SandboxError:
+        if engine:
+            engine.close()
+        engine = Engine(root, isolation="process")
+    atexit.register(engine.close)
+    return engine

@@ -1,0 +1,103 @@
+"""Leaves out a student's own tests, and forbidden imports that no running code uses.
+
+Everything else runs as it is written. When in doubt, a statement stays.
+"""
+
+import ast
+import builtins
+from collections.abc import Collection, Container, Iterator
+
+from grader.submission.statements import (
+    DEFINITIONS,
+    Statement,
+    dependencies,
+    is_main_guard,
+    reached,
+    statements,
+)
+from grader.submission.unused_imports import would_fail
+
+_TEST_MODULES = frozenset({"doctest", "hypothesis", "pytest", "timeit", "unittest"})
+_STAR = "*"
+
+
+def without_own_tests(
+    body: list[ast.stmt], graded: Collection[str], allowed: Container[str]
+) -> list[ast.AST] | None:
+    """The top-level statements to run, or None if the file is to run whole.
+
+    With no graded names the file is a program, and loses only the imports that it does not use.
+    """
+    if all(_is_plain(node, allowed) for node in body):
+        return None
+    every = statements(as_imported(body) if graded else body)
+    if graded and not any(each.binds.intersection(graded) for each in every):
+        return None
+    tests = _tests(every, graded) if graded else set()
+    tested = {name for each in tests for name in each.reads}
+    rest = [each for each in every if each not in tests]
+    acting = {each for each in rest if not _only_provides(each, graded, tested)}
+    live = reached({*graded, *(name for each in acting for name in each.reads)}, dependencies(rest))
+    if live - {name for each in rest for name in each.binds} - vars(builtins).keys():
+        live.add(_STAR)
+    gone = {name for each in tests for name in each.binds}
+    kept = []
+    for each in rest:
+        if each.module:
+            harmless = not would_fail(each.node, allowed)
+        else:
+            harmless = isinstance(each.node, DEFINITIONS) and gone.isdisjoint(each.reads_at_once)
+        if harmless or each in acting or each.binds & live:
+            kept.append(each.node)
+        else:
+            gone |= each.binds
+    return kept if len(kept) < len(every) else None
+
+
+def as_imported(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """The statements that run in a module, which those under a main guard do not."""
+    for node in body:
+        is_guard = isinstance(node, ast.If) and is_main_guard(node)
+        yield from as_imported(vars(node)["orelse"]) if is_guard else [node]
+
+
+def _is_plain(node: ast.stmt, allowed: Container[str]) -> bool:
+    """Spares most files the analysis."""
+    match node:
+        case ast.Import() | ast.ImportFrom():
+            return not would_fail(node, allowed)
+        case ast.Expr(ast.Constant()):
+            return True
+        case ast.If(orelse=[]):
+            return is_main_guard(node)
+    return isinstance(node, (*DEFINITIONS, ast.Assign, ast.AnnAssign))
+
+
+def _only_provides(statement: Statement, graded: Collection[str], tested: set[str]) -> bool:
+    """An import, a definition, or an answer that is kept for a test to look at."""
+    if isinstance(statement.node, ast.Assign) and not statement.changes:
+        return bool(statement.binds & tested and statement.reads.intersection(graded))
+    return bool(statement.module) or isinstance(statement.node, DEFINITIONS)
+
+
+def _tests(every: list[Statement], graded: Collection[str]) -> set[Statement]:
+    """Statements that check or print answers, and build nothing that the graded code needs."""
+    needed = reached(graded, dependencies(every))
+    data = needed - {name for each in every if each.module for name in each.binds}
+    frameworks = {name for each in every if each.module in _TEST_MODULES for name in each.binds}
+    unneeded = [each for each in every if not each.binds & needed]
+    helpers = {name: e for e in unneeded if isinstance(e.node, DEFINITIONS) for name in e.binds}
+    reads = dependencies(e for e in unneeded if isinstance(e.node, (*DEFINITIONS, ast.Assign)))
+
+    def is_test(statement: Statement) -> bool:
+        used = reached(statement.reads, reads)
+        parts = [statement, *(helpers[name] for name in used if name in helpers)]
+        if any((part.binds | part.changes) & data for part in parts):
+            return False
+        if isinstance(statement.node, ast.Assert) or used & frameworks:
+            return True
+        reports = "print" in used or any(part.asserts for part in parts)
+        return reports and not used.isdisjoint(graded)
+
+    acting = (e for e in every if not e.module and not isinstance(e.node, DEFINITIONS))
+    return set(filter(is_test, acting))

@@ -1,0 +1,108 @@
+"""A submitted file as text, or the reason why it is not."""
+
+import io
+import re
+from contextlib import suppress
+from importlib.util import decode_source
+
+from grader.escaping import one_line
+from grader.i18n import _
+from grader.model.limits import MIB, NOTEBOOK_BYTES, SOURCE_BYTES
+from grader.report import Problem
+from grader.submission.notebook import locate
+
+# A coding line can name these, which are not for files and take quadratic time.
+_SLOW_CODING = re.compile(rb"(?i)(?:.*\n)?[ \t\f]*#.*coding[:=][ \t._-]*(?:idna|punycode)")
+
+
+def is_notebook_name(filename: str | None) -> bool:
+    """Whether a file of this name holds a notebook's JSON."""
+    return (filename or "").lower().endswith(".ipynb")
+
+
+def size_limit(filename: str | None) -> int:
+    """The most bytes that a file of this name may have."""
+    return NOTEBOOK_BYTES if is_notebook_name(filename) else SOURCE_BYTES
+
+
+def read_source(source: str | bytes, filename: str | None = None) -> str | Problem:
+    """The code in a submitted file. A notebook, which is known by its name, becomes a script."""
+    if not is_notebook_name(filename):
+        return _read_text(source)
+    import msgspec  # slow to import, and only a notebook needs it
+
+    from grader.submission.ipynb import script_of
+
+    if len(source) > NOTEBOOK_BYTES:
+        message = _("The notebook is larger than {size} MiB. Clear its outputs, and save it again.")
+        return Problem("too_large", message.format(size=NOTEBOOK_BYTES // MIB))
+    content = source.encode(errors="surrogatepass") if isinstance(source, str) else source
+    try:
+        script = script_of(content, SOURCE_BYTES)
+    except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
+        message = _(
+            "The file is damaged, or is not a notebook ({cause}). Open it in Jupyter or Colab, "
+            "and download it as .ipynb again."
+        )
+        return Problem("notebook", message.format(cause=one_line(str(error)[:200])))
+    return too_large() if script is None else _read_text(script)
+
+
+def _read_text(source: str | bytes) -> str | Problem:
+    """Reads UTF-8, with any line ends. A coding line counts only in a file that is not UTF-8."""
+    if len(source) > SOURCE_BYTES:
+        return too_large()
+    if isinstance(source, bytes):
+        # An editor that saves a file as UTF-8 leaves its old coding line in place.
+        with suppress(UnicodeDecodeError):
+            source = source.decode()
+    try:
+        if isinstance(source, str):
+            text = io.StringIO(source.removeprefix("\ufeff"), newline=None).read()
+            if len(text.encode()) > SOURCE_BYTES:
+                return too_large()
+        elif _SLOW_CODING.match(source):
+            return _not_utf8(1)
+        else:
+            text = decode_source(source)
+    except UnicodeDecodeError as error:
+        return _not_utf8(error.object.count(b"\n", 0, error.start) + 1)
+    except (SyntaxError, LookupError, UnicodeError):
+        return _not_utf8(_first_undecodable_line(source))
+    if "\0" in text[:2] and text.count("\0") > 1:  # UTF-16 without a byte order mark
+        return _not_utf8(1)
+    if "\0" in text:
+        message = _(
+            "The line has an invisible NUL character (U+0000). Delete it, or type the line again."
+        )
+        line = _first_undecodable_line(text)
+        return problem_at("encoding", message, text, line)
+    return text
+
+
+def _first_undecodable_line(source: str | bytes) -> int | None:
+    text = source if isinstance(source, str) else source.decode(errors="surrogateescape")
+    found = re.search("[\0\ud800-\udfff]", text)
+    return text.count("\n", 0, found.start()) + 1 if found else None
+
+
+def too_large() -> Problem:
+    """The refusal of more code than is allowed."""
+    message = _("The file is larger than {size} KiB. Submit only your solution's code.")
+    return Problem("too_large", message.format(size=SOURCE_BYTES // 1024))
+
+
+def _not_utf8(line: int | None) -> Problem:
+    return Problem("encoding", _("The file is not UTF-8 text. Save it as UTF-8."), line)
+
+
+def problem_at(kind: str, message: str, source: str, line: int | None) -> Problem:
+    """A problem on a line of the source, which in a notebook is counted within its cell."""
+    cell, number = locate(source, line) if line else (None, None)
+    return Problem(kind, message, number, one_line(source_line(source, line)), cell)
+
+
+def source_line(source: str, number: int | None) -> str:
+    """The start of a numbered line without its indent, or "" if there is no such line."""
+    lines = source.split("\n")
+    return lines[number - 1].strip()[:200] if number and number <= len(lines) else ""

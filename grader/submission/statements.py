@@ -1,0 +1,157 @@
+"""What each top-level statement of a solution does with the module's names."""
+
+import ast
+import copy
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_SCOPES = (*FUNCTIONS, ast.ClassDef, *_COMPREHENSIONS)
+
+
+@dataclass(eq=False)
+class Statement:
+    """A statement, or the body of a function in it. All the names are the module's own."""
+
+    node: ast.AST
+    module: str = ""  # the package that it imports, if it is an import
+    binds: set[str] = field(default_factory=set)
+    reads: set[str] = field(default_factory=set)  # at once, or when its functions are called
+    reads_at_once: set[str] = field(default_factory=set)
+    changes: set[str] = field(default_factory=set)  # as in `name[0] = 1` or `name.append(1)`
+    declares_global: set[str] = field(default_factory=set)
+    asserts: bool = False
+    has_function: bool = False  # so some of what it reads may be read later
+
+
+def statements(body: Iterable[ast.stmt]) -> list[Statement]:
+    """What each statement does. An import of several names is split into one for each."""
+    found = []
+    for node in body:
+        if not isinstance(node, ast.Import | ast.ImportFrom):
+            found.append(_scope(node))
+            continue
+        for alias in node.names:
+            single = copy.copy(node)
+            single.names = [alias]
+            found.append(_scope(single))
+            package = (getattr(node, "module", alias.name) or "").partition(".")[0]
+            found[-1].module = "." * getattr(node, "level", 0) + package
+    return found
+
+
+def is_main_guard(node: ast.stmt) -> bool:
+    """Whether this is `if __name__ == "__main__":`, alone or before an `and`."""
+    match node:
+        case ast.If(ast.BoolOp(ast.And(), [test, *_])) | ast.If(test):
+            return _asks_for_main(test)
+    return False
+
+
+def _asks_for_main(test: ast.expr) -> bool:
+    match test:
+        case ast.Compare(left, [ast.Eq()], [right]):
+            sides = {getattr(each, "id", getattr(each, "value", None)) for each in (left, right)}
+            return sides == {"__name__", "__main__"}
+    return False
+
+
+def dependencies(among: Iterable[Statement]) -> dict[str, set[str]]:
+    """For each name, all that the statements which bind it read."""
+    reads: dict[str, set[str]] = {}
+    for statement in among:
+        for name in statement.binds:
+            reads.setdefault(name, set()).update(statement.reads)
+    return reads
+
+
+def reached(names: Collection[str], reads: dict[str, set[str]]) -> set[str]:
+    """The names, all that they depend on, and so on."""
+    found, pending = set(names), list(names)
+    while pending:
+        new = reads.get(pending.pop(), set()) - found
+        found |= new
+        pending += new
+    return found
+
+
+def local_names(node: ast.AST) -> set[str]:
+    """The names that a function or a comprehension keeps to itself. Other nodes have none."""
+    if not isinstance(node, (*FUNCTIONS, *_COMPREHENSIONS)):
+        return set()
+    return _locals(node, _scope(node, _inner_scope(node)))
+
+
+def _locals(node: ast.AST, inner: Statement) -> set[str]:
+    if isinstance(node, FUNCTIONS):
+        parameters = {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
+        return (inner.binds | parameters) - inner.declares_global
+    if isinstance(node, _COMPREHENSIONS):
+        return inner.binds - _scope(node.generators[0].iter).reads
+    return set()  # a class may read the module's name before it binds its own
+
+
+def _scope(node: ast.AST, parts: Iterable[ast.AST] | None = None) -> Statement:
+    """Walks with a loop, since CPython accepts far longer `elif` chains than recursion would."""
+    scope, pending = Statement(node), [node] if parts is None else list(parts)
+    while pending:
+        part = pending.pop()
+        _note(part, scope)
+        if type(part) is ast.Name or type(part) is ast.Constant:  # most nodes; they hold no code
+            continue
+        if not isinstance(part, _SCOPES):
+            pending += [e for e in ast.iter_child_nodes(part) if e._fields]
+            continue
+        inner = list(_inner_scope(part))
+        pending += set(ast.iter_child_nodes(part)).difference(inner)
+        _absorb(scope, part, _scope(part, inner))
+    return scope
+
+
+def _inner_scope(node: ast.AST) -> Iterator[ast.AST]:
+    if isinstance(node, _COMPREHENSIONS):
+        yield from ast.iter_child_nodes(node)
+    elif isinstance(node, (*FUNCTIONS, ast.ClassDef)):
+        yield from node.body if isinstance(node.body, list) else [node.body]
+
+
+def _absorb(outer: Statement, node: ast.AST, inner: Statement) -> None:
+    local = _locals(node, inner)
+    if not isinstance(node, FUNCTIONS):
+        outer.reads_at_once |= inner.reads_at_once - local
+    outer.binds |= inner.declares_global
+    outer.declares_global |= inner.declares_global
+    outer.reads |= inner.reads - local
+    outer.changes |= inner.changes - local
+    outer.has_function |= inner.has_function or isinstance(node, FUNCTIONS)
+    outer.asserts |= inner.asserts
+
+
+def _note(node: ast.AST, scope: Statement) -> None:
+    match node:
+        case ast.Name(name, ast.Load()) | ast.AugAssign(ast.Name(name)):
+            scope.reads.add(name)
+            scope.reads_at_once.add(name)
+        case ast.alias(name, alias):
+            scope.binds.add(alias or name.partition(".")[0])
+        case ast.Name(name) | ast.MatchMapping(rest=str(name)):
+            scope.binds.add(name)
+        case ast.Global(names):
+            scope.declares_global.update(names)
+        case ast.Assert():
+            scope.asserts = True
+        case ast.Call(ast.Attribute(owner)):
+            scope.changes.add(_root(owner))
+        case ast.Attribute(owner, ctx=context) | ast.Subscript(owner, ctx=context):
+            if not isinstance(context, ast.Load):
+                scope.changes.add(_root(owner))
+        case _ if isinstance(label := getattr(node, "name", None), str):  # as in def and class
+            scope.binds.add(label)
+
+
+def _root(node: ast.expr) -> str:
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else ""

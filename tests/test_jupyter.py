@@ -1,0 +1,62 @@
+import pytest
+from jupyter_client.manager import start_new_kernel
+
+from grader import UsageError, check_notebook
+from tests.helpers import cli, write_course
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Runs a cell in a real kernel, and gives what it displays."""
+    full = write_course(
+        tmp_path / "full", "function: f\nchecks: [{id: a, cases: [{args: [1], public: true}]}]"
+    )
+    assert cli("export", tmp_path / "practice", "--course", full).returncode == 0
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
+    manager, client = start_new_kernel(cwd=str(tmp_path))
+
+    def run(code):
+        messages = []
+        client.execute_interactive(code, output_hook=messages.append, timeout=60)
+        assert [m["content"] for m in messages if m["msg_type"] == "error"] == []
+        return next((m["content"]["data"] for m in messages if "data" in m["content"]), None)
+
+    yield run
+    client.stop_channels()
+    manager.shutdown_kernel(now=True)
+
+
+CHECK = "from grader import check_notebook\ncheck_notebook('task', 'practice', 'en')"
+
+
+def test_a_cell_checks_the_current_work(run):
+    run("%time x = 1\n!echo hello")
+    run("def f(x):\n    raise ValueError('<script>')")
+    shown = run(CHECK)
+    assert "line 2 of cell 2" in shown["text/plain"]
+    assert "&lt;script&gt;" in shown["text/html"]
+    assert "<script>" not in shown["text/html"]
+    assert "\x1b" not in shown["text/html"] + shown["text/plain"]
+
+    text = run(f"def f(x):\n    return x\n{CHECK}")["text/plain"]
+    assert "1 of 1 check passed" in text
+    assert "hidden checks will follow" in text
+    assert "without kernel isolation" not in text
+
+    run("%reset -f")
+    run("def f(x):\n    return 1 / 0")
+    assert "line 2 of cell 6" in run(CHECK)["text/plain"]
+
+
+def test_a_host_without_the_sandbox_works_and_says_so(run):
+    run("import grader.sandbox.forking as forking, types")
+    run("forking.sys = types.SimpleNamespace(platform='darwin')")
+    run("def f(x):\n    return x")
+    text = run(CHECK)["text/plain"]
+    assert "1 of 1 check passed" in text
+    assert "without kernel isolation" in text
+
+
+def test_outside_a_notebook_it_says_what_to_use():
+    with pytest.raises(UsageError, match="grader check"):
+        check_notebook("iou")
