@@ -18,6 +18,7 @@ _language = ContextVar("language", default="en")
 
 @contextmanager
 def language(code: str) -> Iterator[None]:
+    """Gives the messages inside the block in this language."""
     if code not in LANGUAGES:
         raise UsageError(f"unknown language {code!r}: choose from {', '.join(LANGUAGES)}")
     token = _language.set(code)
@@ -28,6 +29,7 @@ def language(code: str) -> Iterator[None]:
 
 
 def current_language() -> str:
+    """The code of the language that messages are in now."""
     return _language.get()
 
 
@@ -45,8 +47,11 @@ def _catalogue(code: str) -> gettext.NullTranslations:
     import polib
 
     # Compiled on the fly, so that there is no built file to go stale.
-    source = polib.pofile(str(Path(__file__).parent / "locale" / f"{code}.po"), encoding="utf-8")
-    return gettext.GNUTranslations(io.BytesIO(source.to_binary()))
+    catalogue = gettext.NullTranslations()
+    for path in sorted((Path(__file__).parent / "locale" / code).glob("*.po")):
+        compiled = polib.pofile(str(path), encoding="utf-8").to_binary()
+        catalogue.add_fallback(gettext.GNUTranslations(io.BytesIO(compiled)))
+    return catalogue
 
 
 def _(message: str) -> str:
@@ -54,6 +59,7 @@ def _(message: str) -> str:
 
 
 def ngettext(singular: str, plural: str, count: int) -> str:
+    """The form of a message that fits a count, in the current language."""
     return _catalogue(_language.get()).ngettext(singular, plural, count)
 
 

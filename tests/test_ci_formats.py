@@ -1,6 +1,10 @@
 import json
+import os
 import shutil
 import subprocess
+import sys
+import zipfile
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -28,7 +32,9 @@ def test_the_autograder_runs_in_gradescopes_layout(tmp_path, program):
     (root / "submission").mkdir(parents=True)
     assert cli("gradescope", "--output", tmp_path / "a.zip", "--lang", "ru").returncode == 0
     subprocess.run([program("unzip"), "-q", tmp_path / "a.zip", "-d", root / "source"], check=True)
-    subprocess.run(["bash", root / "source/setup.sh"], check=True, capture_output=True)
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    subprocess.run(["bash", root / "source/setup.sh"], check=True, capture_output=True, env=env)
+    assert (root / "source/venv/lib/python{}.{}".format(*sys.version_info)).is_dir()
     shutil.copy(root / "source/run_autograder", root)
 
     def results():
@@ -39,3 +45,15 @@ def test_the_autograder_runs_in_gradescopes_layout(tmp_path, program):
     (root / "submission/моё решение.py").write_text(sample("sorts_in_place"), encoding="utf-8")
     assert [test["status"] for test in results()["tests"]].count("passed") == 13
     assert len(json.loads((root / "source/settings.json").read_text())["seed"]) == 32
+    (root / "submission/моё решение.py").write_text(solution("import helpers; helpers.f()"))
+    (root / "submission/helpers.py").write_text("def f(): pass")
+    output = results()["output"]
+    assert "в один файл" in output
+    assert "не является оценкой" in output
+
+
+def test_the_teacher_chooses_the_autograders_python(tmp_path):
+    assert cli("gradescope", "--output", tmp_path / "a.zip", "--python", "3.13").returncode == 0
+    assert zipfile.Path(tmp_path / "a.zip", "python-version").read_text() == "3.13\n"
+    for bad in ("3.10", "3.13; ls"):
+        assert "no older than 3.11" in cli("gradescope", "--python", bad, cwd=tmp_path).stderr

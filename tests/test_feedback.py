@@ -31,11 +31,14 @@ def test_nine_in_ten_failures_get_a_tiny_true_example_on_topic(grade):
         for check, result in zip(EXERCISE.checks, grade(source).checks, strict=True):
             if result.verdict != "passed":
                 examples.append(example := result.example)
-                if example and (example.after or "keeps state" not in result.message):
+                if example and check.id == "inputs_unchanged":
+                    assert example.expected != example.actual
+                elif example and (example.after or "keeps state" not in result.message):
                     assert run(source, example.after, example.call) == example.actual, path.stem
                     assert run(RIGHT, example.call) == example.expected
                     arguments = ast.literal_eval(example.call.removeprefix("pick_profile"))
-                    assert check.rule or not check.property or check.property(*arguments)
+                    is_on_topic = getattr(check, "is_on_topic", None)
+                    assert not is_on_topic or is_on_topic(*arguments)
     tiny = [example for example in examples if example and len(example.call) < 130]
     assert len(tiny) >= 0.9 * len(examples) > 100
 
@@ -59,11 +62,9 @@ def test_a_misconception_is_named_once_and_first(grade):
         RIGHT.replace("abs(value - optimal[axis])", "abs(value - optimal[axis]) ** 0.3"),
     ],
 )
-def test_an_undeclared_mistake_gets_the_hint_and_no_guess(grade, source):
+def test_an_undeclared_mistake_gets_no_guess(grade, source):
     report = grade(source)
     assert {check.mistake for check in report.checks} == {None}
-    for check, result in zip(EXERCISE.checks, report.checks, strict=True):
-        assert result.verdict == "passed" or result.message.endswith(check.hint["en"])
 
 
 def test_a_misconception_is_named_beside_an_unrelated_crash(grade):

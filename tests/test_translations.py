@@ -10,7 +10,9 @@ import pytest
 from grader import i18n
 from tests.helpers import ROOT, cli
 
-CATALOGUE = polib.pofile(str(ROOT / "grader/locale/ru.po"))
+CATALOGUE = [
+    entry for path in (ROOT / "grader/locale/ru").glob("*.po") for entry in polib.pofile(str(path))
+]
 
 
 def messages():
@@ -29,7 +31,8 @@ def fields(text):
 
 
 def test_every_message_is_translated_and_none_is_left_over():
-    translated = {entry.msgid for entry in CATALOGUE.translated_entries()}
+    translated = {entry.msgid for entry in CATALOGUE if entry.translated()}
+    assert len(translated) == len(CATALOGUE), "a message is empty, or stands in two files"
     used = set(messages())
     assert used - translated == set()
     argparse_source = inspect.getsource(argparse)

@@ -7,9 +7,11 @@ from grader.report import Report
 
 
 def render(report: Report, note: str = "") -> str:
+    """The JSON text. The note follows the score."""
+    task_of = {check: f"{task.id}: " for task in report.tasks for check in task.checks}
     tests = [
         {
-            "name": check.title,
+            "name": task_of.get(check.id, "") + check.title,
             "name_format": "text",
             "number": str(number),
             "score": check.score,
@@ -24,7 +26,9 @@ def render(report: Report, note: str = "") -> str:
     problem = text.problem_lines(report, text.PLAIN) if report.problem else []
     results = {
         "score": report.score,
-        "output": "\n".join([*problem, text.score_line(report), note]).strip(),
+        "output": "\n".join(
+            [*problem, text.score_line(report), *text.practice_remarks(report), note]
+        ).strip(),
         "output_format": "text",
         "tests": tests,
     }

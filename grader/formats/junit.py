@@ -2,12 +2,13 @@
 
 from xml.etree import ElementTree
 
+from grader.escaping import one_line, visible
 from grader.formats import text
 from grader.report import Report
-from grader.text import one_line, visible
 
 
 def render(report: Report) -> str:
+    """The XML text."""
     verdicts = [check.verdict for check in report.checks]
     counts = {
         "tests": str(len(verdicts)),
@@ -27,5 +28,7 @@ def render(report: Report) -> str:
             message = visible(check.message or "")
             fault = ElementTree.SubElement(case, tag, message=message, type=check.verdict)
             fault.text = visible(text.check_text(report, check))
+    for remark in text.practice_remarks(report):
+        ElementTree.SubElement(suite, "system-out").text = remark
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'

@@ -7,9 +7,10 @@ import textwrap
 from itertools import accumulate
 from typing import NamedTuple, TextIO
 
+from grader.escaping import one_line, visible
+from grader.feedback.places import line_name
 from grader.i18n import _, ngettext
-from grader.report import CheckResult, Example, Report, Verdict
-from grader.text import one_line, visible
+from grader.report import CheckResult, Example, Problem, Report, TaskResult, Verdict, task_report
 
 BOLD, DIM, RED, GREEN, YELLOW = "1", "2", "31", "32", "33"
 _COLOURS = {"passed": GREEN, "failed": RED, "not_run": DIM}
@@ -18,20 +19,25 @@ _PRINTED_WIDTH = 400
 
 
 class Style(NamedTuple):
+    """How wide the text may be, and whether it has colour."""
+
     width: int = 80
     colour: bool = False
 
     @classmethod
     def of(cls, stream: TextIO) -> "Style":
+        """The style that suits a terminal, or a plain one for a file or a pipe."""
         if not stream.isatty():
             return cls()
         colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         return cls(min(max(shutil.get_terminal_size().columns, 40), 100), colour)
 
     def paint(self, text: str, code: str) -> str:
+        """The text in a colour, if colour is on."""
         return f"\x1b[{code}m{text}\x1b[0m" if self.colour else text
 
     def wrap(self, text: str, indent: str = "") -> list[str]:
+        """Anyone's text as safe lines that fit the width."""
         wrapper = textwrap.TextWrapper(self.width, indent, indent, break_on_hyphens=False)
         return [line for part in visible(text).split("\n") for line in wrapper.wrap(part)]
 
@@ -40,6 +46,7 @@ PLAIN = Style()
 
 
 def verdict_name(verdict: Verdict) -> str:
+    """The verdict in the current language."""
     return {
         "passed": _("passed"),
         "failed": _("failed"),
@@ -51,15 +58,18 @@ def verdict_name(verdict: Verdict) -> str:
 
 
 def mark(verdict: Verdict) -> str:
+    """The sign that stands before a verdict."""
     return {"passed": "✓", "not_run": "·"}.get(verdict, "✗")
 
 
 def render(report: Report, style: Style = PLAIN, height: float = math.inf) -> str:
     """To fit `height` lines, the table shrinks to a row of marks, and later explanations go."""
-    sections = [problem_lines(report, style)] if report.problem else _explanations(report, style)
-    if not report.problem:
-        sections += [_hidden_case(check, style) for check in report.checks if check.hidden_case]
-    ending = [_table(report, style), _summary(report, style)]
+    if report.tasks and (not report.problem or any(task.problem for task in report.tasks)):
+        sections = [lines for task in report.tasks for lines in _task_sections(report, task, style)]
+    else:
+        sections = _sections(report, style)
+    table = _task_table(report, style) if report.tasks else _table(report, style)
+    ending = [table, _summary(report, style)]
 
     def too_tall() -> bool:
         return sum(len(lines) + 1 for lines in sections + ending) > height
@@ -72,12 +82,55 @@ def render(report: Report, style: Style = PLAIN, height: float = math.inf) -> st
     return "\n\n".join("\n".join(lines) for lines in sections + ending) + "\n"
 
 
+def _sections(report: Report, style: Style, heading: str = "") -> list[list[str]]:
+    if report.problem:
+        return [problem_text(report.problem, style, heading)]
+    hidden = [_hidden_case(check, style) for check in report.checks if check.hidden_case]
+    return _explanations(report, style) + hidden
+
+
+def _task_sections(report: Report, task: TaskResult, style: Style) -> list[list[str]]:
+    part = task_report(report, task)
+    sections = _sections(part, style, _("The task could not be loaded"))
+    sections += [style.wrap(remark, "  ") for remark in _not_run(part)]
+    if sections:
+        name = task.id if task.title == task.id else f"{task.id}: {task.title}"
+        sections[0][:0] = [
+            style.paint(line, BOLD) for line in style.wrap(f"== {one_line(name)} ==")
+        ]
+    return sections
+
+
+def _task_table(report: Report, style: Style) -> list[str]:
+    """A line for each task. Only one that is partly right needs its checks listed."""
+    scores = [f"{task.score}/{task.max_score}" for task in report.tasks]
+    id_width, score_width = max(len(task.id) for task in report.tasks), max(map(len, scores))
+    lines = []
+    for task, score in zip(report.tasks, scores, strict=True):
+        part = task_report(report, task)
+        sign, colour = ("✓", GREEN) if part.status == "passed" else ("✗", RED)
+        label = style.paint(
+            f"{sign} {one_line(task.id):{id_width}}  {score:>{score_width}}", colour
+        )
+        lines.append(f"{label}  {'' if task.title == task.id else one_line(task.title)}".rstrip())
+        if part.status == "failed" and not report.problem:
+            lines += [f"  {line}" for line in _table(part, style._replace(width=style.width - 2))]
+    return lines
+
+
 def problem_lines(report: Report, style: Style) -> list[str]:
-    problem = report.problem
-    assert problem
-    lines = [style.paint(_("The file could not be loaded"), f"{BOLD};{RED}")]
+    """Why a report's file was rejected."""
+    assert report.problem
+    return problem_text(report.problem, style)
+
+
+def problem_text(problem: Problem, style: Style, heading: str = "") -> list[str]:
+    """A heading, the faulty line if there is one, and the message."""
+    lines = [style.paint(heading or _("The file could not be loaded"), f"{BOLD};{RED}")]
     if problem.line:
-        place = _("line {line}: {code}").format(line=problem.line, code=problem.code)
+        place = _("line {line}: {code}").format(
+            line=line_name(problem.line, problem.cell), code=problem.code
+        )
         lines.append(f"  {place if problem.code else place.rstrip(': ')}")
     return lines + style.wrap(problem.message, "  ")
 
@@ -114,6 +167,7 @@ def _explanations(report: Report, style: Style) -> list[list[str]]:
 
 
 def explanation_lines(check: CheckResult, style: Style) -> list[str]:
+    """A check's message, and its example if it has one."""
     lines = style.wrap(check.message or "", "  ")
     return [*lines, "", *example_lines(check.example, style)] if check.example else lines
 
@@ -123,7 +177,9 @@ def check_text(report: Report, check: CheckResult) -> str:
     if check.verdict == "passed":
         return ""
     lines = [f"{verdict_name(check.verdict)}: {one_line(check.title)}"]
-    if report.problem:
+    if any(task.problem and check.id in task.checks for task in report.tasks):
+        lines += PLAIN.wrap(check.message or "", "  ")  # the task's first check has the cause
+    elif report.problem:
         lines += problem_lines(report, PLAIN)
     elif check.same_as:
         title = next(each.title for each in report.checks if each.id == check.same_as)
@@ -142,21 +198,23 @@ def _hidden_case(check: CheckResult, style: Style) -> list[str]:
 
 
 def example_lines(example: Example, style: Style) -> list[str]:
-    printed = [line[:_PRINTED_WIDTH] for line in example.printed.rstrip("\n").split("\n")]
-    if (more := len(printed) - _PRINTED_LINES) > 0:
-        rest = ngettext("… and {count} more line", "… and {count} more lines", more)
-        printed[_PRINTED_LINES:] = [rest.format(count=more)]
+    """An example as labelled rows: the call, the expected answer, and so on."""
     room = style.width - 18
     raised = bool(example.traceback)
     actual = textwrap.wrap(example.actual, room) if raised else call_lines(example.actual, room)
     rows = [
         (_("After"), call_lines(example.after, room) if example.after else []),
         (_("Call"), call_lines(example.call, room)),
+        (_("Input"), _excerpt(example.stdin or "")),
         (_("Expected"), [style.paint(line, GREEN) for line in call_lines(example.expected, room)]),
         (_("Got"), [style.paint(line, RED) for line in actual]),
         (_("Where"), example.traceback.split("\n") if example.traceback else []),
-        (_("Printed"), printed if example.printed else []),
+        (_("Printed"), _excerpt(example.printed)),
     ]
+    if example.diff:  # it says all that the two texts and the prints would
+        colours = {"-": GREEN, "+": RED}
+        diff = [style.paint(line, colours.get(line[:1], DIM)) for line in example.diff.split("\n")]
+        rows[3:] = [(_("Difference"), [_("(- is missing, + is extra)"), *diff])]
     width = max(len(label) for label, values in rows if values)
     return [
         f"    {style.paint(('' if index else label).ljust(width), DIM)}  {value}"
@@ -165,14 +223,24 @@ def example_lines(example: Example, style: Style) -> list[str]:
     ]
 
 
+def _excerpt(text: str) -> list[str]:
+    lines = [line[:_PRINTED_WIDTH] for line in text.rstrip("\n").split("\n")] if text else []
+    if (more := len(lines) - _PRINTED_LINES) > 0:
+        rest = ngettext("… and {count} more line", "… and {count} more lines", more)
+        lines[_PRINTED_LINES:] = [rest.format(count=more)]
+    return lines
+
+
 def call_lines(call: str, room: int) -> list[str]:
     """Breaks between the largest parts that fit, and never near a string, so it can be pasted."""
+    if "\n" in call:
+        return [part for line in call.split("\n") for part in call_lines(line, room)]
     if "'" in call or '"' in call:
         return [call]
     depths = list(accumulate((each in "([{") - (each in ")]}") for each in call))
     lines, start = [], 0
     while len(call) - start > room:
-        commas = [i for i in range(start, start + room) if call[i] == ","]
+        commas = [i for i in range(start, start + room) if call[i] == "," and depths[i] > 0]
         if not commas:
             break
         end = min(reversed(commas), key=depths.__getitem__) + 1
@@ -180,6 +248,11 @@ def call_lines(call: str, room: int) -> list[str]:
         start = end + 1 if call[end] == " " else end
     first, *rest = [*lines, call[start:]]
     return [first, *(f"  {line}" for line in rest)]
+
+
+def prompted(code: str, room: int) -> str:
+    """One statement, as it would be typed at Python's prompt."""
+    return ">>> " + "\n... ".join(call_lines(code, room))
 
 
 def _painted(text: str, check: CheckResult, style: Style) -> str:
@@ -202,6 +275,7 @@ def _table(report: Report, style: Style) -> list[str]:
 
 
 def score_line(report: Report) -> str:
+    """How many checks passed, and the points."""
     passed = sum(check.verdict == "passed" for check in report.checks)
     return ngettext(
         "{passed} of {count} check passed. Score: {score}/{most}.",
@@ -210,16 +284,33 @@ def score_line(report: Report) -> str:
     ).format(passed=passed, count=len(report.checks), score=report.score, most=report.max_score)
 
 
+def practice_remarks(report: Report) -> list[str]:
+    """What every form of a practice report must say. For any other report, nothing."""
+    remark = _("This is practice, and the result is not final: hidden checks will follow.")
+    return [remark] if report.practice else []
+
+
 def remarks(report: Report) -> list[str]:
-    """What follows the score: why checks did not run, and a missing protection."""
+    """What follows the score: why checks did not run, a missing protection, and which Python."""
+    return _not_run(report) + _conditions(report)
+
+
+def _not_run(report: Report) -> list[str]:
     skipped = [c.message or "" for c in report.checks if c.verdict == "not_run"]
-    found = [] if report.problem else list(dict.fromkeys(skipped))
+    return [] if report.problem else list(dict.fromkeys(skipped))
+
+
+def _conditions(report: Report) -> list[str]:
+    found = practice_remarks(report)
     if report.isolation == "process":
         found.append(_("Run without kernel isolation: use this only for your own code."))
+    if report.python:
+        found.append(_("Graded with Python {version}.").format(version=report.python))
     return found
 
 
 def _summary(report: Report, style: Style) -> list[str]:
     colour = GREEN if report.status == "passed" else RED
     score = style.paint(f"{report.exercise}: {score_line(report)}", f"{BOLD};{colour}")
-    return [score, *(line for remark in remarks(report) for line in style.wrap(remark))]
+    notes = _conditions(report) if report.tasks else remarks(report)  # the rest is under its task
+    return [score, *(line for remark in notes for line in style.wrap(remark))]

@@ -1,0 +1,1 @@
+"""Small edits of Python source, for mutation testing and for hints."""

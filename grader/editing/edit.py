@@ -1,0 +1,119 @@
+"""An edit, and the parsed text that edits are made on."""
+
+import ast
+from collections.abc import Callable, Iterator
+from enum import Enum, auto
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+_ATOMS = (ast.Name, ast.Constant, ast.Call, ast.Attribute, ast.Subscript, ast.List, ast.ListComp)
+_BINDS_TIGHTLY = (ast.BinOp, ast.UnaryOp, ast.Attribute, ast.Starred, ast.Await)
+_NOT_BEHAVIOUR = ("annotation", "returns", "decorator_list", "pattern", "type_params")
+
+
+class Kind(Enum):
+    """What an edit is about. The likelier kinds of mistake come first."""
+
+    NAME = auto()
+    UNUSED_RESULT = auto()
+    COMPARISON = auto()
+    MISSING_RETURN = auto()
+    EMPTY_INPUT = auto()
+    ORDER = auto()
+    INDENTATION = auto()
+    CALL = auto()
+    COPY = auto()
+    OPERATOR = auto()
+    CONSTANT = auto()
+    OFF_BY_ONE = auto()
+    CONDITION = auto()
+    FIRST_VALUE = auto()
+    ARGUMENTS = auto()
+    VARIABLE = auto()
+    CHANGED_INPUT = auto()
+    LOOP = auto()
+    RESULT = auto()
+    VALUE = auto()
+    STATEMENT = auto()
+
+
+class Edit(NamedTuple):
+    """Replaces some bytes of a text. Python counts columns in bytes too."""
+
+    start: int
+    end: int
+    text: str
+    line: int  # the one to look at
+    kind: Kind
+
+    def apply(self, source: bytes) -> bytes:
+        """The edited text."""
+        return b"".join((source[: self.start], self.text.encode(), source[self.end :]))
+
+
+class Code:
+    """Python text with its tree. Edits change the text, so the rest stays as it was written."""
+
+    def __init__(self, source: bytes) -> None:
+        self.source = source
+        self.tree = ast.parse(source.decode())
+        self.lines = source.split(b"\n")
+        self._starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
+        self.parent = {c: node for node in ast.walk(self.tree) for c in ast.iter_child_nodes(node)}
+
+    def span(self, node: Any) -> tuple[int, int]:
+        """Where a node starts and ends."""
+        start = self._starts[node.lineno - 1] + node.col_offset
+        return start, self._starts[node.end_lineno - 1] + node.end_col_offset
+
+    def line_span(self, first: int, last: int) -> tuple[int, int]:
+        """Where some whole lines start and end, without the last line end."""
+        return self._starts[first - 1], self._starts[last] - 1
+
+    def text(self, node: ast.AST) -> str:
+        """A node as it is written."""
+        start, end = self.span(node)
+        return self.source[start:end].decode()
+
+    def operand(self, node: ast.AST) -> str:
+        """The same, in brackets unless it is safe beside any operator."""
+        return self.text(node) if isinstance(node, _ATOMS) else f"({self.text(node)})"
+
+    def indent(self, node: Any) -> str:
+        """The indentation of a statement's line."""
+        line: bytes = self.lines[node.lineno - 1]
+        return line[: len(line) - len(line.lstrip())].decode()
+
+    def replace(self, node: Any, text: str, kind: Kind) -> Edit:
+        """Puts other text in a node's place, in brackets where its neighbours would tear it."""
+        parent = self.parent.get(node)
+        is_called_on = node in (getattr(parent, "func", None), getattr(parent, "value", None))
+        tight = isinstance(parent, _BINDS_TIGHTLY) or (
+            isinstance(parent, ast.expr) and is_called_on
+        )
+        loose = isinstance(parent, ast.Compare | ast.BoolOp) and isinstance(
+            node, ast.BoolOp | ast.Compare
+        )
+        if (tight or loose) and (" " in text or text.startswith("-")):
+            text = f"({text})"
+        return Edit(*self.span(node), text, node.lineno, kind)
+
+
+def behaviour(
+    node: ast.AST, is_aside: Callable[[ast.AST], bool] = lambda _node: False
+) -> Iterator[Any]:
+    """The expressions and statements whose change could change what the code does."""
+    if is_aside(node):
+        return
+    match node:
+        case ast.Expr(ast.Constant()) | ast.Assert() | ast.Import() | ast.ImportFrom():
+            return
+        case ast.expr() | ast.stmt():
+            yield node
+    if isinstance(node, ast.JoinedStr):  # positions inside one are unreliable in Python 3.11
+        return
+    for field, value in ast.iter_fields(node):
+        children = value if isinstance(value, list) else [value]
+        for child in children if field not in _NOT_BEHAVIOUR else ():
+            if isinstance(child, ast.AST):
+                yield from behaviour(child, is_aside)

@@ -1,0 +1,1 @@
+"""Wording for students, as pure functions of values and texts."""

@@ -1,0 +1,73 @@
+"""Writes a case, and what came of it, as a student sees them."""
+
+import ast
+import difflib
+
+from grader.escaping import one_line, visible
+from grader.i18n import _
+from grader.judge.comparator import tidy_output
+from grader.model.case import Case
+from grader.model.observation import Ending, Outcome
+from grader.values.printing import call_source, literal, show
+
+_DIFF_LINES = 40
+_COMPARED_LINES = 400  # finding what two texts share takes quadratic time
+
+
+def case_source(case: Case, last_step: int | None = None) -> str:
+    """Python that does what the case does, up to a step. For a program, its command line."""
+    steps = case.steps
+    if steps.is_program:
+        return "python solution.py"
+    if steps.function:
+        return call_source(steps.function, case.values)
+    inputs = [f"{n} = {literal(v)}" for n, v in zip(steps.inputs, case.values, strict=True)]
+    shown = steps.sources if last_step is None else steps.sources[: last_step + 1]
+    return visible("\n".join(filter(None, [*inputs, steps.setup, *shown])))
+
+
+def result_text(case: Case, outcome: Outcome, length: int | None = None) -> str:
+    """A step's value or exception, on one line."""
+    if outcome.ending is Ending.RETURNED:
+        value = tidy_output(outcome.printed) if case.steps.is_program else outcome.value
+        return one_line(show(value, length))
+    return one_line(outcome.text) if outcome.ending is Ending.EXCEPTION else _("(no answer)")
+
+
+def gives_no_value(case: Case, step: int, outcome: Outcome) -> bool:
+    """Whether a step such as an assignment ran to its end. Its None is nobody's answer."""
+    if outcome.ending is not Ending.RETURNED:
+        return False
+    statements = ast.parse(case.steps.sources[step]).body
+    return not any(isinstance(each, ast.Expr) for each in statements)
+
+
+def expected_text(case: Case, step: int) -> str:
+    """What the reference gave at a step. An exception's message shows only if it counts."""
+    outcome = case.expected.outcomes[step]
+    if outcome.ending is Ending.RETURNED:
+        return result_text(case, outcome)
+    message = outcome.exception_message if case.comparison.message else ""
+    return one_line(f"{outcome.classes[0]}: {message}" if message else outcome.classes[0])
+
+
+def transcript(case: Case) -> tuple[str, str]:
+    """A public case for the statement: its code, and what a right solution shows for it."""
+    steps, lines = case.steps, []
+    for step, outcome in enumerate(case.expected.outcomes):
+        if case.comparison.printed and outcome.printed:
+            lines.append(visible(tidy_output(outcome.printed)))
+        if (steps.function and steps.sources[step]) or outcome.value is not None or outcome.classes:
+            lines.append(expected_text(case, step))
+    return case_source(case), "\n".join(lines)
+
+
+def line_diff(expected: str, actual: str) -> str:
+    """The lines around the first difference. `-` marks a missing one, `+` an extra one."""
+    wanted, got = (text.split("\n") if text else [] for text in (expected, actual))
+    pairs = enumerate(zip(wanted, got, strict=False))
+    first = next((index for index, (a, b) in pairs if a != b), min(len(wanted), len(got)))
+    near = slice(max(first - 2, 0), first + _COMPARED_LINES)
+    lines = [*difflib.unified_diff(wanted[near], got[near], lineterm="", n=2)][3:]
+    lines = ["…" if line.startswith("@@") else f"{line[0]} {line[1:300]}" for line in lines]
+    return visible("\n".join(lines[:_DIFF_LINES] + ["…"] * (len(lines) > _DIFF_LINES)))

@@ -1,0 +1,139 @@
+"""Says why a file could not be loaded."""
+
+import difflib
+import re
+import unicodedata
+
+from grader.escaping import visible
+from grader.feedback.failures import failure_message
+from grader.feedback.python_errors import explain_error
+from grader.feedback.versions import version_note
+from grader.i18n import _
+from grader.model.exercise import Exercise
+from grader.model.observation import TIMEOUTS, Ending, Outcome
+from grader.report import Problem
+from grader.submission.source import problem_at
+
+
+def load_problem(exercise: Exercise, source: str, outcome: Outcome) -> Problem:
+    """The reason why a file is rejected, from the way in which its loading ended."""
+    ending, line = outcome.ending, outcome.line
+    kind = "timeout" if ending in TIMEOUTS else ending.value
+    if ending is Ending.SYNTAX:
+        message = _syntax_error(outcome.text, source.split("\n")[(line or 1) - 1 :][:1])
+    elif ending is Ending.TOO_DEEP:
+        message = _("The code is nested too deeply. Split it into simpler parts.")
+    elif ending is Ending.MISSING:
+        message, line = _missing_function(exercise, source, outcome.text.split())
+    elif ending in (Ending.IMPORT, Ending.FORBIDDEN):
+        message = failure_message(exercise, outcome)
+    else:
+        advice = _(
+            "This happened while the file was being loaded, before any check. The grader calls "
+            'your function itself: put trial code under `if __name__ == "__main__":`.'
+        )
+        cause = (
+            _("The code takes too long.")
+            if kind == "timeout"
+            else failure_message(exercise, outcome)
+        )
+        message = cause if _in_definition(source, outcome.lines) else f"{cause}\n{advice}"
+    return problem_at(kind, visible(message), source, line)
+
+
+def _in_definition(source: str, lines: tuple[int, ...]) -> bool:
+    """Whether loading stopped in a statement that a main guard is no place for."""
+    above = "\n".join(source.split("\n")[: lines[0]]) if lines else ""
+    openers = re.findall(r"^(@|\w+)", above, re.MULTILINE)
+    return bool(openers) and openers[-1] in ("@", "class", "def", "from", "import")
+
+
+def _typographic() -> list[tuple[str, str, str]]:
+    """Characters that word processors and chats put in code, their names and replacements."""
+    return [
+        ("“”„‟«»″", _("a curly quote"), '"'),
+        ("‘’‚‛′´", _("a curly quote"), "'"),
+        ("‐‑‒–—―−", _("a long dash"), "-"),
+        ("\xa0\u2007\u202f", _("a no-break space"), _("an ordinary space")),
+        ("\u2002\u2003\u2009\u200a\u3000", _("a typographic space"), _("an ordinary space")),
+        ("\xad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff", _("an invisible character"), ""),
+        *(
+            (sign, _("a typographic sign"), plain)
+            for sign, plain in zip(
+                "≤≥≠×÷…→", ("<=", ">=", "!=", "*", "/", "...", "->"), strict=True
+            )
+        ),
+    ]
+
+
+def _syntax_error(text: str, faulty_line: list[str]) -> str:
+    advice = f"{explain_error(text)} {version_note(text, ''.join(faulty_line))}".strip()
+    message = f"{_('Python cannot read this code.')} {advice}".strip() + f"\n{text}"
+    if blamed := re.search(r"U\+([0-9A-F]{4})\b", text):
+        suspects = chr(int(blamed[1], 16))
+    elif "unterminated" in text:  # opened with a plain quote and closed with a curly one
+        unpaired = re.sub("«[^«»]*»|“[^“”]*”|‘[^‘’]*’", "", "".join(faulty_line)[:1000])
+        suspects = "".join(re.findall("[“”‘’»]", unpaired))[-1:]
+    else:
+        return message
+    for characters, name, plain in _typographic():
+        if suspects and suspects in characters:
+            advice = (
+                _("The line has {name} ({character}). Replace it with {plain}")
+                if plain
+                else _("The line has {name} ({character}). Delete it, or type the line again.")
+            )
+            character = f"{suspects if suspects.isprintable() else ''} U+{ord(suspects):04X}"
+            return f"{advice.format(name=name, character=character.strip(), plain=plain)}\n{text}"
+    return message
+
+
+def _missing_function(exercise: Exercise, source: str, names: list[str]) -> tuple[str, int | None]:
+    wanted = exercise.function
+    message = _("The file does not define the function {name}.").format(name=wanted)
+    if exercise.environment.functions != (wanted,) or exercise.environment.names != (wanted,):
+        required = ", ".join(exercise.environment.names)
+        message = _("The file defines none of these: {names}.").format(names=required)
+    if line := _line_defining(wanted, source):
+        advice = _(
+            "Its `def` must be at the top level of the file, not inside a class, a function or "
+            "an `if`, and the name must not be given to anything else."
+        )
+        return f"{message} {advice}", line
+    for name in names:
+        if letters := _look_alikes(name, wanted):
+            advice = _("{name} only looks the same: it has {letters}. Type the name again.")
+            return f"{message} {advice.format(name=name, letters=letters)}", _line_defining(
+                name, source
+            )
+    folded = {name.casefold().replace("_", ""): name for name in names}
+    for close in difflib.get_close_matches(wanted.casefold().replace("_", ""), folded, 1, 0.8):
+        advice = _("It has {name}: rename that.").format(name=folded[close])
+        return f"{message} {advice}", _line_defining(folded[close], source)
+    signature = f"def {wanted}({', '.join(exercise.parameters)}):"
+    signature = signature if exercise.parameters else f"\n{exercise.declaration}"
+    return f"{message}\n{_('Begin with: {signature}').format(signature=signature)}", None
+
+
+def _look_alikes(name: str, wanted: str) -> str:
+    """The foreign letters in a name, if they are all that sets it apart from the wanted one."""
+    if len(name) != len(wanted):
+        return ""
+    swapped = {ours: theirs for ours, theirs in zip(name, wanted, strict=True) if ours != theirs}
+    if any(map(str.isascii, swapped)) or not any(map(str.isascii, name)):
+        return ""
+    described = []
+    for letter, latin in swapped.items():
+        cyrillic = unicodedata.name(letter, "").startswith("CYRILLIC")
+        text = (
+            _("the Cyrillic letter “{letter}” ({code}) in place of the Latin “{latin}”")
+            if cyrillic
+            else _("the letter “{letter}” ({code}) in place of “{latin}”")
+        )
+        described.append(text.format(letter=letter, code=f"U+{ord(letter):04X}", latin=latin))
+    return ", ".join(described)
+
+
+def _line_defining(name: str, source: str) -> int | None:
+    found = re.search(rf"^[ \t]*(?:def|class)[ \t]+{re.escape(name)}\b", source, re.MULTILINE)
+    return source.count("\n", 0, found.start()) + 1 if found else None

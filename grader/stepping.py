@@ -1,0 +1,80 @@
+"""Records a solution's way through a failing example, line by line."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from grader.escaping import one_line, visible
+from grader.feedback.examples import case_source
+from grader.model.case import Case, Experiment
+from grader.model.exercise import Exercise
+from grader.model.observation import FATAL
+from grader.report import Example, Trace, TraceStep
+from grader.sandbox.hurry import Hurry
+from grader.sandbox.launchers import Sandbox
+from grader.sandbox.session import Session
+from grader.submission.notebook import locate
+from grader.submission.source import source_line
+
+MOST_STEPS = 300
+_FUEL = 20_000  # the lines of comprehensions count too, though they are not recorded
+
+
+def trace(
+    exercise: Exercise,
+    sandbox: Sandbox,
+    source: str,
+    example: Example,
+    hurry: Hurry | None = None,
+) -> Trace | None:
+    """The example is looked up among the cases that may be shown, so no hidden one is traced."""
+    if not (found := _find(exercise, example)):
+        return None
+    case, last_step = found
+    traced = replace(case, experiment=Experiment(fuel=_FUEL, recorded_lines=MOST_STEPS + 1))
+    # An example that fails only after another call must be traced after it too.
+    earlier = (
+        c for c in _shown_cases(exercise) if example.after and case_source(c) == example.after
+    )
+    limits = exercise.limits.loosened()
+    with Session(sandbox, exercise.environment, source, limits=limits, hurry=hurry) as session:
+        observed = dict(session.run_public([*islice(earlier, 1), traced]))
+    outcomes = observed[traced].outcomes[: last_step + 1] if traced in observed else []
+    steps = [step for each in outcomes for line in each.visited if (step := _step(source, line))]
+    stopped = any(each.exception_name == "OutOfFuel" or each.ending in FATAL for each in outcomes)
+    return Trace(tuple(steps[:MOST_STEPS]), stopped or len(steps) > MOST_STEPS) if steps else None
+
+
+def _shown_cases(exercise: Exercise) -> Iterator[Case]:
+    return (case for check in exercise.case_checks for case in exercise.pool(check))
+
+
+def _find(exercise: Exercise, example: Example) -> tuple[Case, int] | None:
+    for case in _shown_cases(exercise):
+        if _shown_input(case) == example.stdin and case_source(case).startswith(example.call):
+            for step in reversed(range(len(case.steps.sources))):
+                if case_source(case, step) == example.call:
+                    return case, step
+    return None
+
+
+def _shown_input(case: Case) -> str | None:
+    return None if case.stdin is None else visible(case.stdin)
+
+
+def _step(source: str, record: Any) -> TraceStep | None:
+    """A record is the child's own word, so its form is checked."""
+    match record:
+        case [int(line), str(function), list(pairs), str() | None as returned, int(depth)] if (
+            0 < line < 2**24 and 0 <= depth <= MOST_STEPS
+        ):
+            named = (
+                each for each in pairs if type(each) is list and [*map(type, each)] == [str, str]
+            )
+            variables = {one_line(name): one_line(value) for name, value in named}
+            cell, number = locate(source, line)
+            code = one_line(source_line(source, line))
+            value = returned and one_line(returned)
+            return TraceStep(number, cell, code, one_line(function), variables, value, depth)
+    return None
