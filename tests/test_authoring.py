@@ -7,7 +7,7 @@ import pytest
 from grader.authoring import proofs
 from grader.authoring.mutants import mutants
 from grader.authoring.scaffold import scaffold
-from grader.authoring.subject import Subject
+from grader.authoring.verification import Verification
 from grader.course import Course
 from grader.engine import Engine
 from tests.helpers import ROOT, SAMPLES, cli, sample
@@ -15,7 +15,7 @@ from tests.helpers import ROOT, SAMPLES, cli, sample
 
 def problems(course, exercise="task"):
     with Engine(course) as engine:
-        results = proofs.verify(Subject(engine, exercise, lambda *progress: None))
+        results = proofs.verify(Verification(engine, exercise, lambda *progress: None))
         return "\n".join(problem for result in results for problem in result.problems)
 
 
@@ -25,7 +25,7 @@ def edit(path, old, new):
     path.write_text(text.replace(old, new), encoding="utf-8")
 
 
-@pytest.mark.parametrize("exercise", Course().ids())
+@pytest.mark.parametrize("exercise", Course().exercise_ids())
 def test_a_bundled_exercise_is_sound_and_its_samples_get_their_verdicts(exercise):
     assert problems(None, exercise) == ""
 
@@ -41,7 +41,7 @@ def test_a_new_exercise_verifies_and_is_never_overwritten(tmp_path):
 
 YAML, CHECKS = "cases/task/exercise.yaml", "cases/task/checks.py"
 UNSOUND = {
-    "reference": ("reference/task.py", "def ", "import os\ndef ", "os cannot be imported"),
+    "reference": ("reference/task.py", "def ", "import os\nos.sep\ndef ", "os cannot be imported"),
     "sample": ("submissions/task/verdicts.yaml", "[outside]", "[inside]", "declared as failed"),
     "undeclared": ("submissions/task/verdicts.yaml", "right.py: {}", "", "no entry"),
     "property": (YAML, "[-40, 10, 30]", "[10, 10, 30]", "lacks the property"),
@@ -109,9 +109,27 @@ def test_a_branch_or_filter_that_no_case_needs_is_a_survivor(make_course, body):
 
 def test_a_mutant_keeps_precedence_and_spares_annotations():
     source = 'def f(я: list[int] | None):\n    """Doc."""\n    return 2 * abs(я - 1)\n'
-    changed = {mutant.becomes for mutant in mutants(source)}
+    changed = {mutant.becomes for mutant in mutants(source, ["f"])}
     assert {"return 2 * (я - 1)", "return 2 + abs(я - 1)", "return 2 * abs(я + 1)"} <= changed
     assert all(each.startswith("return") for each in changed)
+
+
+def test_mutants_reach_guards_and_called_functions_only():
+    source = (
+        "def dead(x): return deader(x)\ndef deader(x): return x + 1\ndef live(x): return x + 2\n"
+        "def f(x):\n    if x < 0: raise ValueError('no')\n    return f'{live(x)}'\n"
+    )
+    assert {mutant.number for mutant in mutants(source, ["f"])} == {3, 5, 6}
+
+
+@pytest.mark.parametrize(
+    ("answer", "setting", "asked"),
+    [("x / 3", "", True), ("x / 3", "tolerance: 0,", False), ("x", "", False), ("0.5", "", False)],
+)
+def test_computed_floats_need_a_tolerance(make_course, answer, setting, asked):
+    yaml = f"{{function: f, {setting} checks: [{{id: a, cases: [{{args: [0.1]}}]}}]}}"
+    found = problems(make_course(yaml, f"def f(x): return [{answer}]"))
+    assert ("last digits" in found) is asked
 
 
 def run_pytest(*arguments, cwd):

@@ -6,84 +6,102 @@ The mutation tools on PyPI bring a test runner, a database or a UI along, and la
 
 import ast
 import copy
-from collections.abc import Iterator
+from collections.abc import Collection, Container, Iterator
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-_SWAPS: dict[type, tuple[type, ...]] = {
-    ast.Lt: (ast.LtE, ast.Gt),
-    ast.LtE: (ast.Lt, ast.GtE),
-    ast.Gt: (ast.GtE, ast.Lt),
-    ast.GtE: (ast.Gt, ast.LtE),
-    ast.Eq: (ast.NotEq,),
-    ast.NotEq: (ast.Eq,),
-    ast.Is: (ast.IsNot,),
-    ast.IsNot: (ast.Is,),
-    ast.In: (ast.NotIn,),
-    ast.NotIn: (ast.In,),
-    ast.Add: (ast.Sub,),
-    ast.Sub: (ast.Add,),
-    ast.Mult: (ast.Add,),
-    ast.Div: (ast.Mult, ast.FloorDiv),
-    ast.FloorDiv: (ast.Mult, ast.Div),
-    ast.Mod: (ast.FloorDiv,),
-    ast.Pow: (ast.Mult,),
-    ast.BitAnd: (ast.BitOr,),
-    ast.BitOr: (ast.BitAnd,),
-    ast.BitXor: (ast.BitOr,),
-    ast.LShift: (ast.RShift,),
-    ast.RShift: (ast.LShift,),
-    ast.And: (ast.Or,),
-    ast.Or: (ast.And,),
-}
+from grader.editing.edit import Code, Edit, Kind, behaviour
+from grader.editing.expressions import OTHER_SIGNS, SIGNS
+from grader.submission.statements import is_main_guard
+
+_OPERATORS = {sign: operator for operator, sign in SIGNS.items()}
+_SWAP_COUNTS = {"<": 2, "<=": 2, ">": 2, ">=": 2, "/": 2, "//": 2, "@": 0}  # other signs have one
 _OTHER_FUNCTION = {"min": "max", "max": "min", "all": "any", "any": "all", "sum": "max"}
 _DROPPED_CALLS = ("abs", "round", "reversed", "sorted")
 _DROPPED_METHODS = ("lower", "upper", "casefold", "strip", "lstrip", "rstrip", "replace")
-_NOT_BEHAVIOUR = ("annotation", "returns", "decorator_list", "pattern", "type_params")
 
 
 class Mutant(NamedTuple):
+    """A solution with one small edit, and the line that the edit changes."""
+
     source: str
     number: int  # of the first changed line
     line: str
     becomes: str
 
 
-def mutants(source: str) -> list[Mutant]:
-    tree = ast.parse(source)
+class Observed(NamedTuple):
+    """What the cases compare, beside values. Code that affects nothing else is left alone."""
+
+    prints: bool = False
+    raising_lines: Container[int] = ()
+    message_lines: Container[int] = ()  # those of them whose exception's message counts
+
+
+_ONLY_VALUES = Observed()
+
+
+def mutants(source: str, names: Collection[str], observed: Observed = _ONLY_VALUES) -> list[Mutant]:
+    """The changes to the code that the given names can reach. With no names, it is a program."""
+    code = Code(source.encode())
+    tree = code.tree
     seen, found = {ast.dump(tree)}, []
-    for node in _behaviour(tree):
+    for node in _reachable(tree, names, observed):
         changes = [(node, variant) for variant in _variants(node)]
         for place, variant in changes + _forced_conditions(node):
-            changed = _replaced(source, place, variant)
+            changed = _replaced(code, place, variant)
             if (dump := _dump(changed)) and dump not in seen:
                 seen.add(dump)
                 found.append(_mutant(source, changed))
     return sorted(found, key=lambda mutant: mutant.number)
 
 
-def _behaviour(node: ast.AST) -> Iterator[Any]:
+def _reachable(tree: ast.Module, names: Collection[str], observed: Observed) -> list[Any]:
+    """Leaves out each function and class that no reachable code names."""
+    if not names:  # a program runs the body of its main guard
+        bodies = (vars(node)["body"] if is_main_guard(node) else [node] for node in tree.body)
+        tree = ast.Module([node for body in bodies for node in body], [])
+    everything = list(_behaviour(tree, set(), observed))
+    classes = (node for node in everything if isinstance(node, ast.ClassDef))
+    members = {member for each in classes for member in each.body}
+    unused = {node for node in everything if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+    unused -= members  # Python calls methods without naming them
+    while True:
+        nodes = list(_behaviour(tree, unused, observed))
+        named = {*names} | {node.id for node in nodes if isinstance(node, ast.Name)}
+        for node in nodes:
+            if isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Lambda | ast.JoinedStr):
+                named |= {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+        # A decorator may register a function, for others to call.
+        used = {each for each in unused if each.name in named or each.decorator_list}
+        if not used:
+            return nodes
+        unused -= used
+
+
+def _behaviour(node: ast.AST, unused: Container[ast.AST], observed: Observed) -> Iterator[Any]:
     """The nodes that valid inputs can exercise."""
-    if _is_aside(node):
-        return
-    if isinstance(node, ast.expr | ast.stmt):
-        yield node
-    if isinstance(node, ast.JoinedStr):  # positions inside one are unreliable in Python 3.11
-        return
-    for field, value in ast.iter_fields(node):
-        children = value if isinstance(value, list) else [value]
-        for child in children if field not in _NOT_BEHAVIOUR else ():
-            if isinstance(child, ast.AST):
-                yield from _behaviour(child)
+    raises = (each for each in ast.walk(node) if isinstance(each, ast.Raise))
+    unread = (each for each in raises if each.lineno not in observed.message_lines)
+    messages = {part for each in unread for part in ast.iter_child_nodes(each)}
+    return behaviour(node, lambda n: n in unused or n in messages or _is_aside(n, observed))
 
 
-def _is_aside(node: ast.AST) -> bool:
+def _is_aside(node: ast.AST, observed: Observed) -> bool:
     match node:
-        case ast.Raise() | ast.Assert() | ast.arguments() | ast.If(body=[ast.Raise()], orelse=[]):
+        case ast.Raise():
+            return node.lineno not in observed.raising_lines
+        case ast.Expr(ast.Call(ast.Name("print"), keywords=keywords)):
+            return not observed.prints or any("stderr" in ast.unparse(k.value) for k in keywords)
+        case ast.arguments():
             return True
-        case ast.Expr(ast.Constant() | ast.Call(ast.Name("print"))):
+        case ast.Call(ast.Name("input" | "TypeVar")):  # a prompt is not output
             return True
-        case ast.If(ast.Compare(ast.Name("__name__"))) | ast.Assign([ast.Name("__all__")]):
+        case ast.keyword("flush") | ast.If(ast.Name("TYPE_CHECKING")):
+            return True
+        case ast.If(ast.Compare(ast.Name("__name__"))) | ast.Assign(
+            [ast.Name("__all__" | "__slots__")]
+        ):
             return True
         case ast.Assign(value=ast.Subscript(ast.Name("list" | "tuple" | "dict" | "set"))):
             return True  # a type alias
@@ -97,11 +115,11 @@ def _variants(node: Any) -> Iterator[ast.AST]:
         case ast.Call(ast.Attribute(value, method)) if method in _DROPPED_METHODS:
             yield value
         case ast.BinOp() | ast.BoolOp() | ast.AugAssign():
-            for other in _SWAPS.get(type(node.op), ()):
+            for other in _swaps(node.op):
                 yield _with(node, op=other())
         case ast.Compare(ops=ops):
             for index, op in enumerate(ops):
-                for other in _SWAPS[type(op)]:
+                for other in _swaps(op):
                     yield _with(node, ops=[*ops[:index], other(), *ops[index + 1 :]])
         case ast.UnaryOp(ast.Not() | ast.USub() | ast.Invert(), operand):
             yield operand
@@ -124,7 +142,7 @@ def _variants(node: Any) -> Iterator[ast.AST]:
             yield from (ast.Break(), ast.Pass())
         case ast.Break():
             yield ast.Continue()
-        case ast.Expr(ast.Call()):
+        case ast.Expr(ast.Call() | ast.Yield() | ast.YieldFrom()) | ast.Raise():
             yield ast.Pass()
         case ast.Return(None | ast.Constant(None)):
             yield ast.Return(ast.Constant(0))
@@ -132,10 +150,18 @@ def _variants(node: Any) -> Iterator[ast.AST]:
             yield ast.Return(ast.Constant(None))
 
 
+def _swaps(operator: ast.AST) -> list[type]:
+    sign = SIGNS[type(operator)]
+    return [_OPERATORS[each] for each in OTHER_SIGNS[sign].split(",")[: _SWAP_COUNTS.get(sign, 1)]]
+
+
 def _forced_conditions(node: Any) -> list[tuple[Any, ast.AST]]:
     """These survive where no case takes a branch, or none needs a filter."""
     if isinstance(node, ast.If):
-        return [(node.test, ast.Constant(value)) for value in (True, False)]
+        is_guard = isinstance(node.body[-1], ast.Raise)  # dropping the `raise` tests that branch
+        return [
+            (node.test, ast.Constant(value)) for value in (True, False) if value or not is_guard
+        ]
     filters = (test for loop in getattr(node, "generators", ()) for test in loop.ifs)
     return [(test, ast.Constant(True)) for test in filters]
 
@@ -146,15 +172,11 @@ def _with(node: ast.AST, **fields: object) -> ast.AST:
     return changed
 
 
-def _replaced(source: str, node: Any, variant: ast.AST) -> str:
+def _replaced(code: Code, node: Any, variant: ast.AST) -> str:
     """Edits the text, not the tree, so that a diff shows the author's own lines."""
-    lines = source.encode().split(b"\n")  # column offsets count bytes
-    before = b"\n".join([*lines[: node.lineno - 1], lines[node.lineno - 1][: node.col_offset]])
-    after = b"\n".join(
-        [lines[node.end_lineno - 1][node.end_col_offset :], *lines[node.end_lineno :]]
-    )
     text = ast.unparse(variant)
-    bare, bracketed = (f"{before.decode()}{each}{after.decode()}" for each in (text, f"({text})"))
+    edits = (Edit(*code.span(node), each, node.lineno, Kind.VALUE) for each in (text, f"({text})"))
+    bare, bracketed = (edit.apply(code.source).decode() for edit in edits)
     return bare if isinstance(node, ast.stmt) or _dump(bare) == _dump(bracketed) else bracketed
 
 

@@ -23,17 +23,21 @@ _PLACES = {
 }
 
 
-def scaffold(course: Path, exercise_id: str) -> list[Path]:
+def scaffold(course: Path, exercise_id: str, kind: str = "function") -> list[Path]:
+    """Writes the files of a kind's template, and gives their paths. It overwrites none."""
     function = exercise_id.replace("-", "_")
     if not re.fullmatch(r"[A-Za-z][\w-]*", exercise_id, re.ASCII):
         raise UsageError("an id starts with a Latin letter, and has letters, digits, _ and - only")
-    if keyword.iskeyword(function) or hasattr(builtins, function):
-        raise UsageError(f"`{function}` already has a meaning in Python: choose another id")
-    fields = {"id": exercise_id, "function": function}
+    class_name = "".join(word[:1].upper() + word[1:] for word in function.split("_"))
+    defined = {"class": class_name, "program": ""}.get(kind, function)
+    if keyword.iskeyword(defined) or hasattr(builtins, defined):
+        raise UsageError(f"`{defined}` already has a meaning in Python: choose another id")
+    fields = {"id": exercise_id, "function": function, "Class": class_name}
     files = {}
     for name, place in _PLACES.items():
-        template = Template((_TEMPLATES / f"{name}.txt").read_text(encoding="utf-8"))
-        files[course / Template(place).substitute(fields)] = template.substitute(fields)
+        if (source := _TEMPLATES / kind / f"{name}.txt").exists():
+            template = Template(source.read_text(encoding="utf-8"))
+            files[course / Template(place).substitute(fields)] = template.substitute(fields)
     if taken := [path for path in files if path.exists()]:
         raise UsageError(f"{taken[0]} already exists, so nothing was written")
     if not (schema := course / "cases" / "exercise.schema.json").exists():

@@ -3,11 +3,9 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from importlib.util import decode_source
 from typing import NamedTuple, TypeVar
 
 from grader.course.builder import Builder
-from grader.course.scripts import read
 from grader.engine import Engine
 
 T = TypeVar("T")
@@ -15,19 +13,25 @@ R = TypeVar("R")
 
 
 class Result(NamedTuple):
+    """What one proof claims, the problems that refute it, and advice that fails nothing."""
+
     claim: str
     problems: list[str]
+    advice: str = ""
 
 
-class Subject:
+class Verification:
+    """One exercise, with all that its proofs share."""
+
     def __init__(
         self, engine: Engine, exercise_id: str, progress: Callable[[str, int, int], None]
     ) -> None:
         self.engine = engine
-        self.builder = Builder(engine.course.root, exercise_id)
+        self.builder = Builder(engine.course.files(exercise_id), engine.sandbox)
+        self.files = self.builder.files
         self.exercise = self.builder.build(engine.seed)
-        self.launcher = engine.launcher(self.exercise)
-        self.reference = decode_source(read(self.exercise.reference_path))
+        self.sandbox = engine.sandbox
+        self.reference = self.builder.reference.source
         self._progress = progress
 
     def each(self, stage: str, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
