@@ -1,20 +1,25 @@
+import contextlib
 import csv
 import io
 import json
+import os
 import signal
 import subprocess
 import unicodedata
 import zipfile
+from pathlib import Path
 
 import pytest
 
 from grader import UsageError
 from grader.classroom.download import Entry, open_download
 from grader.classroom.picking import pick
-from grader.classroom.roster import roster
+from grader.classroom.roster import Wanted, roster
 from tests.helpers import GRADER, RIGHT, cli, descendants, eventually, sample, solution, state
 
 WRONG = sample("squared_distance")
+
+WANTED = Wanted("pick_profile", ("pick_profile",))
 
 
 def zipped(path, files, compression=zipfile.ZIP_DEFLATED):
@@ -26,8 +31,8 @@ def zipped(path, files, compression=zipfile.ZIP_DEFLATED):
 
 def chosen(path):
     with open_download(path) as entries:
-        files, strays = roster(entries, "pick_profile", path.stem)
-        picks = {student.label: pick(own, "pick_profile").chosen for student, own in files.items()}
+        files, strays = roster(entries, WANTED, path.stem)
+        picks = {student.label: pick(own, WANTED).chosen for student, own in files.items()}
     names = {k: v.parts[-1] if isinstance(v, Entry) else v.kind for k, v in picks.items()}
     return names | ({"strays": strays} if strays else {})
 
@@ -97,6 +102,22 @@ LAYOUTS = {
         ["hw_2026_10_a.py", "hw_2026_10_b.py"],
         {"hw_2026_10_a": "hw_2026_10_a.py", "hw_2026_10_b": "hw_2026_10_b.py"},
     ),
+    "an editor's history": (
+        ["a/s.py", "a/.history/s_20260301101112.py", "b/s.py", "b/.#s.py"],
+        {"a": "s.py", "b": "s.py"},
+    ),
+    "blackboard": (
+        [
+            "hw/HW_1_s1_attempt_2026-03-01-10-11-12_my_file.py",
+            "hw/HW_1_s1_attempt_2026-03-01-10-11-12.txt",
+            "hw/HW_1_j_doe_attempt_2026-03-01-10-11-13.txt",
+        ],
+        {"s1": "HW_1_s1_attempt_2026-03-01-10-11-12_my_file.py", "j_doe": "no_file"},
+    ),
+    "moodle's default group": (
+        ["Default group_assignsubmission_file/s.py", "Team 2_7_assignsubmission_file/s.py"],
+        {"Default group": "s.py", "Team 2": "s.py"},
+    ),
     "windows and dots": (["a\\s.py", "../../b/s.py"], {"a": "s.py", "b": "s.py"}),
 }
 
@@ -136,6 +157,38 @@ def test_a_bad_archive_is_refused_with_its_cause(tmp_path):
         (tmp_path / "b.zip").write_bytes(content)
         with pytest.raises(UsageError, match=cause):
             chosen(tmp_path / "b.zip")
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"),
+    [
+        (lambda: [f"A_{n}_assignsubmission_file/{'d/' * 30_000}s.py" for n in range(20)], "4,096"),
+        (lambda: ["ann/" + "d\\" * 63 + "s.py"], "64 levels.*ann/d/d"),
+        (lambda: [f"{n}/{'d/' * 62}s.py" for n in range(16_000)], "1,000,000 names"),
+        (lambda: [f"{n}{'x' * 65_000}" for n in range(520)], "32 MiB"),
+    ],
+)
+def test_a_zip_of_costly_paths_is_refused(tmp_path, names, cause):
+    with pytest.raises(UsageError, match=cause):
+        chosen(zipped(tmp_path / "c.zip", dict.fromkeys(names(), ""), zipfile.ZIP_STORED))
+
+
+def test_a_zip_whose_files_overlap_is_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "c.zip", "w") as archive:
+        archive.writestr("a/s.py", RIGHT * 10)
+        archive.filelist *= 10
+    with pytest.raises(UsageError, match="overlap"):
+        chosen(tmp_path / "c.zip")
+
+
+def test_a_folder_may_be_64_levels_deep_and_its_litter_deeper(tmp_path):
+    deepest = tmp_path / ("ann/" + "d/" * 62)
+    (deepest / "node_modules/a/b").mkdir(parents=True)
+    (deepest / "s.py").write_text(RIGHT)
+    assert chosen(tmp_path) == {"ann": "s.py"}
+    (deepest / "a/b").mkdir(parents=True)
+    with pytest.raises(UsageError, match="64 levels"):
+        chosen(tmp_path)
 
 
 MOODLE = {
@@ -204,6 +257,17 @@ def test_a_canvas_class_as_json_lines_and_its_gradebook(tmp_path, grade):
     assert "ef: no single row matches" in done.stderr
 
 
+def test_a_long_online_text_in_the_gradebook_is_kept(tmp_path):
+    essay = '<p class=""a"">x,</p>\n' * 20_000
+    book = f'Identifier,Full name,Online text,Grade\nParticipant 1,A,"{essay}",'
+    (tmp_path / "book.csv").write_text(book)
+    download = zipped(tmp_path / "c.zip", {"A_1_assignsubmission_file/s.py": RIGHT})
+    cli("batch", download, "--gradebook", tmp_path / "book.csv")
+    assert (tmp_path / "book-graded.csv").read_text() == book + "14.00"
+    os.truncate(tmp_path / "book.csv", 101 * 1024**2)
+    assert "100 MiB" in cli("batch", download, "--gradebook", tmp_path / "book.csv").stderr
+
+
 def test_a_moodle_team_is_matched_by_its_name_not_its_number(tmp_path):
     book = "Identifier,Group,Grade\nParticipant 1,B,\nParticipant 2,R,{0}\nParticipant 3,R,{0}\n"
     (tmp_path / "book.csv").write_text(book.format(""))
@@ -268,14 +332,58 @@ def test_a_second_run_does_not_grade_the_first_ones_output(tmp_path):
         assert "2 students" in done.stderr
 
 
-@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
-def test_a_stopped_batch_leaves_the_old_output_and_no_process(tmp_path, sent):
-    (tmp_path / "out.csv").write_text("old")
-    download = zipped(tmp_path / "c.zip", {f"s{n}/s.py": RIGHT for n in range(3000)})
-    command = [*GRADER, "batch", download, "--output", tmp_path / "out.csv", "--jobs", "2"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as batch:
-        children = eventually(lambda: len(found := descendants(batch.pid)) >= 6 and found)
+@contextlib.contextmanager
+def running_batch(folder, students, *wrapper):
+    """A batch whose two workers have their sandboxes, and all of its processes."""
+    (folder / "out.csv").write_text("old")
+    zipped(folder / "c.zip", {f"s{n:04}/s.py": RIGHT for n in range(students)})
+    options = ["--output", "out.csv", "--feedback", "notes", "--jobs", "2"]
+    command = [*wrapper, *GRADER, "batch", "c.zip", *options]
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=folder, text=True, **pipes) as batch:
+        try:
+            yield batch, eventually(lambda: len(found := descendants(batch.pid)) >= 6 and found)
+        finally:
+            batch.kill()
+
+
+def kill_workers(batch):
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        for pid in Path(f"/proc/{batch.pid}/task/{batch.pid}/children").read_text().split():
+            if descendants(int(pid)):  # a worker has a sandbox
+                os.kill(int(pid), signal.SIGKILL)
+
+
+def assert_nothing_is_left(folder, processes):
+    assert (folder / "out.csv").read_text() == "old"
+    assert {path.name for path in folder.iterdir()} == {"c.zip", "out.csv"}
+    eventually(lambda: {state(pid) for pid in processes} <= {None, "Z"})
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_a_stopped_batch_leaves_the_old_output_and_nothing_else(tmp_path, sent):
+    with running_batch(tmp_path, 3000) as (batch, processes):
         batch.send_signal(sent)
-        assert b"Traceback" not in batch.stderr.read()
-    assert (tmp_path / "out.csv").read_text() == "old"
-    eventually(lambda: {state(pid) for pid in children} <= {None, "Z"})
+        assert "Traceback" not in batch.stderr.read()
+        assert batch.wait() == (-sent if sent == signal.SIGKILL else 128 + sent)
+    assert_nothing_is_left(tmp_path, processes)
+
+
+def test_a_batch_outlives_killed_workers_and_under_nohup_a_hangup(tmp_path):
+    with running_batch(tmp_path, 100, "nohup") as (batch, processes):
+        kill_workers(batch)
+        batch.send_signal(signal.SIGHUP)
+        assert batch.wait() == 0
+    rows = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
+    assert [(row["student"], row["score"]) for row in rows] == [
+        (f"s{n:04}", "14") for n in range(100)
+    ]
+    eventually(lambda: {state(pid) for pid in processes} <= {None, "Z"})
+
+
+def test_workers_that_keep_dying_give_an_error_and_no_grade(tmp_path):
+    with running_batch(tmp_path, 3000) as (batch, processes):
+        eventually(lambda: kill_workers(batch) or batch.poll() is not None)
+        assert batch.returncode == 3
+        assert "died each time" in batch.stderr.read()
+    assert_nothing_is_left(tmp_path, processes)

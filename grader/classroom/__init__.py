@@ -1,1 +1,1 @@
-"""LMS downloads in, grades out."""
+"""Grades a whole class from a learning platform's download, and fills in its gradebook."""

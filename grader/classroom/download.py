@@ -14,47 +14,99 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grader.errors import UsageError
-from grader.limits import SOURCE_BYTES
+from grader.escaping import one_line
+from grader.model.limits import NOTEBOOK_BYTES, SOURCE_BYTES
+from grader.report import Problem
+from grader.submission.source import read_source
 
 MOST_ENTRIES = 100_000
 MOST_BYTES = 2 * 1024**3
+MOST_GROWTH = 10  # a zip of notebooks full of pictures is large, but is no bomb
+MOST_DEPTH = 64
+MOST_PATH_LENGTH = 4096
+MOST_INDEX_BYTES = 32 * 1024**2
+MOST_NAMES = 1_000_000  # each name in each path counts
+CODE_SUFFIXES = (".py", ".ipynb")
 
 _LITTER = re.compile(
     r"__MACOSX|\._.*|\.DS_Store|Icon\r|Thumbs\.db|desktop\.ini|__pycache__|\.?venv|node_modules"
-    r"|\.(git\w*|idea|vscode|ipynb_checkpoints|\w+_cache)",
+    r"|\.(git\w*|hg|svn|idea|vs|vscode|history|lh|spyproject|ipynb_checkpoints|\w+_cache)"
+    r"|\.Trash(es|-\d+)?|\.#.*|.*\.py~|\..*\.sw[op]|\..*\.grader-exercise",
     re.IGNORECASE,
 )
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError)
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError)
 
 
 class Entry(NamedTuple):
+    """A file or a folder in a download. `parts` are the names in its path."""
+
     parts: tuple[str, ...]
     is_folder: bool
-    read: Callable[[], bytes] | None = None  # None for a link or a device
+    read: Callable[[int], bytes] | None = None  # up to so many bytes; None for a link or a device
+    notebook: str | Problem | None = None  # its script or its fault, once it has been opened
 
     @property
     def path(self) -> str:
+        """The path inside the download, with forward slashes."""
         return "/".join(self.parts)
+
+    @property
+    def suffix(self) -> str:
+        """A file's extension in lower case, with its dot."""
+        return "" if self.is_folder else "." + self.parts[-1].rpartition(".")[2].lower()
+
+    def source(self) -> bytes:
+        """The file's bytes, or an opened notebook's code. A byte past the limit refuses it."""
+        if self.notebook:
+            return self.notebook.encode() if isinstance(self.notebook, str) else b""
+        assert self.read
+        return self.read(SOURCE_BYTES + 1)
+
+    def opened(self) -> "Entry":
+        """The entry with a notebook's code in memory, so that its outputs are read only once."""
+        if self.suffix != ".ipynb" or not self.read:
+            return self
+        script = read_source(self.read(NOTEBOOK_BYTES + 1), self.parts[-1])
+        return Entry(self.parts, False, notebook=script)
+
+    @property
+    def is_code(self) -> bool:
+        """Whether this is a `.py` file that can be read, or an opened notebook."""
+        return bool(self.notebook or (self.suffix == ".py" and self.read))
 
 
 @contextmanager
 def open_download(path: Path, names_encoding: str = "utf-8") -> Iterator[list[Entry]]:
+    """Yields the sorted entries of a folder or a zip, which can be read until the block ends."""
     with ExitStack() as stack:
         if path.is_dir():
-            entries = list(_limited(path, _walk(path)))
+            entries = _walk(path)
         else:
-            entries = list(_members(path, _open_zip(path, names_encoding, stack)))
-        yield sorted(entries, key=lambda entry: entry.parts)
+            entries = zip_entries(path, _open_zip(path, names_encoding, stack), path.stat().st_size)
+        yield sorted(_limited(path, entries), key=lambda entry: entry.parts)
 
 
 def _too_many(path: object) -> UsageError:
     return UsageError(f"{path} has more than {MOST_ENTRIES:,} entries: split it")
 
 
+def _too_long(path: Path, name: str) -> UsageError:
+    return UsageError(
+        f"{path} has a path of more than {MOST_DEPTH} levels or {MOST_PATH_LENGTH:,} characters. "
+        f"Remove it: {one_line(name[:200])}…"
+    )
+
+
 def _limited(path: Path, entries: Iterator[Entry]) -> Iterator[Entry]:
+    names = 0
     for count, entry in enumerate(entries):
         if count >= MOST_ENTRIES:
             raise _too_many(path)
+        if len(entry.parts) > MOST_DEPTH:
+            raise _too_long(path, entry.path)
+        names += len(entry.parts)
+        if names > MOST_NAMES:
+            raise UsageError(f"the paths in {path} hold more than {MOST_NAMES:,} names: split it")
         yield entry
 
 
@@ -62,14 +114,7 @@ def _walk(folder: Path) -> Iterator[Entry]:
     pending: list[tuple[str, tuple[str, ...]]] = [(str(folder), ())]
     while pending:
         place, parts = pending.pop()
-        try:
-            with os.scandir(place) as listing:
-                found = [each for each in listing if not _LITTER.fullmatch(each.name)]
-        except OSError as error:
-            if not parts:
-                raise UsageError(f"cannot read {place}: {error.strerror}") from None
-            continue  # its student gets a row that says that no file was found
-        for each in found:
+        for each in _listing(place, required=not parts):
             here = (*parts, unicodedata.normalize("NFC", each.name))
             if each.is_dir(follow_symlinks=False):
                 pending.append((each.path, here))
@@ -79,10 +124,19 @@ def _walk(folder: Path) -> Iterator[Entry]:
                 yield Entry(here, False, partial(_read_file, each.path) if regular else None)
 
 
-def _read_file(path: str) -> bytes:
+def _listing(place: str, required: bool) -> Iterator[os.DirEntry[str]]:
+    try:
+        with os.scandir(place) as listing:
+            yield from (each for each in listing if not _LITTER.fullmatch(each.name))
+    except OSError as error:
+        if required:  # otherwise its student gets a row that says that no file was found
+            raise UsageError(f"cannot read {place}: {error.strerror}") from None
+
+
+def _read_file(path: str, size: int) -> bytes:
     try:
         with Path(path).open("rb") as file:
-            return file.read(SOURCE_BYTES + 1)
+            return file.read(size)
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
 
@@ -93,8 +147,10 @@ class _IndexGuard(io.BufferedReader):
     opening = True
 
     def read(self, size: int | None = -1, /) -> bytes:
-        if self.opening and (size or 0) > 1000 * MOST_ENTRIES:
-            raise _too_many(self.name)
+        if self.opening and (size or 0) > MOST_INDEX_BYTES:
+            raise UsageError(
+                f"{self.name} has an index of more than {MOST_INDEX_BYTES // 1024**2} MiB: split it"
+            )
         data = super().read(size)
         if self.opening and data.count(b"PK\x01\x02") > MOST_ENTRIES:
             raise _too_many(self.name)
@@ -116,16 +172,22 @@ def _open_zip(path: Path, names_encoding: str, stack: ExitStack) -> zipfile.ZipF
         ) from None
     except LookupError:
         raise UsageError(f"unknown encoding {names_encoding}") from None
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise UsageError(f"{path} is not a zip archive, or is damaged: {error}") from None
     file.opening = False
     return archive
 
 
-def _members(path: Path, archive: zipfile.ZipFile) -> Iterator[Entry]:
-    if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
+def zip_entries(path: Path, archive: zipfile.ZipFile, size: int) -> Iterator[Entry]:
+    """The entries of an open zip of `size` bytes, without its litter."""
+    if sum(member.file_size for member in archive.infolist()) > max(MOST_BYTES, MOST_GROWTH * size):
         raise UsageError(f"{path} unpacks to more than {MOST_BYTES // 1024**3} GiB: split it")
+    # Members that share their bytes would have us read the archive once for each.
+    if sum(member.compress_size for member in archive.infolist()) > size:
+        raise UsageError(f"{path} is damaged; download it again: its files overlap")
     for member in archive.infolist():
+        if len(member.filename) > MOST_PATH_LENGTH:
+            raise _too_long(path, member.filename)
         # Other methods cannot be unpacked a little at a time, so their size cannot be bounded.
         if member.flag_bits & 1 or member.compress_type not in (0, zipfile.ZIP_DEFLATED):
             raise UsageError(f"{path} is encrypted or unusually compressed: unpack it first")
@@ -140,9 +202,9 @@ def _members(path: Path, archive: zipfile.ZipFile) -> Iterator[Entry]:
             yield Entry(parts, False, None if is_link else partial(_read_member, archive, member))
 
 
-def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, size: int) -> bytes:
     try:
         with archive.open(member) as file:
-            return file.read(SOURCE_BYTES + 1)
-    except _DAMAGE as error:
+            return file.read(size)
+    except DAMAGE as error:
         raise UsageError(f"{archive.filename} is damaged; download it again: {error}") from None

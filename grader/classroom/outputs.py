@@ -1,34 +1,39 @@
-"""Files that appear whole or not at all."""
+"""Files that appear whole or not at all.
+
+While a class is graded, its outputs grow in files with no name, which even SIGKILL cannot leave.
+"""
 
 import errno
+import json
 import re
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import TextIO
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import Any, TextIO, TypeVar, cast
 
 from grader.classroom.batch import Row
+from grader.classroom.feedback import feedback
 from grader.classroom.tables import Writer
 from grader.errors import UsageError
-from grader.formats import text
-from grader.text import one_line
 
 _NOT_IN_NAMES = re.compile(r"[^\w .()'-]|^[ .-]")
 _NAME_BYTES = 200
+_TEXT: dict[str, Any] = {"encoding": "utf-8", "errors": "surrogateescape", "newline": ""}
+_T = TypeVar("_T")
 
 
 @contextmanager
-def _staging(target: Path, folder: Path) -> Iterator[Path]:
-    """A hidden folder on the target's file system, from which a move cannot stop halfway."""
+def _scratch(target: Path, create: Callable[[], AbstractContextManager[_T]]) -> Iterator[_T]:
+    """A temporary file or folder, whose troubles are reported as the target's."""
     try:
-        stage = tempfile.TemporaryDirectory(prefix=".grader-", dir=folder)
+        scratch = create()
     except OSError as error:
         raise UsageError(f"cannot write {target}: {error.strerror}") from None
     try:
-        with stage as name:
-            yield Path(name)
+        with scratch as opened:
+            yield opened
     except OSError as error:
         if error.errno != errno.ENOSPC:
             raise
@@ -36,11 +41,27 @@ def _staging(target: Path, folder: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def whole_file(path: Path) -> Iterator[Path]:
-    """Yields where to write. The file takes its name only if the block ends well."""
+def _staging(target: Path, folder: Path) -> Iterator[Path]:
+    """A hidden folder on the target's file system, from which a move cannot stop halfway."""
+    with _scratch(target, lambda: TemporaryDirectory(prefix=".grader-", dir=folder)) as name:
+        yield Path(name)
+
+
+def _nameless(target: Path, folder: Path) -> AbstractContextManager[TextIO]:
+    return _scratch(target, lambda: cast(TextIO, TemporaryFile("w+", dir=folder, **_TEXT)))
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe or a device is written in place, since it must not be replaced."""
     if path.is_dir():
         raise UsageError(f"cannot write {path}: it is a folder")
-    if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
+    return path.exists() and not path.is_file()
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """Yields where to write. The file takes its name only if the block ends well."""
+    if _is_stream(path):
         yield path
         return
     target = path.resolve()
@@ -53,19 +74,26 @@ def whole_file(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def whole_text(path: Path) -> Iterator[TextIO]:
-    with (
-        whole_file(path) as draft,
-        draft.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file,
-    ):
-        yield file
+    """Yields a file to write, which becomes `path` only if the block ends well."""
+    if _is_stream(path):
+        with path.open("w", **_TEXT) as stream:
+            yield stream
+        return
+    with _nameless(path, path.resolve().parent) as held:
+        yield held
+        held.seek(0)
+        with whole_file(path) as draft, draft.open("w", **_TEXT) as file:
+            shutil.copyfileobj(held, file)
 
 
 @contextmanager
-def feedback_writer(folder: Path) -> Iterator[Writer]:
+def feedback_writer(folder: Path, form: str) -> Iterator[Writer]:
+    """Yields a writer of one report per student. They appear only if the block ends well."""
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"cannot write {folder}: it is not a folder")
     taken: set[str] = set()
-    with _staging(folder, folder if folder.exists() else folder.parent) as stage:
+    place = folder if folder.exists() else folder.parent
+    with _nameless(folder, place) as held:
 
         def write(row: Row) -> None:
             stem = _NOT_IN_NAMES.sub("_", row.student.label).encode()[:_NAME_BYTES]
@@ -73,13 +101,14 @@ def feedback_writer(folder: Path) -> Iterator[Writer]:
             while name.casefold() in taken:  # some file systems ignore case
                 name = f"{name}_{len(taken)}"
             taken.add(name.casefold())
-            heading = "\n".join(one_line(each) for each in (row.student.label, row.note) if each)
-            # These go to students, whatever the teacher's own outputs show.
-            checks = tuple(replace(check, hidden_case=None) for check in row.report.checks)
-            report = text.render(replace(row.report, checks=checks))
-            (stage / f"{name}.txt").write_text(f"{heading}\n\n{report}", encoding="utf-8")
+            file = f"{name}.html" if form == "html" else f"{name}.txt"
+            print(json.dumps([file, feedback(row, form)]), file=held)
 
         yield write
-        folder.mkdir(exist_ok=True)
-        for file in list(stage.iterdir()):
-            file.replace(folder / file.name)
+        held.seek(0)
+        with _staging(folder, place) as stage:
+            for name, content in map(json.loads, held):
+                (stage / name).write_text(content, encoding="utf-8")
+            folder.mkdir(exist_ok=True)
+            for file in list(stage.iterdir()):
+                file.replace(folder / file.name)

@@ -1,121 +1,104 @@
-"""A class's rows as CSV, JSON Lines, or a table with a summary."""
+"""A class's rows as CSV, JSON Lines or a table."""
 
-import csv
-import re
-from collections import Counter
 from collections.abc import Callable
 from typing import TextIO
 
 import msgspec
 
 from grader.classroom.batch import Row
-from grader.course.exercise import Exercise
-from grader.formats.text import BOLD, Style
-from grader.i18n import _, localised, ngettext
-from grader.text import one_line
+from grader.escaping import one_line
+from grader.formats.spreadsheet import Cell, sheet_writer
+from grader.model.homework import Assignment
 
 Writer = Callable[[Row], object]
 
-# Also after a separator, where a spreadsheet that expects another one would begin a cell.
-_FORMULA = re.compile(r"""(^|[;,])(?=[\s"]*[=+\-@＝＋－＠])""")
-_MOST_MISTAKES = 5
-_BAR = 20
-
 
 def remark(row: Row) -> str:
+    """The row's problem and note, on one line."""
     problem = row.report.problem
     return one_line(" ".join(f"{problem.message if problem else ''} {row.note}".split()))
 
 
 def mistakes(row: Row) -> list[str]:
+    """The ids of the misconceptions that the solution shows, each once."""
     return list(dict.fromkeys(check.mistake for check in row.report.checks if check.mistake))
 
 
-def csv_writer(out: TextIO, exercise: Exercise, delimiter: str) -> Writer:
-    out.write("\ufeff")  # without it, Excel does not read UTF-8
-    table = csv.writer(out, delimiter=delimiter)
+def row_writer(
+    form: str,
+    out: TextIO,
+    exercise: Assignment,
+    delimiter: str,
+    labels: list[str],
+    hints: bool,
+    late: bool = False,
+) -> Writer:
+    """The writer of a format. `labels` are the students' names, which a table makes room for.
+
+    `hints` and `late` add columns.
+    """
+    if form == "csv":
+        return csv_writer(out, exercise, delimiter, hints, late)
+    if form == "jsonl":
+        return jsonl_writer(out, hints, late)
+    return table_writer(out, min(40, max(map(len, labels))))
+
+
+def csv_writer(
+    out: TextIO, exercise: Assignment, delimiter: str, hints: bool, late: bool = False
+) -> Writer:
+    """Writes the header now, and returns a writer of rows with a column for each check."""
+    write_cells = sheet_writer(out, delimiter)
     columns = ["student", "student_id", "file", "status", "score", "max_score"]
-    table.writerow([*columns, *(check.id for check in exercise.checks), "mistakes", "note"])
+    columns += [*(check.id for check in exercise.checks), "mistakes", "note"]
+    write_cells(columns + ["hint", "repair"] * hints + ["late"] * late)
 
     def write(row: Row) -> None:
         report = row.report
-        # Where Excel separates with semicolons, it reads 2.5 as a date.
-        point = "," if delimiter == ";" else "."
-        scores = [str(each).replace(".", point) for each in (report.score, report.max_score)]
-        cells = [row.student.label, row.student.id, row.file or "", report.status, *scores]
+        cells: list[Cell] = [row.student.label, row.student.id, row.file or "", report.status]
+        cells += [report.score, report.max_score]
         cells += [*(check.verdict for check in report.checks), " ".join(mistakes(row)), remark(row)]
-        table.writerow([_FORMULA.sub(r"\1'", one_line(cell)) for cell in cells])
+        if hints:
+            cells += [row.advice.hint.message, row.advice.diff] if row.advice else ["", ""]
+        if late:
+            cells.append({True: "yes", False: "no", None: "unknown"}[row.late])
+        write_cells(cells)
 
     return write
 
 
-def jsonl_writer(out: TextIO) -> Writer:
+def jsonl_writer(out: TextIO, hints: bool, late: bool = False) -> Writer:
+    """A writer of one JSON object a line: the student, and their whole report."""
+
     def write(row: Row) -> None:
         line = {
             "student": one_line(row.student.label),
             "student_id": row.student.id or None,
             "file": row.file and one_line(row.file),
             "note": row.note or None,
+            "graded": row.graded,
         }
+        if hints:
+            line["hint"] = row.advice.hint.message if row.advice else None
+            line["repair"] = row.advice.diff if row.advice else None
+        if late:
+            line["late"] = row.late
         out.write(msgspec.json.encode(line | msgspec.to_builtins(row.report)).decode() + "\n")
 
     return write
 
 
 def table_writer(out: TextIO, name_width: int) -> Writer:
+    """A writer of aligned lines for a person to read."""
+
     def write(row: Row) -> None:
-        score = f"{row.report.score}/{row.report.max_score}"
-        comment = " ".join([*mistakes(row), remark(row)])
+        score = f"{row.report.score}/{row.report.max_score}" if row.graded else "-"
+        comment = " ".join(["(late)"] * bool(row.late) + [*mistakes(row), remark(row)])
         out.write(
             f"{one_line(row.student.label):{name_width}}  {score:>7}  {comment}".rstrip() + "\n"
         )
+        if row.advice:
+            lines = [one_line(row.advice.hint.message), *row.advice.diff.split("\n")]
+            out.writelines(f"    {line}\n" for line in lines)
 
     return write
-
-
-class Summary:
-    """What the class got wrong. It keeps counts, and no reports."""
-
-    def __init__(self, exercise: Exercise) -> None:
-        self._exercise = exercise
-        self._statuses: Counter[str] = Counter()
-        self._failures: Counter[str] = Counter()
-        self._mistakes: Counter[str] = Counter()
-        self._points = 0.0
-        self._doubtful = 0
-
-    def add(self, row: Row) -> None:
-        self._statuses[row.report.status] += 1
-        self._points += row.report.score
-        self._doubtful += bool(row.note or not row.file)
-        self._mistakes.update(mistakes(row))
-        if not row.report.problem:
-            self._failures.update(c.id for c in row.report.checks if c.verdict != "passed")
-
-    def render(self, style: Style) -> str:
-        count, checks = self._statuses.total(), self._exercise.checks
-        headline = ngettext(
-            "{count} student: {passed} passed, {failed} failed, {rejected} rejected.",
-            "{count} students: {passed} passed, {failed} failed, {rejected} rejected.",
-            count,
-        ).format(count=count, **{s: self._statuses[s] for s in ("passed", "failed", "rejected")})
-        mean = _("Mean score: {score:.1f}.").format(score=self._points / count)
-        lines = [style.paint(f"{headline} {mean}", BOLD)]
-        if self._doubtful:
-            doubt = _("Rows with a missing, extra or ambiguous file: {count}. See their notes.")
-            lines += style.wrap(doubt.format(count=self._doubtful))
-        if loaded := count - self._statuses["rejected"]:
-            lines += ["", style.paint(_("Failure rate among the files that loaded"), BOLD)]
-            width = max(len(check.id) for check in checks)
-            for check in checks:
-                failed = self._failures[check.id]
-                bar = "█" * round(_BAR * failed / loaded)
-                lines.append(
-                    f"  {check.id:{width}} {failed:5} {failed / loaded:5.0%} {bar}".rstrip()
-                )
-        if self._mistakes:
-            lines += ["", style.paint(_("Commonest misconceptions"), BOLD)]
-            messages = {each.id: localised(each.message) for each in self._exercise.mistakes}
-            for mistake, students in self._mistakes.most_common(_MOST_MISTAKES):
-                lines += [f"{students:5}  {mistake}", *style.wrap(messages[mistake], " " * 7)]
-        return "\n".join(lines) + "\n"

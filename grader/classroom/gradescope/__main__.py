@@ -5,12 +5,14 @@ import sys
 from pathlib import Path
 
 from grader import i18n
-from grader.classroom.batch import unusable
+from grader.classroom.batch import allowing_for_own_modules, is_a_grade, unusable
 from grader.classroom.download import open_download
 from grader.classroom.outputs import whole_text
 from grader.classroom.picking import pick
+from grader.classroom.roster import Wanted
 from grader.engine import Engine
 from grader.formats import gradescope
+from grader.i18n import _
 from grader.report import Problem
 
 root = Path(sys.argv[1])
@@ -22,10 +24,14 @@ with (
     whole_text(root / "results/results.json") as results,
 ):
     exercise = engine.exercise(settings["exercise"])
-    chosen, note = pick([entry for entry in entries if not entry.is_folder], exercise.function)
-    if isinstance(chosen, Problem):
-        report = unusable(exercise, chosen, engine.isolation)
+    wanted = Wanted.of(exercise)
+    picked = pick([entry for entry in entries if not entry.is_folder], wanted)
+    if isinstance(picked.chosen, Problem):
+        report, note = unusable(exercise, picked.chosen, engine.isolation), picked.note
     else:
-        assert chosen.read
-        report = engine.grade(exercise.id, chosen.read(), settings["lang"])
-    results.write(gradescope.render(report, note))
+        report = engine.grade(exercise.id, picked.chosen.source(), settings["lang"])
+        report, note = allowing_for_own_modules(exercise, picked, report)
+    notes = [note]
+    if not is_a_grade(report):  # Gradescope needs a score to show the student anything
+        notes.append(_("This score is not a grade. Submit again, or ask your teacher."))
+    results.write(gradescope.render(report, "\n".join(filter(None, notes))))

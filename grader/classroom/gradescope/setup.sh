@@ -2,17 +2,20 @@
 set -euo pipefail
 cd "$(dirname "$0")"
 
-ready='import ctypes, ensurepip, sys; ctypes.CDLL("libseccomp.so.2"); sys.exit(sys.version_info < (3, 11))'
-python=python3
-if ! "$python" -c "$ready" 2>/dev/null; then
+version=$(cat python-version)
+ready='import ctypes, ensurepip; ctypes.CDLL("libseccomp.so.2")'
+if ! python3 -c "$ready" 2>/dev/null; then
     export DEBIAN_FRONTEND=noninteractive
     apt-get update
     apt-get install --yes libseccomp2 python3 python3-venv
-    python=/usr/bin/python3
-    if ! "$python" -c "$ready"; then  # Ubuntu 22.04's own is 3.10
-        apt-get install --yes python3.11 python3.11-venv
-        python=python3.11
-    fi
+fi
+python=python$version
+if ! "$python" -c "$ready" 2>/dev/null; then  # a distribution has few versions, and uv has them all
+    python3 -m venv installer
+    installer/bin/pip install --quiet uv
+    export UV_PYTHON_INSTALL_DIR="$PWD/pythons"
+    installer/bin/uv python install --no-bin "$version"
+    python=$(installer/bin/uv python find --managed-python --no-project "$version")
 fi
 "$python" -m venv venv
 venv/bin/pip install --quiet --requirement requirements.txt

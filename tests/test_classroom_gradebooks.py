@@ -1,0 +1,121 @@
+"""Gradebooks as platforms and spreadsheets save them. `{}` is a cell that must get the grade."""
+
+import pytest
+
+from grader import UsageError
+from grader.classroom.batch import Row
+from grader.classroom.gradebook import Gradebook
+from grader.classroom.roster import Student
+from grader.report import Fingerprints, Report
+
+MOODLE = Student("Ann Lee", "11", "Moodle", "Ann Lee")
+CANVAS = Student("leeann", "11", "Canvas", "leeann")
+TEAM = Student("team1", "11", "Canvas", "team1")
+HALF = Report(
+    exercise="my_task",
+    status="failed",
+    score=7,
+    max_score=14,
+    isolation="kernel",
+    problem=None,
+    checks=(),
+    fingerprints=Fingerprints("", ""),
+)
+WORKSHEET = "Identifier,Full name,Grade,Maximum Grade\nParticipant 11,Ann Lee,{},10.00\n"
+GERMAN = "ID,Name,Bewertung,Bestwertung,Änderbar,Datum\nTeilnehmer/in11,Ann Lee,{},10.00,%s,-\n"
+POINTS = "Student,ID,Task (1)\nPoints Possible,,10\n"
+
+
+def fill(tmp_path, book, student, groups=None):
+    (tmp_path / "book.csv").write_bytes(book.format("").encode())
+    column = "Bewertung" if "Bewertung" in book else None
+    gradebook = Gradebook(tmp_path / "book.csv", column, ["my_task"], groups)
+    gradebook.add(Row(student, "s.py", "", HALF))
+    return gradebook.text(), "\n".join(gradebook.summary())
+
+
+@pytest.mark.parametrize(
+    ("book", "student", "said"),
+    [
+        ("\ufeffHomework 1, spring\n\n" + WORKSHEET, MOODLE, "header is on line 3"),
+        ("sep=;\n" + WORKSHEET.replace(",", ";"), MOODLE, "header is on line 2"),
+        ("Maximum Grade,Grade,Full name,Identifier\n1.0E+01,{},Ann Lee,Participant 11", MOODLE, ""),
+        ("Hausaufgabe 1,,,\n,,,\n" + GERMAN % "Ja", MOODLE, "translated dates"),
+        (
+            "Identifier,Group,Grade,Maximum Grade\nParticipant 1,Default group,{0},10\n"
+            "Participant 2,Default group,{0},10\nParticipant 3,Red,,10\n",
+            Student("Default group", "", "Moodle", "Default group"),
+            ": 2",
+        ),
+        ("LastName,FirstName,ID,Task\nPoints Possible,,,10\nLee,Ann,11,{}\n", CANVAS, "complete/"),
+        (POINTS + '"Lee, Ann",11.0,{}\n', CANVAS, ""),
+        (
+            'ID, Student, A (1), My Task (2)\n, Points Possible, 4, 10\n11, "Lee, A", 3, {}',
+            CANVAS,
+            "",
+        ),
+        ('Student,ID,Task (1)\n"Lee, Ann",11,{}\nTotal,,99\nPoints Possible,,10\n', CANVAS, ""),
+    ],
+)
+def test_the_grade_is_entered_and_nothing_else_changes(tmp_path, book, student, said):
+    text, summary = fill(tmp_path, book, student)
+    assert text == book.format("5.00")
+    assert said in summary
+
+
+@pytest.mark.parametrize(
+    ("book", "student", "said"),
+    [
+        (WORKSHEET.replace("10.00", "\nParticipant 2,B,,10"), MOODLE, "maximum grade is missing"),
+        (GERMAN % "Nein", MOODLE, "the grade is locked"),
+        (GERMAN % "Hapana", MOODLE, "cannot tell from “Hapana”"),
+        (GERMAN % "Freigegeben,Nein", MOODLE, "the grade is locked"),
+        (POINTS + '"Lee, Ann",11,N/A\n', CANVAS, "marked N/A"),
+        (POINTS + '"Lee, Ann",11,\n', TEAM, "add --groups"),
+    ],
+)
+def test_a_row_in_doubt_is_left(tmp_path, book, student, said):
+    text, summary = fill(tmp_path, book, student)
+    assert text == book.format("")
+    assert said in summary
+
+
+def test_canvas_teammates_get_the_grade(tmp_path):
+    groups = tmp_path / "groups.csv"
+    groups.write_text("name,canvas_user_id,group_name\nA,11,Team 1\nB,12,Team 1\nC,13,Team 2\n")
+    book = POINTS + "Ann,11,{0}\nBob,12,{0}\nCy,13,\n"
+    assert fill(tmp_path, book, TEAM, groups)[0] == book.format("5.00")
+    outsider = TEAM._replace(id="13")
+    assert fill(tmp_path, book, outsider, groups)[0] == book.format("")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("Идентификатор,Оценка\nУчастник1,\n".encode("cp1251"), "not UTF-8"),
+        (WORKSHEET.encode("utf-16"), "not CSV in UTF-8"),
+        (WORKSHEET.replace("10.00", '"1,000"').encode(), "`1,000` is not a plain number"),
+        (b"", "empty"),
+    ],
+)
+def test_a_refusal_names_its_cause(tmp_path, content, cause):
+    (tmp_path / "book.csv").write_bytes(content)
+    with pytest.raises(UsageError, match=cause):
+        Gradebook(tmp_path / "book.csv", None, [])
+
+
+@pytest.mark.parametrize(
+    ("book", "student", "grade"),
+    [
+        ("ID,Name,Änderbar,Bewertung,Max\nTeilnehmer/in11,Ann Lee,Nein,{},10\n", MOODLE, ""),
+        ("ID,Name,Änderbar,Bewertung,Max\nTeilnehmer/in11,Ann Lee,Ja,{},10\n", MOODLE, "5.00"),
+        ("Identifier,Grade,Änderbar\nParticipant 11,{},Nein\n", MOODLE, ""),
+        ("Last Name,First Name,ID,T (1)\nPoints Possible,,,10\nLee,Ann,11,{}\n", CANVAS, "5.00"),
+        (POINTS + "Ann Lee,11,#N/A\n", CANVAS, ""),
+        (POINTS + "Ann Lee,11,Excused\n", CANVAS, ""),
+    ],
+)
+def test_moved_and_respelt_cells_keep_their_meaning(tmp_path, book, student, grade):
+    text, summary = fill(tmp_path, book, student)
+    assert text == book.format(grade)
+    assert ("left for you" in summary) == (not grade)
