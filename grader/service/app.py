@@ -1,4 +1,4 @@
-"""Puts the service together."""
+"""Puts the parts of the service together into one web application."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -11,19 +11,22 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
-from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from grader.engine import Engine
-from grader.service import api, pages, problems, rendering
+from grader.service import error_responses, guest_routes, pages, rendering
 from grader.service.catalogue import Catalogue
-from grader.service.gate import BODY_BYTES, Gate
-from grader.service.guests import Guests
+from grader.service.errors import Refusal
+from grader.service.guest_checks import GuestChecker
+from grader.service.large_bodies import LargeBodies
+from grader.service.logs import log
+from grader.service.platform.background import Repeater
+from grader.service.request_guard import RequestGuard
 from grader.service.settings import Settings
 from grader.service.throttle import Throttle
 
 
 class Options(NamedTuple):
-    """What the command line decides."""
+    """What the command line decides about the service."""
 
     host: str
     public: bool  # whether other machines can reach it, directly or through a proxy
@@ -34,6 +37,7 @@ class Options(NamedTuple):
 
 @contextmanager
 def running(engine: Engine, settings: Settings, options: Options) -> Iterator[FastAPI]:
+    """Starts every part of the service, gives the web application, and stops them afterwards."""
     app = FastAPI(
         title="grader",
         version=version("grader"),
@@ -42,11 +46,14 @@ def running(engine: Engine, settings: Settings, options: Options) -> Iterator[Fa
         redirect_slashes=False,
         servers=[{"url": str(settings.public_url).rstrip("/")}] if settings.public_url else None,
         generate_unique_id_function=lambda route: route.name,
-        exception_handlers=dict.fromkeys((HTTPException, RequestValidationError), problems.respond),
+        exception_handlers=dict.fromkeys(
+            (Refusal, HTTPException, RequestValidationError), error_responses.respond
+        ),
     )
     app.state.lang = options.lang
-    app.add_middleware(RequestBodyLimitMiddleware, BODY_BYTES)  # for a body of unstated length
-    app.add_middleware(Gate, settings, options.host)
+    app.state.is_launched = lambda request: False
+    app.state.large_bodies = LargeBodies()
+    app.add_middleware(RequestGuard, settings, options.host)
     app.add_middleware(
         CORSMiddleware,
         allow_origins=settings.api_origins,
@@ -54,28 +61,37 @@ def running(engine: Engine, settings: Settings, options: Options) -> Iterator[Fa
         expose_headers=("Retry-After",),
     )
     catalogue, throttle = Catalogue(engine), Throttle(settings, options.public)
+    log.info("rate limit", rate=throttle.rate)
     with ExitStack() as parts:
-        guests = Guests(catalogue, throttle, options.jobs, settings.queue_size)
+        guests = GuestChecker(catalogue, throttle, options.jobs, settings.queue_size)
         parts.enter_context(closing(guests))
         app.state.refuse_waiting = guests.close
         platform = lessons = None
         if settings.api_token:
-            from grader.service.platform import assembly
+            from grader.service.platform import startup
+            from grader.service.staff import routes as staff
 
             platform = parts.enter_context(
-                assembly.running(catalogue, throttle, settings, options.data, options.jobs)
+                startup.running(catalogue, throttle, settings, options.data, options.jobs)
             )
             app.include_router(platform.routes)
-            lessons = platform.lessons
+            lessons, app.state.is_launched = platform.lessons, platform.is_launched
+            app.include_router(staff.routes(platform, catalogue, guests, settings))
+        parts.callback(Repeater("the reloading of exercises", catalogue.reloader.step).close)
 
         @app.head("/healthz", include_in_schema=False)
-        @app.get("/healthz", tags=["anyone"], responses=problems.documented(503))
-        def health() -> dict[str, str]:
-            if platform:
-                platform.database.ping()
-            return {"status": "ok", "isolation": engine.isolation}
+        @app.get("/healthz", tags=["anyone"], responses=error_responses.documented(503))
+        def health() -> dict[str, str | list[str]]:
+            """Answers 200 if a solution sent now would be graded, or else 503 and the reason.
 
-        app.include_router(api.routes(catalogue, guests, options.lang))
-        app.include_router(pages.routes(catalogue, guests, lessons, settings.lesson_url))
+            If some exercises' files are faulty, `faulty_exercises` lists their ids.
+            """
+            if platform:
+                platform.check_health()
+            faults = {"faulty_exercises": ids} if (ids := catalogue.faulty()) else {}
+            return {"status": "ok", "isolation": engine.isolation, **faults}
+
+        app.include_router(guest_routes.routes(catalogue, guests, options.lang, settings))
+        app.include_router(pages.routes(catalogue, guests, lessons, settings))
         app.mount("/static", StaticFiles(directory=rendering.STATIC))
         yield app

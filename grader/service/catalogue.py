@@ -1,49 +1,136 @@
-"""The exercises on offer, each loaded and tried before the first request."""
+"""The exercises on offer, each loaded before it gets a request."""
 
-import math
-import time
+import weakref
+from dataclasses import replace
 
-from fastapi import HTTPException
-
-from grader.course.exercise import Exercise
 from grader.engine import Engine
-from grader.report import Fingerprints, Report
+from grader.errors import CourseError
+from grader.model.exercise import Exercise
+from grader.model.homework import Assignment
+from grader.report import Example, Fingerprints, Hint, Problem, Report, Trace, Tryout
+from grader.sandbox.hurry import Hurry
+from grader.service.errors import FaultyExercise, NotFound
+from grader.service.reloading import Reloader, Uninstalled
 
-_HURRY_SECONDS = 0.1
+_HURRY_SECONDS = 0.05
 _HURRY_FACTOR = 6  # explaining a wrong answer costs up to five passing grades
+_CHILD_SECONDS, _CASE_SECONDS, _BYTE_SECONDS = 0.01, 5e-5, 1e-8
+
+
+def names_of(assignment: Assignment) -> list[str]:
+    """What a solution defines. A program defines nothing."""
+    return list(dict.fromkeys(n for each in assignment.exercises for n in each.environment.names))
 
 
 class Catalogue:
+    """The course's exercises as the service sees them.
+
+    Work takes the version that `get` gave, so an edit meanwhile changes nothing for it.
+    """
+
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._hurry_seconds = {each: self._try(each) for each in engine.course.ids()}
+        self._seconds: weakref.WeakKeyDictionary[Assignment, float] = weakref.WeakKeyDictionary()
+        self.reloader = Reloader(engine)
+        for each in self.all()[:1]:  # a server that cannot grade must not start
+            engine.grade(each, "")
 
-    def _try(self, exercise_id: str) -> float:
-        """The time in which an ordinary solution is surely graded. The first run only warms up."""
-        reference = self._engine.exercise(exercise_id).reference_path.read_bytes()
-        self._engine.grade(exercise_id, reference)
-        started = time.monotonic()
-        self._engine.grade(exercise_id, reference)
-        return _HURRY_SECONDS + _HURRY_FACTOR * (time.monotonic() - started)
+    def all(self) -> list[Assignment]:
+        """The exercises that have a version without a fault."""
+        return [each.good for each in self.reloader.entries.values() if each.good]
 
-    def all(self) -> list[Exercise]:
-        return [self._engine.exercise(each) for each in self._hurry_seconds]
+    @property
+    def uninstalled(self) -> dict[str, Uninstalled]:
+        """The exercises that lack modules."""
+        entries = self.reloader.entries.items()
+        return {name: each.uninstalled for name, each in entries if each.uninstalled}
 
-    def get(self, exercise_id: str) -> Exercise:
-        if exercise_id not in self._hurry_seconds:
-            raise HTTPException(404, "There is no such exercise. /v1/exercises lists them.")
-        return self._engine.exercise(exercise_id)
+    def faulty(self) -> list[str]:
+        """The ids whose files are faulty now, whether or not an earlier version is served."""
+        entries = self.reloader.entries.items()
+        return [name for name, each in entries if each.fault is not None and not each.uninstalled]
 
-    def reload(self, exercise_id: str) -> Exercise:
-        return self._engine.reload(exercise_id)
+    def get(self, exercise_id: str) -> Assignment:
+        """The exercise with this id. One that is unknown, or was never sound, is refused."""
+        if not (entry := self.reloader.entries.get(exercise_id)):
+            raise NotFound("There is no such exercise. /v1/exercises lists them.")
+        if entry.uninstalled:
+            command = entry.uninstalled.command
+            raise FaultyExercise(f"The server lacks modules that this exercise needs: {command}")
+        if not entry.good:
+            raise FaultyExercise("This exercise's files are faulty. The server's log says how.")
+        return entry.good
 
-    def can_match(self, exercise_id: str, wanted: Fingerprints) -> bool:
-        """Reads the files again if another version is wanted than the loaded one."""
-        exercise = self._engine.exercise(exercise_id)
-        if exercise.fingerprints.exercise != wanted.exercise:
-            exercise = self.reload(exercise_id)
-        return exercise.fingerprints == wanted
+    def reload(self, exercise_id: str) -> Assignment:
+        """Reads the exercise's files again. If they are faulty now, the loaded version stays."""
+        ids = [exercise_id, *(each.id for each in self.get(exercise_id).exercises)]
+        if not self.reloader.catch_up(again=ids):
+            raise CourseError("the course's files are still changing")
+        exercise, entries = self.get(exercise_id), self.reloader.entries
+        for each in (exercise, *exercise.exercises):
+            if each.id in entries and (fault := entries[each.id].fault) is not None:
+                raise CourseError(fault)
+        return exercise
 
-    def grade(self, exercise_id: str, source: str, lang: str, hurry: bool) -> Report:
-        within = self._hurry_seconds.get(exercise_id, math.inf) if hurry else math.inf
-        return self._engine.grade(exercise_id, source, lang, within=within)
+    def reloaded_with(self, exercise: Assignment) -> list[Assignment]:
+        """All that changes when this is reloaded, since homeworks share their exercises."""
+        ids = {each.id for each in exercise.exercises}
+        return [each for each in self.all() if ids & {part.id for part in each.exercises}]
+
+    def matching(self, exercise_id: str, wanted: Fingerprints) -> Assignment | None:
+        """The wanted version, if this process has it, had it lately, or is about to load it."""
+
+        def find() -> Assignment | None:
+            known = [*self.all(), *(version for _until, version in self.reloader.retired)]
+            return next((e for e in known if (e.id, e.fingerprints) == (exercise_id, wanted)), None)
+
+        if not (found := find()):
+            self.reloader.catch_up()
+        return found or find()
+
+    def offers(self, exercise_id: str) -> bool:
+        """Whether the course has this exercise, even a faulty one."""
+        return exercise_id in self.reloader.entries
+
+    def grade(self, exercise: Assignment, source: str, lang: str, hurry: bool) -> Report:
+        """Grades a solution. With `hurry`, raises `Overdue` if it takes unusually long."""
+        return self._engine.grade(exercise, source, lang, hurry=self._hurry(exercise, hurry))
+
+    def try_steps(
+        self, exercise: Assignment, source: str, code: str, lang: str, hurry: bool
+    ) -> Tryout:
+        """Runs a student's own steps on their solution. `hurry` is as for `grade`."""
+        return self._engine.try_steps(
+            exercise, source, code, lang, hurry=self._hurry(exercise, hurry)
+        )
+
+    def hint(self, exercise: Assignment, source: str, lang: str) -> Hint | None:
+        """Searches for a small repair, which takes up to about two seconds."""
+        return self._engine.hint(exercise, source, lang)
+
+    def trace(
+        self, exercise: Assignment, source: str, example: Example, hurry: bool
+    ) -> Trace | None:
+        """The solution's way through a public example. `hurry` is as for `grade`."""
+        return self._engine.trace(exercise, source, example, hurry=self._hurry(exercise, hurry))
+
+    def rejection(self, exercise_id: str, problem: Problem, lang: str) -> Report:
+        """The report on a notebook that could not be read. Nothing is run."""
+        unread = self._engine.grade(self.get(exercise_id), "", lang, filename="empty.ipynb")
+        return replace(unread, problem=problem)
+
+    def _hurry(self, exercise: Assignment, hurry: bool) -> Hurry | None:
+        """In a hurry, the time in which an ordinary solution is surely graded."""
+        if not hurry:
+            return None
+        if exercise not in self._seconds:
+            self._seconds[exercise] = sum(map(_passing_seconds, exercise.exercises))
+        return Hurry(_HURRY_SECONDS + _HURRY_FACTOR * self._seconds[exercise])
+
+
+def _passing_seconds(exercise: Exercise) -> float:
+    """A generous estimate of grading the reference."""
+    return _CHILD_SECONDS + sum(
+        case.expected.seconds + _CASE_SECONDS + _BYTE_SECONDS * (case.size + case.expected.size)
+        for case in exercise.cases
+    )

@@ -1,4 +1,4 @@
-"""One JSON object a line on standard error, from our code and from the libraries alike."""
+"""The service's log: one JSON object a line on standard error, from libraries too."""
 
 import logging
 import sys
@@ -26,6 +26,7 @@ def _describe_error(_logger: object, _method: str, event: EventDict) -> EventDic
 
 
 def configure() -> None:
+    """Sends all of this process's logging and warnings to the JSON log."""
     formatter = structlog.stdlib.ProcessorFormatter
     structlog.configure(
         processors=[formatter.wrap_for_formatter],

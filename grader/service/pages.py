@@ -2,34 +2,58 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Any
+import secrets
+from typing import TYPE_CHECKING, Any
 
-from fastapi import APIRouter, Form, HTTPException, Request, Response
+import msgspec
+from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import RedirectResponse
+from fastapi.responses import FileResponse, RedirectResponse
+from starlette.datastructures import ImmutableMultiDict
 
-from grader.service import problems, rendering
+from grader.course.statement_images import IMAGE_TYPES, image_files
+from grader.report import Problem
+from grader.service import error_responses, feedback_language, rendering, uploads
 from grader.service.catalogue import Catalogue
-from grader.service.guests import Guests
+from grader.service.errors import GuestsOff, NoAttemptsLeft, Refusal
+from grader.service.guest_checks import GuestChecker
+from grader.service.guidance import ChosenExample, StudentHint
+from grader.service.settings import Settings
 
 if TYPE_CHECKING:
     from grader.service.platform.lessons import Lessons
 
+Context = dict[str, Any]
+_MOST_REPLACED = 5
+# An SVG file that is opened by itself is a document, and could otherwise run scripts.
+_IMAGE_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
+
 
 def routes(
-    catalogue: Catalogue, guests: Guests, lessons: Lessons | None, lesson_url: str | None
+    catalogue: Catalogue, guests: GuestChecker, lessons: Lessons | None, settings: Settings
 ) -> APIRouter:
+    """The list of exercises, and each exercise's page for a guest or in a lesson."""
     router = APIRouter(include_in_schema=False)
 
     def show(request: Request, exercise_id: str, **context: Any) -> Response:
-        blank = {"source": None, "report": None, "lesson": None}
+        """`source` is the text for the editor, and `checked` the one that the results are for."""
+        if uninstalled := catalogue.uninstalled.get(exercise_id):
+            refusal = HTTPException(503)
+            return rendering.page(request, "uninstalled.html", refusal, exercise=uninstalled)
+        blank = dict.fromkeys(
+            ("source", "checked", "report", "lesson", "in_other_language", "call", "tryout")
+        )
+        context.setdefault("replaced", ())
+        # Sent twice with the same text, a ticket makes one attempt.
+        context.setdefault("ticket", secrets.token_urlsafe(16))
         return rendering.page(
             request,
             "exercise.html",
             exercise=catalogue.get(exercise_id),
             is_guest="lesson" not in request.query_params,
             posted=request.method == "POST",
-            lesson_url=lesson_url and lesson_url.replace("{exercise}", exercise_id),
+            lesson_url=(settings.lesson_url or "").replace("{exercise}", exercise_id),
+            takes_guests=settings.guests,
             **blank | context,
         )
 
@@ -38,36 +62,129 @@ def routes(
             raise HTTPException(401, "This server keeps no lessons.")
         return lessons
 
+    async def lesson_view(request: Request, exercise_id: str, link: str) -> Context:
+        """The address chooses whose results are shown. The editor gets the newest code."""
+        attempt, before = (request.query_params.get(name, "") for name in ("attempt", "before"))
+        lesson = await run_in_threadpool(enrolled().open, link, exercise_id, attempt, before)
+        newest = shown = lesson.shown
+        if attempt or before:
+            newest = (await run_in_threadpool(enrolled().open, link, exercise_id, "", "")).shown
+        context: Context = {"lesson": lesson, "paged": before, "newest": newest}
+        if not (shown and newest):
+            return context | {"source": newest and newest.source}
+        context |= {"source": newest.source, "checked": shown.source, "report": shown.report}
+        lang = rendering.language_of(request)
+        if shown.report and shown.lang != lang:
+            report = await feedback_language.reworded(
+                shown.report, shown.source, lang, guests, request
+            )
+            context |= {"report": report or shown.report, "in_other_language": not report}
+        return context
+
+    async def guest_view(request: Request, exercise_id: str, source: str) -> Context:
+        report = await guests.check(request, exercise_id, source, rendering.language_of(request))
+        return {"report": report, "checked": source}
+
+    async def guidance(
+        request: Request, id: str, fields: ImmutableMultiDict[str, str], subject: str, owner: str
+    ) -> Context:
+        """The hint or the trace that the form asks for. A repair never gets to a template."""
+        if fields.get("hint"):
+            if link := request.query_params.get("lesson"):
+                # A search runs the hidden cases, so on unsaved code it would be a free attempt.
+                saved = await run_in_threadpool(enrolled().open, link, id, fields["hint"], "")
+                subject = saved.shown.source if saved.shown else ""
+            found = await guests.hint(request, id, subject, rendering.language_of(request), owner)
+            return {"subject": subject, "hint": found and StudentHint(found.lines, found.message)}
+        try:
+            chosen = msgspec.json.decode(fields["trace"], type=ChosenExample)
+        except (msgspec.MsgspecError, RecursionError):
+            raise HTTPException(422, "The field `trace` does not name an example.") from None
+        trace = await guests.trace(request, id, subject, chosen.as_example(), owner)
+        return {"subject": subject, "trace": trace, "traced": chosen}
+
     @router.api_route("/", methods=["GET", "HEAD"])
     def index(request: Request) -> Response:
-        return rendering.page(request, "index.html", exercises=catalogue.all())
+        return rendering.page(
+            request,
+            "index.html",
+            exercises=catalogue.all(),
+            takes_guests=settings.guests,
+            uninstalled=catalogue.uninstalled.values(),
+        )
 
     @router.api_route("/exercises/{id}", methods=["GET", "HEAD"])
-    def read(
-        id: str, request: Request, lesson: str | None = None, attempt: str = "", before: str = ""
-    ) -> Response:
-        if lesson is None:
-            return show(request, id)
-        opened = enrolled().open(lesson, id, attempt, before)
-        shown = (
-            {"source": opened.shown.source, "report": opened.shown.report} if opened.shown else {}
+    async def read(id: str, request: Request, lesson: str | None = None) -> Response:
+        context = {} if lesson is None else await lesson_view(request, id, lesson)
+        return await run_in_threadpool(show, request, id, **context)
+
+    @router.api_route("/exercises/{id}/images/{name:path}", methods=["GET", "HEAD"])
+    def image(id: str, name: str) -> Response:
+        if not (path := image_files(catalogue.get(id)).get(name)):
+            raise HTTPException(404, "The statement has no such image.")
+        return FileResponse(
+            path,
+            headers={"Content-Security-Policy": _IMAGE_POLICY},
+            media_type=IMAGE_TYPES[path.suffix.lower()],
         )
-        return show(request, id, lesson=opened, paged=before, **shown)
 
     @router.post("/exercises/{id}")
-    async def submit(
-        id: str, request: Request, source: Annotated[str, Form()] = "", lesson: str | None = None
-    ) -> Response:
-        lang, source = rendering.language_of(request), source.replace("\r\n", "\n")
+    async def post(id: str, request: Request, lesson: str | None = None) -> Response:
+        """Checks `source`, unless the form asks for something else.
+
+        A `file` takes its place, `run` tries `call` on it, and `view` only carries it to this page.
+        `hint` and `trace` are about the checked text, or else come alone for the text in `about`.
+        """
+        fields, file = await uploads.read_form(request)
+        source, ticket, checked = (fields.get(name, "") for name in ("source", "ticket", "checked"))
+        wants_guidance = fields.get("hint") or fields.get("trace")
+        is_check = file is None and not (fields.get("view") or fields.get("run") or wants_guidance)
+        lang, replaced = rendering.language_of(request), fields.getlist("replaced")
+        if isinstance(file, str):
+            replaced = [
+                each for each in dict.fromkeys([source, *replaced]) if each and each != file
+            ]
+            source = file
+        context = Context()
         try:
+            if lesson is not None and is_check:
+                try:
+                    await run_in_threadpool(enrolled().submit, lesson, id, source, lang, ticket)
+                except NoAttemptsLeft:
+                    context = await lesson_view(request, id, lesson)
+                    raise
+                return RedirectResponse(f"?lesson={lesson}&lang={lang}#results", 303)
             if lesson is not None:
-                saved = await run_in_threadpool(enrolled().submit, lesson, id, source, lang)
-                return RedirectResponse(
-                    f"?lesson={lesson}&lang={lang}&attempt={saved}#results", 303
+                context = await lesson_view(request, id, lesson)
+            elif not settings.guests:
+                raise GuestsOff
+            elif checked or is_check:
+                context = await guest_view(request, id, source if is_check else checked)
+            if isinstance(file, Problem):
+                raise HTTPException(422, file.message)
+            owner = context["lesson"].owner if lesson else ""
+            if wants_guidance and "about" in fields:
+                alone = await guidance(request, id, fields, fields["about"], owner)
+                return await run_in_threadpool(
+                    rendering.page, request, "guidance_alone.html", None, **alone
                 )
-            outcome: dict[str, Any] = {"report": await guests.check(request, id, source, lang)}
+            if wants_guidance and context.get("checked"):
+                context |= await guidance(request, id, fields, context["checked"], owner)
+            if fields.get("run"):
+                call = fields.get("call", "")
+                context["tryout"] = await guests.try_steps(request, id, source, call, lang, owner)
         except Exception as error:  # the page comes back with the student's text still in it
-            outcome = {"refusal": problems.refusal_for(error)}
-        return await run_in_threadpool(show, request, id, source=source, **outcome)
+            context |= {"refusal": error_responses.refusal_for(error), "ticket": ticket}
+        context |= {
+            "source": source,
+            "call": fields.get("call"),
+            "replaced": replaced[:_MOST_REPLACED],
+        }
+        try:
+            return await run_in_threadpool(show, request, id, **context)
+        except Refusal as error:  # the exercise has gone, and the text must not go with it
+            return rendering.page(
+                request, "refusal.html", error_responses.refusal_for(error), source=source
+            )
 
     return router

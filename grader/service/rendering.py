@@ -1,36 +1,37 @@
 """Fills the templates, in the reader's language. All that goes into them is escaped."""
 
 import ast
+import platform
 import re
-from functools import cache
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlencode
 
 import jinja2
 from fastapi import Request
 from fastapi.responses import HTMLResponse
-from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 from starlette.exceptions import HTTPException
 
 from grader import i18n
 from grader.course import statement
+from grader.escaping import visible
+from grader.feedback.places import line_in, line_name
 from grader.formats import text
+from grader.formats.html import pictures_html
 from grader.i18n import _
-from grader.text import visible
+from grader.model.homework import Assignment
+from grader.model.limits import MIB, NOTEBOOK_BYTES
+from grader.report import Report, task_report
+from grader.service.catalogue import names_of
+from grader.service.errors import GuestsOff, NoAttemptsLeft
+from grader.service.guidance import with_changes
+from grader.service.statements import statement_html
+from grader.submission.notebook import MARKER
 
 STATIC = Path(__file__).parent / "static"
 _CALL_WIDTH = 48  # fits the results beside the statement on a laptop
-
-
-@cache
-def _markdown(source: str) -> Markup:
-    parser = MarkdownIt("js-default")  # this preset escapes raw HTML
-    tokens = parser.parse(source)
-    for token in tokens:
-        if style := token.attrs.pop("style", None):  # the page's policy refuses inline styles
-            token.attrs["class"] = str(style).removeprefix("text-align:")
-    return Markup(parser.renderer.render(tokens, parser.options, {}))
 
 
 def _prose(message: str) -> Markup:
@@ -39,15 +40,45 @@ def _prose(message: str) -> Markup:
 
 
 def _laid_out(call: str) -> str:
-    if len(call) <= _CALL_WIDTH:
+    """A long call gets a line for each argument. Other code stays as its author wrote it."""
+    if len(call) <= _CALL_WIDTH or "\n" in call:
         return call
-    parsed = ast.parse(call, mode="eval").body
-    assert isinstance(parsed, ast.Call)
+    try:
+        parsed = ast.parse(call, mode="eval").body
+    except SyntaxError:
+        parsed = None
+    if not (isinstance(parsed, ast.Call) and isinstance(parsed.func, ast.Name)) or parsed.keywords:
+        return "\n".join(text.call_lines(call, _CALL_WIDTH))
     lines = [f"{call.partition('(')[0]}("]
     for argument in parsed.args:
         first, *rest = text.call_lines(f"{ast.get_source_segment(call, argument)},", _CALL_WIDTH)
         lines += [f"  {first}", *(f" {line}" for line in rest)]
     return "\n".join(lines).removesuffix(",") + "\n)"
+
+
+def _first_call(exercise: Assignment) -> str:
+    """What the Run box starts with: a public example's code, or for a program its input."""
+    examples = statement.examples(exercise)
+    if not names_of(exercise):
+        return next((each.stdin for each in examples if each.stdin), "")
+    for example in examples:
+        with suppress(SyntaxError):  # a large input is cut short
+            ast.parse(example.call)
+            return example.call
+    return ""
+
+
+def _editor_line(source: str, line: int, cell: int | None) -> int:
+    """The line of the whole text, for one that is counted within a notebook's cell."""
+    marker = next((each for each in MARKER.finditer(source) if int(each[1]) == cell), None)
+    return source.count("\n", 0, marker.start()) + 1 + line if marker else line
+
+
+def _remarks(report: Report) -> list[str]:
+    """A task that could not be loaded says why under its own heading, so that is not repeated."""
+    explained = {check for task in report.tasks if task.problem for check in task.checks}
+    rest = tuple(check for check in report.checks if check.id not in explained)
+    return text.remarks(replace(report, checks=rest))
 
 
 _templates = jinja2.Environment(
@@ -59,9 +90,23 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
 )
 _templates.globals |= {"_": _, "ngettext": i18n.ngettext, "statement": statement, "text": text}
+_templates.globals["python_version"] = platform.python_version()
+_templates.globals |= {
+    "first_call": _first_call,
+    "editor_line": _editor_line,
+    "names_of": names_of,
+    "task_report": task_report,
+    "remarks": _remarks,
+    "statement_html": statement_html,
+    "with_changes": with_changes,
+    "pictures_html": pictures_html,
+    "line_in": line_in,
+    "line_name": line_name,
+    "most_file_bytes": NOTEBOOK_BYTES,
+    "MIB": MIB,
+}
 _templates.filters |= {
     "localised": i18n.localised,
-    "markdown": _markdown,
     "visible": visible,
     "laid_out": _laid_out,
     "prose": _prose,
@@ -69,14 +114,18 @@ _templates.filters |= {
 
 
 def language_of(request: Request) -> str:
-    """The address's, or else the first of the browser's that we have, or else the server's."""
+    """The language that the address asks for, or else the browser's, or else the server's."""
     accepted = request.headers.get("accept-language", "").lower().split(",")
-    wishes = [request.query_params.get("lang"), *(each.strip()[:2] for each in accepted)]
+    asked = getattr(request.state, "lang", None) or request.query_params.get("lang")  # or a launch
+    wishes = [asked, *(each.strip()[:2] for each in accepted)]
     return next((each for each in wishes if each in i18n.LANGUAGES), request.app.state.lang)
 
 
-def _notices() -> dict[int, str]:
+def _notices() -> dict[int | type, str]:
+    """What a page says for a kind of refusal, or else for its status."""
     return {
+        GuestsOff: _("To have a solution checked, open this exercise from your course."),
+        NoAttemptsLeft: _("You have no attempts left, so this solution was not saved or checked."),
         401: _(
             "This lesson link has expired or is not valid. Open the lesson again from your course."
         ),
@@ -91,6 +140,7 @@ def _notices() -> dict[int, str]:
 def page(
     request: Request, template: str, refusal: HTTPException | None = None, **context: object
 ) -> HTMLResponse:
+    """Renders a template. A `refusal` sets the response's status and the notice on the page."""
     lang = language_of(request)
 
     def here(**changes: object) -> str:
@@ -100,6 +150,10 @@ def page(
 
     with i18n.language(lang):
         notices = _notices()
+        notice = ""
+        if refusal:
+            general = notices.get(refusal.status_code, refusal.detail)
+            notice = notices.get(type(refusal.__cause__), general)
         html = _templates.get_template(template).render(
             lang=lang,
             here=here,
@@ -107,7 +161,7 @@ def page(
             nonce=request.state.nonce,
             has_editor=(STATIC / "editor.js").is_file(),
             notices=notices,
-            notice=notices.get(refusal.status_code, refusal.detail) if refusal else "",
+            notice=notice,
             **context,
         )
     status, headers = (refusal.status_code, refusal.headers) if refusal else (200, None)

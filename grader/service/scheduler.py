@@ -1,7 +1,8 @@
 """Shares the cores so that neither slow solutions nor busy clients hold up the rest.
 
 A job first gets a short time in the quick lane. If that is not enough, it starts again in the slow
-lane, where it waits only for other slow jobs. In each lane, clients take turns.
+lane, where it waits only for other slow jobs. In each lane, clients take turns. Work that is
+slow and gives no verdict has a slow lane of its own, so that no verdict waits behind it.
 """
 
 import threading
@@ -10,11 +11,11 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from typing import Any
 
-from grader.sandbox.launch import Overdue
-from grader.service.turns import Job, Turns
+from grader.errors import Overdue
+from grader.service.fair_queue import FairQueue, Job
 
 
-class Full(Exception):
+class QueueFull(Exception):
     """There was no room for the job, or the scheduler was closed."""
 
 
@@ -27,7 +28,7 @@ class _Lane:
     def __init__(self, threads: int, capacity: int, slower: "_Lane | None" = None) -> None:
         self._capacity = capacity
         self._slower = slower
-        self._waiting = Turns()
+        self._waiting = FairQueue()
         self._closed = False
         self._change = threading.Condition()
         self._threads = [threading.Thread(target=self._serve, daemon=True) for _ in range(threads)]
@@ -45,7 +46,7 @@ class _Lane:
                 if len(self._waiting) <= self._capacity:
                     return
                 refused = self._waiting.evict()
-        _fail(refused, Full())
+        _fail(refused, QueueFull())
 
     def waiting(self) -> int:
         with self._change:
@@ -64,7 +65,7 @@ class _Lane:
         while job := self._next():
             try:
                 if self._closed:
-                    raise Full
+                    raise QueueFull
                 job.future.set_result(job.work(self._slower is not None))
             except Overdue:
                 assert self._slower
@@ -81,29 +82,43 @@ class _Lane:
 
 
 class Scheduler:
+    """Runs jobs on threads. Each capacity is how many jobs may wait in that lane."""
+
     def __init__(self, jobs: int, quick_capacity: int, slow_capacity: int) -> None:
         self._slow = _Lane(jobs, slow_capacity)
+        self._aside = _Lane(max(1, jobs // 2), slow_capacity)
         # A quick job spends part of its time waiting for its child, so one more keeps cores busy.
         self._quick = _Lane(jobs + 1, quick_capacity, self._slow)
 
     def submit(
         self, client: Hashable, work: Callable[[bool], Any], content: Hashable = None
     ) -> Job:
-        """`work(True)` may raise `Overdue`, and `work(False)` then follows."""
+        """Queues `work(True)`. If that raises `Overdue`, `work(False)` runs in the slow lane."""
         job = Job(client, content, work, Future())
         self._quick.add(job)
         return job
 
+    def submit_aside(
+        self, client: Hashable, work: Callable[[bool], Any], content: Hashable = None
+    ) -> Job:
+        """Queues `work(False)` with no quick try, in a slow lane apart from that of `submit`."""
+        job = Job(client, content, work, Future())
+        self._aside.add(job)
+        return job
+
     def unstarted(self) -> int:
+        """How many jobs are waiting for their first try."""
         return self._quick.waiting()
 
     def cancel(self, job: Job) -> None:
-        """Gives up its place. If it has started, it runs to the end of its time in that lane."""
+        """Takes a job out of the queue. One that has started runs on, and its result is dropped."""
         if job.future.cancel():
             self._quick.discard(job)
             self._slow.discard(job)
+            self._aside.discard(job)
 
     def close(self) -> None:
         """Finishes the jobs that have started, and refuses the rest."""
         self._quick.close()
         self._slow.close()
+        self._aside.close()

@@ -16,6 +16,10 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from grader.errors import UsageError
+from grader.model.limits import NOTEBOOK_BYTES, SOURCE_BYTES
+
+BODY_BYTES = 4 * SOURCE_BYTES  # JSON and forms write Cyrillic three times as long
+NOTEBOOK_BODY_BYTES = NOTEBOOK_BYTES * 5 // 4  # with room for escaped quotes and line ends
 
 _NAME = r"[a-z0-9_-]+(\.[a-z0-9_-]+)*"
 
@@ -53,6 +57,8 @@ _Secret = Annotated[str, _matching(r"(whsec_)?[a-z0-9+/]+=*", "whsec_ and then b
 
 
 class Settings(BaseSettings):
+    """All the settings. `queue_size`, for example, comes from GRADER_QUEUE_SIZE."""
+
     model_config = SettingsConfigDict(
         env_prefix="GRADER_", env_ignore_empty=True, validate_default=False, frozen=True
     )
@@ -62,6 +68,7 @@ class Settings(BaseSettings):
     embed_origins: Annotated[tuple[_Origin, ...], NoDecode, _Listed] = ()
     trusted_proxies: Annotated[tuple[IPvAnyNetwork, ...], NoDecode, _Listed] = ()
     rate_limit: Annotated[str, AfterValidator(_rate)] | None = None
+    guests: bool = True
     queue_size: int = Field(default=256, ge=1)
     lesson_url: _Address | None = None
     public_url: HttpUrl | None = None
@@ -83,7 +90,7 @@ class Settings(BaseSettings):
 
     @classmethod
     def read(cls) -> Self:
-        """Names a faulty variable without its value, which may be a secret."""
+        """Reads them. An error names the variable but not its value, which may be secret."""
         try:
             return cls()
         except ValidationError as error:

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.helpers import write_course
+from tests.service.holding import PATIENT, Hold
 from tests.service.running import POSTGRESQL_PATH, TOKEN, PostgreSQL, Server
 
 SMALL = "{function: f, checks: [{id: a, cases: [{args: [1]}]}]}"
@@ -40,3 +41,15 @@ def postgresql(initdb):
 def small(tmp_path):
     """A course that loads at once, for tests that start servers of their own."""
     return write_course(tmp_path / "small", SMALL)
+
+
+@pytest.fixture
+def patient(tmp_path):
+    """The arguments of a server on which `hold` works. The second is its course."""
+    return "--course", write_course(tmp_path / "patient", PATIENT), "--isolation", "process"
+
+
+@pytest.fixture
+def hold(tmp_path):
+    yield (held := Hold(tmp_path))
+    held.release()

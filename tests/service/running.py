@@ -1,10 +1,13 @@
 """Real servers on loopback, for the tests and the benchmarks."""
 
+import atexit
+import functools
 import json
 import os
 import shutil
 import signal
 import socket
+import ssl
 import subprocess
 import tempfile
 import threading
@@ -14,7 +17,7 @@ from pathlib import Path
 import httpx
 from standardwebhooks import Webhook
 
-from tests.helpers import GRADER, RIGHT, eventually
+from tests.helpers import GRADER, RIGHT, ROOT, eventually
 
 TOKEN = "a-token-for-tests"
 SECRET = "whsec_" + "dGVzdHMg" * 4
@@ -24,6 +27,18 @@ POSTGRESQL_PATH = os.pathsep.join(map(str, Path("/usr/lib/postgresql").glob("*/b
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
+
+
+@functools.cache
+def small_copy_of_the_course():
+    """Only the exercises that the tests use, since a server loads each before it starts."""
+    target = Path(tempfile.mkdtemp(prefix="grader-test-course-"))
+    atexit.register(shutil.rmtree, target)
+    (target / "reference").mkdir()
+    for name in ("diagonal_scan", "pick_profile"):
+        shutil.copytree(ROOT / "cases" / name, target / "cases" / name)
+        shutil.copy(ROOT / "reference" / f"{name}.py", target / "reference")
+    return target
 
 
 class Process:
@@ -36,6 +51,8 @@ class Process:
         self.settings = {f"GRADER_{name.upper()}": str(value) for name, value in settings.items()}
         self.folder = Path(tempfile.mkdtemp(prefix="grader-test-"))
         self.log_path = self.folder / "log"
+        if "--course" not in self.arguments:
+            self.arguments += ["--course", str(small_copy_of_the_course())]
 
     def __enter__(self):
         self.start()
@@ -109,7 +126,24 @@ class Server(Process):
         return self.http.post(f"/v1/learners/{learner}/links", json=body).json()["url"]
 
 
-class Receiver:
+class Listener:
+    """An HTTP server on a thread of this process."""
+
+    def __init__(self, handler):
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
+        self._server.socket.listen(64)
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *exception):
+        self._server.shutdown()
+        self._server.server_close()
+
+
+class Receiver(Listener):
     """Verifies each webhook. It first gives the `answers`, each a status and headers, then 204."""
 
     def __init__(self, answers=()):
@@ -131,18 +165,8 @@ class Receiver:
             def log_message(self, *arguments):
                 pass
 
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self._server.socket.listen(64)
-        url = f"http://127.0.0.1:{self._server.server_port}/hook"
-        self.settings = {"webhook_url": url, "webhook_secret": SECRET}
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
-    def __exit__(self, *exception):
-        self._server.shutdown()
-        self._server.server_close()
+        super().__init__(Handler)
+        self.settings = {"webhook_url": f"{self.url}/hook", "webhook_secret": SECRET}
 
 
 class Daemon:
@@ -168,11 +192,17 @@ class Daemon:
 class Redis(Daemon):
     abrupt_signal = signal.SIGKILL
 
+    def __init__(self, *options):
+        super().__init__()
+        self.options = [str(each) for each in options]
+
     def start(self):
         """Always empty: it saves nothing."""
         self.url = f"redis://127.0.0.1:{self.port}/0"
         command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
-        self.process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL)
+        self.process = subprocess.Popen(
+            [*command, *self.options], cwd=self.folder, stdout=subprocess.DEVNULL
+        )
 
 
 class PostgreSQL(Daemon):
@@ -194,3 +224,50 @@ class PostgreSQL(Daemon):
         command = [self._bin / "postgres", "-D", "data", "-k", "", *address]
         self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **self._options)
         eventually(lambda: not subprocess.call([self._bin / "pg_isready", "-q", *address]))
+
+
+class Nginx(Daemon):
+    """deploy/nginx.conf with only its ports and paths changed, and a certificate of its own.
+
+    Make it first, give each server its `settings`, then enter `with proxy.before(*servers)`.
+    """
+
+    abrupt_signal = signal.SIGTERM
+
+    def __init__(self, nginx):
+        super().__init__()
+        self._nginx = nginx
+        self.url = f"https://127.0.0.1:{self.port}/grader"
+        self.settings = {"public_url": self.url, "trusted_proxies": "127.0.0.1"}
+        self.certificate = self.folder / "fullchain.pem"
+        self.folder.chmod(0o755)  # under root, its workers run as nobody
+        request = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=t"
+        request += " -addext subjectAltName=IP:127.0.0.1 -keyout privkey.pem -out fullchain.pem"
+        subprocess.run(request.split(), cwd=self.folder, check=True, capture_output=True)
+        self.trust = ssl.create_default_context(cafile=self.certificate)  # for httpx's `verify`
+
+    def before(self, first, second):
+        site = (ROOT / "deploy/nginx.conf").read_text()
+        for shipped, ours in {
+            "127.0.0.1:8000 ": f"127.0.0.1:{first.port} ",
+            "127.0.0.1:8001 ": f"127.0.0.1:{second.port} ",
+            "listen 443": f"listen 127.0.0.1:{self.port}",
+            "/etc/ssl/grader": str(self.folder),
+            "/var/log/nginx": str(self.folder),
+        }.items():
+            assert shipped in site
+            site = site.replace(shipped, ours)
+        kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        temporary = "".join(f"{kind}_temp_path {kind};" for kind in kinds)
+        whole = f"daemon off; pid pid; events {{}} http {{ access_log off; {temporary}\n{site} }}"
+        (self.folder / "nginx.conf").write_text(whole)
+        return self
+
+    def start(self):
+        command = [self._nginx, "-p", self.folder, "-c", "nginx.conf", "-e", "main.log"]
+        self.process = subprocess.Popen(command)
+        eventually(lambda: (self.folder / "pid").exists() or self.process.poll() is not None)
+        assert self.process.poll() is None, self.logs()
+
+    def logs(self):
+        return "".join(path.read_text() for path in self.folder.glob("*.log"))

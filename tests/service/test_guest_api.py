@@ -17,7 +17,7 @@ def test_the_check_gives_the_librarys_report_and_keeps_nothing(guest, grade):
 
 def test_an_exercise_shows_its_statement_and_only_its_public_cases(guest):
     listed = guest.http.get("/v1/exercises").json()
-    assert [each["id"] for each in listed] == ["diagonal_scan", "make_batches", "pick_profile"]
+    assert [each["id"] for each in listed] == ["diagonal_scan", "pick_profile"]
     view = guest.http.get("/v1/exercises/pick_profile?lang=ru").json()
     assert [example["expected"] for example in view["examples"]] == ["1", "0"]
     assert len(view["checks"]) == 14
@@ -111,14 +111,16 @@ def test_a_port_in_use_is_a_usage_error(guest):
     assert (done.returncode, "cannot listen" in done.stderr) == (2, True)
 
 
-def test_schemathesis_finds_no_server_error(embedded, tmp_path):
+REAL_EXERCISE = '[parameters]\n"path.id" = "pick_profile"\n"body.exercise" = "pick_profile"\n'
+
+
+@pytest.mark.parametrize("config", ["", REAL_EXERCISE], ids=["any id", "a real exercise"])
+def test_schemathesis_finds_no_server_error(embedded, tmp_path, config):
     checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
-    exercise = '[parameters]\n"path.id" = "pick_profile"\n"body.exercise" = "pick_profile"\n'
-    for config in ("", exercise):
-        (tmp_path / "schemathesis.toml").write_text(config)
-        command = [sys.executable, "-m", "schemathesis.cli", "run", f"{embedded.url}/openapi.json"]
-        command += ["-H", f"Authorization: {embedded.http.headers['Authorization']}", "-c", checks]
-        command += ["--seed", "1", "--max-examples", "20", "--phases", "coverage,fuzzing"]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout + done.stderr
+    (tmp_path / "schemathesis.toml").write_text(config)
+    command = [sys.executable, "-m", "schemathesis.cli", "run", f"{embedded.url}/openapi.json"]
+    command += ["-H", f"Authorization: {embedded.http.headers['Authorization']}", "-c", checks]
+    command += ["--seed", "1", "--max-examples", "20", "--phases", "coverage,fuzzing"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
     assert embedded.events("fault") == []

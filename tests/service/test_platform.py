@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from grader.service.platform import tables
+from grader.service.platform import schema
 from grader.service.platform.database import Database
 from tests.helpers import RIGHT, eventually, sample, write_course
 from tests.service.conftest import IDENTITY, SMALL
@@ -36,7 +36,7 @@ def progress(server, learner):
 
 def test_the_migrations_build_the_schema_that_the_code_expects(server, url):
     with Database(url).transaction() as db:
-        assert compare_metadata(MigrationContext.configure(db), tables.metadata) == []
+        assert compare_metadata(MigrationContext.configure(db), schema.metadata) == []
 
 
 @pytest.mark.parametrize("source", [RIGHT, sample("squared_distance"), "\0", "\ud800"])
@@ -97,7 +97,7 @@ def test_every_platform_route_wants_the_token_first(server, header):
     ]
     headers = {"Authorization": header, "Content-Type": "application/json"}
     answers = [server.http.request(*each, content="{", headers=headers) for each in guarded]
-    assert [answer.status_code for answer in answers] == [401] * 7
+    assert [answer.status_code for answer in answers] == [401] * 8
 
 
 def test_what_a_database_cannot_hold_is_refused(server):
@@ -132,14 +132,29 @@ def test_a_lesson_page_leads_to_older_attempts(server):
 
 def test_a_deleted_learner_leaves_nothing_behind(server, url):
     gone, kept = server.graded("leaver", "# parting words"), server.graded("stayer")
+    with Database(url).transaction() as db:
+        query = sa.text("SELECT source FROM submissions WHERE learner = 'leaver'")
+        traces = [db.scalar(query), b"leaver"]  # the source as it is stored, compressed
     assert server.http.delete("/v1/learners/leaver").json() == {"deleted": 1}
     assert server.http.get(f"/v1/submissions/{gone['id']}").status_code == 404
     assert (progress(server, "leaver"), server.finished(kept["id"])) == ([], kept)
     with Database(url).transaction() as db:
-        assert gone["id"] not in db.scalars(sa.select(tables.results.c.submission)).all()
+        assert gone["id"] not in db.scalars(sa.select(schema.results.c.submission)).all()
     if url.startswith("sqlite"):
         files = Path(sa.make_url(url).database).parent.iterdir()
-        assert not any(b"parting words" in path.read_bytes() for path in files)
+        assert not any(trace in path.read_bytes() for path in files for trace in traces)
+
+
+def test_a_deletion_ends_the_links_made_before_it_and_no_others(server):
+    bystander, links = server.link("bystander"), [server.link("returner")]
+    for _ in range(2):
+        server.http.delete("/v1/learners/returner")
+        links.append(server.link("returner"))
+    assert [server.http.get(each).status_code for each in links] == [401, 401, 200]
+    assert server.http.post(links[0], data={"source": "# late"}).status_code == 401
+    assert progress(server, "returner") == []
+    assert server.http.get(bystander).status_code == 200
+    assert server.http.get("/healthz").status_code == 200
 
 
 def test_a_regrade_uses_the_new_cases_and_keeps_the_earlier_report(small, url, server):

@@ -1,18 +1,24 @@
+import contextlib
+import http.client
+import json
 import signal
+import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import httpx
 import pytest
 
-from grader.sandbox.launch import Overdue
-from grader.service.scheduler import Full, Scheduler
-from grader.service.turns import Job, Turns
+from grader.errors import Overdue
+from grader.service.errors import RateLimited
+from grader.service.fair_queue import FairQueue, Job
+from grader.service.scheduler import QueueFull, Scheduler
+from grader.service.settings import Settings
+from grader.service.throttle import Throttle
 from tests.helpers import descendants, eventually, state
 from tests.service.conftest import IDENTITY
 from tests.service.running import Server
-
-SLEEPS = "import time\ndef f(x):\n    time.sleep({})\n    return x\n"
 
 
 @pytest.mark.parametrize(("proxies", "other_client"), [("127.0.0.0/8", 200), ("", 429)])
@@ -29,32 +35,58 @@ def test_the_rate_limit_believes_only_a_trusted_proxy(small, proxies, other_clie
         assert page.status_code == 200 if proxies else "my text</textarea>" in page.text
 
 
-@pytest.mark.parametrize(("proxies", "refused"), [("127.0.0.1", True), ("", False)])
-def test_the_rate_limit_is_on_by_default_only_beyond_loopback(small, proxies, refused):
+@pytest.mark.parametrize(("proxies", "rate"), [("127.0.0.1", "600/minute"), ("", "off")])
+def test_the_rate_limit_is_on_by_default_only_beyond_loopback(small, proxies, rate):
     with Server("--course", small, trusted_proxies=proxies) as server:
-        statuses = [server.check("\0", "task").status_code for _ in range(601)]
-    assert statuses == [200] * 600 + [429 if refused else 200]
+        assert [event["rate"] for event in server.events("rate limit")] == [rate]
 
 
-def test_a_full_queue_says_when_to_come_back(small):
-    with Server("--course", small, "--jobs", 1, queue_size=1) as server, ThreadPoolExecutor(8) as t:
-        answers = list(t.map(lambda _: server.check(SLEEPS.format(0.5), "task"), range(8)))
+def test_the_default_rate_limit_refuses_the_601st_submission_of_a_minute(monkeypatch):
+    monkeypatch.setattr(time, "time", lambda now=time.time(): now)  # noqa: B008
+    public, private = (Throttle(Settings(), each) for each in (True, False))
+    for _ in range(600):
+        public.admit("a")
+        private.admit("a")
+    private.admit("a")
+    with pytest.raises(RateLimited):
+        public.admit("a")
+
+
+def test_a_full_queue_says_when_to_come_back(patient, hold):
+    with ThreadPoolExecutor(8) as threads, Server(*patient, "--jobs", 1, queue_size=1) as server:
+        sent = [threads.submit(server.check, hold.source(), "task") for _ in range(8)]
+        next(as_completed(sent))
+        hold.release()
+        answers = [each.result() for each in sent]
     refused = [answer for answer in answers if answer.status_code != 200]
     assert {(each.status_code, each.headers["retry-after"]) for each in refused} == {(503, "5")}
     assert {each.json()["status"] for each in answers if each not in refused} == {"passed"}
 
 
-def test_endless_loops_do_not_hold_up_a_quick_solution_from_the_same_address(small):
-    with ThreadPoolExecutor(8) as threads, Server("--course", small, "--jobs", 1) as server:
-        loops = [threads.submit(server.check, "while True: pass", "task") for _ in range(8)]
-        assert next(as_completed(loops)).result().json()["problem"]["kind"] == "timeout"
-        assert server.check(IDENTITY, "task").json()["status"] == "passed"
-        assert not all(loop.done() for loop in loops)
+def test_slow_solutions_do_not_hold_up_a_quick_one_from_the_same_address(patient, hold):
+    def quick():
+        """On a busy machine it may itself be taken for a slow one, and is then sent again."""
+        with contextlib.suppress(httpx.ReadTimeout):
+            return server.http.post(
+                "/v1/exercises/task/check", json={"source": IDENTITY}, timeout=5
+            ).json()
+
+    with ThreadPoolExecutor(4) as threads, Server(*patient, "--jobs", 1) as server:
+        slow = [threads.submit(server.check, hold.source(), "task") for _ in range(4)]
+        hold.wait_until_reached()
+        assert eventually(quick)["status"] == "passed"
+        assert not any(each.done() for each in slow)
+        hold.release()
+        assert {each.result().json()["status"] for each in slow} == {"passed"}
+
+
+def test_an_endless_loop_gets_its_timeout(guest):
+    assert guest.check("while True: pass").json()["problem"]["kind"] == "timeout"
 
 
 def queue_of(*names):
     """A name is a client's letter, its content's letter, and a number."""
-    turns = Turns()
+    turns = FairQueue()
     for name in names:
         turns.add(Job(name[0], name[1], name, None))
     return turns
@@ -88,25 +120,59 @@ def test_closing_refuses_the_jobs_that_have_not_started():
         eventually(lambda: scheduler._slow._closed)
         go.set()
     assert running.future.result() is True
-    assert isinstance(waiting.future.exception(), Full)
+    assert isinstance(waiting.future.exception(), QueueFull)
 
 
-def test_a_client_that_leaves_gives_up_its_place(small):
-    with Server("--course", small, "--jobs", 1, queue_size=1) as server:
-        for number in range(3):  # one runs, and each of the others would fill the slow lane
-            with pytest.raises(httpx.ReadTimeout):
-                body = {"source": SLEEPS.format(2.5 + number / 10)}
-                server.http.post("/v1/exercises/task/check", json=body, timeout=0.4)
-        eventually(lambda: [each["status"] for each in server.events("request")] == [408] * 3)
-        assert server.check(SLEEPS.format(0.3), "task").json()["status"] == "passed"
+def test_a_client_that_leaves_is_not_waited_for(patient, hold):
+    body, headers = json.dumps({"source": hold.source()}), {"Content-Type": "application/json"}
+    with Server(*patient) as server:
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", server.port)) as client:
+            client.request("POST", "/v1/exercises/task/check", body, headers)
+            hold.wait_until_reached()
+        assert eventually(lambda: server.events("request"))[0]["status"] == 408
 
 
-def test_shutdown_finishes_the_request_in_flight_and_leaves_no_process(small):
-    with Server("--course", small) as server, ThreadPoolExecutor(1) as threads:
-        idle = set(descendants(server.process.pid))
-        answer = threads.submit(server.check, SLEEPS.format(1), "task")
-        children = eventually(lambda: (now := set(descendants(server.process.pid))) != idle and now)
+def test_a_cancelled_job_gives_up_its_place():
+    started, go = threading.Event(), threading.Event()
+
+    def slow(hurry):
+        if hurry:
+            raise Overdue
+        started.set()
+        return go.wait(60)
+
+    with contextlib.closing(Scheduler(1, 1, 1)) as scheduler:
+        scheduler.submit("a", slow)
+        started.wait()
+        leaver = scheduler.submit("a", slow)
+        eventually(scheduler._slow.waiting)
+        scheduler.cancel(leaver)
+        assert scheduler._slow.waiting() == 0
+        stayer = scheduler.submit("a", slow)
+        eventually(scheduler._slow.waiting)
+        go.set()
+        assert stayer.future.result() is True
+
+
+def test_shutdown_finishes_the_request_in_flight(patient, hold):
+    def has_stopped_listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", server.port))
+
+    with ThreadPoolExecutor(1) as threads, Server(*patient) as server:
+        answer = threads.submit(server.check, hold.source(), "task")
+        hold.wait_until_reached()
         server.process.send_signal(signal.SIGTERM)
+        eventually(has_stopped_listening)
+        hold.release()
         assert answer.result().json()["status"] == "passed"
+        assert server.process.wait(60) == 0
+
+
+def test_shutdown_leaves_no_process(small):
+    with Server("--course", small) as server:
+        assert server.check(IDENTITY, "task").json()["status"] == "passed"
+        children = descendants(server.process.pid)
+        server.process.send_signal(signal.SIGTERM)
         assert server.process.wait(60) == 0
         assert {state(pid) for pid in children} == {None}

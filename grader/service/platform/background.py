@@ -9,6 +9,8 @@ _AFTER_FAILURE_SECONDS = 1.0
 
 
 class Repeater:
+    """Calls a function again and again on a thread of its own, until it is closed."""
+
     def __init__(self, name: str, step: Callable[[], float]) -> None:
         """`step` returns the seconds until the next one."""
         self._step = step
@@ -18,6 +20,7 @@ class Repeater:
         self._thread.start()
 
     def wake(self) -> None:
+        """Ends the current pause, so that the next step runs at once."""
         self._woken.set()
 
     def _repeat(self) -> None:
@@ -35,6 +38,7 @@ class Repeater:
                 self._woken.wait(pause)
 
     def close(self) -> None:
+        """Waits for the current step to end, and runs no more."""
         self._closed.set()
         self._woken.set()
         self._thread.join()

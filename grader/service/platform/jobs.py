@@ -1,4 +1,4 @@
-"""A queued row's way to its one result. Any step may run twice, or be cut off, at any moment."""
+"""Grades stored submissions. Each gets one result, even if a step runs twice or is cut off."""
 
 import time
 from typing import Any
@@ -6,25 +6,29 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
-from grader.report import Fingerprints, Report
-from grader.sandbox.launch import Overdue
+from grader.errors import Overdue
+from grader.report import Report
 from grader.service.catalogue import Catalogue
+from grader.service.errors import DatabaseOutage
 from grader.service.logs import log
-from grader.service.platform import editions
+from grader.service.platform import active_versions, enrolments, failures, webhooks
 from grader.service.platform.database import Database
-from grader.service.platform.tables import URGENT, results, submissions
-from grader.service.problems import Outage
+from grader.service.platform.schema import URGENT, results, submissions
 
 MOST_TRIES = 5
-_OTHER_EDITION = (
+_OTHER_VERSION = (
     "Left for another worker: this one's GRADER_SEED or course files differ from those of the "
     "server that started or regraded last."
 )
+_GONE = "Neither this course nor that of a running server has the exercise."
+_UNCOMPILED = ("syntax", "encoding", "too_deep", "too_large")  # kinds of `Problem`
 _row = submissions.c
 _Claim = sa.Row[*tuple[Any, ...]]
 
 
-class Jobs:
+class GradingJobs:
+    """Finds the submissions that are due, grades them, and retries those that get no result."""
+
     def __init__(self, database: Database, catalogue: Catalogue, retry_seconds: float) -> None:
         self._database = database
         self._catalogue = catalogue
@@ -50,20 +54,20 @@ class Jobs:
             db.execute(held.values(due_at=URGENT, claimed_until=0))
 
     def run(self, submission_id: str, hurry: bool = False) -> None:
+        """Grades one submission and stores the result, unless another worker has claimed it."""
         if not (claimed := self._claim(submission_id)):
             return
-        claim, edition = claimed
+        claim, active = claimed
         if claim.tries > MOST_TRIES:  # each earlier try took its process down
             self._record(claim, None)
             return
         try:
-            if not self._catalogue.can_match(claim.exercise, edition):
-                log.error(_OTHER_EDITION, submission=claim.id, exercise=claim.exercise)
-                self._release(claim, self._retry_seconds / 4, counted=False)
+            if not (exercise := self._catalogue.matching(claim.exercise, active.fingerprints)):
+                self._decline(claim, active)
                 return
             source = claim.source.decode(errors="surrogatepass")
-            self._record(claim, self._catalogue.grade(claim.exercise, source, claim.lang, hurry))
-        except (Overdue, Outage):
+            self._record(claim, self._catalogue.grade(exercise, source, claim.lang, hurry))
+        except (Overdue, DatabaseOutage):
             self._release(claim, self._retry_seconds, counted=False)
             raise
         except Exception:
@@ -74,7 +78,12 @@ class Jobs:
             else:
                 self._record(claim, None)
 
-    def _claim(self, submission_id: str) -> tuple[_Claim, Fingerprints] | None:
+    def learner_of(self, submission_id: str) -> str:
+        """Whose submission it is, or "" if it has been deleted."""
+        with self._database.transaction() as db:
+            return db.scalar(sa.select(_row.learner).where(_row.id == submission_id)) or ""
+
+    def _claim(self, submission_id: str) -> tuple[_Claim, active_versions.ActiveVersion] | None:
         """The try is counted first, so that one which kills the process counts too."""
         now = time.time()
         free = (_row.id == submission_id) & (_row.state == "queued") & (_row.claimed_until <= now)
@@ -83,7 +92,15 @@ class Jobs:
         update = update.values(tries=_row.tries + 1, claimed_until=until, due_at=until)
         with self._database.transaction() as db:
             claim = db.execute(update.returning(submissions)).first()
-            return (claim, editions.current(db, claim.exercise)) if claim else None
+            return (claim, active_versions.current(db, claim.exercise)) if claim else None
+
+    def _decline(self, claim: _Claim, active: active_versions.ActiveVersion) -> None:
+        """Leaves it for another worker. If the exercise is gone for good, the tries run out."""
+        gone = not active.held and not self._catalogue.offers(claim.exercise)
+        log.error(_GONE if gone else _OTHER_VERSION, submission=claim.id, exercise=claim.exercise)
+        with self._database.transaction() as db:
+            db.execute(_still_queued(claim).values(declined_at=claim.declined_at or time.time()))
+        self._release(claim, self._retry_seconds / 4, counted=gone)
 
     def _release(self, claim: _Claim, pause: float, counted: bool) -> None:
         """A try is not counted if it says nothing about whether this submission can be graded."""
@@ -94,27 +111,39 @@ class Jobs:
 
     def _record(self, claim: _Claim, report: Report | None) -> None:
         state, now = "graded" if report else "errored", time.time()
-        update = _still_queued(claim).values(state=state, due_at=None)
+        update = _still_queued(claim).values(state=state, due_at=None, declined_at=None)
         if report:
             update = update.values(
                 status=report.status,
                 score=report.score,
                 max_score=report.max_score,
+                failure=failures.stored(report),
                 exercise_version=report.fingerprints.exercise,
             )
+        if _uses_no_attempt(claim, report):
+            update = update.values(counted=False)
         result = {
             "submission": claim.id,
             "revision": claim.revision,
             "recorded_at": now,
-            "announce_at": now if claim.announce else None,
-            "announce_tries": 0,
-            "report": report and msgspec.json.encode(report).decode(),
+            "report": report and msgspec.json.encode(report),
         }
         with self._database.transaction() as db:
-            if not db.execute(update).rowcount:
+            enrolment = enrolments.lock(db, claim.enrolment)
+            if not (enrolment and db.execute(update).rowcount):
                 return  # another worker was first, or it was regraded or deleted meanwhile
             db.execute(results.insert(), result)
+            enrolments.recount(db, enrolment, send_score=bool(report) and claim.revision > 1)
+            if claim.announce and not claim.learner.startswith(enrolments.PREVIEW):
+                webhooks.announce(db, claim.id, claim.revision, claim.enrolment)
         log.info(state, submission=claim.id, exercise=claim.exercise, revision=claim.revision)
+
+
+def _uses_no_attempt(claim: _Claim, report: Report | None) -> bool:
+    """An attempt that was given back stays so after a regrade, as the learner may have used it."""
+    if report is None:
+        return claim.score is None
+    return report.problem is not None and report.problem.kind in _UNCOMPILED
 
 
 def _still_queued(claim: _Claim) -> sa.Update:

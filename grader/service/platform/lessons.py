@@ -1,79 +1,192 @@
-"""Lesson links, and what the page shows to the learner who holds one."""
+"""Lesson links, which are signed addresses that open one learner's attempts at one exercise."""
 
 import hmac
+import json
 import re
 import time
+from datetime import UTC, datetime
 from hashlib import sha256
 from typing import NamedTuple
 
 import sqlalchemy as sa
-from fastapi import HTTPException
-from itsdangerous import BadData, URLSafeSerializer
+from itsdangerous import BadData
 
 from grader.service.catalogue import Catalogue
+from grader.service.errors import InvalidLink, KeyReused, NotFound
+from grader.service.platform import deleted_learners, enrolments, schema, signing
 from grader.service.platform.database import Database
-from grader.service.platform.records import CURSOR, Attempts, Progress, Records, Submission
-from grader.service.platform.tables import keys
+from grader.service.platform.enrolments import Placement, Recipient
+from grader.service.platform.records import (
+    CURSOR,
+    Attempts,
+    NewAttempt,
+    Progress,
+    Scope,
+    Submission,
+    SubmissionStore,
+)
+from grader.service.platform.rules import Rules
 from grader.service.throttle import Throttle
 
 _PAGE_SIZE = 10
+_NOT_VALID = "The lesson link is not valid."
+
+
+class _Link(NamedTuple):
+    """What a link says. Those of version 0.1.0 have only the first three."""
+
+    learner: str
+    exercise: str
+    expires_at: int
+    mark: str | None = None  # see `deleted_learners`
+    class_id: str = ""
+    link: str = ""
+
+    @property
+    def placement(self) -> Placement:
+        return Placement(self.exercise, self.class_id, self.link)
+
+
+class Terms(NamedTuple):
+    """The course rules as they stand for one learner now. None means no limit."""
+
+    name: str | None = None
+    max_attempts: int | None = None
+    attempts_left: int | None = None
+    due: datetime | None = None
+    is_past_due: bool = False
 
 
 class Lesson(NamedTuple):
+    """What the page shows to the holder of a lesson link."""
+
     owner: str  # keeps apart the drafts of learners who share a browser
+    former_owner: str  # what version 0.1.0 kept this learner's draft under
+    terms: Terms
     progress: Progress | None
     history: Attempts
     shown: Submission | None
 
 
 class Lessons:
+    """Makes and verifies lesson links, and reads and adds attempts for those who hold one."""
+
     def __init__(
         self,
         database: Database,
-        records: Records,
+        records: SubmissionStore,
         catalogue: Catalogue,
         throttle: Throttle,
         token: str,
     ) -> None:
-        with database.transaction() as db:
-            query = sa.select(keys.c.secret).where(keys.c.purpose == "lesson links")
-            secret: str = db.execute(query).scalar_one()
-        # With the random half, a link is no help in guessing the token. A new token ends all links.
-        self._key = (secret + token).encode()
-        self._signer = URLSafeSerializer(self._key, signer_kwargs={"digest_method": sha256})
+        self._signer = signing.signer(database, token)
+        self._secret = signing.secret_of(database).encode()
+        self._database = database
         self._records = records
         self._catalogue = catalogue
         self._throttle = throttle
 
-    def sign(self, learner: str, exercise_id: str, expires_at: int) -> str:
-        return self._signer.dumps([learner, exercise_id, expires_at])
+    def admit(
+        self,
+        learner: str,
+        placement: Placement,
+        rules: Rules,
+        expires_at: int,
+        name: str | None = None,
+        recipient: Recipient | None = None,
+    ) -> str:
+        """Enrols a learner, and gives the `lesson` parameter of their link.
 
-    def _learner(self, link: str, exercise_id: str) -> str:
+        The rules are stored, so they hold for the learner's earlier links to this placement too.
+        """
+        with self._database.transaction() as db:
+            enrolments.admit(db, learner, placement, rules, name, recipient)
+            mark = self._mark(db, learner)
+        where = placement.class_id, placement.link
+        return self._signer.dumps(_Link(learner, placement.exercise, expires_at, mark, *where))
+
+    def class_named_in(self, signed: str) -> str:
+        """The class of a link, even of one that no longer opens. A forged link has none."""
         try:
-            learner, exercise, expires_at = self._signer.loads(link)
+            return _Link(*self._signer.loads(signed)).class_id
         except BadData:
-            raise HTTPException(401, "The lesson link is not valid.") from None
-        if exercise != exercise_id or time.time() > expires_at:
-            raise HTTPException(401, "The lesson link has expired, or is for another exercise.")
-        return str(learner)
+            return ""
 
-    def submit(self, link: str, exercise_id: str, source: str, lang: str) -> str:
-        learner = self._learner(link, exercise_id)
-        self._throttle.admit(f"learner {learner}")
-        return self._records.add(self._catalogue.get(exercise_id), learner, source, lang).id
+    def forget(self, learner: str) -> int:
+        """Ends the learner's links, then deletes their attempts. Returns how many there were."""
+        deleted_learners.record(self._database, self._digest("departure", learner))
+        return self._records.forget(learner)
 
-    def open(self, link: str, exercise_id: str, attempt_id: str, before: str) -> Lesson:
+    def _mark(self, db: sa.Connection, learner: str) -> str | None:
+        """What a link must carry to show that it was made after its learner's last deletion."""
+        return deleted_learners.mark(db, self._digest("departure", learner))
+
+    def _require_current(self, db: sa.Connection, link: _Link) -> None:
+        if self._mark(db, link.learner) not in (None, link.mark):
+            raise InvalidLink(_NOT_VALID)
+
+    def _read(self, signed: str, exercise_id: str) -> _Link:
+        try:
+            link = _Link(*self._signer.loads(signed))
+        except BadData:
+            raise InvalidLink(_NOT_VALID) from None
+        if link.exercise != exercise_id or time.time() > link.expires_at:
+            raise InvalidLink("The lesson link has expired, or is for another exercise.")
+        with self._database.transaction() as db:
+            self._require_current(db, link)
+        return link
+
+    def _digest(self, *parts: str) -> str:
+        return hmac.new(self._secret, json.dumps(parts).encode(), sha256).hexdigest()
+
+    def submit(
+        self, signed: str, exercise_id: str, source: str, lang: str, key: str | None = None
+    ) -> str:
+        """Returns the attempt's id. The same `key` with the same code gives the same attempt."""
+        link = self._read(signed, exercise_id)
+        self._throttle.admit(f"learner {link.learner}")
+        exercise = self._catalogue.get(exercise_id)
+        new = NewAttempt(link.learner, link.placement, source, lang)
+        parts = link.learner, exercise_id, link.class_id, link.link
+        scoped = self._digest("attempt", *parts, key, source) if key else None
+
+        def rules_for(db: sa.Connection, enrolment: enrolments.Enrolment) -> Rules:
+            self._require_current(db, link)  # the learner may have been deleted meanwhile
+            if enrolment.superseded:
+                raise InvalidLink("The course now has another exercise in this place.")
+            return enrolments.rules_of(enrolment)
+
+        try:
+            return self._records.add(exercise, new, scoped, rules_for).id
+        except KeyReused as repeat:  # only the language differs
+            return repeat.first_id
+
+    def open(self, signed: str, exercise_id: str, attempt_id: str, before: str) -> Lesson:
         """Shows the given attempt, or else the newest on the page."""
-        learner = self._learner(link, exercise_id)
+        link = self._read(signed, exercise_id)
+        scope = Scope(link.learner, exercise_id, link.class_id, link.link)
         cursor = int(before) if re.fullmatch(CURSOR, before) else None
-        newest = self._records.attempts(learner, exercise_id, 1, cursor).attempts
+        newest = self._records.attempts(scope, 1, cursor).attempts
         shown = None
         if wanted := attempt_id or next((each.id for each in newest), None):
-            shown = self._records.get(wanted)
-            if not shown or (shown.learner, shown.exercise) != (learner, exercise_id):
-                raise HTTPException(404, "There is no such attempt.")
+            shown = self._records.get(wanted, scope)
+            if not shown:
+                raise NotFound("There is no such attempt.")
         # The page stops asking once `shown` is graded, so the rest must not be older than that.
-        history = self._records.attempts(learner, exercise_id, _PAGE_SIZE, cursor)
-        progress = {each.exercise: each for each in self._records.progress(learner)}
-        owner = hmac.new(self._key, f"draft of {learner}".encode(), sha256).hexdigest()[:16]
-        return Lesson(owner, progress.get(exercise_id), history, shown)
+        history = self._records.attempts(scope, _PAGE_SIZE, cursor)
+        progress = next(iter(self._records.progress(scope)), None)
+        owner = self._digest("draft", link.learner, link.class_id, link.link)[:16]
+        former = hmac.new(
+            self._signer.secret_key, f"draft of {link.learner}".encode(), sha256
+        ).hexdigest()
+        return Lesson(owner, former[:16], self._terms(scope), progress, history, shown)
+
+    def _terms(self, scope: Scope) -> Terms:
+        with self._database.transaction() as db:
+            enrolment = db.execute(scope.select(schema.enrolments)).first()
+        if not enrolment:
+            return Terms()
+        rules = enrolments.rules_of(enrolment)
+        due = None if rules.due is None else datetime.fromtimestamp(rules.due, UTC)
+        left = rules.attempts_left(enrolment.used)
+        return Terms(enrolment.name, rules.max_attempts, left, due, rules.is_late(time.time()))

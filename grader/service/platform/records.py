@@ -1,56 +1,106 @@
-"""What the API and the lesson page write and read: submissions, attempts and progress."""
+"""Stores submissions, and reads them back as attempts and progress."""
 
 import time
 import uuid
 from collections.abc import Callable
 from datetime import datetime
-from typing import Annotated, Literal
+from itertools import groupby
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 import sqlalchemy as sa
-from fastapi import HTTPException
 from pydantic import AfterValidator, BaseModel
 
-from grader.course.exercise import Exercise
+from grader.model.homework import Assignment
 from grader.report import Report, Status
-from grader.service.platform import editions
+from grader.service.errors import KeyReused, NoAttemptsLeft
+from grader.service.platform import active_versions, enrolments, schema
 from grader.service.platform.database import Database
-from grader.service.platform.tables import URGENT, results, submissions
+from grader.service.platform.enrolments import Placement, share
+from grader.service.platform.rules import Rules
+from grader.service.platform.schema import URGENT, placements, results, submissions
 
 State = Literal["queued", "graded", "errored"]
 Score = Annotated[int | float, AfterValidator(lambda n: int(n) if n == int(n) else n)]  # not 14.0
 CURSOR = "^[0-9]{1,18}$"  # a row's number
+_RulesFor = Callable[[sa.Connection, enrolments.Enrolment], Rules]
 _row = submissions.c
+_SCOPED = {"learner": schema.enrolments.c.learner, **placements.c}
+
+
+class NewAttempt(NamedTuple):
+    """What a learner sends, and where."""
+
+    learner: str
+    placement: Placement
+    source: str
+    lang: str
+
+
+class Scope(NamedTuple):
+    """Which of a learner's enrolments to read. None means any."""
+
+    learner: str
+    exercise: str | None = None
+    class_id: str | None = None
+    link: str | None = None
+
+    def select(self, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
+        """A query for these enrolments, with their placements."""
+        given = {name: value for name, value in self._asdict().items() if value is not None}
+        joined = schema.enrolments.join(placements)
+        return (
+            sa.select(*columns)
+            .select_from(joined)
+            .where(*(_SCOPED[name] == value for name, value in given.items()))
+        )
+
+    def has_submission(self) -> sa.ColumnElement[bool]:
+        """The condition that a submission belongs to one of these enrolments."""
+        return _row.enrolment.in_(self.select(schema.enrolments.c.number))
 
 
 class Receipt(BaseModel):
+    """The id of a stored submission, and how far its grading has come."""
+
     id: str
     state: State
 
 
 class Attempt(Receipt):
+    """A submission's outcome, without its source or report. Each regrade adds one to `revision`."""
+
     learner: str
     exercise: str
     exercise_version: str
     revision: int
     submitted_at: datetime
+    late: bool
+    counted: bool  # whether it uses one of a limited number of attempts
     status: Status | None
     score: Score | None
     max_score: Score | None
 
 
 class Submission(Attempt):
+    """A submission with its source, its report, and the reports from before any regrade."""
+
     source: str
+    lang: str
     report: Report | None
     earlier_reports: list[Report]
 
 
 class Attempts(BaseModel):
+    """One page of attempts. `next` is the cursor of the following page, or null on the last."""
+
     attempts: list[Attempt]
     next: str | None
 
 
 class Progress(BaseModel):
+    """How one learner has done at one exercise. Late attempts give no score."""
+
     exercise: str
     attempts: int
     best_score: Score | None
@@ -59,53 +109,78 @@ class Progress(BaseModel):
     solved_at: datetime | None
 
 
-class Records:
+class SubmissionStore:
+    """The submissions in the database. `announce` says whether results go to the webhook."""
+
     def __init__(self, database: Database, announce: bool, on_queued: Callable[[], None]) -> None:
         self._database = database
         self._announce = announce
         self._on_queued = on_queued
 
-    def _queued(self, exercise: Exercise) -> dict[str, object]:
+    def _queued(self, exercise: Assignment) -> dict[str, object]:
         version = exercise.fingerprints.exercise
-        fresh = {"state": "queued", "tries": 0, "claimed_until": 0}
-        return fresh | {"exercise_version": version, "announce": self._announce}
+        fresh = {"state": "queued", "tries": 0, "claimed_until": 0, "declined_at": None}
+        return fresh | {
+            "queued_at": time.time(),
+            "exercise_version": version,
+            "announce": self._announce,
+        }
 
     def add(
-        self, exercise: Exercise, learner: str, source: str, lang: str, key: str | None = None
+        self,
+        exercise: Assignment,
+        new: NewAttempt,
+        key: str | None,
+        rules_for: _RulesFor | None = None,
     ) -> Receipt:
-        """Returns once the row is committed."""
-        stored = source.encode(errors="surrogatepass")
-        request = {"exercise": exercise.id, "learner": learner, "source": stored, "lang": lang}
-        receipt = Receipt(id=str(uuid.uuid4()), state="queued")
-        new = {"id": receipt.id, "idempotency_key": key, "submitted_at": time.time(), "revision": 1}
-        while True:
-            try:
-                with self._database.transaction() as db:
-                    values = request | new | self._queued(exercise) | {"due_at": URGENT}
-                    db.execute(submissions.insert(), values)
-                self._on_queued()
-                return receipt
-            except sa.exc.IntegrityError:
-                if key is None:
-                    raise
-            with self._database.transaction() as db:
-                first = db.execute(submissions.select().where(_row.idempotency_key == key)).first()
-            if first and any(first._mapping[name] != value for name, value in request.items()):
-                raise HTTPException(422, "This Idempotency-Key was used with another body.")
-            if first:  # or else its learner was deleted this instant, and the key is free again
-                return Receipt(id=first.id, state=first.state)
+        """Stores a submission. A repeated `key` gives the first receipt, or raises `KeyReused`.
 
-    def get(self, submission_id: str) -> Submission | None:
+        By the rules that `rules_for` gives, it may be late, or refused with `NoAttemptsLeft`.
+        """
+        try:
+            receipt = self._store(exercise, new, key, rules_for)
+        except sa.exc.IntegrityError:  # another learner's request took the key this instant
+            receipt = self._store(exercise, new, key, rules_for)
+        self._on_queued()
+        return receipt
+
+    def _store(
+        self, exercise: Assignment, new: NewAttempt, key: str | None, rules_for: _RulesFor | None
+    ) -> Receipt:
+        source, now = new.source.encode(errors="surrogatepass"), time.time()
+        with self._database.transaction() as db:
+            enrolment = enrolments.enrol(db, new.learner, new.placement)
+            request = {"enrolment": enrolment.number, "source": source, "lang": new.lang}
+            repeated = submissions.select().where(_row.idempotency_key == key)
+            if key and (first := db.execute(repeated).first()):
+                if any(first._mapping[name] != value for name, value in request.items()):
+                    raise KeyReused(first.id)
+                return Receipt(id=first.id, state=first.state)
+            rules = rules_for(db, enrolment) if rules_for else Rules()
+            if rules.attempts_left(enrolment.used) == 0:
+                raise NoAttemptsLeft("There are no attempts left.")
+            receipt = Receipt(id=str(uuid.uuid4()), state="queued")
+            row = request | self._queued(exercise) | {"revision": 1, "due_at": URGENT}
+            row |= {"id": receipt.id, "idempotency_key": key, "exercise": exercise.id}
+            row |= {"learner": new.learner, "submitted_at": now, "late": rules.is_late(now)}
+            db.execute(submissions.insert(), row)
+            enrolments.recount(db, enrolment)
+        return receipt
+
+    def get(self, submission_id: str, scope: Scope | None = None) -> Submission | None:
+        """The submission with this id, if there is one. With a `scope`, it must be within it."""
         if not submission_id.isprintable():
             return None
         joined = submissions.outerjoin(results)
         query = sa.select(submissions, results.c.report, results.c.revision.label("of_revision"))
         query = query.select_from(joined).where(_row.id == submission_id)
+        if scope:
+            query = query.where(scope.has_submission())
         with self._database.transaction() as db:
             rows = db.execute(query.order_by(results.c.revision)).all()
         if not rows:
             return None
-        reports = {row.of_revision: parse_report(row.report) for row in rows if row.report}
+        reports = {row.of_revision: _parse_report(row.report) for row in rows if row.report}
         return Submission.model_validate(
             rows[0]._asdict()
             | {"source": rows[0].source.decode(errors="replace")}
@@ -115,14 +190,11 @@ class Records:
             }
         )
 
-    def attempts(
-        self, learner: str, exercise: str | None, limit: int, before: int | None
-    ) -> Attempts:
+    def attempts(self, scope: Scope, limit: int, before: int | None) -> Attempts:
         """The newest first. New submissions do not shift the later pages."""
         query = sa.select(_row.number, *(_row[name] for name in Attempt.model_fields))
-        query = query.where(_row.learner == learner).order_by(_row.number.desc()).limit(limit + 1)
-        if exercise is not None:
-            query = query.where(_row.exercise == exercise)
+        query = query.where(scope.has_submission())
+        query = query.order_by(_row.number.desc()).limit(limit + 1)
         if before is not None:
             query = query.where(_row.number < before)
         with self._database.transaction() as db:
@@ -132,44 +204,63 @@ class Records:
             next=str(rows[limit - 1].number) if len(rows) > limit else None,
         )
 
-    def progress(self, learner: str) -> list[Progress]:
-        """The best attempt has the greatest share of its own maximum, which edits may change."""
-        solved_at = sa.func.min(sa.case((_row.status == "passed", _row.submitted_at)))
-        share = sa.func.coalesce(_row.score / sa.func.nullif(_row.max_score, 0), _row.score, -1)
-        best_first = (share.desc(), _row.number.desc())
-        ranked = sa.select(
-            _row.exercise,
-            sa.func.count().over(partition_by=_row.exercise).label("attempts"),
-            _row.score.label("best_score"),
-            _row.max_score,
-            solved_at.over(partition_by=_row.exercise).label("solved_at"),
-            sa.func.row_number()
-            .over(partition_by=_row.exercise, order_by=best_first)
-            .label("place"),
-        )
-        own = ranked.where(_row.learner == learner).subquery()
-        query = own.select().where(own.c.place == 1).order_by(own.c.exercise)
+    def progress(self, scope: Scope) -> list[Progress]:
+        """For each exercise, the best of its placements."""
+        query = scope.select(schema.enrolments, placements.c.exercise)
+        query = query.where(schema.enrolments.c.attempts > 0).order_by(placements.c.exercise)
         with self._database.transaction() as db:
             rows = db.execute(query).all()
-        return [Progress(**row._asdict(), solved=row.solved_at is not None) for row in rows]
+        return [_progress([*own]) for _, own in groupby(rows, lambda row: row.exercise)]
 
-    def regrade(self, exercise: Exercise, only_errored: bool) -> int:
+    def regrade(
+        self,
+        exercise: Assignment,
+        reloaded: list[Assignment],
+        only_errored: bool,
+        placement: int | None = None,
+    ) -> int:
+        """Queues the exercise's submissions to be graded by this version. Returns how many.
+
+        With the number of a `placement`, only those that were sent there are queued.
+        """
         update = submissions.update().where(_row.exercise == exercise.id)
+        if placement is not None:
+            placed = sa.select(schema.enrolments.c.number).filter_by(placement=placement)
+            update = update.where(_row.enrolment.in_(placed))
         if only_errored:
             update = update.where(_row.state == "errored")
         again = {"revision": _row.revision + 1, "due_at": time.time()}
         with self._database.transaction() as db:
-            editions.publish(db, [exercise])
+            active_versions.publish(db, reloaded)
             count = db.execute(update.values(self._queued(exercise) | again)).rowcount
         self._on_queued()
         return count
 
     def forget(self, learner: str) -> int:
+        """Deletes all that is kept of the learner. Returns how many submissions they had."""
+        table = schema.enrolments
+        lock = table.update().filter_by(learner=learner).values(used=0).returning(table.c.number)
         with self._database.transaction() as db:
-            count = db.execute(submissions.delete().where(_row.learner == learner)).rowcount
+            own = db.scalars(lock).all()
+            count = db.execute(submissions.delete().where(_row.enrolment.in_(own))).rowcount
+            db.execute(table.delete().where(table.c.number.in_(own)))
         self._database.wipe_log()
         return count
 
 
-def parse_report(stored: str) -> Report:
+def _progress(rows: list[enrolments.Enrolment]) -> Progress:
+    scored = (row for row in rows if row.best_score is not None)
+    best = max(scored, key=lambda row: share(row.best_score, row.max_score), default=rows[0])
+    solved_at = min((row.solved_at for row in rows if row.solved_at is not None), default=None)
+    return Progress(
+        exercise=best.exercise,
+        attempts=sum(row.attempts for row in rows),
+        best_score=best.best_score,
+        max_score=best.max_score,
+        solved=solved_at is not None,
+        solved_at=solved_at,
+    )
+
+
+def _parse_report(stored: bytes) -> Report:
     return msgspec.json.decode(stored, type=Report)

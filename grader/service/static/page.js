@@ -1,143 +1,86 @@
-// Keeps the draft, and submits without a reload. The server renders all that is shown.
-const form = document.getElementById("form");
-const textarea = form.elements.source;
-const element = (id) => document.getElementById(id);
-const draftKey = `grader:${form.dataset.draft}`;
-const served = textarea.defaultValue;
-let busy = false;
-let graded = served; // the text that the results are for
-let latest = 0; // the number of the newest request, whose answer alone is shown
+// Wires the exercise's page: checks and links work without a reload, and never touch the editor.
+import * as editing from "./editing.js";
+import * as guidance from "./guidance.js";
+import { follow, post } from "./requests.js";
+import * as stepper from "./stepper.js";
+import * as trying from "./trying.js";
+import * as upload from "./upload.js";
+import { element } from "./view.js";
+import * as work from "./work.js";
 
-let editor = {
-  write(text) {
-    textarea.value = text;
-    textarea.dispatchEvent(new Event("input"));
-  },
-  mark() {},
-  goTo(line) {
-    const lines = textarea.value.split("\n").slice(0, line);
-    const end = lines.join("\n").length;
-    textarea.focus();
-    textarea.setSelectionRange(end - lines.at(-1).length, end);
-  },
-};
+const form = element("form");
+const isLesson = Boolean(element("attempts"));
+let sending = Promise.resolve();
+let lastSent;
 
-// A browser may refuse storage, above all to a page in a frame.
-function withStorage(use) {
-  try {
-    return use(localStorage);
-  } catch {
-    return null;
-  }
+/** The text that the results are for. */
+const checked = () => element("checked")?.value;
+
+function compareWithResults() {
+  const isCurrent = editing.text() === checked();
+  element("results").classList.toggle("outdated", !isCurrent);
+  editing.mark(isCurrent ? Number(element("results").querySelector("[data-line]")?.dataset.line) : 0);
 }
 
-function notify(text) {
-  element("notice").textContent = text;
+function onShown() {
+  compareWithResults();
+  work.offerDrafts();
 }
 
-function localiseTimes(page) {
-  for (const time of page.querySelectorAll("time")) {
-    time.textContent = new Date(time.dateTime).toLocaleString(page.documentElement.lang);
-  }
+async function send(source) {
+  const { ticket } = form.elements;
+  const address = element("submit").getAttribute("formaction").split("#")[0];
+  if (!(await post(address, { source, ticket: ticket.value }, { mustArrive: isLesson }))) return;
+  ticket.value = crypto.getRandomValues(new Uint32Array(4)).join("-"); // the next is a new attempt
+  if (isLesson) work.saved(source);
+  element("results").firstElementChild.scrollIntoView({ block: "nearest" });
 }
 
-function markOutdated() {
-  element("results").classList.toggle("outdated", textarea.value !== graded);
+async function visit(link) {
+  await sending; // its results belong on the next page too
+  const fields = isLesson ? { view: 1 } : { view: 1, checked: checked() ?? "" };
+  if ((await post(link.search, fields)) && link.hash) element(link.hash.slice(1)).scrollIntoView();
 }
 
-function markFaultyLine() {
-  const line = Number(element("results").querySelector("[data-line]")?.dataset.line);
-  editor.mark(textarea.value === graded ? line : 0);
-}
-
-/** The server's page, or else only a notice: a proxy may have answered, or nobody. */
-async function load(address, options) {
-  try {
-    const response = await fetch(address, { ...options, headers: { Accept: "text/html" } });
-    if (response.status === 413) return { notice: form.dataset.tooLong };
-    const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    const notice = page.getElementById("notice").textContent;
-    return response.ok ? { page, url: response.url } : { notice, passing: response.status >= 500 };
-  } catch {
-    return { notice: form.dataset.offline, passing: true };
-  }
-}
-
-function takeChangedParts(page) {
-  localiseTimes(page);
-  for (const id of ["results", "attempts"]) {
-    const fresh = page.getElementById(id);
-    if (fresh && fresh.innerHTML !== element(id).innerHTML) {
-      element(id).replaceChildren(...fresh.childNodes);
-    }
-  }
-}
-
-/** Fetches the page anew until `source` has its results. A saved attempt outlasts an outage. */
-async function refresh(address, options, source) {
-  const mine = ++latest;
-  for (let pause = 100; ; pause = Math.min(2 * pause, 3000)) {
-    const { page, url, notice, passing } = await load(address, options);
-    if (mine !== latest) return;
-    if (page) {
-      takeChangedParts(page);
-      graded = source;
-      markOutdated();
-      if (!element("pending")) return markFaultyLine();
-      [address, options] = [url, {}];
-    } else if (options.method || !passing) {
-      return notify(notice);
-    }
-    await new Promise((resume) => setTimeout(resume, pause));
-  }
-}
-
-function setBusy(value) {
-  busy = value;
-  element("results").setAttribute("aria-busy", value);
-  element("submit").setAttribute("aria-disabled", value); // `disabled` would drop the focus
-}
-
-form.addEventListener("submit", async (event) => {
+function onSubmit(event) {
   event.preventDefault();
-  if (busy) return;
-  setBusy(true);
-  notify("");
-  const source = textarea.value;
-  await refresh(form.action, { method: "POST", body: new URLSearchParams({ source }) }, source);
-  setBusy(false);
-  const news = element("notice").textContent ? element("notice") : element("results").firstElementChild;
-  news.scrollIntoView({ block: "nearest" });
-});
+  if (event.submitter?.id === "run") return trying.run();
+  if (event.submitter?.closest(".guidance")) return guidance.ask(event.submitter, checked());
+  const isDoubleClick = document.body.classList.contains("waiting") && editing.text() === lastSent;
+  if (!isDoubleClick) sending = send((lastSent = editing.text()));
+}
 
-document.addEventListener("keydown", (event) => {
+function onKey(event) {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
     event.preventDefault();
-    form.requestSubmit();
+    form.requestSubmit(event.target.closest("#trying") && element("run"));
   }
-});
-
-document.addEventListener("click", (event) => {
-  const { line, write, confirm: question } = event.target.closest("button")?.dataset ?? {};
-  if (line) editor.goTo(Number(line));
-  if (write !== undefined && textarea.value !== write && confirm(question)) editor.write(write);
-});
-
-textarea.addEventListener("input", () => {
-  withStorage((storage) => storage.setItem(draftKey, textarea.value));
-  markOutdated();
-});
-
-if (textarea.value === served && !("posted" in form.dataset)) {
-  textarea.value = withStorage((storage) => storage.getItem(draftKey)) ?? served;
 }
-document.body.classList.add("scripted");
-localiseTimes(document);
-markOutdated();
-if (element("pending")) refresh(location.href, {}, served);
-const bundle = "editor" in form.dataset && (await import("./editor.js").catch(console.warn));
-if (bundle) {
-  editor = bundle.enhance(textarea, element("script").nonce);
-  document.body.classList.add("enhanced");
-  markFaultyLine();
+
+function onClick(event) {
+  const { line, write } = event.target.closest("button")?.dataset ?? {};
+  if (line) editing.goTo(Number(line));
+  if (write !== undefined) work.replace(write);
+  const link = event.target.closest("a[data-view]");
+  if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+    event.preventDefault();
+    visit(link);
+  }
+}
+
+// A lesson's page that names no learner stays a plain form, or its draft would be filed as a guest's.
+if (!element("ownerless")) {
+  form.addEventListener("submit", onSubmit);
+  form.addEventListener("change", ({ target }) => target.id === "file" && upload.open(target));
+  document.addEventListener("keydown", onKey);
+  document.addEventListener("click", onClick);
+  work.start();
+  editing.onChange(compareWithResults);
+  document.addEventListener("shown", onShown);
+  document.body.classList.add("scripted");
+  document.querySelectorAll(".trace").forEach(stepper.start); // asked for before the script loaded
+  onShown();
+  follow();
+  await editing.enhance();
+  compareWithResults();
 }

@@ -10,6 +10,7 @@ down_revision = None
 
 
 def upgrade() -> None:
+    """Makes the first tables."""
     texts = ("learner", "exercise", "lang", "state", "exercise_version")
     op.create_table(
         "submissions",

@@ -1,0 +1,41 @@
+"""Checks the token by which a platform or staff prove who they are."""
+
+import hmac
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any
+
+from fastapi import HTTPException, Request, Response
+from fastapi.security import HTTPBearer
+
+from grader.service.uploads import NotebookRoute
+
+BEARER = HTTPBearer(auto_error=False, description="GRADER_API_TOKEN")
+
+
+async def has_token(request: Request, token: str | None) -> bool:
+    """Whether the request carries the token. On a server without one, none does."""
+    given = await BEARER(request)
+    return bool(token and given and hmac.compare_digest(given.credentials.encode(), token.encode()))
+
+
+async def require_token(request: Request, token: str | None) -> None:
+    """Refuses a request that lacks the token."""
+    if not await has_token(request, token):
+        challenge = {"WWW-Authenticate": "Bearer"}
+        raise HTTPException(401, "The bearer token is wrong or missing.", challenge)
+
+
+def guarded_by(check: Callable[[Request], Awaitable[None]]) -> type[NotebookRoute]:
+    """A kind of route that runs the check before the body is read, which a dependency cannot."""
+
+    class Guarded(NotebookRoute):
+        def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+            handle = super().get_route_handler()
+
+            async def guard(request: Request) -> Response:
+                await check(request)
+                return await handle(request)
+
+            return guard
+
+    return Guarded

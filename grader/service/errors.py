@@ -1,0 +1,58 @@
+"""The errors that the service raises on purpose. `error_responses` turns them into responses."""
+
+from grader.errors import GraderError
+
+
+class Refusal(GraderError):
+    """A request is turned down. The text says why, and the client may read it."""
+
+
+class NotFound(Refusal):
+    """The exercise, submission or attempt that was asked for does not exist."""
+
+
+class FaultyExercise(Refusal):
+    """The exercise's files are faulty, and this server has no earlier version of them."""
+
+
+class HintsOff(Refusal):
+    """The course allows no hints for this exercise."""
+
+
+class GuestsOff(Refusal):
+    """The server runs code only for those who have a lesson link or the token."""
+
+    def __init__(self) -> None:
+        super().__init__("This server has no guest checks. Use a lesson link or the token.")
+
+
+class NoAttemptsLeft(Refusal):
+    """The learner has used all the attempts that the course allows."""
+
+
+class InvalidLink(Refusal):
+    """A lesson link is forged, expired, withdrawn, or for another exercise."""
+
+
+class KeyReused(Refusal):
+    """An idempotency key came with another request than the one that made `first_id`."""
+
+    def __init__(self, first_id: str) -> None:
+        super().__init__("This Idempotency-Key was used with another body.")
+        self.first_id = first_id
+
+
+class RateLimited(Refusal):
+    """A client has submitted too often, and may try again in `wait_seconds`."""
+
+    def __init__(self, rate: str, wait_seconds: int) -> None:
+        super().__init__(f"The limit is {rate}.")
+        self.wait_seconds = wait_seconds
+
+
+class Unavailable(Refusal):
+    """The service cannot do this now, but a later try may succeed."""
+
+
+class DatabaseOutage(GraderError):
+    """The database is down or full. The text is for the log only."""

@@ -1,0 +1,1 @@
+"""The LTI 1.3 tool, through which a course platform opens exercises and receives their scores."""

@@ -1,0 +1,62 @@
+"""The custom parameters of a placed link: `exercise`, `max_attempts` and `due`."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+
+from pydantic import TypeAdapter
+
+from grader.i18n import _
+from grader.model.homework import Assignment
+from grader.service.catalogue import Catalogue
+from grader.service.errors import NotFound
+from grader.service.lti.refusals import Refused
+from grader.service.platform.rules import MOST_ATTEMPTS, Deadline, Rules
+
+_VARIABLE = re.compile(r"\$[A-Za-z]\w*(\.\w+)+")  # a platform leaves one that has no value as it is
+_DEADLINE = TypeAdapter[datetime](Deadline)
+
+
+def _text(custom: Mapping[str, object], name: str) -> str:
+    value = custom.get(name)
+    text = "" if value is None else str(value).strip()
+    return "" if _VARIABLE.fullmatch(text) else text
+
+
+def exercise_in(custom: Mapping[str, object], catalogue: Catalogue) -> Assignment:
+    """The exercise or homework that the link opens."""
+    if not (wanted := _text(custom, "exercise")):
+        message = _(
+            "This link names no exercise. A teacher must pick one for it, or give it the custom "
+            "parameter `exercise`."
+        )
+        raise Refused(message)
+    try:
+        return catalogue.get(wanted)
+    except NotFound:
+        message = _("The grader has no exercise `{wanted}`. A teacher must pick another one.")
+        raise Refused(message, 404, wanted=wanted) from None
+
+
+def rules_in(custom: Mapping[str, object]) -> Rules:
+    """The link's rules. One that cannot be read is refused, since ignoring it would lift it."""
+    attempts, due = _text(custom, "max_attempts"), _text(custom, "due")
+    return Rules(_attempts(attempts) if attempts else None, _moment(due) if due else None)
+
+
+def _attempts(text: str) -> int:
+    if (whole := re.fullmatch(r"([0-9]{1,9})(\.0+)?", text)) and 0 < int(whole[1]) <= MOST_ATTEMPTS:
+        return int(whole[1])
+    message = _("`max_attempts` must be a whole number from 1 to {most}, not `{given}`.")
+    raise Refused(message, most=MOST_ATTEMPTS, given=text)
+
+
+def _moment(text: str) -> float:
+    if re.fullmatch(r"[0-9]{10}(\.[0-9]+)?", text):  # Unix seconds
+        return float(text)
+    with suppress(ValueError):
+        # Canvas may put a space before the offset.
+        return _DEADLINE.validate_python(re.sub(r" (?=[+-])", "", text)).timestamp()
+    message = _("`due` must be a time with its zone, such as `{example}`, not `{given}`.")
+    raise Refused(message, example="2030-05-31T23:59:00+03:00", given=text)

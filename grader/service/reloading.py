@@ -1,0 +1,180 @@
+"""Keeps the newest good version of each exercise and homework loaded."""
+
+import math
+import threading
+import time
+import weakref
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+from grader import i18n
+from grader.course import Course, installing, statement
+from grader.engine import Engine
+from grader.errors import CourseError
+from grader.model.exercise import Exercise, Text
+from grader.model.homework import Assignment
+from grader.service.course_copies import CourseCopy
+from grader.service.course_watcher import ABSENCE_SECONDS, CourseWatcher
+from grader.service.logs import log
+
+POLL_SECONDS = 1.0
+RETIRED_SECONDS = 60.0  # a replaced version stays for work that was queued for it
+_RETRY_SECONDS = 30.0  # after a fault that may be the machine's, and not the files'
+
+
+class Uninstalled(NamedTuple):
+    """An exercise that is only listed, until the command is run and the server starts again."""
+
+    title: Text
+    command: str
+
+
+class Entry(NamedTuple):
+    """What is known of one id."""
+
+    good: Assignment | None  # the newest version that loaded
+    tried: object = None  # stands for the files that were tried last
+    fault: str | None = None  # what was wrong with those
+    uninstalled: Uninstalled | None = None
+    retry_at: float = math.inf
+
+
+class Reloader:
+    """Follows the course's files. `entries` is replaced whole, so that any thread may read it."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._watcher = CourseWatcher(engine.course.location)
+        self._lock = threading.Lock()
+        self._read: CourseCopy | None = None
+        self._in_use: weakref.WeakKeyDictionary[Assignment, CourseCopy]
+        self._in_use = weakref.WeakKeyDictionary()  # a copy lasts as long as what was read from it
+        self.entries: dict[str, Entry] = {}
+        self.retired: list[tuple[float, Assignment]] = []
+        self.announce: Callable[[list[Assignment]], None] = lambda versions: None
+        self._update(())
+        if not any(each.good or each.uninstalled for each in self.entries.values()):
+            faults = (each.fault for each in self.entries.values())
+            raise CourseError(next(faults, f"{engine.course.location}: it has no exercises"))
+
+    def step(self) -> float:
+        """Takes in what has changed, and frees what is unused. Returns the seconds to wait."""
+        with self._lock:
+            self._watcher.look()
+            self._update(())
+            self.retired = [each for each in self.retired if each[0] > time.monotonic()]
+        return POLL_SECONDS
+
+    def catch_up(self, again: Collection[str] = ()) -> bool:
+        """Waits for an edit in progress, and takes it in. Returns False if it does not end.
+
+        The ids in `again` are loaded even if their files have not changed.
+        """
+        give_up_at = time.monotonic() + ABSENCE_SECONDS + 2 * POLL_SECONDS
+        while time.monotonic() < give_up_at:
+            with self._lock:
+                if self._watcher.look():
+                    self._update(again)
+                    return True
+            time.sleep(POLL_SECONDS / 4)
+        return False
+
+    def _update(self, again: Collection[str]) -> None:
+        copy, before, now = self._watcher.copy, self.entries, time.monotonic()
+        again = {*again, *(name for name, each in before.items() if each.retry_at <= now)}
+        if copy is self._read and not again:
+            return
+        after = self._entries_of(copy, again)
+        changed = [
+            each.good
+            for name, each in after.items()
+            if each.good and each.good is not before.get(name, Entry(None)).good
+        ]
+        self.retired = self.retired + [
+            (time.monotonic() + RETIRED_SECONDS, each.good)
+            for name, each in before.items()
+            if each.good and each.good is not after.get(name, Entry(None)).good
+        ]
+        self.announce(changed)
+        self.entries, self._read = after, copy
+        for each in changed if before else ():
+            log.info("loaded", exercise=each.id, version=each.fingerprints.exercise)
+        for name in before.keys() - after.keys():
+            log.info("removed", exercise=name)
+
+    def _entries_of(self, copy: CourseCopy, again: Collection[str]) -> dict[str, Entry]:
+        try:
+            course = Course(copy.root)
+        except CourseError as error:  # a lost disk is likelier than a course that was emptied
+            fault = copy.as_in_source(str(error))
+            if any(each.fault != fault for each in self.entries.values()):
+                log.error("The course is missing. Its exercises go on as they were.", cause=fault)
+            return {name: Entry(each.good, None, fault) for name, each in self.entries.items()}
+        digests, entries = copy.digests(course.ids()), dict[str, Entry]()
+        exercise_ids = course.exercise_ids()
+        for name in [*exercise_ids, *sorted(digests.keys() - exercise_ids)]:
+            old = self.entries.get(name, Entry(None))
+            tasks = [] if name in exercise_ids else _tasks(course, name)
+            tried = digests[name], [entries[each][:3] for each in tasks]
+            if old.tried == tried and name not in again:
+                entries[name] = old
+            else:
+                entries[name] = self._attempt(copy, course, name, entries)._replace(tried=tried)
+        return dict(sorted(entries.items()))
+
+    def _attempt(
+        self, copy: CourseCopy, course: Course, name: str, entries: dict[str, Entry]
+    ) -> Entry:
+        old = self.entries.get(name, Entry(None))
+        try:
+            return Entry(self._load(copy, course, name, entries))
+        except Exception as error:
+            fault = copy.as_in_source(str(error))
+            entry = Entry(old.good, fault=fault)
+            if not isinstance(error, CourseError):
+                if not self.entries:  # a server that cannot grade must not start
+                    raise
+                entry = entry._replace(retry_at=time.monotonic() + _RETRY_SECONDS)
+            elif isinstance(error, installing.NotInstalled) and not old.good:
+                command = installing.install_command(course.missing_modules(name))
+                entry = entry._replace(uninstalled=Uninstalled(course.title(name), command))
+        if fault != old.fault:
+            _report(name, entry)
+        return entry
+
+    def _load(
+        self, copy: CourseCopy, course: Course, name: str, entries: dict[str, Entry]
+    ) -> Assignment:
+        def task(task_id: str) -> Exercise:
+            if isinstance(good := entries[task_id].good, Exercise):
+                return good
+            kind = installing.NotInstalled if entries[task_id].uninstalled else CourseError
+            raise kind(entries[task_id].fault)
+
+        loaded: Assignment
+        if homework := course.homework(name):
+            loaded = homework.build(task)
+        else:
+            loaded = course.load_cached(name, self._engine.seed, self._engine.sandbox)
+        for code in i18n.LANGUAGES:
+            with i18n.language(code):
+                statement.statement(loaded)
+        statement.starter(loaded)
+        self._in_use[loaded] = copy
+        return loaded
+
+
+def _tasks(course: Course, homework_id: str) -> list[str]:
+    try:
+        return course.members(homework_id)
+    except CourseError:  # loading it will say why
+        return []
+
+
+def _report(name: str, entry: Entry) -> None:
+    if entry.uninstalled:
+        log.warning("An exercise lacks modules.", exercise=name, cause=entry.fault)
+    elif entry.good:
+        log.error("A faulty exercise keeps its last version.", exercise=name, cause=entry.fault)
+    else:
+        log.error("A faulty exercise is left out.", exercise=name, cause=entry.fault)

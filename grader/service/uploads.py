@@ -1,0 +1,107 @@
+"""Takes the code out of a file that comes in a request, so that nothing else of it is kept."""
+
+from collections.abc import Callable, Coroutine
+from typing import Any, NamedTuple
+
+import msgspec
+from fastapi import Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.routing import APIRoute
+from starlette.datastructures import ImmutableMultiDict, UploadFile
+from starlette.types import Message
+
+from grader import i18n
+from grader.report import Problem
+from grader.service.large_bodies import body_limit, too_large
+from grader.service.rendering import language_of
+from grader.service.settings import BODY_BYTES
+from grader.submission.source import is_notebook_name, read_source, size_limit
+
+_MOST_FIELDS = 100
+
+
+class PostedForm(NamedTuple):
+    """A form's text fields, and the code in its file if one was chosen."""
+
+    fields: ImmutableMultiDict[str, str]
+    file: str | Problem | None
+
+
+class _LargeBody(msgspec.Struct):
+    source: msgspec.Raw
+    filename: str
+    lang: str | None = None
+
+
+def _read(content: str | bytes, filename: str | None, lang: str) -> str | Problem:
+    with i18n.language(lang):
+        return read_source(content, filename)
+
+
+def code_in(request: Request, source: str, filename: str | None, lang: str) -> str | Problem:
+    """The code that a JSON body brought to a `NotebookRoute`, or why its notebook is unreadable."""
+    if not is_notebook_name(filename):
+        return source
+    return getattr(request.state, "notebook", None) or _read(source, filename, lang)
+
+
+async def read_form(request: Request) -> PostedForm:
+    """Reads the page's form. Only its file may be large."""
+    async with (
+        request.app.state.large_bodies.reading(request) as metered,
+        metered.form(max_files=1, max_fields=_MOST_FIELDS) as form,
+    ):
+        texts = [(name, text) for name, text in form.multi_items() if isinstance(text, str)]
+        if sum(len(name) + len(text) for name, text in texts) > BODY_BYTES:
+            raise too_large()
+        file, code = form.get("file"), None
+        if isinstance(file, UploadFile) and file.filename:
+            content = await file.read(size_limit(file.filename) + 1)
+            code = await run_in_threadpool(_read, content, file.filename, language_of(request))
+    fields = ImmutableMultiDict([(name, text.replace("\r\n", "\n")) for name, text in texts])
+    return PostedForm(fields, code)
+
+
+def _set_notebook_aside(request: Request, body: bytearray) -> bytes:
+    """Leaves the notebook's code for `code_in`, and returns the body with an empty `source`."""
+    try:
+        large = msgspec.json.decode(body, type=_LargeBody)
+        if not is_notebook_name(large.filename) or len(body) - len(large.source) > BODY_BYTES:
+            raise too_large()
+        notebook = msgspec.json.decode(large.source, type=str).encode()
+        fields = msgspec.json.decode(body, type=dict[str, msgspec.Raw])
+    except (msgspec.MsgspecError, UnicodeError, RecursionError):
+        raise too_large() from None
+    wishes = (large.lang, request.query_params.get("lang"), request.app.state.lang)
+    lang = next(each for each in wishes if each in i18n.LANGUAGES)
+    request.state.notebook = _read(notebook, large.filename, str(lang))
+    return msgspec.json.encode({**fields, "source": ""})
+
+
+async def _slimmed(request: Request) -> Request:
+    async with request.app.state.large_bodies.reading(request) as metered:
+        body = bytearray()
+        async for chunk in metered.stream():
+            body += chunk
+        is_large = len(body) > BODY_BYTES
+        slim = await run_in_threadpool(_set_notebook_aside, request, body) if is_large else body
+    unread: list[Message] = [{"type": "http.request", "body": bytes(slim)}]
+
+    async def receive() -> Message:
+        return unread.pop() if unread else await request.receive()
+
+    return Request(request.scope, receive)
+
+
+class NotebookRoute(APIRoute):
+    """A JSON route that drops a large notebook's outputs before its request starts to wait."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        """FastAPI keeps a body until it has answered, so it is given only a small one."""
+        handle = super().get_route_handler()
+
+        async def handle_slimmed(request: Request) -> Response:
+            may_be_large = body_limit(request) > BODY_BYTES
+            return await handle(await _slimmed(request) if may_be_large else request)
+
+        return handle_slimmed

@@ -1,0 +1,2 @@
+def task(value: int, low: int, high: int) -> int:
+    return max(low, min(value, high))

@@ -1,0 +1,2 @@
+def task(value, low, high):
+    return sorted([low, value, high])[1]

@@ -1,0 +1,83 @@
+"""A homework, on the page, in the API and on the platform."""
+
+import re
+
+import pytest
+
+from tests.helpers import write_course
+from tests.service.conftest import IDENTITY, SMALL
+from tests.service.running import TOKEN, Server
+from tests.service.test_kinds import text_of
+
+DOUBLE = "def g(x):\n    return 2 * x\n"
+
+
+def write_homework(root):
+    files = {
+        "cases/double/exercise.yaml": SMALL.replace("function: f", "function: g"),
+        "cases/double/statement.md": "Double it.",
+        "cases/task/statement.md": "Keep it.",
+        "cases/hw/homework.yaml": "{title: Week one, exercises: {task: 2, double: 3}}",
+        "reference/double.py": DOUBLE,
+    }
+    write_course(root, SMALL)
+    for name, text in files.items():
+        (root / name).parent.mkdir(exist_ok=True)
+        (root / name).write_text(text)
+    return root
+
+
+@pytest.fixture(scope="module")
+def course(tmp_path_factory):
+    return write_homework(tmp_path_factory.mktemp("homework"))
+
+
+@pytest.fixture(scope="module")
+def server(course):
+    with Server("--course", course, api_token=TOKEN) as running:
+        yield running
+
+
+def test_one_page_has_every_statement_and_a_report_by_task(server):
+    assert "Week one" in server.http.get("/").text
+    page = text_of(server.http.post("/exercises/hw", data={"source": IDENTITY}))
+    assert re.search(r"Keep it\..*Double it\.", page, re.DOTALL)
+    assert re.search(r"1\. task\s+2/2.*2\. double\s+0/3\s+This task could not", page, re.DOTALL)
+
+
+def test_the_api_describes_it_and_runs_any_of_its_tasks(server):
+    view = server.http.get("/v1/exercises/hw").json()
+    assert (view["names"], view["exercises"]) == (["f", "g"], ["task", "double"])
+    tried = server.http.post("/v1/exercises/hw/try", json={"source": DOUBLE, "code": "g(4)"})
+    assert tried.json()["steps"][0]["value"] == "8"
+    damaged = {"source": "{", "filename": "hw.ipynb"}
+    report = server.http.post("/v1/exercises/hw/check", json=damaged).json()
+    assert (report["problem"]["kind"], report["max_score"]) == ("notebook", 5)
+
+
+def test_a_lesson_progress_and_a_regrade_take_its_id(server, course):
+    tripled = DOUBLE.replace("2", "3")
+    first = server.graded("s1", IDENTITY + tripled, "hw")
+    (progress,) = server.http.get("/v1/learners/s1/progress").json()["exercises"]
+    assert (progress["exercise"], progress["best_score"], progress["max_score"]) == ("hw", 2, 5)
+    assert 'data-task="double"' in server.http.get(server.link("s1", "hw")).text
+    (course / "reference/double.py").write_text(tripled)
+    assert server.http.post("/v1/exercises/double/regrade").status_code == 202
+    assert server.finished(first["id"]) == first  # each id is regraded on its own
+    assert server.http.post("/v1/exercises/hw/regrade").json()["queued"] == 1
+    assert server.finished(first["id"])["score"] == 5
+    assert server.graded("s2", tripled, "double")["report"]["status"] == "passed"
+
+
+def test_staff_see_the_mistakes_of_every_task(server):
+    attempt = server.graded(
+        "twice wrong", "def f(x):\n    return 771\ndef g(x):\n    return 772", "hw"
+    )
+    table = server.http.get(server.http.post("/v1/staff/links").json()["url"])
+    query = table.url.query.decode()
+    number = re.search(r"placements/(\d+)[^>]*>Week one", table.text)[1]
+    mistakes = server.http.get(f"/staff/placements/{number}?{query}")
+    report = server.http.get(f"/staff/attempts/{attempt['id']}?{query}")
+    assert text_of(mistakes).count("1 learner") == 2
+    assert all(check["id"] in text_of(mistakes) for check in attempt["report"]["checks"])
+    assert re.search(r"1\. task\s+0/2.*2\. double\s+0/3", text_of(report), re.DOTALL)

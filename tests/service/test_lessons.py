@@ -1,0 +1,77 @@
+"""What the lesson page relies on, without the page."""
+
+import time
+from contextlib import closing
+
+import pytest
+
+from grader.engine import Engine
+from grader.service.catalogue import Catalogue
+from grader.service.errors import InvalidLink
+from grader.service.platform import deleted_learners
+from grader.service.platform.database import Database, sqlite_url
+from grader.service.platform.enrolments import Placement
+from grader.service.platform.lessons import Lessons
+from grader.service.platform.records import SubmissionStore
+from grader.service.platform.rules import Rules
+from grader.service.settings import Settings
+from grader.service.throttle import Throttle
+
+FAR_OFF = 2**32
+TASK = Placement("task")
+
+
+@pytest.fixture
+def start(small, tmp_path):
+    """Gives the lessons of a server that starts with the given token."""
+    with closing(Database(sqlite_url(tmp_path))) as database, closing(Engine(small)) as engine:
+        database.migrate()
+        records = SubmissionStore(database, announce=False, on_queued=lambda: None)
+        parts = database, records, Catalogue(engine), Throttle(Settings(), public=False)
+        yield lambda token="token": Lessons(*parts, token)
+
+
+def test_a_key_repeats_only_the_same_learners_same_code(start):
+    lessons = start()
+    own, renewed = (lessons.admit("a", TASK, Rules(), FAR_OFF + each) for each in (0, 1))
+    first = lessons.submit(own, "task", "# one", "en", "\0\ud800")
+    assert lessons.submit(renewed, "task", "# one", "ru", "\0\ud800") == first
+    others = [
+        lessons.submit(own, "task", "# two", "en", "\0\ud800"),
+        lessons.submit(own, "task", "# one", "en", "another"),
+        lessons.submit(
+            lessons.admit("b", TASK, Rules(), FAR_OFF), "task", "# one", "en", "\0\ud800"
+        ),
+        *(lessons.submit(own, "task", "# one", "en", none) for none in (None, None, "", "")),
+    ]
+    assert len({first, *others}) == 8
+
+
+def test_a_drafts_owner_outlives_the_token(start):
+    def owner(token, learner):
+        lessons = start(token)
+        return lessons.open(lessons.admit(learner, TASK, Rules(), FAR_OFF), "task", "", "").owner
+
+    assert owner("old", "a") == owner("new", "a") != owner("new", "b")
+
+
+def test_an_attempt_that_crosses_its_learners_deletion_is_not_kept(start, monkeypatch):
+    lessons = start()
+    link = lessons.admit("a", TASK, Rules(), FAR_OFF)
+    monkeypatch.setattr(Throttle, "admit", lambda *_: lessons.forget("a"))
+    with pytest.raises(InvalidLink):
+        lessons.submit(link, "task", "# late", "en")
+    assert lessons.forget("a") == 0
+
+
+def test_a_deletion_is_remembered_only_while_a_link_could_predate_it(tmp_path, monkeypatch):
+    with closing(Database(sqlite_url(tmp_path))) as database:
+        database.migrate()
+        deleted_learners.record(database, "digest")
+        now, kept = time.time(), []
+        for days in (30, 31):
+            monkeypatch.setattr(time, "time", lambda days=days: now + days * 86400)
+            deleted_learners.expire(database)
+            with database.transaction() as db:
+                kept.append(bool(deleted_learners.mark(db, "digest")))
+    assert kept == [True, False]

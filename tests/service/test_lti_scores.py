@@ -1,0 +1,163 @@
+import shutil
+import sqlite3
+from contextlib import closing
+from datetime import datetime
+
+import pytest
+
+from tests.helpers import eventually, solution, write_course
+from tests.service.conftest import IDENTITY
+from tests.service.lti_mock import AGS, SCOPE, TEACHER, MockPlatform, hand_in
+from tests.service.running import TOKEN, Server, small_copy_of_the_course
+from tests.service.test_course_rules import FAULTY
+
+WRONG = solution("return None")
+
+
+@pytest.fixture(scope="module")
+def tool(tmp_path_factory):
+    """A server of its own, since a regrade touches every learner. Its `task` can fail."""
+    course = tmp_path_factory.mktemp("scores")
+    write_course(course, "{function: f, checks: [{id: a, generator: draw}]}")
+    (course / "cases/task/checks.py").write_text(FAULTY)
+    shutil.copytree(small_copy_of_the_course(), course, dirs_exist_ok=True)
+    with Server("--course", course, api_token=TOKEN, retry_seconds=1) as server:
+        yield server
+
+
+@pytest.fixture
+def platform(tool):
+    with MockPlatform(tool) as mock:
+        mock.id = mock.add().stdout.split()[0]
+        yield mock
+
+
+def undelivered(platform):
+    """The causes that the staff pages show."""
+    with closing(sqlite3.connect(platform.tool.folder / "grader-data/grader.sqlite3")) as db:
+        query = "SELECT error FROM outbox WHERE destination = ? AND error IS NOT NULL"
+        return " ".join(row[0] for row in db.execute(query, [f"lti:{platform.id}"]))
+
+
+def newest(platform, sub="learner"):
+    found = platform.tool.http.get(f"/v1/learners/lti:{platform.id}:{sub}/attempts").json()
+    return platform.tool.finished(found["attempts"][0]["id"])
+
+
+def test_the_best_score_is_sent_in_order_and_again_after_a_regrade(platform):
+    lesson = platform.open()
+    hand_in(lesson, WRONG)
+    platform.scores_of("learner")
+    hand_in(lesson)
+    platform.scores_of("learner", 2)
+    best = newest(platform)
+    hand_in(platform.open(), WRONG)
+    newest(platform)
+    assert len(platform.scores) == 2 and len(platform.assertions) == 1
+    platform.tokens.clear()
+    platform.tool.http.post("/v1/exercises/pick_profile/regrade").raise_for_status()
+    low, high, again = platform.scores_of("learner", 3)
+    assert low["scoreGiven"] < high["scoreGiven"] == again["scoreGiven"] == again["scoreMaximum"]
+    assert low["timestamp"] < high["timestamp"] < again["timestamp"]
+    assert again["to"] == "/items/7/scores?type=a%2Fb" and len(platform.assertions) == 2
+    assert (again["activityProgress"], again["gradingProgress"]) == ("Completed", "FullyGraded")
+    sent = again["submission"]["submittedAt"]
+    assert again["https://canvas.instructure.com/lti/submission"] == {"submitted_at": sent}
+    gap = datetime.fromisoformat(best["submitted_at"]) - datetime.fromisoformat(sent)
+    assert abs(gap.total_seconds()) < 0.002
+
+
+def test_a_score_outlasts_refusals_and_follows_no_redirect(platform):
+    platform.answers = {"/token": (400, {"error": "invalid_client"})}
+    lesson = platform.open()
+    hand_in(lesson, WRONG)
+    eventually(lambda: "access token.\n" in (why := undelivered(platform)) and "invalid_c" in why)
+    platform.answers = {"/items/7/scores": (307, "Secret Name")}
+    hand_in(lesson)
+    newest(platform)
+    eventually(lambda: "307" in undelivered(platform))
+    platform.answers = {}
+    eventually(lambda: [e for e in platform.scores if e["scoreGiven"] == e["scoreMaximum"]])
+    assert ("POST", "/elsewhere") not in platform.requests
+    log = platform.tool.log_path.read_text()
+    assert "Secret Name" not in log and "access-" not in log
+
+
+def test_one_line_item_is_made_for_a_link_that_has_none(platform):
+    platform.columns.append({"id": f"{platform.url}/items/other", "resourceLinkId": "other"})
+    book = {"scope": [SCOPE + "score", SCOPE + "lineitem"], "lineitems": f"{platform.url}/items"}
+    for lesson in [platform.open({AGS: book, "sub": sub}) for sub in "abc"]:
+        hand_in(lesson)
+    assert {platform.scores_of(sub)[0]["to"] for sub in "abc"} == {"/items/1/scores"}
+    (made,) = platform.columns[1:]
+    assert (made["label"], made["resourceLinkId"]) == ("Week 1", "link")
+    assert made["scoreMaximum"] == platform.scores[0]["scoreMaximum"]
+
+
+def test_staff_learn_why_no_score_goes_and_a_later_launch_sends_it(platform):
+    hand_in(platform.open({AGS: {"scope": [SCOPE + "score"], "lineitems": f"{platform.url}/i"}}))
+    eventually(lambda: "no column" in undelivered(platform))
+    platform.open({AGS: {"lineitem": "http://lms.invalid/items/7"}})
+    eventually(lambda: "not an https address" in undelivered(platform))
+    platform.open()
+    assert platform.scores_of("learner")
+
+
+def test_a_fault_of_ours_sends_nothing(platform):
+    lesson = platform.open(custom={"exercise": "task"})
+    hand_in(lesson, "def f(x): return")
+    assert newest(platform)["state"] == "errored"
+    hand_in(lesson, IDENTITY)
+    (only,) = platform.scores_of("learner")
+    assert only["scoreGiven"] == only["scoreMaximum"]
+
+
+def test_a_link_that_gets_another_exercise_sends_only_that_ones_score(platform):
+    hand_in(earlier := platform.open(), WRONG)
+    platform.scores_of("learner")
+    platform.open(roles=TEACHER, custom={"exercise": "task"})
+    assert hand_in(earlier).status_code == 401
+    hand_in(platform.open(custom={"exercise": "task"}), IDENTITY)
+    platform.scores_of("learner", 2)
+    for exercise in ("pick_profile", "task"):
+        platform.tool.http.post(f"/v1/exercises/{exercise}/regrade").raise_for_status()
+    assert [each["scoreMaximum"] for each in platform.scores_of("learner", 3)] == [14, 1, 1]
+    platform.open()
+    assert platform.scores_of("learner", 4)[-1]["scoreMaximum"] == 14
+
+
+def test_a_teachers_launch_changes_the_rules_of_all_who_have_none_of_their_own(platform):
+    def rules(year, most):
+        return {"exercise": "pick_profile", "due": f"{year}-01-01T00:00:00Z", "max_attempts": most}
+
+    hand_in(usual := platform.open(custom=rules(2020, 5)))
+    hand_in(own := platform.open({"sub": "own"}, custom=rules(2021, 9)))
+    assert newest(platform)["late"] and newest(platform, "own")["late"]
+    platform.open(roles=TEACHER, custom=rules(2099, 1))
+    assert platform.scores_of("learner")[0]["scoreGiven"] == 14
+    assert (hand_in(usual).status_code, hand_in(own).status_code) == (403, 303)
+    assert newest(platform, "own")["late"]
+
+
+def test_one_refusal_with_a_long_pause_holds_back_no_other_score(platform):
+    platform.answers = {"/items/7/scores": (503, "")}
+    hand_in(platform.open())
+    eventually(lambda: "503" in undelivered(platform))
+    platform.answers = {}
+    hand_in(platform.open({"sub": "next"}))
+    assert platform.scores_of("next") and len(platform.scores) == 1
+
+
+def test_an_exercise_that_is_gone_loses_neither_a_learners_code_nor_the_staff_pages(small):
+    shutil.copytree(small / "cases/task", small / "cases/other")
+    shutil.copy(small / "reference/task.py", small / "reference/other.py")
+    with Server("--course", small, api_token=TOKEN) as tool, MockPlatform(tool) as platform:
+        platform.add()
+        lesson = platform.open(custom={"exercise": "task"})
+        tool.kill()
+        shutil.rmtree(small / "cases/task")
+        tool.start()
+        refused = hand_in(lesson, "# an hour of work")
+        assert refused.status_code == 404 and "# an hour of work" in refused.text
+        assert "/staff?" in platform.open(roles=TEACHER, custom={"exercise": "task"})
+        assert platform.launch(roles=TEACHER, custom={"exercise": "tsak"}).status_code == 404

@@ -1,0 +1,41 @@
+"""A database that the released server wrote opens whole. Its files are never written again.
+
+`0001.json` has what that server answered about each graded attempt, the id of one that it left
+queued, and a lesson link that its code signed with the tests' token, to last until 2100.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+from tests.service.running import TOKEN, Server
+
+RELEASED = Path(__file__).parents[1] / "released"
+
+
+def test_attempts_the_queue_and_links_outlive_the_migrations(small, tmp_path):
+    then = json.loads((RELEASED / "0001.json").read_bytes())
+    shutil.copy(RELEASED / "0001.sqlite3", tmp_path / "grader.sqlite3")
+    with Server("--course", small, "--data", tmp_path, api_token=TOKEN) as server:
+        for attempt in then["graded"]:
+            kept = server.finished(attempt["id"])
+            assert holds(kept, attempt), kept
+        assert server.finished(then["queued"])["status"] == "passed"
+        assert server.http.get("/healthz").status_code == 200
+        solved = then["graded"][1]
+        repeat = server.submit("Аня", solved["source"], "task", key="first-key")
+        assert repeat.json()["id"] == solved["id"]
+        link = f"/exercises/task?lesson={then['link']}"
+        assert solved["id"] in server.http.get(link).text
+        assert server.http.post(link, data={"source": "# new"}).status_code == 303
+        assert server.http.delete("/v1/learners/Аня").json() == {"deleted": 3}
+        assert server.http.get(link).status_code == 401
+
+
+def holds(now, then):
+    """Whether `now` has all that `then` had. Later releases may add fields."""
+    if isinstance(then, dict):
+        return all(name in now and holds(now[name], value) for name, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
