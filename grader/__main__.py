@@ -1,3 +1,5 @@
+"""`python -m grader`, which is the same as the command."""
+
 import sys
 
 from grader.cli import main

@@ -72,3 +72,9 @@ def test_an_endless_file_is_refused():
 def test_doctor_finds_every_protection():
     done = cli("doctor")
     assert (done.returncode, done.stdout.count("✓"), done.stdout.count("✗")) == (0, 7, 0)
+
+
+def test_a_renamed_starter_notebook_is_still_graded_as_its_exercise(tmp_path):
+    path = tmp_path / "Untitled3.ipynb"
+    assert cli("start", "make_batches", "--output", path).returncode == 0
+    assert json.loads(cli("check", path, "--format", "json").stdout)["exercise"] == "make_batches"

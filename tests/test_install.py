@@ -7,7 +7,9 @@ import zipfile
 
 import pytest
 
-from tests.helpers import RIGHT, ROOT
+from tests.helpers import RIGHT, ROOT, write_course
+from tests.service.conftest import SMALL
+from tests.service.running import Server
 
 
 def run(*command, **options):
@@ -64,3 +66,11 @@ def test_from_a_git_url(environment, tmp_path, program):
         cwd=clone,
     )
     install_and_grade(environment, f"git+{clone.as_uri()}", tmp_path)
+    # The installed package, which has no editor, served with this environment's libraries.
+    (installed,) = environment.glob("lib/*/site-packages")
+    server = Server("--course", write_course(tmp_path / "small", SMALL))
+    server.settings["PYTHONPATH"] = str(installed)
+    with server:
+        warnings = [event["event"] for event in server.events() if event["level"] == "warning"]
+        assert any("make editor && pip install" in warning for warning in warnings)
+        assert "data-editor" not in server.http.get("/exercises/task").text

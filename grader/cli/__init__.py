@@ -1,42 +1,32 @@
 """The command line. Each command's module is imported only when it runs."""
 
-import io
-import os
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
-from importlib import import_module
-
-from grader import i18n
-from grader.cli.parser import build_parser, requested_language
-from grader.errors import GraderError, SandboxError
-from grader.i18n import _
-from grader.text import visible
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
-    with i18n.language(requested_language(argv)):
-        options = build_parser().parse_args(argv)
-        module, function = options.handler.split(":")
-        try:
-            status: int = getattr(import_module(f"grader.cli.{module}"), function)(options)
-            sys.stdout.flush()
-        except GraderError as error:
-            print(f"grader: {visible(str(error))}", file=sys.stderr)
-            if isinstance(error, SandboxError):
-                print(_("Nothing was graded. Run `grader doctor` to see why."), file=sys.stderr)
-            return error.exit_status
-        except KeyboardInterrupt:
-            return 130
-        except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return 141
-        except Exception as error:  # Python's own exit status, 1, would read as a failed solution
-            if os.environ.get("GRADER_DEBUG"):
-                raise
-            message = _("The grader itself failed, and gives no grade: {error}")
-            print(f"grader: {visible(message.format(error=repr(error)))}", file=sys.stderr)
-            return 3
-    return status
+    """Runs one command, and returns its exit status."""
+    try:
+        if argv is None and _is_plain_check(sys.argv[1:]):
+            _hasten_check()
+        from grader.cli.running import run
+
+        return run(argv)
+    except KeyboardInterrupt:
+        return 130
+
+
+def _is_plain_check(words: list[str]) -> bool:
+    may_skip_kernel = sys.platform != "linux" or any(w.startswith("--isolation") for w in words)
+    return words[:1] == ["check"] and not may_skip_kernel
+
+
+def _hasten_check() -> None:
+    """Most of a check is the start of two interpreters, so the second starts before all else."""
+    gc.set_threshold(50_000)  # imports make many objects, and no garbage
+    atexit.register(gc.freeze)  # spares the collection at exit
+    from grader.sandbox.forking import start_ahead
+
+    start_ahead()

@@ -6,19 +6,21 @@ import textwrap
 from argparse import Namespace
 from pathlib import Path
 
-from grader.authoring import proofs
+from grader.authoring import homework, proofs
 from grader.authoring.scaffold import scaffold
-from grader.authoring.subject import Subject
+from grader.authoring.verification import Result, Verification
 from grader.cli.common import open_engine, progress
-from grader.course import authors_course
+from grader.course import authors_course, installing
 from grader.course.spec import json_schema
+from grader.escaping import visible
 from grader.formats.text import BOLD, GREEN, RED, Style
-from grader.text import visible
+from grader.model.homework import Homework
 
 
 def new(options: Namespace) -> int:
+    """Writes a small working exercise."""
     course = Path(options.course or ".")
-    for path in scaffold(course, options.id):
+    for path in scaffold(course, options.id, options.kind):
         print(f"Wrote {visible(str(path))}")
     command = shlex.join(["grader", "verify", options.id, "--course", str(course)])
     print(f"\nIt works as it is. Make it your own, then run:\n\n    {visible(command)}")
@@ -26,24 +28,38 @@ def new(options: Namespace) -> int:
 
 
 def verify(options: Namespace) -> int:
+    """Prints each proof. Ends with 1 if one has found a problem."""
     options.course = authors_course(options.course)
-    style, sound = Style.of(sys.stdout), True
+    style, unsound = Style.of(sys.stdout), set[str]()
     with open_engine(options) as engine:
         chosen = options.id or options.exercise or engine.course.default()
-        for exercise_id in [engine.course.choose(chosen)] if chosen else engine.course.ids():
-            with progress(exercise_id) as advance:
-                results = list(proofs.verify(Subject(engine, exercise_id, advance)))
-            for claim, problems in results:
+        course = engine.course
+        ids = [course.choose(chosen)] if chosen else course.ids()
+        # A homework is sound only if its exercises are.
+        for exercise_id in dict.fromkeys(n for each in ids for n in (*course.members(each), each)):
+            if not chosen and (missing := course.missing_modules(exercise_id)):
+                print(visible(f"{exercise_id} was not verified. {installing.advice(missing)}"))
+                continue
+            loaded = course.homework(exercise_id) and engine.exercise(exercise_id)
+            if isinstance(loaded, Homework):
+                results = list(homework.verify(engine, loaded))
+                if faulty := [each.id for each in loaded.exercises if each.id in unsound]:
+                    results.append(Result("Its exercises are sound", [f"see {', '.join(faulty)}"]))
+            else:
+                with progress(exercise_id) as advance:
+                    results = list(proofs.verify(Verification(engine, exercise_id, advance)))
+            for claim, problems, advice in results:
                 print(style.paint("✗", RED) if problems else style.paint("✓", GREEN), claim)
-                for problem in problems:
-                    print(textwrap.indent(visible(problem), "    "), end="\n\n")
+                for text in filter(None, [*problems, advice]):
+                    print(textwrap.indent(visible(text), "    "), end="\n\n")
             count = sum(len(result.problems) for result in results)
             verdict = f"is not sound. Problems: {count}." if count else "is sound."
             print(style.paint(visible(f"{exercise_id} {verdict}"), BOLD))
-            sound &= not count
-    return 0 if sound else 1
+            unsound |= {exercise_id} if count else set()
+    return 1 if unsound else 0
 
 
 def schema(options: Namespace) -> int:
+    """Prints the JSON Schema of exercise.yaml."""
     sys.stdout.write(json_schema())
     return 0

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from grader.engine import Engine
+from grader.escaping import visible
 from grader.i18n import _
-from grader.text import visible
 
 
 def open_engine(options: Namespace, own_code: bool = False) -> Engine:
@@ -21,11 +21,13 @@ def open_engine(options: Namespace, own_code: bool = False) -> Engine:
 
 
 def job_count(options: Namespace) -> int:
+    """The number that was asked for, or else the cores that this process may use."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
     return options.jobs or cores or 1
 
 
 def warn_of_public_seed(seed: str | None) -> None:
+    """Tells a teacher that students could draw the same hidden cases."""
     from grader.course import DEFAULT_SEED, seed_in_use
 
     if seed_in_use(seed) == DEFAULT_SEED:
@@ -33,6 +35,7 @@ def warn_of_public_seed(seed: str | None) -> None:
 
 
 def note(message: str) -> None:
+    """Writes a remark to standard error, apart from the results."""
     print(visible(message), file=sys.stderr)
 
 

@@ -7,18 +7,28 @@ from argparse import Namespace
 from contextlib import closing
 from pathlib import Path
 
+from grader.course.steps import StepCompiler
 from grader.errors import SandboxError
 from grader.formats.text import GREEN, RED, Style
 from grader.i18n import _
-from grader.limits import Limits
+from grader.model.case import Case
+from grader.model.environment import Environment
+from grader.model.limits import Limits
+from grader.model.observation import Ending
 from grader.sandbox import child
-from grader.sandbox.launch import Forker, Launcher, Profile
+from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session
 
-_PROFILE = Profile(("os", "socket", "sys"), Limits(call_seconds=0.1))
+# With so little time asleep, the probe of time also fails if computing is taken for sleeping.
+_ENVIRONMENT = Environment(
+    names=("is_refused",),
+    modules=("mmap", "os", "socket", "sys"),
+    limits=Limits(call_seconds=0.2, wall_seconds=0.1),
+)
 
 
 def run(options: Namespace) -> int:
+    """Prints each protection. Ends with 3 if one does not work."""
     style = Style.of(sys.stdout)
     print(f"Python {platform.python_version()}, {platform.system()} {platform.release()}\n")
     protections = {
@@ -31,8 +41,8 @@ def run(options: Namespace) -> int:
         "time": _("CPU time is limited"),
     }
     try:
-        with closing(Forker(_PROFILE)) as launcher:
-            working = {name: _works(launcher, name) for name in protections}
+        with closing(Sandbox("kernel")) as sandbox:
+            working = {name: _works(sandbox, name) for name in protections}
     except SandboxError as error:
         working = dict.fromkeys(protections, False)
         print(_("The sandbox cannot start: {cause}").format(cause=error), end="\n\n")
@@ -50,10 +60,10 @@ def run(options: Namespace) -> int:
     return 3
 
 
-def _works(launcher: Launcher, name: str) -> bool:
+def _works(sandbox: Sandbox, name: str) -> bool:
     source = Path(child.__file__).with_name("probes.py").read_text(encoding="utf-8")
-    with Session(launcher, _PROFILE.limits, source, "is_refused") as session:
-        if not session.resume():
-            return False
-        (outcome,) = session.call([pickle.dumps((name,), pickle.HIGHEST_PROTOCOL)], with_text=False)
-    return outcome.kind == "cpu" if name == "time" else outcome.answer is True
+    steps = StepCompiler((), "").call("is_refused", ("name",))
+    with Session(sandbox, _ENVIRONMENT, source) as session:
+        for _case, seen in session.run_public([Case(steps, pickle.dumps((name,)), public=True)]):
+            return seen.last.ending is Ending.CPU if name == "time" else seen.last.value is True
+    return False

@@ -1,10 +1,13 @@
-"""Every command and option, in one place."""
+"""The commands and their options."""
 
 import argparse
 import os
+import sys
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from grader import i18n
+from grader.cli import lti_options, teacher_options
 from grader.i18n import _
 
 
@@ -14,6 +17,29 @@ def requested_language(argv: Sequence[str] | None) -> str:
     early.add_argument("--lang", nargs="?")
     asked: str | None = early.parse_known_args(argv)[0].lang
     return asked if asked in i18n.LANGUAGES else i18n.locale_language()
+
+
+class _Once(argparse.Action):
+    """Stores a value, and refuses a different second one, where argparse would keep the last."""
+
+    def __call__(self, parser: Any, options: Any, value: Any, flag: str | None = None) -> None:
+        if value is not None:
+            given = vars(options).setdefault("_given", {})
+            first = given.setdefault("exercise" if self.dest == "id" else self.dest, value)
+            if first != value:
+                message = _("both {first!r} and {second!r} were given: choose one")
+                raise argparse.ArgumentError(self, message.format(first=first, second=value))
+        setattr(options, self.dest, value)
+
+
+class _Version(argparse.Action):
+    """Looks the version up only when asked, because that is slow to import."""
+
+    def __call__(self, parser: Any, *unused: Any, **also_unused: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"grader {version('grader')} (Python {sys.version.split()[0]})")
+        parser.exit()
 
 
 def _shared_options() -> dict[str, Callable[[argparse.ArgumentParser], object]]:
@@ -42,15 +68,18 @@ def _shared_options() -> dict[str, Callable[[argparse.ArgumentParser], object]]:
 
 
 def build_parser() -> argparse.ArgumentParser:
+    """The parser of every command, with its help in the current language."""
     vars(argparse)["_"] = _  # its own words are in our catalogue, and it has no other hook
     parser = argparse.ArgumentParser(
-        prog="grader", description=_("Checks solutions to Python function exercises.")
+        prog="grader", description=_("Checks solutions to Python exercises.")
     )
+    parser.add_argument("--version", action=_Version, nargs=0, help=_("print the version"))
     commands = parser.add_subparsers(required=True, metavar=_("COMMAND"))
     shared = _shared_options()
 
     def command(name: str, handler: str, summary: str, options: str) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        sub.register("action", None, _Once)
         sub.set_defaults(handler=handler)
         for option in options.split():
             shared[option](sub)
@@ -62,11 +91,23 @@ def build_parser() -> argparse.ArgumentParser:
     check.add_argument("file", metavar="FILE", help=_("the solution, or - for standard input"))
     check.add_argument(
         "--format",
-        choices=("text", "json", "junit", "gradescope"),
+        choices=("text", "json", "html", "junit", "gradescope"),
         default="text",
         help=_("the form of the report"),
     )
     check.add_argument("--watch", action="store_true", help=_("grade again after every save"))
+    check.add_argument("--hint", action="store_true", help=_("say which line to look at"))
+    check.add_argument("--trace", action="store_true", help=_("show a failing call step by step"))
+
+    trying = command(
+        "try", "trying:run", _("run your own calls on your solution"), "exercise course isolation"
+    )
+    trying.add_argument("file", metavar="FILE", help=_("the solution"))
+    trying.add_argument(
+        "code",
+        metavar="CODE",
+        help=_("Python to run, or a program's input; - reads it from standard input"),
+    )
 
     command("list", "student:list_exercises", _("list the exercises"), "course")
     command("show", "student:show", _("print an exercise's statement"), "id exercise course")
@@ -74,13 +115,26 @@ def build_parser() -> argparse.ArgumentParser:
     start.add_argument("--output", metavar="FILE", help=_("the file to write (default: ID.py)"))
 
     batch = command("batch", "teacher:run_batch", _("grade a whole class"), f"{grading} jobs")
-    _add_batch_options(batch)
+    teacher_options.add_batch_options(batch)
     summary = _("write a Gradescope autograder")
     autograder = command("gradescope", "teacher:gradescope", summary, "id exercise course seed")
-    autograder.add_argument("--output", metavar="FILE", help="default: ID-autograder.zip")
+    teacher_options.add_gradescope_options(autograder)
+
+    summary = _("write a practice course without the answers")
+    export = command("export", "export:run", summary, "course seed isolation")
+    export.add_argument("out", metavar="OUT", help=_("the folder to write"))
+    export.add_argument(
+        "ids", nargs="*", metavar="ID", help=_("what to export (default: everything)")
+    )
 
     new = command("new", "author:new", _("scaffold an exercise"), "course")
     new.add_argument("id", metavar="ID", help=_("the exercise"))
+    new.add_argument(
+        "--kind",
+        choices=("function", "class", "program", "array"),
+        default="function",
+        help=_("what a solution is (default: function)"),
+    )
     proving = "id exercise course seed isolation"
     command("verify", "author:verify", _("prove that an exercise is sound"), proving)
     command("schema", "author:schema", _("print the JSON Schema of exercise.yaml"), "")
@@ -94,31 +148,22 @@ def build_parser() -> argparse.ArgumentParser:
     )
     serve.epilog = "Its other settings are environment variables: see docs/deployment.md."
     command("worker", "service:worker", _("grade a platform's submissions from a queue"), serving)
+    summary = _("connect course platforms by LTI 1.3")
+    lti_options.add_commands(commands.add_parser("lti", help=summary, description=summary))
 
     command("doctor", "doctor:run", _("say which protections work on this host"), "")
     return parser
 
 
-def _add_batch_options(batch: argparse.ArgumentParser) -> None:
-    add = batch.add_argument
-    add("path", metavar="PATH", help="a zip from Moodle or Canvas, or a folder")
-    add("--format", choices=("table", "csv", "jsonl"), help="default: by --output, or table")
-    add("--output", metavar="FILE", help="default: standard output")
-    add("--delimiter", choices=(",", ";"), default=",", metavar="C", help="; for a Russian Excel")
-    add("--feedback", metavar="DIR", help="write a report for each student there")
-    add("--gradebook", metavar="FILE", help="the CSV from Moodle or Canvas to fill in")
-    add("--gradebook-column", metavar="NAME", help="the column for the grades")
-    add("--gradebook-output", metavar="FILE", help="default: beside it, ending in -graded")
-    add("--zip-encoding", metavar="NAME", default="utf-8", help="of the file names in a zip")
-
-
 def positive(text: str) -> int:
+    """An option's value as a number from 1 up."""
     if int(text) < 1:
         raise ValueError(text)
     return int(text)
 
 
 def port(text: str) -> int:
+    """An option's value as a TCP port."""
     if int(text) not in range(2**16):
         raise ValueError(text)
     return int(text)

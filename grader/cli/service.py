@@ -1,19 +1,28 @@
 """`grader serve` and `grader worker`."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from grader.cli.common import job_count, open_engine
+from grader.engine import Engine
 from grader.errors import UsageError
 from grader.i18n import current_language
 
+_M_ARENA_MAX = -8  # see mallopt(3)
 _PUBLIC_SEED = "No private seed: any install can draw these hidden cases. Set GRADER_SEED."
+_PRACTICE = "This is a practice course: the stored scores come from no hidden case."
+_NO_EDITOR = (
+    "This install has no code editor, so the page has a plain text box. To get the editor, "
+    "install npm, then run in a clone of the grader: make editor && pip install '.[server]'"
+)
 
 
 @contextmanager
-def _needing(extra: str) -> Iterator[None]:
+def needing(extra: str) -> Iterator[None]:
+    """Turns a missing package into advice on which extra to install."""
     try:
         yield
     except ModuleNotFoundError as error:
@@ -23,45 +32,67 @@ def _needing(extra: str) -> Iterator[None]:
         raise UsageError(f"{error.name} is not installed. {advice}") from None
 
 
-@_needing("server")
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap of its own, and each would grow to the largest job's size."""
+    if sys.platform == "linux":
+        import ctypes
+
+        with suppress(AttributeError):  # musl has one heap, and no such function
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
+def _warn_of_known_cases(engine: Engine) -> None:
+    from grader.course.sources import is_practice
+    from grader.service.logs import log
+
+    if is_practice(engine.course.root):
+        log.warning(_PRACTICE)
+    elif not engine.has_private_seed:
+        log.warning(_PUBLIC_SEED)
+
+
+@needing("server")
 def serve(options: Namespace) -> int:
-    from grader.service import app, logs, rendering, server
+    """Runs the HTTP service until it is told to stop. Returns the exit status."""
+    from grader.service import app, http_server, logs, rendering
     from grader.service.settings import Settings
 
+    _share_one_heap()
     settings = Settings.read()
     logs.configure()
-    with server.listen(options.host, options.port) as listener:
+    with http_server.listen(options.host, options.port) as listener:
         proxied = settings.trusted_proxies or settings.allowed_hosts or settings.public_url
-        public = bool(proxied) or not server.is_loopback(listener)
+        public = bool(proxied) or not http_server.is_loopback(listener)
         chosen = app.Options(
             options.host, public, job_count(options), Path(options.data), current_language()
         )
         with open_engine(options, own_code=not public and not settings.api_token) as engine:
-            if settings.api_token and not engine.has_private_seed:
-                logs.log.warning(_PUBLIC_SEED)
+            if settings.api_token:
+                _warn_of_known_cases(engine)
             if engine.isolation == "process":
                 logs.log.warning("No kernel isolation: a submission can do all that this user can.")
             if settings.database_url and not settings.api_token:
                 logs.log.warning("GRADER_API_TOKEN is not set, so nothing will be stored.")
             if not (rendering.STATIC / "editor.js").is_file():
-                logs.log.info("The page has a plain text box. `make editor` builds the editor.")
+                logs.log.warning(_NO_EDITOR)
             with app.running(engine, settings, chosen) as service:
-                server.run(service, listener, settings)
+                http_server.run(service, listener, settings)
     return 0
 
 
-@_needing("cluster")
+@needing("cluster")
 def worker(options: Namespace) -> int:
+    """Grades a cluster's submissions until it is told to stop. Returns the exit status."""
     from grader.service import logs
     from grader.service.platform import cluster
     from grader.service.settings import Settings
 
+    _share_one_heap()
     settings = Settings.read()
     if not settings.broker_url:
         raise UsageError("a worker needs GRADER_BROKER_URL and GRADER_DATABASE_URL")
     logs.configure()
     with open_engine(options) as engine:
-        if not engine.has_private_seed:
-            logs.log.warning(_PUBLIC_SEED)
+        _warn_of_known_cases(engine)
         cluster.prove_ready(engine, settings)
     return cluster.work(lambda: open_engine(options), settings, job_count(options))

@@ -1,27 +1,47 @@
 """`grader list`, `show` and `start`."""
 
+import os
+import platform
 import shlex
 import sys
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
-from grader.course import Course, statement
-from grader.errors import UsageError
-from grader.formats.text import BOLD, Style, call_lines
+from grader.course import Course, installing, statement
+from grader.course.starter_notebook import starter_notebook
+from grader.errors import CourseError, UsageError
+from grader.escaping import one_line, visible
+from grader.formats.text import BOLD, Style, prompted
 from grader.i18n import _, localised
-from grader.text import one_line, visible
+from grader.model.exercise import Exercise
+from grader.submission.source import is_notebook_name
 
 
 def list_exercises(options: Namespace) -> int:
+    """Prints the ids and titles. A faulty exercise is reported, and the rest are still listed."""
     course, style = Course(options.course), Style.of(sys.stdout)
-    titles = {one_line(each): one_line(localised(course.title(each))) for each in course.ids()}
-    width = max(map(len, titles))
+    titles, lacking, members, status = {}, {}, {}, 0
+    for each in course.ids():
+        try:
+            lacking[one_line(each)] = course.missing_modules(each)
+            members[one_line(each)] = [one_line(name) for name in course.members(each)]
+            titles[one_line(each)] = one_line(localised(course.title(each)))
+        except CourseError as error:
+            print(visible(f"grader: {error}"), file=sys.stderr)
+            status = error.exit_status
+    width = max(map(len, titles), default=0)
     for name, title in titles.items():
         print(f"{style.paint(name.ljust(width), BOLD)}  {'' if title == name else title}".rstrip())
-    return 0
+        if members[name] != [name]:
+            print(f"{'':{width}}  {_('Homework: {ids}').format(ids=', '.join(members[name]))}")
+        if lacking[name]:
+            print(f"{'':{width}}  {installing.advice(lacking[name])}")
+    return status
 
 
 def show(options: Namespace) -> int:
+    """Prints a statement with its examples and checks."""
     from rich.console import Console
     from rich.markdown import Markdown
     from rich.table import Table
@@ -35,24 +55,45 @@ def show(options: Namespace) -> int:
         emoji=False,
         highlight=False,
     )
-    console.print(one_line(localised(exercise.title)), style="bold")
-    print(f"\n{visible(exercise.declaration)}\n")
-    console.print(Markdown(visible(statement.statement(exercise)), code_theme="ansi_dark"))
-    if examples := statement.examples(exercise):
-        console.print(f"\n{_('Examples')}", style="bold")
-    for call, answer in examples:
-        print("\n>>> " + "\n... ".join(call_lines(call, style.width - 6)), answer, sep="\n")
+    # A homework has its own title and text, then each task in full.
+    for part in dict.fromkeys([exercise, *exercise.exercises]):
+        is_task = isinstance(part, Exercise)
+        console.print(("" if part is exercise else "\n") + statement.heading(part), style="bold")
+        print(f"\n{visible(part.declaration)}\n" if is_task and part.declaration else "")
+        markdown = Markdown(visible(statement.own_statement(part)), "ansi_dark", hyperlinks=False)
+        _make_visible(markdown.parsed)
+        console.print(markdown)
+        if examples := statement.examples(part) if is_task else []:
+            console.print(f"\n{_('Examples')}", style="bold")
+        for example in examples:
+            lines = statement.example_lines(example, lambda code: prompted(code, style.width - 6))
+            print("", *lines, sep="\n")
     console.print(f"\n{_('Checks')}\n", style="bold")
     table = Table(_("Check"), _("Points"), _("What it examines"), box=None, pad_edge=False)
     for check in exercise.checks:
         table.add_row(check.id, str(check.points), one_line(localised(check.title)))
     console.print(table)
+    graded_with = _("Solutions are graded with Python {version}.")
+    console.print(f"\n{graded_with.format(version=platform.python_version())}")
     return 0
 
 
+def _make_visible(tokens: list[Any]) -> None:
+    """Parsing Markdown makes new controls, out of entities and the escapes in links."""
+    for token in tokens:
+        token.content = visible(token.content)
+        _make_visible(token.children or [])
+
+
 def start(options: Namespace) -> int:
+    """Writes a starter file, and never overwrites one."""
     exercise = Course(options.course).load(options.id or options.exercise)
-    path, text = Path(options.output or f"{exercise.id}.py"), statement.starter(exercise)
+    path = Path(options.output or f"{exercise.id}.py")
+    if is_notebook_name(path.name):  # its kernel starts in the notebook's folder
+        course = options.course and os.path.relpath(options.course, path.parent)
+        text = starter_notebook(exercise, course)
+    else:
+        text = statement.starter(exercise)
     try:
         with path.open("x", encoding="utf-8") as file:
             file.write(text)

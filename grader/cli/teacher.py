@@ -4,48 +4,78 @@ import io
 import sys
 from argparse import Namespace
 from contextlib import ExitStack
+from datetime import datetime
 from pathlib import Path
 from typing import TextIO
 
-from grader.classroom import batch, outputs, tables
-from grader.classroom.download import open_download
+from grader.classroom import batch, lateness, outputs, tables, workers
 from grader.classroom.gradebook import Gradebook
 from grader.classroom.gradescope import write_autograder
-from grader.classroom.picking import Pick, pick
-from grader.classroom.roster import Student, roster
+from grader.classroom.overwriting import label_outputs, refuse_overwriting
+from grader.classroom.picking import Pick
+from grader.classroom.roster import Student, Wanted
+from grader.classroom.submissions import open_class
+from grader.classroom.summary import Summary
 from grader.cli.common import job_count, note, progress, warn_of_public_seed
+from grader.cli.signals import orderly_stop
 from grader.course import Course, seed_in_use
-from grader.course.exercise import Exercise
+from grader.course.files import refuse_practice
+from grader.course.sources import is_practice
 from grader.errors import UsageError
+from grader.escaping import one_line
 from grader.formats.text import PLAIN, Style
 from grader.i18n import _, current_language
+from grader.model.homework import Assignment
 from grader.report import Isolation
 
 
+@orderly_stop()
 def run_batch(options: Namespace) -> int:
-    exercise = Course(options.course).load(options.exercise, seed_in_use(options.seed))
+    """Grades a class, and writes each output that the options ask for."""
+    course = Course(options.course)
+    if options.gradebook:
+        refuse_practice(course.root)
+    exercise = course.load(options.exercise, seed_in_use(options.seed))
     suffix = Path(options.output or "").suffix.lower().removeprefix(".")
     if suffix in ("xls", "xlsx", "ods"):
         raise UsageError(f"{options.output}: name a .csv file, which a spreadsheet opens")
     options.format = options.format or (suffix if suffix in ("csv", "jsonl") else "table")
+    if options.feedback_format and not options.feedback:
+        raise UsageError("--feedback-format needs --feedback")
     gradebook = _open_gradebook(options, exercise)
-    _refuse_overwriting(options)
-    summary = tables.Summary(exercise)
+    download, given = Path(options.path), _paths(options.gradebook, options.groups)
+    written = _paths(options.output, options.feedback, options.gradebook_output)
+    refuse_overwriting([download, *given], written, exercise.id)
+    wanted = Wanted.of(exercise)
+    summary = Summary(exercise)
     with ExitStack() as stack:
-        picks = _read_class(options, exercise, stack)
-        warn_of_public_seed(options.seed)
+        picks, strays, handed_in = stack.enter_context(
+            open_class(download, wanted, options.zip_encoding, given + written, bool(options.due))
+        )
+        for stray in strays:
+            note(_("{name} belongs to no student, and was not graded.").format(name=stray))
+        late = _late(options.due, handed_in, gradebook)
+        if not is_practice(course.root):
+            warn_of_public_seed(options.seed)
         out = _open_output(options, stack)
-        writers = [summary.add, _row_writer(options, out, exercise, picks)]
+        labels = [student.label for student in picks]
+        marks_late = bool(options.due) or any(late.values())
+        table = tables.row_writer(
+            options.format, out, exercise, options.delimiter, labels, options.hint, marks_late
+        )
+        writers = [summary.add, table]
         if options.feedback:
-            writers.append(stack.enter_context(outputs.feedback_writer(Path(options.feedback))))
+            folder, form = Path(options.feedback), options.feedback_format or "text"
+            writers.append(stack.enter_context(outputs.feedback_writer(folder, form)))
         if gradebook:
             filled = stack.enter_context(outputs.whole_text(Path(options.gradebook_output)))
             writers.append(gradebook.add)
-        _grade(options, exercise, picks, writers)
+        _grade(options, exercise, picks, late, writers)
         if options.format == "table":
             out.write("\n" + summary.render(PLAIN if options.output else Style.of(sys.stdout)))
         if gradebook:
             filled.write(gradebook.text())
+    label_outputs(written, exercise.id)
     if options.output or options.format != "table":
         sys.stderr.write(summary.render(Style.of(sys.stderr)))
     if gradebook:
@@ -53,44 +83,39 @@ def run_batch(options: Namespace) -> int:
     return 0
 
 
-def _open_gradebook(options: Namespace, exercise: Exercise) -> Gradebook | None:
+def _open_gradebook(options: Namespace, exercise: Assignment) -> Gradebook | None:
     if not options.gradebook:
-        if options.gradebook_output or options.gradebook_column:
-            raise UsageError("--gradebook-output and --gradebook-column need --gradebook")
+        if options.gradebook_output or options.gradebook_column or options.groups:
+            raise UsageError("--gradebook-output, --gradebook-column and --groups need --gradebook")
         return None
     path = Path(options.gradebook)
     titles = [exercise.title] if isinstance(exercise.title, str) else [*exercise.title.values()]
-    gradebook = Gradebook(path, options.gradebook_column, [exercise.id, *titles])
+    groups = Path(options.groups) if options.groups else None
+    gradebook = Gradebook(path, options.gradebook_column, [exercise.id, *titles], groups)
     options.gradebook_output = options.gradebook_output or path.with_stem(f"{path.stem}-graded")
     return gradebook
 
 
-def _refuse_overwriting(options: Namespace) -> None:
-    names = (
-        options.path,
-        options.gradebook,
-        options.output,
-        options.gradebook_output,
-        options.feedback,
-    )
-    paths = [Path(name).resolve() for name in names if name]
-    if len(set(paths)) < len(paths):
-        raise UsageError("each input and output needs a name of its own")
+def _late(
+    due: datetime | None, handed_in: dict[Student, lateness.Evidence], gradebook: Gradebook | None
+) -> dict[Student, bool | None]:
+    for student in handed_in:
+        if (
+            gradebook
+            and (member := gradebook.member(student))
+            and (member.status or member.modified)
+        ):
+            handed_in[student] = lateness.in_worksheet(member)
+    late = {student: each.is_late(due) for student, each in handed_in.items()}
+    if count := sum(map(bool, late.values())):
+        note(f"Late submissions, graded with nothing deducted: {count}")
+    for caveat in lateness.caveats(handed_in, due) if due else ():
+        note(one_line(caveat))
+    return late
 
 
-def _read_class(options: Namespace, exercise: Exercise, stack: ExitStack) -> dict[Student, Pick]:
-    path = Path(options.path)
-    entries = stack.enter_context(open_download(path, options.zip_encoding))
-    written = (options.output, options.feedback, options.gradebook, options.gradebook_output)
-    ours, root = [Path(name).resolve() for name in written if name], path.resolve()
-    inside = [each.relative_to(root).parts for each in ours if each.is_relative_to(root)]
-    entries = [e for e in entries if not any(e.parts[: len(parts)] == parts for parts in inside)]
-    files, strays = roster(entries, exercise.function, path.stem if path.is_file() else "")
-    if not files:
-        raise UsageError(f"{path} has no submissions")
-    for stray in strays:
-        note(_("{name} belongs to no student, and was not graded.").format(name=stray))
-    return {student: pick(own, exercise.function) for student, own in files.items()}
+def _paths(*names: str | Path | None) -> list[Path]:
+    return [Path(name) for name in names if name]
 
 
 def _open_output(options: Namespace, stack: ExitStack) -> TextIO:
@@ -105,36 +130,40 @@ def _open_output(options: Namespace, stack: ExitStack) -> TextIO:
     return sys.stdout
 
 
-def _row_writer(
-    options: Namespace, out: TextIO, exercise: Exercise, picks: dict[Student, Pick]
-) -> tables.Writer:
-    if options.format == "csv":
-        return tables.csv_writer(out, exercise, options.delimiter)
-    if options.format == "jsonl":
-        return tables.jsonl_writer(out)
-    return tables.table_writer(out, min(40, max(len(student.label) for student in picks)))
-
-
 def _grade(
-    options: Namespace, exercise: Exercise, picks: dict[Student, Pick], writers: list[tables.Writer]
+    options: Namespace,
+    exercise: Assignment,
+    picks: dict[Student, Pick],
+    late: dict[Student, bool | None],
+    writers: list[tables.Writer],
 ) -> None:
     isolation: Isolation = options.isolation or "kernel"
-    job = batch.Job(
-        options.course, options.seed, isolation, exercise.id, current_language(), options.staff
+    job = workers.Job(
+        options.course,
+        options.seed,
+        isolation,
+        exercise.id,
+        current_language(),
+        options.staff,
+        options.hint,
     )
     jobs = min(job_count(options), len(picks))
-    with batch.workers(jobs) as pool, progress(exercise.id) as advance:
+    with workers.started(job, jobs) as pool, progress(exercise.id) as advance:
         advance(_("grading"), 0, len(picks))
-        for done, row in enumerate(batch.rows(pool, job, exercise, picks), 1):
+        for done, row in enumerate(batch.rows(pool, exercise, isolation, picks), 1):
             for write in writers:
-                write(row)
+                write(row._replace(late=late[row.student]))
             advance(_("grading"), done, len(picks))
 
 
+@orderly_stop()
 def gradescope(options: Namespace) -> int:
+    """Writes the autograder of an exercise or a homework."""
+    refuse_practice(Course(options.course).root)  # an autograder gives final grades
     exercise = Course(options.course).load(options.id or options.exercise)
     path = Path(options.output or f"{exercise.id}-autograder.zip")
     with outputs.whole_file(path) as draft:
-        write_autograder(draft, exercise, options.seed, current_language())
-    note(f"Wrote {path}. It holds the reference and the seed: keep it from students.")
+        write_autograder(draft, exercise, options.seed, current_language(), options.python)
+    note(f"Wrote {path}, which grades with Python {options.python}.")
+    note("It holds the reference and the seed: keep it from students.")
     return 0
