@@ -7,6 +7,7 @@ title:
   ru: От изображений к батчам
 tolerance: 1e-6
 optional_modules: [numpy]
+limits: {call_seconds: 0.15, seconds_per_kib: 0.13, reserve_seconds: 0.2}
 
 checks:
   - id: answer_format

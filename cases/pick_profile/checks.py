@@ -161,9 +161,19 @@ def draw_multi_axis_distance(rng: Random, size: int) -> Arguments:
     room = [draft.reach - 1] * draft.rank
     base = rng.randint(0, sum(room) * 2 // 3 - window + 1)
     totals = rng.sample(range(base, base + window), draft.count)
-    return draft.finish(
-        [draft.around([1 + step for step in _split(rng, total, room)]) for total in totals]
-    )
+    if size == FULL_SIZE:
+        totals = [base, base + 1]
+        draft.count = len(totals)
+    rivals = [draft.around([1 + step for step in _split(rng, total, room)]) for total in totals]
+    if size == FULL_SIZE:
+        # Nearer by 1 but larger by over 2**40, against a key of distance * constant + sum.
+        # An axis adds under 2**31 to the sum, and many more would fail right recursive solutions.
+        extra = 540
+        draft.shape += [2] * extra
+        for profile, top in zip(rivals, (2**31 - 1, 3), strict=True):
+            for bound, value in zip(profile, (1, 2, top), strict=True):
+                bound += [value] * extra
+    return draft.finish(rivals)
 
 
 def draw_on_boundary(rng: Random, size: int) -> Arguments:

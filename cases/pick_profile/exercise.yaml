@@ -4,6 +4,7 @@ function: pick_profile
 title:
   en: Choosing a TensorRT profile
   ru: Выбор профиля TensorRT
+limits: {call_seconds: 0.02, seconds_per_kib: 0.03, reserve_seconds: 0.2}
 
 checks:
   - id: answer_format

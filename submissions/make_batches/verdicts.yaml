@@ -4,6 +4,7 @@
 lazy_loader.py: {}
 numpy_float32.py: {}
 numpy_float64.py: {}
+numpy_pixel_loops.py: {}
 plain_loops.py: {}
 slices.py: {}
 

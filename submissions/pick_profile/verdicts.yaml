@@ -123,6 +123,8 @@ optimal_minus_shape.py:
   mistake: optimal_minus_shape
 packed_score.py:
   failed: [multi_axis_distance]
+packed_score_wide.py:
+  failed: [multi_axis_distance]
 prints_answer.py:
   failed: [examples, single_match, multi_axis_distance, on_boundary, past_boundary, tie_distance,
     tie_distance_and_max, fixed_axis, rank_mismatch, single_axis]

@@ -46,12 +46,12 @@ def test_reference_agrees_with_the_oracle(image, reverse):
 def test_every_case_is_valid_and_expects_the_oracles_answer(seed):
     exercise = Course().load("diagonal_scan", seed=seed)
     large = set()
-    for check in exercise.checks:
+    for check in exercise.case_checks:
         for case in (*check.cases, *exercise.pool(check)):
             image, reverse = case.args
             assert type(reverse) is bool and len(set(map(len, image))) <= 1, case.origin
             assert {type(value) for row in image for value in row} <= {int}, case.origin
-            assert case.expected == oracle(image, reverse), case.origin
+            assert case.answer == oracle(image, reverse), case.origin
             if sum(map(len, image)) > 10_000:
                 large.add((check.id, len(image), len(image[0]), reverse))
     # The statement promises this size, and slow code should lose one check only.

@@ -48,14 +48,16 @@ def test_reference_agrees_with_the_oracle(arguments):
 @pytest.mark.parametrize("seed", ["public", "a", "осень"])
 def test_every_case_is_valid_and_expects_the_oracles_answer(seed):
     exercise = Course().load("make_batches", seed=seed)
-    for case in (c for check in exercise.checks for c in (*check.cases, *exercise.pool(check))):
+    for case in (
+        c for check in exercise.case_checks for c in (*check.cases, *exercise.pool(check))
+    ):
         samples, mean, std, batch_size = case.args
         assert batch_size > 0 and len(mean) == len(std) and min(std) > 0, case.origin
         if samples:
             images = np.array([image for image, _ in samples])  # raises if their sizes differ
             assert images.shape[3:] == (len(mean),) and images.dtype.kind == "i", case.origin
             assert 0 <= images.min() <= images.max() <= 255, case.origin
-        assert_right(case.expected, *case.args)
+        assert_right(case.answer, *case.args)
 
 
 def test_numpy_passes_under_kernel_isolation_even_in_float32(grader):

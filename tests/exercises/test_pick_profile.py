@@ -186,8 +186,8 @@ def test_only_the_two_examples_are_public(exercise):
         ([1, 3, 640, 640], [8, 3, 640, 640], [32, 3, 640, 640]),
         ([1, 3, 640, 640], [4, 3, 640, 640], [8, 3, 640, 640]),
     ]
-    public = [case for check in exercise.checks for case in check.cases if case.public]
-    assert [(case.args, case.expected) for case in public] == [
+    public = [case for case in exercise.cases if case.public]
+    assert [(case.args, case.answer) for case in public] == [
         ((profiles, [4, 3, 640, 640]), 1),
         ((profiles, [16, 3, 640, 640]), 0),
     ]
@@ -202,7 +202,7 @@ def test_cases_are_valid(every_case):
             assert type(profile) is tuple
             assert [type(part) for part in profile] == [list, list, list]
             assert all(low <= best <= high for low, best, high in zip(*profile, strict=True))
-        assert case.expected == oracle(profiles, shape)
+        assert case.answer == oracle(profiles, shape)
 
 
 def test_no_list_is_shared_within_a_case(every_case):
@@ -265,7 +265,7 @@ def test_both_sides_of_each_clause_occur(hidden):
 
 def test_winners_stand_first_last_and_between(hidden):
     for topic in set(TOPICS) - {"no_match", "empty_profiles"}:
-        places = {(case.expected, len(case.args[0]) - 1) for case in hidden[topic]}
+        places = {(case.answer, len(case.args[0]) - 1) for case in hidden[topic]}
         indexes = {(index, last) for index, last in places if index is not None}
         assert any(index == 0 for index, _ in indexes), topic
         assert any(index > 0 for index, _ in indexes), topic
@@ -276,11 +276,11 @@ def test_winners_stand_first_last_and_between(hidden):
 
 def test_none_is_mixed_in_wherever_it_can_be(hidden):
     for topic in ("past_boundary", "fixed_axis", "rank_mismatch", "single_axis"):
-        assert {case.expected is None for case in hidden[topic]} == {False, True}, topic
+        assert {case.answer is None for case in hidden[topic]} == {False, True}, topic
 
 
 def test_no_constant_earns_more_than_four_points(exercise):
-    answers = [{case.expected for case in check.cases} for check in exercise.checks if check.cases]
+    answers = [{case.answer for case in check.cases} for check in exercise.case_checks]
     rules = len(exercise.checks) - len(answers)
     for constant in set().union(*answers):
         assert rules + answers.count({constant}) <= 4
@@ -290,11 +290,11 @@ def test_cases_are_wide_yet_cheap(hidden):
     cases = [case for topic in TOPICS for case in hidden[topic]]
     arguments = [case.args for case in cases]
     assert max(len(profiles) for profiles, _ in arguments) >= 300
-    assert max(case.expected or 0 for case in cases) > 256
-    assert max(len(shape) for _, shape in arguments) >= 40
+    assert max(case.answer or 0 for case in cases) > 256
+    assert max(len(shape) for _, shape in arguments) > 2**40 // 2**31
     assert max(max(integers(*pair)) for pair in arguments) == 2**31 - 1
     assert any(len(set(map(repr, profiles))) < len(profiles) - 10 for profiles, _ in arguments)
-    assert sum(len(integers(*pair)) for pair in arguments) < 6500
+    assert sum(len(integers(*pair)) for pair in arguments) < 10_000
 
 
 def test_feedback_is_tiny_and_apart_from_the_hidden_cases(hidden, pools):
@@ -310,13 +310,20 @@ def test_feedback_is_tiny_and_apart_from_the_hidden_cases(hidden, pools):
 def test_rare_misreadings_are_caught_and_shown(name, hidden, pools):
     topic, change = RARE_MISREADINGS[name]
     for cases in (hidden[topic], pools[topic]):
-        assert all(misread(*case.args) == case.expected for case in cases)
-        assert any(misread(*case.args, **change) != case.expected for case in cases)
+        assert all(misread(*case.args) == case.answer for case in cases)
+        assert any(misread(*case.args, **change) != case.answer for case in cases)
 
 
 def test_mistakes_are_caught_shown_and_told_apart(exercise, hidden, pools):
+    every = [case for topic in TOPICS for case in (*hidden[topic], *pools[topic])]
+    predicted = exercise.predict(exercise.mistakes, every)
+
+    def answer(mistake, case):
+        outcome = predicted[mistake, case].last
+        return outcome.text or outcome.value
+
     def is_wrong(mistake, cases):
-        return any(mistake.answer(case) != case.expected for case in cases)
+        return any(answer(mistake, case) != case.answer for case in cases)
 
     for mistake in exercise.mistakes:
         failed = [topic for topic in TOPICS if is_wrong(mistake, hidden[topic])]
@@ -326,6 +333,6 @@ def test_mistakes_are_caught_shown_and_told_apart(exercise, hidden, pools):
         alike = [
             other.id
             for other in exercise.mistakes
-            if all(other.answer(case) == mistake.answer(case) for case in shown)
+            if all(answer(other, case) == answer(mistake, case) for case in shown)
         ]
         assert alike == [mistake.id]

@@ -1,0 +1,11 @@
+"""Wrong: adds the padding once."""
+
+height, width = map(int, input("Image: ").split())
+kernel, stride, padding, dilation = map(int, input("Layer: ").split())
+window = dilation * (kernel - 1) + 1
+height += padding
+width += padding
+if window > height or window > width:
+    print("impossible")
+else:
+    print((height - window) // stride + 1, (width - window) // stride + 1)

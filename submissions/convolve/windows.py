@@ -1,0 +1,8 @@
+"""Right: multiplies every window by the flipped kernel."""
+
+import numpy as np
+
+
+def convolve(image, kernel):
+    windows = np.lib.stride_tricks.sliding_window_view(image, kernel.shape)
+    return (windows * kernel[::-1, ::-1]).sum(axis=(2, 3))

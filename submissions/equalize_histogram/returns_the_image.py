@@ -1,0 +1,5 @@
+"""Wrong: guesses."""
+
+
+def equalize_histogram(image):
+    return image

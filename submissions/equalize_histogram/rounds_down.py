@@ -1,0 +1,12 @@
+"""Wrong: lets the cast drop the fraction."""
+
+import numpy as np
+
+
+def equalize_histogram(image):
+    if image.min() == image.max():
+        return image
+    cdf = np.histogram(image, bins=256, range=(0, 256))[0].cumsum()
+    darkest = cdf[cdf > 0][0]
+    levels = (cdf[image] - darkest) / (image.size - darkest) * 255
+    return levels.astype(np.uint8)

@@ -1,0 +1,6 @@
+"""Wrong: swaps views without a copy."""
+
+
+def flip_in_place(image):
+    for x in range(image.shape[1] // 2):
+        image[:, x], image[:, -1 - x] = image[:, -1 - x], image[:, x]

@@ -1,0 +1,5 @@
+"""Wrong: guesses."""
+
+
+def iou(a, b):
+    return 0

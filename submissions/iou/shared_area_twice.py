@@ -1,0 +1,11 @@
+"""Wrong: takes the sum of the areas as the union."""
+
+
+def area(x1, y1, x2, y2):
+    return max(0, x2 - x1) * max(0, y2 - y1)
+
+
+def iou(a, b):
+    shared = area(max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3]))
+    union = area(*a) + area(*b)
+    return shared / union if union else 0.0

@@ -1,0 +1,5 @@
+"""Wrong: guesses."""
+
+
+def nms(boxes, scores, threshold):
+    return []

@@ -1,0 +1,24 @@
+"""Wrong: loses the digits of the variance on large values."""
+
+import math
+
+
+class RunningStats:
+    def __init__(self):
+        self.values = []
+        self.count = 0
+
+    def add(self, value):
+        if math.isnan(value) or math.isinf(value):
+            raise ValueError(value)
+        self.count += 1
+        self.values.append(value)
+
+    def mean(self):
+        if not self.values:
+            raise ValueError("empty")
+        return sum(self.values) / self.count
+
+    def variance(self):
+        mean = self.mean()
+        return sum(value**2 for value in self.values) / self.count - mean**2

@@ -1,0 +1,25 @@
+"""Wrong: all objects share one list."""
+
+import math
+
+
+class RunningStats:
+    values = []
+
+    def __init__(self):
+        self.count = 0
+
+    def add(self, value):
+        if math.isnan(value) or math.isinf(value):
+            raise ValueError(value)
+        self.count += 1
+        self.values.append(value)
+
+    def mean(self):
+        if not self.values:
+            raise ValueError("empty")
+        return sum(self.values) / self.count
+
+    def variance(self):
+        mean = self.mean()
+        return sum((value - mean) ** 2 for value in self.values) / self.count
