@@ -16,6 +16,7 @@ from grader.course import Course
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLES = ROOT / "submissions" / "pick_profile"
 RIGHT = (SAMPLES / "plain_loop.py").read_text(encoding="utf-8")
+LOOP = "def pick_profile(profiles, shape):\n    while True:\n        pass\n"
 GRADER = str(Path(sys.executable).with_name("grader"))
 
 _TEST = """import copy
@@ -37,18 +38,19 @@ def distinct(source: str) -> str:
     return f"{source}\nSERIAL = {next(_serial)}\n"
 
 
-def right_and_wrong() -> tuple[list[str], list[str]]:
-    declared = yaml.safe_load((SAMPLES / "verdicts.yaml").read_text("utf-8"))
-    sources = {name: (SAMPLES / name).read_text("utf-8") for name in declared}
+def right_and_wrong(exercise: str = "pick_profile") -> tuple[list[str], list[str]]:
+    folder = ROOT / "submissions" / exercise
+    declared = yaml.safe_load((folder / "verdicts.yaml").read_text("utf-8"))
+    sources = {name: (folder / name).read_text("utf-8") for name in declared}
     return [sources[n] for n in sources if not declared[n]], [
         sources[n] for n in sources if declared[n]
     ]
 
 
 def prepare_pytest(folder: Path) -> None:
-    checks = Course().load("pick_profile").checks
+    checks = Course().load("pick_profile").case_checks
     in_turn = itertools.chain.from_iterable(itertools.zip_longest(*(c.cases for c in checks)))
-    cases = [(case.args, case.expected) for case in in_turn if case and len(case.pickled) < 400]
+    cases = [(case.args, case.answer) for case in in_turn if case and len(case.pickled) < 400]
     (folder / "test_solution.py").write_text(_TEST.format(cases=cases[:40]))
     (folder / "solution.py").write_text(RIGHT, encoding="utf-8")
 

@@ -28,8 +28,8 @@ def main() -> None:
     for times in (1, 10, 30):
         with tempfile.TemporaryDirectory() as name:
             enlarged(Path(name), times)
-            load = partial(Course(name).load, "pick_profile")
-            count = sum(len(check.cases) for check in load().checks)
+            load = partial(Course(name).load_exercise, "pick_profile")
+            count = len(load().cases)
             loading = median(common.seconds(load) for _ in range(5))
             with Grader(name) as grader:
                 grade = partial(grader.grade, "pick_profile", common.RIGHT)
@@ -39,7 +39,7 @@ def main() -> None:
             memory = common.peak_mib([common.GRADER, "check", solution, "--course", name])
         timing = f"load {1000 * loading:.0f} ms, grade {1000 * warm:.0f} ms"
         print(f"{count:5} cases: {timing}, cold check {memory:.0f} MiB")
-    for exercise in Course().ids():
+    for exercise in Course().exercise_ids():
         command = [common.GRADER, "verify", exercise]
         run = partial(subprocess.run, command, check=True, capture_output=True)
         print(f"verify {exercise}: {common.seconds(run):.1f} s")

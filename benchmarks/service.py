@@ -1,13 +1,14 @@
-"""The guest check and both platform set-ups under 16 clients, against the library's throughput."""
+"""The guest check and both platform set-ups under 16 clients, with and without endless loops."""
 
 import http.client
 import json
 import os
 import shutil
+import sys
 import tempfile
 import threading
 import time
-from collections import defaultdict
+import uuid
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -19,29 +20,33 @@ import sqlalchemy as sa
 from benchmarks import common
 from grader import Grader
 from grader.service.platform.database import Database
-from grader.service.platform.tables import submissions
+from grader.service.platform.schema import results, submissions
 from tests.service import running
 
 CLIENTS = 16
-REQUESTS = 1000
-ROUNDS = 3
-LOOP = "def pick_profile(profiles, shape):\n    while True:\n        pass\n"
+REQUESTS = 500
+ROUNDS = int(sys.argv[1]) if __name__ == "__main__" and sys.argv[1:] else 3
+MIXES = (0, 50, 10)  # one in so many is a loop
 _HEADERS = {"Content-Type": "application/json", "Authorization": f"Bearer {running.TOKEN}"}
 
 
-def under_load(port: int, path: str, sources: list[str], **fields: str) -> list[float]:
-    """Each request's seconds. The client shares the cores, so it is the lightest there is."""
+def under_load(
+    port: int, path: str, sources: list[str], **fields: str
+) -> list[tuple[float, bytes]]:
+    """Each request's seconds and answer. The client shares the cores, so it is a light one."""
     own = threading.local()
 
-    def send(source: str) -> float:
+    def send(source: str) -> tuple[float, bytes]:
         if not hasattr(own, "connection"):
             own.connection = http.client.HTTPConnection("127.0.0.1", port)
-        body = json.dumps({"source": common.distinct(source), **fields})
+        learner = {"learner": uuid.uuid4().hex} if fields else {}
+        body = json.dumps({"source": common.distinct(source), **fields, **learner})
         started = time.perf_counter()
         own.connection.request("POST", path, body.encode(), _HEADERS)
         answer = own.connection.getresponse()
-        assert answer.read() and answer.status in (200, 202), answer.status
-        return time.perf_counter() - started
+        content = answer.read()
+        assert answer.status in (200, 202), content
+        return time.perf_counter() - started, content
 
     with ThreadPoolExecutor(CLIENTS) as clients:
         return list(clients.map(send, sources))
@@ -54,28 +59,38 @@ def library_rate(grader: Grader, threads: int) -> float:
         return REQUESTS / common.seconds(lambda: list(pool.map(grade, sources)))
 
 
-def guest_figures(port: int, loops: bool) -> tuple[float, ...]:
-    """Requests a second, then the median and p99 in ms of those that are not loops."""
-    sources = [LOOP if loops and n % 50 == 25 else common.RIGHT for n in range(REQUESTS)]
-    started = time.perf_counter()
-    times = under_load(port, "/v1/exercises/pick_profile/check", sources)
-    rate = REQUESTS / (time.perf_counter() - started)
-    honest = [1000 * took for took, source in zip(times, sources, strict=True) if source != LOOP]
-    return rate, median(honest), quantiles(honest, n=100)[-1]
+def mix(one_in: int) -> list[str]:
+    return [common.LOOP if one_in and n % one_in == 5 else common.RIGHT for n in range(REQUESTS)]
 
 
-def platform_rate(port: int, url: str) -> tuple[float]:
-    """From the first request until the last result is in the database."""
+def guest_waits(port: int, sources: list[str]) -> list[float]:
+    return [took for took, _ in under_load(port, "/v1/exercises/pick_profile/check", sources)]
+
+
+def platform_waits(port: int, url: str, sources: list[str]) -> list[float]:
+    """From each attempt's arrival until its result is stored. Returns when the last one is."""
     waiting = sa.select(submissions.c.id).where(submissions.c.due_at.is_not(None)).limit(1)
+    waits = sa.select(submissions.c.id, results.c.recorded_at - submissions.c.submitted_at)
     with closing(Database(url)) as database:
-        started = time.perf_counter()
-        sources = [common.RIGHT] * REQUESTS
-        under_load(port, "/v1/submissions", sources, exercise="pick_profile", learner="one")
+        answers = under_load(port, "/v1/submissions", sources, exercise="pick_profile")
         while True:
             with database.transaction() as db:
                 if not db.execute(waiting).first():
-                    return (REQUESTS / (time.perf_counter() - started),)
+                    joined = waits.join(results, results.c.submission == submissions.c.id)
+                    by_id = {row[0]: row[1] for row in db.execute(joined)}
+                    return [by_id[json.loads(body)["id"]] for _, body in answers]
             time.sleep(0.05)
+
+
+def figures(waits_of: Callable[[list[str]], list[float]], one_in: int) -> tuple[float, ...]:
+    """Verdicts a second until the very last, then the median and p99 in ms of all but loops."""
+    sources, started = mix(one_in), time.perf_counter()
+    waits = waits_of(sources)
+    rate = REQUESTS / (time.perf_counter() - started)
+    others = [
+        1000 * took for took, source in zip(waits, sources, strict=True) if source != common.LOOP
+    ]
+    return rate, median(others), quantiles(others, n=100)[-1]
 
 
 def start_postgresql(stack: ExitStack) -> str:
@@ -94,24 +109,25 @@ def main() -> None:
         embedded = enter(running.Server(api_token=running.TOKEN, database_url=sqlite))
         cluster = enter(running.Server(api_token=running.TOKEN, **shared))
         worker = enter(running.Process("worker", **shared))
-        measures: dict[str, Callable[[], tuple[float, ...]]] = {
-            "library, best of 2 to 4 threads": lambda: (
-                max(library_rate(grader, threads) for threads in (2, 3, 4)),
-            ),
-            "guest": partial(guest_figures, guest.port, loops=False),
-            "guest, 1 in 50 a loop": partial(guest_figures, guest.port, loops=True),
-            "embedded": partial(platform_rate, embedded.port, sqlite),
-            "PostgreSQL, Redis, a worker": partial(platform_rate, cluster.port, postgresql),
+        set_ups = {
+            "guest": partial(guest_waits, guest.port),
+            "embedded": partial(platform_waits, embedded.port, sqlite),
+            "Celery": partial(platform_waits, cluster.port, postgresql),
         }
-        rounds = defaultdict(list)
-        for _ in range(ROUNDS):
-            for name, measure in measures.items():
-                rounds[name].append(measure())
         print(f"{common.machine()}; medians of {ROUNDS} rounds of {REQUESTS}")
-        for name, figures in rounds.items():
-            rate, *latency = map(median, zip(*figures, strict=True))
-            tail = ", median {:.0f} ms, p99 {:.0f} ms".format(*latency) if latency else ""
-            print(f"{name:32} {rate:4.0f} a second{tail}")
+        best = max(library_rate(grader, threads) for threads in (2, 3, 4))
+        print(f"library, best of 2 to 4 threads: {best:.0f} a second", flush=True)
+        for name, waits_of in set_ups.items():
+            waits_of(mix(10)[:20])
+            rounds = [[figures(waits_of, one_in) for one_in in MIXES] for _ in range(ROUNDS)]
+            rows = [[*map(median, zip(*each, strict=True))] for each in zip(*rounds, strict=True)]
+            for one_in, (rate, middle, p99) in zip(MIXES, rows, strict=True):
+                print(
+                    f"{name:8} {f'1 in {one_in}' if one_in else 'no loops':8} {rate:4.0f} a second "
+                    f"({rate / rows[0][0]:4.0%}), others' median {middle:5.0f} ms, "
+                    f"p99 {p99:5.0f} ms ({p99 / rows[0][2]:.1f}x)",
+                    flush=True,
+                )
         for name, each in (("guest", guest), ("embedded", embedded), ("worker", worker)):
             print(f"{name}, memory at rest: {common.tree_kib(each.process.pid) / 1024:.0f} MiB")
 

@@ -1,0 +1,98 @@
+"""Array exercises: 30 small cases against plain pytest, and then 10 and 100 full HD images."""
+
+import sys
+import tempfile
+from pathlib import Path
+from statistics import median
+
+from benchmarks import common
+from grader import Grader
+from grader.course import Course
+from grader.values.printing import literal
+
+ROUNDS = 15
+REPEATS = 20
+
+_SOLUTION = "import numpy as np\n\ndef invert(image):\n    return np.subtract(255, image)\n"
+_EXERCISE = """
+function: invert
+modules: [numpy]
+checks:
+  - {{id: inverts, generator: image, count: {count}}}
+  - {{id: unchanged, rule: inputs_unchanged}}
+"""
+_GENERATOR = """
+import numpy as np
+
+def image(rng, size):
+    return (np.random.default_rng(rng.getrandbits(32)).integers(256, size={shape}, dtype="uint8"),)
+"""
+_TEST = """
+import numpy as np
+import pytest
+from solution import invert
+
+@pytest.mark.parametrize("image, expected", {cases})
+def test_case(image, expected):
+    before = image.copy()
+    np.testing.assert_array_equal(invert(image), expected, strict=True)
+    np.testing.assert_array_equal(image, before)
+"""
+
+
+def write_course(root: Path, count: int, shape: tuple[int, ...]) -> Path:
+    """A course whose one exercise inverts so many images, with a right solution beside it."""
+    files = {
+        "cases/invert/exercise.yaml": _EXERCISE.format(count=count),
+        "cases/invert/checks.py": _GENERATOR.format(shape=shape),
+        "reference/invert.py": _SOLUTION,
+        "solution.py": _SOLUTION,
+    }
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text, encoding="utf-8")
+    return root
+
+
+def _warm_seconds(grader: Grader) -> float:
+    def grade() -> None:
+        assert grader.grade("invert", common.distinct(_SOLUTION)).status == "passed"
+
+    return common.seconds(grade)
+
+
+def _small_cases(root: Path) -> None:
+    cases = [(*case.values, case.answer) for case in Course(root).load("invert").cases]
+    (root / "test_solution.py").write_text(_TEST.format(cases=literal(cases)), encoding="utf-8")
+    plain, warm = [], []
+    with Grader(root) as grader:
+        _warm_seconds(grader)
+        common.run_pytest(root)
+        for _ in range(ROUNDS):
+            plain.append(common.seconds(lambda: common.run_pytest(root)))
+            warm += [_warm_seconds(grader) for _ in range(REPEATS)]
+    ratio = median(plain) / median(warm)
+    print(f"plain pytest, 30 cases  {1000 * median(plain):7.1f} ms")
+    print(f"warm grade              {1000 * median(warm):7.1f} ms  {ratio:.0f} times faster")
+
+
+def _large_images(root: Path, count: int) -> None:
+    with Grader(root) as grader:
+        first = _warm_seconds(grader)
+        warm = median(_warm_seconds(grader) for _ in range(3))
+    check = [sys.executable, "-m", "grader", "check", "--course", str(root)]
+    memory = common.peak_mib([*check, str(root / "solution.py")], interval=0.05)
+    print(f"{count:3} images: first grade {first:.2f} s, warm {warm:.2f} s, peak {memory:.0f} MiB")
+
+
+def main() -> None:
+    """Prints the figures."""
+    print(f"{common.machine()}; medians of {ROUNDS} rounds")
+    with tempfile.TemporaryDirectory() as name:
+        _small_cases(write_course(Path(name, "small"), 30, (8, 8, 3)))
+        for count in (10, 100):
+            _large_images(write_course(Path(name, str(count)), count, (1080, 1920, 3)), count)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,5 @@
+"""The reference solution."""
+
+
+def remove_extras(lst):
+    return list(dict.fromkeys(lst))

@@ -1,0 +1,37 @@
+"""What Linux tells of the processes that a benchmark has started."""
+
+import ctypes
+import os
+from pathlib import Path
+
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+def adopt_orphans() -> None:
+    """From now on, a process that outlives its parent stays among this one's descendants."""
+    if ctypes.CDLL(None, use_errno=True).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0):
+        raise OSError(ctypes.get_errno(), "cannot adopt orphans")
+
+
+def _tree(pid: int) -> dict[int, list[str]]:
+    """The fields of `stat` that follow the name, for a process and its descendants."""
+    try:
+        found = {pid: Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()}
+        tasks = Path(f"/proc/{pid}/task").glob("*/children")
+        children = [int(child) for task in tasks for child in task.read_text().split()]
+    except OSError:
+        return {}
+    for child in children:
+        found |= _tree(child)
+    return found
+
+
+def descendants(pid: int) -> list[int]:
+    """Those that have not ended."""
+    return [each for each, stat in _tree(pid).items() if each != pid and stat[0] != "Z"]
+
+
+def cpu_seconds(pid: int) -> float:
+    """User and system time of a process and its descendants, with those that have ended."""
+    ticks = sum(int(field) for stat in _tree(pid).values() for field in stat[11:15])
+    return ticks / os.sysconf("SC_CLK_TCK")

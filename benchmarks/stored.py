@@ -1,0 +1,87 @@
+"""Fills a database with copies of real attempts, and measures what it stores."""
+
+import random
+import tempfile
+import uuid
+from collections.abc import Sequence
+from contextlib import closing
+
+import sqlalchemy as sa
+
+from grader.service.platform import enrolments, schema
+from grader.service.platform.compression import Compressed
+from grader.service.platform.database import Database
+from tests.service import running
+
+
+def _as_stored(table: sa.Table) -> sa.TableClause:
+    """Compressed values stay so, or each copy would be compressed anew."""
+    columns = (
+        sa.column(each.name, sa.LargeBinary() if isinstance(each.type, Compressed) else each.type)
+        for each in table.c
+        if each.name != "number"
+    )
+    return sa.table(table.name, *columns)
+
+
+_SUBMISSIONS, _RESULTS = _as_stored(schema.submissions), _as_stored(schema.results)
+
+
+def _submit(server: running.Server, source: str, lang: str) -> str:
+    body = {"exercise": "pick_profile", "learner": "first", "source": source, "lang": lang}
+    return str(server.http.post("/v1/submissions", json=body).json()["id"])
+
+
+class RealAttempts:
+    """The rows that a server stores for `pick_profile` solutions, each with its language."""
+
+    def __init__(self, solutions: list[tuple[str, str]]) -> None:
+        self._chance = random.Random(0)
+        with tempfile.TemporaryDirectory() as folder:
+            url = f"sqlite:///{folder}/db"
+            with running.Server(api_token=running.TOKEN, database_url=url) as server:
+                for each in [_submit(server, *solution) for solution in solutions]:
+                    assert server.finished(each)["state"] == "graded"
+            with closing(Database(url)) as database, database.transaction() as db:
+                self._rows = [row._asdict() for row in db.execute(_SUBMISSIONS.select())]
+                self._results = {r.submission: r._asdict() for r in db.execute(_RESULTS.select())}
+
+    def copy(
+        self, database: Database, learners: list[str], places: list[enrolments.Placement], each: int
+    ) -> list[int]:
+        """Enrols every learner at every placement, with `each` attempts. Gives the enrolments.
+
+        The attempts are drawn at random, and each learner's rows are scattered as real ones are.
+        """
+        with database.transaction() as db:
+            numbers = [enrolments.place(db, place) for place in places]
+            new = [{"learner": name, "placement": n} for n in numbers for name in learners]
+            enrol = schema.enrolments.insert().returning(schema.enrolments)
+            enrolled = db.execute(enrol, new).all()
+            for _ in range(each):
+                self._add_one_each(db, enrolled)
+            if db.dialect.name == "postgresql":  # or it plans the recounts for empty tables
+                db.execute(sa.text("ANALYZE"))
+            for enrolment in enrolled:
+                enrolments.recount(db, enrolment)
+        return [enrolment.number for enrolment in enrolled]
+
+    def _add_one_each(self, db: sa.Connection, enrolled: Sequence[enrolments.Enrolment]) -> None:
+        rows, results = [], []
+        for enrolment in enrolled:
+            row, new_id = self._chance.choice(self._rows), str(uuid.uuid4())
+            own = {"id": new_id, "idempotency_key": str(uuid.uuid4())}
+            rows.append(row | own | {"learner": enrolment.learner, "enrolment": enrolment.number})
+            results.append(self._results[row["id"]] | {"submission": new_id})
+        db.execute(_SUBMISSIONS.insert(), rows)
+        db.execute(_RESULTS.insert(), results)
+
+
+def stored_bytes(database: Database) -> int:
+    """The size of all tables and indexes, with the room that is unused in their pages."""
+    with database.transaction() as db:
+        if db.dialect.name == "sqlite":
+            size = "page_count * page_size FROM pragma_page_count, pragma_page_size"
+        else:
+            size = "sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables"
+        return int(db.scalar(sa.text(f"SELECT {size}")))
