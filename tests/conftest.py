@@ -3,6 +3,7 @@ import os
 import shutil
 import signal
 import sys
+import tempfile
 
 import pytest
 
@@ -46,9 +47,14 @@ def program():
     return find
 
 
-def pytest_configure():
+def pytest_configure(config):
+    # Every run starts with an empty cache of its own, which the commands under test inherit.
+    os.environ["XDG_CACHE_HOME"] = cache = tempfile.mkdtemp(prefix="grader-test-cache-")
+    config.add_cleanup(functools.partial(shutil.rmtree, cache, ignore_errors=True))
     # A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    if sys.platform != "win32":
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)  # as nohup ignores this one
 
 
 def pytest_collection_modifyitems(items):
