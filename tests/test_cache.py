@@ -143,6 +143,32 @@ def test_a_reference_that_reads_a_file_is_never_cached(make_course, tmp_path, re
         assert status(course, source) == "passed"
 
 
+@pytest.mark.parametrize(
+    ("moment", "build_count"),
+    [
+        ("numpy.datetime64('now')", 2),
+        ("numpy.array(['Today'], 'M8[D]')", 2),
+        ("numpy.datetime64('2020-01-01')", 1),
+    ],
+)
+def test_a_reference_that_asks_numpy_for_the_date_is_never_cached(
+    make_course, builds, moment, build_count
+):
+    course = make_course(YAML, f"import numpy\nSTART = {moment}\n{SAME}", checks=CHECKS)
+    assert [status(course, SAME) for _ in range(2)] == ["passed"] * 2
+    assert len(builds) == build_count
+
+
+@pytest.mark.parametrize("top", ["import random", "from numpy import random"])
+def test_a_generator_that_seeds_a_library_gives_the_same_examples(make_course, top):
+    drawn = "[random.randint(1, 999) for _ in range(size)]"
+    checks = f"{top}\nrandom.seed(42)\ndef draw(rng, size): return ({drawn},)"
+    course = make_course("function: f\nchecks: [{id: a, generator: draw}]", checks=checks)
+    first, second = (cli("check", "-", "--course", course, stdin=DOUBLE) for _ in range(2))
+    assert "f(" in first.stdout
+    assert first.stdout == second.stdout
+
+
 def test_a_reference_that_imports_its_own_module_is_never_cached(
     make_course, tmp_path, monkeypatch
 ):

@@ -13,6 +13,7 @@ from grader.model.limits import DEFAULT_MODULES
 LIBRARIES = frozenset({"PIL", "cv2", "numpy", "scipy", "skimage", "torch"})
 _STANDARD = DEFAULT_MODULES - {"time"} | {"base64", "colorsys", "csv", "hashlib", "io", "struct"}
 _REACHING_NAMES = frozenset({"open", "eval", "exec", "__file__", "__import__", "__builtins__"})
+_DATE_WORDS = ("now", "today")  # NumPy reads the clock for these strings
 _REACHING_ATTRIBUTES = re.compile(
     r"(?i)open|load(?!s$)|read(?!line)|(?<!pro)file|fromregex|txt|memmap|truetype|capture|source"
     r"|dataset|^(?:argv|hub|io|modules|today|now|utcnow)$"
@@ -20,7 +21,7 @@ _REACHING_ATTRIBUTES = re.compile(
 # A start from the cache runs neither the reference nor the generators, and would miss these.
 _SETTINGS = re.compile(
     r"setrecursionlimit|set_int_max_str_digits|[gs]etcontext|DefaultContext|seterr|set_printoptions"
-    r"|set_default_|simplefilter|filterwarnings|resetwarnings"
+    r"|set_default_|simplefilter|filterwarnings|resetwarnings|(?:manual_)?seed$|set_?(?:rng_)?state"
 )
 
 
@@ -43,6 +44,8 @@ def libraries_if_contained(files: ExerciseFiles) -> set[str] | None:
             case ast.Attribute(attr=name):
                 attributes = [name]
             case ast.Name(id=name) if name in _REACHING_NAMES:
+                return None
+            case ast.Constant(value=str(text)) if text.lower() in _DATE_WORDS:
                 return None
         if any(_REACHING_ATTRIBUTES.search(each) or _SETTINGS.match(each) for each in attributes):
             return None
