@@ -45,7 +45,7 @@ def test_a_hidden_case_is_never_shown_however_it_is_drawn(make_course, hidden, d
         ({"run": "f([a, -b])", "inputs": {"a": "dog", "b": 1}}, False),
         ({"run": "f(['dog', -1.0])"}, True),
         ({"run": "f(['dog', -1])[1]"}, True),
-        ({"run": "f(words)", "inputs": {"words": ["dog", -1], "for_setup": 1}}, True),
+        ({"run": "f(words)", "inputs": {"words": ["dog", -1], "unused": 1}}, False),
     ],
 )
 def test_a_hidden_case_is_never_shown_however_it_is_spelt(make_course, hidden, is_shown):
@@ -55,6 +55,49 @@ def test_a_hidden_case_is_never_shown_however_it_is_spelt(make_course, hidden, i
         report = grader.grade("task", "def f(x): return [0, 0]")
     assert unpassed(report) == {"a": "failed"}
     assert ("dog" in json.dumps(report.to_dict())) == is_shown
+
+
+@pytest.mark.parametrize(
+    ("setup", "run", "is_shown"),
+    [
+        ("box = [k]", "f(word)", False),
+        ("box = []\nbox.append(k)", "f(word)", False),
+        ("box = [k]", "f(word), box", True),
+        ("k = 0\nbox = [k]", "f(word), box", True),
+        ("box = []\ntwice = 2 * k\nbox.append(twice)", "f(word), box", True),
+        ("def get(): return k", "f(word), get()", True),
+        ("import random\nrandom.seed(k)", "f(word)", True),
+        ("f(k)", "f(word)", True),
+    ],
+)
+def test_an_input_makes_another_case_only_if_it_can_reach_a_step(make_course, setup, run, is_shown):
+    hidden = {"inputs": {"word": "dog", "k": 1}}
+    check = {"id": "a", "run": run, "generator": "g", "cases": [hidden]}
+    yaml = json.dumps({"function": "f", "setup": setup, "checks": [check]})
+    checks = "def g(rng, size): return {'word': 'dog' if size < 5 else '', 'k': 2}"
+    with Grader(make_course(yaml, checks=checks)) as grader:
+        report = grader.grade("task", "def f(x): return 0")
+    assert unpassed(report) == {"a": "failed"}
+    assert ("dog" in json.dumps(report.to_dict())) == is_shown
+
+
+@pytest.mark.parametrize("setup", ["", "later = -n"])
+@pytest.mark.parametrize(
+    ("answer", "example"),
+    [("0 if x == 1 else x", None), ("0", "n = 2"), ("0 if x == -1 else x", "n = 1")],
+)
+def test_an_example_is_never_cut_down_to_a_hidden_case(make_course, setup, answer, example):
+    longer = "f(n)\nf(later)" if setup else "f(n)\nf(-n)"
+    checks = [
+        {"id": "edge", "run": "f(n)", "cases": [{"inputs": {"n": 1}}]},
+        {"id": "both", "run": longer, "generator": "g"},
+    ]
+    yaml = json.dumps({"function": "f", "setup": setup, "checks": checks})
+    draw = "def g(rng, size): return {'n': size if size < 5 else -1}"
+    with Grader(make_course(yaml, checks=draw)) as grader:
+        both = grader.grade("task", f"def f(x): return {answer}").checks[1]
+    assert both.verdict == "failed"
+    assert (both.example and both.example.call.splitlines()[0]) == example
 
 
 def test_examples_with_equal_values_and_other_answers_are_all_kept(make_course):

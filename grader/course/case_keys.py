@@ -11,28 +11,34 @@ from grader.values.comparing import identity
 
 def case_key(case: Case) -> object:
     """Equal if the steps do the same with equal values, be those arguments, inputs or literals."""
+    return cut_keys(case)[-1]
+
+
+def cut_keys(case: Case) -> list[object]:
+    """For each step, the key of the case if it ended there, as an example may."""
     values = dict(zip(variables_of(case.steps), case.values, strict=True))
-    steps, read = [], set[str]()
-    for step in ast.parse("\n".join(case.steps.sources)).body:
-        read |= _substitute(step, values)
-        match step:
-            case ast.Assign([ast.Name(name)], value) if literal := _literal(value):
-                values[name] = literal[0]
-            case _:
-                steps.append(tuple(_flattened(step)))
-    # The setup may use an input that no step names.
-    unread = frozenset((name, identity(values[name])) for name in values.keys() - read)
-    return tuple(steps), unread, case.stdin and tuple(case.stdin.split())
+    stdin = case.stdin and tuple(case.stdin.split())
+    steps: list[object] = []
+    keys: list[object] = []
+    for source, setup_reads in zip(case.steps.sources, case.steps.setup_reads, strict=True):
+        indirect = frozenset((name, identity(values[name])) for name in setup_reads & values.keys())
+        for step in ast.parse(source).body:
+            _substitute(step, values)
+            match step:
+                case ast.Assign([ast.Name(name)], value) if literal := _literal(value):
+                    values[name] = literal[0]
+                case _:
+                    steps.append((tuple(_flattened(step)), indirect))
+        keys.append((tuple(steps), stdin))
+    return keys
 
 
-def _substitute(step: ast.stmt, values: dict[str, Any]) -> set[str]:
-    """Puts the values in place of their names, and gives the names that were read."""
-    read = set()
+def _substitute(step: ast.stmt, values: dict[str, Any]) -> None:
+    """Puts the values in place of their names."""
 
     def replaced(node: object) -> object:
         match node:
             case ast.Name(name, ast.Load()) if name in values:
-                read.add(name)
                 return ast.Constant(values[name])
             case list():
                 return [*map(replaced, node)]
@@ -41,7 +47,6 @@ def _substitute(step: ast.stmt, values: dict[str, Any]) -> set[str]:
     for parent in list(ast.walk(step)):
         for field, child in ast.iter_fields(parent):
             setattr(parent, field, replaced(child))
-    return read
 
 
 def _flattened(step: ast.stmt) -> Iterator[object]:

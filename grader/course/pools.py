@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from grader.course.case_keys import case_key
+from grader.course.case_keys import case_key, cut_keys
 from grader.course.sources import Sources
 from grader.course.trusted import TrustedFile
 from grader.model.case import Case
@@ -63,8 +63,12 @@ class Pools:
         public = dict.fromkeys(case for case in check.cases if case.public)
         shown = {}
         for case in (*with_factor(cases, check.time_factor), *public):
-            key = case_key(case)
-            if case in public or key not in self._hidden_keys:
-                # Equal values can still differ in their order or their aliases.
-                shown[key, identity(case.answer)] = case
+            *shorter, key = cut_keys(case)
+            # Equal values can still differ in their order or their aliases.
+            place = key, identity(case.answer)
+            if case in public:
+                shown[place] = case
+            elif key not in self._hidden_keys:
+                cuts = tuple(step for step, cut in enumerate(shorter) if cut in self._hidden_keys)
+                shown[place] = replace(case, hidden_cuts=cuts) if cuts else case
         return tuple(sorted(shown.values(), key=lambda case: case.size))

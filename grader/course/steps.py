@@ -12,6 +12,7 @@ from grader.submission.statements import dependencies, reached, statements
 
 # With a name missing from the solution, the rest of the setup must still run.
 _UNLESS_INCOMPLETE = "try: pass\nexcept NameError:\n    if not _incomplete_: raise"
+_EVERY_STEP = ""  # in place of a variable, for setup such as `random.seed(n)` that makes none
 
 
 def _code(node: ast.stmt | list[ast.stmt]) -> CodeType:
@@ -75,7 +76,18 @@ class StepCompiler:
             needs=needs,
             answer_step=values[-1] if values else len(code) - 1,
             setup="\n".join(_source(self._setup_text, node) for node in setup),
+            setup_reads=(frozenset(),) * first + tuple(self._setup_reads(n, inputs) for n in body),
         )
+
+    def _setup_reads(self, step: ast.stmt, inputs: tuple[str, ...]) -> frozenset[str]:
+        """The names that can affect a step by way of the setup."""
+        variables = {name for each in self._setup if not each.module for name in each.binds}
+        reads: dict[str, set[str]] = {}
+        for each in self._setup:
+            for name in ((each.binds | each.changes) & variables or {_EVERY_STEP}) - {*inputs}:
+                reads.setdefault(name, set()).update(each.reads)
+        own = {_EVERY_STEP}.union(*(each.reads for each in statements([step])))
+        return frozenset(reached([n for name in own for n in reads.get(name, ())], reads))
 
     def program(self) -> Steps:
         """The one step that runs the whole file."""

@@ -10,6 +10,7 @@ from grader.feedback import mistakes
 from grader.feedback.examples import case_source
 from grader.feedback.findings import Cause, Finding, describe
 from grader.i18n import _, localised
+from grader.judge.comparator import compare
 from grader.judge.verdicts import COSTLY, WRONG, Judgement, Scorecard, faults, judge
 from grader.model.case import Case
 from grader.model.exercise import CaseCheck, Check, Exercise, FormatRule, Mistake, Rule
@@ -81,6 +82,9 @@ class Explainer:
         size, known = case.size, self._failures
         rules = (r for r in self._exercise.rules if r not in known or known[r].rank[1] > size)
         judgement = judge(case, observation, rules)
+        mismatch = compare(case, observation) if case.hidden_cuts else None
+        if mismatch and mismatch.step in case.hidden_cuts:
+            return judgement
         for check, verdict in faults(self._exercise, case, judgement):
             graded = self._verdicts[check]
             rank = (verdict != graded, size)

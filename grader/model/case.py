@@ -20,6 +20,7 @@ class Steps(NamedTuple):
     needs: frozenset[str] = frozenset()  # the solution's names that the steps use
     answer_step: int = -1  # the last step that is an expression
     setup: str = ""  # the part of the setup that the steps use
+    setup_reads: tuple[frozenset[str], ...] = ()  # for each step, the names it uses through setup
     function: str | None = None  # set if the one step calls this function with the values
     is_program: bool = False
 
@@ -58,6 +59,7 @@ class Case:
     drains: bool = False  # whether the items are taken out of a value that is an iterator
     time_factor: float = 1.0  # its time limits are this many times the exercise's
     experiment: Experiment | None = None
+    hidden_cuts: tuple[int, ...] = ()  # shown only up to such a step, it would be a hidden case
 
     @property
     def values(self) -> tuple[Any, ...]:
