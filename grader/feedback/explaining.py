@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from grader.feedback import mistakes
 from grader.feedback.examples import case_source
-from grader.feedback.findings import Cause, Finding, describe
+from grader.feedback.findings import Cause, Finding, describe, last_shown_step
 from grader.i18n import _, localised
-from grader.judge.comparator import compare
 from grader.judge.verdicts import COSTLY, WRONG, Judgement, Scorecard, faults, judge
 from grader.model.case import Case
 from grader.model.exercise import CaseCheck, Check, Exercise, FormatRule, Mistake, Rule
@@ -82,10 +81,10 @@ class Explainer:
         size, known = case.size, self._failures
         rules = (r for r in self._exercise.rules if r not in known or known[r].rank[1] > size)
         judgement = judge(case, observation, rules)
-        mismatch = compare(case, observation) if case.hidden_cuts else None
-        if mismatch and mismatch.step in case.hidden_cuts:
-            return judgement
         for check, verdict in faults(self._exercise, case, judgement):
+            cuts = case.hidden_cuts
+            if cuts and last_shown_step(check, case, observation)[0] in cuts:
+                continue
             graded = self._verdicts[check]
             rank = (verdict != graded, size)
             relevant = verdict == graded or (verdict in WRONG and graded in WRONG)

@@ -46,12 +46,19 @@ class Finding:
     printed_answer: bool = False  # in place of returning it
 
 
+def last_shown_step(
+    check: Check, case: Case, observation: Observation
+) -> tuple[int, Mismatch | None]:
+    """Where an example ends, and what is wrong there. One of a changed input is shown whole."""
+    mismatch = None if isinstance(check, UnchangedRule) else compare(case, observation)
+    return mismatch.step if mismatch else len(observation.outcomes) - 1, mismatch
+
+
 def describe(
     exercise: Exercise, check: Check, case: Case, observation: Observation, source: str
 ) -> Finding:
     """The finding for a case that counts against a check."""
-    mismatch = None if isinstance(check, UnchangedRule) else compare(case, observation)
-    step = mismatch.step if mismatch else len(observation.outcomes) - 1
+    step, mismatch = last_shown_step(check, case, observation)
     outcome, detail, diff = observation.outcomes[step], "", None
     expected = expected_text(case, step)
     actual = result_text(case, outcome, max(ANSWER_LENGTH, 2 * len(expected)))
