@@ -68,6 +68,14 @@ def test_a_hidden_case_is_never_shown_however_it_is_spelt(make_course, hidden, i
         ("def get(): return k", "f(word), get()", True),
         ("import random\nrandom.seed(k)", "f(word)", True),
         ("f(k)", "f(word)", True),
+        ("_ = f(k)", "f(word)", True),
+        ("for i in range(k): f(i)", "f(word)", True),
+        ("import heapq\nbox = []\nfor i in [k]: heapq.heappush(box, i)", "f(word), box", True),
+        ("box = [[]]\nfor row in box: row.append(k)", "f(word), box", True),
+        ("box = []\nother = box\nother.append(k)", "f(word), box", True),
+        ("box = []\nother = box\nother += [k]", "f(word), box", True),
+        ("box = [0]\nother = box\nother[0] = k", "f(word), box", True),
+        ("box = []\ndef add(v): box.append(v)\nsize = add(k)", "f(word), box", True),
     ],
 )
 def test_an_input_makes_another_case_only_if_it_can_reach_a_step(make_course, setup, run, is_shown):
@@ -98,6 +106,53 @@ def test_an_example_is_never_cut_down_to_a_hidden_case(make_course, setup, answe
         both = grader.grade("task", f"def f(x): return {answer}").checks[1]
     assert both.verdict == "failed"
     assert (both.example and both.example.call.splitlines()[0]) == example
+
+
+def test_an_example_of_a_changed_input_is_not_cut_and_so_is_shown(make_course):
+    longer = {"run": "f(xs)\nf([2])", "inputs": {"xs": [1]}}
+    checks = [
+        {"id": "a", "cases": [{"args": [[1]]}], "feedback_cases": [longer]},
+        {"id": "kept", "rule": "inputs_unchanged"},
+    ]
+    with Grader(make_course(json.dumps({"function": "f", "checks": checks}))) as grader:
+        answers, kept = grader.grade("task", "def f(x): return x.pop()").checks
+    assert answers.example is None
+    assert kept.example.call == "xs = [1]\nf(xs)\nf([2])"
+
+
+@pytest.mark.parametrize(
+    ("used", "unused"),
+    [
+        ("box = []\ntwice = 2 * n\nbox.append(twice)", "secret = []\nsecret.append(box)"),
+        ("import heapq\nbox = []\nfor i in range(n):\n    heapq.heappush(box, i)", "secret = 7"),
+        (
+            "def fill(a, b):\n    a += [b]\nbox = []\n_ = fill(box, n)",
+            "secret = []\nfill(secret, n)",
+        ),
+        ("import math\nbox = math.floor(n)", "secret = math.floor(7.5)"),
+        ("import random\nrandom.seed(n)\nbox = random.random()", "s = [7]\nrandom.shuffle(s)"),
+        ("for i in range(n):\n    items.append(i)\nbox = items", "secret = len(items)"),
+        ("box = []\nfor i in [n]:\n    box.append(i)", "s = []\nfor i in [7]: s.append(i)"),
+        ("box = []\nt = n\nbox.append(t)", "t = 7"),
+        ("def get():\n    return k\nk = n\nbox = get()", "items = [7]\nitems.append(7)"),
+    ],
+)
+def test_an_example_has_the_setup_that_it_needs_and_no_more(make_course, used, unused):
+    case = {"run": "f(box)", "inputs": {"n": 2, "items": []}, "public": True}
+    spec = {"function": "f", "setup": f"{used}\n{unused}", "checks": [{"id": "a", "cases": [case]}]}
+    with Grader(make_course(json.dumps(spec))) as grader:
+        example = grader.grade("task", "def f(x): return 0").checks[0].example
+    assert example.call == f"n = 2\nitems = []\n{used}\nf(box)"
+
+
+def test_an_example_leaves_out_earlier_setup_that_shares_a_variable_name(make_course):
+    used = "box = []\nt = 1\nfor i in [t]:\n    box.append(i)"
+    setup = f"t = 7\nsecret = []\nfor i in [t]: secret.append(i)\n{used}"
+    checks = [{"id": "a", "cases": [{"run": "f(box)", "public": True}]}]
+    spec = {"function": "f", "setup": setup, "checks": checks}
+    with Grader(make_course(json.dumps(spec))) as grader:
+        example = grader.grade("task", "def f(x): return 0").checks[0].example
+    assert example.call == f"{used}\nf(box)"
 
 
 def test_examples_with_equal_values_and_other_answers_are_all_kept(make_course):

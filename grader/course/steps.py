@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 from types import CodeType
 
+from grader.course.setup_use import SetupUse
 from grader.model.case import Steps
 from grader.model.environment import RUN_PROGRAM
-from grader.submission.statements import dependencies, reached, statements
+from grader.submission.statements import statements
 
 # With a name missing from the solution, the rest of the setup must still run.
 _UNLESS_INCOMPLETE = "try: pass\nexcept NameError:\n    if not _incomplete_: raise"
-_EVERY_STEP = ""  # in place of a variable, for setup such as `random.seed(n)` that makes none
 
 
 def _code(node: ast.stmt | list[ast.stmt]) -> CodeType:
@@ -58,14 +58,10 @@ class StepCompiler:
         body = ast.parse(text).body
         if not body:
             raise SyntaxError("there are no steps")
-        read = {name for each in statements(body) for name in each.reads}
-        used = reached(
-            read, {n: r for n, r in dependencies(self._setup).items() if n not in inputs}
-        )
-        needs = self._names & used
-        setup = [
-            each.node for each in self._setup if (each.binds | each.changes) & used - {*inputs}
-        ]
+        use = SetupUse(self._setup, inputs)
+        reads = [{name for each in statements([node]) for name in each.reads} for node in body]
+        read = set[str]().union(*reads)
+        needs = self._names & use.names(read)
         setup_code = self._setup_code(tuple(name for name in inputs if name in self._setup_binds))
         code, first = (*setup_code, *map(_code, body)), len(setup_code)
         values = [index for index, node in enumerate(body, first) if isinstance(node, ast.Expr)]
@@ -75,19 +71,9 @@ class StepCompiler:
             inputs=inputs,
             needs=needs,
             answer_step=values[-1] if values else len(code) - 1,
-            setup="\n".join(_source(self._setup_text, node) for node in setup),
-            setup_reads=(frozenset(),) * first + tuple(self._setup_reads(n, inputs) for n in body),
+            setup="\n".join(_source(self._setup_text, each.node) for each in use.shown(read)),
+            setup_reads=(frozenset(),) * first + tuple(map(use.reaching, reads)),
         )
-
-    def _setup_reads(self, step: ast.stmt, inputs: tuple[str, ...]) -> frozenset[str]:
-        """The names that can affect a step by way of the setup."""
-        variables = {name for each in self._setup if not each.module for name in each.binds}
-        reads: dict[str, set[str]] = {}
-        for each in self._setup:
-            for name in ((each.binds | each.changes) & variables or {_EVERY_STEP}) - {*inputs}:
-                reads.setdefault(name, set()).update(each.reads)
-        own = {_EVERY_STEP}.union(*(each.reads for each in statements([step])))
-        return frozenset(reached([n for name in own for n in reads.get(name, ())], reads))
 
     def program(self) -> Steps:
         """The one step that runs the whole file."""

@@ -1,0 +1,75 @@
+"""Which part of an exercise's setup a case depends on. It goes by names, and runs nothing."""
+
+import ast
+from collections.abc import Collection
+
+from grader.submission.statements import FUNCTIONS, Statement, dependencies, reached
+
+_EVERY_STEP = ""  # in place of a variable, for setup such as `random.seed(n)`
+
+
+class SetupUse:
+    """The setup as the cases with these inputs see it. An input outlives a variable of its name."""
+
+    def __init__(self, setup: list[Statement], inputs: Collection[str]) -> None:
+        self._setup = setup
+        self._modules = {name for each in setup if each.module for name in each.binds}
+        bound = {name for each in setup for name in each.binds}
+        self._variables = bound - self._modules | {*inputs}
+        self._overridden = bound & {*inputs}
+        self._made_from = {n: r for n, r in dependencies(setup).items() if n not in inputs}
+
+    def names(self, read: set[str]) -> set[str]:
+        """The names that the steps read, and all that those are made from."""
+        return reached(read, self._made_from)
+
+    def shown(self, read: set[str]) -> list[Statement]:
+        """What an example needs. In doubt it has less, as the rest may be hidden cases' data."""
+        used, needed, kept = self.names(read), set(read), []
+        # A function may read a variable that is made after it.
+        late = {n for e in self._setup if e.binds & used for n in e.reads - e.reads_at_once}
+        for each in reversed(self._setup):
+            if self._likely_targets(each) & (needed | late):
+                kept.append(each)
+                if isinstance(each.node, ast.Assign):
+                    needed -= each.binds
+                # A loop's own variables are not those of an earlier loop.
+                needed |= each.reads - each.binds if hasattr(each.node, "body") else each.reads
+        return kept[::-1]
+
+    def reaching(self, read: set[str]) -> frozenset[str]:
+        """What can affect a step through the setup. In doubt it is more, to keep cases apart."""
+        sources: dict[str, set[str]] = {}
+        for each in self._setup:
+            for name in self._possible_targets(each):
+                sources.setdefault(name, set()).update(each.reads)
+        direct = [source for name in read | {_EVERY_STEP} for source in sources.get(name, ())]
+        return frozenset(reached(direct, sources))
+
+    def _likely_targets(self, statement: Statement) -> set[str]:
+        changed = statement.changes | self._first_arguments(statement)
+        # `random.seed(0)` acts on its module, but `secret = np.array(...)` does not.
+        if statement.binds or changed & self._variables:
+            changed -= self._modules
+        return (statement.binds | changed) - self._overridden
+
+    def _first_arguments(self, statement: Statement) -> set[str]:
+        """What calls such as `random.shuffle(items)` are made to change."""
+        found = set()
+        for node in () if isinstance(statement.node, FUNCTIONS) else ast.walk(statement.node):
+            match node:
+                case ast.Expr(ast.Call(called, [ast.Name(name), *_])) | ast.Assign(
+                    [ast.Name("_")], ast.Call(called, [ast.Name(name), *_])
+                ):
+                    owner, dot, method = ast.unparse(called).partition(".")
+                    if not dot or (owner in self._modules and not method.endswith("seed")):
+                        found.add(name)
+        return found & statement.reads
+
+    def _possible_targets(self, statement: Statement) -> set[str]:
+        bound = statement.binds - self._overridden
+        acts = any(isinstance(n, ast.Call | ast.AugAssign) for n in ast.walk(statement.node))
+        if isinstance(statement.node, FUNCTIONS) or not (acts or statement.changes):
+            return bound
+        touched = self.names(statement.reads)
+        return bound | (touched if touched <= self._variables else {_EVERY_STEP})
