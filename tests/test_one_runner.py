@@ -134,6 +134,10 @@ def test_an_example_of_a_changed_input_is_not_cut_and_so_is_shown(make_course):
         ("for i in range(n):\n    items.append(i)\nbox = items", "secret = len(items)"),
         ("box = []\nfor i in [n]:\n    box.append(i)", "s = []\nfor i in [7]: s.append(i)"),
         ("box = []\nt = n\nbox.append(t)", "t = 7"),
+        ("box = [n]", "secret = [7]\nbig = box.copy() + secret"),
+        ("part = []\nbox = [part]\npart.append(n)", ""),
+        ("total = 0\nfor v in [n]:\n    total += v\n    box = total", ""),
+        ("import random\nfor v in [n]:\n    random.seed(v)\nbox = random.random()", ""),
         ("def get():\n    return k\nk = n\nbox = get()", "items = [7]\nitems.append(7)"),
     ],
 )

@@ -28,13 +28,20 @@ class SetupUse:
         used, needed, kept = self.names(read), set(read), []
         # A function may read a variable that is made after it.
         late = {n for e in self._setup if e.binds & used for n in e.reads - e.reads_at_once}
+        carried = set[str]()  # into a later block, which may have made them itself
         for each in reversed(self._setup):
-            if self._likely_targets(each) & (needed | late):
-                kept.append(each)
-                if isinstance(each.node, ast.Assign):
-                    needed -= each.binds
-                # A loop's own variables are not those of an earlier loop.
-                needed |= each.reads - each.binds if hasattr(each.node, "body") else each.reads
+            is_assignment = isinstance(each.node, ast.Assign | ast.AnnAssign)
+            wanted = needed | late | (carried if is_assignment else set())
+            made = each.binds - self._overridden
+            if not (made & wanted or self._likely_changes(each) & (wanted | used)):
+                continue
+            kept.append(each)
+            if is_assignment:
+                needed, carried = needed - made | each.reads, carried - made
+            elif hasattr(each.node, "body"):
+                needed, carried = needed | each.reads - made, carried | each.reads & made
+            else:
+                needed |= each.reads
         return kept[::-1]
 
     def reaching(self, read: set[str]) -> frozenset[str]:
@@ -46,12 +53,14 @@ class SetupUse:
         direct = [source for name in read | {_EVERY_STEP} for source in sources.get(name, ())]
         return frozenset(reached(direct, sources))
 
-    def _likely_targets(self, statement: Statement) -> set[str]:
+    def _likely_changes(self, statement: Statement) -> set[str]:
+        if isinstance(statement.node, ast.Assign | ast.AnnAssign) and statement.binds - {"_"}:
+            return set()  # as in `secret = items.copy()`
         changed = statement.changes | self._first_arguments(statement)
-        # `random.seed(0)` acts on its module, but `secret = np.array(...)` does not.
-        if statement.binds or changed & self._variables:
-            changed -= self._modules
-        return (statement.binds | changed) - self._overridden
+        seeds = any(getattr(n, "attr", "").endswith("seed") for n in ast.walk(statement.node))
+        if not seeds and (statement.binds or changed & self._variables):
+            changed -= self._modules  # as in `random.shuffle(secret)`
+        return changed - self._overridden
 
     def _first_arguments(self, statement: Statement) -> set[str]:
         """What calls such as `random.shuffle(items)` are made to change."""
