@@ -134,6 +134,8 @@ def test_an_example_of_a_changed_input_is_not_cut_and_so_is_shown(make_course):
         ("for i in range(n):\n    items.append(i)\nbox = items", "secret = len(items)"),
         ("box = []\nfor i in [n]:\n    box.append(i)", "s = []\nfor i in [7]: s.append(i)"),
         ("box = []\nt = n\nbox.append(t)", "t = 7"),
+        ("box = []\na = []\nb = [n]\nbox.append(a)\na.append(b)", ""),
+        ("box = 0\nfor v in [n]:\n    box += v", "secret = []\nfor v in [7]: secret.append(v)"),
         ("box = [n]", "secret = [7]\nbig = box.copy() + secret"),
         ("part = []\nbox = [part]\npart.append(n)", ""),
         ("total = 0\nfor v in [n]:\n    total += v\n    box = total", ""),

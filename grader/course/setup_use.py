@@ -25,24 +25,31 @@ class SetupUse:
 
     def shown(self, read: set[str]) -> list[Statement]:
         """What an example needs. In doubt it has less, as the rest may be hidden cases' data."""
-        used, needed, kept = self.names(read), set(read), []
-        # A function may read a variable that is made after it.
-        late = {n for e in self._setup if e.binds & used for n in e.reads - e.reads_at_once}
+        kept = set[Statement]()
+        while found := self._needed(read, kept) - kept:
+            kept |= found
+        return [each for each in self._setup if each in kept]
+
+    def _needed(self, read: set[str], known: set[Statement]) -> set[Statement]:
+        """One pass from the steps backwards. What is `known` may also need later statements."""
+        held = {name for each in known for name in each.reads - each.binds}
+        late = {name for each in known for name in each.reads - each.reads_at_once}
+        needed, kept = set(read), set()
         carried = set[str]()  # into a later block, which may have made them itself
         for each in reversed(self._setup):
             is_assignment = isinstance(each.node, ast.Assign | ast.AnnAssign)
             wanted = needed | late | (carried if is_assignment else set())
             made = each.binds - self._overridden
-            if not (made & wanted or self._likely_changes(each) & (wanted | used)):
+            if not (made & wanted or self._likely_changes(each) & (wanted | held)):
                 continue
-            kept.append(each)
+            kept.add(each)
             if is_assignment:
                 needed, carried = needed - made | each.reads, carried - made
             elif hasattr(each.node, "body"):
                 needed, carried = needed | each.reads - made, carried | each.reads & made
             else:
                 needed |= each.reads
-        return kept[::-1]
+        return kept
 
     def reaching(self, read: set[str]) -> frozenset[str]:
         """What can affect a step through the setup. In doubt it is more, to keep cases apart."""
