@@ -200,6 +200,11 @@ def task_report(report: Report, task: TaskResult) -> Report:
     )
 
 
+def exercise_reports(report: Report) -> list[Report]:
+    """One for each task of a homework, or else the report itself."""
+    return [task_report(report, task) for task in report.tasks] or [report]
+
+
 def total(points: Iterable[int | float]) -> int | float:
     """A sum without the noise of binary fractions. Shares that make a whole number give one."""
     rounded = round(sum(points), 9)

@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from grader.escaping import one_line, visible
-from grader.feedback.examples import case_source
+from grader.escaping import one_line
+from grader.feedback.examples import case_source, shown_input
 from grader.model.case import Case, Experiment
 from grader.model.exercise import Exercise
 from grader.model.observation import FATAL
@@ -52,15 +52,11 @@ def _shown_cases(exercise: Exercise) -> Iterator[Case]:
 
 def _find(exercise: Exercise, example: Example) -> tuple[Case, int] | None:
     for case in _shown_cases(exercise):
-        if _shown_input(case) == example.stdin and case_source(case).startswith(example.call):
+        if shown_input(case) == example.stdin and case_source(case).startswith(example.call):
             for step in reversed(range(len(case.steps.sources))):
                 if case_source(case, step) == example.call:
                     return case, step
     return None
-
-
-def _shown_input(case: Case) -> str | None:
-    return None if case.stdin is None else visible(case.stdin)
 
 
 def _step(source: str, record: Any) -> TraceStep | None:

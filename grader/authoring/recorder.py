@@ -17,7 +17,7 @@ from grader.course.recording import (
     RecordedObservation,
     Recording,
 )
-from grader.course.steps import StepCompiler
+from grader.course.steps import StepCompiler, written_source
 from grader.errors import CourseError
 from grader.judge.comparator import Aspect, compare, tidy_output
 from grader.model.case import Case
@@ -142,9 +142,7 @@ def _needed_setup(setup: str, cases: Sequence[Case]) -> str:
     for each in statements(ast.parse(setup).body):
         is_import = isinstance(each.node, ast.Import | ast.ImportFrom)
         if ast.dump(each.node) in used or is_import or not (each.binds or left_out & each.reads):
-            kept.append(ast.get_source_segment(setup, each.node) or "")
-            if getattr(each.node, "decorator_list", ()):
-                kept[-1] = ast.unparse(each.node)
+            kept.append(written_source(setup, each.node))
         else:
             left_out |= each.binds
     # Observations count the setup as a step, so it may not vanish.

@@ -14,7 +14,7 @@ from grader.classroom.workers import Outcome, Worker
 from grader.grading import not_loaded
 from grader.i18n import _
 from grader.model.homework import Assignment
-from grader.report import Isolation, Problem, Report, make_report, task_report
+from grader.report import Isolation, Problem, Report, exercise_reports, make_report
 
 _AHEAD = 256  # enough to keep the other workers busy while one waits out an endless loop
 # Problems with how the work was sent, which say nothing of whether it is right.
@@ -66,7 +66,7 @@ def allowing_for_own_modules(
         "graded. Keep all of the code in one file."
     )
     source, notes = pick.chosen.source(), [pick.note]
-    parts = [task_report(report, task) for task in report.tasks] or [report]
+    parts = exercise_reports(report)
     for task, part in zip(exercise.exercises, parts, strict=True):
         if part.status == "passed":
             continue

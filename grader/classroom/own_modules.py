@@ -14,7 +14,7 @@ from grader.feedback.imports import may_be_own_file
 from grader.model.exercise import Exercise
 from grader.model.limits import DEFAULT_MODULES
 from grader.report import Problem
-from grader.submission.notebook import is_from_notebook, locate
+from grader.submission.notebook import is_sliced, locate
 from grader.submission.slicing import needed_code
 from grader.submission.source import read_source
 from grader.submission.statements import dependencies, reached, statements
@@ -47,7 +47,7 @@ def needed_import(
     allowed = DEFAULT_MODULES | {module.partition(".")[0] for module in exercise.modules}
     try:
         with warnings.catch_warnings(action="ignore"):
-            if exercise.environment.shares_file or is_from_notebook(source):
+            if is_sliced(source, exercise.environment):
                 tree = needed_code(source, exercise.environment, lambda part: None)
             else:
                 tree = ast.parse(source)

@@ -10,7 +10,7 @@ from grader.formats.text import BOLD, Style, practice_remarks
 from grader.i18n import _, localised, ngettext
 from grader.model.exercise import Check
 from grader.model.homework import Assignment, Homework
-from grader.report import task_report
+from grader.report import exercise_reports
 
 _MOST_MISTAKES = 5
 _BAR = 20
@@ -39,7 +39,7 @@ class Summary:
         self._doubtful += bool(row.note or not row.graded)
         self._graded += row.graded
         self._mistakes.update(mistakes(row))
-        for part in [task_report(row.report, task) for task in row.report.tasks] or [row.report]:
+        for part in exercise_reports(row.report):
             if not (row.report.problem or part.problem):
                 self._loaded[part.exercise] += 1
                 self._task_points[part.exercise] += part.score

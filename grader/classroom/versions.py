@@ -8,7 +8,7 @@ import warnings
 
 from grader.classroom.download import Entry
 from grader.model.environment import Environment
-from grader.submission.notebook import is_from_notebook
+from grader.submission.notebook import is_sliced
 from grader.submission.slicing import needed_code
 from grader.submission.source import read_source
 
@@ -26,8 +26,7 @@ def fullest(files: dict[Entry, Work], tasks: tuple[Environment, ...]) -> Entry |
     begun = [set(versions) - {None} for versions in zip(*files.values(), strict=True)]
     for entry in sorted(files, key=lambda each: each.suffix != ".ipynb"):
         script = entry.source().decode(errors="replace")
-        is_sliced = is_from_notebook(script) or all(task.shares_file for task in tasks)
-        if is_sliced and all(
+        if all(is_sliced(script, task) for task in tasks) and all(
             every <= {own} for every, own in zip(begun, files[entry], strict=True)
         ):
             return entry

@@ -9,7 +9,7 @@ from typing import Any
 from grader.engine import Engine
 from grader.formats import text
 from grader.i18n import _, current_language
-from grader.report import Example, Hint, Report, Trace, task_report
+from grader.report import Example, Hint, Report, Trace, exercise_reports
 from grader.submission.source import read_source
 
 
@@ -70,7 +70,7 @@ class Guide:
 
     @cached_property
     def _example(self) -> Example | None:
-        parts = [task_report(self.report, task) for task in self.report.tasks] or [self.report]
+        parts = exercise_reports(self.report)
         checks = (check for part in parts for _heading, check, _alike in text.failures(part))
         return next((check.example for check in checks if check.example), None)
 

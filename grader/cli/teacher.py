@@ -159,8 +159,9 @@ def _grade(
 @orderly_stop()
 def gradescope(options: Namespace) -> int:
     """Writes the autograder of an exercise or a homework."""
-    refuse_practice(Course(options.course).root)  # an autograder gives final grades
-    exercise = Course(options.course).load(options.id or options.exercise)
+    course = Course(options.course)
+    refuse_practice(course.root)  # an autograder gives final grades
+    exercise = course.load(options.id or options.exercise)
     path = Path(options.output or f"{exercise.id}-autograder.zip")
     with outputs.whole_file(path) as draft:
         write_autograder(draft, exercise, options.seed, current_language(), options.python)

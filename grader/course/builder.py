@@ -6,20 +6,18 @@ import math
 from grader.course.cases import CaseMaker, Draft
 from grader.course.declaration import declaration
 from grader.course.features import misspelling
-from grader.course.files import ExerciseFiles, is_installed, refuse_practice
+from grader.course.files import ExerciseFiles, refuse_practice
 from grader.course.pools import Pools, with_factor
 from grader.course.spec import CheckSpec, CourseSpec, as_tuple
 from grader.course.trusted import Predictor, TrustedFile
 from grader.course.yaml_reader import Document
 from grader.errors import CourseError
 from grader.model.case import Case
-from grader.model.environment import RUN_PROGRAM
 from grader.model.exercise import (
     CaseCheck,
     Check,
     Exercise,
     FormatRule,
-    Mistake,
     SourceRule,
     UnchangedRule,
 )
@@ -55,7 +53,6 @@ class Builder:
             cases.setdefault(case.check, []).append(case)
         checks = tuple(self._check(check, cases.get(check.id, [])) for check in spec.checks)
         mistakes_file = self._mistakes_file()
-        default = next(iter(files.environment.names), RUN_PROGRAM)
         helpers = files.modules.get(files.checks_path)
         contents = [files.content, self.reference.content]
         contents += [each.content for each in (helpers, mistakes_file) if each]
@@ -68,9 +65,9 @@ class Builder:
             declaration=first_lines,
             parameters=files.signature(spec.function).names if spec.function else (),
             environment=files.environment,
-            absent_modules=tuple(m for m in spec.optional_modules if not is_installed(m)),
+            absent_modules=files.absent_modules,
             checks=checks,
-            mistakes=tuple(Mistake(m.id, m.message, m.replaces or default) for m in spec.mistakes),
+            mistakes=files.mistakes,
             fingerprints=Fingerprints(
                 _digest(*map(_as_saved_anywhere, contents), *attached),
                 _digest(seed.encode(errors="surrogatepass")),

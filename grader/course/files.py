@@ -16,7 +16,8 @@ from grader.course.spec import CheckSpec, ExerciseSpec, as_tuple
 from grader.course.yaml_reader import Document, Where
 from grader.errors import CourseError
 from grader.i18n import _
-from grader.model.environment import Environment, Features
+from grader.model.environment import RUN_PROGRAM, Environment, Features
+from grader.model.exercise import Mistake
 
 T = TypeVar("T")
 
@@ -55,6 +56,17 @@ class ExerciseFiles(Sources):
                 if check.rule == "source"
             ),
         )
+
+    @cached_property
+    def mistakes(self) -> tuple[Mistake, ...]:
+        """The declared ones. Unless one says otherwise, it stands in for the first name."""
+        default = next(iter(self.environment.names), RUN_PROGRAM)
+        return tuple(Mistake(m.id, m.message, m.replaces or default) for m in self.spec.mistakes)
+
+    @property
+    def absent_modules(self) -> tuple[str, ...]:
+        """The optional modules that are not installed here."""
+        return tuple(name for name in self.spec.optional_modules if not is_installed(name))
 
     def guarded(self, work: Callable[[], T]) -> T:
         """Does work that calls the author's code in this process, and fails if it never ends."""

@@ -11,14 +11,13 @@ import msgspec
 
 from grader import i18n
 from grader.course.author_code import read
-from grader.course.files import ExerciseFiles, is_installed
+from grader.course.files import ExerciseFiles
 from grader.course.recording import FILE_NAME, FORMAT, RecordedCase, RecordedCheck, Recording
 from grader.course.spec import CheckSpec
 from grader.course.steps import StepCompiler
 from grader.errors import CourseError
 from grader.i18n import _, localised
 from grader.model.case import Case, Comparison, Steps
-from grader.model.environment import RUN_PROGRAM
 from grader.model.exercise import (
     CaseCheck,
     Check,
@@ -63,10 +62,6 @@ class _Loader:
     def __init__(self, files: ExerciseFiles, recording: Recording) -> None:
         self._files, self._recording = files, recording
         self._compiler = StepCompiler(files.environment.names, files.spec.setup)
-        default = next(iter(files.environment.names), RUN_PROGRAM)
-        self._mistakes = [
-            Mistake(each.id, each.message, each.replaces or default) for each in files.spec.mistakes
-        ]
         self._pools: dict[str, tuple[Case, ...]] = {}
         self._predictions: dict[tuple[Mistake, Case], Observation] = {}
 
@@ -80,9 +75,9 @@ class _Loader:
             declaration=self._recording.declaration,
             parameters=self._recording.parameters,
             environment=files.environment,
-            absent_modules=tuple(m for m in spec.optional_modules if not is_installed(m)),
+            absent_modules=files.absent_modules,
             checks=tuple(map(self._check, spec.checks)),
-            mistakes=tuple(self._mistakes),
+            mistakes=files.mistakes,
             fingerprints=Fingerprints(digest, "0" * len(digest)),
             pool=lambda check: self._pools.get(check.id, ()),
             predict=lambda _mistakes, _cases: self._predictions,
@@ -106,7 +101,7 @@ class _Loader:
             shown.append(case)
             # A pool's cases take the place of the hidden ones, and so stay out of the statement.
             graded.append(case if each.is_example else replace(case, public=False))
-            for mistake in self._mistakes:
+            for mistake in self._files.mistakes:
                 observation = each.mistakes[mistake.id].restored()
                 self._predictions |= {(mistake, c): observation for c in (case, graded[-1])}
         self._pools[spec.id] = tuple(sorted(shown, key=lambda case: case.size))

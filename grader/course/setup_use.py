@@ -16,8 +16,13 @@ class SetupUse:
         self._modules = {name for each in setup if each.module for name in each.binds}
         bound = {name for each in setup for name in each.binds}
         self._variables = bound - self._modules | {*inputs}
-        self._overridden = bound & {*inputs}
+        self.overridden = bound & {*inputs}
         self._made_from = {n: r for n, r in dependencies(setup).items() if n not in inputs}
+        self._changes = {each: self._likely_changes(each) for each in setup}
+        self._affected_by: dict[str, set[str]] = {}
+        for each in setup:
+            for name in self._possible_targets(each):
+                self._affected_by.setdefault(name, set()).update(each.reads)
 
     def names(self, read: set[str]) -> set[str]:
         """The names that the steps read, and all that those are made from."""
@@ -39,8 +44,8 @@ class SetupUse:
         for each in reversed(self._setup):
             is_assignment = isinstance(each.node, ast.Assign | ast.AnnAssign)
             wanted = needed | late | (carried if is_assignment else set())
-            made = each.binds - self._overridden
-            if not (made & wanted or self._likely_changes(each) & (wanted | held)):
+            made = each.binds - self.overridden
+            if not (made & wanted or self._changes[each] & (wanted | held)):
                 continue
             kept.add(each)
             if is_assignment:
@@ -53,12 +58,8 @@ class SetupUse:
 
     def reaching(self, read: set[str]) -> frozenset[str]:
         """What can affect a step through the setup. In doubt it is more, to keep cases apart."""
-        sources: dict[str, set[str]] = {}
-        for each in self._setup:
-            for name in self._possible_targets(each):
-                sources.setdefault(name, set()).update(each.reads)
-        direct = [source for name in read | {_EVERY_STEP} for source in sources.get(name, ())]
-        return frozenset(reached(direct, sources))
+        direct = [each for name in read | {_EVERY_STEP} for each in self._affected_by.get(name, ())]
+        return frozenset(reached(direct, self._affected_by))
 
     def _likely_changes(self, statement: Statement) -> set[str]:
         if isinstance(statement.node, ast.Assign | ast.AnnAssign) and statement.binds - {"_"}:
@@ -67,7 +68,7 @@ class SetupUse:
         seeds = any(getattr(n, "attr", "").endswith("seed") for n in ast.walk(statement.node))
         if not seeds and (statement.binds or changed & self._variables):
             changed -= self._modules  # as in `random.shuffle(secret)`
-        return changed - self._overridden
+        return changed - self.overridden
 
     def _first_arguments(self, statement: Statement) -> set[str]:
         """What calls such as `random.shuffle(items)` are made to change."""
@@ -83,7 +84,7 @@ class SetupUse:
         return found & statement.reads
 
     def _possible_targets(self, statement: Statement) -> set[str]:
-        bound = statement.binds - self._overridden
+        bound = statement.binds - self.overridden
         acts = any(isinstance(n, ast.Call | ast.AugAssign) for n in ast.walk(statement.node))
         if isinstance(statement.node, FUNCTIONS) or not (acts or statement.changes):
             return bound

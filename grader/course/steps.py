@@ -3,7 +3,7 @@
 import ast
 import marshal
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from types import CodeType
 
 from grader.course.setup_use import SetupUse
@@ -22,7 +22,7 @@ def _code(node: ast.stmt | list[ast.stmt]) -> CodeType:
     return compile(ast.Module(body, []), "<step>", "exec", dont_inherit=True)
 
 
-def _source(text: str, node: ast.AST) -> str:
+def written_source(text: str, node: ast.AST) -> str:
     """As the author wrote it, except that a definition is written anew, with its decorators."""
     written = None if getattr(node, "decorator_list", ()) else ast.get_source_segment(text, node)
     return written or ast.unparse(node)
@@ -35,7 +35,7 @@ class StepCompiler:
         self._names = frozenset(names)
         self._setup_text = setup
         self._setup = statements(ast.parse(setup).body)
-        self._setup_binds = {name for each in self._setup for name in each.binds}
+        self._setup_use = lru_cache(None)(partial(SetupUse, self._setup))
         self._setup_code = lru_cache(None)(self._compile_setup)
         self.call = lru_cache(None)(self._call)
         self.run = lru_cache(None)(self._run)
@@ -58,20 +58,22 @@ class StepCompiler:
         body = ast.parse(text).body
         if not body:
             raise SyntaxError("there are no steps")
-        use = SetupUse(self._setup, inputs)
+        use = self._setup_use(inputs)
         reads = [{name for each in statements([node]) for name in each.reads} for node in body]
         read = set[str]().union(*reads)
         needs = self._names & use.names(read)
-        setup_code = self._setup_code(tuple(name for name in inputs if name in self._setup_binds))
+        setup_code = self._setup_code(tuple(name for name in inputs if name in use.overridden))
         code, first = (*setup_code, *map(_code, body)), len(setup_code)
         values = [index for index, node in enumerate(body, first) if isinstance(node, ast.Expr)]
         return Steps(
-            sources=("",) * first + tuple(_source(text, node) for node in body),
+            sources=("",) * first + tuple(written_source(text, node) for node in body),
             compiled=marshal.dumps((inputs, sorted(needs), code)),
             inputs=inputs,
             needs=needs,
             answer_step=values[-1] if values else len(code) - 1,
-            setup="\n".join(_source(self._setup_text, each.node) for each in use.shown(read)),
+            setup="\n".join(
+                written_source(self._setup_text, each.node) for each in use.shown(read)
+            ),
             setup_reads=(frozenset(),) * first + tuple(map(use.reaching, reads)),
         )
 

@@ -26,6 +26,11 @@ def case_source(case: Case, last_step: int | None = None) -> str:
     return visible("\n".join(filter(None, [*inputs, steps.setup, *shown])))
 
 
+def shown_input(case: Case) -> str | None:
+    """The text that the case gives as input, if it gives any."""
+    return None if case.stdin is None else visible(case.stdin)
+
+
 def result_text(case: Case, outcome: Outcome, length: int | None = None) -> str:
     """A step's value or exception, on one line."""
     if outcome.ending is Ending.RETURNED:

@@ -14,6 +14,7 @@ from grader.feedback.examples import (
     gives_no_value,
     line_diff,
     result_text,
+    shown_input,
 )
 from grader.feedback.failures import failure_message
 from grader.feedback.likeness import subtle_difference
@@ -92,7 +93,7 @@ def describe(
         traceback=traceback_text(source, outcome),
         line=line,
         cell=cell,
-        stdin=None if case.stdin is None else visible(case.stdin),
+        stdin=shown_input(case),
         diff=diff,
         pictures=pictures_of(case, observation, mismatch),
     )

@@ -17,7 +17,7 @@ from grader.sandbox.hurry import Hurry
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.messages import PLAIN_RETURN, Job, Request, Trust
 from grader.sandbox.replies import Listener
-from grader.submission.notebook import is_from_notebook
+from grader.submission.notebook import is_sliced
 
 T = TypeVar("T")
 
@@ -118,8 +118,8 @@ class Session:
 
     def _may_skip(self, line: int) -> bool:
         skipped = self.environment.skipped_lines
-        is_sliced = self.environment.shares_file or is_from_notebook(self._job.source)
-        return is_sliced and line not in skipped and len(skipped) < _MOST_SKIPPED
+        has_room = line not in skipped and len(skipped) < _MOST_SKIPPED
+        return has_room and is_sliced(self._job.source, self.environment)
 
     def _load(self) -> Observation:
         self.stop()

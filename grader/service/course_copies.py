@@ -14,6 +14,8 @@ import weakref
 from collections.abc import Iterator
 from pathlib import Path
 
+from grader.course.cache import stamp
+
 Listing = dict[str, tuple[int, ...]]  # each file's path in the course, and what an edit changes
 
 _COPIED = ("cases", "reference")
@@ -36,9 +38,7 @@ def _walk(
         for each in list(os.scandir(path)):
             with contextlib.suppress(OSError):
                 if each.is_file():
-                    found = each.stat()
-                    stamp = found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
-                    yield f"{name}/{each.name}", stamp
+                    yield f"{name}/{each.name}", stamp(each.path)
                 elif each.name not in _LITTER:
                     yield from _walk(each.path, f"{name}/{each.name}", (*above, identity))
 

@@ -5,6 +5,8 @@ The script is all that is graded or stored. A marker gives the cell's place amon
 
 import re
 
+from grader.model.environment import Environment
+
 MARKER = re.compile(r"^# %% cell (\d{1,7})$", re.MULTILINE)
 
 # What Jupyter, Colab, VS Code and jupytext write into a notebook that they export as a script.
@@ -17,6 +19,11 @@ _EXPORTED = re.compile(
 def is_from_notebook(script: str) -> bool:
     """Whether the text was made from a notebook, by us or by another tool."""
     return bool(_EXPORTED.search(script))
+
+
+def is_sliced(script: str, environment: Environment) -> bool:
+    """Whether only the statements that the exercise needs are run."""
+    return environment.shares_file or is_from_notebook(script)
 
 
 def locate(script: str, line: int) -> tuple[int | None, int]:

@@ -14,7 +14,7 @@ from typing import Any, cast
 from RestrictedPython.transformer import INSPECT_ATTRIBUTES, RestrictingNodeTransformer
 
 from grader.model.environment import Environment
-from grader.submission.notebook import is_from_notebook
+from grader.submission.notebook import is_sliced
 from grader.submission.own_tests import without_own_tests
 from grader.submission.slicing import needed_code
 from grader.submission.unused_imports import drop_from_functions, would_fail
@@ -93,7 +93,7 @@ def compile_submission(source: str, environment: Environment) -> tuple[CodeType,
     Raises SyntaxError, Refused, or RecursionError or MemoryError for too deep a nesting.
     """
     code, packages = None, environment.packages
-    if environment.shares_file or is_from_notebook(source):
+    if is_sliced(source, environment):
         tree = needed_code(source, environment, lambda part: _compiled(Policy().visit(part)))
     else:
         # Not compile_restricted: it passes its own `from __future__ import annotations` on.

@@ -5,7 +5,7 @@ each task of a homework.
 """
 
 from grader.formats.likeness import likeness
-from grader.report import CheckResult, Report, task_report
+from grader.report import CheckResult, Report, exercise_reports
 
 SEPARATOR = "\n"
 
@@ -13,7 +13,7 @@ SEPARATOR = "\n"
 def in_report(report: Report) -> dict[str, CheckResult]:
     """Each failure's name, and a check that shows it."""
     named = {check.mistake: check for check in reversed(report.checks) if check.mistake}
-    for part in [task_report(report, task) for task in report.tasks] or [report]:
+    for part in exercise_reports(report):
         found = None if report.problem or part.problem else likeness(part)
         if found and not found.lead.mistake:
             named[f"#{found.digest}"] = found.lead
