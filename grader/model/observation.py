@@ -41,6 +41,7 @@ class Outcome:
     classes: tuple[str, ...] = ()  # the built-in and required classes that the exception is of
     lines: tuple[int, ...] = ()  # the solution's lines that led to the failure
     visited: Sequence[Any] = ()  # in an experiment: the records of its lines, or their count
+    is_deliberate: bool = False  # the exception came from a `raise` or an `assert` of the file
 
     @property
     def line(self) -> int | None:

@@ -99,6 +99,7 @@ class Raised(NamedTuple):
     text: str
     classes: list  # type: ignore[type-arg]
     lines: list  # type: ignore[type-arg]
+    is_deliberate: bool = False
 
 
 class Stuck(NamedTuple):

@@ -72,14 +72,14 @@ class Listener:
                 case messages.Changed(values):
                     result.inputs_after = values
                     result.size += room if _is_too_large(values) else len(line)
-                case messages.Raised(seconds, ending, text, classes, lines) if (
+                case messages.Raised(seconds, ending, text, classes, lines, is_deliberate) if (
                     seconds >= 0 and ending in endings
                 ):
                     result.seconds += seconds
                     names = tuple(name for name in classes if type(name) is str)
-                    return self.end_step(
-                        Outcome(endings[ending], None, "", text, names, _known(lines))
-                    )
+                    outcome = Outcome(endings[ending], None, "", text, names, _known(lines))
+                    outcome.is_deliberate = is_deliberate
+                    return self.end_step(outcome)
                 case _:
                     break
             notices += 1

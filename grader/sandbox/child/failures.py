@@ -1,13 +1,16 @@
 """Describes an exception for the grader."""
 
+from opcode import opmap
+
 from grader.model.observation import Ending
 from grader.sandbox.child.namespace import RefusedImport
 from grader.sandbox.child.policy import FILENAME, Refused
-from grader.sandbox.child.solution import NothingDefined
+from grader.sandbox.child.solution import GIVEN_FILENAME, NothingDefined
 from grader.sandbox.messages import Raised
 
 _MOST_FRAMES = 8
 _TEXT_LENGTH = 1000
+_FAULTY_RAISE = ("TypeError: exceptions must derive from", "RuntimeError: No active exception")
 
 
 def of_compiling(error: Exception) -> Raised:
@@ -42,7 +45,19 @@ def of_running(error: BaseException, seconds: float, classes: list[str]) -> Rais
             text = text.replace(f" ({error.path})", "")  # the host's folders are no help
         ending = Ending.EXIT if isinstance(error, SystemExit) else Ending.EXCEPTION
         text = f"{type(error).__name__}: {text}" if text else type(error).__name__
-    return Raised(seconds, ending.value, text[:_TEXT_LENGTH], classes, own_lines(error))
+    lines, is_deliberate = own_lines(error), _is_deliberate(error, text)
+    return Raised(seconds, ending.value, text[:_TEXT_LENGTH], classes, lines, is_deliberate)
+
+
+def _is_deliberate(error: BaseException, text: str) -> bool:
+    """Whether it began at a `raise` or an `assert` of the solution or of the given code."""
+    step = error.__traceback__
+    while step and step.tb_next:
+        step = step.tb_next
+    if not step or step.tb_frame.f_code.co_filename not in (FILENAME, GIVEN_FILENAME):
+        return False
+    is_raise = step.tb_frame.f_code.co_code[step.tb_lasti] == opmap["RAISE_VARARGS"]
+    return is_raise and not text.startswith(_FAULTY_RAISE)
 
 
 def own_lines(error: BaseException) -> list[int]:

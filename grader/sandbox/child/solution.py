@@ -14,6 +14,8 @@ from grader.sandbox.child.policy import FILENAME
 from grader.sandbox.child.streams import Streams
 from grader.sandbox.messages import Job
 
+GIVEN_FILENAME = "<given>"
+
 _MOST_NAMES = 500
 _BUILT_IN_ERRORS = {
     value: name
@@ -32,7 +34,8 @@ class Solution:
     def __init__(self, job: Job, code: CodeType, offered: Builtins, streams: Streams) -> None:
         self._job, self._code, self._streams = job, code, streams
         self._environment = job.environment
-        self._given = job.environment.given and compile(job.environment.given, "<given>", "exec")
+        given = job.environment.given
+        self._given = given and compile(given, GIVEN_FILENAME, "exec")
         self._builtins = offered.trusted if job.trusted else offered.students
         self._authors_builtins = offered.authors
         if job.trusted:
