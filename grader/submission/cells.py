@@ -54,7 +54,12 @@ def parse(piece: Piece) -> list[ast.stmt]:
     """The piece's statements, with the script's line numbers. Raises SyntaxError."""
     magic = _EXPORTED_MAGIC.match(piece.text.partition("\n")[0])
     if not magic:
-        return ast.parse("\n" * (piece.line - 1) + piece.text + "\n").body
+        try:
+            tree = ast.parse(piece.text + "\n")
+        except SyntaxError as error:
+            error.lineno = (error.lineno or 1) + piece.line - 1
+            raise
+        return ast.increment_lineno(tree, piece.line - 1).body
     # Jupyter exports a timed cell as one line, with the code in a string.
     *_options, code = ast.literal_eval(f"({magic[2]},)")
     body = [node for inner in _split(code, 1, 0) for node in parse(inner)]
