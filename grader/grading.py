@@ -79,7 +79,8 @@ def grade(
             if judgement.is_bulky:
                 session.stop()
     card.record_right(session.known_right)
-    if not loading.source_faults and set(card.verdicts().values()) == {"passed"}:
+    source_faults = [*loading.source_faults, *_without_recursion(exercise, sandbox, session, hurry)]
+    if not source_faults and set(card.verdicts().values()) == {"passed"}:
         return None, tuple(
             CheckResult(check.id, localised(check.title), "passed", check.points, check.points)
             for check in card.verdicts()
@@ -106,10 +107,30 @@ def grade(
             findings = Explainer(exercise, source, session, card, findings).explain()
         findings |= of_missing_names(exercise, loading.last.value)
     for rule in exercise.rules:
-        if faults := [(what, line) for id, what, line in loading.source_faults if id == rule.id]:
+        if faults := [(what, line) for id, what, line in source_faults if id == rule.id]:
             card.fail(rule)
             findings[rule] = of_source_faults(faults, source)
     return None, results(exercise, card.verdicts(), findings, hidden_cases)
+
+
+def _without_recursion(
+    exercise: Exercise, sandbox: Sandbox, graded: Session, hurry: Hurry | None
+) -> list[tuple[str, str, int]]:
+    """A fault for each rule that requires recursion, unless some case shows it."""
+    rules = [
+        each.rule for each in exercise.environment.source_rules if "recursion" in each.required
+    ]
+    if not rules:
+        return []
+    environment = graded.environment._replace(watches_recursion=True)
+    limits = exercise.limits.loosened()
+    with Session(sandbox, environment, graded.source, limits=limits, hurry=hurry) as session:
+        if session.start().recursed:
+            return []
+        for _case, sealed in session.run_hidden(sorted(exercise.cases, key=lambda c: c.size)):
+            if sealed.judged_by(lambda _case, observation: observation.recursed):
+                return []
+    return [(rule, "recursion", 0) for rule in rules]
 
 
 def _describe(

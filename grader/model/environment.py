@@ -26,6 +26,7 @@ class Environment(NamedTuple):
     source_rules: tuple[Features, ...] = ()
     shares_file: bool = False  # with other exercises, so only what this one needs is run
     skipped_lines: tuple[int, ...] = ()  # of a notebook's optional statements that never end
+    watches_recursion: bool = False  # which slows a solution down, so never in a graded run
 
     @property
     def packages(self) -> frozenset[str]:

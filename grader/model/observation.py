@@ -68,6 +68,7 @@ class Observation:
     seconds: float = 0.0
     size: int = 0  # of the replies, in bytes; an answer that was too large counts in full
     source_faults: Any = ()  # after loading: [rule, feature, line or 0] for each that is broken
+    recursed: bool = False  # if that was watched for: a function was called from within itself
 
     @property
     def last(self) -> Outcome:

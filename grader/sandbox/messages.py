@@ -114,7 +114,11 @@ class Visited(NamedTuple):
     record: list  # type: ignore[type-arg]
 
 
-Reply = Visited | Compiled | Printed | Packing | Changed | Returned | Raised | Stuck
+class Recursed(NamedTuple):
+    """One of the solution's functions has been called from within itself."""
+
+
+Reply = Visited | Compiled | Printed | Packing | Changed | Returned | Raised | Stuck | Recursed
 
 _REPLIES: dict[str, tuple[Any, list[type]]] = {
     kind.__name__: (kind, [*kind.__annotations__.values()]) for kind in Reply.__args__

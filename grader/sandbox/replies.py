@@ -67,6 +67,8 @@ class Listener:
                 ):
                     self.visited.append(record if len(line) < _RECORD_BYTES else None)
                     continue
+                case messages.Recursed():
+                    result.recursed = True
                 case messages.Packing():
                     channel.allow(cpu_after_notice, idle)
                 case messages.Changed(values):

@@ -92,6 +92,11 @@ class Session:
         return self._job.environment
 
     @property
+    def source(self) -> str:
+        """The file that runs."""
+        return self._job.source
+
+    @property
     def always_loops(self) -> bool:
         """Whether every case so far has timed out. Two are enough to lose the reserve."""
         return not self.known_right and (self._opening_timeouts or 0) >= 2

@@ -102,6 +102,7 @@ class Runner:
             else:
                 code, self._tree = compile_submission(job.source, job.environment)
                 faults = source_faults(self._tree, job.environment) if self._tree else []
+                faults = [each for each in faults if each[1:] != ("recursion", 0)]
         except (SyntaxError, Refused, ValueError, RecursionError, MemoryError) as error:
             self._reply(failures.of_compiling(error))
             return
@@ -110,6 +111,8 @@ class Runner:
         self._limits = job.environment.limits
         self._depth = self._limits.answer_depth
         self._reply(messages.Compiled(faults))
+        if job.environment.watches_recursion:
+            tracing.watch_for_recursion(lambda: self._reply(messages.Recursed()))
         if failure := self._load():
             self._reply(failure)
             return

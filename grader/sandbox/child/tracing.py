@@ -4,6 +4,7 @@ import reprlib
 import sys
 from collections.abc import Callable
 from itertools import islice
+from traceback import walk_stack
 from types import FrameType, FunctionType, ModuleType
 from typing import Any
 
@@ -64,6 +65,19 @@ def follow(lines: int, record: Callable[[Record], None] | None) -> Callable[[], 
 
     sys.settrace(on_call)
     return lambda: lines
+
+
+def watch_for_recursion(report: Callable[[], None]) -> None:
+    """Reports the first call of a solution's function that is already running."""
+
+    def on_call(frame: FrameType, _event: str, _argument: Any) -> None:
+        code = frame.f_code
+        callers = (each.f_code for each, _line in walk_stack(frame.f_back))
+        if code.co_filename == FILENAME and any(each is code for each in callers):
+            sys.settrace(None)
+            report()
+
+    sys.settrace(on_call)
 
 
 def _is_recorded(frame: FrameType) -> bool:
