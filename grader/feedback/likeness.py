@@ -7,6 +7,7 @@ from typing import Any
 
 from grader.i18n import _
 from grader.values.arrays import Scalar
+from grader.values.printing import show
 
 # Cyrillic and Greek letters and typographic signs, and the ASCII that each passes for.
 _TWINS = str.maketrans(
@@ -64,6 +65,8 @@ def _has_ink(character: str) -> bool:
 
 def _between_texts(expected: str, actual: str) -> str:
     index = next(i for i, (a, b) in enumerate(zip_longest(expected, actual)) if a != b)
+    if about_lines := _line_breaks(expected, actual, index):
+        return about_lines
     message = _(
         "The texts look alike, but at index {index} yours has {actual}, where "
         "{expected} is expected."
@@ -73,6 +76,24 @@ def _between_texts(expected: str, actual: str) -> str:
     return message
 
 
+def _line_breaks(expected: str, actual: str, index: int) -> str:
+    """For texts that first differ in a gap between words, if it has another number of breaks."""
+    before = expected[:index].rstrip()
+    gaps = (text[len(before) :] for text in (expected, actual))
+    wanted, got = (gap[: len(gap) - len(gap.lstrip())].count("\n") for gap in gaps)
+    if wanted == got:
+        return ""
+    if min(wanted, got) or not before:
+        extra = _("Line {line} of your text is an extra blank line.")
+        missing = _("Line {line} of your text must be a blank line.")
+    else:
+        extra = _("Line {line} of your text ends in a line break that must not be there.")
+        missing = _("Line {line} of your text lacks a line break after {word}.")
+    line = before.count("\n") + min(wanted, got) + 1
+    word = show("".join(before.rsplit(maxsplit=1)[-1:]), 40)
+    return (extra if got > wanted else missing).format(line=line, word=word)
+
+
 def _named(text: str, index: int) -> str:
     if index == len(text):
         return _("the end of the text")
@@ -80,6 +101,16 @@ def _named(text: str, index: int) -> str:
     name = unicodedata.name(character, "")
     if character == " ":
         words = _("an ordinary space")
+    elif character == "\t":
+        words = _("a tab")
+    elif character == "\n":
+        words = _("a line break")
+    elif character == "\r":
+        words = _("a carriage return")
+    elif character == "\xa0":
+        words = _("a no-break space")
+    elif unicodedata.category(character) == "Zs":
+        words = _("a typographic space")
     elif not _has_ink(character):
         words = _("an invisible character")
     elif name.startswith("CYRILLIC"):
