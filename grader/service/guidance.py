@@ -23,10 +23,11 @@ class ChosenExample:
     __pydantic_config__ = ConfigDict(extra="ignore")  # a report's example may be sent whole
     call: str
     stdin: str | None = None
+    after: str | None = None
 
     def as_example(self) -> Example:
         """The form in which the engine looks it up."""
-        return Example(self.call, expected="", actual="", stdin=self.stdin)
+        return Example(self.call, expected="", actual="", after=self.after, stdin=self.stdin)
 
 
 def with_changes(trace: Trace) -> Iterator[tuple[TraceStep, set[str]]]:

@@ -1,3 +1,6 @@
+import html
+import json
+import re
 import threading
 from unittest.mock import ANY
 
@@ -5,7 +8,7 @@ from grader.engine import Engine
 from grader.errors import Overdue
 from grader.service.guidance import with_changes
 from grader.service.scheduler import Scheduler
-from tests.helpers import write_course
+from tests.helpers import sample, write_course
 from tests.service.running import TOKEN, Server
 
 WRONG = "def f(x):\n    y = x + 1\n    return y\n"
@@ -76,3 +79,16 @@ def test_a_variable_is_marked_as_changed_within_its_own_call(tmp_path):
         trace = grader.trace("task", source, grader.grade("task", source).checks[0].example)
     marked = [(step.line, step.depth, names) for step, names in with_changes(trace) if names]
     assert marked == [(2, 0, {"x"}), (2, 1, {"x"}), (2, 1, {"x"}), (4, 0, {"y"})]
+
+
+def test_a_trace_follows_the_call_that_its_example_comes_after():
+    source = sample("keeps_state")
+    with Server() as server:
+        checks = server.check(source).json()["checks"]
+        example = next(c["example"] for c in checks if c["example"] and c["example"]["after"])
+        asked = {"source": source, "example": example}
+        answer = server.http.post("/v1/exercises/pick_profile/trace", json=asked).json()
+        assert answer["trace"]["steps"][-1]["returned"] == example["actual"]
+        page = server.http.post("/exercises/pick_profile", data={"source": source}).text
+        buttons = re.findall(r'name="trace"\s+value="([^"]*)"', page)
+        assert json.loads(html.unescape(buttons[0]))["after"].startswith("pick_profile(")
