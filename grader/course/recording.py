@@ -27,7 +27,7 @@ class RecordedObservation(Struct, array_like=True):
                 each.ending,
                 store(each.value),
                 each.printed if comparison.printed else "",
-                each.text if comparison.message else "",
+                each.text if comparison.message else each.exception_name,
                 each.classes,
             )
             for each in observation.outcomes

@@ -21,7 +21,7 @@ from grader.feedback.likeness import subtle_difference
 from grader.feedback.pictures import pictures_of
 from grader.feedback.places import line_in
 from grader.i18n import _
-from grader.judge.comparator import Aspect, Mismatch, compare
+from grader.judge.comparator import Aspect, Mismatch, compare, is_accident
 from grader.judge.verdicts import verdict_of
 from grader.model.case import Case
 from grader.model.exercise import Check, Exercise, FormatRule, UnchangedRule
@@ -163,7 +163,12 @@ def _explain_failure(
     if cause := COSTLY_CAUSES.get(verdict_of(mismatch, observation)):
         return cause, "", message
     if wanted.classes and outcome.ending in RAISED:
-        if outcome.exception_name == wanted.classes[0]:
+        if is_accident(wanted, outcome):
+            advice = _(
+                "Here the code must raise {name} on purpose, with `raise`. This error is an "
+                "accident, and does not count."
+            )
+        elif outcome.exception_name == wanted.classes[0]:
             advice = _("Here the code must raise {name}, but it raises another class of that name.")
         else:
             advice = _("Here the code must raise {name}, or a subclass of it.")

@@ -8,6 +8,9 @@ from grader.model.case import Case
 from grader.model.observation import FATAL, RAISED, Ending, Observation, Outcome
 from grader.values.comparing import Difference, difference
 
+# These say nothing of what went wrong, and so a slip in the code can be one of them.
+_CATCH_ALLS = ("BaseException", "Exception", "RuntimeError")
+
 
 class Aspect(Enum):
     """The way in which a step can be wrong."""
@@ -56,12 +59,23 @@ def tidy_output(text: str) -> str:
     return "\n".join(line.rstrip(" \t\r") for line in text.split("\n")).rstrip("\n")
 
 
+def is_accident(wanted: Outcome, got: Outcome) -> bool:
+    """Whether an error of the wanted class is one that no `raise` asked for, such as a NameError.
+
+    It is none if the reference gives the same error. An early practice course does not say.
+    """
+    if got.is_deliberate or wanted.exception_name in ("", got.exception_name):
+        return False
+    return wanted.classes[0] in _CATCH_ALLS and wanted.classes[0] in got.classes
+
+
 def _compare_step(
     case: Case, step: int, wanted: Outcome, got: Outcome, judged: bool
 ) -> Mismatch | None:
     comparison = case.comparison
     if got.ending is not Ending.RETURNED:
-        if not (got.ending in RAISED and wanted.classes and wanted.classes[0] in got.classes):
+        is_of_class = got.ending in RAISED and wanted.classes and wanted.classes[0] in got.classes
+        if not is_of_class or is_accident(wanted, got):
             return Mismatch(Aspect.ENDING, step)
         if comparison.message and wanted.exception_message != got.exception_message:
             found = Difference((), wanted.exception_message, got.exception_message)
