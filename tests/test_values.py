@@ -76,5 +76,5 @@ def test_show_is_repr_for_ints_of_any_size():
 
 def test_forged_replies_decode_to_nothing():
     colliding = ",".join(f'{{"int":"{hex(i * (2**61 - 1))}"}}' for i in range(1000))
-    for line in ["[" * 10**5, '{"set":[[]]}', "{}", '{"dict":[1]}', f'{{"set":[{colliding}]}}']:
+    for line in ["[" * 10**5, '{"set":1}', "{}", '{"dict":[1]}', f'{{"set":[{colliding}]}}']:
         assert encoding.decode(line.encode()) is None

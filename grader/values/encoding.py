@@ -3,9 +3,12 @@
 The JSON gives only the dtype and shape of an array. The raw elements of all follow after a newline.
 """
 
+import gc
 import json
 import math
-from collections import Counter
+from collections import Counter, OrderedDict
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -15,6 +18,7 @@ from grader.values.live_arrays import View, look_at
 
 _PLAIN_INT = 2**63
 _MOST_EQUAL_HASHES = 256
+CONTAINERS = (list, tuple, dict, set, frozenset)
 
 
 class Encoded(bytes):
@@ -45,11 +49,12 @@ class _Unsendable(Exception):
 
 
 class _Packer:
-    """Turns a value into JSON's types by exact type, so that none of its own methods runs."""
+    """Turns a value into JSON's types by its real type, so that none of its own methods runs."""
 
-    def __init__(self, room: int, depth: int) -> None:
+    def __init__(self, room: int, depth: int, exact: bool) -> None:
         self.room = room  # a lower bound on the bytes is spent as we go, to give up early
         self.depth = depth
+        self.exact = exact
         self.path: list[int] = []
         self.elements: list[memoryview] = []
 
@@ -81,6 +86,8 @@ class _Packer:
         if kind is dict:
             self.spend(len(value))  # before the copy below is made
             return {"dict": self.pack_items(value, [x for pair in value.items() for x in pair])}
+        if issubclass(kind, CONTAINERS) and not self.exact:
+            return self.pack_as_base(value)
         found = look_at(value)
         if isinstance(found, Scalar):
             self.spend(8)
@@ -92,6 +99,14 @@ class _Packer:
             self.elements.append(found.raw())
             return {"array": found[:3]}
         return {"foreign": found or type_name(kind)}
+
+    def pack_as_base(self, value: Any) -> Any:
+        """A subclass of a container, by what the container itself holds."""
+        base: Any = next(each for each in CONTAINERS if issubclass(type(value), each))
+        self.spend(base.__len__(value))  # before the copy below is made
+        items = _keys_and_values(value) if base is dict else [*base.__iter__(value)]
+        packed = self.pack_items(value, items)
+        return packed if base is list else {base.__name__: packed}
 
     def pack_items(self, container: object, items: Any) -> list[Any]:
         if id(container) in self.path:
@@ -105,6 +120,16 @@ class _Packer:
         packed = [self.pack(item) for item in items]
         self.path.pop()
         return packed
+
+
+def _keys_and_values(value: dict[Any, Any]) -> list[Any]:
+    pairs = [*dict.items(value)]
+    if issubclass(type(value), OrderedDict):
+        # Its own iterator would call each key's `__hash__`. The collector lists the keys in order.
+        order = dict.fromkeys(map(id, gc.get_referents(value)))
+        places = {key: place for place, key in enumerate(order)}
+        pairs.sort(key=lambda pair: places.get(id(pair[0]), 0))
+    return [part for pair in pairs for part in pair]
 
 
 def _is_flat(items: Any) -> bool:
@@ -128,11 +153,14 @@ def type_name(kind: type) -> str:
 _to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 
-def encode(value: object, size: int = 2**30, depth: int = 100) -> Encoded:
-    """A value as JSON, or the reason why it does not fit in `size` bytes and `depth` levels."""
+def encode(value: object, size: int = 2**30, depth: int = 100, exact: bool = False) -> Encoded:
+    """A value as JSON, or the reason why it does not fit in `size` bytes and `depth` levels.
+
+    A subclass of a container is written as that container, or with `exact` as a `Foreign`.
+    """
     if value is None or (type(value) is int and -_PLAIN_INT < value < _PLAIN_INT):
         return Encoded(b"null" if value is None else b"%d" % value)
-    packer = _Packer(size, depth)
+    packer = _Packer(size, depth, exact)
     try:
         encoded = _dump(packer.pack(value))
     except _Unsendable as reason:
@@ -158,11 +186,11 @@ def _unpack(tagged: dict[str, Any], arrays: ArrayReader | None = None) -> object
         case "iterator", list(items):
             return Drained(items)
         case "dict", list(items):
-            return dict(zip(_well_spread(items[::2]), items[1::2], strict=True))
+            return _hashed(dict, items[::2], zip(items[::2], items[1::2], strict=True))
         case "set", list(items):
-            return set(_well_spread(items))
+            return _hashed(set, items, items)
         case "frozenset", list(items):
-            return frozenset(_well_spread(items))
+            return _hashed(frozenset, items, items)
         case "int", str(digits):
             return int(digits, 16)
         case "bytes", str(digits):
@@ -176,12 +204,16 @@ def _unpack(tagged: dict[str, Any], arrays: ArrayReader | None = None) -> object
     raise ValueError("unknown tag")
 
 
-def _well_spread(keys: list[Any]) -> list[Any]:
-    """Refuses keys chosen to collide, which would take quadratic time to put in a set."""
+def _hashed(kind: type, keys: list[Any], items: Iterable[Any]) -> object:
+    """A dict or a set. Keys that are chosen to collide would take quadratic time."""
     limit = _MOST_EQUAL_HASHES
-    if len(keys) > limit and max(Counter(map(hash, keys)).values()) > limit:
-        raise ValueError("colliding keys")
-    return keys
+    with suppress(TypeError):
+        if len(keys) > limit and max(Counter(map(hash, keys)).values()) > limit:
+            raise ValueError("colliding keys")
+        if len(made := kind(items)) == len(keys):
+            return made
+    # Only a subclass's own `__hash__` or `__eq__` could hold these keys.
+    return Foreign(f"{kind.__name__} with mutable or repeated keys")
 
 
 _from_json = json.JSONDecoder(object_hook=_unpack).raw_decode
