@@ -332,11 +332,25 @@ def test_a_second_run_does_not_grade_the_first_ones_output(tmp_path):
         assert "2 students" in done.stderr
 
 
+def test_identical_files_get_identical_verdicts_in_rows_of_their_own(tmp_path, make_course):
+    course = make_course("function: f\nchecks: [{id: a, cases: [{args: [1], public: true}]}]")
+    by_chance = "import time\ndef f(x): return time.time_ns()"
+    files = {f"s{n}/f{n}.py": by_chance if n % 3 else "def f(x): return x" for n in range(9)}
+    options = ["--format", "jsonl", "--jobs", "2", "--feedback", tmp_path / "notes"]
+    done = cli("batch", zipped(tmp_path / "c.zip", files), "--course", course, *options)
+    rows = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [(row["file"], row["score"]) for row in rows] == [
+        (name, int(n % 3 == 0)) for n, name in enumerate(files)
+    ]
+    assert len({json.dumps(row["checks"]) for row in rows}) == 2
+    assert (tmp_path / "notes/s8.txt").read_text().startswith("s8\n")
+
+
 @contextlib.contextmanager
 def running_batch(folder, students, *wrapper):
     """A batch whose two workers have their sandboxes, and all of its processes."""
     (folder / "out.csv").write_text("old")
-    zipped(folder / "c.zip", {f"s{n:04}/s.py": RIGHT for n in range(students)})
+    zipped(folder / "c.zip", {f"s{n:04}/s.py": f"{RIGHT}# {n}" for n in range(students)})
     options = ["--output", "out.csv", "--feedback", "notes", "--jobs", "2"]
     command = [*wrapper, *GRADER, "batch", "c.zip", *options]
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}

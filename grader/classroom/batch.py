@@ -1,11 +1,14 @@
 """Grades a class in worker processes, and yields its rows in order."""
 
+import hashlib
+import os
+import pickle
+import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from multiprocessing.connection import wait
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
-from grader.classroom.download import Entry
 from grader.classroom.hints import Advice
 from grader.classroom.own_modules import needed_import
 from grader.classroom.picking import Pick
@@ -16,7 +19,6 @@ from grader.i18n import _
 from grader.model.homework import Assignment
 from grader.report import Isolation, Problem, Report, exercise_reports, make_report
 
-_AHEAD = 256  # enough to keep the other workers busy while one waits out an endless loop
 # Problems with how the work was sent, which say nothing of whether it is right.
 _NOT_A_GRADE = ("no_file", "ambiguous_file", "encoding", "too_large", "notebook", "several_files")
 
@@ -79,34 +81,61 @@ def allowing_for_own_modules(
     return report, " ".join(filter(None, notes))
 
 
+class _Outcomes:
+    """Grades each distinct source once, so that identical files get identical verdicts.
+
+    The outcomes wait in a file, because a copy may come at the very end of a large class.
+    """
+
+    def __init__(self, workers: list[Worker], picks: dict[Student, Pick], file: IO[bytes]) -> None:
+        self._idle, self._file = list(workers), file
+        self._upcoming = iter(picks.items())
+        self._busy: dict[Worker, bytes] = {}
+        self._digests: dict[Student, bytes] = {}
+        self._offsets: dict[bytes, int | None] = {}  # None while the source is being graded
+
+    def of(self, student: Student) -> Outcome:
+        """Waits for the outcome of a student's file, and keeps the other workers busy."""
+        self._hand_out()
+        while (offset := self._offsets.get(self._digests.get(student, b""))) is None:
+            self._collect()
+            self._hand_out()
+        self._file.seek(offset)
+        outcome: Outcome = pickle.load(self._file)
+        return outcome
+
+    def _hand_out(self) -> None:
+        while self._idle and (upcoming := next(self._upcoming, None)):
+            student, pick = upcoming
+            if isinstance(pick.chosen, Problem):
+                continue
+            source = pick.chosen.source()
+            digest = self._digests[student] = hashlib.sha256(source).digest()
+            if digest not in self._offsets:
+                worker = self._idle.pop()
+                worker.begin(student.label, source)
+                self._busy[worker], self._offsets[digest] = digest, None
+
+    def _collect(self) -> None:
+        ready = wait([worker.pipe for worker in self._busy])
+        for worker in [worker for worker in self._busy if worker.pipe in ready]:
+            if outcome := worker.collect():
+                self._offsets[self._busy.pop(worker)] = self._file.seek(0, os.SEEK_END)
+                pickle.dump(outcome, self._file)
+                self._idle.append(worker)
+
+
 def rows(
     workers: list[Worker], exercise: Assignment, isolation: Isolation, picks: dict[Student, Pick]
 ) -> Iterator[Row]:
     """A row for each student, in the order of `picks`."""
-    students = list(picks)
-    idle = list(workers)
-    busy: dict[Worker, Student] = {}
-    outcomes: dict[Student, Outcome] = {}
-    begun = 0
-    for done, student in enumerate(students):
-        while student not in outcomes:
-            ready = wait([worker.pipe for worker in busy]) if busy else []
-            for worker in [worker for worker in busy if worker.pipe in ready]:
-                if outcome := worker.collect():
-                    outcomes[busy.pop(worker)] = outcome
-                    idle.append(worker)
-            while idle and begun < min(len(students), done + len(workers) + _AHEAD):
-                upcoming = students[begun]
-                chosen = picks[upcoming].chosen
-                if isinstance(chosen, Problem):
-                    outcomes[upcoming] = Outcome(unusable(exercise, chosen, isolation))
-                else:
-                    worker = idle.pop()
-                    worker.begin(upcoming.label, chosen.source())
-                    busy[worker] = upcoming
-                begun += 1
-        pick = picks[student]
-        file = pick.chosen.path if isinstance(pick.chosen, Entry) else None
-        report, advice = outcomes.pop(student)
-        report, note = allowing_for_own_modules(exercise, pick, report)
-        yield Row(student, file, note, report, advice if is_a_grade(report) else None)
+    with tempfile.TemporaryFile() as file:
+        outcomes = _Outcomes(workers, picks, file)
+        for student, pick in picks.items():
+            if isinstance(pick.chosen, Problem):
+                yield Row(student, None, pick.note, unusable(exercise, pick.chosen, isolation))
+                continue
+            report, advice = outcomes.of(student)
+            report, note = allowing_for_own_modules(exercise, pick, report)
+            advice = advice if is_a_grade(report) else None
+            yield Row(student, pick.chosen.path, note, report, advice)
