@@ -48,38 +48,77 @@ def test_limits_are_suggested_only_if_clearly_tighter(limits, needs, keys):
         assert found.resolve().call_seconds_for(size) >= 100 * seconds
 
 
-def verify(course):
+def verify(course, **samples):
+    """The exit status, any suggested limits, and the text. A sample is its source and verdicts."""
+    (folder := course / "submissions/task").mkdir(parents=True, exist_ok=True)
+    for name, (source, declared) in samples.items():
+        (folder / f"{name}.py").write_text(source)
+        with (folder / "verdicts.yaml").open("a") as verdicts:
+            print(f"{name}.py: {declared}", file=verdicts)
     done = cli("verify", "--course", course)
-    return done.returncode, re.findall(r"limits: \{(.*)\}", done.stdout)
+    return done.returncode, re.findall(r"limits: \{(.*)\}", done.stdout), done.stdout
 
 
-def test_a_suggestion_fails_nothing_and_can_be_pasted(make_course):
+def test_a_suggestion_has_room_for_the_slow_sample_and_can_be_pasted(make_course):
     course = make_course(YAML % ("call_seconds: 60", "", "a"), ECHO)
-    status, [keys] = verify(course)
-    assert status == 0 and "total_seconds: 240" in keys
+    status, [keys], text = verify(course, slow=(SLOW, {}))
+    assert status == 0 and "total_seconds: 240" in keys and "cannot tell" not in text
+    assert float(keys.split(",")[0].split()[1]) >= 5
     (course / "cases/task/exercise.yaml").write_text(YAML % (keys, "", "a"))
     assert verify(course)[0] == 0
 
 
-@pytest.mark.parametrize(("declared", "is_timed"), [("{}", True), ("{failed: [a]}", False)])
-def test_only_right_samples_are_given_room(make_course, declared, is_timed):
-    course = make_course(YAML % ("call_seconds: 60", "", "a"), ECHO)
-    (folder := course / "submissions/task").mkdir(parents=True)
-    (folder / "slow.py").write_text(SLOW if is_timed else SLOW.replace("return x", "return 1"))
-    (folder / "verdicts.yaml").write_text(f"slow.py: {declared}")
-    status, [keys] = verify(course)
-    assert (status, float(keys.split(",")[0].split()[1]) >= 5) == (0, is_timed)
+@pytest.mark.parametrize(
+    ("reference", "samples"),
+    [
+        (ECHO, {}),
+        (ECHO, {"wrong": (SLOW.replace("return x", "return 1"), "{failed: [a]}")}),
+        (SLOW, {"copy": (SLOW, {})}),
+    ],
+)
+def test_without_a_slow_right_sample_it_cannot_tell(make_course, reference, samples):
+    course = make_course(YAML % ("call_seconds: 60", "", "a"), reference)
+    _status, suggested, text = verify(course, **samples)
+    assert not suggested and "cannot tell" in text
+
+
+IMAGE = """
+function: f
+modules: [numpy]
+limits: {call_seconds: 60}
+checks: [{id: a, cases: [{run: "import numpy\\nf(numpy.ones((433, 310), 'uint8'))"}]}]
+"""
+BY_ROWS = "import numpy\ndef f(x): return numpy.array([numpy.sort(row) for row in x])"
+BY_PIXELS = """def f(x):
+    out = x.copy()
+    for i in range(x.shape[0]):
+        for j in range(x.shape[1]):
+            out[i, j] = x[i, j]
+    return out
+"""
+
+
+@pytest.mark.parametrize(("source", "is_slow"), [(BY_ROWS, False), (BY_PIXELS, True)])
+def test_a_vectorised_sample_is_not_slow_whatever_its_time(make_course, source, is_slow):
+    _status, _suggested, text = verify(make_course(IMAGE, ECHO), sample=(source, {}))
+    assert ("cannot tell" not in text) == ("sample, sample.py, uses" in text) == is_slow
+
+
+def test_a_slow_sample_without_a_margin_is_pointed_out(make_course):
+    course = make_course(YAML % ("call_seconds: 0.19", "", "a"), ECHO)
+    status, suggested, text = verify(course, slow=(SLOW, {}))
+    assert (status, suggested) == (0, []) and "may time out" in text
 
 
 def test_an_exercise_with_a_check_of_speed_gets_no_suggestion(make_course):
     course = make_course(YAML % ("call_seconds: 60", "reference_multiple: 10,", "a"), ECHO)
-    assert verify(course) == (0, [])
+    assert verify(course)[:2] == (0, [])
 
 
 def test_the_margin_and_the_mutants_have_the_time_of_their_case(make_course):
     yaml = YAML % ("call_seconds: 0.01, seconds_per_kib: 0.2", "", "x" * 2100)
     report = cli("verify", "--course", make_course(yaml, SLOW + "unused = 7\n")).stdout
-    assert "✓ Time limits have margin" in report
+    assert "✓ The reference is well within the limits" in report
     assert "+ unused = 8" in report
 
 

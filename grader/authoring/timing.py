@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from decimal import ROUND_CEILING, Context
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -12,13 +13,19 @@ from grader.authoring.samples import Declared, samples
 from grader.authoring.verification import Result, Verification
 from grader.course.author_code import read
 from grader.course.spec import LimitsSpec
-from grader.model.case import Case
-from grader.report import Problem
+from grader.model.case import Case, Experiment
+from grader.model.limits import MAX_TIME_FACTOR, Limits
 from grader.sandbox.session import Session
 from grader.submission.source import read_source
+from grader.values.arrays import Array
+from grader.values.comparing import parts
+from grader.values.encoding import CONTAINERS
 
 _MARGIN = 4
 _RUNS = 3
+_SLOWER = 4  # a slow sample takes this many times as long as the reference
+_LEAST_LINES = 100
+_ELEMENTS_PER_LINE = 4  # a loop over pixels may treat the channels of each at once
 _HEADROOM = 100  # a suggested limit is this many times what a right solution needs
 _LEAST_SECONDS = 0.02
 _RESERVE_SECONDS = 0.2
@@ -28,32 +35,37 @@ class _Timing(NamedTuple):
     loading: float
     calls: dict[Case, float]
 
+    def shares(self, limits: Limits, reserve: float = 0.0) -> dict[str, float]:
+        """The part of each limit that was used."""
+        calls = self.calls.items()
+        of_calls = (used / (limits.call_seconds_for(case.size) + reserve) for case, used in calls)
+        return {
+            "call_seconds": max(of_calls, default=0),
+            "total_seconds": (self.loading + sum(self.calls.values())) / limits.total_seconds,
+        }
+
 
 def time_margin(verification: Verification) -> Result:
     """The reference must be well within the limits. The reserve is for students, and is ignored."""
-    limits = verification.exercise.limits
-    loading, calls = reference = _timing(verification, verification.reference)
-    of_calls = (seconds / limits.call_seconds_for(case.size) for case, seconds in calls.items())
-    shares = {
-        "call_seconds": max(of_calls, default=0),
-        "total_seconds": (loading + sum(calls.values())) / limits.total_seconds,
-    }
+    reference = _timing(verification, verification.reference)
+    shares = reference.shares(verification.exercise.limits)
     problems = [
         f"the reference uses {share:.0%} of {name}. Keep a {_MARGIN}-fold margin with smaller "
         "cases or a higher limit"
         for name, share in shares.items()
         if share * _MARGIN > 1
     ]
-    summary = ", ".join(f"{share:.1%} of {name}" for name, share in shares.items())
     advice = "" if problems else _advice(verification, reference)
-    return Result(f"Time limits have margin: {summary}", problems, advice)
+    return Result(f"The reference is well within the limits: {_summary(shares)}", problems, advice)
 
 
-def _timing(verification: Verification, source: str | Problem) -> _Timing:
+def _summary(shares: Mapping[str, float]) -> str:
+    return ", ".join(f"{share:.1%} of {name}" for name, share in shares.items())
+
+
+def _timing(verification: Verification, source: str) -> _Timing:
     """The best of several runs, because noise only ever adds time."""
     exercise, best = verification.exercise, _Timing(math.inf, {})
-    if isinstance(source, Problem):
-        return best
     for _ in range(_RUNS):
         with Session(verification.sandbox, exercise.environment, source) as session:
             best = best._replace(loading=min(best.loading, session.start().seconds))
@@ -64,26 +76,72 @@ def _timing(verification: Verification, source: str | Problem) -> _Timing:
 
 
 def _advice(verification: Verification, reference: _Timing) -> str:
+    """What the right samples show about the time that students have."""
     exercise, spec = verification.exercise, verification.files.spec
-    # A check of speed gets a bounded multiple of the limits, so tightening them could fail it.
-    # Without an optional module, the samples that use it cannot be timed.
-    if exercise.absent_modules or any(check.reference_multiple for check in spec.checks):
-        return ""
-    every = samples(verification.engine.course.root, exercise)
-    right = [read_source(read(path), path.name) for path, said in every if said == Declared()]
-    timings = [reference, *verification.each("timings", partial(_timing, verification), right)]
+    if any(check.reference_multiple for check in spec.checks):
+        return ""  # here slow solutions are meant to fail
+    right = _right_samples(verification)
+    timed = verification.each("timings", partial(_timing, verification), [*right.values()])
+    timings = dict(zip(right, timed, strict=True))
+    if not any(
+        sum(timing.calls.values()) >= _SLOWER * sum(reference.calls.values())
+        and _loops_in_python(verification, right[name])
+        for name, timing in timings.items()
+    ):
+        return (
+            "`verify` cannot tell whether slower solutions have enough time: no right sample both\n"
+            f"loops over the data in Python and takes {_SLOWER} times as long as the reference.\n"
+            f"If such a solution should pass, add it to submissions/{exercise.id}/."
+        )
+    limits = exercise.limits
+    shares = {name: each.shares(limits, limits.reserve_seconds) for name, each in timings.items()}
+    slowest = max(shares, key=lambda name: max(shares[name].values()))
+    found = f"The slowest right sample, {slowest}, uses {_summary(shares[slowest])}."
+    if max(shares[slowest].values()) * _MARGIN > 1:
+        return f"{found}\nIt may time out on a slower computer: use smaller cases or higher limits."
     needs: dict[int, float] = {}
     for case in exercise.cases:
-        slowest = max(each.calls.get(case, math.inf) for each in timings)
-        needs[case.size] = max(slowest, needs.get(case.size, 0))
-    if not (limits := tighter_limits(spec.limits, needs)):
-        return ""
+        seconds = max(each.calls.get(case, math.inf) for each in (reference, *timed))
+        needs[case.size] = max(seconds, needs.get(case.size, 0))
+    # Without an optional module, the samples that use it cannot be timed.
+    if exercise.absent_modules or not (tighter := tighter_limits(spec.limits, needs)):
+        return found
     return (
-        "An endless loop would be stopped sooner with this line in exercise.yaml:\n"
-        f"  {limits_line(limits)}\n"
+        f"{found}\nAn endless loop would be stopped sooner with this line in exercise.yaml:\n"
+        f"  {limits_line(tighter)}\n"
         f"It gives each case at least {_HEADROOM} times what the reference and the right samples "
-        f"({len(right)}) need.\nKeep a slow but right solution among the samples."
+        "need."
     )
+
+
+def _right_samples(verification: Verification) -> dict[str, str]:
+    every = samples(verification.engine.course.root, verification.exercise)
+    right = (path for path, declared in every if declared == Declared())
+    sources = {path.name: read_source(read(path), path.name) for path in right}
+    return {name: source for name, source in sources.items() if isinstance(source, str)}
+
+
+def _loops_in_python(verification: Verification, source: str) -> bool:
+    """Whether, on some case, it runs about as many lines as the largest case has elements.
+
+    Time alone would not tell, since one vectorised solution can be far slower than another.
+    """
+    exercise = verification.exercise
+    elements = max(max(_elements(c.values), _elements(c.answer)) for c in exercise.cases)
+    counted = Experiment(fuel=max(_LEAST_LINES, elements // _ELEMENTS_PER_LINE))
+    cases = [replace(c, experiment=counted, time_factor=MAX_TIME_FACTOR) for c in exercise.cases]
+    with Session(verification.sandbox, exercise.environment, source) as session:
+        return any(
+            outcome.exception_name == "OutOfFuel"
+            for _case, sealed in session.run_hidden(cases)
+            for outcome in sealed.for_staff().outcomes
+        )
+
+
+def _elements(value: Any) -> int:
+    every = [*parts(value)]
+    in_arrays = sum(part.size for part in every if type(part) is Array)
+    return in_arrays + sum(len(part) for part in every if isinstance(part, CONTAINERS))
 
 
 def tighter_limits(spec: LimitsSpec, needs: Mapping[int, float]) -> LimitsSpec | None:
