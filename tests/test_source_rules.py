@@ -40,6 +40,11 @@ USES = [
     ("recursion", "f = lambda x: f(x)", 1),
     ("recursion", "def f(x):\n    f.calls += 1\n    f.cache_clear()", None),
     ("recursion", "def f(x): return f.__wrapped__(x)", 1),
+    ("recursion", "def f(x): print(f, f.__name__, f'{f}'); return x is f", None),
+    ("recursion", "def f(x): print(f(x))", 1),
+    ("recursion", "def f(x): return f(x) > 0", 1),
+    ("recursion", "def f(x):\n    g = f\n    return g(x)", 2),
+    ("recursion", "def f(x): return sorted(x, key=lambda y: f(y))", 1),
     ("while", "def f(x):\n    for i in x:\n        while i: pass", 3),
     ("for", "def f(x):\n    while x: x = [i for i in x]", 2),
     ("for", "def f(x):\n    while x: pass", None),
@@ -57,18 +62,42 @@ USES = [
 
 @pytest.mark.parametrize(("feature", "source", "line"), USES)
 def test_a_feature_is_found_where_the_graded_code_uses_it(feature, source, line):
-    assert GradedCode(ast.parse(source), ["f"]).line_of(feature, surely=True) == line
+    assert GradedCode(ast.parse(source), ["f"]).line_of(feature) == line
 
 
-def test_a_doubtful_recursion_meets_a_requirement():
-    tree = ast.parse("class f:\n    def size(self): return self.left.size()")
-    assert GradedCode(tree, ["f"]).line_of("recursion", surely=False) == 2
+@pytest.mark.parametrize(
+    ("feature", "body", "is_used"),
+    [
+        ("sorted", "return sorted(x)", True),
+        ("sorted", "print(sorted(x))", True),
+        ("sorted", "return [*map(sorted, x)]", True),
+        ("sorted", "if x: return x\n    return sorted(x)", True),
+        ("sorted", "print(sorted)", False),
+        ("sorted", "sorted", False),
+        ("sorted", "return f'{sorted.__name__}'", False),
+        ("sorted", "return x\n    sorted(x)", False),
+        ("sorted", "return x if True else sorted(x)", False),
+        ("list.sort", "x.sort", False),
+        ("list.sort", "x.sort()", True),
+        ("numpy", "print(numpy.sort)", False),
+        ("numpy", "print(numpy.pi)", True),
+        ("numpy.inf", "return x < numpy.inf", True),
+        ("helper", "print(helper)", False),
+        ("helper", "print(helper())", True),
+        ("helper", "return x == helper.RED", True),
+        ("while", "while True: break", True),
+        ("loops", "if 0:\n        for i in x: pass", False),
+    ],
+)
+def test_a_required_feature_must_be_used_in_code_that_can_run(feature, body, is_used):
+    tree = ast.parse(f"import numpy\ndef helper(): pass\ndef f(x):\n    {body}")
+    assert GradedCode(tree, ["f"]).uses(feature) == is_used
 
 
 def test_a_program_is_read_whole_but_for_functions_that_it_never_names():
     tree = ast.parse("def g(): sorted([])\nif __name__ == '__main__':\n    for i in 'a': pass")
     code = GradedCode(tree, [])
-    assert (code.line_of("loops", True), code.line_of("sorted", True)) == (3, None)
+    assert (code.line_of("loops"), code.line_of("sorted")) == (3, None)
 
 
 @pytest.mark.parametrize(
@@ -82,7 +111,7 @@ def test_a_program_is_read_whole_but_for_functions_that_it_never_names():
     ],
 )
 def test_a_builtin_is_found_until_a_program_takes_its_name(source, line):
-    assert GradedCode(ast.parse(source), []).line_of("max", surely=True) == line
+    assert GradedCode(ast.parse(source), []).line_of("max") == line
 
 
 YAML = """
