@@ -4,39 +4,52 @@ import ast
 import builtins
 import difflib
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import count, pairwise
 
 from grader.editing.edit import Code, Edit, Kind
 
 _BUILT_IN = sorted(name for name in vars(builtins) if not name.startswith("_"))
 _METHODS = sorted({name for kind in (list, str, dict, set) for name in dir(kind) if name[0] != "_"})
+_MOST_LOOKUPS, _LONGEST_NAME = 100, 40  # comparing spellings is slow, and quadratic in their length
 
 
-def respellings(code: Code, scope: ast.AST, variables: Sequence[str]) -> Iterator[Edit]:
-    """Replaces every use of an unknown name at once, and corrects the names of methods."""
-    functions = [each.name for each in code.tree.body if isinstance(each, ast.FunctionDef)]
-    unknown: dict[str, list[ast.Name]] = {}
-    known = {*_BUILT_IN, *functions, *_bound(scope)}
-    known.update(
-        *(_bound(each) for each in code.tree.body if not isinstance(each, ast.FunctionDef))
-    )
-    for node in ast.walk(scope):
-        match node:
-            case ast.Name(name) if name not in known:
-                unknown.setdefault(name, []).append(node)
-            case ast.Call(ast.Name(name) as called) if name in functions:
-                yield from (code.replace(called, other, Kind.CALL) for other in functions)
-            case ast.Attribute(owner, name) if name not in _METHODS:
-                for other in difflib.get_close_matches(name, _METHODS, 2, 0.75):
-                    yield code.replace(node, f"{code.operand(owner)}.{other}", Kind.NAME)
-    for name, uses in unknown.items():
-        spans = sorted(map(code.span, uses))
-        between = [code.source[a[1] : b[0]].decode() for a, b in pairwise(spans)]
-        close = difflib.get_close_matches(name, [*variables, *functions, *_BUILT_IN], 2)
-        is_called = getattr(code.parent[uses[0]], "func", None) is uses[0]
-        for other in (*close, *(functions if is_called else variables)):
-            text = other.join(["", *between, ""])
-            yield Edit(spans[0][0], spans[-1][1], text, min(u.lineno for u in uses), Kind.NAME)
+class Speller:
+    """Corrects the names in one piece of code."""
+
+    def __init__(self, code: Code) -> None:
+        self._code, self._lookups = code, count()
+        body = code.tree.body
+        self._functions = [each.name for each in body if isinstance(each, ast.FunctionDef)]
+        self._known = {*_BUILT_IN, *self._functions}.union(
+            *(_bound(each) for each in body if not isinstance(each, ast.FunctionDef))
+        )
+
+    def respellings(self, scope: ast.AST, variables: Sequence[str]) -> Iterator[Edit]:
+        """Replaces every use of an unknown name at once, and corrects the names of methods."""
+        code, functions, known = self._code, self._functions, self._known | _bound(scope)
+        unknown: dict[str, list[ast.Name]] = {}
+        for node in ast.walk(scope):
+            match node:
+                case ast.Name(name) if name not in known:
+                    unknown.setdefault(name, []).append(node)
+                case ast.Call(ast.Name(name) as called) if name in functions:
+                    yield from (code.replace(called, other, Kind.CALL) for other in functions)
+                case ast.Attribute(owner, name) if name not in _METHODS:
+                    for other in self._close(name, _METHODS, 0.75):
+                        yield code.replace(node, f"{code.operand(owner)}.{other}", Kind.NAME)
+        for name, uses in unknown.items():
+            spans = sorted(map(code.span, uses))
+            between = [code.source[a[1] : b[0]].decode() for a, b in pairwise(spans)]
+            close = self._close(name, [*variables, *functions, *_BUILT_IN], 0.6)
+            is_called = getattr(code.parent[uses[0]], "func", None) is uses[0]
+            for other in (*close, *(functions if is_called else variables)):
+                text = other.join(["", *between, ""])
+                yield Edit(spans[0][0], spans[-1][1], text, min(u.lineno for u in uses), Kind.NAME)
+
+    def _close(self, name: str, among: Sequence[str], likeness: float) -> list[str]:
+        if len(name) > _LONGEST_NAME or next(self._lookups) >= _MOST_LOOKUPS:
+            return []
+        return difflib.get_close_matches(name, among, 2, likeness)
 
 
 def unset(function: ast.FunctionDef) -> dict[str, int]:

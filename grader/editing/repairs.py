@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from itertools import islice
 
 from grader.editing import blocks, expressions, names
 from grader.editing.edit import Code, Edit, behaviour
@@ -9,9 +10,13 @@ from grader.editing.edit import Code, Edit, behaviour
 _MOST_VARIABLES = 10
 
 
-def repairs(code: Code) -> list[Edit]:
-    """Each edit once, with the likelier kinds first. Some give text that does not compile."""
-    edits = {edit[:3]: edit for edit in sorted(_edits(code), key=_rank, reverse=True)}
+def repairs(code: Code, most: int) -> list[Edit]:
+    """Each edit once, with the likelier kinds first. Some give text that does not compile.
+
+    Their number can grow as the square of the code's size, so only the first `most` are made.
+    """
+    made = islice(_edits(code), most)
+    edits = {edit[:3]: edit for edit in sorted(made, key=_rank, reverse=True)}
     changing = (e for e in edits.values() if code.source[e.start : e.end] != e.text.encode())
     return sorted(changing, key=_rank)
 
@@ -27,13 +32,14 @@ def _rank(edit: Edit) -> tuple[int, int]:
 
 def _edits(code: Code) -> Iterator[Edit]:
     scopes: dict[ast.AST, tuple[list[str], list[str]]] = {}
+    speller = names.Speller(code)
     for node in behaviour(code.tree):
         scope = node
         while not isinstance(scope, ast.FunctionDef | ast.Module):
             scope = code.parent[scope]
         if scope not in scopes:
             scopes[scope] = _variables(scope)
-            yield from names.respellings(code, scope, scopes[scope][0])
+            yield from speller.respellings(scope, scopes[scope][0])
         variables, parameters = scopes[scope]
         if isinstance(node, ast.FunctionDef):
             yield from blocks.additions(code, node, variables, parameters)

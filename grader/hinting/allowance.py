@@ -27,6 +27,10 @@ class Allowance:
         """Whether the current search must end."""
         return self._work <= self._reserved or self._is_late
 
+    def affords(self, work: float) -> int:
+        """How many more times the current search may do some work."""
+        return 0 if self.is_spent else int((self._work - self._reserved) // work)
+
     def share_among(self, searches: int) -> None:
         """Gives the next search its part, and keeps the rest for those that follow."""
         self._reserved = max(0, self._work - max(self._work / searches, _LEAST_SHARE))

@@ -2,29 +2,32 @@
 
 import ast
 import difflib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from grader.editing.edit import Code
 from grader.submission import cells
-from grader.submission.statements import DEFINITIONS, Statement, dependencies, reached, statements
+from grader.submission.statements import DEFINITIONS, Statement, statements
 
 _LARGEST = 8000  # bytes; the edits of more code could not be tried in the time
+_MOST_LINES = 1000  # comparing two versions line by line is quadratic
 
 
 class Excerpt:
     """Some of a file's lines, which can be edited and put back."""
 
-    def __init__(self, source: str, names: Collection[str]) -> None:
+    def __init__(self, source: str, numbers: list[int]) -> None:
         self.source = source
         self._lines = source.split("\n")
-        self._numbers = _graded_lines(source, names) if names else _program_lines(source)
+        self._numbers = numbers
         self.text = "\n".join(self._lines[number - 1] for number in self._numbers).encode()
 
     @property
     def is_searchable(self) -> bool:
         """Whether it is plain Python on its own, small enough, and more than a starter."""
+        if len(self.text) > _LARGEST or len(self._numbers) > _MOST_LINES:
+            return False
         try:
-            return len(self.text) <= _LARGEST and _is_begun(ast.parse(self.text.decode()))
+            return _is_begun(ast.parse(self.text.decode()))
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             return False
 
@@ -61,8 +64,17 @@ class Excerpt:
         return "\n".join(line for group in lines for line in group)
 
     def _changes(self, text: bytes) -> list[tuple[str, int, int, int, int]]:
-        matcher = difflib.SequenceMatcher(None, self.text.split(b"\n"), text.split(b"\n"), False)
+        matcher = difflib.SequenceMatcher(None, self.text.split(b"\n"), text.split(b"\n"))
         return [*matcher.get_opcodes()]
+
+
+def excerpts(source: str, tasks: Sequence[Collection[str]]) -> Iterator[Excerpt]:
+    """One for each task, by the names that it requires. A program has none."""
+    definitions = _last_definitions(source) if any(tasks) else {}
+    for names in tasks:
+        yield Excerpt(
+            source, _graded_lines(definitions, names) if names else _program_lines(source)
+        )
 
 
 def _is_begun(node: ast.AST) -> bool:
@@ -90,7 +102,7 @@ def _program_lines(source: str) -> list[int]:
     ]
 
 
-def _graded_lines(source: str, names: Collection[str]) -> list[int]:
+def _last_definitions(source: str) -> dict[str, Statement]:
     last: dict[str, Statement] = {}
     for piece in cells.pieces(source):
         try:
@@ -101,9 +113,18 @@ def _graded_lines(source: str, names: Collection[str]) -> list[int]:
             is_constant = isinstance(each.node, ast.Assign) and not each.reads
             if is_constant or isinstance(each.node, DEFINITIONS) or each.has_function:
                 last |= dict.fromkeys(each.binds, each)
+    return last
+
+
+def _graded_lines(definitions: Mapping[str, Statement], names: Collection[str]) -> list[int]:
     numbers: set[int] = set()
-    for name in reached(names, dependencies(last.values())) & last.keys():
-        node = vars(last[name].node)
+    pending, seen = list(names), set()
+    while pending:
+        if not (statement := definitions.get(pending.pop())) or statement in seen:
+            continue
+        seen.add(statement)
+        pending += statement.reads
+        node = vars(statement.node)
         if isinstance(node.get("value"), ast.List | ast.Dict):
             continue  # other statements may fill it, and a patch would empty it again
         first = min([node["lineno"], *(each.lineno for each in node.get("decorator_list", ()))])

@@ -4,7 +4,7 @@ from grader.editing.edit import Edit, Kind
 from grader.feedback.places import line_in
 from grader.grading import grade
 from grader.hinting.allowance import Allowance
-from grader.hinting.excerpt import Excerpt
+from grader.hinting.excerpt import Excerpt, excerpts
 from grader.hinting.search import Search
 from grader.hinting.trials import CASE_SECONDS, Trials
 from grader.i18n import _
@@ -25,8 +25,9 @@ _WORK_OF_A_GRADE, _WORK_OF_A_STOP = 10_000, 300_000
 def find_hint(assignment: Assignment, sandbox: Sandbox, source: str) -> Hint | None:
     """A hint for the first task that is begun, fails a case, and has a small repair."""
     allowance, wrong = Allowance(), []
-    for exercise in (each for each in assignment.exercises if each.hints):
-        excerpt = Excerpt(source, exercise.environment.names)
+    tasks = [each for each in assignment.exercises if each.hints]
+    parts = excerpts(source, [each.environment.names for each in tasks])
+    for exercise, excerpt in zip(tasks, parts, strict=True):
         if excerpt.is_searchable and not allowance.is_spent:
             _passes, failed = _screen(exercise, sandbox, source, allowance)
             if failed:

@@ -20,7 +20,7 @@ _SMALL_CASE, _MOST_SMALL_CASES = 3000, 80
 _PROBES = 3
 _ALIKE_KEPT = 2
 _MOST_NEARER, _MOST_PAIRED, _MOST_TWINS = 90, 14, 128
-_WORK_OF_AN_EDIT = 45
+_WORK_OF_AN_EDIT, _WORK_OF_A_COPIED_BYTE = 45, 0.02
 
 
 class Candidate(NamedTuple):
@@ -118,11 +118,13 @@ class Search:
     def _neighbours(self, base: Candidate, failing: list[Case]) -> list[Candidate]:
         if self._allowance.is_spent:
             return []
+        work = max(_WORK_OF_AN_EDIT, _WORK_OF_A_COPIED_BYTE * len(base.text))
         try:
-            found = [base.then(edit) for edit in repairs(Code(base.text))]
+            edits = repairs(Code(base.text), self._allowance.affords(work))
         except (SyntaxError, RecursionError):
             return []
-        self._allowance.spend(_WORK_OF_AN_EDIT * len(found))
+        self._allowance.spend(work * len(edits))
+        found = [base.then(edit) for edit in edits]
         return self._untried(self._reachable(base, found, failing))
 
     def _reachable(
