@@ -2,13 +2,13 @@
 
 import os
 import shutil
+import time
 
 import pytest
 
 from grader import Grader
 from grader.course import Course, builder, cache
 from grader.course.author_code import AuthorModule
-from grader.course.module_state import ModuleState
 from grader.engine import Engine
 from grader.errors import CourseError
 from tests.helpers import ROOT, cli, unpassed
@@ -39,6 +39,11 @@ def builds(monkeypatch):
 
     monkeypatch.setattr(builder.Builder, "build", counted)
     return seen
+
+
+def fingerprint(course):
+    with Engine(course) as engine:
+        return engine.exercise("task").fingerprints.exercise
 
 
 def status(course, source, seed=None):
@@ -124,39 +129,89 @@ def test_a_module_that_is_installed_or_replaced_is_noticed(
     assert len(builds) == 3
 
 
+@pytest.mark.parametrize("reader", ["reference", "generator"])
 @pytest.mark.parametrize(
     "reading",
     [
-        "int(open({path!r}).read())",
-        "int(__import__('pathlib').Path({path!r}).read_text())",
-        "int(numpy.loadtxt({path!r}))",
-        "int(numpy.fromfile({path!r}, sep=' ')[0])",
+        "int(open(PATH).read()[-1])",
+        "int(getattr(__import__('pathlib').Path(PATH), 'read_' + 'text')()[-1])",
+        "int(numpy.loadtxt(PATH, skiprows=3))",
+        "len(open(PATH).read()) and int(__import__('linecache').getline(PATH, 4))",
+        "int(numpy.sum(__import__('cv2').imread(PATH, 0)) or 0)",
     ],
 )
-def test_a_reference_that_reads_a_file_is_never_cached(make_course, tmp_path, reading):
-    data = tmp_path / "factor.txt"
-    top = "import numpy\n" if "numpy" in reading else ""
-    reference = f"{top}def f(x):\n    return x * {reading.format(path=str(data))}\n"
-    course = make_course(YAML, reference, checks=CHECKS)
-    for factor, source in (("1", SAME), ("2", DOUBLE)):
-        data.write_text(factor)
-        assert status(course, source) == "passed"
+def test_a_file_that_the_code_reads_counts_in_the_grade_and_the_fingerprint(
+    make_course, tmp_path, reader, reading
+):
+    data = tmp_path / "factor.pgm"
+    top = f"import numpy\nPATH = {str(data)!r}\n"
+    if reader == "reference":
+        course = make_course(YAML, f"{top}def f(x): return {reading}", checks=CHECKS)
+    else:
+        yaml = "function: f\nchecks: [{id: a, generator: draw}]"
+        course = make_course(yaml, checks=f"{top}def draw(rng, size): return ({reading},)")
+    fingerprints = []
+    for number in (1, 2):
+        data.write_text(f"P2\n1 1\n255\n{number}" + "\n" * ("cv2" in reading))
+        assert status(course, f"def f(x): return {number}") == "passed"
+        fingerprints.append(fingerprint(course))
+    assert fingerprints[0] != fingerprints[1] == fingerprint(course)
+
+
+@pytest.mark.parametrize(
+    "test", ["os.path.exists(PATH)", "os.listdir(os.path.dirname(PATH))", "'TWICE' in os.environ"]
+)
+def test_what_the_code_looked_for_in_vain_is_noticed_later(
+    make_course, tmp_path, monkeypatch, test
+):
+    (folder := tmp_path / "options").mkdir()
+    top = f"import os\nPATH = {str(folder / 'twice')!r}\n"
+    course = make_course(YAML, f"{top}def f(x): return 2 * x if {test} else x", checks=CHECKS)
+    assert status(course, SAME) == "passed"
+    before = fingerprint(course)
+    (folder / "twice").touch()
+    monkeypatch.setenv("TWICE", "1")
+    assert status(course, DOUBLE) == "passed"
+    assert fingerprint(course) != before or "exists" in test
 
 
 @pytest.mark.parametrize(
     ("moment", "build_count"),
     [
-        ("numpy.datetime64('now')", 2),
-        ("numpy.array(['Today'], 'M8[D]')", 2),
-        ("numpy.datetime64('2020-01-01')", 1),
+        ("datetime.date.today().year", 2),
+        ("datetime.datetime.now(datetime.UTC).year", 2),
+        ("time.gmtime().tm_year", 2),
+        ("time.time() // 10**7", 2),
+        ("repr(datetime.datetime.strptime('2020', '%Y'))", 1),
     ],
 )
-def test_a_reference_that_asks_numpy_for_the_date_is_never_cached(
-    make_course, builds, moment, build_count
-):
-    course = make_course(YAML, f"import numpy\nSTART = {moment}\n{SAME}", checks=CHECKS)
-    assert [status(course, SAME) for _ in range(2)] == ["passed"] * 2
+def test_an_answer_that_depends_on_the_date_is_not_cached(make_course, builds, moment, build_count):
+    course = make_course(YAML, f"import datetime, time\ndef f(x): return {moment}", checks=CHECKS)
+    assert fingerprint(course) == fingerprint(course)
     assert len(builds) == build_count
+
+
+def test_no_entry_outlives_its_day(make_course, builds, monkeypatch):
+    course = make_course(YAML, checks=CHECKS)
+    status(course, SAME)
+    tomorrow = time.gmtime(time.time() + 86_400)
+    monkeypatch.setattr(time, "gmtime", lambda *_: tomorrow)
+    status(course, SAME)
+    assert len(builds) == 2
+
+
+def test_names_and_imports_that_read_nothing_cost_neither_the_cache_nor_the_fingerprint(
+    make_course, builds
+):
+    reference = (
+        "import os, time\nclass Door:\n    def open(self): return eval('1')\n"
+        "def f(x):\n    import fnmatch, numpy\n    return Door().open() * x\n"
+    )
+    course = make_course(YAML, reference, checks=CHECKS)
+    with Engine(course, "one") as first, Engine(course, "two") as second:
+        assert len({each.exercise("task").fingerprints.exercise for each in (first, second)}) == 1
+    assert status(course, SAME, "one") == "passed"
+    assert len(builds) == 2
 
 
 @pytest.mark.parametrize("top", ["import random", "from numpy import random"])
@@ -179,80 +234,24 @@ def test_a_reference_that_imports_its_own_module_is_never_cached(
         assert status(course, source) == "passed"
 
 
-@pytest.mark.parametrize(
-    ("top", "store"),
-    [
-        ("SEEN = set()", "SEEN"),
-        ("class Kept:\n    seen = set()", "Kept.seen"),
-        ("def kept(seen=set()):\n    return seen", "kept()"),
-        ("import functools\n@functools.cache\ndef kept():\n    return set()", "kept()"),
-        ("def make():\n    seen = set()\n    return lambda: seen\nkept = make()", "kept()"),
-        (
-            "class Marks(bytearray):\n    def add(self, n): self.append(n)\nSEEN = Marks()",
-            "SEEN",
-        ),
-    ],
-)
-def test_a_judge_that_relies_on_its_generator_keeps_working(make_course, top, store):
+def test_a_judge_that_relies_on_its_generator_is_refused(make_course):
     checks = (
-        f"{top}\ndef draw(rng, size):\n    {store}.add(size)\n    return (size,)\n"
-        f"def known(answer, expected, x):\n    return abs(answer) in {store}\n"
+        "SEEN = set()\ndef draw(rng, size):\n    SEEN.add(size)\n    return (size,)\n"
+        "def known(answer, expected, x):\n    return answer in SEEN\n"
     )
     yaml = "function: f\nchecks: [{id: a, generator: draw, judge: known}]"
-    course = make_course(yaml, checks=checks)
-    assert [status(course, "def f(x): return -x") for _ in range(2)] == ["passed"] * 2
+    with pytest.raises(CourseError, match="where no generator has run"):
+        status(make_course(yaml, checks=checks), SAME)
 
 
-@pytest.mark.parametrize(
-    "top",
-    [
-        "IDS = drawn()",
-        "IDS = {str(each): 0 for each in drawn()}",
-        "IDS = [*{'ant', 'bee', 'cat', 'dog', 'eel', 'fox', 'gnu', 'hen', 'owl', 'yak'}][:5]",
-        "IDS = bytearray(drawn())",
-        "class Ids(bytearray): pass\nIDS = Ids(drawn())",
-        "class Ids:\n    def __iter__(self, ids=drawn()): return iter(ids)\nIDS = Ids()",
-    ],
-)
-def test_a_judge_whose_data_differs_at_each_start_keeps_working(make_course, tmp_path, top):
-    checks = (
-        f"import random\ndef drawn(): return random.sample(range(256), 5)\n{top}\n"
-        "def draw(rng, size):\n    return ([*IDS], size)\n"
-        "def known(answer, expected, ids, size):\n    return ids == [*IDS]\n"
-    )
-    solution = tmp_path / "solution.py"
-    solution.write_text("def f(ids, size): return 0")
-    yaml = "function: f\nchecks: [{id: a, generator: draw, judge: known}]"
-    course = make_course(yaml, "def f(ids, size): return 1", checks=checks)
-    assert [cli("check", solution, "--course", course).returncode for _ in range(2)] == [0, 0]
-
-
-@pytest.mark.parametrize(
-    "choices",
-    [
-        "lambda x: x + 1, lambda x: x + 2",
-        "math.sin, math.cos",
-        "str.upper, str.lower",
-        "int, float",
-        "list[int], list[str]",
-    ],
-)
-def test_the_digest_of_a_module_tells_which_function_or_type_was_chosen(tmp_path, choices):
-    def digest(chosen):
-        content = f"import math, os\nF = [{choices}][int(os.environ['CHOSEN'])]".encode()
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("CHOSEN", chosen)
-            return ModuleState(AuthorModule(tmp_path / "checks.py", content).names).digest()
-
-    assert digest("0") == digest("0") != digest("1")
-
-
-def test_a_judge_with_an_object_that_hides_its_data_is_built_anew(make_course, builds):
-    checks = "import hashlib\nH = hashlib.sha256()\ndef close(answer, expected, x): return True\n"
+def test_a_judge_that_has_changed_its_mind_fails_no_student(make_course, monkeypatch):
+    checks = "import os\ndef close(answer, expected, x): return 'BROKEN' not in os.environ"
     yaml = "function: f\nchecks: [{id: a, judge: close, cases: [{args: [1]}]}]"
     course = make_course(yaml, checks=checks)
-    assert [status(course, DOUBLE) for _ in range(2)] == ["passed"] * 2
-    assert builds == ["task"] * 2
+    assert status(course, SAME) == "passed"
+    monkeypatch.setenv("BROKEN", "1")
+    with pytest.raises(CourseError, match="refuses the reference's own answer"):
+        status(course, SAME)
 
 
 @pytest.mark.parametrize(
@@ -295,24 +294,6 @@ def test_the_reference_loads_under_the_settings_of_given(make_course):
     """
     reference = f"decimal.Decimal(1).quantize(decimal.Decimal('1e-40'))\n{SAME}"
     assert status(make_course(yaml, reference), SAME) == "passed"
-
-
-@pytest.mark.parametrize(
-    ("top", "build_count"),
-    [
-        ("TABLE = [(n, n) for n in range(100_000)]", 2),
-        ("class Lazy:\n    __class__ = property(lambda self: 1 / 0)\nLAZY = Lazy()", 2),
-        (
-            "class Model:\n    def __getattr__(self, name): return {}[name]\n"
-            "    def __call__(self): pass\nMODEL = Model()",
-            1,
-        ),
-    ],
-)
-def test_large_or_odd_data_in_checks_costs_at_most_the_cache(make_course, builds, top, build_count):
-    course = make_course(YAML, checks=f"{top}\n{CHECKS}")
-    assert [status(course, SAME) for _ in range(2)] == ["passed"] * 2
-    assert len(builds) == build_count
 
 
 def test_a_judge_with_classes_and_constant_data_is_cached(make_course, builds, tmp_path):

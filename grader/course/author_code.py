@@ -1,4 +1,4 @@
-"""Loads a course's Python in the grader's process, for its generators, judges and annotations."""
+"""Loads a course's Python in the grader's process, for its judges, properties and annotations."""
 
 import contextvars
 import functools

@@ -2,12 +2,15 @@
 
 import hashlib
 import math
+import pickle
 
 from grader.course.cases import CaseMaker, Draft
 from grader.course.declaration import declaration
 from grader.course.features import misspelling
 from grader.course.files import ExerciseFiles, refuse_practice
+from grader.course.generators import Call
 from grader.course.pools import Pools, with_factor
+from grader.course.set_order import in_one_order
 from grader.course.spec import CheckSpec, CourseSpec, as_tuple
 from grader.course.trusted import Predictor, TrustedFile
 from grader.course.yaml_reader import Document
@@ -36,18 +39,25 @@ class Builder:
         self.files, self._spec, self._sandbox = files, files.spec, sandbox
         refuse_practice(files.root)
         self._check_spec()
-        sandbox.prepare(files.environment)  # it warms up while the cases are drawn
+        sandbox.prepare(files.environment)  # it warms up while the files are loaded
         files.require(files.reference_path, self._spec.function or files.id, ("function",))
         path = files.reference_path
         self.reference = TrustedFile(sandbox, files.environment, path, files.read(path))
         self.maker = CaseMaker(files, self.reference)
+        # After a build: the libraries that it used, or None if it needed anything else.
+        self.libraries: set[str] | None = None
 
     def build(self, seed: str) -> Exercise:
         """The seed decides the generated hidden cases."""
         files, spec = self.files, self._spec
         first_lines = files.guarded(lambda: declaration(files))
-        graded, shown = files.guarded(lambda: self._drafts(seed))
-        answered = self.maker.answered([*graded, *shown])
+        calls = files.guarded(self._calls)
+        values, drawing = self.maker.generators.draw_twice(calls, f"hidden/{seed}")
+        graded, shown = files.guarded(lambda: self._drafts([*zip(calls, values, strict=True)]))
+        answered, answering = self.maker.answered_twice([*graded, *shown])
+        stands_alone = drawing.agrees and answering.agrees
+        if stands_alone and drawing.libraries is not None and answering.libraries is not None:
+            self.libraries = {*drawing.libraries, *answering.libraries}
         cases: dict[str, list[Case]] = {}
         for case in answered[: len(graded)]:
             cases.setdefault(case.check, []).append(case)
@@ -57,6 +67,8 @@ class Builder:
         contents = [files.content, self.reference.content]
         contents += [each.content for each in (helpers, mistakes_file) if each]
         attached = [each.content for each in files.document.attachments.values()]
+        # Where the files do not decide the cases, the fingerprint covers the cases too.
+        outside = [] if stands_alone else [*map(_substance, answered[: len(graded)])]
         return Exercise(
             id=files.id,
             folder=files.folder,
@@ -69,7 +81,7 @@ class Builder:
             checks=checks,
             mistakes=files.mistakes,
             fingerprints=Fingerprints(
-                _digest(*map(_as_saved_anywhere, contents), *attached),
+                _digest(*map(_as_saved_anywhere, contents), *attached, *outside),
                 _digest(seed.encode(errors="surrogatepass")),
             ),
             pool=Pools(self.maker, answered[: len(graded)], answered[len(graded) :]),
@@ -98,7 +110,18 @@ class Builder:
         if spec.setup and not self.files.environment.names:
             raise fault(("setup",), "a program has no steps to set up: use `given`")
 
-    def _drafts(self, seed: str) -> tuple[list[Draft], list[Draft]]:
+    def _calls(self) -> list[Call]:
+        """The calls of generators that make the hidden cases."""
+        calls = []
+        for check in self._spec.checks:
+            if check.generator:
+                self.files.generator(check)
+                count = check.count or _DEFAULT_COUNT
+                sizes = [100 - 90 * left // max(count - 1, 1) for left in reversed(range(count))]
+                calls += [Call(check, size) for size in sizes]
+        return calls
+
+    def _drafts(self, drawn: list[tuple[Call, object]]) -> tuple[list[Draft], list[Draft]]:
         """The cases to grade, and those that are only for feedback."""
         graded: list[Draft] = []
         shown: list[Draft] = []
@@ -111,9 +134,9 @@ class Builder:
                 graded.append(
                     self.maker.written(check, case, ("checks", at, "cases", index), case.public)
                 )
-            count = check.count or _DEFAULT_COUNT
-            sizes = [100 - 90 * left // max(count - 1, 1) for left in reversed(range(count))]
-            graded += self.maker.drawn(check, f"hidden/{seed}", sizes, public=False)
+            for call, value in drawn:
+                if call.check is check:
+                    graded.append(self.maker.generated(call, value, public=False))
             for index, spec in enumerate(check.feedback_cases):
                 where = ("checks", at, "feedback_cases", index)
                 shown.append(self.maker.written(check, spec, where, public=True))
@@ -188,6 +211,22 @@ def _contradiction(check: CheckSpec) -> str | None:
     if check.count and not check.generator:
         return "has a `count` but no `generator`"
     return None
+
+
+def _substance(case: Case) -> bytes:
+    """A digest of what a case gives a solution, and of what it wants back."""
+    comparison, expected = case.comparison, case.expected
+    wanted = [
+        (
+            each.value,
+            each.classes,
+            each.printed * comparison.printed,
+            each.text * comparison.message,
+        )
+        for each in expected.outcomes
+    ]
+    substance = case.pickled, case.stdin, wanted, comparison.arguments and expected.inputs_after
+    return hashlib.sha256(pickle.dumps(in_one_order(substance), 5)).digest()
 
 
 def _as_saved_anywhere(content: bytes) -> bytes:

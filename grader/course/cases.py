@@ -1,7 +1,6 @@
 """Makes a check's cases from what is written and drawn, and has the reference answer them."""
 
 import builtins
-import random
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -11,9 +10,11 @@ from msgspec import UNSET
 
 from grader.course.annotations import Misfit, Signature, shape
 from grader.course.files import ExerciseFiles
+from grader.course.generators import Call, Generators
+from grader.course.set_order import in_one_order
 from grader.course.spec import CheckSpec, InputSpec, as_tuple
 from grader.course.steps import StepCompiler
-from grader.course.trusted import TrustedFile
+from grader.course.trusted import Repetition, TrustedFile
 from grader.course.yaml_reader import Where
 from grader.errors import CourseError
 from grader.judge.comparator import compare, tidy_output
@@ -47,6 +48,7 @@ class CaseMaker:
         self.files, self._spec, self.reference = files, files.spec, reference
         with files.compiling(("setup",)):
             self._compiler = StepCompiler(files.environment.names, self._spec.setup)
+        self.generators = Generators(files, reference.sandbox)
         self.input_orders = input_orders or {}
         self._comparisons: dict[str, Comparison] = {}
 
@@ -61,31 +63,26 @@ class CaseMaker:
 
     def drawn(self, check: CheckSpec, seed: str, sizes: Sequence[int], public: bool) -> list[Draft]:
         """A case from the check's generator for each size."""
-        if not check.generator:
-            return []
-        generator = self.files.helper(check, "generator")
-        module = self.files.module(self.files.checks_path)
-        line = getattr(getattr(generator, "__code__", None), "co_firstlineno", None)
-        rng = random.Random(f"{seed}/{self.files.id}/{check.id}".encode(errors="surrogatepass"))
+        calls = [Call(check, size) for size in sizes if check.generator]
+        values = self.generators.draw(calls, seed)
+        return [self.generated(*pair, public) for pair in zip(calls, values, strict=True)]
 
-        def draw(size: int) -> Draft:
-            origin = f"{check.generator} at size {size}"
+    def generated(self, call: Call, value: Any, public: bool) -> Draft:
+        """A case from what a generator has returned."""
 
-            def fault(_key: str, why: str) -> CourseError:
-                return CourseError.at(module.path, line, f"{origin}: {why}")
+        def fault(_key: str, why: str) -> CourseError:
+            return self.generators.fault(call, why)
 
-            match module.call(origin, generator, rng, size):
-                case str(text):
-                    spec = InputSpec(stdin=text)
-                case dict(named) if check.run:
-                    spec = InputSpec(inputs=named)
-                case dict(arguments) | list(arguments) | tuple(arguments):
-                    spec = InputSpec(args=arguments)  # type: ignore[arg-type]
-                case _:
-                    raise fault("", "a generator returns a tuple of arguments, a dict or a string")
-            return self.draft(check, spec, public, origin, fault)
-
-        return [draw(size) for size in sizes]
+        match value:
+            case str(text):
+                spec = InputSpec(stdin=text)
+            case dict(named) if call.check.run:
+                spec = InputSpec(inputs=named)
+            case dict(arguments) | list(arguments) | tuple(arguments):
+                spec = InputSpec(args=arguments)  # type: ignore[arg-type]
+            case _:
+                raise fault("", "a generator returns a tuple of arguments, a dict or a string")
+        return self.draft(call.check, spec, public, str(call), fault)
 
     def draft(
         self,
@@ -100,7 +97,7 @@ class CaseMaker:
         try:
             steps, values = self._steps(check, spec)
             self._require_libraries(values)
-            pickled = pickle_inputs(values)
+            pickled = pickle_inputs(in_one_order(values))
         except Misfit as error:
             raise fault(key, str(error)) from None
         except RecursionError:
@@ -173,12 +170,23 @@ class CaseMaker:
 
     def answered(self, drafts: Sequence[Draft], or_drop: bool = False) -> list[Case]:
         """The cases with the reference's results. One that it fails on is a fault, or dropped."""
-        cases = {}
-        # As for a solution, the public ones run first, in case the reference keeps state.
-        order = sorted(
-            range(len(drafts)), key=lambda index: not getattr(drafts[index].spec, "public", False)
-        )
+        order = _running_order(drafts)
         observations = self.reference.observe(drafts[index].case for index in order)
+        return self._cases(drafts, observations, or_drop)
+
+    def answered_twice(self, drafts: Sequence[Draft]) -> tuple[list[Case], Repetition]:
+        """The same, and whether the reference passes its own cases when it is cut off."""
+        order = _running_order(drafts)
+        first, second, libraries = self.reference.observe_twice([drafts[i].case for i in order])
+        cases = self._cases(drafts, first, or_drop=False)
+        again = zip((cases[index] for index in order), second, strict=False)
+        agrees = len(second) == len(first) and not any(compare(*pair) for pair in again)
+        return cases, Repetition(agrees, libraries)
+
+    def _cases(
+        self, drafts: Sequence[Draft], observations: list[Observation], or_drop: bool
+    ) -> list[Case]:
+        cases, order = {}, _running_order(drafts)
         for index, observation in zip(order, observations, strict=False):
             try:
                 cases[index] = self._with_expected(drafts[index], observation)
@@ -212,9 +220,10 @@ class CaseMaker:
             self._confirm(draft, case)
         if comparison.judge and compare(case, expected):
             cause = (
-                "the check's `judge` refuses the reference's own answer, or raises: it is called"
+                "the check's `judge` refuses the reference's own answer, or raises: it is called "
+                "as f(answer, expected, *args), in a load of checks.py where no generator has run"
             )
-            raise draft.fault("args", f"{cause} as f(answer, expected, *args)")
+            raise draft.fault("args", cause)
         return case
 
     def _declared_class(self, draft: Draft, outcome: Outcome) -> str:
@@ -257,6 +266,11 @@ class CaseMaker:
         if all(difference(answer, each, equality) for each in readings):
             wanted, found = show(readings[0], 200), show(answer, 200)
             raise draft.fault("expect", f"`expect` is {wanted}, but the reference returns {found}")
+
+
+def _running_order(drafts: Sequence[Draft]) -> list[int]:
+    """As for a solution, the public ones run first, in case the reference keeps state."""
+    return sorted(range(len(drafts)), key=lambda at: not getattr(drafts[at].spec, "public", False))
 
 
 def _joined(shared: Any, own: Any) -> set[str]:

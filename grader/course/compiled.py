@@ -1,7 +1,8 @@
 """Keeps a built exercise in the cache, and brings it back without reading YAML or running cases.
 
-The key covers the exercise's text files and the seed. What only building can discover, which is
-its attachments and its libraries, is stored in the entry and checked when that is read.
+Only an exercise that came out the same when it was cut off from its surroundings is kept. The key
+covers its text files and the seed, and the day, since a C library may read the clock unseen. What
+only building can discover, which is its attachments and its libraries, is checked on reading.
 """
 
 import contextlib
@@ -11,59 +12,61 @@ import importlib.util
 import io
 import marshal
 import pickle
+import time
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from grader.course import cache
 from grader.course.author_code import AuthorModule, Helper
-from grader.course.module_state import ModuleState
 from grader.course.sources import Sources
 from grader.course.written_arrays import Attachment
+from grader.judge.comparator import compare
 from grader.model.exercise import Exercise
 from grader.sandbox.launchers import Sandbox
-
-
-class _Checks(NamedTuple):
-    code: bytes  # compiling checks.py would take longer than all the rest
-    digest: bytes | None  # of its data, which must be what the stored cases were drawn with
 
 
 def load(root: Path, exercise_id: str, seed: str, sandbox: Sandbox) -> Exercise:
     """The exercise from the cache, or else built and left there."""
     sources = Sources(root, exercise_id)
-    key = cache.key_of("exercise", exercise_id, seed, sources.contents())
+    key = cache.key_of("exercise", exercise_id, seed, sources.contents(), time.gmtime()[:3])
     if entry := cache.get(key):
         with contextlib.suppress(Exception):  # building will meet any real fault, and name it
             reader = _Reader(entry, sources, sandbox)
-            names, libraries, state, reader.stored_checks = reader.load()
+            names, libraries, state, reader.checks_code = reader.load()
             attachments = {name: Attachment(sources.folder, name) for name in names}
             if state == (_digests(attachments), _stamps(libraries)):
                 exercise: Exercise = reader.load()
-                sources.attachments = attachments
-                return exercise
+                if _judges_agree(exercise):
+                    sources.attachments = attachments
+                    return exercise
     return _build(sources, seed, sandbox, key)
 
 
+def _judges_agree(exercise: Exercise) -> bool:
+    """Judges are loaded afresh, and must still accept the reference as they did in the build."""
+    return not any(compare(c, c.expected) for c in exercise.cases if c.comparison.judge)
+
+
 def _build(sources: Sources, seed: str, sandbox: Sandbox, key: str) -> Exercise:
-    from grader.course import containment, installing
+    from grader.course import installing
     from grader.course.builder import Builder
     from grader.course.files import ExerciseFiles
 
     files = ExerciseFiles(sources.root, sources.id, sources)
     installing.require_modules(files)
-    exercise = Builder(files, sandbox).build(seed)
+    builder = Builder(files, sandbox)
+    exercise = builder.build(seed)
     with contextlib.suppress(Exception):  # such as values that are nested too deeply to pickle
-        if cache.folder() and (imported := containment.libraries_if_contained(files)) is not None:
-            named = {*imported, *installing.required_modules(files), *files.spec.optional_modules}
-            libraries = sorted({"msgspec", "yaml", *named, *(["numpy"] if named else [])})
+        if cache.folder() and builder.libraries is not None:
+            named = {*installing.required_modules(files), *files.spec.optional_modules}
+            libraries = sorted({"msgspec", "yaml", *named, *builder.libraries})
             state = _digests(files.attachments), _stamps(libraries)
             entry = _Entry()
             writer = _Writer(entry, sources.root)
-            checks = files.checks_state and _Checks(
-                marshal.dumps(files.module(files.checks_path).code), files.checks_state.digest()
-            )
-            writer.dump((list(files.attachments), libraries, state, checks))
+            checks = files.modules.get(files.checks_path)
+            code = checks and marshal.dumps(checks.code)  # compiling it would take long
+            writer.dump((list(files.attachments), libraries, state, code))
             writer.dump(exercise)
             cache.put(key, entry.getvalue())
     return exercise
@@ -109,15 +112,12 @@ class _Reader(pickle.Unpickler):
     def __init__(self, entry: bytes, sources: Sources, sandbox: Sandbox) -> None:
         super().__init__(io.BytesIO(entry))
         self._sources, self._sandbox = sources, sandbox
-        self.stored_checks = _Checks(b"", None)
+        self.checks_code = b""
 
     @functools.cached_property
     def _checks(self) -> AuthorModule:
-        path, stored = self._sources.checks_path, self.stored_checks
-        module = AuthorModule(path, self._sources.read(path), code=marshal.loads(stored.code))
-        if not stored.digest or ModuleState(module.names).digest() != stored.digest:
-            raise pickle.UnpicklingError("checks.py may have loaded with other data")
-        return module
+        path = self._sources.checks_path
+        return AuthorModule(path, self._sources.read(path), code=marshal.loads(self.checks_code))
 
     def persistent_load(self, written: tuple[str, str]) -> object:
         match written:

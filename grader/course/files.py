@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 
 from grader.course.annotations import Signature
 from grader.course.author_code import AuthorModule, Helper, loading_seconds, within
-from grader.course.module_state import ModuleState
 from grader.course.sources import Sources, is_practice
 from grader.course.spec import CheckSpec, ExerciseSpec, as_tuple
 from grader.course.yaml_reader import Document, Where
@@ -31,7 +30,6 @@ class ExerciseFiles(Sources):
         self.document = Document(self.spec_path, self.content, self.attachments)
         self.spec = self.document.convert(ExerciseSpec)
         self.modules: dict[Path, AuthorModule] = {}
-        self.checks_state: ModuleState | None = None  # as it was when it had just loaded
         self._signatures: dict[str, Signature] = {}
 
     @cached_property
@@ -90,8 +88,6 @@ class ExerciseFiles(Sources):
         if path not in self.modules:
             given = self.spec.given if path == self.reference_path else ""
             self.modules[path] = AuthorModule(path, self.read(path), given, self._given_fault)
-            if path == self.checks_path:
-                self.checks_state = ModuleState(self.modules[path].names)
         return self.modules[path]
 
     def _given_fault(self, line: int | None, cause: str) -> CourseError:
@@ -114,12 +110,19 @@ class ExerciseFiles(Sources):
             raise self.document.fault(where, f"{path} has no {kind} `{name}`")
         return names[name]
 
-    def helper(self, check: CheckSpec, key: str) -> Callable[..., Any]:
-        """The function of checks.py that a check names under a key, such as `generator`."""
+    def generator(self, check: CheckSpec) -> Callable[..., Any]:
+        """A check's generator, to be looked at. Only a child calls it."""
+        return self._named(check, "generator")
+
+    def helper(self, check: CheckSpec, key: str) -> Helper:
+        """The function of checks.py that a check names as its `judge` or its `property`."""
+        self._named(check, key)
+        return Helper(self.module(self.checks_path), getattr(check, key))
+
+    def _named(self, check: CheckSpec, key: str) -> Callable[..., Any]:
         where = ("checks", [each.id for each in self.spec.checks].index(check.id), key)
-        name = getattr(check, key)
-        function: Callable[..., Any] = self.defined(self.checks_path, name, where)
-        return function if key == "generator" else Helper(self.module(self.checks_path), name)
+        function: Callable[..., Any] = self.defined(self.checks_path, getattr(check, key), where)
+        return function
 
     def signature(self, name: str) -> Signature:
         """The parameters of one of the reference's functions."""

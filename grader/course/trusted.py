@@ -1,29 +1,55 @@
-"""Runs the reference and the declared mistakes through the same runner as a solution.
+"""Runs the reference, the generators and the mistakes through the same runner as a solution.
 
 They see the same modules and string hashes. Since a course is trusted, their child is not confined,
 and its time limit only catches code that never ends. An exercise with modules of its own, which may
 work on large arrays, holds them to the memory limit too.
 """
 
+import marshal
 import os
-from collections.abc import Iterable, Sequence
+import pickle
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import lru_cache
 from importlib.util import decode_source
 from pathlib import Path
+from typing import NamedTuple
 
 from grader.course.author_code import loading_seconds
 from grader.course.steps import with_stand_in
 from grader.errors import CourseError
-from grader.model.case import Case
+from grader.model.case import Case, Steps
 from grader.model.environment import Environment
 from grader.model.exercise import Mistake, Predictions
 from grader.model.limits import MIB
 from grader.model.observation import TIMEOUTS, Ending, Observation, Outcome
+from grader.sandbox.child import cutting_off
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.messages import Trust
 from grader.sandbox.session import Session
 
 _TOTAL_SECONDS = 600
+
+
+class Repetition(NamedTuple):
+    """What came of running code a second time, cut off from its surroundings."""
+
+    agrees: bool  # the results were as before
+    libraries: list[str] | None  # that it used, or None if it looked for anything else
+
+
+def calling(function: Callable[..., object], *values: object, first: str | None = None) -> Case:
+    """A case that calls a function of the grader. `first` names an argument that the file has."""
+    steps = _call_steps(f"{first}, " if first else "")
+    return Case(steps, pickle.dumps((function, values), pickle.HIGHEST_PROTOCOL))
+
+
+@lru_cache(maxsize=64)
+def _call_steps(first: str) -> Steps:
+    source = f"_function_({first}*_values_)"
+    code = compile(source, "<step>", "eval", dont_inherit=True)
+    return Steps((source,), marshal.dumps((("_function_", "_values_"), (), (code,))))
 
 
 class TrustedFile:
@@ -38,32 +64,59 @@ class TrustedFile:
             self.source = decode_source(self.content)
         except (SyntaxError, UnicodeError):
             raise CourseError.at(path, None, "save the file as UTF-8") from None
-        self._sandbox, self._environment = sandbox, environment
+        self.sandbox, self._environment = sandbox, environment
 
     def observe(self, cases: Iterable[Case], reload_every: int = 0) -> list[Observation]:
         """In order, up to the first case that ends the child."""
+        if not (listed := list(cases)):
+            return []
+        with self._loaded() as session:
+            return self._run(session, listed, reload_every)
+
+    def observe_twice(
+        self, cases: Sequence[Case]
+    ) -> tuple[list[Observation], list[Observation], list[str] | None]:
+        """As usual, and then in a fresh load that is cut off. Last come the libraries in use."""
+        with self._loaded() as session:
+            first = self._run(session, cases)
+            if first[-1].is_fatal:
+                return first, [], None
+            (cutting,) = self._run(session, [calling(cutting_off.cut_off)])
+            if cutting.last.ending is not Ending.RETURNED:
+                return first, [], None
+            second = self._run(session, cases, reload_every=len(cases))
+            if second[-1].is_fatal:
+                return first, second, None
+            (used,) = self._run(session, [calling(cutting_off.libraries_used)])
+            return first, second, used.last.value
+
+    @contextmanager
+    def _loaded(self) -> Iterator[Session]:
         limits = self._environment.limits
         seconds = loading_seconds(limits)
         patient = limits._replace(
             call_seconds=seconds, total_seconds=seconds + _TOTAL_SECONDS, wall_seconds=seconds
         )
-        room = limits.answer_mib * MIB
-        roomy = [replace(case, answer_bytes=room, drains=True, time_factor=1) for case in cases]
-        if not roomy:
-            return []
         trust = Trust(str(self.path), self._base, str(_current_folder()), dict(os.environ))
         with Session(
-            self._sandbox, self._environment, self.source, limits=patient, trusted=trust
+            self.sandbox, self._environment, self.source, limits=patient, trusted=trust
         ) as session:
             loading = session.start().last
             if loading.ending is not Ending.RETURNED:
                 raise CourseError.at(self.path, loading.line, self.describe("the file", loading))
-            observations = []
-            for _case, sealed in session.run_hidden(roomy, reload_every, for_staff=True):
-                observations.append(sealed.for_staff())
-                if observations[-1].is_fatal:
-                    break
-            return observations
+            yield session
+
+    def _run(
+        self, session: Session, cases: Sequence[Case], reload_every: int = 0
+    ) -> list[Observation]:
+        room = self._environment.limits.answer_mib * MIB
+        roomy = [replace(case, answer_bytes=room, drains=True, time_factor=1) for case in cases]
+        observations = []
+        for _case, sealed in session.run_hidden(roomy, reload_every, for_staff=True):
+            observations.append(sealed.for_staff())
+            if observations[-1].is_fatal:
+                break
+        return observations
 
     def describe(self, who: str, outcome: Outcome) -> str:
         """What went wrong, for the author."""

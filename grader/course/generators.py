@@ -1,0 +1,108 @@
+"""Runs the generators of checks.py in a child, so that what they draw is the same at any start."""
+
+import pickle
+import sys
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from grader.course.files import ExerciseFiles
+from grader.course.spec import CheckSpec
+from grader.course.trusted import Repetition, TrustedFile, calling
+from grader.errors import CourseError
+from grader.model.observation import Ending, Observation
+from grader.sandbox.child.drawing import draw
+from grader.sandbox.launchers import Sandbox
+from grader.values.arrays import Array
+from grader.values.live_arrays import unpickle_inert
+
+_ROOM_MIB = 4096  # a solution's limits do not bind a generator
+_VARIES = (
+    "it draws another case each time: take all chance from `rng`, and not from the clock or the "
+    "system. For NumPy, write `default_rng(rng.getrandbits(64))`"
+)
+
+
+class Call(NamedTuple):
+    """One call of a check's generator."""
+
+    check: CheckSpec
+    size: int
+
+    def __str__(self) -> str:
+        return f"{self.check.generator} at size {self.size}"
+
+
+class Generators:
+    """Each request gets a fresh load of checks.py, so it cannot depend on an earlier one."""
+
+    def __init__(self, files: ExerciseFiles, sandbox: Sandbox) -> None:
+        self._files, self._sandbox = files, sandbox
+
+    def draw(self, calls: Sequence[Call], seed: str) -> list[Any]:
+        """What each call returns."""
+        if not calls:
+            return []
+        return self._values(calls, self._file(calls).observe(self._cases(calls, seed)))
+
+    def draw_twice(self, calls: Sequence[Call], seed: str) -> tuple[list[Any], Repetition]:
+        """The same, and what else they depend on. A generator that cannot repeat is refused."""
+        if not calls:
+            return [], Repetition(agrees=True, libraries=[])
+        file, cases = self._file(calls), self._cases(calls, seed)
+        first, second, libraries = file.observe_twice(cases)
+        values, pickles = self._values(calls, first), _results(first)
+        agrees = pickles == _results(second)
+        if not agrees:
+            for call, one, other in zip(
+                calls, pickles, _results(file.observe(cases)), strict=False
+            ):
+                if one != other:
+                    raise self.fault(call, _VARIES)
+        return values, Repetition(agrees, libraries)
+
+    def fault(self, call: Call, cause: str) -> CourseError:
+        """An error that blames the generator's first line."""
+        code = getattr(self._files.generator(call.check), "__code__", None)
+        line = getattr(code, "co_firstlineno", None)
+        return CourseError.at(self._files.checks_path, line, f"{call}: {cause}")
+
+    def _file(self, calls: Sequence[Call]) -> TrustedFile:
+        files, path = self._files, self._files.checks_path
+        environment = files.environment._replace(
+            names=tuple({str(call.check.generator): None for call in calls}),
+            functions=(),
+            given="",
+            limits=files.environment.limits._replace(memory_mib=_ROOM_MIB, answer_mib=_ROOM_MIB),
+        )
+        return TrustedFile(self._sandbox, environment, path, files.read(path))
+
+    def _cases(self, calls: Sequence[Call], seed: str) -> list[Any]:
+        cases, previous = [], None
+        for check, size in calls:
+            text = f"{seed}/{self._files.id}/{check.id}".encode(errors="surrogatepass")
+            start = None if check is previous else text
+            cases.append(calling(draw, size, start, first=check.generator))
+            previous = check
+        return cases
+
+    def _values(self, calls: Sequence[Call], observations: list[Observation]) -> list[Any]:
+        return [self._value(*pair) for pair in zip(calls, observations, strict=False)]
+
+    def _value(self, call: Call, observation: Observation) -> Any:
+        outcome = observation.last
+        print(outcome.printed, end="", file=sys.stderr)
+        if outcome.ending is not Ending.RETURNED:
+            file = self._file([call])
+            raise CourseError.at(file.path, outcome.line, file.describe(str(call), outcome))
+        if type(pickled := outcome.value) is str:
+            raise self.fault(call, pickled)
+        try:
+            return unpickle_inert(pickled.data if type(pickled) is Array else pickled)
+        except (ImportError, AttributeError, pickle.UnpicklingError):
+            cause = "a value of the course's own type cannot be used: convert it to a plain type"
+            raise self.fault(call, cause) from None
+
+
+def _results(observations: list[Observation]) -> list[object]:
+    values = (each.last.value for each in observations)
+    return [value.data if type(value) is Array else value for value in values]
