@@ -172,7 +172,7 @@ def test_what_the_code_looked_for_in_vain_is_noticed_later(
     (folder / "twice").touch()
     monkeypatch.setenv("TWICE", "1")
     assert status(course, DOUBLE) == "passed"
-    assert fingerprint(course) != before or "exists" in test
+    assert fingerprint(course) != before
 
 
 @pytest.mark.parametrize(

@@ -9,13 +9,14 @@ from grader.course.files import ExerciseFiles
 from grader.course.spec import CheckSpec
 from grader.course.trusted import Repetition, TrustedFile, calling
 from grader.errors import CourseError
+from grader.model.case import Case
 from grader.model.observation import Ending, Observation
 from grader.sandbox.child.drawing import draw
 from grader.sandbox.launchers import Sandbox
 from grader.values.arrays import Array
 from grader.values.live_arrays import unpickle_inert
 
-_ROOM_MIB = 4096  # a solution's limits do not bind a generator
+_ROOM = 4  # times a solution's memory, since the values are copied on their way
 _VARIES = (
     "it draws another case each time: take all chance from `rng`, and not from the clock or the "
     "system. For NumPy, write `default_rng(rng.getrandbits(64))`"
@@ -68,15 +69,16 @@ class Generators:
 
     def _file(self, calls: Sequence[Call]) -> TrustedFile:
         files, path = self._files, self._files.checks_path
+        room = _ROOM * files.environment.limits.memory_mib
         environment = files.environment._replace(
             names=tuple({str(call.check.generator): None for call in calls}),
             functions=(),
             given="",
-            limits=files.environment.limits._replace(memory_mib=_ROOM_MIB, answer_mib=_ROOM_MIB),
+            limits=files.environment.limits._replace(memory_mib=room, answer_mib=room),
         )
         return TrustedFile(self._sandbox, environment, path, files.read(path))
 
-    def _cases(self, calls: Sequence[Call], seed: str) -> list[Any]:
+    def _cases(self, calls: Sequence[Call], seed: str) -> list[Case]:
         cases, previous = [], None
         for check, size in calls:
             text = f"{seed}/{self._files.id}/{check.id}".encode(errors="surrogatepass")

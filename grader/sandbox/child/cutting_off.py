@@ -24,9 +24,10 @@ def cut_off() -> None:
             del sys.modules[name]  # so importing it again is opening a file
     os.environ.clear()
     _move_the_clock()
-    environment: Any = type(os.environ)
-    environment.__getitem__ = _noted(environment.__getitem__)
-    vars(os).update(stat=_noted(os.stat), lstat=_noted(os.lstat), access=_noted(os.access))
+    variables: Any = type(os.environ)
+    variables.__getitem__ = _noted(variables.__getitem__)
+    for name in ("stat", "lstat", "access"):  # these have no audit event
+        setattr(os, name, lambda *_, **__: _refuse_files("os.stat", ()))
     sys.addaudithook(_refuse_files)
     if sys.platform != "win32":
         import resource
@@ -63,10 +64,10 @@ def _is_authors_own(name: str, module: ModuleType) -> bool:
     return bool(path and _own_name(module)) and not is_ours and not _is_installed(path)
 
 
-def _noted(function: Callable[..., Any]) -> Callable[..., Any]:
-    def noting(*arguments: Any, **options: Any) -> Any:
-        _attempts.add(function.__name__)
-        return function(*arguments, **options)
+def _noted(look_up: Callable[[object, str], str]) -> Callable[[object, str], str]:
+    def noting(variables: object, name: str) -> str:
+        _attempts.add(name)
+        return look_up(variables, name)
 
     return noting
 
