@@ -15,11 +15,13 @@ from grader.report import CheckResult, Example, Problem
 from grader.sandbox.batch import Batch
 from grader.sandbox.hurry import Hurry
 from grader.sandbox.launchers import Sandbox
-from grader.sandbox.session import Session
+from grader.sandbox.session import Session, Unconfirmed
 from grader.submission.source import read_source
 
 if TYPE_CHECKING:
     from grader.feedback.findings import Finding
+
+_MOST_DOUBTS = 2
 
 _prepared: WeakKeyDictionary[Exercise, tuple[Batch, Batch]] = WeakKeyDictionary()
 
@@ -55,15 +57,26 @@ def grade(
     source = read_source(submitted, filename)
     if isinstance(source, Problem):
         return source, not_loaded(exercise)
-    card, (public, hidden) = Scorecard(exercise), _batches(exercise)
+    environment, suspects = exercise.environment, set[object]()
+    while True:
+        doubted = suspects if len(suspects) < _MOST_DOUBTS else None
+        session = Session(sandbox, environment, source, hurry=hurry, suspects=doubted)
+        try:
+            return _grade_in(session, exercise, sandbox, staff, hurry)
+        except Unconfirmed as timeout:  # all runs again, since a case may depend on earlier ones
+            environment = timeout.environment
+
+
+def _grade_in(
+    session: Session, exercise: Exercise, sandbox: Sandbox, staff: bool, hurry: Hurry | None
+) -> tuple[Problem | None, tuple[CheckResult, ...]]:
+    source, card, (public, hidden) = session.source, Scorecard(exercise), _batches(exercise)
     findings: dict[Check, Finding] = {}
     hidden_cases: dict[Check, Example | None] = {}
-    with Session(sandbox, exercise.environment, source, hurry=hurry) as session:
+    with session:
         loading = session.start()
         if loading.last.ending is not Ending.RETURNED:
-            from grader.feedback.rejections import load_problem
-
-            return load_problem(exercise, source, loading.last), not_loaded(exercise)
+            return _rejected(exercise, source, loading)
         for case, observation in session.run_public(public):
             judgement = card.judge(case, observation)
             for check in card.record(case, judgement):
@@ -79,12 +92,15 @@ def grade(
             if judgement.is_bulky:
                 session.stop()
     card.record_right(session.known_right)
+    if not card.any_completed and any(each.is_vital for each in loading.cell_faults):
+        return _rejected(exercise, source, loading)
     source_faults = [*loading.source_faults, *_without_recursion(exercise, sandbox, session, hurry)]
     if not source_faults and set(card.verdicts().values()) == {"passed"}:
         return None, tuple(
             CheckResult(check.id, localised(check.title), "passed", check.points, check.points)
             for check in card.verdicts()
         )
+    from grader.feedback.cells import cell_notes, with_notes
     from grader.feedback.explaining import Explainer
     from grader.feedback.findings import of_missing_names
     from grader.feedback.results import results
@@ -110,7 +126,16 @@ def grade(
         if faults := [(what, line) for id, what, line in source_faults if id == rule.id]:
             card.fail(rule)
             findings[rule] = of_source_faults(faults, source)
-    return None, results(exercise, card.verdicts(), findings, hidden_cases)
+    checks = results(exercise, card.verdicts(), findings, hidden_cases)
+    return None, with_notes(checks, cell_notes(exercise, source, loading))
+
+
+def _rejected(
+    exercise: Exercise, source: str, loading: Observation
+) -> tuple[Problem, tuple[CheckResult, ...]]:
+    from grader.feedback.rejections import rejection
+
+    return rejection(exercise, source, loading), not_loaded(exercise)
 
 
 def _without_recursion(

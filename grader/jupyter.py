@@ -3,7 +3,6 @@
 import atexit
 import json
 import os
-import re
 import sys
 from dataclasses import dataclass
 from functools import cache
@@ -19,10 +18,8 @@ from grader.i18n import _
 from grader.model.environment import Environment
 from grader.report import Report
 from grader.sandbox.session import Session
-
-_OUR_LINE = re.compile(
-    r"^(?:from grader import check_notebook|import grader|(?:grader\.)?check_notebook\(.*\))$", re.M
-)
+from grader.submission.book import read_book
+from grader.submission.statements import dependencies, reaching
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,17 +57,42 @@ def check_notebook(
             raise UsageError(_("check_notebook works only in a notebook. Use `grader check FILE`."))
         root = None if course is None else Path(course).resolve()
         engine = _engine(root, _exported_at(root))
-        report = engine.grade(exercise, _notebook(shell), lang, filename="history.ipynb")
+        history = _notebook(shell, is_program=not engine.exercise(exercise).function)
+        report = engine.grade(exercise, history, lang, filename="history.ipynb")
     return NotebookResult(report, lang)
 
 
-def _notebook(shell: Any) -> str:
+def _notebook(shell: Any, is_program: bool) -> str:
     """The cells that have run, each at the place that its `In [n]` says."""
     runs = shell.history_manager.input_hist_raw[1:]
     forgotten = shell.displayhook.prompt_count - len(runs)  # `%reset` clears them, and counts on
     cells = [{"cell_type": "raw"}] * forgotten
-    cells += [{"cell_type": "code", "source": _OUR_LINE.sub("", run)} for run in runs]
+    kept = _last_attempt(runs) if is_program else runs
+    cells += [{"cell_type": "code", "source": run} for run in kept]
     return json.dumps({"cells": cells})
+
+
+def _last_attempt(runs: list[str]) -> list[str]:
+    """Blanks a program's earlier attempts, which would read its input and print a second time.
+
+    The last one begins at the last run that reads input, or else at the last that prints. An
+    earlier run that does either is kept only if it defines a name that a later one lacks.
+    """
+    books = [[each.statement for each in read_book(run, as_main=True)] for run in runs]
+    reads = [{name for each in book for name in each.reads_at_once} for book in books]
+    called = dependencies(each for book in books for each in book if each.has_function)
+    reading, printing = reaching({"input", "sys"}, called), reaching({"print"}, called)
+    starts = [at for using in (printing, reading) for at, r in enumerate(reads) if r & using]
+    kept, lacking = list(runs), set[str]()
+    for at in reversed(range(len(runs))):
+        binds = {name for each in books[at] for name in each.binds}
+        is_attempt = reads[at] & (reading | printing) and at < starts[-1]
+        if is_attempt and not binds & lacking:
+            kept[at] = ""
+            continue
+        for each in reversed(books[at]):
+            lacking = lacking - each.binds | each.reads
+    return kept
 
 
 def _exported_at(root: Path | None) -> int:

@@ -1,7 +1,11 @@
 """An allowed module works whole, however late or slowly it loads."""
 
+import pytest
+
 from grader import Grader
 from grader.course import author_code
+from grader.model import modules
+from tests.helpers import solution, unpassed
 
 SAVES_PNG = """
 import io
@@ -32,3 +36,47 @@ def test_a_slow_import_does_not_count_against_the_time_for_loading(tmp_path, mon
             0.3, tmp_path, lambda: author_code.AuthorModule(path, path.read_bytes())
         ).names
     )
+
+
+USES = """
+q = queue.PriorityQueue(); q.put(2); q.put(1); assert q.get() == 1
+assert hashlib.sha256(b"").hexdigest()[:4] == "e3b0" and hashlib.blake2b().digest()
+assert hashlib.md5().digest() and hashlib.pbkdf2_hmac("sha1", b"", b"", 1)
+assert hmac.digest(b"k", b"", "sha256") and secrets.token_hex(2) and uuid.uuid4()
+assert uuid.uuid5(uuid.NAMESPACE_DNS, "a") and base64.b85encode(b"a")
+assert [*csv.reader(io.StringIO("a,b"))] == [["a", "b"]] and struct.pack("B", 1)
+assert all(m.decompress(m.compress(b"a")) == b"a" for m in (zlib, gzip, bz2, lzma))
+assert urllib.parse.urlparse("//a/b").path == "/b" and html.unescape("&lt;") == "<"
+assert xml.etree.ElementTree.fromstring("<a/>").tag == "a"
+assert xml.dom.minidom.parseString("<a/>").firstChild.tagName == "a"
+assert email.message_from_string("A: b")["A"] == "b" and ipaddress.ip_address("::1")
+assert ast.literal_eval("[1]") == pickle.loads(pickle.dumps([1])) and calendar.isleap(4)
+assert tomllib.loads("a = 1") and shlex.split("a b") and difflib.get_close_matches("a", "a")
+assert builtins.len("a") and inspect.signature(len) and colorsys.rgb_to_hsv(1, 0, 0)
+with zipfile.ZipFile(io.BytesIO(), "w") as archive: archive.writestr("a", "b")
+assert argparse.ArgumentParser().parse_args([]) is not None
+"""
+
+
+def test_every_standard_module_that_only_computes_works(grade):
+    imports = "".join(f"import {name}\n" for name in sorted(modules.COMMON | modules.RARE))
+    uses = "def use():" + USES.replace("\n", "\n    ") + "\nused = use()"
+    report = grade(solution("used", imports + uses))
+    assert (report.problem, unpassed(report)) == (None, {})
+
+
+@pytest.mark.parametrize(
+    "line", ["from queue import Queue", "import math, \\\n    queue", "__import__('queue')"]
+)
+def test_a_rare_module_may_be_imported_in_a_function(grade, line):
+    assert unpassed(grade(solution(line + "\nlocals(), 'Queue' in dir() and Queue"))) == {}
+
+
+@pytest.mark.parametrize("name", ["urllib.request", "http.client", "socket", "threading"])
+def test_a_module_that_does_more_is_refused(grade, name):
+    source = solution(f"{name}.x", f"import {name}")
+    assert grade(source).problem.kind == "import"
+
+
+def test_only_an_import_asks_for_the_rare_modules():
+    assert not modules.may_import_rare("from collections import deque\nqueue = deque()")

@@ -48,6 +48,15 @@ def test_a_cell_checks_the_current_work(run):
     assert "line 2 of cell 6" in run(CHECK)["text/plain"]
 
 
+def test_a_program_is_its_last_attempt(run, tmp_path):
+    yaml = 'checks: [{id: a, cases: [{stdin: "3\\n4", public: true}]}]'
+    write_course(tmp_path / "sums", yaml, "print(int(input()) + int(input()))")
+    run("get_ipython().user_ns['input'] = lambda: '1'")
+    for cell in ("x = input()\nprint(x)", "a = int(input())", "b = int(input())", "print(a + b)"):
+        run(cell)
+    assert "1 of 1 check passed" in run(CHECK.replace("practice", "sums"))["text/plain"]
+
+
 def test_a_host_without_the_sandbox_works_and_says_so(run):
     run("import grader.sandbox.forking as forking, types")
     run("forking.sys = types.SimpleNamespace(platform='darwin')")

@@ -1,16 +1,12 @@
-"""Of a notebook, only what the graded names need is run."""
+"""A notebook is graded as a kernel would run it, whatever the sandbox lacks."""
 
-import ast
 import json
 
 import pytest
 
 from grader import Grader
 from grader.formats import text
-from grader.model.environment import Environment
 from grader.model.limits import NOTEBOOK_BYTES
-from grader.submission.slicing import needed_code
-from grader.submission.source import read_source
 from tests.helpers import check_of, unpassed, write_course
 
 YAML = """
@@ -66,7 +62,7 @@ RIGHT_NOTEBOOKS = {
     ),
     "a loop fills and draws": (
         "import matplotlib.pyplot as plt\nfrom tqdm import tqdm\nT = {}",
-        "for i in tqdm(range(4)):\n    plt.plot(i)\n    assert i\n    T[i] = i * i",
+        "for i in tqdm(range(4)):\n    print(f'{plt.plot(i):.2f}')\n    T[i] = i * i",
         LOOKS_UP,
     ),
     "a function fills": ("T = []", "def fill(): T.extend([0, 1, 4, 9])", "fill()", LOOKS_UP),
@@ -104,7 +100,6 @@ RIGHT_NOTEBOOKS = {
         "for _ in iter(int, 1): print(f(1), T)",
     ),
     "an endless change": ("T = [0, 1, 4, 9]", LOOKS_UP, "for _ in iter(int, 1): T[0] = 0"),
-    "a builtin as a variable": ("sum = 0", "def f(x): return sum([x] * x)", "f = f(2)"),
     "a star import": ("from pylab import *\nfrom operator import *", "def f(x): return mul(x, x)"),
     "a setting": (
         "import sys\nsys.setrecursionlimit(9000)",
@@ -115,12 +110,8 @@ RIGHT_NOTEBOOKS = {
         "from __future__ import annotations\ndef f(x: Nope): return x * x",
     ),
     "form feeds": ("\fdef f(x):\n    y = x\n\f\n\f    return x * y",),
-    "a builtin is passed": ("int = 3", "def f(x): return sum(map(int, [x] * x))"),
-    "a builtin holds a field": ("a = 1\nlen = a.real", "def f(x): return len([0] * x) * x"),
-    "a builtin builds": ("range = 3", "T = [i * i for i in range(4)]\n" + LOOKS_UP),
     "a builtin is imported": ("from torch import max", "def f(x): return max(x, 0) * x"),
     "a builtin's name is a constant": ("max = 2", "def f(x): return x**max"),
-    "a loop reuses the name": (RIGHT, "for f in ['a.png']: print(f)"),
     "a bound method fills": ("T = []\nput = T.append", "for i in range(4): put(i * i)", LOOKS_UP),
     "a lambda fills": ("T = []\nput = lambda: T.extend([0, 1, 4, 9])", "put()", LOOKS_UP),
     "a map fills": ("T = []", "list(map(T.append, [0, 1, 4, 9]))", LOOKS_UP),
@@ -154,6 +145,64 @@ RIGHT_NOTEBOOKS = {
         LOOKS_UP,
     ),
     "introspection elsewhere": (RIGHT, "print(f.__code__)"),
+    "a broken later definition": (RIGHT, "def f(x)\n    return x"),
+    "another task's error above": ("def g(): 1 / 0\ng()\nT = [0, 1, 4, 9]\n" + LOOKS_UP,),
+    "a missing file above": (
+        "T = []",
+        "data = open('a').read()\nlen(data)\nT += [0, 1, 4, 9]",
+        LOOKS_UP,
+    ),
+    "a test for Colab": (
+        "T = []",
+        "import sys\n'colab' in sys.modules\nT += [0, 1, 4, 9]",
+        LOOKS_UP,
+    ),
+    "a plot takes an item": ("import pylab\nT = [7, 0, 1, 4, 9]", "pylab.plot(T.pop(0))", LOOKS_UP),
+    "a helper draws and builds": (
+        "import pylab\ndef make():\n    _, (a, b) = pylab.subplots(2)\n    a.plot()\n"
+        "    return [0, 1, 4, 9]\nT = make()",
+        LOOKS_UP,
+    ),
+    "a main guard": ("T = []", "if __name__ == '__main__':\n    T += [0, 1, 4, 9]", LOOKS_UP),
+    "a call replaces its function": ("def k(): return 2", "k = k()", "def f(x): return x**k"),
+    "a demonstration fills": (
+        "T = {}\ndef f(x, put=None):\n    return T.setdefault(x, put)",
+        "f(2, 4), f(3, 9)",
+    ),
+    "a library clips": (
+        "import numpy as np\nT = np.array([0, 1, 4, 99])",
+        "np.clip(T, 0, 9, T)",
+        "f = lambda x: int(T[x])",
+    ),
+    "draws after a seed": (
+        "import random\nfrom random import randint\ndef start(): random.seed(7)",
+        "start()\na = randint(0, 99)",
+        "b = randint(0, 99)",
+        "def f(x): return x * x + b - 19",
+    ),
+    "display": ("def f(x):\n    display(x)\n    return x * x",),
+    "an imported display and a bar": (
+        "from IPython.display import display, clear_output\nfrom tqdm.auto import tqdm",
+        "def f(x):\n    clear_output(); display(x)\n    return sum(x for _ in tqdm(range(x)))",
+    ),
+    "a file is run": ("%%writefile sol.py\nK = 2\ndef f(x): return x**K", "%run sol.py", "K = 3"),
+    "a file is imported": (
+        "%%writefile sol.py\nimport pylab\nT = [0, 1]",
+        f"%%writefile -a sol.py\nT += [4, 9]\n{LOOKS_UP}\nif __name__ == '__main__': T.clear()",
+        "from sol import f",
+    ),
+    "prompts": (">>> def f(x):\n...     return x * x\n...\n>>> f(2)\n4",),
+    "numbered prompts": ("In [1]: def f(x):\n   ...:     return x * x",),
+    "prompts in a docstring": ('def f(x):\n    """\n>>> f(2)\n"""\n    return x * x',),
+    "many endless cells": (RIGHT, *["while f(2): pass"] * 7),
+    "many slow demonstrations": (
+        "import time\ndef burn():\n    end = time.thread_time() + 0.3\n"
+        "    while time.thread_time() < end: pass",
+        RIGHT,
+        *["burn()"] * 12,
+    ),
+    "a cell fills the memory": (RIGHT, "junk = []\nwhile True: junk.append([f(2)] * 10**6)"),
+    "a cell crashes": (RIGHT, "import random\nrandom._os.abort()"),
 }
 
 
@@ -173,6 +222,11 @@ EXPORTS = {
     "def f(x):\n    return (g(x) + 100\n#      % 100)\n",
     "jupytext": "# ---\n# jupyter:\n#   jupytext:\n# ---\n\n# %time T = [0, 1]\n"
     f"# # %time T = []\nif 1:\n    # !ls\nT += [4, 9]\n1 / 0\n{LOOKS_UP}\n",
+    "jupyter with a file": "# In[1]:\nget_ipython().run_cell_magic('writefile', 'a.py', "
+    f"{RIGHT!r})\n# In[2]:\nget_ipython().run_line_magic('run', 'a.py')\n",
+    "colab with a file": '"""\nAutomatically generated by Colab.\n"""\n'
+    "# %%writefile a.py\n# def f(x):\n#     return x * x\n\nfrom a import *\n",
+    "marked cells": f"# %%\nT = [0, 1, 4, 9]\n# %%\n1 / 0\nT = []\n# %%\n{LOOKS_UP}",
     "percent": f"# %% [markdown]\n# Task\n\n# %%\nimport os\nos.listdir()\n\n# %%\n{RIGHT}\n",
 }
 
@@ -186,7 +240,11 @@ def test_an_exported_script_is_graded_as_its_notebook(squares, name):
 @pytest.mark.parametrize(
     ("cells", "kind", "place"),
     [
-        ((RIGHT, "\ndef f(x)\n    return x"), "syntax", (3, 2)),
+        (("def f(x): 1 / 0", "\ndef f(x)\n    return x"), "syntax", (3, 2)),
+        (("%%writefile a.py\n\ndef f(x)", "from a import f"), "syntax", (2, 3)),
+        (("from mine import *",), "import", (2, 1)),
+        (("T = [0 for _ in iter(int, 1) if _]", LOOKS_UP), "timeout", (2, 1)),
+        (("def f(x):\n    return f.__code__",), "forbidden", (2, 2)),
         (("x = 1\nimport os", "def f(x): return os.sep"), "import", (2, 2)),
         (("%%time\nT = [1 / 0]", LOOKS_UP), "exception", (2, 2)),
         (("T = [0, 1, 4, 9]\nfor i in range(5): T[i] += 0\n" + LOOKS_UP,), "exception", (2, 2)),
@@ -227,11 +285,76 @@ def test_a_damaged_or_huge_notebook_is_refused(squares, content, kind):
     assert squares(content() if callable(content) else content).problem.kind == kind
 
 
-def test_a_program_is_the_last_cell_that_reads_input(make_course):
-    course = make_course("checks: [{id: a, cases: [{stdin: '3'}]}]", "print(int(input()) ** 2)")
-    cells = (RIGHT, "print(input())", "x = int(input())\nprint(f(x))", "print('done')")
+@pytest.mark.parametrize(
+    ("cells", "note"),
+    [
+        (("T = [0] * 4", "T[2] = 4\nT[9] = 0\nT[3] = 9", LOOKS_UP), "Line 2 of cell 3 failed"),
+        (("T = [0] * 4", "1 / 0\nT = [0, 1, 4, 9]", LOOKS_UP), "ZeroDivisionError"),
+        (("T = [0] * 4", "T[2:] = 4, 9\ndef g(:", LOOKS_UP), "Line 2 of cell 3 failed"),
+        (("T = [0] * 4\ndef put(t): open('t')", "put(T)", LOOKS_UP), "Line 1 of cell 3 failed"),
+        (("T = [0] * 4", "while T: T[0] = 0", LOOKS_UP), "Line 1 of cell 3 took too long"),
+        (
+            ("T = [0, 1, 4, 9]", LOOKS_UP, "T = [1] * 4"),
+            "Line 1 of cell 4 gives a new value to `T`",
+        ),
+        (("sum = 0", "def f(x): return sum([x] * x)"), "cell 2 gives a new value to `sum`"),
+        ((RIGHT, "def f(x): return x"), "Line 1 of cell 3 gives a new value to `f`"),
+        ((RIGHT, "f = f(2)"), "Line 1 of cell 3 gives a new value to `f`"),
+        (("import os", "def f(x): return 4 if x == 2 else os.sep"), "os cannot be imported"),
+    ],
+)
+def test_a_failure_names_the_cell_that_may_be_behind_it(squares, cells, note):
+    report = squares(notebook(*cells))
+    assert note in (report.problem or check_of(report, "a")).message
+
+
+def test_a_failure_names_no_cell_that_it_does_not_depend_on(squares):
+    cells = ("import pylab\nT = [0] * 4", "1 / 0", LOOKS_UP, "pylab.plot(T)", "assert f(2) == 4")
+    assert "cell" not in check_of(squares(notebook(*cells)), "a").message
+
+
+def test_a_source_rule_sees_only_the_last_definition(make_course):
+    yaml = YAML.replace("checks: [", "checks: [{id: s, rule: source, forbid: loops}, ")
+    looping = "def f(x):\n    return sum(x for _ in range(x))"
+    with Grader(make_course(yaml, RIGHT)) as grader:
+        broken = [
+            unpassed(grader.grade("task", notebook(*cells), filename="a.ipynb"))
+            for cells in (
+                (looping, "for i in (1, 2): print(f(i))", RIGHT),
+                (RIGHT, looping),
+                ("%%writefile a.py\n" + looping, "from a import f"),
+            )
+        ]
+    assert broken == [{}, {"s": "failed"}, {"s": "failed"}]
+
+
+@pytest.fixture(scope="module")
+def doubles(tmp_path_factory):
+    yaml = "checks: [{id: a, cases: [{stdin: '3', public: true}, {stdin: '4'}]}]"
+    course = write_course(tmp_path_factory.mktemp("course"), yaml, "print(2 * int(input()))")
     with Grader(course) as grader:
-        assert grader.grade("task", notebook(*cells), filename="a.ipynb").status == "passed"
+        yield lambda *cells: grader.grade("task", notebook(*cells), filename="a.ipynb")
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        (),
+        ("1 / 0", "n.nothing", "def g(:"),
+        ("import matplotlib.pyplot as plt\nplt.plot([n])", "display(n)", "n"),
+        (ENDLESS, "import time\nwhile True: time.sleep(1)"),
+        ("exit()", "print(1)"),
+    ],
+)
+def test_a_program_is_all_its_cells(doubles, others):
+    assert doubles("n = int(input())", "print(2 * n)", *others).status == "passed"
+
+
+def test_a_programs_failing_cell_is_named(doubles):
+    check = check_of(doubles("n = input()", "print(2 + n)"), "a")
+    assert check.verdict == "error"
+    problem = doubles("n = int(input())", "print(2 * n").problem
+    assert (problem.kind, problem.cell) == ("syntax", 3)
 
 
 def test_the_cell_that_checks_the_work_is_not_the_program(make_course):
@@ -239,11 +362,3 @@ def test_the_cell_that_checks_the_work_is_not_the_program(make_course):
     cells = ("print(4)", "from grader import check_notebook\n\ncheck_notebook('task')")
     with Grader(course) as grader:
         assert grader.grade("task", notebook(*cells), filename="a.ipynb").status == "passed"
-
-
-def test_a_training_loop_that_shares_only_variables_and_a_seed_is_left_out():
-    trains = "import random\nfor i in range(2):\n    v = i\n    random.seed(i)"
-    fills = "T = []\nfor i in range(4):\n    v = random.random()\n    T.append(v + i)"
-    script = read_source(notebook(trains, fills, LOOKS_UP), "a.ipynb")
-    environment = Environment(names=("f",))
-    assert "seed" not in ast.unparse(needed_code(script, environment, lambda tree: None))

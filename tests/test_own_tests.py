@@ -62,6 +62,8 @@ def test_using_a_forbidden_module_is_still_an_error(grade, source):
         "def fill():\n    table.append(1)\n    assert pick_profile\nfill()",
         "def fill():\n    global table\n    table = [1]\n    print(pick_profile)\nfill()",
         "assert table.append(1) is None",
+        "import heapq\nassert heapq.heappush(table, 1) == pick_profile([], [1])",
+        "def put(to): to.append(1)\nsame = table\nprint(put(same), pick_profile(0, 0))",
     ],
 )
 def test_code_that_builds_something_still_runs(grade, building):
@@ -114,6 +116,18 @@ def test_prints_outlive_a_call_that_is_stopped(quick_grader, fault):
     source = f"import random, time\ndef f(x):\n    print('so far')\n    {fault}"
     example = check_of(quick_grader.grade("task", source), "a").example
     assert (example.printed, example.line) == ("so far\n", 4)
+
+
+@pytest.mark.parametrize(
+    "step",
+    ["a.append(1)", "a.append(str(len(a)) * 9)", "a.append(len(a) + 0.5)"],
+)
+def test_a_loop_that_fills_the_memory_is_shown_with_its_line(make_course, step):
+    checks = "checks: [{id: a, cases: [{args: [1], public: true}]}]"
+    course = make_course(f"function: f\nlimits: {{memory_mib: 16, call_seconds: 9}}\n{checks}")
+    with Grader(course) as grader:
+        check = check_of(grader.grade("task", f"def f(x):\n    a = []\n    while 1: {step}"), "a")
+    assert (check.verdict, check.example.line) == ("memory", 3)
 
 
 def test_a_loop_that_prints_slowly_is_still_stopped(quick_grader):

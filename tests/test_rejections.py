@@ -20,7 +20,7 @@ REJECTED = {
     "no colon": ("if 1\n    pass", "syntax", 1, "expects a colon"),
     "newer library": ("from itertools import newer", "exception", 1, "graded with Python 3."),
     "huge number": ("x = " + "9" * 5000, "syntax", 1, "too many digits"),
-    "import": ("import math\nimport os.path", "import", 2, "itertools, json"),
+    "import": ("import math\nimport os.path", "import", 2, "only compute"),
     "relative import": ("from . import x", "import", 1, "Allowed"),
     "input": ("\nn = int(input())", "input", 2, "input()"),
     "stdin": ("import sys\nsys.stdin.read()", "input", 2, "input()"),

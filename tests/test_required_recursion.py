@@ -27,7 +27,7 @@ def counting(tmp_path_factory):
         "def g(x): return f(x)\ndef f(x): return x and 1 + g(x - 1)",
         "def f(x): return x and 1 + sum(map(f, [x - 1]))",
         "f = lambda x: (lambda g: g(g, x))(lambda g, n: n and 1 + g(g, n - 1))",
-        "def g(x):\n    if x:\n        yield 1\n        yield from g(x - 1)\nf = lambda x: sum(g(x))",
+        "def g(x):\n    if x: yield 1; yield from g(x - 1)\nf = lambda x: sum(g(x))",
         "class N:\n    def __init__(self, x): self.n = x and 1 + N(x - 1).n\nf = lambda x: N(x).n",
         f"import functools\n@functools.cache\n{RECURSIVE}\nf(9)",
     ],

@@ -121,3 +121,54 @@ def test_a_check_of_speed_is_charged_alike_when_its_replies_pile_up(make_course,
         engine.exercise("task")
         monkeypatch.setattr("grader.sandbox.channel._NAP", 0.2)
         assert engine.grade("task", f"{BURN}def f(x): return burn(0.02) or x").status == "passed"
+
+
+def with_table(seconds, body=""):
+    top = f"{BURN}import functools\n@functools.cache\ndef table(): burn({seconds})"
+    return solution(f"table()\n{body}", top)
+
+
+@pytest.mark.parametrize("seconds", [0.22, 0.3, 0.4])
+def test_a_tight_limit_lets_the_first_call_build_a_table(grade, seconds):
+    assert unpassed(grade(with_table(seconds))) == {}
+
+
+def test_a_table_is_built_again_after_a_loop(grade):
+    report = grade(with_table(0.3, "while len(shape) == 1: pass"))
+    without = grade(solution("while len(shape) == 1: pass"))
+    assert unpassed(report) == unpassed(without) and 0 < report.score < 14
+
+
+@pytest.mark.parametrize("work", ["burn(0.25)", "table = functools.cache(lambda: burn(0.25))"])
+def test_work_that_a_new_process_repeats_is_charged_once(make_course, work):
+    checks = ", ".join(
+        f"{{id: {name}, cases: [{{args: [_]}}, {{args: [{name}]}}]}}" for name in "abcde"
+    )
+    source = f"""{BURN}import functools, random
+table = int
+{work}
+def f(x):
+    table()
+    return random._os.abort() if x in "abcd" else x
+"""
+    course = make_course(f"{{function: f, limits: {{total_seconds: 0.6}}, checks: [{checks}]}}")
+    with Grader(course) as grader:
+        assert unpassed(grader.grade("task", source)) == dict.fromkeys("abcd", "error")
+
+
+@pytest.mark.parametrize("place", ["pause()\nf = str", "def f(x): return pause() or x"])
+@pytest.mark.parametrize(("pauses", "status"), [(1, {"passed"}), (9, {"failed", "rejected"})])
+def test_one_slow_measurement_decides_no_timeout(make_course, tmp_path, place, pauses, status):
+    """A file counts the runs, which only the process level allows."""
+    (count := tmp_path / "count").write_text("")
+    source = f"""{BURN}import io
+def pause():
+    with io.open({str(count)!r}, "r+") as file:
+        is_slow = len(file.read()) < {pauses}
+        file.write("x")
+    burn(is_slow)
+{place}
+"""
+    yaml = "{function: f, limits: {call_seconds: 0.1, total_seconds: 0.2}, checks: [%s]}"
+    with Grader(make_course(yaml % "{id: a, cases: [{args: [a]}]}"), isolation="process") as grader:
+        assert grader.grade("task", source).status in status

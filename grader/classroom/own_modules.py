@@ -12,7 +12,7 @@ from grader.classroom.download import Entry
 from grader.classroom.roster import submitted_name
 from grader.feedback.imports import may_be_own_file
 from grader.model.exercise import Exercise
-from grader.model.limits import DEFAULT_MODULES
+from grader.model.modules import DEFAULT_MODULES
 from grader.report import Problem
 from grader.submission.notebook import is_sliced, locate
 from grader.submission.slicing import needed_code
@@ -48,7 +48,7 @@ def needed_import(
     try:
         with warnings.catch_warnings(action="ignore"):
             if is_sliced(source, exercise.environment):
-                tree = needed_code(source, exercise.environment, lambda part: None)
+                tree = needed_code(source, exercise.environment)
             else:
                 tree = ast.parse(source)
         foreign = (each for each in _imports(tree) if each.module not in allowed)

@@ -36,7 +36,7 @@ def fullest(files: dict[Entry, Work], tasks: tuple[Environment, ...]) -> Entry |
 def _work(source: str, task: Environment) -> str | None:
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = needed_code(source, task, lambda part: None)
+            tree = needed_code(source, task)
         graded = [node for node in tree.body if getattr(node, "name", None) in task.names]
         if not tree.body or (graded and all(map(_is_blank, graded))):
             return None

@@ -5,7 +5,6 @@ from grader.feedback.python_errors import explain_error
 from grader.feedback.versions import version_note
 from grader.i18n import _
 from grader.model.exercise import Exercise
-from grader.model.limits import DEFAULT_MODULES
 from grader.model.observation import Ending, Outcome
 from grader.report import Verdict
 
@@ -14,8 +13,7 @@ def failure_message(exercise: Exercise, outcome: Outcome, time_factor: float = 1
     """Quotes the submission, so it is only for a process that has seen no hidden input."""
     match outcome.ending:
         case Ending.IMPORT:
-            allowed = DEFAULT_MODULES | set(exercise.modules)
-            return refused_import(outcome.text, allowed, exercise.absent_modules)
+            return refused_import(outcome.text, exercise.modules, exercise.absent_modules)
         case Ending.INPUT:
             return _("input() has nothing to read here: the data comes in the arguments.")
         case Ending.FORBIDDEN:

@@ -29,4 +29,5 @@ def refused_import(module: str, allowed: Collection[str], absent: Collection[str
             message += "\n" + _(
                 "If this is a file of your own, keep all your code in one file: only one is graded."
             )
-    return message.format(module=module, allowed=", ".join(sorted(allowed)))
+    standard = _("the standard ones that only compute, such as math, collections and itertools")
+    return message.format(module=module, allowed=", ".join([*sorted(allowed), standard]))

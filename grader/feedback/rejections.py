@@ -3,20 +3,32 @@
 import difflib
 import re
 import unicodedata
+from dataclasses import replace
 
 from grader.escaping import visible
+from grader.feedback.cells import cell_notes
 from grader.feedback.failures import failure_message
 from grader.feedback.python_errors import explain_error
 from grader.feedback.versions import version_note
 from grader.i18n import _
 from grader.model.exercise import Exercise
-from grader.model.observation import TIMEOUTS, Ending, Outcome
+from grader.model.observation import TIMEOUTS, Ending, Observation, Outcome
 from grader.report import Problem
+from grader.submission.notebook import is_sliced
 from grader.submission.source import problem_at
 
 
+def rejection(exercise: Exercise, source: str, loading: Observation) -> Problem:
+    """The reason why a file is rejected. In a notebook, a vital cell's failure comes first."""
+    vital = next((each for each in loading.cell_faults if each.is_vital), None)
+    problem = load_problem(exercise, source, vital.outcome if vital else loading.last)
+    others = replace(loading, cell_faults=tuple(f for f in loading.cell_faults if f is not vital))
+    notes = cell_notes(exercise, source, others)
+    return replace(problem, message="\n".join([problem.message, *notes]))
+
+
 def load_problem(exercise: Exercise, source: str, outcome: Outcome) -> Problem:
-    """The reason why a file is rejected, from the way in which its loading ended."""
+    """The problem behind one failure of top-level code."""
     ending, line = outcome.ending, outcome.line
     kind = "timeout" if ending in TIMEOUTS else ending.value
     if ending is Ending.SYNTAX:
@@ -37,7 +49,8 @@ def load_problem(exercise: Exercise, source: str, outcome: Outcome) -> Problem:
             if kind == "timeout"
             else failure_message(exercise, outcome)
         )
-        message = cause if _in_definition(source, outcome.lines) else f"{cause}\n{advice}"
+        is_needed = is_sliced(source, exercise.environment) or _in_definition(source, outcome.lines)
+        message = cause if is_needed else f"{cause}\n{advice}"
     return problem_at(kind, visible(message), source, line)
 
 

@@ -38,7 +38,7 @@ def verdict_of(mismatch: Mismatch | None, observation: Observation) -> Verdict:
         return "passed"
     ending = observation.outcomes[mismatch.step].ending
     if mismatch.aspect is not Aspect.ENDING or ending is Ending.MISSING:
-        return "failed"
+        return "error" if observation.cell_faults else "failed"  # a program's cell has failed
     if ending in TIMEOUTS:
         return "timeout"
     return "memory" if ending is Ending.MEMORY else "error"
@@ -49,7 +49,7 @@ def judge(case: Case, observation: Observation, rules: Iterable[Rule] = ()) -> J
     mismatch = compare(case, observation)
     if not mismatch and observation.inputs_after is None:
         return _PASSED
-    completed = not mismatch or mismatch.aspect is not Aspect.ENDING
+    completed = not mismatch or not (mismatch.aspect is Aspect.ENDING or observation.cell_faults)
     broken = (rule for rule in rules if completed and _breaks(rule, case, observation, mismatch))
     is_bulky = bool(mismatch) and observation.size > SMALL_ANSWER_BYTES
     return Judgement(verdict_of(mismatch, observation), tuple(broken), completed, is_bulky)
@@ -104,7 +104,7 @@ class Scorecard:
         self._exercise = exercise
         self._worst: dict[Check, Verdict] = {}
         self._judged: Counter[str] = Counter()
-        self._any_completed = False
+        self.any_completed = False
         self._unbroken_rules = exercise.rules
         self.worst_case: dict[Check, Case] = {}
 
@@ -115,7 +115,7 @@ class Scorecard:
     def record(self, case: Case, judgement: Judgement) -> list[Check]:
         """Counts a case, and returns the checks whose verdict it has made worse."""
         self._judged[case.check] += 1
-        self._any_completed |= judgement.completed
+        self.any_completed |= judgement.completed
         if judgement is _PASSED:
             return []
         worsened = []
@@ -129,7 +129,7 @@ class Scorecard:
     def record_right(self, cases: Sequence[Case]) -> None:
         """Counts cases that returned their `right_value`."""
         self._judged.update([case.check for case in cases])
-        self._any_completed |= bool(cases)
+        self.any_completed |= bool(cases)
 
     def fail(self, rule: Rule) -> None:
         """Counts a rule that is broken by the source, and not by any case."""
@@ -143,6 +143,6 @@ class Scorecard:
         ran = (
             self._judged[check.id] == len(check.cases)
             if isinstance(check, CaseCheck)
-            else self._any_completed
+            else self.any_completed
         )
         return self._worst.get(check, "passed" if ran else "not_run")

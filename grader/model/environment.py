@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from grader.model.limits import DEFAULT_MODULES, Limits
+from grader.model.limits import Limits
+from grader.model.modules import DEFAULT_MODULES
 
 RUN_PROGRAM = "_run_program_"  # the function, known to a case's steps, that runs a program's file
 
@@ -24,8 +25,8 @@ class Environment(NamedTuple):
     modules: tuple[str, ...] = ()  # allowed beside the default ones
     limits: Limits = Limits()
     source_rules: tuple[Features, ...] = ()
-    shares_file: bool = False  # with other exercises, so only what this one needs is run
-    skipped_lines: tuple[int, ...] = ()  # of a notebook's optional statements that never end
+    shares_file: bool = False  # with other exercises, so it runs as a notebook does
+    cut_statements: tuple[tuple[int, str], ...] = ()  # of a notebook, with how each ended a child
     watches_recursion: bool = False  # which slows a solution down, so never in a graded run
 
     @property

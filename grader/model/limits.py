@@ -8,14 +8,6 @@ NOTEBOOK_BYTES = 64 * MIB  # with its outputs; its code has the limit above
 PRINTED_BYTES = 16 * 1024
 SMALL_ANSWER_BYTES = 64 * 1024
 
-# Modules that every exercise allows. `sys` is a reduced one unless the exercise names it.
-DEFAULT_MODULES = frozenset(
-    """__future__ abc array bisect cmath collections contextlib copy dataclasses datetime decimal
-    enum fractions functools graphlib heapq itertools json logging math numbers operator pprint
-    random re statistics string sys textwrap time traceback types typing unicodedata
-    warnings""".split()  # noqa: SIM905
-)
-
 # Compiling a submission and packing its answers is the grader's work, and has its own allowance.
 OVERHEAD_SECONDS = 5.0
 

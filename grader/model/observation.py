@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 
 class Ending(StrEnum):
@@ -42,6 +42,7 @@ class Outcome:
     lines: tuple[int, ...] = ()  # the solution's lines that led to the failure
     visited: Sequence[Any] = ()  # in an experiment: the records of its lines, or their count
     is_deliberate: bool = False  # the exception came from a `raise` or an `assert` of the file
+    with_prompts: str = ""  # what it printed and what `input()` asked, if that asked anything
 
     @property
     def line(self) -> int | None:
@@ -59,6 +60,13 @@ class Outcome:
         return self.text.partition(": ")[2]
 
 
+class CellFault(NamedTuple):
+    """A notebook's statement that the graded names may depend on, and that did not end well."""
+
+    outcome: Outcome
+    is_vital: bool  # it was to make something that they use
+
+
 @dataclass(slots=True)
 class Observation:
     """One run of a case: an outcome for each step, up to the first fatal one."""
@@ -69,6 +77,8 @@ class Observation:
     size: int = 0  # of the replies, in bytes; an answer that was too large counts in full
     source_faults: Any = ()  # after loading: [rule, feature, line or 0] for each that is broken
     recursed: bool = False  # if that was watched for: a function was called from within itself
+    cell_faults: tuple[CellFault, ...] = ()
+    rebound: tuple[tuple[str, int], ...] = ()  # a used name, and the line that gave it a new value
 
     @property
     def last(self) -> Outcome:

@@ -1,7 +1,7 @@
 """The time that one submission has left, over all its cases and children."""
 
 from grader.model.limits import OVERHEAD_SECONDS, Limits
-from grader.model.observation import Ending
+from grader.model.observation import TIMEOUTS, Ending
 from grader.sandbox.replies import SHORT_WAIT
 
 _IDLE_CALLS = 3  # all cases together may sleep this many times as long as one
@@ -18,7 +18,14 @@ class Budget:
         self.measured = limits.total_seconds + OVERHEAD_SECONDS  # by the kernel, so no lie helps
         self.idle = _IDLE_CALLS * limits.wall_seconds
         self.patience = limits.wall_seconds  # how long one case may sleep
-        self.reserve = limits.reserve_seconds  # by which all cases together may overrun
+        self._stated_reserve = limits.reserve_seconds
+        # A tight limit must not fail a call that builds a table, where the usual limit would not.
+        self._full_reserve = limits.reserve_seconds and max(
+            limits.reserve_seconds, Limits().call_seconds
+        )
+        self.reserve = self._full_reserve  # by which all cases together may overrun
+        self._longest_load = self._longest_call = 0.0
+        self.paid = 0.0  # for work that a new child repeats, and that is not charged again
 
     @property
     def is_spent(self) -> bool:
@@ -35,10 +42,47 @@ class Budget:
         """Makes room for moving a case's values and its right answer, which is our own work."""
         self.measured += size * _TRANSFER_SECONDS_PER_BYTE
 
-    def charge(self, ending: Ending, seconds: float, measured: float, idle: float) -> None:
-        """Takes what one case has used."""
+    def start_again(self, has_answered: bool) -> None:
+        """A file that is loaded anew repeats its top-level code, and what it does on first use.
+
+        Once it has answered, that work is known, and an endless loop need not be given more.
+        """
+        self.paid = self._longest_load + self._longest_call
+        known = max(self._stated_reserve, 2 * self._longest_call)
+        self.reserve = min(self._full_reserve, known) if has_answered else self._full_reserve
+
+    def charge(self, ending: Ending, seconds: float, idle: float, is_loading: bool) -> None:
+        """Takes what one case has used, or the loading."""
+        if ending not in TIMEOUTS:
+            if is_loading:
+                self._longest_load = max(self._longest_load, seconds)
+            else:
+                self._longest_call = max(self._longest_call, seconds)
+            repeated = min(seconds, self.paid)
+            seconds, self.paid = seconds - repeated, self.paid - repeated
         self.seconds -= seconds
-        self.measured -= measured
         self.idle -= idle
         if ending is Ending.IDLE:  # a submission known to sleep is not waited for in full again
             self.patience = min(self.patience, SHORT_WAIT)
+
+
+class NotebookTime:
+    """The time for a notebook's top-level statements. It is apart, so that a demo costs no case.
+
+    Each statement may take what a whole file may. When half as much again is used up, one that is
+    not visibly needed gets only a twentieth.
+    """
+
+    def __init__(self, limits: Limits) -> None:
+        self._total = limits.total_seconds
+        self._spent = 0.0
+
+    def for_statement(self, is_needed: bool, pending: float = 0) -> float:
+        """`pending` is what the running child has used so far."""
+        total, spent = self._total, self._spent + pending
+        wanted = total if is_needed else max(total / 20, min(total, 1.5 * total - spent))
+        return min(wanted, 8 * total + OVERHEAD_SECONDS - spent)
+
+    def charge(self, seconds: float) -> None:
+        """Takes what one child has used. The least charge bounds the number of children."""
+        self._spent += max(seconds, self._total / 20)

@@ -68,8 +68,37 @@ class Compiled(NamedTuple):
     source_faults: list  # type: ignore[type-arg]
 
 
+class Running(NamedTuple):
+    """A notebook's statement begins. It is needed if the graded names visibly depend on it."""
+
+    statement: int
+    is_needed: bool
+
+
+class Failed(NamedTuple):
+    """A needed statement of a notebook did not run to its end. See `CellFault`."""
+
+    ending: str
+    text: str
+    lines: list  # type: ignore[type-arg]
+    is_vital: bool
+
+
+class Rebound(NamedTuple):
+    """A line of a notebook gave a new value to a name that the graded code uses."""
+
+    name: str
+    line: int
+
+
 class Printed(NamedTuple):
     """Some of what the running step has printed."""
+
+    data: bytes
+
+
+class Prompted(NamedTuple):
+    """All that the step has printed, with the prompts of `input()` in their places."""
 
     data: bytes
 
@@ -118,7 +147,10 @@ class Recursed(NamedTuple):
     """One of the solution's functions has been called from within itself."""
 
 
-Reply = Visited | Compiled | Printed | Packing | Changed | Returned | Raised | Stuck | Recursed
+_OfNotebook = Running | Failed | Rebound
+_OfExperiment = Visited | Recursed
+_OfStep = Printed | Prompted | Packing | Changed | Returned | Raised | Stuck
+Reply = Compiled | _OfStep | _OfNotebook | _OfExperiment
 
 _REPLIES: dict[str, tuple[Any, list[type]]] = {
     kind.__name__: (kind, [*kind.__annotations__.values()]) for kind in Reply.__args__

@@ -2,10 +2,10 @@
 
 import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from grader.model.limits import MIB, PRINTED_BYTES
-from grader.model.observation import Ending, Observation, Outcome
+from grader.model.observation import CellFault, Ending, Observation, Outcome
 from grader.sandbox import messages
 from grader.sandbox.channel import Channel, Stopped
 from grader.values.encoding import TOO_LARGE, Foreign
@@ -13,9 +13,10 @@ from grader.values.encoding import TOO_LARGE, Foreign
 SHORT_WAIT = 0.1
 
 _MOST_LINES = 8
-_MOST_NOTICES = 5
+_MOST_NOTICES = 7
 _MOST_RECORDS, _RECORD_BYTES = 1000, 12_000
 _STACK_LINE = re.compile(rb'File "solution\.py", line (\d{1,7}) in')
+_ENDINGS = {each.value: each for each in Ending}
 _TOLD_BY_A_STEP = {
     each.value: each
     for each in Ending
@@ -27,16 +28,16 @@ _TOLD_BY_LOADING = _TOLD_BY_A_STEP | {each.value: each for each in (Ending.SYNTA
 class Listener:
     """Reads the replies to one request: the loading of a file, or a case."""
 
-    __slots__ = ("channel", "printed", "request", "result", "room", "visited")
-
     def __init__(self, channel: Channel, request: messages.Request | None, size: int) -> None:
         """`size` is that of the case's values, which come back too if they were changed."""
         self.room = request.answer_bytes + 8 * size if request else 0
         self.channel = channel
         self.request = request
-        self.printed = b""
+        self.printed = self.with_prompts = b""
         self.visited: list[object] = []
         self.result = Observation([])
+        self.running: int | None = None  # the statement of a notebook that has begun last
+        self.time_for_statement: Callable[[bool], float] | None = None  # given if it is needed
 
     def read_step(self, cpu: float, cpu_after_notice: float, idle: float) -> None:
         """Adds the next step's outcome to the result. Raises `Stopped` if none comes.
@@ -67,6 +68,25 @@ class Listener:
                 ):
                     self.visited.append(record if len(line) < _RECORD_BYTES else None)
                     continue
+                case messages.Running(index, is_needed) if self.time_for_statement:
+                    if (seconds := self.time_for_statement(is_needed)) <= 0:
+                        raise Stopped(Ending.CPU)
+                    self.running = index
+                    channel.allow(seconds, seconds)
+                    continue
+                case messages.Failed(ending, text, lines, is_vital) if (
+                    ending in _ENDINGS and len(result.cell_faults) < _MOST_LINES and _known(lines)
+                ):
+                    outcome = Outcome(_ENDINGS[ending], text=text, lines=_known(lines))
+                    result.cell_faults += (CellFault(outcome, is_vital),)
+                    continue
+                case messages.Rebound(name, number) if len(result.rebound) < _MOST_LINES and _known(
+                    [number]
+                ):
+                    result.rebound += ((name, number),)
+                    continue
+                case messages.Prompted(data):
+                    self.with_prompts = data
                 case messages.Recursed():
                     result.recursed = True
                 case messages.Packing():
@@ -92,6 +112,10 @@ class Listener:
         if self.printed:
             outcome.printed, self.printed = self.printed.decode("utf-8", "ignore"), b""
             self.result.size += len(outcome.printed)
+        if self.with_prompts:
+            outcome.with_prompts = self.with_prompts.decode("utf-8", "ignore")
+            self.result.size += len(self.with_prompts)
+            self.with_prompts = b""
         if self.visited:
             outcome.visited, self.visited = self.visited, []
         self.result.outcomes.append(outcome)
@@ -116,11 +140,11 @@ class Listener:
                         break
         return _known(lines)
 
-    def is_running_out_of_memory(self, memory_mib: int) -> bool:
+    def out_of_memory(self, memory_mib: int) -> Outcome | None:
         """Filling memory can outlast a call's time on a slow host, so a hog gets to finish."""
         step, before = memory_mib * MIB // 32, 0
         if self.channel.resident_bytes() < 8 * step:
-            return False
+            return None
         while (size := self.channel.resident_bytes()) > before + step:
             before = size
             self.channel.allow(SHORT_WAIT, SHORT_WAIT)
@@ -129,8 +153,10 @@ class Listener:
                     type(reply := messages.parse(self.channel.read_line(MIB))) is messages.Printed
                 ):
                     pass
-                return type(reply) is messages.Raised and reply.ending == Ending.MEMORY
-        return False
+                if type(reply) is messages.Raised and reply.ending == Ending.MEMORY:
+                    return Outcome(Ending.MEMORY, lines=_known(reply.lines))
+                return None
+        return None
 
 
 def _is_too_large(value: object) -> bool:

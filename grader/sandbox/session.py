@@ -9,9 +9,10 @@ from grader.errors import Overdue
 from grader.model.case import Case
 from grader.model.environment import Environment
 from grader.model.limits import OVERHEAD_SECONDS, Limits
+from grader.model.modules import WITH_RARE, may_import_rare
 from grader.model.observation import FATAL, TIMEOUTS, Ending, Observation, Outcome
 from grader.sandbox.batch import Batch
-from grader.sandbox.budget import Budget
+from grader.sandbox.budget import Budget, NotebookTime
 from grader.sandbox.channel import Channel, Stopped
 from grader.sandbox.hurry import Hurry
 from grader.sandbox.launchers import Sandbox
@@ -24,7 +25,13 @@ T = TypeVar("T")
 _SLACK_SECONDS = 0.02  # the child times steps exactly; the grader's own deadline is a little later
 _UNPICKLE_SECONDS_PER_BYTE = 2e-7
 _MANY = 8
-_MOST_SKIPPED = 3
+
+
+class Unconfirmed(Exception):
+    """Time ran out at a place where it had not before. One measurement may be noise."""
+
+    def __init__(self, environment: Environment) -> None:
+        self.environment = environment  # with what loading has found, for the next run
 
 
 class Sealed:
@@ -60,17 +67,26 @@ class Session:
         trusted: Trust | None = None,
         hurry: Hurry | None = None,
         has_timed_out: bool = False,
+        suspects: set[object] | None = None,
     ) -> None:
         """`limits` replaces the time limits. A course's own file is `trusted`.
 
         When the `hurry` is spent, or at a timeout in one, the session raises `Overdue`. A file that
         `has_timed_out`, here or earlier, runs at a low priority.
+
+        `suspects` are the places where time ran out in earlier runs. The first timeout at any other
+        place is added to them, and raises `Unconfirmed`. Until there is one, no reserve is given.
         """
         self._sandbox = sandbox
         self._job = Job(environment, source, trusted)
         self._limits = limits or environment.limits
         self._hurry = hurry
         self._budget = Budget(self._limits)
+        self._is_notebook = not trusted and is_sliced(source, environment)
+        self._notebook_time = NotebookTime(environment.limits)
+        self._extra_modules = (WITH_RARE,) if not trusted and may_import_rare(source) else ()
+        self._suspects = suspects
+        self._loading_seconds = 0.0
         self._channel: Channel | None = None
         self._cpu_charged = 0.0
         self.cpu_seconds = 0.0  # of all its children, as far as it is known
@@ -88,13 +104,17 @@ class Session:
 
     @property
     def environment(self) -> Environment:
-        """The one that was given, with any lines that loading has found it must skip."""
+        """The one that was given, with any statements that loading has found it must cut."""
         return self._job.environment
 
     @property
     def source(self) -> str:
         """The file that runs."""
         return self._job.source
+
+    @property
+    def _has_answered(self) -> bool:
+        return bool(self.known_right) or self._opening_timeouts is None
 
     @property
     def always_loops(self) -> bool:
@@ -104,40 +124,57 @@ class Session:
     def start(self) -> Observation:
         """Loads the file in a new child. If that works, the value lists the missing names.
 
-        A notebook's statement that may not be needed is left out if it ends the child. The child
-        still runs one that is needed, which then fails in the same way.
+        If a statement of a notebook ends the child, the file is loaded again without it.
         """
-        loading = self._load()
-        while (
-            loading.is_fatal
-            and loading.last.lines
-            and self._may_skip(line := loading.last.lines[0])
-        ):
-            skipped = (*self.environment.skipped_lines, line)
+        while True:
+            loading, statement = self._load()
+            if not loading.is_fatal or statement is None:
+                return loading
+            if self._notebook_time.for_statement(is_needed=True) <= 0:
+                return loading
+            cut = (*self.environment.cut_statements, (statement, loading.last.ending.value))
             self._job = self._job._replace(
-                environment=self.environment._replace(skipped_lines=skipped)
+                environment=self.environment._replace(cut_statements=cut)
             )
-            self._budget = Budget(self._limits)
-            loading = self._load()
-        return loading
 
-    def _may_skip(self, line: int) -> bool:
-        skipped = self.environment.skipped_lines
-        has_room = line not in skipped and len(skipped) < _MOST_SKIPPED
-        return has_room and is_sliced(self._job.source, self.environment)
-
-    def _load(self) -> Observation:
+    def _load(self) -> tuple[Observation, int | None]:
+        """The loading, and the statement of a notebook that began last."""
         self.stop()
-        child = self._sandbox.launch(self._job.environment, trusted=bool(self._job.trusted))
-        self._channel, self._cpu_charged = Channel(child, self._hurry), 0.0
-        self._budget.reserve = self._limits.reserve_seconds  # a new child repeats first-call work
+        modules = (*self.environment.modules, *self._extra_modules)
+        child = self._sandbox.launch(
+            self.environment._replace(modules=modules), trusted=bool(self._job.trusted)
+        )
+        channel = self._channel = Channel(child, self._hurry)
+        self._cpu_charged = 0.0
+        self._budget.start_again(self._has_answered)
         if self._has_timed_out:
-            self._channel.give_way()
-        self._channel.send(pickle.dumps(self._job, pickle.HIGHEST_PROTOCOL))
-        loading = self._observe(None, None, self._budget.seconds, with_stack=True)
+            channel.give_way()
+        channel.send(pickle.dumps(self._job, pickle.HIGHEST_PROTOCOL))
+        listener = Listener(channel, None, 0)
+        if self._is_notebook:
+            loading = self._load_notebook(listener)
+        else:
+            loading = self._observe(listener, None, self._budget.seconds + self._budget.paid, True)
+        self._loading_seconds = loading.seconds
         if loading.last.ending is not Ending.RETURNED:
             self.stop()
-        return loading
+        return loading, listener.running
+
+    def _load_notebook(self, listener: Listener) -> Observation:
+        channel, account = listener.channel, self._notebook_time
+
+        def used() -> float:
+            return channel.cpu_seen + channel.idle_seconds
+
+        listener.time_for_statement = lambda is_needed: account.for_statement(is_needed, used())
+        try:
+            listener.read_step(OVERHEAD_SECONDS, OVERHEAD_SECONDS, self._budget.patience)
+        except Stopped as stopped:
+            listener.end_step(Outcome(stopped.ending))
+        self.cpu_seconds += channel.cpu_seconds()
+        self._cpu_charged = channel.cpu_seen
+        account.charge(used())
+        return listener.result
 
     def stop(self) -> None:
         """Ends the child. During a run, the rest of the current case's check is then skipped."""
@@ -174,7 +211,7 @@ class Session:
         batch = batch.rest(0, self._abandoned) if self._abandoned else batch
         while cases := batch.cases:
             if not self._channel and not self._budget.is_spent:
-                self._load()
+                self.start()
             if not self._channel:
                 return
             self._has_seen_hidden |= not batch.is_public
@@ -212,13 +249,16 @@ class Session:
 
     def _observe_case(self, case: Case, request: Request, with_stack: bool) -> Observation:
         """A call may overrun its limit while the reserve lasts."""
+        assert self._channel
         budget, limit = self._budget, self._limits.call_seconds_for(case.size)
         budget.allow_transfer(len(case.pickled) + case.expected.size)
-        reserve = 0 if self._hurry or self.always_loops else budget.reserve
-        observation = self._observe(case, request, limit, with_stack, reserve)
+        if request.reload:
+            budget.start_again(self._has_answered)
+        is_strict = self._hurry or self.always_loops or self._suspects == set()
+        listener = Listener(self._channel, request, len(case.pickled))
+        reserve = 0 if is_strict else budget.reserve
+        observation = self._observe(listener, case, limit, with_stack, reserve)
         if observation.last.ending is Ending.CPU:
-            if self._hurry:
-                raise Overdue
             self._has_timed_out = True
             if self._opening_timeouts is not None:
                 self._opening_timeouts += 1
@@ -227,50 +267,71 @@ class Session:
             budget.reserve -= max(0, observation.seconds - limit * case.time_factor)
         return observation
 
+    def _doubt(self, place: object) -> None:
+        """Lets a timeout stand only if it has been seen twice, or comes after one that was."""
+        if self._hurry:
+            raise Overdue
+        if self._suspects is not None and place not in self._suspects:
+            self._suspects.add(place)
+            raise Unconfirmed(self.environment)
+        self._suspects = None
+
     def _observe(
         self,
+        listener: Listener,
         case: Case | None,
-        request: Request | None,
         limit: float,
         with_stack: bool,
         reserve: float = 0,
     ) -> Observation:
         """Awaits the replies to a case, or for None to the loading, and charges their time."""
-        channel, budget = self._channel, self._budget
-        assert channel
-        size, factor = (len(case.pickled), case.time_factor) if case else (0, 1.0)
-        listener, idle_before = Listener(channel, request, size), channel.idle_seconds
-        result, allowed = listener.result, limit * factor + reserve
-        slack = min(_SLACK_SECONDS, allowed / 10)
+        channel, budget = listener.channel, self._budget
+        factor, idle_before = case.time_factor if case else 1.0, channel.idle_seconds
+        result = listener.result
         try:
-            for _ in range(len(case.steps.sources) if case else 1):
-                own = allowed - result.seconds + slack
-                idle = budget.patience * factor - (channel.idle_seconds - idle_before)
-                if case:
-                    overhead = budget.measured - (channel.cpu_seen - self._cpu_charged)
-                    listener.read_step(own + size * _UNPICKLE_SECONDS_PER_BYTE, overhead, idle)
-                else:
-                    listener.read_step(OVERHEAD_SECONDS, own, idle)
-                if result.seconds > allowed:
-                    result.outcomes[-1] = Outcome(Ending.CPU, printed=result.last.printed)
-                if result.is_fatal:
-                    break
+            self._read_steps(listener, case, limit * factor + reserve)
         except Stopped as stopped:
-            ending = stopped.ending
-            if ending is Ending.CPU and listener.is_running_out_of_memory(self._limits.memory_mib):
-                ending = Ending.MEMORY
-            lines = listener.stack(ask=ending is not Ending.CRASHED) if with_stack else ()
-            listener.end_step(Outcome(ending, lines=lines))
+            hog = stopped.ending is Ending.CPU and listener.out_of_memory(self._limits.memory_mib)
+            if stopped.ending is Ending.CPU and not hog:
+                self._doubt(case)
+            ask = stopped.ending is not Ending.CRASHED
+            lines = listener.stack(ask) if with_stack and not hog else ()
+            listener.end_step(hog or Outcome(stopped.ending, lines=lines))
+        else:
+            if result.last.ending is Ending.CPU:
+                self._doubt(case)
         ending, measured = result.last.ending, channel.cpu_seen - self._cpu_charged
         self._cpu_charged += measured
         self.cpu_seconds += measured
+        budget.measured -= measured
         seconds = measured if ending in FATAL else result.seconds
         # A timeout costs exactly one limit, so that the same checks always get to run.
         seconds = limit if ending in TIMEOUTS else seconds / factor
-        budget.charge(ending, seconds, measured, (channel.idle_seconds - idle_before) / factor)
+        budget.charge(ending, seconds, (channel.idle_seconds - idle_before) / factor, not case)
         if ending not in FATAL and budget.is_spent:
+            self._doubt(Ending.BUDGET)
             result.outcomes[-1] = Outcome(Ending.BUDGET)
-            ending = Ending.BUDGET
-        if ending in FATAL:
+        if result.is_fatal:
             self.stop()
         return result
+
+    def _read_steps(self, listener: Listener, case: Case | None, allowed: float) -> None:
+        channel, budget, result = listener.channel, self._budget, listener.result
+        slack, idle_before = min(_SLACK_SECONDS, allowed / 10), channel.idle_seconds
+        if case:
+            slack += len(case.pickled) * _UNPICKLE_SECONDS_PER_BYTE
+            if listener.request and listener.request.reload:
+                slack += 2 * self._loading_seconds
+        patience = budget.patience * (case.time_factor if case else 1)
+        for _ in range(len(case.steps.sources) if case else 1):
+            own = allowed - result.seconds + slack
+            idle = patience - (channel.idle_seconds - idle_before)
+            if case:
+                overhead = budget.measured - (channel.cpu_seen - self._cpu_charged)
+                listener.read_step(own, overhead, idle)
+            else:
+                listener.read_step(OVERHEAD_SECONDS, own, idle)
+            if result.seconds > allowed:
+                result.outcomes[-1] = Outcome(Ending.CPU, printed=result.last.printed)
+            if result.is_fatal:
+                break

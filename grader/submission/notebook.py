@@ -22,8 +22,13 @@ def is_from_notebook(script: str) -> bool:
 
 
 def is_sliced(script: str, environment: Environment) -> bool:
-    """Whether only the statements that the exercise needs are run."""
+    """Whether it runs as a notebook does, statement by statement, and not as one module."""
     return environment.shares_file or is_from_notebook(script)
+
+
+def runs_as_main(script: str, environment: Environment) -> bool:
+    """A program and a notebook do. A file of definitions is imported, as the module `solution`."""
+    return not environment.names or is_from_notebook(script)
 
 
 def locate(script: str, line: int) -> tuple[int | None, int]:

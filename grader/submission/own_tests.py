@@ -5,7 +5,7 @@ Everything else runs as it is written. When in doubt, a statement stays.
 
 import ast
 import builtins
-from collections.abc import Collection, Container, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 
 from grader.submission.statements import (
     DEFINITIONS,
@@ -13,6 +13,7 @@ from grader.submission.statements import (
     dependencies,
     is_main_guard,
     reached,
+    reaching,
     statements,
 )
 from grader.submission.unused_imports import would_fail
@@ -33,25 +34,30 @@ def without_own_tests(
     every = statements(as_imported(body) if graded else body)
     if graded and not any(each.binds.intersection(graded) for each in every):
         return None
-    tests = _tests(every, graded) if graded else set()
+    tests, to_data = _tests(every, graded) if graded else (set(), set())
+    # A test that can reach the solution's data may change it, so it runs, and may fail.
+    attempts = {each for each in tests if each.reads & to_data}
     tested = {name for each in tests for name in each.reads}
     rest = [each for each in every if each not in tests]
     acting = {each for each in rest if not _only_provides(each, graded, tested)}
     live = reached({*graded, *(name for each in acting for name in each.reads)}, dependencies(rest))
     if live - {name for each in rest for name in each.binds} - vars(builtins).keys():
         live.add(_STAR)
+    tried = reached({name for each in attempts for name in each.reads}, dependencies(rest))
     gone = {name for each in tests for name in each.binds}
-    kept = []
-    for each in rest:
+    kept: list[ast.AST] = []
+    for each in every:
         if each.module:
             harmless = not would_fail(each.node, allowed)
         else:
             harmless = isinstance(each.node, DEFINITIONS) and gone.isdisjoint(each.reads_at_once)
-        if harmless or each in acting or each.binds & live:
+        if each not in tests and (harmless or each in acting or each.binds & live):
             kept.append(each.node)
+        elif each in attempts or each.binds & tried:
+            kept.append(_attempted(each.node))
         else:
             gone |= each.binds
-    return kept if len(kept) < len(every) else None
+    return None if kept == [each.node for each in every] else kept
 
 
 def as_imported(body: list[ast.stmt]) -> Iterator[ast.stmt]:
@@ -80,24 +86,38 @@ def _only_provides(statement: Statement, graded: Collection[str], tested: set[st
     return bool(statement.module) or isinstance(statement.node, DEFINITIONS)
 
 
-def _tests(every: list[Statement], graded: Collection[str]) -> set[Statement]:
-    """Statements that check or print answers, and build nothing that the graded code needs."""
+def _tests(every: list[Statement], graded: Collection[str]) -> tuple[set[Statement], set[str]]:
+    """Statements that check or print answers, and the names that lead to the solution's data."""
     needed = reached(graded, dependencies(every))
     data = needed - {name for each in every if each.module for name in each.binds}
-    frameworks = {name for each in every if each.module in _TEST_MODULES for name in each.binds}
     unneeded = [each for each in every if not each.binds & needed]
-    helpers = {name: e for e in unneeded if isinstance(e.node, DEFINITIONS) for name in e.binds}
+    helpers = [each for each in unneeded if isinstance(each.node, DEFINITIONS)]
     reads = dependencies(e for e in unneeded if isinstance(e.node, (*DEFINITIONS, ast.Assign)))
 
-    def is_test(statement: Statement) -> bool:
-        used = reached(statement.reads, reads)
-        parts = [statement, *(helpers[name] for name in used if name in helpers)]
-        if any((part.binds | part.changes) & data for part in parts):
-            return False
-        if isinstance(statement.node, ast.Assert) or used & frameworks:
-            return True
-        reports = "print" in used or any(part.asserts for part in parts)
-        return reports and not used.isdisjoint(graded)
+    def leading_to(found: Iterable[Statement], *more: str) -> set[str]:
+        return reaching({*more, *(name for each in found for name in each.binds)}, reads)
 
-    acting = (e for e in every if not e.module and not isinstance(e.node, DEFINITIONS))
-    return set(filter(is_test, acting))
+    building = leading_to(each for each in helpers if (each.binds | each.changes) & data)
+    frameworks = leading_to(each for each in every if each.module in _TEST_MODULES)
+    reporting = leading_to((each for each in helpers if each.asserts), "print")
+    answering = leading_to((), *graded)
+
+    def is_test(each: Statement) -> bool:
+        if (each.binds | each.changes) & data or each.reads & building:
+            return False
+        if isinstance(each.node, ast.Assert) or each.reads & frameworks:
+            return True
+        return bool((each.asserts or each.reads & reporting) and each.reads & answering)
+
+    acting = [e for e in every if not e.module and not isinstance(e.node, DEFINITIONS)]
+    values = {name for each in acting for name in each.binds & data} - set(graded)
+    others = dependencies(each for each in every if each.binds.isdisjoint(graded))
+    return set(filter(is_test, acting)), reaching(values, others)
+
+
+def _attempted(node: ast.AST) -> ast.stmt:
+    attempt = ast.parse("try: pass\nexcept BaseException: pass").body[0]
+    for part in ast.walk(attempt):
+        ast.copy_location(part, node)
+    vars(attempt)["body"] = [node]
+    return attempt

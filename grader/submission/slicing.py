@@ -1,211 +1,168 @@
-"""Chooses, from a notebook or a homework's file, the statements that one exercise needs.
+"""Which of a notebook's statements an exercise has to run, and which it visibly depends on.
 
-The last sure definition of a name wins. A statement that only may build or change something is
-optional: it runs, but its failure is ignored, as a notebook goes on after a failing cell.
+Only `connected` decides what runs. It goes by names alone, and knows nothing of what any function
+or method does. `Needs` may miss a statement that acts through a module, as `random.seed` does, so
+it serves where a miss changes no answer, such as in choosing the failed cells to tell of.
 """
 
 import ast
 import builtins
-import re
-from collections import Counter, defaultdict
-from collections.abc import Callable
-from typing import Any, cast
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 
 from grader.model.environment import Environment
 from grader.submission import cells
-from grader.submission.distractions import attempted, remove_distractions
-from grader.submission.effects import Effects
-from grader.submission.own_tests import as_imported
-from grader.submission.relevance import SETTINGS, read_relevant
-from grader.submission.reuse import forget_reused_names
-from grader.submission.statements import DEFINITIONS, Statement, dependencies, reached, statements
-from grader.submission.unused_imports import would_fail
+from grader.submission.book import Entry, read_book
+from grader.submission.notebook import runs_as_main
+from grader.submission.statements import DEFINITIONS, dependencies, reached, reaching
 
-_BUILTINS = frozenset(vars(builtins)) - {"input", "open", "exit", "quit"}
-_BINDS = re.compile(r"^(?:(?:async +)?def +(\w+)|class +(\w+)|(\w+) *(?::[^=\n]+)?=(?!=))", re.M)
-_READS_INPUT = re.compile(r"\binput\(|\bstdin\b|\bopen\(0")
-_READS_FILES = re.compile(r"\b(?:load\w*|genfromtxt|fromfile|imread|open|read\w*)\(")
-_SELF_CHECK = re.compile(r"(?:from|import) grader\b|(?:grader\.)?check_notebook\(")
+_SEE_EVERY_NAME = frozenset({"globals", "locals", "vars"})
+_STREAMS = frozenset({"exit", "input", "open", "print", "quit", "sys", cells.RUN_FILE})
+_STAR = "*"
 
 
-def needed_code(
-    script: str, environment: Environment, check: Callable[[ast.Module], object]
-) -> ast.Module:
-    """Raises SyntaxError only for code that is needed. `check` raises for code that cannot run."""
-    book = _Book(script, environment)
-    required, optional = book.slice(with_optional=False), book.slice(with_optional=True)
-    body: list[Any] = [each.node for each in book.every if each.module == "__future__"]
-    for each in book.every:
-        node = cast(ast.stmt, each.node)
-        if each in required and each in book.errors:
-            raise book.errors[each]
-        if each in required:
-            body += [] if each.module == "__future__" else [node]
-        elif each in optional and each not in book.errors:
-            lines = range(node.lineno, (node.end_lineno or 0) + 1)
-            if not any(line in lines for line in environment.skipped_lines):
-                body += _attempted(node, check)
-    return ast.Module(body, [])
+def connected(book: Sequence[Entry], graded: Collection[str], given: set[str]) -> set[Entry]:
+    """The statements that share a name with the graded code or with an import, at any remove.
+
+    Any of them may change what the graded code sees, and so may what stands above one in its cell,
+    since a failure ends the cell. With no graded names, the standard streams take their place.
+    """
+    statements = [each.statement for each in book]
+    if any(_STAR in each.binds or each.reads & _SEE_EVERY_NAME for each in statements):
+        return set(book)
+    roots = {*(graded or _STREAMS), *given, cells.RUN_FILE}
+    shared = roots.union(*(each.binds for each in statements))
+    links: dict[str, set[str]] = defaultdict(set)
+    for index, entry in enumerate(book):
+        place = str(index)  # no name is a number
+        links[place] = entry.statement.binds | (entry.statement.reads & shared)
+        for name in links[place]:
+            links[name].add(place)
+        if index and book[index - 1].piece.cell == entry.piece.cell:
+            links[place].add(str(index - 1))
+        if entry.piece.written or entry.statement.imports:
+            roots.add(place)
+    found = reached(roots, links)
+    return {entry for index, entry in enumerate(book) if str(index) in found}
 
 
-def _attempted(node: ast.stmt, check: Callable[[ast.Module], object]) -> list[ast.stmt]:
-    attempt = attempted(node)
-    try:
-        check(ast.Module([attempt], []))
-    except Exception:
-        return []
-    return [attempt]
+class Needs:
+    """What the graded names visibly depend on. For a program, that is what reads or prints."""
 
+    def __init__(self, book: Sequence[Entry], graded: Collection[str]) -> None:
+        self._book, self._graded = book, frozenset(graded)
+        self._binders = self._index(each.statement.binds for each in book)
+        self._changers = self._index(each.statement.changes for each in book)
+        self._readers = self._index(each.statement.reads for each in book)
+        self._chosen: set[int] = set()
+        self._seen: set[tuple[str, int]] = set()
+        self._used: set[str] = set()
+        self._written = {each.piece.written.module for each in book if each.piece.written}
+        self._choose(self._roots(), [(name, len(book)) for name in graded])
+        self.making = self._entries()  # they bind, or plainly change, a name that is used
+        self.read_by_calls = self._graded.union(
+            *(each.statement.reads for each in self.making if each.statement.has_function)
+        )
+        self.sole = self._sole_definitions()
+        self._choose(self._touching(), [])
+        self.all = self._entries()  # with those that can reach the data behind such a name
 
-class _Book:
-    """Every top-level statement of the script, and what each does."""
+    @staticmethod
+    def _index(names: Iterable[set[str]]) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for index, each in enumerate(names):
+            for name in each:
+                places[name].append(index)
+        return places
 
-    def __init__(self, script: str, environment: Environment) -> None:
-        self._graded = frozenset(environment.names)
-        self.every: list[Statement] = []
-        self.errors: dict[Statement, SyntaxError] = {}
-        self._pieces: dict[Statement, cells.Piece] = {}
-        pieces = [each for each in cells.pieces(script) if not _SELF_CHECK.match(each.text)]
-        for piece, found in read_relevant(pieces, self._graded, self._read).items():
-            self.every += found
-            self._pieces |= dict.fromkeys(found, piece)
-        self._failing = {e for e in self.every if would_fail(e.node, environment.packages)}
-        forbidden = {name for each in self._failing for name in each.binds}
-        forget_reused_names(self.every, self._failing)
-        remove_distractions(self.every, forbidden | {"display"}, environment.packages)
-        self._reads = dependencies(self.every)
-        self._function_reads = dependencies(each for each in self.every if each.has_function)
-        given = dependencies(statements(ast.parse(environment.given).body))
-        self._known = (self._reads.keys() | _BUILTINS | given.keys()) - forbidden
-        self._binders = Counter(name for each in self.every for name in each.binds)
-        self._changes: dict[Statement, set[str]] = defaultdict(set)
-        if acting := [each for each in self.every if not _only_defines(each)]:
-            effects = Effects(self.every, self._graded)
-            self._changes.update((each, effects.changed_by(each)) for each in acting)
-        self._program: set[Statement] = set()
-        if pieces and not self._graded:  # a program is the last cell that reads input
-            last = [pieces[-1], *(each for each in pieces if _READS_INPUT.search(each.text))][-1]
-            in_cell = (each for each in self.every if self._pieces[each].cell == last.cell)
-            self._program = {each for each in in_cell if not each.module}
-        self._lead_in = self._before_the_solution()
+    def _entries(self) -> set[Entry]:
+        return {self._book[index] for index in self._chosen}
 
-    def _before_the_solution(self) -> set[Statement]:
-        """What stands above a graded definition in its cell, and needs nothing from elsewhere.
+    def _roots(self) -> list[int]:
+        """A module that the notebook writes binds its names elsewhere, where it is run."""
+        names = {cells.RUN_FILE}
+        if not self._graded:
+            definitions = (e.statement for e in self._book if e.statement.has_function)
+            names = reaching(_STREAMS, dependencies(definitions))
+        acting = {index for name in names for index in self._readers[name]}
+        return [i for i in acting if not isinstance(self._book[i].statement.node, DEFINITIONS)]
 
-        If that fails, a kernel never reaches the definition, so the failure is the student's.
-        """
-        last = {name: each for each in self.every for name in each.binds & self._graded}
-        found = set()
-        for definition in last.values():
-            cell, known = self._pieces[definition].cell, set(_BUILTINS)
-            for each in self.every[: self.every.index(definition)] if cell else ():
-                piece = self._pieces[each]
-                if piece.cell != cell or each in self._failing or each in self.errors:
-                    continue
-                if each.reads <= known and not _READS_FILES.search(piece.text):
-                    known |= each.binds
-                    found.add(each)
+    def _choose(self, indexes: list[int], wanted: list[tuple[str, int]]) -> None:
+        """Adds statements, and what binds each wanted name before its place, with their sources."""
+        while indexes or wanted:
+            if wanted:
+                indexes += self._sources(*wanted.pop())
+            elif (index := indexes.pop()) not in self._chosen:
+                self._chosen.add(index)
+                statement = self._book[index].statement
+                wanted += [(name, index) for name in statement.reads_at_once]
+                late = statement.reads if statement.has_function else ()
+                wanted += [(name, len(self._book)) for name in late]
+                if statement.module in self._written:
+                    wanted.append((statement.module, index))
+
+    def _sources(self, name: str, place: int) -> list[int]:
+        found, binders = [], self._binders[name]
+        if name not in self._used:
+            self._used.add(name)
+            if not binders and name not in vars(builtins) and _STAR not in self._used:
+                self._used.add(_STAR)
+                found += self._binders[_STAR]
+            if not all(self._book[index].statement.module for index in binders):
+                found += [i for i in self._changers[name] if not self._only_defines(i)]
+        for at in reversed(range(bisect_left(binders, place))):
+            if (name, at) in self._seen:
+                break
+            self._seen.add((name, at))
+            found.append(index := binders[at])
+            if self._replaces(index, name):
+                break
         return found
 
-    def _read(self, piece: cells.Piece) -> list[Statement]:
-        try:
-            body = cells.parse(piece)
-            found = statements(as_imported(body) if self._graded else body)
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            names = {"".join(groups) for groups in _BINDS.findall(piece.text)}
-            found = [Statement(ast.Pass(), binds=names)]
-            self.errors[found[0]] = (
-                error if isinstance(error, SyntaxError) else SyntaxError(str(error))
-            )
-        return [each for each in found if not _is_demonstration(each.node, self._graded)]
+    def _only_defines(self, index: int) -> bool:
+        statement = self._book[index].statement
+        return bool(statement.module) or isinstance(statement.node, DEFINITIONS)
 
-    def slice(self, with_optional: bool) -> set[Statement]:
-        """Goes backwards from the graded names, until all that their functions read is there."""
-        at_end = set(self._graded)
-        while True:
-            chosen = self._walk_back(at_end, with_optional)
-            later = {name for each in chosen if each.has_function for name in each.reads}
-            if later <= at_end:
-                return chosen
-            at_end |= later
-
-    def _walk_back(self, at_end: set[str], with_optional: bool) -> set[Statement]:
-        chosen, live = set(), set(at_end)
-        for each in reversed(self.every):
-            binds = each.binds & live
-            is_sure = bool(binds) and self._is_sure(each)
-            is_only = any(self._binders[name] == 1 for name in binds)
-            if not (is_sure or is_only or each in self._program):
-                may_matter = binds or self._changes[each] & live or self._is_setting(each)
-                may_run = with_optional or each in self._lead_in
-                if not (may_run and may_matter) or _is_idle(each.node):
-                    continue
-            chosen.add(each)
-            live -= binds if is_sure else set()
-            live |= reached(each.reads_at_once, self._function_reads)
-        return chosen | self._star_imports(chosen, live, with_optional)
-
-    def _star_imports(
-        self, chosen: set[Statement], unbound: set[str], with_optional: bool
-    ) -> set[Statement]:
-        stars = {each for each in self.every if "*" in each.binds}
-        cells_in_use = {self._pieces[each].cell for each in chosen}
-        beside = {each for each in stars if self._pieces[each].cell in cells_in_use}
-        if unbound - self._known - self._reads.keys() - self._graded:
-            # A course's own `from utils import *` is not to blame for a misspelt name.
-            return stars if with_optional else (stars - self._failing or beside)
-        # One that stands beside the solution may replace a builtin, as NumPy's `sum` does.
-        return beside - self._failing
-
-    def _is_sure(self, statement: Statement) -> bool:
-        """Whether it binds its names whatever happens, unless the student has made a mistake."""
-        node = statement.node
-        if statement in self.errors:  # an earlier helper outlives a broken one, as in a kernel
-            return not self._graded.isdisjoint(statement.binds)
-        if statement.module:
-            return statement not in self._failing
-        if isinstance(node, DEFINITIONS):
-            return statement.binds == {node.name} or node.name in self._graded
-        return (
-            isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign)
-            and node.value is not None
-            and not _READS_FILES.search(self._pieces[statement].text)
-            and reached(statement.reads, self._reads) <= self._known
+    def _replaces(self, index: int, name: str) -> bool:
+        """Whether the name's earlier values are gone after this statement."""
+        statement = self._book[index].statement
+        if isinstance(statement.node, DEFINITIONS):
+            return statement.node.name == name
+        return isinstance(statement.node, ast.Assign) or bool(
+            statement.module and statement.module not in self._written
         )
 
-    def _is_setting(self, statement: Statement) -> bool:
-        is_call = isinstance(statement.node, ast.Expr | ast.Assign)
-        return is_call and bool(SETTINGS.search(self._pieces[statement].text))
+    def _touching(self) -> list[int]:
+        """What reads used data, also through other names. A graded name does not lead on."""
+        book, graded = self._book, self._graded
+        data = {n for n in self._used if not all(map(self._only_defines, self._binders[n]))}
+        others = (each.statement for each in book if each.statement.binds.isdisjoint(graded))
+        names = reaching(data, dependencies(others))
+        readers = {index for name in names for index in self._readers[name]}
+        return [index for index in readers if not self._only_defines(index)]
+
+    def _sole_definitions(self) -> set[Entry]:
+        """The statements without which a graded name, or one that it reads, would have no value."""
+        book, sole = self._book, {}
+        for name, binders in self._binders.items():
+            if len(readable := [i for i in binders if not book[i].error]) == 1:
+                sole[name] = book[readable[0]]
+        functions = {each for each in self.making if isinstance(each.statement.node, DEFINITIONS)}
+        reads = dependencies(each.statement for each in {*sole.values(), *functions})
+        return {sole[name] for name in reached(self._graded, reads) & sole.keys()}
 
 
-def _only_defines(statement: Statement) -> bool:
-    node = statement.node
-    if isinstance(node, ast.ClassDef):
-        members = all(isinstance(each, ast.FunctionDef) or _is_text(each) for each in node.body)
-        return members and not (node.decorator_list or node.bases or node.keywords)
-    return bool(statement.module) or (isinstance(node, ast.FunctionDef) and not node.decorator_list)
+def code_of(book: Sequence[Entry], chosen: Collection[Entry]) -> ast.Module:
+    """The chosen statements as one tree, in their order."""
+    nodes = (each.node for entry in book if entry in chosen for each in entry.code)
+    return ast.Module([node for node in nodes if isinstance(node, ast.stmt)], [])
 
 
-def _is_text(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-
-
-def _is_demonstration(node: ast.AST, graded: frozenset[str]) -> bool:
-    """As in `iou = iou(a, b)` or `for iou in scores:`, which would take the function away."""
-    match node:
-        case ast.Assign([ast.Name(name)], ast.Call(ast.Name(called))):
-            return name == called
-        case ast.For(ast.Name(name)):
-            return name in graded
-    return False
-
-
-def _is_idle(node: ast.AST) -> bool:
-    """An assertion, or a loop that nothing can end."""
-    if isinstance(node, ast.While) and isinstance(node.test, ast.Constant):
-        ways_out = (
-            isinstance(part, ast.Break | ast.Raise) or getattr(part, "id", "") == "next"
-            for part in ast.walk(node)
-        )
-        return not any(ways_out)
-    return isinstance(node, ast.Assert)
+def needed_code(script: str, environment: Environment) -> ast.Module:
+    """The statements that an exercise visibly depends on. Raises if one cannot be read."""
+    book = read_book(script, runs_as_main(script, environment))
+    needs = Needs(book, environment.names)
+    if error := next((each.error for each in book if each.error and each in needs.making), None):
+        raise error
+    return code_of(book, needs.all)

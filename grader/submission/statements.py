@@ -2,13 +2,15 @@
 
 import ast
 import copy
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _SCOPES = (*FUNCTIONS, ast.ClassDef, *_COMPREHENSIONS)
+_FEW_NAMES = 16
+_JUNCTION = "#"  # begins a point of a graph that is no name
 
 
 @dataclass(eq=False)
@@ -23,6 +25,7 @@ class Statement:
     changes: set[str] = field(default_factory=set)  # as in `name[0] = 1` or `name.append(1)`
     declares_global: set[str] = field(default_factory=set)
     asserts: bool = False
+    imports: bool = False  # anywhere in it
     has_function: bool = False  # so some of what it reads may be read later
 
 
@@ -59,11 +62,15 @@ def _asks_for_main(test: ast.expr) -> bool:
 
 
 def dependencies(among: Iterable[Statement]) -> dict[str, set[str]]:
-    """For each name, all that the statements which bind it read."""
+    """For each name, all that the statements which bind it read. It is a graph for `reached`."""
     reads: dict[str, set[str]] = {}
-    for statement in among:
+    for number, statement in enumerate(among):
+        read = statement.reads
+        if len(statement.binds) > _FEW_NAMES:  # every pair of names would take quadratic time
+            junction = f"{_JUNCTION}{number}"
+            reads[junction], read = read, {junction}
         for name in statement.binds:
-            reads.setdefault(name, set()).update(statement.reads)
+            reads.setdefault(name, set()).update(read)
     return reads
 
 
@@ -74,22 +81,31 @@ def reached(names: Collection[str], reads: dict[str, set[str]]) -> set[str]:
         new = reads.get(pending.pop(), set()) - found
         found |= new
         pending += new
-    return found
+    return {name for name in found if not name.startswith(_JUNCTION)}
+
+
+def reaching(names: Collection[str], reads: dict[str, set[str]]) -> set[str]:
+    """The names, all that depend on them, and so on."""
+    readers: dict[str, set[str]] = {}
+    for reader, read in reads.items():
+        for name in read:
+            readers.setdefault(name, set()).add(reader)
+    return reached(names, readers)
 
 
 def local_names(node: ast.AST) -> set[str]:
     """The names that a function or a comprehension keeps to itself. Other nodes have none."""
     if not isinstance(node, (*FUNCTIONS, *_COMPREHENSIONS)):
         return set()
-    return _locals(node, _scope(node, _inner_scope(node)))
+    return _locals(node, _scope(node, _sides(node)[1]))
 
 
 def _locals(node: ast.AST, inner: Statement) -> set[str]:
     if isinstance(node, FUNCTIONS):
-        parameters = {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
+        parameters = {each.arg for each in ast.iter_child_nodes(node.args) if type(each) is ast.arg}
         return (inner.binds | parameters) - inner.declares_global
     if isinstance(node, _COMPREHENSIONS):
-        return inner.binds - _scope(node.generators[0].iter).reads
+        return _scope(node, [each.target for each in node.generators]).binds
     return set()  # a class may read the module's name before it binds its own
 
 
@@ -98,44 +114,56 @@ def _scope(node: ast.AST, parts: Iterable[ast.AST] | None = None) -> Statement:
     scope, pending = Statement(node), [node] if parts is None else list(parts)
     while pending:
         part = pending.pop()
+        if type(part) is ast.Constant:
+            continue
         _note(part, scope)
-        if type(part) is ast.Name or type(part) is ast.Constant:  # most nodes; they hold no code
+        if type(part) is ast.Name:
             continue
         if not isinstance(part, _SCOPES):
             pending += [e for e in ast.iter_child_nodes(part) if e._fields]
             continue
-        inner = list(_inner_scope(part))
-        pending += set(ast.iter_child_nodes(part)).difference(inner)
-        _absorb(scope, part, _scope(part, inner))
+        outside, inside = _sides(part)
+        pending += outside
+        _absorb(scope, part, _scope(part, inside))
     return scope
 
 
-def _inner_scope(node: ast.AST) -> Iterator[ast.AST]:
+def _sides(node: ast.AST) -> tuple[list[ast.AST], list[ast.AST]]:
+    """The parts of a scope's node that run around the scope, and those that run in it."""
+    children = list(ast.iter_child_nodes(node))
     if isinstance(node, _COMPREHENSIONS):
-        yield from ast.iter_child_nodes(node)
-    elif isinstance(node, (*FUNCTIONS, ast.ClassDef)):
-        yield from node.body if isinstance(node.body, list) else [node.body]
+        first = node.generators[0]
+        children.remove(first)
+        return [first.iter], [first.target, *first.ifs, *children]
+    body = vars(node)["body"]
+    inside = body if isinstance(body, list) else [body]
+    return list(set(children).difference(inside)), inside
 
 
 def _absorb(outer: Statement, node: ast.AST, inner: Statement) -> None:
     local = _locals(node, inner)
     if not isinstance(node, FUNCTIONS):
         outer.reads_at_once |= inner.reads_at_once - local
+    if isinstance(node, _COMPREHENSIONS):
+        outer.binds |= inner.binds - local  # by `:=`
     outer.binds |= inner.declares_global
     outer.declares_global |= inner.declares_global
     outer.reads |= inner.reads - local
     outer.changes |= inner.changes - local
     outer.has_function |= inner.has_function or isinstance(node, FUNCTIONS)
     outer.asserts |= inner.asserts
+    outer.imports |= inner.imports
 
 
 def _note(node: ast.AST, scope: Statement) -> None:
     match node:
         case ast.Name(name, ast.Load()) | ast.AugAssign(ast.Name(name)):
+            scope.imports |= name == "__import__"
             scope.reads.add(name)
             scope.reads_at_once.add(name)
         case ast.alias(name, alias):
             scope.binds.add(alias or name.partition(".")[0])
+            scope.imports = True
         case ast.Name(name) | ast.MatchMapping(rest=str(name)):
             scope.binds.add(name)
         case ast.Global(names):

@@ -4,8 +4,7 @@ from opcode import opmap
 
 from grader.model.observation import Ending
 from grader.sandbox.child.namespace import RefusedImport
-from grader.sandbox.child.policy import FILENAME, Refused
-from grader.sandbox.child.solution import GIVEN_FILENAME, NothingDefined
+from grader.sandbox.child.policy import FILENAME, GIVEN_FILENAME, Refused
 from grader.sandbox.messages import Raised
 
 _MOST_FRAMES = 8
@@ -13,7 +12,11 @@ _TEXT_LENGTH = 1000
 _FAULTY_RAISE = ("TypeError: exceptions must derive from", "RuntimeError: No active exception")
 
 
-def of_compiling(error: Exception) -> Raised:
+class NothingDefined(Exception):
+    """The module has none of the required names. The text lists the functions that it has."""
+
+
+def of_compiling(error: BaseException) -> Raised:
     """The reply for a file that cannot be compiled."""
     ending, text, lines = Ending.TOO_DEEP, str(error), []
     if isinstance(error, Refused):

@@ -2,12 +2,14 @@
 
 import builtins
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from types import ModuleType
 from typing import Any, NamedTuple, NoReturn
 
-from grader.model.environment import Environment
+from grader.model.modules import COMMON, DEFAULT_MODULES
 from grader.sandbox.child.policy import INTROSPECTION, Refused
+from grader.sandbox.child.streams import Streams
 
 _REFUSED_BUILTINS = ("breakpoint", "compile", "eval", "exec", "help")
 _REDUCED_SYS = frozenset(
@@ -39,26 +41,32 @@ class Builtins(NamedTuple):
     """The builtins for each kind of code."""
 
     trusted: dict[str, Any]  # a reference or a declared mistake, which may import anything
-    authors: dict[str, Any]  # a case's steps and the given code, which import what a student may
+    authors: dict[str, Any]  # a case's steps and the given code, which import less
     students: dict[str, Any]
 
 
-def make_builtins(environment: Environment) -> Builtins:
+def make_builtins(modules: Collection[str], streams: Streams) -> Builtins:
     """Made once in the fork server, for all its children."""
-    allowed, named_modules = environment.packages, environment.modules
-    reduced_sys = _ReducedSys("sys")
-    vars(reduced_sys).update(path=[], __all__=[n for n in _REDUCED_SYS if not n.startswith("_")])
+    named = {name.partition(".")[0] for name in modules}
+    replaced: dict[str, ModuleType] = {
+        "sys": _ReducedSys("sys"),
+        "builtins": ModuleType("builtins"),
+    }
+    public = [name for name in _REDUCED_SYS if not name.startswith("_")]
+    vars(replaced["sys"]).update(path=[], __all__=public)
 
     def guarded_import(
+        standard: Collection[str],
         name: str,
         globals: Any = None,
         locals: Any = None,
         fromlist: Sequence[str] | None = None,
         level: int = 0,
     ) -> ModuleType | None:
-        if name == "sys" and "sys" not in named_modules:
-            return reduced_sys
-        if level == 0 and name.partition(".")[0] in allowed:
+        package = name.partition(".")[0]
+        if name in replaced and name not in named:
+            return replaced[name]
+        if level == 0 and (package in named or (package in standard and name in sys.modules)):
             return __import__(name, None, None, fromlist or ())
         if fromlist in ([], ()) and name in sys.modules:
             return None  # C code imports this way, then takes the module from sys.modules
@@ -71,18 +79,14 @@ def make_builtins(environment: Environment) -> Builtins:
         return getattr(owner, name, *default)
 
     trusted = {k: v for k, v in vars(builtins).items() if k not in ("__loader__", "__spec__")}
-    trusted.update(exit=_exit, quit=_exit, input=_input)
-    authors = trusted | {"__import__": guarded_import, "open": _open}
+    trusted.update(exit=_exit, quit=_exit, input=streams.input)
+    # Steps run beside any solution, so they can count only on what is always loaded.
+    authors = trusted | {"__import__": partial(guarded_import, COMMON), "open": _open}
     students = authors | {name: _refusal(name) for name in _REFUSED_BUILTINS}
+    students.update(__import__=partial(guarded_import, DEFAULT_MODULES), getattr=guarded_getattr)
+    vars(replaced["builtins"]).update(students)
     trusted["open"] = lambda file, *a, **k: (_open if file == 0 else open)(file, *a, **k)
-    return Builtins(trusted, authors, students | {"getattr": guarded_getattr})
-
-
-def _input(prompt: object = "", /) -> str:
-    """The prompt is not written, since it is no part of a program's output."""
-    if not (line := sys.stdin.readline()):
-        raise EOFError("EOF when reading a line")
-    return str(line.removesuffix("\n"))
+    return Builtins(trusted, authors, students)
 
 
 def _open(file: object, mode: str = "r", *args: object, **kwargs: object) -> object:

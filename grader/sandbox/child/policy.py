@@ -4,6 +4,8 @@ The stock policy rewrites assignments, loops, classes, subscripts and prints in 
 what honest code means. The kernel is the boundary; this layer gives early, readable refusals.
 """
 
+import __future__
+
 import ast
 import re
 import sys
@@ -14,12 +16,11 @@ from typing import Any, cast
 from RestrictedPython.transformer import INSPECT_ATTRIBUTES, RestrictingNodeTransformer
 
 from grader.model.environment import Environment
-from grader.submission.notebook import is_sliced
 from grader.submission.own_tests import without_own_tests
-from grader.submission.slicing import needed_code
 from grader.submission.unused_imports import drop_from_functions, would_fail
 
 FILENAME = "solution.py"
+GIVEN_FILENAME = "<given>"
 
 _INNER_IMPORT = re.compile(r"\n[ \t]+(?:import|from)\b")
 
@@ -88,30 +89,57 @@ def _refused_names(node: ast.AST) -> frozenset[str] | tuple[str, ...]:
 
 
 def compile_submission(source: str, environment: Environment) -> tuple[CodeType, ast.Module | None]:
-    """The code that is to run, and its tree if one had to be made.
+    """The code of a file that runs as a whole, and its tree if one had to be made.
 
     Raises SyntaxError, Refused, or RecursionError or MemoryError for too deep a nesting.
     """
-    code, packages = None, environment.packages
-    if is_sliced(source, environment):
-        tree = needed_code(source, environment, lambda part: _compiled(Policy().visit(part)))
-    else:
-        # Not compile_restricted: it passes its own `from __future__ import annotations` on.
-        code = compile(source, FILENAME, "exec", dont_inherit=True)
-        if not environment.source_rules and _needs_no_tree(source, packages):
-            return code, None
-        tree = ast.parse(source, FILENAME)
-        if (kept := without_own_tests(tree.body, environment.names, packages)) is not None:
-            tree.body, code = cast(list[ast.stmt], kept), None
-    if _INNER_IMPORT.search(source) and drop_from_functions(tree, packages):
-        code = None
+    packages = environment.packages
+    # Not compile_restricted: it passes its own `from __future__ import annotations` on.
+    code = compile(source, FILENAME, "exec", dont_inherit=True)
+    if not environment.source_rules and _needs_no_tree(source, packages):
+        return code, None
+    tree = ast.parse(source, FILENAME)
+    if (kept := without_own_tests(tree.body, environment.names, packages)) is not None:
+        tree.body = cast(list[ast.stmt], kept)
+    has_dropped = _INNER_IMPORT.search(source) and drop_from_functions(tree, packages)
     Policy().visit(tree)
-    return code or _compiled(tree), tree
+    return _compiled(tree) if has_dropped or kept is not None else code, tree
+
+
+class StatementCompiler:
+    """Compiles a notebook's statements in order. It raises as `compile_submission` does."""
+
+    def __init__(self, script: str, packages: frozenset[str]) -> None:
+        self._packages = packages
+        self._may_be_refused = bool(_MAY_BE_REFUSED.search(_as_python_reads(script)))
+        self._has_inner_import = bool(_INNER_IMPORT.search(script))
+        self._flags = 0
+
+    def compile(self, node: Any) -> CodeType:
+        """An import from `__future__` holds for the statements after it."""
+        if self._has_inner_import:
+            drop_from_functions(node, self._packages)
+            if isinstance(node, ast.Try) and all(map(_is_import, node.body)):
+                # The student has all these modules, so one that we lack must not stop the rest.
+                node.body.sort(key=lambda each: would_fail(each, self._packages))
+        if self._may_be_refused:
+            Policy().visit(node)
+        code = _compiled(ast.Module([node], []), self._flags)
+        self._flags |= code.co_flags & __future__.annotations.compiler_flag
+        return code
+
+
+def _is_import(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Import | ast.ImportFrom)
+
+
+def _as_python_reads(source: str) -> str:
+    return source if source.isascii() else unicodedata.normalize("NFKC", source)
 
 
 def _needs_no_tree(source: str, packages: frozenset[str]) -> bool:
     """Most files only define things, and name nothing refused. A tree costs more than their run."""
-    text = source if source.isascii() else unicodedata.normalize("NFKC", source)
+    text = _as_python_reads(source)
     if _MORE_THAN_DEFINITIONS.search(text) or _MAY_BE_REFUSED.search(text):
         return False
     try:
@@ -121,11 +149,11 @@ def _needs_no_tree(source: str, packages: frozenset[str]) -> bool:
     return not any(would_fail(node, packages) for node in imports)
 
 
-def _compiled(tree: Any) -> CodeType:
+def _compiled(tree: Any, flags: int = 0) -> CodeType:
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(10 * limit)  # a tree counts against it, where its text does not
     try:
-        code: CodeType = compile(tree, FILENAME, "exec", dont_inherit=True)
+        code: CodeType = compile(tree, FILENAME, "exec", flags, dont_inherit=True)
         return code
     finally:
         sys.setrecursionlimit(limit)

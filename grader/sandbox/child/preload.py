@@ -6,12 +6,12 @@ from collections.abc import Collection
 from importlib import import_module
 from types import ModuleType
 
-from grader.model.limits import DEFAULT_MODULES
+from grader.model.modules import COMMON, RARE, WITH_RARE
 
 # The standard library loads these on first use. Some exist only in some versions of Python.
 _LOADED_LATE = """
-    _colorize _pydatetime _pylong _sha2 _sha512 _strptime _suggestions annotationlib ast
-    collections.abc inspect linecache tokenize weakref
+    _colorize _pydatetime _pylong _sha2 _sha512 _strptime _suggestions annotationlib
+    collections.abc linecache
 """.split()  # noqa: SIM905
 _CODECS = """
     ascii cp437 cp866 cp1250 cp1251 cp1252 hex_codec iso8859_5 koi8_r koi8_u latin_1 mac_cyrillic
@@ -34,13 +34,15 @@ _PRIVATE_PARTS = {
 }
 
 
-def preload(named_modules: Collection[str]) -> None:
+def preload(modules: Collection[str]) -> None:
     """Imports the default modules, and the whole packages of the named ones."""
-    for name in sorted(DEFAULT_MODULES):
+    for name in sorted(COMMON):
         import_module(name)
-    for name in [*_LOADED_LATE, *(f"encodings.{codec}" for codec in _CODECS)]:
+    rare = sorted(RARE) if WITH_RARE in modules else []  # some builds of Python lack a few
+    for name in [*_LOADED_LATE, *rare, *(f"encodings.{codec}" for codec in _CODECS)]:
         with contextlib.suppress(ImportError):
             import_module(name)
+    named_modules = [name for name in modules if name != WITH_RARE]
     # Some modules print as they load, and standard output may be the channel.
     with contextlib.redirect_stdout(sys.stderr):
         for name in named_modules:

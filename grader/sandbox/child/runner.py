@@ -22,10 +22,13 @@ from grader.model.environment import Environment
 from grader.model.observation import Ending
 from grader.sandbox import messages
 from grader.sandbox.child import failures, namespace, stopping, tracing
+from grader.sandbox.child.kernel import Notebook
 from grader.sandbox.child.policy import FILENAME, Refused, compile_submission
 from grader.sandbox.child.solution import Solution
 from grader.sandbox.child.streams import Streams
 from grader.sandbox.messages import Job, Raised, Request, Returned
+from grader.submission.notebook import is_sliced
+from grader.submission.slicing import code_of
 from grader.submission.source_rules import source_faults
 from grader.values.encoding import TOO_LARGE, Drained, Foreign, encode
 from grader.values.live_arrays import is_pickled_as
@@ -51,8 +54,8 @@ class Runner:
     """Built once in the fork server. Each child uses its own copy, for one file."""
 
     def __init__(self, modules: tuple[str, ...]) -> None:
-        self._builtins = namespace.make_builtins(Environment(modules=modules))
         self._streams = Streams(lambda data: self._reply(messages.Printed(data)))
+        self._builtins = namespace.make_builtins(modules, self._streams)
         self._reply_fd = -1
         self._records_left = 0
         self._broken: Raised | None = None  # why the last patch did not load
@@ -96,18 +99,12 @@ class Runner:
     def _answer(self, requests: BinaryIO) -> None:
         job: Job = pickle.load(requests)
         try:
-            if job.trusted:
-                code = compile(job.source, FILENAME, "exec", dont_inherit=True)
-                faults = []
-            else:
-                code, self._tree = compile_submission(job.source, job.environment)
-                faults = source_faults(self._tree, job.environment) if self._tree else []
-                faults = [each for each in faults if each[1:] != ("recursion", 0)]
+            code, faults = self._compile(job)
         except (SyntaxError, Refused, ValueError, RecursionError, MemoryError) as error:
             self._reply(failures.of_compiling(error))
             return
         linecache.cache[FILENAME] = (len(job.source), None, job.source.splitlines(True), FILENAME)
-        self._solution = Solution(job, code, self._builtins, self._streams)
+        self._solution = Solution(job, code, self._builtins, self._streams, self._reply)
         self._limits = job.environment.limits
         self._depth = self._limits.answer_depth
         self._reply(messages.Compiled(faults))
@@ -121,6 +118,21 @@ class Runner:
         self._reply(Returned(thread_time() - self._started, self._solution.missing))
         while True:
             self._serve_request(requests)
+
+    def _compile(self, job: Job) -> tuple[CodeType | Notebook, list[tuple[str, str, int]]]:
+        """What is to run, and the source rules that it breaks."""
+        source, environment = job.source, job.environment
+        if job.trusted:
+            return compile(source, FILENAME, "exec", dont_inherit=True), []
+        code: CodeType | Notebook
+        if is_sliced(source, environment):
+            code = Notebook(source, environment)
+            self._tree, graded = code_of(code.book, code.running), code.graded_code
+        else:
+            code, self._tree = compile_submission(source, environment)
+            graded = self._tree or ast.Module([], [])
+        faults = source_faults(graded, environment)
+        return code, [each for each in faults if each[1:] != ("recursion", 0)]
 
     def _load(self, patch: str = "") -> Raised | None:
         self._started, self._streams.room = thread_time(), 0
@@ -142,7 +154,7 @@ class Runner:
         if solution.missing and (absent := [name for name in needs if name in solution.missing]):
             failure = Raised(0.0, Ending.MISSING.value, " ".join(absent), [], [])
         if not failure:
-            streams.begin_case(request.stdin, request.output_only, request.line_by_line)
+            streams.begin_case(request)
         if request.printed_bytes:  # drops what earlier cases printed, which nobody wanted
             streams.room = 0
             streams.flush()
@@ -177,6 +189,8 @@ class Runner:
             except BaseException as error:
                 value, failure = None, self._failure(error)
                 streams.flush()
+            if request.output_only and (with_prompts := streams.take_with_prompts()):
+                self._reply(messages.Prompted(with_prompts))
             if lines:
                 sys.settrace(None)
                 if not recording and (used := lines - lines_left()) > _FEW_LINES:

@@ -5,16 +5,17 @@ import decimal
 import os
 import random
 import sys
+from collections.abc import Callable
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from grader.model.environment import RUN_PROGRAM
+from grader.sandbox.child.failures import NothingDefined
+from grader.sandbox.child.kernel import Kernel, Notebook
 from grader.sandbox.child.namespace import Builtins
-from grader.sandbox.child.policy import FILENAME
+from grader.sandbox.child.policy import FILENAME, GIVEN_FILENAME
 from grader.sandbox.child.streams import Streams
-from grader.sandbox.messages import Job
-
-GIVEN_FILENAME = "<given>"
+from grader.sandbox.messages import Job, Reply
 
 _MOST_NAMES = 500
 _BUILT_IN_ERRORS = {
@@ -24,15 +25,19 @@ _BUILT_IN_ERRORS = {
 }
 
 
-class NothingDefined(Exception):
-    """The module has none of the required names. The text lists the functions that it has."""
-
-
 class Solution:
     """One compiled file, which can be loaded again and again."""
 
-    def __init__(self, job: Job, code: CodeType, offered: Builtins, streams: Streams) -> None:
-        self._job, self._code, self._streams = job, code, streams
+    def __init__(
+        self,
+        job: Job,
+        code: CodeType | Notebook,
+        offered: Builtins,
+        streams: Streams,
+        reply: Callable[[Reply], None],
+    ) -> None:
+        self._job, self._code, self._streams, self._reply = job, code, streams, reply
+        self._is_first_load = True
         self._environment = job.environment
         given = job.environment.given
         self._given = given and compile(given, GIVEN_FILENAME, "exec")
@@ -49,10 +54,18 @@ class Solution:
         self._patch = patch and compile(patch, FILENAME, "exec", dont_inherit=True)
         required = self._environment.names
         self.names = {"__builtins__": self._authors_builtins, "__name__": "case"}
+        is_first, self._is_first_load = self._is_first_load, False
+        notebook = self._code if isinstance(self._code, Notebook) else None
         if not required:
             self.names[RUN_PROGRAM] = self._run_program
+            if notebook and is_first:
+                kernel = Kernel(notebook, {"__builtins__": self._builtins}, self._reply)
+                kernel.check_syntax()
+                kernel.finish()
             return
-        defined = self._run_as("solution")
+        defined = self._run_as(
+            "__main__" if notebook and notebook.is_main else "solution", is_first
+        )
         self.missing = [
             name
             for name in required
@@ -82,7 +95,7 @@ class Solution:
             if leaving.code not in (None, 0):
                 raise
 
-    def _run_as(self, name: str) -> dict[str, Any]:
+    def _run_as(self, name: str, is_first: bool = False) -> dict[str, Any]:
         random.seed(0)
         if numpy_random := sys.modules.get("numpy.random"):
             numpy_random.seed(0)
@@ -99,10 +112,23 @@ class Solution:
         if trusted and trusted.base:
             exec(trusted.base, defined)
         if self._environment.names or not self._patch:
-            exec(self._code, defined)
+            if isinstance(self._code, Notebook):
+                self._run_notebook(self._code, defined, is_first)
+            else:
+                exec(self._code, defined)
         if self._patch:
             exec(self._patch, defined)
         return defined
+
+    def _run_notebook(self, notebook: Notebook, defined: dict[str, Any], is_first: bool) -> None:
+        """A run that gives no answers to grade does without the demonstrations."""
+        environment = self._environment
+        is_told = is_first or not environment.names
+        kernel = Kernel(notebook, defined, self._reply if is_told else lambda _reply: None)
+        try:
+            kernel.run(is_first, only_needed=bool(self._patch) or environment.watches_recursion)
+        finally:
+            kernel.finish()
 
 
 def _is_function(value: object) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from grader.sandbox.child.policy import FILENAME, Refused
+from grader.sandbox.messages import Request
 
 
 class _Input(io.RawIOBase):
@@ -48,6 +49,10 @@ class Streams:
         self._input = _Input()
         self._output_only = self._line_by_line = False
         self.room = 0  # how many more bytes of this step are wanted
+        self._with_prompts = bytearray()  # this step's output as a terminal would show it
+        self._has_prompted = self._is_holding = False
+        self._held = bytearray()
+        self._most = 0
 
     def install(self) -> None:
         """Puts new streams in place of the interpreter's."""
@@ -75,20 +80,39 @@ class Streams:
         for name in ("stdin", "__stdin__"):
             setattr(sys, name, self._stdin)
 
-    def begin_case(self, stdin: bytes | None, output_only: bool, line_by_line: bool) -> None:
+    def begin_case(self, request: Request) -> None:
         """Sets the streams up for a case. They stay the same objects, which a module may hold."""
+        stdin, line_by_line = request.stdin, request.line_by_line
         if self._input.text is not None:
             try:
                 self._stdin.read()  # drops what the last case left unread
             except Exception:  # it was closed, as `with sys.stdin` does, or detached
                 self._install_input()
         self._input.text = None if stdin is None else io.BytesIO(stdin)
-        self._output_only = output_only
+        self._output_only, self._most = request.output_only, request.printed_bytes
+        self.take_with_prompts()
         if line_by_line != self._line_by_line:
             self._line_by_line = line_by_line
             for stream in (self._stdout, self._stderr):
                 with contextlib.suppress(Exception):
                     stream.reconfigure(line_buffering=line_by_line)
+
+    def input(self, prompt: object = "", /) -> str:
+        """The builtin. Its prompt is kept apart from what is printed."""
+        if self._output_only and (text := str(prompt)) and len(self._with_prompts) < self._most:
+            self._is_holding = True  # sending before each prompt would slow a long dialogue
+            self.flush()
+            self._is_holding, self._has_prompted = False, True
+            self._with_prompts += text.encode(errors="backslashreplace")
+        if not (line := sys.stdin.readline()):
+            raise EOFError("EOF when reading a line")
+        return str(line.removesuffix("\n"))
+
+    def take_with_prompts(self) -> bytes:
+        """The step's output with its prompts, or nothing if it had none or the two are too long."""
+        text, self._with_prompts = self._with_prompts, bytearray()
+        has_prompted, self._has_prompted = self._has_prompted, False
+        return bytes(text) if has_prompted and len(text) < self._most else b""
 
     def flush(self) -> None:
         """Passes on what is still in a buffer."""
@@ -98,12 +122,20 @@ class Streams:
             self._stderr.flush()
         except Exception:
             pass  # the solution may have replaced or detached a stream
+        if self._held:
+            self._take(b"")
 
     def _take(self, data: Any) -> None:
         if kept := bytes(data[: self.room]):
             self.room -= len(kept)
-            # A mark keeps output that was cut from passing for the whole.
-            self._pass_on(kept + b"..." * (self._output_only and not self.room))
+            if self._output_only:
+                # A mark keeps output that was cut from passing for the whole.
+                kept += b"..." * (not self.room)
+                self._with_prompts += kept
+            self._held += kept
+        if self._held and not self._is_holding:
+            self._pass_on(bytes(self._held))
+            self._held.clear()
 
     def _take_error(self, data: Any) -> None:
         if not self._output_only:

@@ -1,0 +1,275 @@
+"""Runs a notebook's cells as a Jupyter kernel does: in order, and a failure ends only its cell.
+
+A cell goes on after a failure in two cases. One is a failure that the sandbox caused, such as a
+missing file or module, which the student's kernel would not have had. The other is a failure that
+has nothing to do with the exercise, above the only definition of something that it needs.
+"""
+
+import ast
+import sys
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from types import CodeType, ModuleType
+from typing import Any, NamedTuple
+
+from grader.model.environment import Environment
+from grader.sandbox import messages
+from grader.sandbox.child import failures, stand_ins, tracing
+from grader.sandbox.child.policy import Refused, StatementCompiler
+from grader.submission import cells
+from grader.submission.book import Entry, read_book
+from grader.submission.notebook import runs_as_main
+from grader.submission.slicing import Needs, code_of, connected
+from grader.submission.statements import DEFINITIONS, Statement, statements
+
+_MOST_REMARKS = 5
+_MOST_WATCHED = 100
+_FUEL = 20_000  # lines, for a statement that a program does not visibly need
+_UNBOUND = object()
+_sleep = time.sleep
+
+Names = dict[str, Any]
+
+
+class _Failure(NamedTuple):
+    error: BaseException
+    entry: Entry
+    lost: Sequence[Entry]  # the statements that did not run to their end because of it
+
+
+class Notebook:
+    """A script of cells, compiled for one exercise."""
+
+    def __init__(self, script: str, environment: Environment) -> None:
+        self.environment = environment
+        self.is_main = runs_as_main(script, environment)
+        self.book = book = read_book(script, self.is_main)
+        given = {n for each in statements(ast.parse(environment.given).body) for n in each.binds}
+        self.needs = Needs(book, environment.names)
+        self.running = connected(book, environment.names, given) | self.needs.all
+        self.code: dict[Statement, CodeType | Exception] = {}
+        compiler = StatementCompiler(script, environment.packages)
+        for entry in (each for each in book if each in self.running):
+            for statement in entry.code:
+                try:
+                    self.code[statement] = compiler.compile(statement.node)
+                except (SyntaxError, Refused, ValueError, RecursionError, MemoryError) as error:
+                    self.code[statement] = error
+
+    @property
+    def graded_code(self) -> ast.Module:
+        """What source rules look at. It has no definition that a later one replaces."""
+        return code_of(self.book, self.needs.making)
+
+
+class Kernel:
+    """One run of a notebook."""
+
+    def __init__(
+        self, notebook: Notebook, names: Names, tell: Callable[[messages.Reply], None]
+    ) -> None:
+        """`names` is the module's namespace, with its builtins."""
+        self._notebook, self._needs, self._names, self._tell = notebook, notebook.needs, names, tell
+        self._graded = notebook.environment.names
+        self._cut = dict(notebook.environment.cut_statements)
+        self._places = {entry: index for index, entry in enumerate(notebook.book)}
+        self._loading = stand_ins.Loading(is_program=not self._graded)
+        self._failures: list[_Failure] = []
+        self._files: dict[str, list[Statement]] = {}
+        self._modules: dict[str, Any] = {}
+        self._showing = stand_ins.showing_modules()
+        self._import_allowed = names["__builtins__"]["__import__"]
+        shell = stand_ins.Absent(Refused(cells.SHELL), self._loading)
+        self._builtins = names["__builtins__"] = names["__builtins__"] | {
+            "__import__": self._import,
+            "display": stand_ins.Silent(),
+            cells.SHELL: shell,
+            cells.RUN_FILE: self._run_file,
+        }
+        self._has_lost_star = False
+        self._watched = dict.fromkeys(sorted(self._needs.read_by_calls)[:_MOST_WATCHED], _UNBOUND)
+        self._rebound: dict[str, int] = {}
+        self._solution_cell: int | None = None
+
+    def run(self, announces: bool, only_needed: bool) -> None:
+        """If it `announces` each statement, the grader can leave out one that never ends."""
+        book = self._notebook.book
+        chosen = self._needs.all if only_needed else self._notebook.running
+        time.sleep = lambda seconds: _sleep(seconds) if self._loading.is_over else None
+        try:
+            for _cell, entries in groupby(book, lambda entry: entry.piece.cell):
+                self._run_cell(list(entries), chosen, announces)
+        finally:
+            self._loading.is_over = True
+
+    def check_syntax(self) -> None:
+        """Notes the cells that Python cannot read, and runs nothing."""
+        for _cell, entries in groupby(self._notebook.book, lambda entry: entry.piece.cell):
+            self._readable(list(entries))
+
+    def _readable(self, cell: list[Entry]) -> list[Entry]:
+        """A kernel runs nothing of a cell that has a syntax error."""
+        broken = [(each.error, each) for each in cell if each.error]
+        if broken and self._needs.sole.isdisjoint(cell):
+            self._failures.append(_Failure(*broken[0], cell))
+            return []
+        self._failures += [_Failure(error, each, [each]) for error, each in broken]
+        return [each for each in cell if not each.error]
+
+    def _run_cell(self, cell: list[Entry], chosen: set[Entry], announces: bool) -> None:
+        cell = self._readable(cell)
+        last_sole = max((at for at, each in enumerate(cell) if each in self._needs.sole), default=0)
+        for at, entry in enumerate(cell):
+            if entry not in chosen:
+                continue
+            is_needed = entry in self._needs.all
+            if announces and self._places[entry] not in self._cut:
+                self._tell(messages.Running(self._places[entry], is_needed))
+            error = self._run_entry(entry, is_needed)
+            self._watch(entry)
+            if error is None:
+                continue
+            if not self._is_ours(error) and (is_needed or at >= last_sole):
+                self._failures.append(_Failure(error, entry, cell[at:]))
+                return
+            self._failures.append(_Failure(error, entry, [entry]))
+
+    def _run_entry(self, entry: Entry, is_needed: bool) -> BaseException | None:
+        if written := entry.piece.written:
+            if not written.appends:
+                self._files.pop(written.module, None)
+            self._files.setdefault(written.module, []).extend(entry.module)
+            return None
+        if self._places[entry] in self._cut:
+            error = TimeoutError("the statement that makes this value was cut short")
+            self._stand_in_for(entry.statement, self._names, error)
+            return error
+        # A program runs within a case, where nothing else could stop a stray endless loop.
+        if self._graded or is_needed or sys.gettrace():
+            return self._attempt(entry.statement, self._names)
+        tracing.follow(_FUEL, None)
+        try:
+            return self._attempt(entry.statement, self._names)
+        except tracing.OutOfFuel:
+            return None
+        finally:
+            sys.settrace(None)
+
+    def _attempt(self, statement: Statement, names: Names) -> BaseException | None:
+        code = self._notebook.code[statement]
+        try:
+            if isinstance(code, Exception):
+                raise code
+            exec(code, names)
+        except (MemoryError, tracing.OutOfFuel):
+            raise  # memory that was filled stays full, so the grader starts again without this
+        except BaseException as error:
+            if isinstance(error, SystemExit) and not self._graded:
+                raise
+            if self._is_ours(error):
+                self._stand_in_for(statement, names, error)
+            traceback.clear_frames(error.__traceback__)  # they may hold much memory
+            return error
+        return None
+
+    def _is_ours(self, error: BaseException) -> bool:
+        if isinstance(error, AttributeError):  # as for `sys.modules`
+            return isinstance(error.obj, ModuleType)
+        if isinstance(error, NameError):
+            return self._has_lost_star
+        return isinstance(error, ImportError | OSError | Refused)
+
+    def _stand_in_for(self, statement: Statement, names: Names, error: BaseException) -> None:
+        self._has_lost_star |= "*" in statement.binds
+        for name in statement.binds - statement.declares_global - {"*"}:
+            names.setdefault(name, stand_ins.Absent(error, self._loading))
+
+    def _import(self, name: str, *arguments: Any, **options: Any) -> Any:
+        if name in self._files:
+            if name not in self._modules:
+                sys.modules.setdefault(name, self._modules.setdefault(name, ModuleType(name)))
+                try:
+                    self._run_module(name, vars(self._modules[name]))
+                except BaseException:
+                    del self._modules[name]
+                    raise
+            return self._modules[name]
+        try:
+            return self._import_allowed(name, *arguments, **options)
+        except ImportError:
+            if (package := name.partition(".")[0]) not in self._showing:
+                raise
+            return self._showing[package]
+
+    def _run_file(self, name: str, shares_names: bool) -> None:
+        """What `%run` does. A function from the file keeps the file's own variables."""
+        if name not in self._files:
+            self._has_lost_star = True
+            raise Refused(f"%run {name}.py")
+        own = self._names if shares_names else {"__name__": "__main__"}
+        try:
+            self._run_module(name, own)
+        except SystemExit as leaving:
+            if leaving.code:
+                raise
+        finally:
+            self._names.update(own)
+
+    def _run_module(self, name: str, names: Names) -> None:
+        names.update(__builtins__=self._builtins, __file__=f"{name}.py")
+        for statement in self._files[name]:
+            if (error := self._attempt(statement, names)) and not self._is_ours(error):
+                raise error
+
+    def _watch(self, entry: Entry) -> None:
+        """Notes a new value for a builtin, or for a used name in a cell after the solution's."""
+        is_later = self._solution_cell not in (None, entry.piece.cell)
+        for name, before in self._watched.items():
+            if (now := self._names.get(name, _UNBOUND)) is before:
+                continue
+            self._watched[name] = now
+            if before is _UNBOUND:
+                is_own = isinstance(entry.statement.node, DEFINITIONS) or entry.statement.module
+                is_remarkable = name in self._builtins and not is_own
+            else:
+                is_remarkable = is_later and not stand_ins.cause_of(before)
+            if is_remarkable:
+                self._rebound[name] = entry.line
+            if name in self._graded and self._solution_cell is None:
+                self._solution_cell = entry.piece.cell
+
+    def finish(self) -> None:
+        """Takes the stand-ins away, and tells what may explain a failed check."""
+        absent = {n: e for n, value in self._names.items() if (e := stand_ins.cause_of(value))}
+        for name in absent:
+            del self._names[name]
+        missed = {id(absent[name]) for name in self._needs.read_by_calls & absent.keys()}
+        remarks = [found for each in self._failures if (found := self._remark(each, missed))]
+        remarks.sort(key=lambda each: not each.is_vital)
+        for remark in remarks[:_MOST_REMARKS]:
+            self._tell(remark)
+        for name, line in [*self._rebound.items()][:_MOST_REMARKS]:
+            self._tell(messages.Rebound(name[:100], line))
+
+    def _remark(self, failure: _Failure, missed: set[int]) -> messages.Failed | None:
+        error, entry, lost = failure
+        is_vital = id(error) in missed
+        if "*" in entry.statement.binds:
+            is_vital = any(name not in self._names for name in self._graded)
+            is_needed = is_vital or entry in self._needs.making
+        elif entry.statement.module and self._is_ours(error):  # most often, only a plot uses it
+            is_needed = is_vital
+        else:
+            is_vital |= not self._needs.making.isdisjoint(lost)
+            is_needed = is_vital or not self._needs.all.isdisjoint(lost)
+        if not is_needed:
+            return None
+        if cut := self._cut.get(self._places[entry]):
+            return messages.Failed(cut, "", [entry.line], is_vital)
+        if error is entry.error or error is self._notebook.code.get(entry.statement):
+            raised = failures.of_compiling(error)
+        else:
+            raised = failures.of_running(error, 0.0, [])
+        return messages.Failed(raised.ending, raised.text, raised.lines or [entry.line], is_vital)
