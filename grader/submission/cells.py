@@ -18,7 +18,7 @@ _EXPORTED_MARKER = re.compile(r"^(# %%(?: .*)?|# In\[[ \d]*\]:)$", re.MULTILINE)
 _RUNS_ITS_CODE = r"(?:time|capture|prun)\b"
 _CELL_MAGIC = re.compile(rf"(?:[ \t]*+(?:#.*)?\n)*+[ \t]*%%(?!{_RUNS_ITS_CODE})(\w.*)\n?")
 _WRITES_MODULE = re.compile(r"""(?:write)?file[ '",]+(-a |--append )?[ '"]*(?:\./)?(\w+)\.py\b""")
-_TIMED = re.compile(r"(\s*+(?:[\w., ]++=\s*)?)%time\s+(?=\S)")
+_TIMED = re.compile(r"(\s*+(?:[\w., ]++=\s*)?)%(?:time|prun)\s+(?=[^\s-])")
 _RUN = re.compile(r"""(\s*)(?:%|get_ipython\(\)\.run_line_magic\(')run\b(.*?)(\w++)(?:\.py\b|$)""")
 _MAGIC = re.compile(r"(\s*+)(?:([\w., ]++=)\s*[!%]|[!%?]|[\w.]++\?+\s*$)")
 _EXPORTED_MAGIC = re.compile(r"(\s*)get_ipython\(\)\.\w+\((.*)\)\s*$")
