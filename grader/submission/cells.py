@@ -14,6 +14,7 @@ from grader.submission.notebook import MARKER
 SHELL = "get_ipython"  # stands for what a magic or a shell line would have given
 RUN_FILE = "_run_file_"  # the function that `%run` becomes
 
+_MOST_PADDING = 1000
 _EXPORTED_MARKER = re.compile(r"^(# %%(?: .*)?|# In\[[ \d]*\]:)$", re.MULTILINE)
 _RUNS_ITS_CODE = r"(?:time|capture|prun)\b"
 _CELL_MAGIC = re.compile(rf"(?:[ \t]*+(?:#.*)?\n)*+[ \t]*%%(?!{_RUNS_ITS_CODE})(\w.*)\n?")
@@ -66,12 +67,14 @@ def parse(piece: Piece) -> list[ast.stmt]:
     """The piece's statements, with the script's line numbers. Raises SyntaxError."""
     magic = _EXPORTED_MAGIC.match(piece.text.partition("\n")[0])
     if not magic:
+        # Blank lines are the quicker way to number a piece, until there are very many of them.
+        shift = piece.line - 1 if piece.line > _MOST_PADDING else 0
         try:
-            tree = ast.parse(piece.text + "\n")
+            tree = ast.parse("\n" * (piece.line - 1 - shift) + piece.text + "\n")
         except SyntaxError as error:
-            error.lineno = (error.lineno or 1) + piece.line - 1
+            error.lineno = (error.lineno or 1) + shift
             raise
-        return ast.increment_lineno(tree, piece.line - 1).body
+        return (ast.increment_lineno(tree, shift) if shift else tree).body
     # Jupyter exports a cell with a magic as one line, with the code in a string.
     *_options, code = ast.literal_eval(f"({magic[2]},)")
     body = [node for inner in _split(str(code), 1) for node in parse(inner)]
