@@ -7,7 +7,7 @@ from typing import Any
 
 from grader.escaping import one_line
 from grader.feedback.examples import case_source, shown_input
-from grader.model.case import Case, Experiment
+from grader.model.case import Case, Experiment, as_shown
 from grader.model.exercise import Exercise
 from grader.model.observation import FATAL
 from grader.report import Example, Trace, TraceStep
@@ -29,14 +29,13 @@ def trace(
     hurry: Hurry | None = None,
 ) -> Trace | None:
     """The example is looked up among the cases that may be shown, so no hidden one is traced."""
-    if not (found := _find(exercise, example)):
+    if not (found := next(_find(exercise, example.call, example.stdin), None)):
         return None
     case, last_step = found
     traced = replace(case, experiment=Experiment(fuel=_FUEL, recorded_lines=MOST_STEPS + 1))
     # An example that fails only after another call must be traced after it too.
-    earlier = (
-        c for c in _shown_cases(exercise) if example.after and case_source(c) == example.after
-    )
+    after = _find(exercise, example.after, None) if example.after else ()
+    earlier = (each for each, _step in after if case_source(each) == example.after)
     limits = exercise.limits.loosened()
     with Session(sandbox, exercise.environment, source, limits=limits, hurry=hurry) as session:
         observed = dict(session.run_public([*islice(earlier, 1), traced]))
@@ -46,17 +45,20 @@ def trace(
     return Trace(tuple(steps[:MOST_STEPS]), stopped or len(steps) > MOST_STEPS) if steps else None
 
 
-def _shown_cases(exercise: Exercise) -> Iterator[Case]:
-    return (case for check in exercise.case_checks for case in exercise.pool(check))
+def _find(exercise: Exercise, call: str, stdin: str | None) -> Iterator[tuple[Case, int]]:
+    """The open cases that are shown like this, each with the step at which it then ends."""
+    pools = (case for check in exercise.case_checks for case in exercise.pool(check))
+    for case in pools:
+        if shown_input(case) == stdin and _may_be(case, call):
+            for shown in as_shown([case]).values():
+                steps = reversed(range(len(shown.steps.sources)))
+                yield from ((shown, at) for at in steps if case_source(shown, at) == call)
 
 
-def _find(exercise: Exercise, example: Example) -> tuple[Case, int] | None:
-    for case in _shown_cases(exercise):
-        if shown_input(case) == example.stdin and case_source(case).startswith(example.call):
-            for step in reversed(range(len(case.steps.sources))):
-                if case_source(case, step) == example.call:
-                    return case, step
-    return None
+def _may_be(case: Case, call: str) -> bool:
+    """Spares the other cases a replay. Whatever its setup, an example has its values."""
+    bare = replace(case, steps=case.steps._replace(setup="", overridden=()))
+    return case_source(bare, last_step=-1) in call
 
 
 def _step(source: str, record: Any) -> TraceStep | None:

@@ -43,7 +43,7 @@ def try_steps(
     if len(code) > MOST_CHARACTERS:
         message = _("The input is longer than {count} characters.").format(count=MOST_CHARACTERS)
         return Tryout(Problem("steps", message))
-    environment, compiler = exercise.environment, StepCompiler((), "")
+    environment, compiler = exercise.environment, StepCompiler((), "", records=False)
     if environment.names:
         try:
             steps, used = _steps(compiler, code)

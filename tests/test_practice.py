@@ -119,7 +119,7 @@ def test_only_an_earlier_export_is_replaced(full, tmp_path):
     (tmp_path / "README").write_text("mine")
     export(tmp_path, "task", "--course", full)
     assert (Course(tmp_path).ids(), (tmp_path / "README").read_text()) == (["task"], "mine")
-    for content, words in [('{"format": 2}', "Update grader"), ("{", "damaged")]:
+    for content, words in [('{"format": 3}', "Update grader"), ("{", "damaged")]:
         (tmp_path / "cases/task/recorded.json").write_text(content)
         assert words in cli("show", "--course", tmp_path).stderr
 

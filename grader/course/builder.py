@@ -3,6 +3,7 @@
 import hashlib
 import math
 import pickle
+from dataclasses import replace
 
 from grader.course.cases import CaseMaker, Draft
 from grader.course.declaration import declaration
@@ -10,6 +11,7 @@ from grader.course.features import misspelling
 from grader.course.files import ExerciseFiles, refuse_practice
 from grader.course.generators import Call
 from grader.course.pools import Pools, with_factor
+from grader.course.replaying import Replayer
 from grader.course.set_order import in_one_order
 from grader.course.spec import CheckSpec, CourseSpec, as_tuple
 from grader.course.trusted import Predictor, TrustedFile
@@ -58,6 +60,8 @@ class Builder:
         stands_alone = drawing.agrees and answering.agrees
         if stands_alone and drawing.libraries is not None and answering.libraries is not None:
             self.libraries = {*drawing.libraries, *answering.libraries}
+        replay = Replayer(self.reference, files.environment, spec.setup, answered[: len(graded)])
+        answered = [replace(case, replay=replay) if case.public else case for case in answered]
         cases: dict[str, list[Case]] = {}
         for case in answered[: len(graded)]:
             cases.setdefault(case.check, []).append(case)
@@ -84,7 +88,7 @@ class Builder:
                 _digest(*map(_as_saved_anywhere, contents), *attached, *outside),
                 _digest(seed.encode(errors="surrogatepass")),
             ),
-            pool=Pools(self.maker, answered[: len(graded)], answered[len(graded) :]),
+            pool=Pools(self.maker, answered[: len(graded)], answered[len(graded) :], replay),
             predict=Predictor(mistakes_file),
             hints=spec.hints and _course_spec(files).hints,
         )

@@ -18,6 +18,7 @@ from grader.course.trusted import Repetition, TrustedFile
 from grader.course.yaml_reader import Where
 from grader.errors import CourseError
 from grader.judge.comparator import compare, tidy_output
+from grader.judge.comparisons import with_expected
 from grader.model.case import Case, Comparison, Steps
 from grader.model.observation import RAISED, Ending, Observation, Outcome
 from grader.values.arrays import Array, Scalar
@@ -196,7 +197,8 @@ class CaseMaker:
         return [cases[index] for index in sorted(cases)]
 
     def _with_expected(self, draft: Draft, expected: Observation) -> Case:
-        comparison, drains = draft.case.comparison, False
+        case = with_expected(draft.case, expected)
+        comparison, expected, drains = case.comparison, case.expected, False
         for outcome in expected.outcomes:
             if outcome.printed and not comparison.printed:  # an author's debug prints
                 print(outcome.printed, end="", file=sys.stderr)
@@ -211,8 +213,7 @@ class CaseMaker:
             size *= 2  # each of NumPy's numbers is sent with its dtype
         widest = sum(_widest_array_bytes(outcome.value) for outcome in expected.outcomes)
         case = replace(
-            draft.case,
-            expected=expected,
+            case,
             answer_bytes=self.files.environment.limits.room_for(size, widest),
             drains=drains or comparison.equality.ignore_sequence_types,
         )

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from grader.course.case_keys import case_key, cut_keys
+from grader.course.replaying import Replayer
 from grader.course.sources import Sources
 from grader.course.trusted import TrustedFile
 from grader.model.case import Case
@@ -26,13 +27,15 @@ def with_factor(cases: Iterable[Case], factor: float) -> tuple[Case, ...]:
 class Pools:
     """Pools are drawn with a fixed seed, so what students see tells nothing of the private one."""
 
-    def __init__(self, maker: "CaseMaker", graded: list[Case], for_feedback: list[Case]) -> None:
+    def __init__(
+        self, maker: "CaseMaker", graded: list[Case], for_feedback: list[Case], replay: Replayer
+    ) -> None:
         self._maker: CaseMaker | None = maker
         self._sources: Sources = maker.files
         self._reference: TrustedFile = maker.reference
         self._input_orders = maker.input_orders
         self._hidden = [case for case in graded if not case.public]
-        self._written = for_feedback
+        self._written, self._replay = for_feedback, replay
         self._pools: dict[CaseCheck, tuple[Case, ...]] = {}
 
     def __getstate__(self) -> dict[str, object]:
@@ -59,7 +62,8 @@ class Pools:
         maker = self._maker = self._maker or self._new_maker()
         spec = next(each for each in maker.files.spec.checks if each.id == check.id)
         drafts = maker.files.guarded(lambda: maker.drawn(spec, "shown", _SIZES, True))
-        cases = [case for case in self._written if case.check == check.id] + maker.answered(drafts)
+        cases = [case for case in self._written if case.check == check.id]
+        cases += [replace(case, replay=self._replay) for case in maker.answered(drafts)]
         public = dict.fromkeys(case for case in check.cases if case.public)
         shown = {}
         for case in (*with_factor(cases, check.time_factor), *public):

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 import msgspec
@@ -12,7 +13,7 @@ import msgspec
 from grader import i18n
 from grader.course.author_code import read
 from grader.course.files import ExerciseFiles
-from grader.course.recording import FILE_NAME, FORMAT, RecordedCase, RecordedCheck, Recording
+from grader.course.recording import FILE_NAME, FORMATS, RecordedCase, RecordedCheck, Recording
 from grader.course.spec import CheckSpec
 from grader.course.steps import StepCompiler
 from grader.errors import CourseError
@@ -41,7 +42,7 @@ def load_practice(files: ExerciseFiles) -> Exercise:
     content = read(path)
     try:
         written = json.loads(content)
-        if written["format"] != FORMAT:
+        if written["format"] not in FORMATS:
             cause = _("Another version of grader exported this course. Update grader.")
             raise CourseError.at(path, None, cause)
         digest = hashlib.sha256(files.content + content).hexdigest()[:16]
@@ -51,17 +52,10 @@ def load_practice(files: ExerciseFiles) -> Exercise:
         raise CourseError.at(path, None, cause) from None
 
 
-def compiled_steps(compiler: StepCompiler, case: RecordedCase) -> Steps:
-    """A recorded case's steps, for this version of Python."""
-    if case.function:
-        return compiler.call(case.function, case.inputs)
-    return compiler.run(case.run, case.inputs) if case.run else compiler.program()
-
-
 class _Loader:
     def __init__(self, files: ExerciseFiles, recording: Recording) -> None:
         self._files, self._recording = files, recording
-        self._compiler = StepCompiler(files.environment.names, files.spec.setup)
+        self._compiler = cache(partial(StepCompiler, files.environment.names))
         self._pools: dict[str, tuple[Case, ...]] = {}
         self._predictions: dict[tuple[Mistake, Case], Observation] = {}
 
@@ -102,15 +96,16 @@ class _Loader:
             # A pool's cases take the place of the hidden ones, and so stay out of the statement.
             graded.append(case if each.is_example else replace(case, public=False))
             for mistake in self._files.mistakes:
-                observation = each.mistakes[mistake.id].restored()
+                observation = each.mistakes[mistake.id].restored(case.steps)
                 self._predictions |= {(mistake, c): observation for c in (case, graded[-1])}
         self._pools[spec.id] = tuple(sorted(shown, key=lambda case: case.size))
         return CaseCheck(spec.id, title, *rest, tuple(graded), None, factor)
 
     def _case(self, check_id: str, check: RecordedCheck, case: RecordedCase) -> Case:
         judge = None if case.refused is None else _refusing([*map(restore, case.refused)])
+        steps = self._steps(case)
         return Case(
-            compiled_steps(self._compiler, case),
+            steps,
             pickle_inputs(restore(case.values)),
             case.stdin,
             check_id,
@@ -118,10 +113,18 @@ class _Loader:
             comparison=Comparison(
                 Equality(**check.equality), check.printed, check.message, check.arguments, judge
             ),
-            expected=case.expected.restored(),
+            expected=case.expected.restored(steps),
             answer_bytes=case.answer_bytes,
             drains=case.drains,
+            precedents=dict(case.precedents),
         )
+
+    def _steps(self, case: RecordedCase) -> Steps:
+        """They are compiled here, for this version of Python."""
+        compiler = self._compiler(case.setup or self._files.spec.setup)
+        if case.function:
+            return compiler.call(case.function, case.inputs)
+        return compiler.run(case.run, case.inputs) if case.run else compiler.program()
 
 
 def _refusing(wrong: list[object]) -> Callable[..., bool]:

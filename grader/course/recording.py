@@ -4,11 +4,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from grader.model.case import Comparison
-from grader.model.observation import Ending, Observation, Outcome
+from grader.model.case import Case, Precedent, Steps
+from grader.model.observation import FATAL, Ending, Observation, Outcome
 from grader.values.stored import restore, store
 
-FORMAT = 1
+FORMATS = (1, 2)  # in the second, each case has a setup of its own
 FILE_NAME = "recorded.json"
 
 
@@ -20,8 +20,9 @@ class RecordedObservation(Struct, array_like=True):
     size: int
 
     @classmethod
-    def of(cls, observation: Observation, comparison: Comparison) -> "RecordedObservation":
+    def of(cls, observation: Observation, case: Case) -> "RecordedObservation":
         """Prints and messages could give the author's code away, so they stay only if compared."""
+        comparison, own = case.comparison, _own_steps(case.steps)
         outcomes = [
             (
                 each.ending,
@@ -30,17 +31,26 @@ class RecordedObservation(Struct, array_like=True):
                 each.text if comparison.message else each.exception_name,
                 each.classes,
             )
-            for each in observation.outcomes
+            for step, each in enumerate(observation.outcomes)
+            if step not in own
         ]
         return cls(outcomes, store(observation.inputs_after), observation.size)
 
-    def restored(self) -> Observation:
+    def restored(self, steps: Steps) -> Observation:
         """The observation, as far as comparing needs it."""
         outcomes = [
             Outcome(ending, restore(value), printed, text, classes)
             for ending, value, printed, text, classes in self.outcomes
         ]
+        for step in _own_steps(steps):
+            if step < len(outcomes) or outcomes[-1].ending not in FATAL:
+                outcomes.insert(step, Outcome(Ending.RETURNED))
         return Observation(outcomes, restore(self.inputs_after), size=self.size)
+
+
+def _own_steps(steps: Steps) -> list[int]:
+    """Those that the grader adds for comparisons. They are no part of the format."""
+    return [0, *steps.record_steps] if steps.sites else []
 
 
 class RecordedCase(Struct):
@@ -57,6 +67,8 @@ class RecordedCase(Struct):
     expected: RecordedObservation
     mistakes: dict[str, RecordedObservation]
     refused: list[Any] | None  # if the check has a judge, answers that it is known to refuse
+    setup: str | None = None  # in place of the exercise's
+    precedents: tuple[tuple[int, Precedent], ...] = ()
 
 
 class RecordedCheck(Struct):

@@ -11,6 +11,7 @@ from grader.course.transcripts import Transcript, transcript_of
 from grader.errors import CourseError
 from grader.escaping import one_line
 from grader.i18n import LANGUAGES, _, current_language, localised
+from grader.model.case import as_shown
 from grader.model.homework import Assignment, Homework
 
 
@@ -35,8 +36,9 @@ def heading(assignment: Assignment) -> str:
 
 
 def examples(assignment: Assignment) -> list[Transcript]:
-    """Each public case, and what a right solution gives for it."""
-    return [transcript_of(case) for case in assignment.cases if case.public]
+    """Each public case that can be shown, and what a right solution gives for it."""
+    shown = (as_shown(c for c in each.cases if c.public) for each in assignment.exercises)
+    return [transcript_of(case) for each in shown for case in each.values()]
 
 
 def example_lines(

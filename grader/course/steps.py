@@ -2,17 +2,26 @@
 
 import ast
 import marshal
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache, partial
 from types import CodeType
+from typing import NamedTuple
 
-from grader.course.setup_use import SetupUse
+from grader.course.comparisons import TAKE_RECORDS, ComparisonRewriter, operands_loader
+from grader.course.setup_reach import SetupReach
 from grader.model.case import Steps
 from grader.model.environment import RUN_PROGRAM
 from grader.submission.statements import statements
 
 # With a name missing from the solution, the rest of the setup must still run.
 _UNLESS_INCOMPLETE = "try: pass\nexcept NameError:\n    if not _incomplete_: raise"
+
+
+class _Step(NamedTuple):
+    code: CodeType
+    source: str = ""
+    reads: Collection[str] = ()
+    has_value: bool = False
 
 
 def _code(node: ast.stmt | list[ast.stmt]) -> CodeType:
@@ -31,11 +40,13 @@ def written_source(text: str, node: ast.AST) -> str:
 class StepCompiler:
     """Makes the steps of one exercise. Faulty code raises SyntaxError."""
 
-    def __init__(self, names: Sequence[str], setup: str) -> None:
-        self._names = frozenset(names)
-        self._setup_text = setup
-        self._setup = statements(ast.parse(setup).body)
-        self._setup_use = lru_cache(None)(partial(SetupUse, self._setup))
+    def __init__(self, names: Sequence[str], setup: str, records: bool = True) -> None:
+        """Without `records`, comparisons stay as they are written."""
+        self._names, self._records = frozenset(names), records
+        self._setup = ast.parse(setup).body
+        written = "\n".join(written_source(setup, node) for node in self._setup)
+        self._setup_text = "" if written == "pass" else written
+        self._reach = lru_cache(None)(partial(SetupReach, statements(self._setup)))
         self._setup_code = lru_cache(None)(self._compile_setup)
         self.call = lru_cache(None)(self._call)
         self.run = lru_cache(None)(self._run)
@@ -44,7 +55,7 @@ class StepCompiler:
         """A case's own inputs outlive a setup that binds the same names."""
         attempts = [ast.parse(_UNLESS_INCOMPLETE).body[0] for _ in self._setup]
         for attempt, statement in zip(attempts, self._setup, strict=True):
-            vars(attempt)["body"] = [statement.node]
+            vars(attempt)["body"] = [statement]
         kept = f"[{', '.join(kept_inputs)}]"
         save, restore = ast.parse(f"_kept_ = {kept}\n{kept} = _kept_").body
         return [_code([save, *attempts, restore])] if attempts else []
@@ -58,24 +69,34 @@ class StepCompiler:
         body = ast.parse(text).body
         if not body:
             raise SyntaxError("there are no steps")
-        use = self._setup_use(inputs)
-        reads = [{name for each in statements([node]) for name in each.reads} for node in body]
-        read = set[str]().union(*reads)
-        needs = self._names & use.names(read)
-        setup_code = self._setup_code(tuple(name for name in inputs if name in use.overridden))
-        code, first = (*setup_code, *map(_code, body)), len(setup_code)
-        values = [index for index, node in enumerate(body, first) if isinstance(node, ast.Expr)]
+        reach, rewriter = self._reach(inputs), ComparisonRewriter(inputs)
+        steps = [_Step(code) for code in self._setup_code(reach.overridden)]
+        for node in body:
+            source, (statement, *_same) = written_source(text, node), statements([node])
+            code = _code(rewriter.visit(node) if self._records else node)
+            steps.append(_Step(code, source, statement.reads, isinstance(node, ast.Expr)))
+        answer = next((each for each in reversed(steps) if each.has_value), steps[-1])
+        if rewriter.sites:
+            recorded = (each for step in steps for each in (step, _Step(TAKE_RECORDS)))
+            steps = [_Step(operands_loader()), *recorded]
+        needs = self._names & reach.names({name for each in steps for name in each.reads})
         return Steps(
-            sources=("",) * first + tuple(written_source(text, node) for node in body),
-            compiled=marshal.dumps((inputs, sorted(needs), code)),
+            sources=tuple(each.source for each in steps),
+            compiled=marshal.dumps((inputs, sorted(needs), tuple(each.code for each in steps))),
             inputs=inputs,
             needs=needs,
-            answer_step=values[-1] if values else len(code) - 1,
-            setup="\n".join(
-                written_source(self._setup_text, each.node) for each in use.shown(read)
-            ),
-            setup_reads=(frozenset(),) * first + tuple(map(use.reaching, reads)),
+            answer_step=next(at for at, each in enumerate(steps) if each is answer),
+            setup=self._setup_text,
+            setup_reads=tuple(reach.reaching({*each.reads}) for each in steps),
+            overridden=reach.overridden,
+            sites=tuple(rewriter.sites),
         )
+
+    def again(self, steps: Steps) -> Steps:
+        """The same steps, after this compiler's setup."""
+        if steps.function:
+            return self.call(steps.function, steps.inputs)
+        return self.run("\n".join(steps.sources), steps.inputs)
 
     def program(self) -> Steps:
         """The one step that runs the whole file."""

@@ -36,7 +36,8 @@ def transcript_of(case: Case) -> Transcript:
     if case.steps.is_program:
         steps: tuple[Step, ...] = ()
     elif case.steps.function:
-        steps = (Step(call, expected),)
+        *setup, last = _statements(call) if case.steps.setup else [call]
+        steps = (*map(Step, setup), Step(last, expected))
     else:
         run = enumerate(case.steps.sources)
         steps = (

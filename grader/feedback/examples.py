@@ -20,10 +20,13 @@ def case_source(case: Case, last_step: int | None = None) -> str:
     if steps.is_program:
         return "python solution.py"
     if steps.function:
-        return call_source(steps.function, case.values)
-    inputs = [f"{n} = {literal(v)}" for n, v in zip(steps.inputs, case.values, strict=True)]
+        return "\n".join(
+            filter(None, [visible(steps.setup), call_source(steps.function, case.values)])
+        )
+    inputs = {n: f"{n} = {literal(v)}" for n, v in zip(steps.inputs, case.values, strict=True)}
+    restored = [inputs[name] for name in steps.overridden]
     shown = steps.sources if last_step is None else steps.sources[: last_step + 1]
-    return visible("\n".join(filter(None, [*inputs, steps.setup, *shown])))
+    return visible("\n".join(filter(None, [*inputs.values(), steps.setup, *restored, *shown])))
 
 
 def shown_input(case: Case) -> str | None:

@@ -1,17 +1,17 @@
 """Explains failed checks by a second run, in a fresh child, on cases that may be shown."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import takewhile
+from itertools import count
 from typing import NamedTuple
 
 from grader.feedback import mistakes
-from grader.feedback.examples import case_source
-from grader.feedback.findings import Cause, Finding, describe, last_shown_step
+from grader.feedback.examples import case_source, shown_input
+from grader.feedback.findings import COSTLY_CAUSES, Cause, Finding, describe, last_shown_step
 from grader.i18n import _, localised
 from grader.judge.verdicts import COSTLY, WRONG, Judgement, Scorecard, faults, judge
-from grader.model.case import Case
+from grader.model.case import Case, as_shown
 from grader.model.exercise import CaseCheck, Check, Exercise, FormatRule, Mistake, Rule
 from grader.model.observation import TIMEOUTS, Observation
 from grader.sandbox.session import Session
@@ -43,16 +43,20 @@ class Explainer:
         self._failures: dict[Check, _Failure] = {}
         self._seen: dict[Case, Observation] = {}
         self._has_seen_enough = False
+        self._seconds_left = exercise.limits.total_seconds / 4  # the rest is to run examples alone
+        self._runs = count()
+        self._loading_seconds = session.start().seconds
 
     def explain(self) -> dict[Check, Finding]:
         """A finding for each failed check that can be explained."""
         wrong = [check for check in self._worst_case if self._verdicts[check] in WRONG]
         wrong.sort(key=self._exercise.checks.index)
         self._search_pools(wrong)
-        findings = self._confirmed()
+        findings = self._confirmed(self._failures, [*self._seen])
         if all(finding.cause is not Cause.STATE for finding in findings.values()):
             findings = self._with_causes_named(findings)
-        findings = {**self._public, **findings, **self._one_costly()}
+        findings |= self._of_public_cases([c for c in self._public if c not in findings])
+        findings |= self._one_costly()
         return findings | self._state_on_hidden([c for c in wrong if c not in findings])
 
     def _search_pools(self, wrong: list[Check]) -> None:
@@ -72,8 +76,10 @@ class Explainer:
         for case, observation in self._session.run_public(cases):
             self._seen[case] = observation
             judgement = self._note(case, observation)
+            self._seconds_left -= observation.seconds
             # One answer that costs much time or memory is enough to hold.
-            if judgement.is_bulky or observation.last.ending in TIMEOUTS:
+            is_late = self._failures and self._seconds_left < 0
+            if is_late or judgement.is_bulky or observation.last.ending in TIMEOUTS:
                 self._has_seen_enough = True
                 return
 
@@ -92,10 +98,25 @@ class Explainer:
                 known[check] = _Failure(rank, case, observation)
         return judgement
 
-    def _afresh(self, cases: Sequence[Case], every: int) -> list[tuple[Case, Observation]]:
+    def _afresh(self, cases: Sequence[Case], every: int) -> list[Observation]:
         """Runs cases, with the module loaded anew for every few, until one ends the child."""
-        observed = self._session.run_public(cases, reload_every=every)
-        return list(takewhile(lambda pair: not pair[1].is_fatal, observed))
+        # A session skips the rest of a check that has ended a child, and these are in none.
+        apart = [replace(case, check=f"{case.check} {next(self._runs)}") for case in cases]
+        observations = []
+        for observation in self._in_new_loads(apart, every):
+            observations.append(observation)
+            if observation.is_fatal:
+                break
+        return observations
+
+    def _in_new_loads(self, cases: Sequence[Case], every: int) -> Iterator[Observation]:
+        """Loading again in one child is quicker, but it takes the time of the next call."""
+        if self._loading_seconds < self._exercise.limits.call_seconds / 4:
+            yield from (seen for _case, seen in self._session.run_public(cases, every))
+            return
+        for start in range(0, len(cases), every):
+            self._session.stop()
+            yield from (seen for _case, seen in self._session.run_public(cases[start:][:every]))
 
     def _breaks(self, check: Check, case: Case, observation: Observation) -> bool:
         judgement = judge(case, observation, self._exercise.rules)
@@ -104,46 +125,77 @@ class Explainer:
     def _describe(self, check: Check, case: Case, observation: Observation) -> Finding:
         return describe(self._exercise, check, case, observation, self._source)
 
-    def _confirmed(self) -> dict[Check, Finding]:
-        """An example must go wrong when it is pasted and run, so each is tried on its own."""
-        again = {f.case: None for f in self._failures.values() if not f.observation.is_fatal}
-        alone = dict(self._afresh([*again], 1))
-        findings, spoilt = {}, []
-        for check, (_rank, case, observation) in self._failures.items():
-            if self._breaks(check, case, observation := alone.get(case, observation)):
-                findings[check] = self._describe(check, case, observation)
-            else:
-                spoilt.append(check)
-        return findings | self._state(spoilt)
+    def _confirmed(
+        self, failures: Mapping[Check, _Failure], order: list[Case]
+    ) -> dict[Check, Finding]:
+        """An example must go wrong when it is pasted and run, so each is tried as it is shown."""
+        shown = as_shown(failure.case for failure in failures.values())
+        failures = {check: each for check, each in failures.items() if each.case in shown}
+        # The first case ran alone. To end a child again is slow, and seldom shows anything new.
+        first = next(iter(self._seen.values()), None)
+        alone = {
+            case: seen
+            for _rank, case, seen in failures.values()
+            if (seen.is_fatal or seen is first) and shown[case] is case
+        }
+        again = [case for case in shown if case not in alone]
+        alone |= zip(again, self._afresh([shown[case] for case in again], 1), strict=False)
+        findings, spoilt = {}, {}
+        for check, (_rank, case, _seen) in failures.items():
+            if case in alone and self._breaks(check, shown[case], alone[case]):
+                findings[check] = self._describe(check, shown[case], alone[case])
+            elif case in alone:
+                spoilt[check] = case
+        return findings | self._state(spoilt, order)
 
-    def _state(self, checks: list[Check]) -> dict[Check, Finding]:
+    def _state(self, spoilt: Mapping[Check, Case], order: list[Case]) -> dict[Check, Finding]:
         """For cases that pass alone, looks for one earlier case that is enough to spoil each."""
-        order = list(self._seen)
-        values = {case: {*enumerate(map(identity, case.values))} for case in order if checks}
+        values = {case: {*enumerate(map(identity, case.values))} for case in order if spoilt}
 
         def suspect(case: Case) -> Case:
             """The last case to share an argument, as a cache would, or else the last of all."""
             earlier = order[: order.index(case)][::-1] or [case]
             return next((each for each in earlier if values[each] & values[case]), earlier[0])
 
-        trials = [
-            (check, first, case)
-            for check in checks
-            for case in [self._failures[check].case]
-            for first in (order[0], suspect(case))
+        pairs = [
+            (c, first, case) for c, case in spoilt.items() for first in (order[0], suspect(case))
         ]
-        spoilt: dict[Check, tuple[str | None, Observation]]
-        spoilt = {check: (None, self._failures[check].observation) for check in checks}
+        shown = as_shown(case for _check, *pair in pairs for case in pair)
+        trials = [
+            (check, shown[first], shown[case])
+            for check, first, case in pairs
+            if first in shown and first.stdin is None  # `after` has no place for an input
+        ]
+        # With less setup, a case may pass for that reason alone.
+        findings = {
+            check: Finding(Cause.STATE, _keeps_state())
+            for check, case in spoilt.items()
+            if shown[case] is case
+        }
         seconds = self._afresh([case for _check, *pair in trials for case in pair], 2)[1::2]
-        for (check, first, _case), (case, observation) in zip(trials, seconds, strict=False):
-            if self._breaks(check, case, observation):
-                spoilt[check] = case_source(first), observation
-        findings = {}
-        for check, (after, observation) in spoilt.items():
-            example = self._describe(check, self._failures[check].case, observation).example
-            example = example and replace(example, after=after)
-            findings[check] = Finding(Cause.STATE, _keeps_state(), example)
+        for (check, first, case), observation in zip(trials, seconds, strict=False):
+            if not observation.is_fatal and self._breaks(check, case, observation):
+                example = self._describe(check, case, observation).example
+                example = example and replace(example, after=case_source(first))
+                findings[check] = Finding(Cause.STATE, _keeps_state(), example)
         return findings
+
+    def _of_public_cases(self, checks: list[Check]) -> dict[Check, Finding]:
+        """The graded run had all the setup and the earlier cases, so its examples are run anew."""
+        public = [case for case in self._exercise.cases if case.public]
+        kept, failures = {}, {}
+        for check in checks:
+            finding = self._public[check]
+            if not (case := next((c for c in public if _is_of(finding, check, c)), None)):
+                continue
+            is_costly = finding.cause in COSTLY_CAUSES.values()
+            if (is_costly or case is public[0]) and as_shown([case]).get(case) is case:
+                kept[check] = finding
+            elif is_costly:
+                kept[check] = replace(finding, example=None)
+            else:
+                failures[check] = _Failure((False, 0), case, case.expected)
+        return kept | self._confirmed(failures, public)
 
     def _state_on_hidden(self, checks: list[Check]) -> dict[Check, Finding]:
         findings = {}
@@ -197,7 +249,16 @@ class Explainer:
         check: CaseCheck = min(costly, key=self._public.__contains__)
         self._search(self._exercise.pool(check))
         failure = self._failures.get(check)
-        return {check: self._describe(check, failure.case, failure.observation)} if failure else {}
+        return self._confirmed({check: failure}, [*self._seen]) if failure else {}
+
+
+def _is_of(finding: Finding, check: Check, case: Case) -> bool:
+    """Whether the finding's example is this case, up to one of its steps."""
+    example = finding.example
+    if not example or example.stdin != shown_input(case):
+        return False
+    calls = (case_source(case, step) for step in range(len(case.steps.sources)))
+    return (isinstance(check, Rule) or case.check == check.id) and example.call in calls
 
 
 def _without_return(findings: Mapping[Check, Finding]) -> dict[Check, Finding]:

@@ -8,6 +8,7 @@ from grader.escaping import one_line, visible
 from grader.feedback import changes
 from grader.feedback.answers import ANSWER_LENGTH, wrong_answer
 from grader.feedback.answers import Cause as Cause
+from grader.feedback.comparisons import wrong_comparison
 from grader.feedback.examples import (
     case_source,
     expected_text,
@@ -73,6 +74,10 @@ def describe(
     elif mismatch.aspect is Aspect.ARGUMENTS and mismatch.difference:
         cause = Cause.WRONG_VALUE
         message, expected, actual = changes.wrong_change(case, observation, mismatch.difference)
+    elif mismatch.compared:
+        cause, is_claim = Cause.WRONG_VALUE, mismatch.aspect is Aspect.CLAIM
+        message, expected, actual = wrong_comparison(case, mismatch.compared, is_claim)
+        message = f"{message}\n{outcome.exception_message}".strip()
     else:
         cause, detail, message = _explain(exercise, case, observation, mismatch)
         if mismatch.aspect is Aspect.PRINTED and (texts := mismatch.difference):
@@ -139,6 +144,8 @@ def _explain(
             return wrong_answer(exercise, case, found)
         case Aspect.JUDGED:
             message = _("The answer is not one of the right ones. One that is right is shown.")
+        case Aspect.ASSERTION:
+            message = _("An assertion fails.")
         case Aspect.NO_EXCEPTION:
             message = _("Here the code must raise {name}, but it raises nothing.")
             message = message.format(name=wanted.classes[0])

@@ -4,6 +4,7 @@ import copy
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
+from grader.judge.comparisons import Compared, false_claim, surprise
 from grader.model.case import Case
 from grader.model.observation import FATAL, RAISED, Ending, Observation, Outcome
 from grader.values.comparing import Difference, difference
@@ -22,6 +23,8 @@ class Aspect(Enum):
     JUDGED = auto()  # the check's own judge refused the answer
     PRINTED = auto()
     ARGUMENTS = auto()
+    ASSERTION = auto()  # an `assert` of the step failed
+    CLAIM = auto()  # a comparison in the step went by an object's own word
 
 
 class Mismatch(NamedTuple):
@@ -30,6 +33,7 @@ class Mismatch(NamedTuple):
     aspect: Aspect
     step: int
     difference: Difference | None = None
+    compared: Compared | None = None
 
 
 def compare(case: Case, actual: Observation, model: Observation | None = None) -> Mismatch | None:
@@ -37,11 +41,19 @@ def compare(case: Case, actual: Observation, model: Observation | None = None) -
     if actual.outcomes[-1].ending in FATAL:
         return Mismatch(Aspect.ENDING, len(actual.outcomes) - 1)
     expected = model or case.expected
+    record_steps = case.steps.record_steps
     for step, wanted in enumerate(expected.outcomes):
+        if step in record_steps:
+            continue
         got = actual.outcomes[step]
+        records = actual.outcomes[step + 1].value if step + 1 in record_steps else None
         judged = bool(case.comparison.judge) and not model and step == case.steps.answer_step
         if mismatch := _compare_step(case, step, wanted, got, judged):
+            if mismatch.aspect is Aspect.ENDING and _is_failed_assertion(wanted, got):
+                return Mismatch(Aspect.ASSERTION, step, compared=surprise(case, records))
             return mismatch
+        if step + 1 in record_steps and (claim := false_claim(case, records)):
+            return Mismatch(Aspect.CLAIM, step, compared=claim)
     if case.comparison.arguments:
         equality = case.comparison.equality._replace(ignore_order=False)
         if found := difference(inputs_after(case, expected), inputs_after(case, actual), equality):
@@ -67,6 +79,11 @@ def is_accident(wanted: Outcome, got: Outcome) -> bool:
     if got.is_deliberate or wanted.exception_name in ("", got.exception_name):
         return False
     return wanted.classes[0] in _CATCH_ALLS and wanted.classes[0] in got.classes
+
+
+def _is_failed_assertion(wanted: Outcome, got: Outcome) -> bool:
+    """Whether the author's code, and none of the solution's, has raised an AssertionError."""
+    return got.exception_name == "AssertionError" and not (got.lines or wanted.classes)
 
 
 def _compare_step(

@@ -1,7 +1,7 @@
 """The one model of a case: steps, the values that they start from, and standard input."""
 
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -11,18 +11,45 @@ from grader.values.comparing import STRICT, Equality
 from grader.values.live_arrays import unpickle_inert
 
 
+class Site(NamedTuple):
+    """A comparison in a case's code, such as `f(2) == 4`."""
+
+    operator: str
+    answer_is_right: bool  # the solution's value seems to be the right side, not the left
+
+
+class Precedent(NamedTuple):
+    """How the comparisons at one site went with the reference."""
+
+    plain_sides: tuple[bool, bool]
+    is_repeatable: bool  # plain copies of both sides always gave the same result
+    results: tuple[bool, ...]
+
+
 class Steps(NamedTuple):
     """A case's code. A call with `args` is one step, and so is running a program."""
 
-    sources: tuple[str, ...]  # of each step; the exercise's setup, if any, is an empty first one
+    sources: tuple[str, ...]  # of each step; the setup, and a step of the grader's own, has none
     compiled: bytes  # for the child: the inputs' names, the needed names, and each step's code
     inputs: tuple[str, ...] = ()  # the names of the case's values, as a student knows them
     needs: frozenset[str] = frozenset()  # the solution's names that the steps use
     answer_step: int = -1  # the last step that is an expression
-    setup: str = ""  # the part of the setup that the steps use
+    setup: str = ""  # all that runs before the steps; only that of a case `as_shown` is no secret
     setup_reads: tuple[frozenset[str], ...] = ()  # for each step, the names it uses through setup
     function: str | None = None  # set if the one step calls this function with the values
     is_program: bool = False
+    overridden: tuple[str, ...] = ()  # inputs that get their values back after the setup
+    sites: tuple[Site, ...] = ()  # with any, step 0 prepares for them, and `record_steps` follow
+
+    @property
+    def setup_step(self) -> int:
+        """The step that runs the setup, in an exercise that has one."""
+        return 1 if self.sites else 0
+
+    @property
+    def record_steps(self) -> range:
+        """Each sends the comparisons that the step before it has made."""
+        return range(2, len(self.sources) if self.sites else 0, 2)
 
 
 class Comparison(NamedTuple):
@@ -60,6 +87,8 @@ class Case:
     time_factor: float = 1.0  # its time limits are this many times the exercise's
     experiment: Experiment | None = None
     hidden_cuts: tuple[int, ...] = ()  # shown only up to such a step, it would be a hidden case
+    precedents: Mapping[int, Precedent] = field(default_factory=dict)  # by the number of the site
+    replay: Callable[[Sequence["Case"]], dict["Case", "Case"]] | None = None  # see `as_shown`
 
     @property
     def values(self) -> tuple[Any, ...]:
@@ -86,3 +115,14 @@ class Case:
         """A rough measure, by which the smallest example is chosen."""
         code = 0 if self.steps.function else sum(map(len, self.steps.sources))
         return len(self.pickled) + len(self.stdin or "") + code
+
+
+def as_shown(cases: Iterable[Case]) -> dict[Case, Case]:
+    """Open cases of one exercise, each with only the setup that it needs.
+
+    One is left out if the reference answers it differently when it runs alone, or if its setup
+    would give a hidden case away.
+    """
+    listed = list(cases)
+    replay = next((case.replay for case in listed if case.replay), None)
+    return replay(listed) if replay else {case: case for case in listed}

@@ -1,0 +1,150 @@
+import json
+
+import pytest
+
+from grader import Grader
+from grader.authoring.export import export
+from grader.course import Course, statement
+from grader.engine import Engine
+from tests.helpers import cli
+
+TOTAL = "def f(items): return sum(items)"
+NOSY = "def f(items):\n    print(items)\n    return -1"
+SHARED = "class Bag:\n    items = []\n    def add(self, x):\n        self.items.append(x)\n"
+SHARED += "        return len(self.items)\n"
+
+
+def task(setup, public, hidden):
+    cases = [{"run": public, "public": True}, {"run": hidden}]
+    return json.dumps({"function": "f", "setup": setup, "checks": [{"id": "a", "cases": cases}]})
+
+
+def pasted(source, *pieces):
+    """What plain Python gives for the last line."""
+    *lines, last = "\n".join(filter(None, pieces)).splitlines()
+    names = {}
+    exec("\n".join([source, *lines]), names)
+    return repr(eval(last, names))
+
+
+@pytest.mark.parametrize(
+    ("setup", "public", "hidden"),
+    [
+        ("items = [1, 2, 30]; top = items.pop()", "f(items)", "f([top])"),
+        ("items = [1, 2, 77201]; top = items.pop()", "f(items)", "f([top])"),
+        ("items = [1]\nsame = items\nsame.append(2)\nhid = [77201]", "f(items)", "f(hid)"),
+        ("a = [1]\na.append(77201)\ntop = a.pop()", "f(a)", "f([top])"),
+        ("data = {'pub': [1]}; data['hid'] = [77201]", "f(data['pub'])", "f(data['hid'])"),
+        ("data = {'pub': [1], 'hid': [77201]}", "f(data['pub'])", "f(data['hid'])"),
+        ("data = {'pub': [1], 'hid': [77201]}", "f(data['pub'])", "f(data['hid'] * 2)"),
+        ("data = [[77201], [1]]", "f(data[1])", "f(data[0])"),
+        ("pub, hid = [1], [77201]", "f(pub)", "f(hid)"),
+        ("d = {}\nfor k, v in [('a', 1), ('b', 77201)]: d[k] = [v]", "f(d['a'])", "f(d['b'])"),
+        ("d = []\nfor v in (77201, 1): d.append([v + 1])", "f(d[1])", "f(d[0])"),
+        ("d = [[n, n] for n in range(772)]", "f(d[1])", "f(d[-1])"),
+        ("def make(n): return [1] if n else [77201]", "f(make(1))", "f(make(0))"),
+        ("data = [1, 2, 77201]", "f(data[:2])", "f(data)"),
+        ("_ = f([77201])\npub = [1]", "f(pub)", "f([2])"),
+        ("import random\nrandom.seed(0)\npub = [random.random()]", "f(pub)", "f([2])"),
+        ("pub = []\nwhile not pub: pub = [5]\nhid = [77201]", "f(pub)", "f(pub + hid)"),
+    ],
+)
+def test_an_example_reproduces_and_has_no_hidden_data(make_course, tmp_path, setup, public, hidden):
+    course = make_course(task(setup, public, hidden), TOTAL)
+    (shown,) = statement.examples(Course(course).load("task"))
+    assert pasted(TOTAL, shown.call) == shown.expected
+    with Engine(course) as engine:
+        report = engine.grade("task", NOSY)
+        example = report.checks[0].example
+        assert (example.call, example.expected) == (shown.call, shown.expected)
+        trace = engine.trace("task", NOSY, example)
+        assert trace.steps[-1].returned == "-1"
+        export(engine, tmp_path / "out", ["task"])
+    files = [path.read_text() for path in (tmp_path / "out/cases/task").iterdir()]
+    assert "772" not in repr([shown, report.checks, trace, files])
+    assert statement.examples(Course(tmp_path / "out").load("task")) == [shown]
+    with Grader(tmp_path / "out") as grader:
+        assert grader.grade("task", TOTAL).status == "passed"
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [
+        "items = [5, 1]\nitems.append(3)",
+        f"items = {[*range(1, 3000)]}",
+        "def upto(n):\n    return [] if n < 1 else [n, *upto(n - 1)]\nitems = upto(3)",
+    ],
+)
+def test_what_a_public_case_hands_over_is_shown_whole(make_course, setup):
+    yaml = task(setup, "f(items)", "f(items[2:])")
+    (shown,) = statement.examples(Course(make_course(yaml, "def f(x): return min(x)")).load("task"))
+    assert shown.call == f"{setup}\nf(items)"
+
+
+def test_setup_that_cannot_be_shown_safely_gives_no_example_and_no_export(make_course, tmp_path):
+    setup = "import random\nrandom.seed(5)\nhid, pub = [[random.random()] for _ in 'ab']"
+    course = make_course(task(setup, "f(pub)", "f(hid)"), TOTAL)
+    assert statement.examples(Course(course).load("task")) == []
+    with Grader(course) as grader:
+        assert grader.grade("task", NOSY).checks[0].example is None
+    done = cli("export", tmp_path / "out", "--course", course)
+    assert (done.returncode, "gives away a hidden case's data" in done.stderr) == (2, True)
+
+
+def test_an_input_that_the_setup_rebinds_is_shown_again(make_course):
+    case = {"run": "f([k, *box])", "inputs": {"k": 1}, "public": True}
+    spec = {"function": "f", "setup": "k = 5\nbox = [k]", "checks": [{"id": "a", "cases": [case]}]}
+    (shown,) = statement.examples(Course(make_course(json.dumps(spec), TOTAL)).load("task"))
+    assert pasted(TOTAL, shown.call) == shown.expected == "6"
+
+
+def test_a_call_is_shown_with_the_setup_that_prepares_the_solution(make_course):
+    source = "base = [0]\ndef f(x): return x + base[0]\ndef shift(n): base[0] = n"
+    checks = [{"id": "a", "cases": [{"args": [1], "public": True}]}]
+    spec = {"function": "f", "names": ["shift"], "setup": "shift(2)\nx = 7", "checks": checks}
+    (shown,) = statement.examples(Course(make_course(json.dumps(spec), source)).load("task"))
+    assert shown.steps == (("shift(2)", ""), ("f(1)", "3"))
+
+
+@pytest.mark.parametrize("apart", [True, False])
+def test_an_answer_that_an_earlier_case_has_spoilt_is_shown_after_it(make_course, apart):
+    cases = [{"run": f"Bag().add({n})", "public": True} for n in (1, 2)]
+    checks = [{"id": "a", "cases": cases[:1]}, {"id": "b", "cases": cases[1:]}]
+    spec = {"names": ["Bag"], "checks": checks if apart else [{"id": "a", "cases": cases}]}
+    reference = SHARED + "    def __init__(self): self.items = []"
+    with Grader(make_course(json.dumps(spec), reference)) as grader:
+        example = grader.grade("task", SHARED).checks[-1].example
+    assert pasted(SHARED, example.after, example.call) == example.actual == "2"
+
+
+def test_an_answer_that_only_several_cases_spoil_has_no_example(make_course):
+    cases = [{"args": [n], "public": True} for n in (1, 2, 3)]
+    source = "seen = []\ndef f(x):\n    seen.append(x)\n    return x if len(seen) < 3 else 0"
+    yaml = json.dumps({"function": "f", "checks": [{"id": "a", "cases": cases}]})
+    with Grader(make_course(yaml)) as grader:
+        check = grader.grade("task", source).checks[0]
+    assert ("keeps state" in check.message, check.example) == (True, None)
+
+
+def test_an_expected_answer_that_is_owed_to_an_earlier_case_is_not_shown(make_course):
+    cases = [{"run": f"f(Bag(), {n})", "public": True} for n in (1, 2)]
+    checks = [{"id": f"c{at}", "cases": [case]} for at, case in enumerate(cases)]
+    yaml = json.dumps({"function": "f", "given": SHARED, "checks": checks})
+    course = make_course(yaml, "def f(bag, x): return bag.add(x)")
+    assert [each.expected for each in statement.examples(Course(course).load("task"))] == ["1"]
+    with Grader(course) as grader:
+        first, second = grader.grade("task", "def f(bag, x): return 0").checks
+    assert (first.example.expected, second.example) == ("1", None)
+
+
+def test_a_slow_solution_still_gets_an_example(make_course):
+    checks = [{"id": "a", "cases": [{"args": [50]}], "generator": "g", "count": 1}]
+    course = make_course(
+        json.dumps({"function": "f", "checks": checks}), checks="def g(rng, size): return [size]"
+    )
+    burn = "import time\ndef burn(s):\n    end = time.thread_time() + s\n"
+    burn += "    while time.thread_time() < end: pass\n"
+    with Grader(course) as grader:
+        for slow in ("def f(x): return burn(0.22) or", "burn(0.6)\ndef f(x): return"):
+            example = grader.grade("task", f"{burn}{slow} min(x, 1)").checks[0].example
+            assert (example.call, example.actual) == ("f(2)", "1")
