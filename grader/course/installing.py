@@ -24,8 +24,8 @@ class NotInstalled(CourseError):
 def required_modules(files: ExerciseFiles) -> list[str]:
     """The top-level modules that solutions may count on, and those that read the cases' files."""
     modules = [name.partition(".")[0] for name in files.spec.modules]
-    for name in files.document.attachments:
-        modules += ["numpy"] if name.lower().endswith(".npy") else ["numpy", "PIL"]
+    for attachment in files.document.attachments.values():
+        modules += ["numpy", "PIL"] if attachment.is_image else ["numpy"]
     return list(dict.fromkeys(modules))
 
 

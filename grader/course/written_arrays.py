@@ -16,7 +16,6 @@ TAGS = frozenset({"array", "tensor", "image", *DTYPES})
 _FILE_BYTES = 256 * 2**20
 _DEFAULT_DTYPES = {bool: "bool", int: "int64", float: "float64", complex: "complex128"}
 _KEYS = ("data", "file", "dtype", "shape", "mode", "requires_grad")
-_PLAIN_MODES = ("L", "LA", "RGB", "RGBA", "I", "I;16", "F")
 
 
 class Attachment:
@@ -24,6 +23,7 @@ class Attachment:
 
     def __init__(self, folder: Path, name: str) -> None:
         self.name, path = name, (folder / name).resolve()
+        self.is_image = not name.lower().endswith(".npy")
         if not path.is_relative_to(folder.resolve()):
             raise ValueError(f"`{name}` is outside the exercise's folder: move it there")
         if not path.is_file():
@@ -37,25 +37,19 @@ class Attachment:
 
     def elements(self, mode: str | None) -> Any:
         """The NumPy array in a .npy file, or the pixels of an image."""
-        is_npy = self.name.lower().endswith(".npy")
         try:
             import numpy as np
 
-            if is_npy:
+            if not self.is_image:
                 return np.lib.format.read_array(io.BytesIO(self.content), allow_pickle=False)
-            from PIL import Image, ImageOps
+            from grader.course.images import pixels
 
-            with Image.open(io.BytesIO(self.content)) as stored:
-                image = ImageOps.exif_transpose(stored)
-                if not mode and image.mode not in _PLAIN_MODES:  # such as indexes into a palette
-                    colour = "RGBA" if image.has_transparency_data else "RGB"
-                    mode = "L" if image.mode == "1" else colour
-                return np.asarray(image.convert(mode) if mode else image)
+            return pixels(self.content, mode)
         except ImportError:
-            needed = "numpy" if is_npy else "numpy pillow"
+            needed = "numpy pillow" if self.is_image else "numpy"
             raise ValueError(f"to read `{self.name}`, run `pip install {needed}`") from None
         except Exception as error:  # each decoder has errors of its own
-            wanted = "a .npy file of numbers" if is_npy else "an image or a .npy file"
+            wanted = "an image or a .npy file" if self.is_image else "a .npy file of numbers"
             raise ValueError(f"`{self.name}` cannot be read as {wanted}: {error}") from None
 
 
@@ -95,12 +89,18 @@ class WrittenArray:
             raise ValueError(f"`{self.file.name}` holds {elements.dtype}, and not numbers")
         if self.dtype in (None, array.dtype):
             return array
-        if self.dtype == "bfloat16":
-            return _from_lists(self.library, array.tolist(), self.dtype)
-        converted = elements.astype(self.dtype)
-        if converted.dtype.kind in "biu" and (converted != elements).any():
-            raise ValueError(f"the values in `{self.file.name}` do not fit {self.dtype}")
-        result: Array = inert(converted)
+        import numpy as np
+
+        with np.errstate(all="ignore"):
+            if self.dtype == "bfloat16":
+                result = _from_lists(self.library, array.tolist(), self.dtype)
+                converted = np.asarray(result)
+            else:
+                result = inert(converted := elements.astype(self.dtype))
+        may_round = result.kind in (float, complex) and not self.file.is_image
+        if not may_round and not np.array_equal(converted, elements, equal_nan=True):
+            remedy = f"choose a wider `dtype`, or leave it out to get {array.dtype}"
+            raise ValueError(f"the values in `{self.file.name}` do not fit {self.dtype}: {remedy}")
         return result
 
 
