@@ -181,6 +181,9 @@ def test_what_the_code_looked_for_in_vain_is_noticed_later(
         ("datetime.date.today().year", 2),
         ("datetime.datetime.now(datetime.UTC).year", 2),
         ("time.gmtime().tm_year", 2),
+        ("time.strftime('%Y')", 2),
+        ("datetime.datetime.fromtimestamp(x).strftime('%c')", 1),
+        ("isinstance(datetime.datetime.min, datetime.date)", 1),
         ("time.time() // 10**7", 2),
         ("repr(datetime.datetime.strptime('2020', '%Y'))", 1),
     ],
@@ -189,6 +192,15 @@ def test_an_answer_that_depends_on_the_date_is_not_cached(make_course, builds, m
     course = make_course(YAML, f"import datetime, time\ndef f(x): return {moment}", checks=CHECKS)
     assert fingerprint(course) == fingerprint(course)
     assert len(builds) == build_count
+
+
+def test_a_module_that_was_missing_is_noticed_later(make_course, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    reference = "try: from own import K\nexcept ImportError: K = 1\ndef f(x): return K * x"
+    course = make_course(YAML, reference, checks=CHECKS)
+    assert status(course, SAME) == "passed"
+    (tmp_path / "own.py").write_text("K = 2")
+    assert status(course, DOUBLE) == "passed"
 
 
 def test_no_entry_outlives_its_day(make_course, builds, monkeypatch):

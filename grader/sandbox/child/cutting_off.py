@@ -10,7 +10,7 @@ import sys
 import time
 from collections.abc import Callable
 from itertools import takewhile
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 _LATER = datetime.timedelta(days=400, seconds=4000)
@@ -18,7 +18,7 @@ _attempts: set[str] = set()  # code may catch an error, and do otherwise once a 
 
 
 def cut_off() -> None:
-    """From now on no file opens, no variable is set, and it is another day in another zone."""
+    """From now on no file opens, no variable is set, and the clock shows another year."""
     for name in list(takewhile("solution".__ne__, reversed(sys.modules))):  # the rest came earlier
         if _is_authors_own(name, sys.modules[name]):
             del sys.modules[name]  # so importing it again is opening a file
@@ -28,22 +28,20 @@ def cut_off() -> None:
     variables.__getitem__ = _noted(variables.__getitem__)
     for name in ("stat", "lstat", "access"):  # these have no audit event
         setattr(os, name, lambda *_, **__: _refuse_files("os.stat", ()))
-    sys.addaudithook(_refuse_files)
     if sys.platform != "win32":
         import resource
 
         resource.setrlimit(resource.RLIMIT_NOFILE, (0, 0))  # this binds C libraries too
+    sys.addaudithook(_refuse_files)
 
 
 def libraries_used() -> list[str] | None:
     """The installed packages that are loaded, or None if the code has looked for anything else."""
-    libraries = [
-        name
-        for name, module in list(sys.modules.items())
-        if "." not in name and _is_installed(_file(module)) and _own_name(module) == name
-    ]
-    is_unwatched = sys.platform == "win32" and libraries  # there, C code can still open files
-    return None if _attempts or is_unwatched else libraries
+    installed = {name: each for name, each in [*sys.modules.items()] if _is_installed(_file(each))}
+    # Windows cannot keep a library's C code from opening files.
+    if _attempts or any(_file(each).endswith(".pyd") for each in installed.values()):
+        return None
+    return [name for name, each in installed.items() if "." not in name and _own_name(each) == name]
 
 
 def _file(module: ModuleType) -> str:
@@ -73,30 +71,41 @@ def _noted(look_up: Callable[[object, str], str]) -> Callable[[object, str], str
 
 
 def _refuse_files(event: str, _arguments: object) -> None:
-    if event == "open" or event.startswith("os."):
+    if event == "import":  # of a module that was missing, since all the others are loaded
+        _attempts.add(event)
+    elif event == "open" or event.startswith("os."):
         _attempts.add(event)
         raise PermissionError(event)
 
 
+class _StandIn(type):
+    """Makes a subclass of one of datetime's classes pass for that class."""
+
+    def __instancecheck__(cls, value: object) -> bool:
+        return isinstance(value, cls.__mro__[1])
+
+
 def _move_the_clock() -> None:
-    now, in_utc = time.time_ns, time.gmtime
+    real: Any = SimpleNamespace(**vars(time))
 
-    class Later(datetime.datetime):
-        @classmethod
-        def now(cls, tz: datetime.tzinfo | None = None) -> Any:
-            return super().now(tz) + _LATER
+    def now() -> float:
+        return float(real.time() + _LATER.total_seconds())
 
-        @classmethod
-        def utcnow(cls) -> Any:
-            return super().utcnow() + _LATER
+    def or_now(convert: Callable[[float], object]) -> Callable[..., object]:
+        return lambda seconds=None: convert(now() if seconds is None else seconds)
 
-    Later.__name__ = "datetime.datetime"  # for `repr`
-    vars(datetime).update(datetime=Later)
     vars(time).update(
-        time_ns=lambda: now() + int(_LATER.total_seconds()) * 10**9,
-        time=lambda: time.time_ns() / 10**9,
-        gmtime=lambda seconds=None: in_utc(time.time() if seconds is None else seconds),
+        {name: or_now(getattr(time, name)) for name in ("gmtime", "localtime", "ctime")},
+        time=now,
+        time_ns=lambda: int(now() * 10**9),
+        asctime=lambda moment=None: real.asctime(moment or time.localtime()),
+        strftime=lambda form, moment=None: real.strftime(form, moment or time.localtime()),
     )
-    if sys.platform != "win32":
-        os.environ["TZ"] = "FAR-23:59"
-        time.tzset()
+    methods = {
+        "now": classmethod(lambda cls, tz=None: cls.fromtimestamp(now(), tz)),
+        "utcnow": classmethod(lambda cls: cls.now(datetime.UTC).replace(tzinfo=None)),
+    }
+    vars(datetime).update(  # the names are for `repr`, and a subclass's `today` asks `time`
+        date=_StandIn("datetime.date", (datetime.date,), {}),
+        datetime=_StandIn("datetime.datetime", (datetime.datetime,), methods),
+    )
