@@ -120,3 +120,16 @@ def test_practice_compares_the_sides_too(make_course, tmp_path):
     with Grader(tmp_path / "out") as grader:
         checks = [grader.grade("task", giving(each)).checks[0] for each in ("2", "3", "Liar()")]
     assert [each.example and each.example.actual for each in checks] == [None, "3", "<Liar>"]
+
+
+def test_a_helper_in_the_setup_may_hold_the_assertion(make_course):
+    helper = "def check(got, wanted):\n    assert got == wanted"
+    with Grader(make_course(task("check(f(2), 2)", setup=f"x = 1\n{helper}"))) as grader:
+        checks = [grader.grade("task", giving(each)).checks[0] for each in ("2.0", "3", "Liar()")]
+    assert [each.example and each.example.actual for each in checks] == [None, "3", "<Liar>"]
+    assert checks[1].example.call == f"{helper}\ncheck(f(2), 2)"
+
+
+def test_a_reference_that_runs_out_of_memory_in_an_assertion_is_a_fault(make_course):
+    course = make_course(task("assert f(2) == 2\nf(3)"), "def f(x): raise MemoryError")
+    assert "needs more than" in cli("show", "--course", course).stderr

@@ -81,9 +81,15 @@ def test_what_a_public_case_hands_over_is_shown_whole(make_course, setup):
     assert shown.call == f"{setup}\nf(items)"
 
 
-def test_setup_that_cannot_be_shown_safely_gives_no_example_and_no_export(make_course, tmp_path):
-    setup = "import random\nrandom.seed(5)\nhid, pub = [[random.random()] for _ in 'ab']"
-    course = make_course(task(setup, "f(pub)", "f(hid)"), TOTAL)
+@pytest.mark.parametrize(
+    "setup",
+    [
+        "import random\nrandom.seed(5)\nhid, pub = [[random.random()] for _ in 'ab']",
+        "text = 'abc secret'\npub, hid = text.split()",
+    ],
+)
+def test_setup_that_is_not_safe_gives_no_example_and_no_export(make_course, tmp_path, setup):
+    course = make_course(task(setup, "f(pub)", "f(hid)"), "def f(x): return x[0]")
     assert statement.examples(Course(course).load("task")) == []
     with Grader(course) as grader:
         assert grader.grade("task", NOSY).checks[0].example is None
@@ -148,3 +154,29 @@ def test_a_slow_solution_still_gets_an_example(make_course):
         for slow in ("def f(x): return burn(0.22) or", "burn(0.6)\ndef f(x): return"):
             example = grader.grade("task", f"{burn}{slow} min(x, 1)").checks[0].example
             assert (example.call, example.actual) == ("f(2)", "1")
+
+
+@pytest.mark.parametrize(
+    ("setup", "public", "hidden"),
+    [
+        ("d = {'pub': [1]}; d['hid'] = [77201]", "f(d, 'pub')", "f(d, 'hid')"),
+        ("d = {'pub': [1], 'hid': [77201]}", "f(d, 'pub')", "f(d, 'hid')"),
+        ("d = [[1], [77201]]", "f(d, 0)", "f(d, 1)"),
+    ],
+)
+def test_a_shared_table_is_shown_without_a_hidden_cases_entry(make_course, setup, public, hidden):
+    source = "def f(table, key): return table[key]"
+    (shown,) = statement.examples(
+        Course(make_course(task(setup, public, hidden), source)).load("task")
+    )
+    assert (pasted(source, shown.call), "772" in shown.call) == (shown.expected, False)
+
+
+def test_a_shared_object_is_shown_with_all_that_was_put_into_it(make_course):
+    source = (
+        "class f(list):\n    def push(self, x): self.append(x)\n    def top(self): return self[-1]"
+    )
+    setup = "s = f()\ns.push(1)\ns.push(2)"
+    yaml = task(setup, "s.top()", "s.pop(); s.top()")
+    (shown,) = statement.examples(Course(make_course(yaml, source)).load("task"))
+    assert shown.call == f"{setup}\ns.top()"

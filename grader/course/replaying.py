@@ -10,6 +10,7 @@ from grader.course.author_code import loading_seconds
 from grader.course.steps import StepCompiler
 from grader.course.trusted import TrustedFile
 from grader.judge.comparator import compare
+from grader.judge.comparisons import with_expected
 from grader.model.case import Case
 from grader.model.environment import Environment
 from grader.model.limits import MIB, Limits
@@ -59,12 +60,15 @@ class Replayer:
 
 def _confirmed(case: Case, twin: Case, seen: Observation) -> Case | None:
     """What the setup prints is no part of an example's result, and may be less now."""
+    if len(seen.outcomes) != len(case.expected.outcomes):
+        return None
     if twin is not case:
         expected = [*case.expected.outcomes]
         at = case.steps.setup_step
-        if len(seen.outcomes) > at:
-            expected[at] = replace(expected[at], printed=seen.outcomes[at].printed)
-        twin = replace(twin, expected=replace(case.expected, outcomes=expected))
+        expected[at] = replace(expected[at], printed=seen.outcomes[at].printed)
+        twin = replace(
+            with_expected(twin, seen), expected=replace(case.expected, outcomes=expected)
+        )
     return None if compare(twin, seen) else twin
 
 

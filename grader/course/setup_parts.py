@@ -14,15 +14,17 @@ class SetupParts:
     """One setup, which is never changed itself."""
 
     def __init__(self, text: str) -> None:
-        self._text = text
         self.statements = ast.parse(text).body
+        self._written = {each: written_source(text, each) for each in self.statements}
+        self._statement_of = {node: each for each in self.statements for node in ast.walk(each)}
 
     def source(self, changes: Changes) -> str:
         """A statement with no change in it stays as the author wrote it."""
+        changed = {self._statement_of[node] for node in changes}
         return "\n".join(
-            written_source(self._text, each)
-            if changes.keys().isdisjoint(ast.walk(each))
-            else ast.unparse(ast.fix_missing_locations(_changed(each, changes)))
+            ast.unparse(ast.fix_missing_locations(_changed(each, changes)))
+            if each in changed
+            else self._written[each]
             for each in self.statements
             if each not in changes
         )
@@ -32,13 +34,15 @@ def inner_parts(node: ast.AST) -> Iterator[tuple[ast.AST, list[Any]]]:
     """Each child that holds a number or a text, and what might take its place, the least first."""
     items = getattr(node, "elts", node.values if isinstance(node, ast.Dict) else [])
     for child in ast.iter_child_nodes(node):
-        if any(map(_is_data, ast.walk(child))):
+        if child is not getattr(node, "format_spec", None) and data_in(child):
             is_item = isinstance(child, ast.stmt) or child in items
             yield child, [GONE] * is_item + _stand_ins(child, isinstance(node, ast.JoinedStr))
 
 
-def _is_data(node: ast.AST) -> bool:
-    return isinstance(node, ast.Constant) and type(node.value) in (int, float, complex, str, bytes)
+def data_in(part: ast.AST) -> list[object]:
+    """The numbers and texts that are written in it."""
+    values = (node.value for node in ast.walk(part) if isinstance(node, ast.Constant))
+    return [value for value in values if type(value) in (int, float, complex, str, bytes)]
 
 
 def _stand_ins(node: ast.AST, is_in_text: bool) -> list[Any]:

@@ -3,6 +3,7 @@
 import ast
 import marshal
 from collections.abc import Collection, Sequence
+from copy import deepcopy
 from functools import lru_cache, partial
 from types import CodeType
 from typing import NamedTuple
@@ -31,10 +32,23 @@ def _code(node: ast.stmt | list[ast.stmt]) -> CodeType:
     return compile(ast.Module(body, []), "<step>", "exec", dont_inherit=True)
 
 
-def written_source(text: str, node: ast.AST) -> str:
+def _setup_code(setup: list[ast.stmt], kept_inputs: tuple[str, ...]) -> list[CodeType]:
+    """A case's own inputs outlive a setup that binds the same names."""
+    attempts = [ast.parse(_UNLESS_INCOMPLETE).body[0] for _ in setup]
+    for attempt, statement in zip(attempts, setup, strict=True):
+        vars(attempt)["body"] = [statement]
+    kept = f"[{', '.join(kept_inputs)}]"
+    save, restore = ast.parse(f"_kept_ = {kept}\n{kept} = _kept_").body
+    return [_code([save, *attempts, restore])] if attempts else []
+
+
+def written_source(text: str, node: ast.stmt) -> str:
     """As the author wrote it, except that a definition is written anew, with its decorators."""
-    written = None if getattr(node, "decorator_list", ()) else ast.get_source_segment(text, node)
-    return written or ast.unparse(node)
+    if getattr(node, "decorator_list", ()):
+        return ast.unparse(node)
+    # `ast.get_source_segment` takes a millisecond to split a long setup into lines.
+    *lines, last = text.encode().splitlines(keepends=True)[node.lineno - 1 : node.end_lineno]
+    return b"".join([*lines, last[: node.end_col_offset]])[node.col_offset :].decode()
 
 
 class StepCompiler:
@@ -46,19 +60,12 @@ class StepCompiler:
         self._setup = ast.parse(setup).body
         written = "\n".join(written_source(setup, node) for node in self._setup)
         self._setup_text = "" if written == "pass" else written
-        self._reach = lru_cache(None)(partial(SetupReach, statements(self._setup)))
-        self._setup_code = lru_cache(None)(self._compile_setup)
+        described = statements(self._setup)
+        self._asserting = {name for each in described if each.asserts for name in each.binds}
+        self._reach = lru_cache(None)(partial(SetupReach, described))
+        self._setup_code = lru_cache(None)(partial(_setup_code, self._setup))
         self.call = lru_cache(None)(self._call)
         self.run = lru_cache(None)(self._run)
-
-    def _compile_setup(self, kept_inputs: tuple[str, ...]) -> list[CodeType]:
-        """A case's own inputs outlive a setup that binds the same names."""
-        attempts = [ast.parse(_UNLESS_INCOMPLETE).body[0] for _ in self._setup]
-        for attempt, statement in zip(attempts, self._setup, strict=True):
-            vars(attempt)["body"] = [statement]
-        kept = f"[{', '.join(kept_inputs)}]"
-        save, restore = ast.parse(f"_kept_ = {kept}\n{kept} = _kept_").body
-        return [_code([save, *attempts, restore])] if attempts else []
 
     def _call(self, function: str, parameters: tuple[str, ...]) -> Steps:
         variables = tuple(f"_{index}" for index in range(len(parameters)))
@@ -70,16 +77,25 @@ class StepCompiler:
         if not body:
             raise SyntaxError("there are no steps")
         reach, rewriter = self._reach(inputs), ComparisonRewriter(inputs)
-        steps = [_Step(code) for code in self._setup_code(reach.overridden)]
+        steps = []
         for node in body:
             source, (statement, *_same) = written_source(text, node), statements([node])
             code = _code(rewriter.visit(node) if self._records else node)
             steps.append(_Step(code, source, statement.reads, isinstance(node, ast.Expr)))
+        used = reach.names({name for each in steps for name in each.reads})
+        if self._records and (helpers := used & self._asserting):
+            setup = [
+                rewriter.visit(deepcopy(node)) if getattr(node, "name", "") in helpers else node
+                for node in self._setup
+            ]
+            steps[:0] = map(_Step, _setup_code(setup, reach.overridden))
+        else:
+            steps[:0] = map(_Step, self._setup_code(reach.overridden))
         answer = next((each for each in reversed(steps) if each.has_value), steps[-1])
         if rewriter.sites:
             recorded = (each for step in steps for each in (step, _Step(TAKE_RECORDS)))
             steps = [_Step(operands_loader()), *recorded]
-        needs = self._names & reach.names({name for each in steps for name in each.reads})
+        needs = self._names & used
         return Steps(
             sources=tuple(each.source for each in steps),
             compiled=marshal.dumps((inputs, sorted(needs), tuple(each.code for each in steps))),

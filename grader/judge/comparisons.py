@@ -35,7 +35,7 @@ def with_expected(case: Case, expected: Observation) -> Case:
     """The case with the reference's observation, whose records are reduced to precedents."""
     precedents: dict[int, Precedent] = {}
     outcomes = list(expected.outcomes)
-    for step in case.steps.record_steps:
+    for step in (step for step in case.steps.record_steps if step < len(outcomes)):
         for each in _records(case, outcomes[step].value):
             plain, repeats, results = precedents.get(each.number, ((True, True), True, ()))
             precedents[each.number] = Precedent(

@@ -31,14 +31,15 @@ def watch() -> None:
                 print(HELD + " ".join(map(written, own)))
         elif code.co_filename == FILENAME and caller and caller.f_code.co_filename != FILENAME:
             for value in list(frame.f_locals.values()) if room > 0 else ():
-                print(HANDED + (text := written(value)))
-                room -= len(text) + 100
+                if steps > 1 or not _is_own(value):  # the setup would repeat `self` at each call
+                    print(HANDED + (text := written(value)))
+                    room -= len(text) + 100
 
     sys.settrace(on_call)
 
 
 def written(value: Any) -> str:
-    """What a value holds, on one line that owes nothing to addresses."""
+    """What a value holds, with no address in it. An object of the solution's starts with `<`."""
     try:
         return _written(value, {})
     except Exception:
@@ -64,4 +65,8 @@ def _written(value: Any, met: dict[int, object]) -> str:
     except Exception:
         return "<>"
     state[2:4] = [list(items or ()) for items in state[2:4]]
-    return f"<{_written(state, met)}>"
+    return ("<{}>" if _is_own(value) else "({})").format(_written(state, met))
+
+
+def _is_own(value: object) -> bool:
+    return type(value).__module__ == "solution"
