@@ -9,7 +9,7 @@ from grader.course.steps import StepCompiler
 from grader.escaping import one_line, visible
 from grader.feedback.failures import failure_message
 from grader.feedback.findings import traceback_text
-from grader.feedback.rejections import load_problem
+from grader.feedback.rejections import rejection
 from grader.i18n import _
 from grader.model.case import Case, Steps
 from grader.model.exercise import Exercise
@@ -60,9 +60,9 @@ def try_steps(
     with Session(
         sandbox, environment, source, limits=environment.limits.loosened(), hurry=hurry
     ) as session:
-        loading = session.start().last
-        if loading.ending is not Ending.RETURNED:
-            return Tryout(load_problem(exercise, source, loading))
+        loading = session.start()
+        if loading.last.ending is not Ending.RETURNED:
+            return Tryout(rejection(exercise, source, loading))
         outcomes = [each for _case, seen in session.run_public([case]) for each in seen.outcomes]
     shown = ("python solution.py",) if case.steps.is_program else case.steps.sources
     pairs = zip(shown, outcomes, strict=False)

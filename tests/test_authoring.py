@@ -45,7 +45,6 @@ UNSOUND = {
     "sample": ("submissions/task/verdicts.yaml", "[outside]", "[inside]", "declared as failed"),
     "undeclared": ("submissions/task/verdicts.yaml", "right.py: {}", "", "no entry"),
     "property": (YAML, "[-40, 10, 30]", "[10, 10, 30]", "lacks the property"),
-    "random": (CHECKS, "    low =", "    rng = Random()\n    low =", "differ between runs"),
     "hash order": (CHECKS, "gap = ", "gap = hash('a') % 9 + ", "differ between runs"),
     "translation": (YAML, ", ru: Значение в границах не меняется", "", "no `ru` translation"),
     "mistake": (

@@ -353,6 +353,7 @@ def test_a_program_is_all_its_cells(doubles, others):
 def test_a_programs_failing_cell_is_named(doubles):
     check = check_of(doubles("n = input()", "print(2 + n)"), "a")
     assert check.verdict == "error"
+    assert "Line 1 of cell 3 failed" in check.message and "TypeError" in check.message
     problem = doubles("n = int(input())", "print(2 * n").problem
     assert (problem.kind, problem.cell) == ("syntax", 3)
 

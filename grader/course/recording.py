@@ -18,11 +18,13 @@ class RecordedObservation(Struct, array_like=True):
     outcomes: list[tuple[Ending, Any, str, str, tuple[str, ...]]]
     inputs_after: Any
     size: int
+    with_prompts: tuple[str, ...] = ()  # for each outcome
 
     @classmethod
     def of(cls, observation: Observation, case: Case) -> "RecordedObservation":
         """Prints and messages could give the author's code away, so they stay only if compared."""
         comparison, own = case.comparison, _own_steps(case.steps)
+        kept = [each for step, each in enumerate(observation.outcomes) if step not in own]
         outcomes = [
             (
                 each.ending,
@@ -31,10 +33,10 @@ class RecordedObservation(Struct, array_like=True):
                 each.text if comparison.message else each.exception_name,
                 each.classes,
             )
-            for step, each in enumerate(observation.outcomes)
-            if step not in own
+            for each in kept
         ]
-        return cls(outcomes, store(observation.inputs_after), observation.size)
+        with_prompts = tuple(each.with_prompts for each in kept)
+        return cls(outcomes, store(observation.inputs_after), observation.size, with_prompts)
 
     def restored(self, steps: Steps) -> Observation:
         """The observation, as far as comparing needs it."""
@@ -42,6 +44,8 @@ class RecordedObservation(Struct, array_like=True):
             Outcome(ending, restore(value), printed, text, classes)
             for ending, value, printed, text, classes in self.outcomes
         ]
+        for outcome, text in zip(outcomes, self.with_prompts, strict=False):
+            outcome.with_prompts = text
         for step in _own_steps(steps):
             if step < len(outcomes) or outcomes[-1].ending not in FATAL:
                 outcomes.insert(step, Outcome(Ending.RETURNED))

@@ -8,6 +8,7 @@ from grader.escaping import one_line, visible
 from grader.feedback import changes
 from grader.feedback.answers import ANSWER_LENGTH, wrong_answer
 from grader.feedback.answers import Cause as Cause
+from grader.feedback.cells import cell_notes
 from grader.feedback.comparisons import wrong_comparison
 from grader.feedback.examples import (
     case_source,
@@ -90,6 +91,7 @@ def describe(
     if outcome.line and cause is Cause.TIMEOUT:
         stopped = _("The call was stopped on line {line}.")
         message += " " + stopped.format(line=line_in(source, outcome.line))
+    message = "\n".join([message, *cell_notes(exercise, source, observation)])
     example = Example(
         call=case_source(case, step),
         expected=expected,

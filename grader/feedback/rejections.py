@@ -21,14 +21,13 @@ from grader.submission.source import problem_at
 def rejection(exercise: Exercise, source: str, loading: Observation) -> Problem:
     """The reason why a file is rejected. In a notebook, a vital cell's failure comes first."""
     vital = next((each for each in loading.cell_faults if each.is_vital), None)
-    problem = load_problem(exercise, source, vital.outcome if vital else loading.last)
+    problem = _problem(exercise, source, vital.outcome if vital else loading.last)
     others = replace(loading, cell_faults=tuple(f for f in loading.cell_faults if f is not vital))
     notes = cell_notes(exercise, source, others)
     return replace(problem, message="\n".join([problem.message, *notes]))
 
 
-def load_problem(exercise: Exercise, source: str, outcome: Outcome) -> Problem:
-    """The problem behind one failure of top-level code."""
+def _problem(exercise: Exercise, source: str, outcome: Outcome) -> Problem:
     ending, line = outcome.ending, outcome.line
     kind = "timeout" if ending in TIMEOUTS else ending.value
     if ending is Ending.SYNTAX:

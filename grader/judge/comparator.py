@@ -99,6 +99,8 @@ def _compare_step(
             return Mismatch(Aspect.MESSAGE, step, found)
     elif wanted.ending is not Ending.RETURNED:
         return Mismatch(Aspect.NO_EXCEPTION, step)
+    elif case.steps.is_program and _looks_the_same(wanted, got):
+        return None
     elif judged:
         if not _is_accepted(case, wanted, got):
             return Mismatch(Aspect.JUDGED, step)
@@ -108,9 +110,16 @@ def _compare_step(
         return Mismatch(Aspect.VALUE, step, inside)
     if comparison.printed:
         texts = tidy_output(wanted.printed), tidy_output(got.printed)
-        if texts[0] != texts[1]:
+        if texts[0] != texts[1] and not _looks_the_same(wanted, got):
             return Mismatch(Aspect.PRINTED, step, Difference((), *texts))
     return None
+
+
+def _looks_the_same(wanted: Outcome, got: Outcome) -> bool:
+    """Whether a terminal shows one text for both, though one prints what the other prompts."""
+    if not (wanted.with_prompts or got.with_prompts):
+        return False
+    return len({tidy_output(each.with_prompts or each.printed) for each in (wanted, got)}) == 1
 
 
 def _is_accepted(case: Case, wanted: Outcome, got: Outcome) -> bool:
