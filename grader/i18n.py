@@ -3,6 +3,7 @@
 import gettext
 import io
 import os
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -34,9 +35,14 @@ def current_language() -> str:
 
 
 def locale_language() -> str:
-    """The user's language, from the variables that gettext reads, in its order."""
+    """The user's language, from the variables that gettext reads, in its order, or from Windows."""
     variables = ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
     setting = next(filter(None, map(os.environ.get, variables)), "")
+    if not setting and sys.platform == "win32":
+        import ctypes
+        from locale import windows_locale
+
+        setting = windows_locale.get(ctypes.windll.kernel32.GetUserDefaultUILanguage(), "")
     return next((each[:2] for each in setting.split(":") if each[:2] in LANGUAGES), "en")
 
 

@@ -54,7 +54,7 @@ def test_stopping_the_grader_ends_its_children(tmp_path, isolation, sent, status
 
         def all_waiting():
             found = descendants(grader.pid)
-            enough = len(found) == (3 if isolation == "kernel" else 1)
+            enough = len(found) == (3 if isolation == "kernel" else 2)
             return enough and {state(pid) for pid in found} == {"S"} and found
 
         children = eventually(all_waiting)

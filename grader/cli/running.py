@@ -16,10 +16,7 @@ from grader.i18n import _
 
 def run(argv: Sequence[str] | None) -> int:
     """Runs one command, and returns its exit status."""
-    codecs.register_error("plain_signs", plain_signs)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="plain_signs")
+    _prepare_streams()
     with i18n.language(requested_language(argv)):
         options = build_parser().parse_args(argv)
         module, function = options.handler.split(":")
@@ -41,3 +38,18 @@ def run(argv: Sequence[str] | None) -> int:
             print(f"grader: {visible(message.format(error=repr(error)))}", file=sys.stderr)
             return 3
     return status
+
+
+def _prepare_streams() -> None:
+    codecs.register_error("plain_signs", plain_signs)
+    # Windows gives a pipe or a file the system's code page, which may have no Russian letters.
+    is_code_page = sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8" if is_code_page else None, errors="plain_signs")
+    if is_code_page and isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")
+    if sys.platform == "win32":
+        import colorama
+
+        colorama.just_fix_windows_console()  # or an older console prints the codes of colours

@@ -3,6 +3,7 @@
 import os
 import platform
 import shlex
+import subprocess
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -90,7 +91,7 @@ def start(options: Namespace) -> int:
     exercise = Course(options.course).load(options.id or options.exercise)
     path = Path(options.output or f"{exercise.id}.py")
     if is_notebook_name(path.name):  # its kernel starts in the notebook's folder
-        course = options.course and os.path.relpath(options.course, path.parent)
+        course = options.course and _way_to(options.course, path.parent)
         text = starter_notebook(exercise, course)
     else:
         text = statement.starter(exercise)
@@ -107,5 +108,13 @@ def start(options: Namespace) -> int:
     command += ["--course", options.course] if options.course else []
     command += ["--lang", options.lang] if options.lang else []
     message = _("Wrote {name}.\nEdit it, and have it checked after every save:")
-    print(visible(f"{message.format(name=path)}\n\n    {shlex.join(command)}"))
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    print(visible(f"{message.format(name=path)}\n\n    {join(command)}"))
     return 0
+
+
+def _way_to(course: str, folder: Path) -> str:
+    try:
+        return Path(os.path.relpath(course, folder)).as_posix()
+    except ValueError:  # they are on different drives
+        return Path(course).resolve().as_posix()

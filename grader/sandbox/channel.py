@@ -1,13 +1,10 @@
 """Talks to one child without ever blocking on it, and watches what it uses meanwhile."""
 
 import contextlib
-import mmap
 import os
 import re
 import selectors
-import signal
 import socket
-import sys
 import time
 from collections.abc import Iterable
 
@@ -37,8 +34,7 @@ class Channel:
 
     def __init__(self, child: Child, hurry: Hurry | None) -> None:
         self._child: Child | None = child
-        self._pid = child.pid
-        self._status = child.status
+        self._pid, self._status, self._gauge = child.pid, child.status, child.gauge
         self._hurry = hurry
         self._spent: float | None = None
         self._socket = child.channel
@@ -70,7 +66,8 @@ class Channel:
 
     def allow(self, cpu_seconds: float, idle_seconds: float) -> None:
         """Sets how long the child may compute and sleep from now on."""
-        self._cpu_allowed, self._cpu_deadline = cpu_seconds, None  # the clock is read only to wait
+        self._cpu_allowed = cpu_seconds + self._gauge.clock_step
+        self._cpu_deadline = None  # the clock is read only to wait
         self._idle_deadline = self.idle_seconds + idle_seconds
 
     def take_matching(
@@ -101,7 +98,7 @@ class Channel:
 
     def give_way(self) -> None:
         """Lowers the child's priority, which changes no limit: those count only its own time."""
-        if sys.platform != "win32":
+        if self._status is not None:  # without it, a child that others starve would seem asleep
             with contextlib.suppress(OSError):
                 os.setpriority(os.PRIO_PROCESS, self._pid, _LOW_PRIORITY)
 
@@ -150,7 +147,7 @@ class Channel:
         if not ready:
             self._next_look = time.monotonic() + _TICK
             # Waiting for a busy machine is not sleeping, so load cannot cause a timeout.
-            self.idle_seconds += 0 if self._is_runnable() else _TICK
+            self.idle_seconds += 0 if self._gauge.is_runnable() else _TICK
             return
         if ready[0][1] & selectors.EVENT_WRITE:
             self._send_more()
@@ -177,36 +174,21 @@ class Channel:
         """The child's CPU time by the kernel's count, less what it used while nobody watched.
 
         A child runs on while the grader is suspended. It would have been stopped at its limit, so
-        that time is not held against it. Only Linux tells one process another's CPU time.
+        that time is not held against it.
         """
-        if sys.platform == "linux":
-            with contextlib.suppress(OSError):
-                clock = time.clock_gettime((~self._pid << 3) | 2)  # clock_getcpuclockid(3)
-                gap, self._clock = clock - self._clock, clock
-                self.cpu_seen += gap if gap <= _LONGEST_GAP else _TICK
+        if (clock := self._gauge.cpu_clock()) is not None:
+            gap, self._clock = clock - self._clock, clock
+            self.cpu_seen += gap if gap <= _LONGEST_GAP else _TICK
         return self.cpu_seen
-
-    def _status_field(self, number: int) -> bytes:
-        """A field of /proc/PID/stat by its number in proc(5), or nothing if there is none."""
-        with contextlib.suppress(OSError, IndexError):
-            if self._status is not None:
-                return os.pread(self._status, 1024, 0).rpartition(b") ")[2].split()[number - 3]
-        return b""
-
-    def _is_runnable(self) -> bool:
-        # A child that the host has suspended is not sleeping either.
-        return self._status_field(3) in (b"R", b"D", b"T", b"t")
 
     def resident_bytes(self) -> int:
         """The memory that the child has really touched."""
-        return int(self._status_field(24) or 0) * mmap.PAGESIZE
+        return self._gauge.resident_bytes()
 
     def ask_for_stack(self) -> None:
         """Has the child write its stack, and then look for the loop that it is in."""
-        if self._child and sys.platform != "win32":
-            with contextlib.suppress(OSError):
-                os.kill(self._pid, signal.SIGUSR1)
-                os.kill(self._pid, signal.SIGUSR2)
+        if self._child:
+            self._gauge.ask_for_stack()
 
     def close(self) -> None:
         """Ends the child."""

@@ -9,6 +9,7 @@ import sys
 import threading
 
 from grader.errors import SandboxError
+from grader.sandbox.gauges import LinuxGauge
 from grader.sandbox.process import (
     START_SECONDS,
     Ceilings,
@@ -96,7 +97,10 @@ class _Server:
                 self._end(pid)
                 raise SandboxError("this process has too many open files")
             on_failure.pop_all()
-        return Child(channel, pid, status, lambda: self._end(pid), lambda: self._exit_status(pid))
+        gauge = LinuxGauge(pid, status)
+        return Child(
+            channel, pid, status, gauge, lambda: self._end(pid), lambda: self._exit_status(pid)
+        )
 
     def _end(self, pid: int) -> None:
         with self._lock, contextlib.suppress(OSError):  # its children died with it

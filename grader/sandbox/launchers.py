@@ -34,11 +34,12 @@ class Sandbox:
         self._lock = threading.Lock()
         self._launchers: dict[Profile, _Launcher] = {}  # the most recently used last
         self._loans: Counter[Profile] = Counter()
-        self._closed = False
+        self._closed = self._is_prepared = False
         _sandboxes.add(self)
 
     def prepare(self, environment: Environment) -> None:
         """Starts what a child for this environment needs, and does not wait for it."""
+        self._is_prepared = True
         with self._borrowed(environment) as launcher:
             launcher.prepare(_ceilings(environment))
 
@@ -46,6 +47,8 @@ class Sandbox:
         """A new child. A trusted one runs a course's own code, and is not confined."""
         with ExitStack() as stack:
             launcher = stack.enter_context(self._borrowed(environment))
+            if self._is_prepared and self._kind is SpawnLauncher:  # whatever the modules are
+                launcher.prepare(_ceilings(environment))
             child = launcher.launch(_ceilings(environment), trusted)
             loan = stack.pop_all()
 
