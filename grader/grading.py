@@ -14,6 +14,7 @@ from grader.model.observation import Ending, Observation
 from grader.report import CheckResult, Example, Problem
 from grader.sandbox.batch import Batch
 from grader.sandbox.hurry import Hurry
+from grader.sandbox.keeping import keeping_children
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session, Unconfirmed
 from grader.submission.source import read_source
@@ -112,14 +113,17 @@ def _grade_in(
         limits = limits._replace(total_seconds=seconds, wall_seconds=limits.wall_seconds / 10)
         if session.always_loops:
             limits = limits._replace(reserve_seconds=0)
-        with Session(
-            sandbox,
-            session.environment,
-            source,
-            limits=limits,
-            hurry=hurry,
-            has_timed_out="timeout" in card.verdicts().values(),
-        ) as session:
+        with (
+            Session(
+                sandbox,
+                session.environment,
+                source,
+                limits=limits,
+                hurry=hurry,
+                has_timed_out="timeout" in card.verdicts().values(),
+            ) as session,
+            keeping_children(),
+        ):
             findings = Explainer(exercise, source, session, card, findings).explain()
         findings |= of_missing_names(exercise, loading.last.value)
     for rule in exercise.rules:

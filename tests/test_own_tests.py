@@ -120,11 +120,17 @@ def test_prints_outlive_a_call_that_is_stopped(quick_grader, fault):
 
 @pytest.mark.parametrize(
     "step",
-    ["a.append(1)", "a.append(str(len(a)) * 9)", "a.append(len(a) + 0.5)"],
+    [
+        "a.append(1)",
+        "a.append(str(len(a)) * 9)",
+        "a.append(len(a) + 0.5)",
+        "a = [a]",
+        "a = a, str(id(a))",
+    ],
 )
 def test_a_loop_that_fills_the_memory_is_shown_with_its_line(make_course, step):
     checks = "checks: [{id: a, cases: [{args: [1], public: true}]}]"
-    course = make_course(f"function: f\nlimits: {{memory_mib: 16, call_seconds: 9}}\n{checks}")
+    course = make_course(f"function: f\nlimits: {{memory_mib: 64, call_seconds: 9}}\n{checks}")
     with Grader(course) as grader:
         check = check_of(grader.grade("task", f"def f(x):\n    a = []\n    while 1: {step}"), "a")
     assert (check.verdict, check.example.line) == ("memory", 3)

@@ -43,13 +43,13 @@ class Generators:
         """What each call returns."""
         if not calls:
             return []
-        return self._values(calls, self._file(calls).observe(self._cases(calls, seed)))
+        return self._values(calls, self._file().observe(self._cases(calls, seed)))
 
     def draw_twice(self, calls: Sequence[Call], seed: str) -> tuple[list[Any], Repetition]:
         """The same, and what else they depend on. A generator that cannot repeat is refused."""
         if not calls:
             return [], Repetition(agrees=True, libraries=[])
-        file, cases = self._file(calls), self._cases(calls, seed)
+        file, cases = self._file(), self._cases(calls, seed)
         first, second, libraries = file.observe_twice(cases)
         values, pickles = self._values(calls, first), _results(first)
         agrees = pickles == _results(second)
@@ -67,11 +67,11 @@ class Generators:
         line = getattr(code, "co_firstlineno", None)
         return CourseError.at(self._files.checks_path, line, f"{call}: {cause}")
 
-    def _file(self, calls: Sequence[Call]) -> TrustedFile:
+    def _file(self) -> TrustedFile:
         files, path = self._files, self._files.checks_path
         room = _ROOM * files.environment.limits.memory_mib
         environment = files.environment._replace(
-            names=tuple({str(call.check.generator): None for call in calls}),
+            names=tuple({each.generator: None for each in files.spec.checks if each.generator}),
             functions=(),
             given="",
             limits=files.environment.limits._replace(memory_mib=room, answer_mib=room),
@@ -94,7 +94,7 @@ class Generators:
         outcome = observation.last
         print(outcome.printed, end="", file=sys.stderr)
         if outcome.ending is not Ending.RETURNED:
-            file = self._file([call])
+            file = self._file()
             raise CourseError.at(file.path, outcome.line, file.describe(str(call), outcome))
         if type(pickled := outcome.value) is str:
             raise self.fault(call, pickled)

@@ -8,8 +8,8 @@ work on large arrays, holds them to the memory limit too.
 import marshal
 import os
 import pickle
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import lru_cache
 from importlib.util import decode_source
@@ -25,6 +25,7 @@ from grader.model.exercise import Mistake, Predictions
 from grader.model.limits import MIB
 from grader.model.observation import TIMEOUTS, Ending, Observation, Outcome
 from grader.sandbox.child import cutting_off
+from grader.sandbox.keeping import kept_sessions
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.messages import Trust
 from grader.sandbox.session import Session
@@ -53,7 +54,7 @@ def _call_steps(first: str) -> Steps:
 
 
 class TrustedFile:
-    """One Python file of a course, which runs in a new child each time that it is asked."""
+    """One Python file of a course, which is loaded afresh each time that it is asked."""
 
     def __init__(
         self, sandbox: Sandbox, environment: Environment, path: Path, content: bytes, base: str = ""
@@ -70,8 +71,16 @@ class TrustedFile:
         """In order, up to the first case that ends the child."""
         if not (listed := list(cases)):
             return []
-        with self._loaded() as session:
-            return self._run(session, listed, reload_every)
+        kept, key = kept_sessions(), (self.path, self._environment)
+        earlier = kept.pop(key, None) if kept else None
+        with ExitStack() as stack:
+            session = stack.enter_context(earlier or self._loaded())
+            every = reload_every or (len(listed) if earlier else 0)
+            observations = self._run(session, listed, every)
+            if kept is not None and not observations[-1].is_fatal:
+                kept[key] = session
+                stack.pop_all()
+            return observations
 
     def observe_twice(
         self, cases: Sequence[Case]
@@ -90,21 +99,22 @@ class TrustedFile:
             (used,) = self._run(session, [calling(cutting_off.libraries_used)])
             return first, second, used.last.value
 
-    @contextmanager
-    def _loaded(self) -> Iterator[Session]:
+    def _loaded(self) -> Session:
         limits = self._environment.limits
         seconds = loading_seconds(limits)
         patient = limits._replace(
             call_seconds=seconds, total_seconds=seconds + _TOTAL_SECONDS, wall_seconds=seconds
         )
         trust = Trust(str(self.path), self._base, str(_current_folder()), dict(os.environ))
-        with Session(
+        session = Session(
             self.sandbox, self._environment, self.source, limits=patient, trusted=trust
-        ) as session:
-            loading = session.start().last
+        )
+        with ExitStack() as on_failure:
+            loading = on_failure.enter_context(session).start().last
             if loading.ending is not Ending.RETURNED:
                 raise CourseError.at(self.path, loading.line, self.describe("the file", loading))
-            yield session
+            on_failure.pop_all()
+        return session
 
     def _run(
         self, session: Session, cases: Sequence[Case], reload_every: int = 0

@@ -4,7 +4,9 @@ import contextlib
 import os
 import re
 import selectors
+import signal
 import socket
+import sys
 import time
 from collections.abc import Iterable
 
@@ -47,6 +49,7 @@ class Channel:
         self._cpu_allowed = self._idle_deadline = 0.0
         self._next_look = time.monotonic() + _TICK
         self._clock = self.cpu_seen = self.idle_seconds = 0.0
+        self._resident = 0
 
     def send(self, data: bytes) -> None:
         """Sends what fits now, and the rest while replies are awaited."""
@@ -148,12 +151,21 @@ class Channel:
             self._next_look = time.monotonic() + _TICK
             # Waiting for a busy machine is not sleeping, so load cannot cause a timeout.
             self.idle_seconds += 0 if self._gauge.is_runnable() else _TICK
+            self._have_growth_placed()
             return
         if ready[0][1] & selectors.EVENT_WRITE:
             self._send_more()
         if ready[0][1] & selectors.EVENT_READ and not self._receive():
             self._raise_death()
         self.cpu_seconds()
+
+    def _have_growth_placed(self) -> None:
+        """A growing child notes its line, since full memory may leave no room for a traceback."""
+        if sys.platform == "linux":
+            before, self._resident = self._resident, self.resident_bytes()
+            if self._resident > before:
+                with contextlib.suppress(OSError):
+                    os.kill(self._pid, signal.SIGURG)
 
     def _receive(self) -> bool:
         try:

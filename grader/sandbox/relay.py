@@ -10,7 +10,7 @@ import time
 from grader.model.observation import Ending
 from grader.sandbox import messages
 from grader.sandbox.gauges import Gauge
-from grader.sandbox.replies import _STACK_LINE, SHORT_WAIT
+from grader.sandbox.replies import SHORT_WAIT, STACK_LINE
 
 _LOOK_SECONDS = 0.01
 
@@ -65,7 +65,7 @@ class Relay:
                 else:
                     self._last_stack += data
             if self._last_stack is not None:
-                lines = [*map(int, _STACK_LINE.findall(self._last_stack)[:1])]
+                lines = [*map(int, STACK_LINE.findall(self._last_stack)[:1])]
                 self._far_end.sendall(
                     messages.dump(messages.Raised(0.0, Ending.MEMORY.value, "", [], lines))
                 )

@@ -15,7 +15,7 @@ SHORT_WAIT = 0.1
 _MOST_LINES = 8
 _MOST_NOTICES = 7
 _MOST_RECORDS, _RECORD_BYTES = 1000, 12_000
-_STACK_LINE = re.compile(rb'File "solution\.py", line (\d{1,7}) in')
+STACK_LINE = re.compile(rb'File "solution\.py", line (\d{1,7}) in')
 _ENDINGS = {each.value: each for each in Ending}
 _TOLD_BY_A_STEP = {
     each.value: each
@@ -135,7 +135,7 @@ class Listener:
                     case messages.Stuck(chain):
                         return _known(chain)
                     case None:
-                        lines[:0] = map(int, _STACK_LINE.findall(line)[:1])
+                        lines[:0] = map(int, STACK_LINE.findall(line)[:1])
                     case _:
                         break
         return _known(lines)

@@ -26,7 +26,7 @@ _MOST_SPARES = min(os.cpu_count() or 1, 4)
 class SpawnLauncher:
     """The portable level: a new interpreter for each child, limited but not confined.
 
-    Explaining a wrong answer takes a dozen children, and their starts are most of its time. So the
+    Explaining a wrong answer takes several children, and their starts are most of its time. So the
     more children have been asked for, the more are started in advance, side by side.
     """
 

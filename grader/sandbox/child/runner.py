@@ -57,7 +57,7 @@ class Runner:
         self._streams = Streams(lambda data: self._reply(messages.Printed(data)))
         self._builtins = namespace.make_builtins(modules, self._streams)
         self._reply_fd = -1
-        self._records_left = 0
+        self._records_left = self._growing_line = 0
         self._broken: Raised | None = None  # why the last patch did not load
         self._tree: ast.Module | None = None
         self.after_loading: Callable[[], None] = lambda: None
@@ -68,7 +68,8 @@ class Runner:
         self._streams.install()
         faulthandler.enable(reply_fd, all_threads=False)
         if sys.platform != "win32":
-            signal.signal(signal.SIGUSR2, self._before_stop)
+            signal.signal(signal.SIGUSR2, self.before_stop)
+            signal.signal(signal.SIGURG, self._note_line)
             faulthandler.register(signal.SIGUSR1, reply_fd, all_threads=False)
         sys.setrecursionlimit(sys.getrecursionlimit() + _OWN_FRAMES)
 
@@ -92,7 +93,7 @@ class Runner:
             try:
                 self._send(_OUT_OF_MEMORY % failures.own_lines(error)[-1])
             except (MemoryError, IndexError):
-                self._send(_OUT_OF_MEMORY % 0)
+                self._send(_OUT_OF_MEMORY % self._growing_line)
         finally:
             os._exit(0)
 
@@ -233,7 +234,14 @@ class Runner:
         seconds = thread_time() - self._started
         return failures.of_running(error, seconds, self._solution.classes_of(error))
 
-    def _before_stop(self, _signal: int, frame: FrameType | None) -> None:
+    def _note_line(self, _signal: int, frame: FrameType | None) -> None:
+        """Runs on the grader's SIGURG, which it sends while the memory in use grows."""
+        while frame and frame.f_code.co_filename != FILENAME:
+            frame = frame.f_back
+        if frame and frame.f_lineno:
+            self._growing_line = frame.f_lineno
+
+    def before_stop(self, _signal: int, frame: FrameType | None) -> None:
         """Runs on the grader's SIGUSR2, unless the step is stuck inside C code."""
         self._streams.flush()
         if frame:

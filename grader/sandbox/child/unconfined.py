@@ -42,7 +42,7 @@ def serve(modules: tuple[str, ...], parent: int) -> NoReturn:
     gc.enable()
     threads: list[int] = []
     if sys.platform == "win32":
-        threads = windows.stand_in_for_signals(reply_fd, runner._before_stop)
+        threads = windows.stand_in_for_signals(reply_fd, runner.before_stop)
     os.write(reply_fd, json.dumps(["loaded", threads]).encode() + b"\n")
     if not (order := requests.readline()):
         os._exit(0)
