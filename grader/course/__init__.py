@@ -142,7 +142,7 @@ class Course:
         self, exercise_id: str | None, seed: str = DEFAULT_SEED, sandbox: Sandbox | None = None
     ) -> Assignment:
         """Reads an exercise or a homework. With no sandbox, a reference gets an interpreter."""
-        used = sandbox or Sandbox("process")
+        used = sandbox or Sandbox("process", works_ahead=False)
         return self.assemble(exercise_id, lambda each: self.load_cached(each, seed, used))
 
     def assemble(self, assignment_id: str | None, load: Callable[[str], Exercise]) -> Assignment:
@@ -160,7 +160,9 @@ class Course:
 
         if is_practice(self.root):
             return load_practice(self.files(exercise_id))
-        return Builder(self.files(exercise_id), sandbox or Sandbox("process")).build(seed)
+        return Builder(
+            self.files(exercise_id), sandbox or Sandbox("process", works_ahead=False)
+        ).build(seed)
 
     def load_cached(self, exercise_id: str, seed: str, sandbox: Sandbox) -> Exercise:
         """Like `load_exercise`, but what an earlier start has built is not built again."""

@@ -28,7 +28,14 @@ def _ceilings(environment: Environment) -> Ceilings:
 class Sandbox:
     """Where children come from. It is safe across threads, and starts afresh after a fork."""
 
-    def __init__(self, isolation: Literal["kernel", "process"], hash_seed: str = "0") -> None:
+    def __init__(
+        self,
+        isolation: Literal["kernel", "process"],
+        hash_seed: str = "0",
+        works_ahead: bool = True,
+    ) -> None:
+        """One that nobody will close must not work ahead, or its spare processes would stay."""
+        self._works_ahead = works_ahead
         self._kind = ForkLauncher if isolation == "kernel" else SpawnLauncher
         self._hash_seed = hash_seed
         self._lock = threading.Lock()
@@ -40,8 +47,9 @@ class Sandbox:
     def prepare(self, environment: Environment) -> None:
         """Starts what a child for this environment needs, and does not wait for it."""
         self._is_prepared = True
-        with self._borrowed(environment) as launcher:
-            launcher.prepare(_ceilings(environment))
+        if self._works_ahead:
+            with self._borrowed(environment) as launcher:
+                launcher.prepare(_ceilings(environment))
 
     def launch(self, environment: Environment, trusted: bool = False) -> Child:
         """A new child. A trusted one runs a course's own code, and is not confined."""
