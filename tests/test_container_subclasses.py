@@ -114,3 +114,20 @@ def test_a_reference_and_a_solution_may_each_return_a_subclass(make_course):
         report = grader.grade("task", COUNTER.replace("Counter(text)", "Counter(text[1:])"))
     example = check_of(report, "counts").example
     assert (example.expected, example.actual) == ("{'a': 2, 'b': 1}", "{'a': 1, 'b': 1}")
+
+
+IN_PLACE = """
+function: f
+checks:
+  - {id: unchanged, rule: inputs_unchanged}
+  - {id: a, %s cases: [{args: [[{a: 1}]], public: true}]}
+"""
+
+
+@pytest.mark.parametrize(
+    ("keys", "verdicts"), [("", {"unchanged": "failed"}), ("compare: arguments,", {})]
+)
+def test_a_subclass_changes_an_input_but_may_be_left_there_as_a_result(make_course, keys, verdicts):
+    source = "import collections\ndef f(x): x[0] = collections.defaultdict(int, x[0])"
+    with Grader(make_course(IN_PLACE % keys, "def f(x): pass")) as grader:
+        assert unpassed(grader.grade("task", source)) == verdicts

@@ -72,4 +72,5 @@ def _request(case: Case, reload: bool, with_text: bool) -> Request:
         steps=case.steps.compiled,
         stdin=None if case.stdin is None else case.stdin.encode(errors="replace"),
         experiment=tuple(case.experiment) if case.experiment else None,
+        exact_inputs=not case.comparison.arguments,
     )

@@ -48,6 +48,7 @@ class Request(NamedTuple):
     steps: bytes
     stdin: bytes | None = None
     experiment: tuple[Any, ...] | None = None  # the fields of an `Experiment`
+    exact_inputs: bool = True  # a subclass that takes a container's place in them is a change
     sizes: tuple[int, ...] = ()  # of each case's pickled values, which follow the request
 
     def header(self) -> bytes:

@@ -133,7 +133,7 @@ class Runner:
             code, self._tree = compile_submission(source, environment)
             graded = self._tree or ast.Module([], [])
         faults = source_faults(graded, environment)
-        return code, [each for each in faults if each[1:] != ("recursion", 0)]
+        return code, faults
 
     def _load(self, patch: str = "") -> Raised | None:
         self._started, self._streams.room = thread_time(), 0
@@ -205,7 +205,7 @@ class Runner:
                 reply = messages.returned(seconds, encode(value, request.answer_bytes, self._depth))
             del value
             if not left:
-                self._report_changes(values, pickled, request.answer_bytes)
+                self._report_changes(values, pickled, request)
             self._send(reply)
             del reply  # it may be as large as the step's arrays
 
@@ -215,7 +215,7 @@ class Runner:
         self._records_left -= 1
         self._reply(messages.Visited(record))
 
-    def _report_changes(self, values: object, pickled: bytes, answer_bytes: int) -> None:
+    def _report_changes(self, values: object, pickled: bytes, request: Request) -> None:
         """Equal pickles prove that nothing changed. Otherwise the grader compares the values."""
         if len(pickled) > _QUICK_TO_PICKLE:
             self._send(_PACKING)
@@ -225,8 +225,8 @@ class Runner:
         except Exception:
             pass  # something that cannot be pickled was put into them
         self._send(_PACKING)
-        room = answer_bytes + 8 * len(pickled)
-        self._reply(messages.Changed(encode(values, room, self._depth + 1)))
+        room = request.answer_bytes + 8 * len(pickled)
+        self._reply(messages.Changed(encode(values, room, self._depth + 1, request.exact_inputs)))
 
     def _failure(self, error: BaseException) -> Raised:
         if isinstance(error, MemoryError):
