@@ -10,7 +10,7 @@ import pytest
 from grader import Grader
 from grader.values.comparing import difference
 from grader.values.encoding import Foreign, decode, encode
-from tests.helpers import check_of, unpassed
+from tests.helpers import check_of, cli, unpassed
 
 Pair = namedtuple("Pair", "a b")
 
@@ -131,3 +131,22 @@ def test_a_subclass_changes_an_input_but_may_be_left_there_as_a_result(make_cour
     source = "import collections\ndef f(x): x[0] = collections.defaultdict(int, x[0])"
     with Grader(make_course(IN_PLACE % keys, "def f(x): pass")) as grader:
         assert unpassed(grader.grade("task", source)) == verdicts
+
+
+ANNOTATED = """
+from collections import Counter
+from typing import NamedTuple
+
+class Found(NamedTuple):
+    counts: Counter[str]
+    span: tuple[int, int]
+
+def f(text: str) -> list[Found] | None:
+    return [Found(Counter(text), (0, len(text)))]
+"""
+
+
+def test_a_reference_may_be_annotated_with_subclasses(make_course):
+    yaml = "{function: f, checks: [{id: a, cases: [{args: [aa], expect: [[{a: 2}, [0, 2]]]}]}]}"
+    done = cli("verify", "--course", make_course(yaml, ANNOTATED))
+    assert done.returncode == 0, done.stdout + done.stderr

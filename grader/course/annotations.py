@@ -6,7 +6,7 @@ import re
 import sys
 import types
 import typing
-from collections import abc
+from collections import Counter, abc
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -14,6 +14,7 @@ from typing import Any
 from grader.course.written_arrays import WrittenArray, scalar_of
 from grader.values.arrays import DTYPES, SCALAR_KINDS, Array, Scalar
 from grader.values.comparing import difference
+from grader.values.encoding import CONTAINERS
 from grader.values.live_arrays import inert, look_at
 from grader.values.printing import show
 
@@ -178,6 +179,25 @@ def _one_of(value: Any, annotation: Any, options: tuple[Any, ...]) -> Any:
     raise _misfit(value, annotation)
 
 
+def _as_received(annotation: Any, outer: tuple[type, ...] = ()) -> Any:
+    """An answer's annotation, with each subclass of a container replaced by that container."""
+    origin: Any = typing.get_origin(annotation) or annotation
+    inner = typing.get_args(annotation)
+    if origin in (typing.Union, types.UnionType):
+        return typing.Union[tuple(_as_received(each, outer) for each in inner)]  # noqa: UP007
+    if not isinstance(origin, type) or typing.is_typeddict(origin):
+        return annotation
+    base = next((each for each in CONTAINERS if issubclass(origin, each)), origin)
+    if origin is Counter and inner:
+        inner = (*inner, Any)
+    elif base is tuple and hasattr(origin, "_fields") and origin not in outer:
+        hints, outer = inspect.get_annotations(origin), (*outer, origin)
+        inner = tuple(hints.get(field, Any) for field in origin._fields)
+    if inner and (base in CONTAINERS or base.__module__ == abc.__name__):
+        return types.GenericAlias(base, tuple(_as_received(each, outer) for each in inner))
+    return annotation if base is origin else base
+
+
 def _misfit(value: Any, annotation: Any) -> Misfit:
     wanted = inspect.formatannotation(annotation)
     return Misfit(f"{show(value, 60)} does not fit the annotation {wanted}")
@@ -252,4 +272,4 @@ class Signature:
 
     def answer(self, value: Any) -> Any:
         """The value in the annotated return type."""
-        return shape(value, self._hints.get("return", Any))
+        return shape(value, _as_received(self._hints.get("return", Any)))
