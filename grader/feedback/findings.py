@@ -187,5 +187,7 @@ def _explain_failure(
 
 def _prints(answer: Any, outcome: Outcome) -> bool:
     text = answer if type(answer) is str else show(answer)
-    pattern = rf"(?<![\w.-]){re.escape(text)}(?!\w|\.\d).*\s*\Z"
-    return bool(outcome.printed and re.search(pattern, outcome.printed[-PRINTED_BYTES:]))
+    pattern = rf"(?<![\w.-]){re.escape(text)}(?!\w|\.\d)"
+    printed = outcome.printed[-PRINTED_BYTES:]
+    last_line = printed.rstrip().rfind("\n") + 1
+    return bool(printed) and any(each.end() >= last_line for each in re.finditer(pattern, printed))

@@ -1,6 +1,7 @@
 """What may follow a report in a terminal: a hint, its repair, and a trace."""
 
 import difflib
+from collections import Counter
 from dataclasses import dataclass, field
 
 from grader.escaping import visible
@@ -9,6 +10,7 @@ from grader.i18n import _, ngettext
 from grader.report import Example, Trace, TraceStep
 
 _FIRST_ROWS, _LAST_ROWS = 30, 10
+_MOST_REPEATS = 10  # matching a line costs the square of its count
 
 
 @dataclass
@@ -26,7 +28,19 @@ def hint_lines(message: str, style: Style) -> list[str]:
 def repair_diff(source: str, repaired: str, context: int = 1) -> list[str]:
     """The repair behind a hint, as a unified diff without file names."""
     old, new = (each.rstrip("\n").split("\n") for each in (source, repaired))
-    return [*difflib.unified_diff(old, new, lineterm="", n=context)][2:]
+    counts, lines = Counter(new), []
+    matcher = difflib.SequenceMatcher(lambda line: counts[line] > _MOST_REPEATS, old, new)
+    for group in matcher.get_grouped_opcodes(context):
+        first, last = group[0], group[-1]
+        lines.append(f"@@ -{_range(first[1], last[2])} +{_range(first[3], last[4])} @@")
+        for tag, start, end, new_start, new_end in group:
+            lines += [f"{' ' if tag == 'equal' else '-'}{line}" for line in old[start:end]]
+            lines += [f"+{line}" for line in new[new_start:new_end] if tag != "equal"]
+    return lines
+
+
+def _range(start: int, end: int) -> str:
+    return str(end) if end - start == 1 else f"{start + (end > start)},{end - start}"
 
 
 def repair_lines(source: str, repaired: str, style: Style) -> list[str]:
