@@ -132,8 +132,7 @@ class Runner:
         else:
             code, self._tree = compile_submission(source, environment)
             graded = self._tree or ast.Module([], [])
-        faults = source_faults(graded, environment)
-        return code, faults
+        return code, source_faults(graded, environment)
 
     def _load(self, patch: str = "") -> Raised | None:
         self._started, self._streams.room = thread_time(), 0
