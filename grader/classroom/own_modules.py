@@ -14,7 +14,8 @@ from grader.feedback.imports import may_be_own_file
 from grader.model.exercise import Exercise
 from grader.model.modules import DEFAULT_MODULES
 from grader.report import Problem
-from grader.submission.notebook import is_sliced, locate
+from grader.submission.book import read_book
+from grader.submission.notebook import is_sliced, locate, runs_as_main
 from grader.submission.slicing import needed_code
 from grader.submission.source import read_source
 from grader.submission.statements import dependencies, reached, statements
@@ -48,7 +49,8 @@ def needed_import(
     try:
         with warnings.catch_warnings(action="ignore"):
             if is_sliced(source, exercise.environment):
-                tree = needed_code(source, exercise.environment)
+                book = read_book(source, runs_as_main(source, exercise.environment))
+                tree = needed_code(book, exercise.environment.names)
             else:
                 tree = ast.parse(source)
         foreign = (each for each in _imports(tree) if each.module not in allowed)

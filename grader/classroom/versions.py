@@ -8,7 +8,8 @@ import warnings
 
 from grader.classroom.download import Entry
 from grader.model.environment import Environment
-from grader.submission.notebook import is_sliced
+from grader.submission import book
+from grader.submission.notebook import is_sliced, runs_as_main
 from grader.submission.slicing import needed_code
 from grader.submission.source import read_source
 
@@ -18,7 +19,11 @@ Work = tuple[str | None, ...]  # for each task, the code that would run, or None
 def work_in(entry: Entry, tasks: tuple[Environment, ...]) -> Work:
     """What a file holds for each task, whatever its comments, demonstrations and outputs are."""
     source = read_source(entry.source())
-    return tuple(_work(source, task) if isinstance(source, str) else entry.path for task in tasks)
+    if not (isinstance(source, str) and tasks):
+        return (entry.path,) * len(tasks)
+    with warnings.catch_warnings(action="ignore"):
+        statements = book.read_book(source, runs_as_main(source, tasks[0]))
+    return tuple(_work(source, statements, task) for task in tasks)
 
 
 def fullest(files: dict[Entry, Work], tasks: tuple[Environment, ...]) -> Entry | None:
@@ -33,10 +38,9 @@ def fullest(files: dict[Entry, Work], tasks: tuple[Environment, ...]) -> Entry |
     return None
 
 
-def _work(source: str, task: Environment) -> str | None:
+def _work(source: str, statements: list[book.Entry], task: Environment) -> str | None:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = needed_code(source, task)
+        tree = needed_code(statements, task.names)
         graded = [node for node in tree.body if getattr(node, "name", None) in task.names]
         if not tree.body or (graded and all(map(_is_blank, graded))):
             return None

@@ -2,8 +2,8 @@
 
 import ast
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from grader.submission import cells
 from grader.submission.own_tests import as_imported
@@ -12,14 +12,14 @@ from grader.submission.statements import Statement, statements
 _BINDS = re.compile(r"^(?:(?:async +)?def +(\w+)|class +(\w+)|(\w+) *(?::[^=\n]+)?=(?!=))", re.M)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Entry:
     """A statement, a piece that Python cannot read, or a cell that writes a module."""
 
     statement: Statement
     piece: cells.Piece
     error: Exception | None = None
-    module: list[Statement] = field(default_factory=list)  # the statements that it writes
+    module: Sequence[Statement] = ()  # the statements that it writes
 
     @property
     def line(self) -> int:
@@ -27,7 +27,7 @@ class Entry:
         return getattr(self.statement.node, "lineno", self.piece.line)
 
     @property
-    def code(self) -> list[Statement]:
+    def code(self) -> Sequence[Statement]:
         """The statements that it holds."""
         return [] if self.error else self.module if self.piece.written else [self.statement]
 

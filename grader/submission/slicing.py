@@ -11,10 +11,8 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
-from grader.model.environment import Environment
 from grader.submission import cells
-from grader.submission.book import Entry, read_book
-from grader.submission.notebook import runs_as_main
+from grader.submission.book import Entry
 from grader.submission.statements import DEFINITIONS, dependencies, reached, reaching
 
 _SEE_EVERY_NAME = frozenset({"globals", "locals", "vars"})
@@ -159,10 +157,9 @@ def code_of(book: Sequence[Entry], chosen: Collection[Entry]) -> ast.Module:
     return ast.Module([node for node in nodes if isinstance(node, ast.stmt)], [])
 
 
-def needed_code(script: str, environment: Environment) -> ast.Module:
+def needed_code(book: Sequence[Entry], graded: Collection[str]) -> ast.Module:
     """The statements that an exercise visibly depends on. Raises if one cannot be read."""
-    book = read_book(script, runs_as_main(script, environment))
-    needs = Needs(book, environment.names)
+    needs = Needs(book, graded)
     if error := next((each.error for each in book if each.error and each in needs.making), None):
         raise error
     return code_of(book, needs.all)

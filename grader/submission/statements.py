@@ -13,7 +13,7 @@ _FEW_NAMES = 16
 _JUNCTION = "#"  # begins a point of a graph that is no name
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Statement:
     """A statement, or the body of a function in it. All the names are the module's own."""
 

@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import faulthandler
+import gc
 import io
 import linecache
 import marshal
@@ -127,7 +128,10 @@ class Runner:
             return compile(source, FILENAME, "exec", dont_inherit=True), []
         code: CodeType | Notebook
         if is_sliced(source, environment):
+            gc.disable()  # a long notebook is many objects, which no case should pay to look at
             code = Notebook(source, environment)
+            gc.freeze()
+            gc.enable()
             self._tree, graded = code_of(code.book, code.running), code.graded_code
         else:
             code, self._tree = compile_submission(source, environment)
