@@ -43,7 +43,10 @@ class NotebookResult:
             return [_("Every run of a cell counts. Restart the kernel, and retry.")]
         if self.report.status == "passed":
             return []
-        return [_("Only cells that you have run are checked. Cell 7 means the one run as [7].")]
+        notes = [_("Only cells that you have run are checked. Cell 7 means the one run as [7].")]
+        if any(check.example and check.example.stdin is not None for check in self.report.checks):
+            notes.append(_("Each run of a cell prints again, so run all the program's cells anew."))
+        return notes
 
 
 def check_notebook(
@@ -81,7 +84,9 @@ def _last_attempt(runs: list[str]) -> list[str]:
     books = [[each.statement for each in read_book(run, as_main=True)] for run in runs]
     reads = [{name for each in book for name in each.reads_at_once} for book in books]
     called = dependencies(each for book in books for each in book if each.has_function)
-    reading, printing = reaching({"input", "sys"}, called), reaching({"print"}, called)
+    for names, run in zip(reads, runs, strict=True):
+        names |= {"input"} if "stdin" in run else set()
+    reading, printing = reaching({"input"}, called), reaching({"print"}, called)
     starts = [at for using in (printing, reading) for at, r in enumerate(reads) if r & using]
     kept, lacking = list(runs), set[str]()
     for at in reversed(range(len(runs))):

@@ -54,6 +54,7 @@ def test_a_program_is_its_last_attempt(run, tmp_path):
     run("get_ipython().user_ns['input'] = lambda: '1'")
     for cell in ("x = input()\nprint(x)", "a = int(input())", "b = int(input())", "print(a + b)"):
         run(cell)
+    run("import sys; sys.setrecursionlimit(5000)")
     assert "1 of 1 check passed" in run(CHECK.replace("practice", "sums"))["text/plain"]
 
 

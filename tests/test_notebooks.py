@@ -195,6 +195,26 @@ RIGHT_NOTEBOOKS = {
     "numbered prompts": ("In [1]: def f(x):\n   ...:     return x * x",),
     "prompts in a docstring": ('def f(x):\n    """\n>>> f(2)\n"""\n    return x * x',),
     "many endless cells": (RIGHT, *["while f(2): pass"] * 7),
+    "many endless cells that share data": ("T = [0, 1, 4, 9]", LOOKS_UP, *["while T: f(2)"] * 15),
+    "a library refuses a stand-in": (
+        "T = []\ndef f(x): pass",
+        "import json, re\ntext = open('a').read()\ndef words(): re.findall('a', text)\n"
+        "json.loads(text)[T]\nwords()\nT += [0, 1, 4, 9]\n" + LOOKS_UP,
+    ),
+    "demonstrations hold memory": (
+        *(f"image{n} = bytes(f(1) * 10**8)" for n in range(2)),
+        "def f(x): return x * x + 0 * len(bytes(10**8))",
+        *(f"image{n} = bytes(f(1) * 10**8)" for n in range(2, 6)),
+    ),
+    "a lazy value reads later": ("K = 2\nrest = (i**K for i in range(4))", "T = [*rest]", LOOKS_UP),
+    "a file is reloaded": (
+        "%%writefile sol.py\nf = abs",
+        "import sol, importlib",
+        "%%writefile sol.py\n" + RIGHT,
+        "importlib.reload(sol)\nfrom sol import f",
+    ),
+    "a reset": ("sum = 0", "%reset -f", "def f(x): return sum([x] * x)"),
+    "an await": ("T = []\nasync def g(): return [0, 1, 4, 9]", "T += await g()", LOOKS_UP),
     "many slow demonstrations": (
         "import time\ndef burn():\n    end = time.thread_time() + 0.3\n"
         "    while time.thread_time() < end: pass",
@@ -342,12 +362,29 @@ def doubles(tmp_path_factory):
         (),
         ("1 / 0", "n.nothing", "def g(:"),
         ("import matplotlib.pyplot as plt\nplt.plot([n])", "display(n)", "n"),
-        (ENDLESS, "import time\nwhile True: time.sleep(1)"),
+        (ENDLESS, "while n: pass", "import time\nwhile True: time.sleep(1)"),
         ("exit()", "print(1)"),
     ],
 )
 def test_a_program_is_all_its_cells(doubles, others):
     assert doubles("n = int(input())", "print(2 * n)", *others).status == "passed"
+
+
+def test_a_long_statement_runs_whole_if_a_program_may_print_after_it(doubles):
+    builds = "def build():\n    global T\n    T = []\n    for i in range(30000): T.append(2 * i)"
+    writes = "def main():\n    build()\n    stdout.write(str(T[n]))"
+    start = "from sys import stdout\nn = int(input())"
+    assert doubles(start, builds, "build()", "print(T[n])").status == "passed"
+    assert doubles(start, builds, writes, "main()").status == "passed"
+
+
+def test_a_hint_is_found_beside_a_seed_and_a_helper(make_course):
+    start = (
+        "import random\nrandom.seed(7)\ndef start():\n    global K\n    K = random.randint(0, 99)"
+    )
+    cells = (start, "start()", "def f(x):\n    return x * x + (K + 41)", "print(f(2))")
+    with Grader(make_course(YAML, RIGHT)) as grader:
+        assert grader.hint("task", notebook(*cells), filename="a.ipynb").lines
 
 
 def test_a_programs_failing_cell_is_named(doubles):

@@ -14,7 +14,7 @@ COMMON = frozenset(
 RARE = frozenset(
     """argparse base64 bz2 cmd colorsys configparser contextvars csv difflib email.headerregistry
     email.mime.multipart email.mime.text email.parser email.policy fileinput fnmatch getopt gzip
-    hashlib hmac html.parser ipaddress lzma ntpath optparse pickletools plistlib
+    hashlib hmac html.parser http ipaddress lzma ntpath optparse pickletools plistlib
     posixpath queue quopri sched secrets shlex stringprep symtable tarfile timeit tomllib
     urllib.parse uuid wave xml.dom.minidom xml.dom.expatbuilder xml.etree.ElementTree
     zipfile zlib""".split()  # noqa: SIM905

@@ -69,8 +69,8 @@ class Budget:
 class NotebookTime:
     """The time for a notebook's top-level statements. It is apart, so that a demo costs no case.
 
-    Each statement may take what a whole file may. When half as much again is used up, one that is
-    not visibly needed gets only a twentieth.
+    Each statement may take what a whole file may, until a few times that is used up. The rest then
+    get only a twentieth. That comes later for those that are visibly needed.
     """
 
     def __init__(self, limits: Limits) -> None:
@@ -80,7 +80,8 @@ class NotebookTime:
     def for_statement(self, is_needed: bool, pending: float = 0) -> float:
         """`pending` is what the running child has used so far."""
         total, spent = self._total, self._spent + pending
-        wanted = total if is_needed else max(total / 20, min(total, 1.5 * total - spent))
+        left = (4 if is_needed else 1.5) * total - spent
+        wanted = max(total / 20, min(total, left))
         return min(wanted, 8 * total + OVERHEAD_SECONDS - spent)
 
     def charge(self, seconds: float) -> None:

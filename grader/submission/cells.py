@@ -13,6 +13,7 @@ from grader.submission.notebook import MARKER
 
 SHELL = "get_ipython"  # stands for what a magic or a shell line would have given
 RUN_FILE = "_run_file_"  # the function that `%run` becomes
+RESET = "_reset_"  # and the one for `%reset`
 
 _MOST_PADDING = 1000
 _EXPORTED_MARKER = re.compile(r"^(# %%(?: .*)?|# In\[[ \d]*\]:)$", re.MULTILINE)
@@ -21,6 +22,7 @@ _CELL_MAGIC = re.compile(rf"(?:[ \t]*+(?:#.*)?\n)*+[ \t]*%%(?!{_RUNS_ITS_CODE})(
 _WRITES_MODULE = re.compile(r"""(?:write)?file[ '",]+(-a |--append )?[ '"]*(?:\./)?(\w+)\.py\b""")
 _TIMED = re.compile(r"(\s*+(?:[\w., ]++=\s*)?)%(?:time|prun)\s+(?=[^\s-])")
 _RUN = re.compile(r"""(\s*)(?:%|get_ipython\(\)\.run_line_magic\(')run\b(.*?)(\w++)(?:\.py\b|$)""")
+_RESET = re.compile(r"(\s*+)%reset(?: +-\w+)* *$")
 _MAGIC = re.compile(r"(\s*+)(?:([\w., ]++=)\s*[!%]|[!%?]|[\w.]++\?+\s*$)")
 _EXPORTED_MAGIC = re.compile(r"(\s*)get_ipython\(\)\.\w+\((.*)\)\s*$")
 _COLAB_CELL = re.compile(r"^(# %%\w.*\n(?:#(?: .*)?(?:\n|$))*)", re.MULTILINE)
@@ -144,6 +146,8 @@ def _without_magic(line: str) -> str:
         return timed[1] + line[timed.end() :]
     if run := _RUN.match(line[:200]):
         return f"{run[1]}{RUN_FILE}({run[3]!r}, {'-i ' in run[2]})"
+    if reset := _RESET.match(line):
+        return f"{reset[1]}{RESET}()"
     if magic := _MAGIC.match(line):
         return f"{magic[1]}{magic[2]} {SHELL}()" if magic[2] else f"{magic[1]}pass"
     exported = _EXPORTED_MAGIC.match(line)

@@ -1,22 +1,25 @@
 """Which of a notebook's statements an exercise has to run, and which it visibly depends on.
 
-Only `connected` decides what runs. It goes by names alone, and knows nothing of what any function
+`connected` decides what runs. It goes by names alone, and knows nothing of what any function
 or method does. `Needs` may miss a statement that acts through a module, as `random.seed` does, so
 it serves where a miss changes no answer, such as in choosing the failed cells to tell of.
 """
 
 import ast
 import builtins
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from itertools import groupby, takewhile
 
 from grader.submission import cells
 from grader.submission.book import Entry
-from grader.submission.statements import DEFINITIONS, dependencies, reached, reaching
+from grader.submission.statements import DEFINITIONS, Statement, dependencies, reached, reaching
 
 _SEE_EVERY_NAME = frozenset({"globals", "locals", "vars"})
-_STREAMS = frozenset({"exit", "input", "open", "print", "quit", "sys", cells.RUN_FILE})
+_WRITING = frozenset({"pprint", "print", "sys", cells.RUN_FILE})  # these lead to the output
+_STREAMS = _WRITING | {"exit", "input", "open", "quit"}
 _STAR = "*"
 
 
@@ -29,7 +32,7 @@ def connected(book: Sequence[Entry], graded: Collection[str], given: set[str]) -
     statements = [each.statement for each in book]
     if any(_STAR in each.binds or each.reads & _SEE_EVERY_NAME for each in statements):
         return set(book)
-    roots = {*(graded or _STREAMS), *given, cells.RUN_FILE}
+    roots = {*(graded or _STREAMS), *given, cells.RUN_FILE, cells.RESET}
     shared = roots.union(*(each.binds for each in statements))
     links: dict[str, set[str]] = defaultdict(set)
     for index, entry in enumerate(book):
@@ -43,6 +46,47 @@ def connected(book: Sequence[Entry], graded: Collection[str], given: set[str]) -
             roots.add(place)
     found = reached(roots, links)
     return {entry for index, entry in enumerate(book) if str(index) in found}
+
+
+def last_uses(book: Sequence[Entry], kept: set[str]) -> dict[int, list[str]]:
+    """For each cell, the variables that no later text and no function mentions, even in a string.
+
+    A demonstration's images would otherwise hold the memory that the graded calls need.
+    """
+    if any(each.statement.reads & _SEE_EVERY_NAME for each in book):
+        return {}
+    variables, last, kept = set[str](), dict[str, int](), set(kept)
+    for piece, group in groupby(book, lambda entry: entry.piece):
+        statements = [each.statement for each in group]
+        words = set(re.findall(r"\w+", piece.text)).union(*(s.reads | s.binds for s in statements))
+        if piece.written or any(_may_read_later(each, "for" in words) for each in statements):
+            kept |= words
+        variables.update(*(each.binds for each in statements if not each.module))
+        last |= dict.fromkeys(words, piece.cell)
+    uses = defaultdict(list)
+    for name in variables - kept:
+        uses[last[name]].append(name)
+    return uses
+
+
+def _may_read_later(statement: Statement, has_for: bool) -> bool:
+    if statement.has_function or isinstance(statement.node, DEFINITIONS):
+        return True
+    return has_for and any(type(each) is ast.GeneratorExp for each in ast.walk(statement.node))
+
+
+def after_the_output(book: Sequence[Entry]) -> set[Entry]:
+    """A program's statements that follow the last one that can print."""
+    writing = _leading_to(_WRITING, book, dependencies(each.statement for each in book))
+    trailing = set(takewhile(lambda each: writing.isdisjoint(each.statement.reads), book[::-1]))
+    return trailing if len(trailing) < len(book) else set()
+
+
+def _leading_to(
+    streams: frozenset[str], book: Sequence[Entry], reads: dict[str, set[str]]
+) -> set[str]:
+    imported = (each.statement.binds for each in book if each.statement.module in streams)
+    return reaching(streams.union(*imported), reads)
 
 
 class Needs:
@@ -82,7 +126,7 @@ class Needs:
         names = {cells.RUN_FILE}
         if not self._graded:
             definitions = (e.statement for e in self._book if e.statement.has_function)
-            names = reaching(_STREAMS, dependencies(definitions))
+            names = _leading_to(_STREAMS, self._book, dependencies(definitions))
         acting = {index for name in names for index in self._readers[name]}
         return [i for i in acting if not isinstance(self._book[i].statement.node, DEFINITIONS)]
 
@@ -135,6 +179,7 @@ class Needs:
         """What reads used data, also through other names. A graded name does not lead on."""
         book, graded = self._book, self._graded
         data = {n for n in self._used if not all(map(self._only_defines, self._binders[n]))}
+        data.update(*(e.statement.binds for e in book if e.statement.declares_global & self._used))
         others = (each.statement for each in book if each.statement.binds.isdisjoint(graded))
         names = reaching(data, dependencies(others))
         readers = {index for name in names for index in self._readers[name]}

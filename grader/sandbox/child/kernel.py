@@ -10,8 +10,10 @@ import sys
 import time
 import traceback
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
 from itertools import groupby
-from types import CodeType, ModuleType
+from types import CodeType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
 from grader.model.environment import Environment
@@ -21,12 +23,12 @@ from grader.sandbox.child.policy import Refused, StatementCompiler
 from grader.submission import cells
 from grader.submission.book import Entry, read_book
 from grader.submission.notebook import runs_as_main
-from grader.submission.slicing import Needs, code_of, connected
+from grader.submission.slicing import Needs, after_the_output, code_of, connected, last_uses
 from grader.submission.statements import DEFINITIONS, Statement, statements
 
 _MOST_REMARKS = 5
 _MOST_WATCHED = 100
-_FUEL = 20_000  # lines, for a statement that a program does not visibly need
+_FUEL = 20_000  # lines, for each statement that follows a program's output
 _UNBOUND = object()
 _sleep = time.sleep
 
@@ -46,9 +48,15 @@ class Notebook:
         self.environment = environment
         self.is_main = runs_as_main(script, environment)
         self.book = book = read_book(script, self.is_main)
-        given = {n for each in statements(ast.parse(environment.given).body) for n in each.binds}
+        given = {
+            name
+            for each in statements(ast.parse(environment.given).body)
+            for name in each.binds | each.reads
+        }
         self.needs = Needs(book, environment.names)
         self.running = connected(book, environment.names, given) | self.needs.all
+        self.last_uses = last_uses(book, {*environment.names, *given})
+        self.trailing = set() if environment.names else after_the_output(book)
         self.code: dict[Statement, CodeType | Exception] = {}
         compiler = StatementCompiler(script, environment.packages)
         for entry in (each for each in book if each in self.running):
@@ -57,6 +65,12 @@ class Notebook:
                     self.code[statement] = compiler.compile(statement.node)
                 except (SyntaxError, Refused, ValueError, RecursionError, MemoryError) as error:
                     self.code[statement] = error
+
+    @cached_property
+    def without_demonstrations(self) -> set[Entry]:
+        """What runs, less the calls of the notebook's own functions that are not visibly needed."""
+        own = {name for e in self.book if e.statement.has_function for name in e.statement.binds}
+        return self.needs.all | {e for e in self.running if not e.statement.reads_at_once & own}
 
     @property
     def graded_code(self) -> ast.Module:
@@ -79,7 +93,9 @@ class Kernel:
         self._failures: list[_Failure] = []
         self._files: dict[str, list[Statement]] = {}
         self._modules: dict[str, Any] = {}
-        self._showing = stand_ins.showing_modules()
+        self._offered: dict[str, object] = stand_ins.showing_modules() | {
+            "importlib": SimpleNamespace(reload=self._reload)
+        }
         self._import_allowed = names["__builtins__"]["__import__"]
         shell = stand_ins.Absent(Refused(cells.SHELL), self._loading)
         self._builtins = names["__builtins__"] = names["__builtins__"] | {
@@ -87,20 +103,24 @@ class Kernel:
             "display": stand_ins.Silent(),
             cells.SHELL: shell,
             cells.RUN_FILE: self._run_file,
+            cells.RESET: self._reset,
         }
+        self._at_start = dict(names)
         self._has_lost_star = False
         self._watched = dict.fromkeys(sorted(self._needs.read_by_calls)[:_MOST_WATCHED], _UNBOUND)
         self._rebound: dict[str, int] = {}
         self._solution_cell: int | None = None
 
-    def run(self, announces: bool, only_needed: bool) -> None:
+    def run(self, announces: bool, with_demonstrations: bool) -> None:
         """If it `announces` each statement, the grader can leave out one that never ends."""
-        book = self._notebook.book
-        chosen = self._needs.all if only_needed else self._notebook.running
+        notebook = self._notebook
+        chosen = notebook.running if with_demonstrations else notebook.without_demonstrations
         time.sleep = lambda seconds: _sleep(seconds) if self._loading.is_over else None
         try:
-            for _cell, entries in groupby(book, lambda entry: entry.piece.cell):
+            for cell, entries in groupby(notebook.book, lambda entry: entry.piece.cell):
                 self._run_cell(list(entries), chosen, announces)
+                for name in notebook.last_uses.get(cell, ()):
+                    self._names.pop(name, None)
         finally:
             self._loading.is_over = True
 
@@ -124,19 +144,18 @@ class Kernel:
         for at, entry in enumerate(cell):
             if entry not in chosen:
                 continue
-            is_needed = entry in self._needs.all
             if announces and self._places[entry] not in self._cut:
-                self._tell(messages.Running(self._places[entry], is_needed))
-            error = self._run_entry(entry, is_needed)
+                self._tell(messages.Running(self._places[entry], entry in self._needs.all))
+            error = self._run_entry(entry)
             self._watch(entry)
             if error is None:
                 continue
-            if not self._is_ours(error) and (is_needed or at >= last_sole):
+            if not self._is_ours(error) and (entry in self._needs.making or at >= last_sole):
                 self._failures.append(_Failure(error, entry, cell[at:]))
                 return
             self._failures.append(_Failure(error, entry, [entry]))
 
-    def _run_entry(self, entry: Entry, is_needed: bool) -> BaseException | None:
+    def _run_entry(self, entry: Entry) -> BaseException | None:
         if written := entry.piece.written:
             if not written.appends:
                 self._files.pop(written.module, None)
@@ -147,7 +166,7 @@ class Kernel:
             self._stand_in_for(entry.statement, self._names, error)
             return error
         # A program runs within a case, where nothing else could stop a stray endless loop.
-        if self._graded or is_needed or sys.gettrace():
+        if entry not in self._notebook.trailing or sys.gettrace():
             return self._attempt(entry.statement, self._names)
         tracing.follow(_FUEL, None)
         try:
@@ -162,16 +181,20 @@ class Kernel:
         try:
             if isinstance(code, Exception):
                 raise code
-            exec(code, names)
+            if awaiting := eval(code, names):  # it has a top-level `await`
+                with suppress(StopIteration):
+                    awaiting.send(None)
         except (MemoryError, tracing.OutOfFuel):
             raise  # memory that was filled stays full, so the grader starts again without this
         except BaseException as error:
             if isinstance(error, SystemExit) and not self._graded:
                 raise
-            if self._is_ours(error):
-                self._stand_in_for(statement, names, error)
             traceback.clear_frames(error.__traceback__)  # they may hold much memory
-            return error
+            values = map(names.get, statement.reads_at_once)
+            cause = stand_ins.cause_behind(error, values)
+            if self._is_ours(cause):
+                self._stand_in_for(statement, names, cause)
+            return cause
         return None
 
     def _is_ours(self, error: BaseException) -> bool:
@@ -199,9 +222,18 @@ class Kernel:
         try:
             return self._import_allowed(name, *arguments, **options)
         except ImportError:
-            if (package := name.partition(".")[0]) not in self._showing:
+            if (package := name.partition(".")[0]) not in self._offered:
                 raise
-            return self._showing[package]
+            return self._offered[package]
+
+    def _reload(self, module: ModuleType) -> ModuleType:
+        if (name := module.__name__) in self._files:
+            self._run_module(name, vars(module))
+        return module
+
+    def _reset(self) -> None:
+        self._names.clear()
+        self._names.update(self._at_start)
 
     def _run_file(self, name: str, shares_names: bool) -> None:
         """What `%run` does. A function from the file keeps the file's own variables."""

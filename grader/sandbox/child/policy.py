@@ -113,7 +113,7 @@ class StatementCompiler:
         self._packages = packages
         self._may_be_refused = bool(_MAY_BE_REFUSED.search(_as_python_reads(script)))
         self._has_inner_import = bool(_INNER_IMPORT.search(script))
-        self._flags = 0
+        self._flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
 
     def compile(self, node: Any) -> CodeType:
         """An import from `__future__` holds for the statements after it."""

@@ -111,7 +111,9 @@ class Runner:
         self._depth = self._limits.answer_depth
         self._reply(messages.Compiled(faults))
         if job.environment.watches_recursion:
-            tracing.watch_for_recursion(lambda: self._reply(messages.Recursed()))
+            tracing.watch_for_recursion(
+                job.environment.names, lambda: self._reply(messages.Recursed())
+            )
         if failure := self._load():
             self._reply(failure)
             return

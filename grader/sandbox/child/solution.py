@@ -121,12 +121,11 @@ class Solution:
         return defined
 
     def _run_notebook(self, notebook: Notebook, defined: dict[str, Any], is_first: bool) -> None:
-        """A run that gives no answers to grade does without the demonstrations."""
-        environment = self._environment
-        is_told = is_first or not environment.names
+        """The search for a hint loads it thousands of times, and so without demonstrations."""
+        is_told = is_first or not self._environment.names
         kernel = Kernel(notebook, defined, self._reply if is_told else lambda _reply: None)
         try:
-            kernel.run(is_first, only_needed=bool(self._patch) or environment.watches_recursion)
+            kernel.run(is_first, with_demonstrations=not self._patch)
         finally:
             kernel.finish()
 

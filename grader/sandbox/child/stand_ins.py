@@ -81,6 +81,17 @@ def cause_of(value: object) -> BaseException | None:
     return value._error if type(value) is Absent else None
 
 
+def cause_behind(error: BaseException, values: Iterable[object]) -> BaseException:
+    """The error itself, unless a library has refused a stand-in, such as one among these values."""
+    if not isinstance(error, TypeError | ValueError):
+        return error
+    if cause := next(filter(None, map(cause_of, values)), None):
+        return copy.copy(cause).with_traceback(error.__traceback__)
+    if isinstance(error, TypeError) and Absent.__name__ in str(error):
+        return OSError("a value is not available here").with_traceback(error.__traceback__)
+    return error
+
+
 class Silent:
     """For what only shows things, such as `display`: every call and attribute does nothing."""
 

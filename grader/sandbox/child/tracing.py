@@ -2,7 +2,7 @@
 
 import reprlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from itertools import islice
 from traceback import walk_stack
 from types import FrameType, FunctionType, ModuleType
@@ -67,13 +67,20 @@ def follow(lines: int, record: Callable[[Record], None] | None) -> Callable[[], 
     return lambda: lines
 
 
-def watch_for_recursion(report: Callable[[], None]) -> None:
-    """Reports the first call of a solution's function that is already running."""
+def watch_for_recursion(graded: Collection[str], report: Callable[[], None]) -> None:
+    """Reports the first call of a solution's function that is already running.
+
+    It must be within a case, or within a call of a graded name, which may be filling a cache.
+    """
 
     def on_call(frame: FrameType, _event: str, _argument: Any) -> None:
-        code = frame.f_code
-        callers = (each.f_code for each, _line in walk_stack(frame.f_back))
-        if code.co_filename == FILENAME and any(each is code for each in callers):
+        if frame.f_code.co_filename != FILENAME:
+            return
+        callers = [each.f_code for each, _line in walk_stack(frame.f_back)]
+        if any(each is frame.f_code for each in callers) and any(
+            each.co_filename == "<step>" or each.co_qualname.partition(".")[0] in graded
+            for each in callers
+        ):
             sys.settrace(None)
             report()
 
