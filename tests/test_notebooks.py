@@ -185,6 +185,11 @@ RIGHT_NOTEBOOKS = {
         "from IPython.display import display, clear_output\nfrom tqdm.auto import tqdm",
         "def f(x):\n    clear_output(); display(x)\n    return sum(x for _ in tqdm(range(x)))",
     ),
+    "the graded function draws": (
+        "import matplotlib.pyplot as plt",
+        "def f(x):\n    import seaborn\n    _, ax = plt.subplots()\n    seaborn.histplot([x], ax=ax)\n"
+        "    return x * x",
+    ),
     "a file is run": ("%%writefile sol.py\nK = 2\ndef f(x): return x**K", "%run sol.py", "K = 3"),
     "a file is imported": (
         "%%writefile sol.py\nimport pylab\nT = [0, 1]",

@@ -43,6 +43,7 @@ def test_any_way_of_calling_itself_counts(counting, source):
         "def f(x):\n    return x\n    f(x)",
         "def f(x): return f(x) if x < 0 else x",
         "def g(n): return n and g(n - 1)\ng(3)\ndef f(x): return x",
+        f"# %%\n{RECURSIVE}\nf(3)\ndef f(x): return x",
         "def g(): g()\ndef f(x): g; return x",
     ],
 )

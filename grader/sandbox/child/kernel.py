@@ -221,8 +221,11 @@ class Kernel:
             return self._modules[name]
         try:
             return self._import_allowed(name, *arguments, **options)
-        except ImportError:
-            if (package := name.partition(".")[0]) not in self._offered:
+        except ImportError as error:
+            package = name.partition(".")[0]
+            if package in stand_ins.DRAWING and self._loading.is_over:
+                return stand_ins.lasting(error)
+            if package not in self._offered:
                 raise
             return self._offered[package]
 
@@ -277,6 +280,10 @@ class Kernel:
         absent = {n: e for n, value in self._names.items() if (e := stand_ins.cause_of(value))}
         for name in absent:
             del self._names[name]
+        for entry in self._notebook.book:
+            if entry.statement.module in stand_ins.DRAWING:
+                for name in entry.statement.binds & absent.keys():
+                    self._names[name] = stand_ins.lasting(absent.pop(name))
         missed = {id(absent[name]) for name in self._needs.read_by_calls & absent.keys()}
         remarks = [found for each in self._failures if (found := self._remark(each, missed))]
         remarks.sort(key=lambda each: not each.is_vital)

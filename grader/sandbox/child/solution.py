@@ -121,11 +121,12 @@ class Solution:
         return defined
 
     def _run_notebook(self, notebook: Notebook, defined: dict[str, Any], is_first: bool) -> None:
-        """The search for a hint loads it thousands of times, and so without demonstrations."""
+        """Demonstrations would slow the search for a hint, and may run a draft that recursed."""
+        is_graded = not (self._patch or self._environment.watches_recursion)
         is_told = is_first or not self._environment.names
         kernel = Kernel(notebook, defined, self._reply if is_told else lambda _reply: None)
         try:
-            kernel.run(is_first, with_demonstrations=not self._patch)
+            kernel.run(is_first, with_demonstrations=is_graded)
         finally:
             kernel.finish()
 

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from types import ModuleType
 from typing import Any, NoReturn
 
+DRAWING = ("matplotlib", "seaborn")  # graded code may draw too, to no effect
+
 _CARRIED = """getitem setitem delitem neg pos abs invert round enter lt le gt ge eq ne""".split()  # noqa: SIM905
 _OPERATORS = "add sub mul matmul truediv floordiv mod pow and or xor lshift rshift".split()  # noqa: SIM905
 _NEED_A_VALUE = "bool len int float index contains next instancecheck subclasscheck".split()  # noqa: SIM905
@@ -74,6 +76,11 @@ for _name in (*_CARRIED, *_OPERATORS, *(f"r{each}" for each in _OPERATORS)):
     setattr(Absent, f"__{_name}__", Absent._carry)
 for _name in _NEED_A_VALUE:
     setattr(Absent, f"__{_name}__", Absent._fail)
+
+
+def lasting(error: BaseException) -> Absent:
+    """A stand-in that does nothing even after loading."""
+    return Absent(error, Loading(is_program=False))
 
 
 def cause_of(value: object) -> BaseException | None:
