@@ -187,7 +187,7 @@ RIGHT_NOTEBOOKS = {
     ),
     "the graded function draws": (
         "import matplotlib.pyplot as plt",
-        "def f(x):\n    import seaborn\n    _, ax = plt.subplots()\n    seaborn.histplot([x], ax=ax)\n"
+        "def f(x):\n    import seaborn\n    _, ax = plt.subplots()\n    seaborn.histplot(ax=ax)\n"
         "    return x * x",
     ),
     "a file is run": ("%%writefile sol.py\nK = 2\ndef f(x): return x**K", "%run sol.py", "K = 3"),

@@ -5,77 +5,28 @@ missing file or module, which the student's kernel would not have had. The other
 has nothing to do with the exercise, above the only definition of something that it needs.
 """
 
-import ast
 import sys
 import time
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
 from itertools import groupby
-from types import CodeType, ModuleType, SimpleNamespace
-from typing import Any, NamedTuple
+from types import ModuleType, SimpleNamespace
+from typing import Any
 
-from grader.model.environment import Environment
 from grader.sandbox import messages
-from grader.sandbox.child import failures, stand_ins, tracing
-from grader.sandbox.child.policy import Refused, StatementCompiler
+from grader.sandbox.child import stand_ins, tracing
+from grader.sandbox.child.compiled_notebook import Notebook
+from grader.sandbox.child.policy import Refused
+from grader.sandbox.child.remarks import Failure, Remarks
 from grader.submission import cells
-from grader.submission.book import Entry, read_book
-from grader.submission.notebook import runs_as_main
-from grader.submission.slicing import Needs, after_the_output, code_of, connected, last_uses
-from grader.submission.statements import DEFINITIONS, Statement, statements
+from grader.submission.book import Entry
+from grader.submission.statements import Statement
 
-_MOST_REMARKS = 5
-_MOST_WATCHED = 100
 _FUEL = 20_000  # lines, for each statement that follows a program's output
-_UNBOUND = object()
 _sleep = time.sleep
 
 Names = dict[str, Any]
-
-
-class _Failure(NamedTuple):
-    error: BaseException
-    entry: Entry
-    lost: Sequence[Entry]  # the statements that did not run to their end because of it
-
-
-class Notebook:
-    """A script of cells, compiled for one exercise."""
-
-    def __init__(self, script: str, environment: Environment) -> None:
-        self.environment = environment
-        self.is_main = runs_as_main(script, environment)
-        self.book = book = read_book(script, self.is_main)
-        given = {
-            name
-            for each in statements(ast.parse(environment.given).body)
-            for name in each.binds | each.reads
-        }
-        self.needs = Needs(book, environment.names)
-        self.running = connected(book, environment.names, given) | self.needs.all
-        self.last_uses = last_uses(book, {*environment.names, *given})
-        self.trailing = set() if environment.names else after_the_output(book)
-        self.code: dict[Statement, CodeType | Exception] = {}
-        compiler = StatementCompiler(script, environment.packages)
-        for entry in (each for each in book if each in self.running):
-            for statement in entry.code:
-                try:
-                    self.code[statement] = compiler.compile(statement.node)
-                except (SyntaxError, Refused, ValueError, RecursionError, MemoryError) as error:
-                    self.code[statement] = error
-
-    @cached_property
-    def without_demonstrations(self) -> set[Entry]:
-        """What runs, less the calls of the notebook's own functions that are not visibly needed."""
-        own = {name for e in self.book if e.statement.has_function for name in e.statement.binds}
-        return self.needs.all | {e for e in self.running if not e.statement.reads_at_once & own}
-
-    @property
-    def graded_code(self) -> ast.Module:
-        """What source rules look at. It has no definition that a later one replaces."""
-        return code_of(self.book, self.needs.making)
 
 
 class Kernel:
@@ -87,10 +38,9 @@ class Kernel:
         """`names` is the module's namespace, with its builtins."""
         self._notebook, self._needs, self._names, self._tell = notebook, notebook.needs, names, tell
         self._graded = notebook.environment.names
-        self._cut = dict(notebook.environment.cut_statements)
-        self._places = {entry: index for index, entry in enumerate(notebook.book)}
+        self._cut = notebook.cut
+        self._places = notebook.places
         self._loading = stand_ins.Loading(is_program=not self._graded)
-        self._failures: list[_Failure] = []
         self._files: dict[str, list[Statement]] = {}
         self._modules: dict[str, Any] = {}
         self._offered: dict[str, object] = stand_ins.showing_modules() | {
@@ -107,9 +57,7 @@ class Kernel:
         }
         self._at_start = dict(names)
         self._has_lost_star = False
-        self._watched = dict.fromkeys(sorted(self._needs.read_by_calls)[:_MOST_WATCHED], _UNBOUND)
-        self._rebound: dict[str, int] = {}
-        self._solution_cell: int | None = None
+        self._remarks = Remarks(notebook, names)
 
     def run(self, announces: bool, with_demonstrations: bool) -> None:
         """If it `announces` each statement, the grader can leave out one that never ends."""
@@ -133,9 +81,9 @@ class Kernel:
         """A kernel runs nothing of a cell that has a syntax error."""
         broken = [(each.error, each) for each in cell if each.error]
         if broken and self._needs.sole.isdisjoint(cell):
-            self._failures.append(_Failure(*broken[0], cell))
+            self._remarks.failures.append(Failure(*broken[0], cell))
             return []
-        self._failures += [_Failure(error, each, [each]) for error, each in broken]
+        self._remarks.failures += [Failure(error, each, [each]) for error, each in broken]
         return [each for each in cell if not each.error]
 
     def _run_cell(self, cell: list[Entry], chosen: set[Entry], announces: bool) -> None:
@@ -147,13 +95,13 @@ class Kernel:
             if announces and self._places[entry] not in self._cut:
                 self._tell(messages.Running(self._places[entry], entry in self._needs.all))
             error = self._run_entry(entry)
-            self._watch(entry)
+            self._remarks.after(entry)
             if error is None:
                 continue
             if not self._is_ours(error) and (entry in self._needs.making or at >= last_sole):
-                self._failures.append(_Failure(error, entry, cell[at:]))
+                self._remarks.failures.append(Failure(error, entry, cell[at:]))
                 return
-            self._failures.append(_Failure(error, entry, [entry]))
+            self._remarks.failures.append(Failure(error, entry, [entry]))
 
     def _run_entry(self, entry: Entry) -> BaseException | None:
         if written := entry.piece.written:
@@ -258,23 +206,6 @@ class Kernel:
             if (error := self._attempt(statement, names)) and not self._is_ours(error):
                 raise error
 
-    def _watch(self, entry: Entry) -> None:
-        """Notes a new value for a builtin, or for a used name in a cell after the solution's."""
-        is_later = self._solution_cell not in (None, entry.piece.cell)
-        for name, before in self._watched.items():
-            if (now := self._names.get(name, _UNBOUND)) is before:
-                continue
-            self._watched[name] = now
-            if before is _UNBOUND:
-                is_own = isinstance(entry.statement.node, DEFINITIONS) or entry.statement.module
-                is_remarkable = name in self._builtins and not is_own
-            else:
-                is_remarkable = is_later and not stand_ins.cause_of(before)
-            if is_remarkable:
-                self._rebound[name] = entry.line
-            if name in self._graded and self._solution_cell is None:
-                self._solution_cell = entry.piece.cell
-
     def finish(self) -> None:
         """Takes the stand-ins away, and tells what may explain a failed check."""
         absent = {n: e for n, value in self._names.items() if (e := stand_ins.cause_of(value))}
@@ -284,31 +215,5 @@ class Kernel:
             if entry.statement.module in stand_ins.DRAWING:
                 for name in entry.statement.binds & absent.keys():
                     self._names[name] = stand_ins.lasting(absent.pop(name))
-        missed = {id(absent[name]) for name in self._needs.read_by_calls & absent.keys()}
-        remarks = [found for each in self._failures if (found := self._remark(each, missed))]
-        remarks.sort(key=lambda each: not each.is_vital)
-        for remark in remarks[:_MOST_REMARKS]:
-            self._tell(remark)
-        for name, line in [*self._rebound.items()][:_MOST_REMARKS]:
-            self._tell(messages.Rebound(name[:100], line))
-
-    def _remark(self, failure: _Failure, missed: set[int]) -> messages.Failed | None:
-        error, entry, lost = failure
-        is_vital = id(error) in missed
-        if "*" in entry.statement.binds:
-            is_vital = any(name not in self._names for name in self._graded)
-            is_needed = is_vital or entry in self._needs.making
-        elif entry.statement.module and self._is_ours(error):  # most often, only a plot uses it
-            is_needed = is_vital
-        else:
-            is_vital |= not self._needs.making.isdisjoint(lost)
-            is_needed = is_vital or not self._needs.all.isdisjoint(lost)
-        if not is_needed:
-            return None
-        if cut := self._cut.get(self._places[entry]):
-            return messages.Failed(cut, "", [entry.line], is_vital)
-        if error is entry.error or error is self._notebook.code.get(entry.statement):
-            raised = failures.of_compiling(error)
-        else:
-            raised = failures.of_running(error, 0.0, [])
-        return messages.Failed(raised.ending, raised.text, raised.lines or [entry.line], is_vital)
+        for reply in self._remarks.replies(absent):
+            self._tell(reply)

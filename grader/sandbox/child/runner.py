@@ -23,7 +23,7 @@ from grader.model.environment import Environment
 from grader.model.observation import Ending
 from grader.sandbox import messages
 from grader.sandbox.child import failures, namespace, stopping, tracing
-from grader.sandbox.child.kernel import Notebook
+from grader.sandbox.child.compiled_notebook import Notebook
 from grader.sandbox.child.policy import FILENAME, Refused, compile_submission
 from grader.sandbox.child.solution import Solution
 from grader.sandbox.child.streams import Streams

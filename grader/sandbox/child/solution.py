@@ -10,8 +10,9 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from grader.model.environment import RUN_PROGRAM
+from grader.sandbox.child.compiled_notebook import Notebook
 from grader.sandbox.child.failures import NothingDefined
-from grader.sandbox.child.kernel import Kernel, Notebook
+from grader.sandbox.child.kernel import Kernel
 from grader.sandbox.child.namespace import Builtins
 from grader.sandbox.child.policy import FILENAME, GIVEN_FILENAME
 from grader.sandbox.child.streams import Streams
