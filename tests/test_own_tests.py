@@ -124,8 +124,8 @@ def test_prints_outlive_a_call_that_is_stopped(quick_grader, fault):
         "a.append(1)",
         "a.append(str(len(a)) * 9)",
         "a.append(len(a) + 0.5)",
-        "a = [a]",
-        "a = a, str(id(a))",
+        "a.append([len(a)])",
+        "a.append((x, str(len(a))))",
     ],
 )
 def test_a_loop_that_fills_the_memory_is_shown_with_its_line(make_course, step):
