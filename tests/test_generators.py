@@ -60,6 +60,15 @@ def test_a_global_generator_follows_the_seed_and_the_check(make_course, expressi
     assert len(set(numbers)) == 40
 
 
+def test_a_library_that_a_generator_imports_itself_is_seeded_too(make_course):
+    course = drawing(make_course, "float(np.random.rand())")
+    wanted = inputs(course, "one")
+    (course / "cases/task/checks.py").write_text(
+        "def draw(rng, size):\n    import numpy as np\n    return (float(np.random.rand()),)"
+    )
+    assert inputs(course, "one") == wanted
+
+
 def test_rng_is_seeded_by_the_seed_the_exercise_and_the_check(make_course):
     generators = (random.Random(f"hidden/one/task/{check}".encode()) for check in "ab")
     wanted = [[rng.random() for _ in range(10)] for rng in generators]

@@ -9,6 +9,7 @@ from typing import Any
 from grader.values.live_arrays import pickle_inputs
 
 _rng = random.Random()
+_unseeded: dict[str, list[int]] = {}  # the seed for each library that is not loaded yet
 
 
 def draw(generator: Callable[..., object], size: int, seed: bytes | None) -> object:
@@ -32,7 +33,20 @@ def _seed_libraries(seed: bytes) -> None:
     """The global generators become as secret and as repeatable as `rng`, but differ from it."""
     random.seed(b"global/" + seed)
     words = [random.getrandbits(32) for _ in range(8)]
-    if "numpy" in sys.modules:
+    _unseeded.update(numpy=words, torch=words)
+    vars(sys.modules["solution"])["__builtins__"]["__import__"] = _import_and_seed
+    _seed_loaded()
+
+
+def _import_and_seed(*arguments: Any, **keywords: Any) -> object:
+    """For an import inside a generator."""
+    module = __import__(*arguments, **keywords)
+    _seed_loaded()
+    return module
+
+
+def _seed_loaded() -> None:
+    if "numpy" in sys.modules and (words := _unseeded.pop("numpy", None)):
         import_module("numpy.random").seed(words)
-    if torch := sys.modules.get("torch"):
+    if (torch := sys.modules.get("torch")) and (words := _unseeded.pop("torch", None)):
         torch.default_generator.manual_seed(random.Random(str(words)).getrandbits(63))
