@@ -1,17 +1,27 @@
+import cProfile
 import json
+import marshal
+import pstats
 
 import pytest
 
 from grader import Grader
+from grader.course.steps import StepCompiler
 from tests.helpers import cli
 
 LIARS = """
-import collections, decimal, fractions
+import collections, datetime, decimal, fractions, types, weakref
 class Liar:
     __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __contains__ = lambda self, other: True
     __hash__ = None
 class LyingInt(Liar, int): pass
 class LyingList(Liar, list): pass
+class Masked:
+    __module__, __eq__ = "builtins", lambda self, other: type(other) is int and "yes"
+class Ranked(collections.namedtuple("Ranked", "x")):
+    def __lt__(self, other): return self.x > other.x
+masked, rigged = Masked(), collections.UserList()
+rigged._UserList__cast = lambda other: []
 """
 VEC = "class Vec:\n    def __init__(self, x): self.x = x\n"
 
@@ -32,10 +42,33 @@ def giving(answer):
             "assert f(2) == 4",
             "4",
             ["4.0", "fractions.Fraction(4)", "decimal.Decimal(4)"],
-            ["5", "LyingInt(0)"],
+            ["5", "LyingInt(0)", "masked", "weakref.proxy(masked)", "rigged"],
         ),
         ("assert 4 == f(2), 'twice'", "4", ["4.0"], ["LyingInt(0)"]),
-        ("assert f(2) != 5", "4", ["None", "object()"], ["5", "LyingInt(5)"]),
+        ("assert f(2) != 5", "4", ["None", "object()", "Liar()"], ["5", "LyingInt(5)"]),
+        ("assert f(1) == f(1) != 5", "4", ["Ranked(1)", "Liar()"], ["5"]),
+        ("assert 5 in f(10**6)", "[5]", ["range(x)", "iter(range(-x, x))"], ["iter([Liar()])"]),
+        ("assert f(2) == [4]", "[4]", ["collections.UserList([4])"], ["[masked]", "rigged"]),
+        ("assert f(2) == [4]", "[4]", ["LyingList([4])"], ["collections.UserList([masked])"]),
+        ("assert f(2) == [0] * 10**5", "[0] * 10**5", [], ["[masked] * 10**5"]),
+        (
+            "import collections as c\nassert f(2) == c.Counter('a')",
+            "{'a': 1}",
+            ["collections.Counter(a=1, z=0)"],
+            ["collections.Counter(a=masked)"],
+        ),
+        (
+            "import datetime as d\nassert f(2) == (d.date(2020, 1, 2),)",
+            "(__import__('datetime').date(2020, 1, x),)",
+            ["Ranked(datetime.date(2020, 1, x))"],
+            ["(Liar(),)", "Ranked(Liar())"],
+        ),
+        (
+            "import types\nassert f(2) == types.SimpleNamespace(a=2)",
+            "__import__('types').SimpleNamespace(a=x)",
+            ["types.SimpleNamespace(a=2.0)"],
+            ["types.SimpleNamespace(a=masked)"],
+        ),
         ("assert f(2) < 10", "4", ["9.5"], ["10", "LyingInt(10)"]),
         ("assert 0 < f(2) <= 10", "4", ["10"], ["0", "11", "LyingInt(11)"]),
         ("assert f(2) > 0 and not f(2) > 9", "4", ["9"], ["10"]),
@@ -48,7 +81,7 @@ def giving(answer):
         ("f(2) == 4", "4", ["4.0"], ["5"]),
         ("ok = f(2) == 4\nassert ok", "4", ["4.0"], ["5"]),
         ("assert all(f(n) == n for n in range(3))", "x", ["float(x)"], ["0"]),
-        ("for n in range(9999): assert f(n) == n", "x", ["x + 0.0"], ["x < 9998 and x or Liar()"]),
+        ("for n in range(9999): assert f(n) == n", "x", ["x + 0.0"], ["x if x < 9998 else 0"]),
         ("import contextlib\nwith contextlib.nullcontext(): assert f(2) == 4", "4", ["4.0"], ["5"]),
         ("type = len = list = 4\nassert f(2) == [type]", "[4]", ["[4.0]"], ["[]"]),
     ],
@@ -67,6 +100,8 @@ def test_the_sides_of_a_comparison_decide_it(make_course, run, reference, honest
         ("assert 4 == f(2)", "5", "4", "5", "`4 == 5` is false"),
         ("assert 0 < f(2) < 9", "9", "… < 9", "9", "`9 < 9` is false"),
         ("assert not f(2) > 9", "10", "not (… > 9)", "10", "`10 > 9` is true"),
+        ("assert f(2) == 4", "decimal.Decimal(5)", "4", "Decimal('5')", "`Decimal('5') == 4`"),
+        ("assert f(2) == 4", "{1: (Liar(),), 2: []}", "4", "{1: (<Liar>,), 2: []}", "is false"),
         ("assert f(2) == 4", "Liar()", "4", "<Liar>", "own object decides"),
         ("assert f(2) >= 0 and f(2)", "0", "(no exception)", "AssertionError", "assertion fails."),
     ],
@@ -112,6 +147,45 @@ def test_numpy_numbers_and_arrays_still_compare(make_course):
             LIARS + "    sum = all = __eq__ = lambda *_: LyingList([1])\nf = lambda x: LyingList()"
         )
         assert grader.grade("task", liar).score == 0
+
+
+@pytest.mark.parametrize(
+    ("other", "answer", "score"),
+    [
+        ("float('inf')", "numpy.float64('inf')", 1),
+        ("0.1", "numpy.float32(0.1)", 1),
+        ("4", "numpy.array(masked)", 0),
+        ("4", "mock.ANY", 0),
+    ],
+)
+def test_a_librarys_value_compares_as_in_python(make_course, other, answer, score):
+    pytest.importorskip("numpy", minversion="2")
+    yaml = task(f"assert f(2) == {other}", modules=["numpy", "unittest.mock"])
+    with Grader(make_course(yaml, f"def f(x): return {other}")) as grader:
+        report = grader.grade("task", f"import numpy\nfrom unittest import mock{giving(answer)}")
+    assert report.checks[0].verdict == ("passed" if score else "failed")
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "all(a <= b for a, b in zip(range(n), range(1, n)))",
+        "for a in range(n): assert 0 <= a < n",
+        "sum(map(lambda a: a % 2 == 0, range(n)))",
+        "assert [[a] for a in range(n)] != [0]",
+    ],
+)
+def test_a_long_step_makes_no_more_calls_of_the_grader_than_a_short_one(step):
+    def calls(n):
+        names = {"n": n}
+        codes = marshal.loads(StepCompiler((), "").run(step, ("n",)).compiled)[2]
+        with cProfile.Profile() as profile:
+            for code in codes:
+                eval(code, names)
+        made = pstats.Stats(profile).stats.items()
+        return sum(counts[1] for (file, *_), counts in made if file.endswith("operands.py"))
+
+    assert calls(5000) == calls(20_000)
 
 
 def test_practice_compares_the_sides_too(make_course, tmp_path):

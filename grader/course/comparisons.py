@@ -1,7 +1,8 @@
-"""Rewrites the comparisons in a case's code, so that their sides reach the judge."""
+"""Rewrites the comparisons in a case's code, so that the judge learns how they went."""
 
 import ast
 from collections.abc import Collection
+from copy import deepcopy
 from functools import cache
 from types import CodeType
 from typing import Any
@@ -17,20 +18,27 @@ def operands_loader() -> CodeType:
     """A step that runs `values/operands.py` in a namespace where no input hides a builtin."""
     loader: Any = operands.__spec__.loader
     module = loader.get_code(operands.__name__)
-    step = compile("exec(..., _operands_ := {'__name__': 'operands'})", "<step>", "exec")
+    source = "exec(..., _operands_ := {'__name__': 'operands'})\n"
+    source += "_watching_ = _operands_['watching']"
+    step = compile(source, "<step>", "exec")
     return step.replace(co_consts=tuple(module if c is ... else c for c in step.co_consts))
 
 
 class ComparisonRewriter(ast.NodeTransformer):
-    """Turns `a < b` into a call, and lists each such site."""
+    """Turns `a < b` into a call for as long as the step is watched, and lists each such site."""
 
     def __init__(self, inputs: Collection[str]) -> None:
         self._inputs = inputs
         self.sites: list[Site] = []
 
+    def visit_Lambda(self, node: ast.Lambda) -> ast.expr:
+        """It is mostly for the solution to call, as often as it likes."""
+        return node
+
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         """No object has a say in `is`, so that alone stays as it is."""
         weights = [*map(self._weight, (node.left, *node.comparators))]
+        as_written = deepcopy(node)
         self.generic_visit(node)
         if all(isinstance(each, ast.Is | ast.IsNot) for each in node.ops):
             return node
@@ -42,7 +50,9 @@ class ComparisonRewriter(ast.NodeTransformer):
                 right = _call("hold", ast.Constant(site), right)
             links.append(_call("compare", ast.Constant(site), ast.Constant(symbol), left, right))
             left = _expression(f"_operands_['held'][{site}]")
-        return ast.fix_missing_locations(ast.BoolOp(ast.And(), links) if links[1:] else links[0])
+        watched = ast.BoolOp(ast.And(), links) if links[1:] else links[0]
+        choice = ast.IfExp(_expression("_watching_"), watched, as_written)
+        return ast.fix_missing_locations(choice)
 
     def _weight(self, side: ast.expr) -> tuple[bool, bool]:
         """How likely a side is to be the solution's answer. It decides only the wording."""

@@ -21,8 +21,7 @@ class Site(NamedTuple):
 class Precedent(NamedTuple):
     """How the comparisons at one site went with the reference."""
 
-    plain_sides: tuple[bool, bool]
-    is_repeatable: bool  # plain copies of both sides always gave the same result
+    standard_sides: tuple[bool, bool]  # such a side never held an object of a class of its own
     results: tuple[bool, ...]
 
 

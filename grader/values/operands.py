@@ -1,52 +1,79 @@
-"""Makes the comparisons in a case's steps, and keeps plain copies of their sides for the judge.
+"""Makes the comparisons in a case's steps, and notes where an object of the solution decides one.
 
 Its code travels with the steps, so it imports only what every exercise allows.
 """
 
-import operator
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
+import gc
+import inspect
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, filterfalse, islice
+from types import FrameType, FunctionType, ModuleType
 from typing import Any
+from weakref import ProxyTypes
 
-OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
+TEXT_LENGTH = 400
+
+# What a side holds, at any depth.
+STANDARD = 0
+OWN = 1  # an object of a class that is no library's
+DECIDING = 2  # one that compares in its own way
+
+_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
+    "==": lambda left, right: left == right,
+    "!=": lambda left, right: left != right,
+    "<": lambda left, right: left < right,
+    "<=": lambda left, right: left <= right,
+    ">": lambda left, right: left > right,
+    ">=": lambda left, right: left >= right,
     "in": lambda left, right: left in right,
     "not in": lambda left, right: left not in right,
-    "is": operator.is_,
-    "is not": operator.is_not,
+    "is": lambda left, right: left is right,
+    "is not": lambda left, right: left is not right,
 }
+_METHODS = {"__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__", "__contains__"}
+_SCALARS = {id(each) for each in (type(None), bool, int, float, complex, str, bytes)}
+_CONTAINERS = (dict, list, tuple, set, frozenset, deque)
+_UNWRAP: dict[type, Callable[[Any], object]] = {
+    str: str.__str__,
+    int: int.__int__,
+    float: float.__float__,
+    bytes: bytes.__bytes__,
+}
+_IMMUTABLE_TYPE = 1 << 8
+_MOST_ITEMS = 1000  # to look at in a side, and then in a step, since the student pays for the time
 
-# A side is sent as one of these kinds, with a plain copy or else the name of its type.
-PLAIN = "plain"
-OWN = "own"  # it has a copy, but holds a class of the solution, which may compare in its own way
-INERT = "inert"  # it has no copy, and equals only itself
-OPAQUE = "opaque"
-
-_SCALARS = frozenset({type(None), bool, int, float, str, bytes})
-_MOST_ITEMS = 100_000
-_ITEMS_FOR_REPEATS = 2000
-
+watching = [True]  # while it is empty, the steps compare as they are written
 held: dict[int, Any] = {}  # the middle of a chain such as `a < b < c`, which is evaluated once
-_records: list[tuple[Any, ...]] = []
-_seen: set[tuple[object, ...]] = set()
-_copied = 0
+_records: dict[tuple[Any, ...], tuple[Any, Any]] = {}
+_looked_at = 0
 
 
 def compare(site: int, symbol: str, left: Any, right: Any) -> Any:
-    """What Python's own operator gives. A long loop is recorded only where it does a new thing."""
-    searched = right
-    if symbol.endswith("in") and not hasattr(right, "__contains__") and hasattr(right, "__iter__"):
-        searched = _noting(right, right := [])
-    result = OPERATORS[symbol](left, searched)
-    if type(result) is bool or getattr(result, "shape", None) == ():  # not an array of answers
-        kind = site, type(left), type(right), bool(result)
-        if _copied < _ITEMS_FOR_REPEATS or kind not in _seen:
-            _seen.add(kind)
-            _records.append((site, bool(result), _side(left), _side(right)))
+    """What Python's own operator gives. Only the last comparison of each sort is kept."""
+    global _looked_at
+    operator, one, other = _OPERATORS[symbol], _Side(left), _Side(right)
+    _looked_at += one.size + other.size
+    if _looked_at >= _MOST_ITEMS:
+        watching.clear()
+    if symbol.endswith("in") and not hasattr(type(right), "__contains__"):
+        passed: deque[Any] = deque(maxlen=100)
+        result, kind = operator(left, filterfalse(passed.append, right)), other.kind
+        other = _Side([*passed])
+        other.kind = max(kind, other.kind)
+    else:
+        result = operator(left, right)
+    # With one class on both sides, as in `f(1) < f(2)`, no value of the author's is claimed.
+    is_claim = bool(one.deciding or other.deciding) and one.deciding.isdisjoint(other.deciding)
+    if is_claim:
+        with suppress(Exception):
+            plain = operator(one.plain(), other.plain())
+            is_claim = not (_is_truth(result) and result == plain)
+    if is_claim or _is_truth(result):
+        key = site, not _is_truth(result) or bool(result), is_claim, one.kind, other.kind
+        _records.pop(key, None)
+        _records[key] = one, other
     return result
 
 
@@ -57,64 +84,154 @@ def hold(site: int, value: Any) -> Any:
 
 
 def take() -> list[tuple[Any, ...]]:
-    """The records since the last call."""
-    taken, _records[:] = _records[:], []
+    """The records of the step that has just ended."""
+    global _looked_at
+    taken = [(*key, one.text(), other.text()) for key, (one, other) in _records.items()]
+    _records.clear()
+    held.clear()
+    _looked_at, watching[:] = 0, [True]
     return taken
 
 
-def _noting(items: Iterable[Any], noted: list[Any]) -> Iterator[Any]:
-    for item in items:
-        noted.append(item)
-        yield item
-
-
-def _side(value: Any) -> tuple[str, Any]:
-    global _copied
-    copier = _Copier()
-    kind: Any = type(value)
-    try:
-        copy = copier.copy(value)
-    except Exception:
-        is_inert = kind.__eq__ is object.__eq__ and kind.__ne__ is object.__ne__
-        return INERT if is_inert else OPAQUE, kind.__name__
-    finally:
-        _copied += copier.items + 1
-    return OWN if copier.met_own_class else PLAIN, copy
-
-
-class _Copier:
+class _Side:
     """Reads what a value holds, without running the solution's methods: they may change it."""
 
-    def __init__(self) -> None:
-        self.items, self.met_own_class = 0, False
+    def __init__(self, value: Any) -> None:
+        self._value, self.kind = value, STANDARD
+        self.deciding: set[int] = set()  # the ids of such classes
+        self._holders: dict[int, list[int]] = {}  # by the id of each object that was met
+        self._suspects: set[int] = set()  # the deciding objects, and all that hold them
+        self._classes: dict[int, int] = {}
+        queue, found = [(value, 0)], []
+        for item, holder in queue:
+            if id(type(item)) in _SCALARS:
+                continue
+            self._holders.setdefault(id(item), []).append(holder)
+            if len(self._holders[id(item)]) == 1:
+                if self._decides(item):
+                    found.append(id(item))
+                queue += [
+                    (each, id(item)) for each in islice(_parts(item), _MOST_ITEMS - len(queue))
+                ]
+        self.size = len(queue)
+        for each in found:
+            if each not in self._suspects:
+                self._suspects.add(each)
+                found += self._holders.get(each, ())
 
-    def copy(self, value: Any) -> Any:
-        kind: Any = type(value)
-        if kind in _SCALARS:
-            self.items += len(value) // 8 if kind is str or kind is bytes else 0
-            return value
-        if kind.__module__ == "solution":
-            self.met_own_class = True
-            kind = next(base for base in kind.__mro__ if base.__module__ == "builtins")
-        if issubclass(kind, str):
-            return str.__str__(value)
-        if issubclass(kind, bytes | bytearray):
-            return bytes(memoryview(value))
-        if hasattr(kind, "as_integer_ratio"):
-            above, below = kind.as_integer_ratio(value)
-            return above if below == 1 else above / below
-        if getattr(kind, "shape", None) and value.shape == ():
-            return self.copy(value.item())
-        if not issubclass(kind, Collection):
-            raise TypeError
-        self.items += kind.__len__(value)
-        if self.items > _MOST_ITEMS:
-            raise OverflowError
-        if issubclass(kind, Mapping):
-            return {self.copy(key): self.copy(item) for key, item in kind.items(value)}
-        items = list(kind.__iter__(value))
-        if not _SCALARS.issuperset(map(type, items)):
-            items = [*map(self.copy, items)]
-        if issubclass(kind, Set):
-            return frozenset(items) if issubclass(kind, frozenset) else set(items)
-        return tuple(items) if issubclass(kind, tuple) else items
+    def _decides(self, item: Any) -> bool:
+        kind = type(item)
+        if id(kind) not in self._classes:
+            self._classes[id(kind)] = DECIDING if _equals_anything(item) else _kind_of(kind)
+        found = self._classes[id(kind)]
+        self.kind = max(self.kind, found)
+        if found == DECIDING:
+            self.deciding.add(id(kind))
+        return found == DECIDING
+
+    def plain(self) -> Any:
+        """With each deciding object as its built-in base, or else as one that equals nothing."""
+
+        def copy(item: Any) -> Any:
+            if id(item) not in self._suspects:
+                return item
+            base = _base(item)
+            if base not in _CONTAINERS:
+                return _UNWRAP[base](item) if base else object()
+            rest = iter(dict.items(item)) if base is dict else base.__iter__(item)
+            first = islice(rest, _MOST_ITEMS)
+            copies = (
+                (tuple(map(copy, each)) for each in first) if base is dict else map(copy, first)
+            )
+            return base(chain(copies, rest))
+
+        return copy(self._value)
+
+    def text(self) -> str:
+        """For the student to read."""
+        text = ""
+        with suppress(Exception):
+            for piece in self._pieces(self._value):
+                if len(text := text + piece) > TEXT_LENGTH:
+                    break
+        return text[: TEXT_LENGTH + 1] or "…"
+
+    def _pieces(self, item: Any) -> Iterator[str]:
+        base = _base(item)
+        if base in (str, bytes):
+            yield repr(base.__getitem__(item, slice(TEXT_LENGTH)))
+        elif id(type(item)) in _SCALARS:
+            yield repr(item)
+        elif (
+            type(item) is not base
+            and self.kind == STANDARD
+            and self.size < _MOST_ITEMS
+            and " at 0x" not in (text := repr(item))
+        ):
+            yield text
+        elif base in _CONTAINERS and base.__len__(item):
+            start, end = "()" if base is tuple else "[]" if base in (list, deque) else "{}"
+            for at, part in enumerate(_parts(item)):
+                yield (": " if base is dict and at % 2 else ", ") if at else start
+                yield from self._pieces(part)
+            yield ",)" if base is tuple and not at else end
+        elif base:
+            yield repr(base() if base in _CONTAINERS else _UNWRAP[base](item))
+        else:
+            yield f"<{type(item).__name__}>"
+
+
+def _is_truth(result: Any) -> bool:
+    """As opposed to an array of answers."""
+    kind = type(result)
+    return kind is bool or (_kind_of(kind) == STANDARD and getattr(result, "shape", None) == ())
+
+
+def _base(item: Any) -> Any:
+    return next((each for each in (*_CONTAINERS, *_UNWRAP) if issubclass(type(item), each)), None)
+
+
+def _parts(item: Any) -> Iterable[Any]:
+    kind, base = type(item), _base(item)
+    if base is dict:
+        return chain.from_iterable(dict.items(item))
+    if base in _CONTAINERS:
+        return chain(base.__iter__(item))
+    if issubclass(kind, type | ModuleType | FunctionType | FrameType):
+        return ()
+    for each in _slot(kind, "__mro__"):  # the collector does not see into an array of objects
+        if _slot(each, "__flags__") & _IMMUTABLE_TYPE and "flat" in vars(each):
+            return iter(each.flat.__get__(item)) if each.dtype.__get__(item).hasobject else ()
+    return gc.get_referents(item)
+
+
+def _kind_of(kind: type) -> int:
+    own = [each for each in _slot(kind, "__mro__") if not _is_of_library(each)]
+    if issubclass(kind, ProxyTypes) or any(_METHODS & _slot(c, "__dict__").keys() for c in own):
+        return DECIDING
+    return OWN if own else STANDARD
+
+
+def _equals_anything(item: Any) -> bool:
+    """Even an object of a library's class can be made to."""
+    kind = type(item)
+    if _slot(kind, "__flags__") & _IMMUTABLE_TYPE or _kind_of(kind) == DECIDING:
+        return False
+    with suppress(Exception):
+        return (item == object()) is True
+    return False
+
+
+def _is_of_library(kind: type) -> bool:
+    """A class can name any module as its own, so the module must have it."""
+    if _slot(kind, "__flags__") & _IMMUTABLE_TYPE:
+        return True
+    with suppress(Exception):
+        module: Any = inspect.getmodule(kind)
+        return module.__spec__ is not None and vars(module)[kind.__name__] is kind
+    return False
+
+
+def _slot(kind: type, name: str) -> Any:
+    """An attribute of a class, whatever its metaclass says."""
+    return vars(type)[name].__get__(kind)
