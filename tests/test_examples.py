@@ -40,8 +40,7 @@ def pasted(source, *pieces):
         ("data = [[77201], [1]]", "f(data[1])", "f(data[0])"),
         ("pub, hid = [1], [77201]", "f(pub)", "f(hid)"),
         ("d = {}\nfor k, v in [('a', 1), ('b', 77201)]: d[k] = [v]", "f(d['a'])", "f(d['b'])"),
-        ("d = []\nfor v in (77201, 1): d.append([v + 1])", "f(d[1])", "f(d[0])"),
-        ("d = [[n, n] for n in range(772)]", "f(d[1])", "f(d[-1])"),
+        ("pub = [\n  1,  # not 77201\n]", "f(pub)", "f([77201])"),
         ("def make(n): return [1] if n else [77201]", "f(make(1))", "f(make(0))"),
         ("data = [1, 2, 77201]", "f(data[:2])", "f(data)"),
         ("_ = f([77201])\npub = [1]", "f(pub)", "f([2])"),
@@ -86,13 +85,16 @@ def test_what_a_public_case_hands_over_is_shown_whole(make_course, setup):
     [
         "import random\nrandom.seed(5)\nhid, pub = [[random.random()] for _ in 'ab']",
         "text = 'abc secret'\npub, hid = text.split()",
+        "d = [[n, n] for n in range(772)]\npub, hid = d[1], d[-1]",
     ],
 )
 def test_setup_that_is_not_safe_gives_no_example_and_no_export(make_course, tmp_path, setup):
     course = make_course(task(setup, "f(pub)", "f(hid)"), "def f(x): return x[0]")
     assert statement.examples(Course(course).load("task")) == []
     with Grader(course) as grader:
-        assert grader.grade("task", NOSY).checks[0].example is None
+        check = grader.grade("task", NOSY).checks[0]
+    assert (check.example, "fails on a public case" in check.message) == (None, True)
+    assert "this public case has no example" in cli("verify", "--course", course).stdout
     done = cli("export", tmp_path / "out", "--course", course)
     assert (done.returncode, "gives away a hidden case's data" in done.stderr) == (2, True)
 
@@ -170,6 +172,38 @@ def test_a_shared_table_is_shown_without_a_hidden_cases_entry(make_course, setup
         Course(make_course(task(setup, public, hidden), source)).load("task")
     )
     assert (pasted(source, shown.call), "772" in shown.call) == (shown.expected, False)
+
+
+LOOK_UP = "def f(table, key): return dict(table)[key] * 2"
+FIND = "def f(items, item): return items.index(item)"
+
+
+@pytest.mark.parametrize(
+    ("source", "table", "keys", "shown"),
+    [
+        (FIND, ["apple", "cherry", "damson"], ("damson", "cherry"), None),
+        (FIND, ["apple", "cherry", "damson"], ("apple", "damson"), ["apple", "cherry"]),
+        (LOOK_UP, {"alice": 1, "robert": 77201}, ("alice", "robert"), {"alice": 1}),
+        (LOOK_UP, {"a": 1, "b": 2, "c": 3}, "ab", {"a": 1, "c": 3}),
+        (LOOK_UP, {1: "x", 2: "y"}, (2, 1), {2: "y"}),
+        (LOOK_UP, [("b", 2), ("a", 1)], "ab", [("a", 1)]),
+        (LOOK_UP, {"paris": ["london"], "london": ["rome"], "rome": []}, ("rome", "london"), None),
+        ("def f(rows, at): return rows[0][at]", [[5, 6, 2], [7, 8, 9]], (0, 2), None),
+        (FIND, [*range(3000)], (0, 2999), [*range(2999)]),
+    ],
+)
+def test_a_table_loses_only_whole_entries(make_course, source, table, keys, shown):
+    public, hidden = (f"f(t, {key!r})" for key in keys)
+    course = make_course(task(f"t = {table}", public, hidden), source)
+    (example,) = statement.examples(Course(course).load("task"))
+    assert example.call == f"t = {shown or table}\n{public}"
+
+
+def test_a_public_case_that_fails_only_with_hidden_data_is_not_called_hidden(make_course):
+    yaml = task("xs = ['apple', 'banana', 'cherry']", "f(xs, 'apple')", "f(xs, 'cherry')")
+    with Grader(make_course(yaml, "def f(x, k): return k in x")) as grader:
+        check = grader.grade("task", "def f(x, k): return k in x[len(x) // 3 :]").checks[0]
+    assert (check.example, "fails on a public case" in check.message) == (None, True)
 
 
 def test_a_shared_object_is_shown_with_all_that_was_put_into_it(make_course):

@@ -13,6 +13,7 @@ from grader import grading
 from grader.authoring.digest import digests
 from grader.authoring.floats import tolerance_is_set
 from grader.authoring.idle_cases import idle_cases
+from grader.authoring.missing_examples import missing_examples
 from grader.authoring.mutation_testing import mutation_test
 from grader.authoring.samples import samples_get_verdicts
 from grader.authoring.timing import time_margin
@@ -45,8 +46,9 @@ def verify(verification: Verification) -> Iterator[Result]:
     yield tolerance_is_set(verification)
     if any(case.raises for check in verification.files.spec.checks for case in check.cases):
         yield _exceptions_happen(verification)
-    if idle := idle_cases(verification.exercise):
-        yield idle
+    for advice in (idle_cases, missing_examples):
+        if result := advice(verification.exercise):
+            yield result
     if not reference.problems:  # or else any mutant would count as killed
         yield time_margin(verification)
         yield mutation_test(verification)

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from grader.authoring.missing_examples import WHY_NO_EXAMPLE
 from grader.course.builder import Builder
 from grader.course.recording import (
     RecordedCase,
@@ -119,11 +120,7 @@ def _all_as_shown(cases: list[Case]) -> dict[Case, Case]:
     shown = as_shown(cases)
     for case in cases:
         if case not in shown:
-            raise CourseError(
-                f"{case.origin}: the case cannot be exported. Either the reference answers it "
-                "differently when it runs alone, as it depends on chance or on earlier cases, or "
-                "the `setup` that it needs gives away a hidden case's data: move that to `inputs`"
-            )
+            raise CourseError(f"{case.origin}: the case cannot be exported. {WHY_NO_EXAMPLE}")
     return shown
 
 

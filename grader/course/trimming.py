@@ -1,18 +1,18 @@
 """Finds the setup that an example needs, by running it on the reference with parts left out.
 
 A part is needed if the example's results change without it, or the values that its steps hand to
-the solution. For a part that spells out a hidden case's argument or answer, only results count.
+the solution. For a part that a hidden case looks up, only results count. Nothing is ever put in.
 """
 
 import ast
 import re
-import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
-from grader.course.setup_parts import GONE, Changes, SetupParts, data_in, inner_parts
+from grader.course.setup_parts import Parts, SetupParts, data_in
 from grader.course.steps import StepCompiler
 from grader.model.case import Case, Experiment
 from grader.model.observation import Observation, Outcome
@@ -22,7 +22,7 @@ from grader.values.comparing import identity
 _WATCH = Experiment(f"__import__('importlib').import_module({handing.__name__!r}).watch()")
 _WATCHED_LINE = re.compile(f"({handing.HANDED}|{handing.HELD})(.*)\n")
 _MOST_CHARACTERS = 2_000_000  # of setup to try for one example
-_TELLING_LENGTH = 5  # a shorter value, such as 3 or [], is anywhere by chance
+_TELLING_LENGTH = 5  # a shorter text, such as 3 or [], is inside others by chance
 
 
 class _Run(NamedTuple):
@@ -46,99 +46,134 @@ class Trimmer:
         self._public = [case for case in graded if case.public]
         self._hidden = [case for case in graded if not (case.public or case.steps.function)]
         self._run = cache(self._run_anew)
+        self._whole = self._parts.source(set())
+        self._literals = {each: _literals([each]) for each in self._parts.statements}
         self._room, self._secrets = 0, set[str]()
 
     def needed(self, case: Case) -> str | None:
         """The setup to show with a case, or None if there is none that is safe."""
-        self._room, whole = _MOST_CHARACTERS, self._parts.source({})
-        first, second = self._run(case, whole), self._run_anew(case, whole)
+        self._room = _MOST_CHARACTERS
+        first, second = self._run(case, self._whole), self._run_anew(case, self._whole)
         if (first.results, first.handed) != (second.results, second.handed):
             return None  # where all runs differ, every part would seem needed
         self._secrets = self._values(self._hidden) - self._values([case, *self._public])
-        changes: dict[ast.AST, Any] = {}
+        gone: set[ast.AST] = set()
         try:
-            while self._drop_statements(case, changes):
+            while self._drop_statements(case, gone):
                 pass
             for statement in self._parts.statements:
-                if statement in changes or self._is_handed(case, statement, changes):
-                    continue
-                if self._matters(self._hidden, {statement: GONE}):
-                    self._censor(case, statement, changes)
-            while self._drop_statements(case, changes):
+                if statement not in gone and self._matters(self._hidden, {statement}):
+                    self._drop_items(case, statement, gone, self._is_handed(case, statement, gone))
+            while self._drop_statements(case, gone):
                 pass
         except _TooLong:
             return None
-        source = self._parts.source(changes)
+        source = self._parts.source(gone)
         return None if self._holds_hidden_input(case, source) else source
 
-    def _drop_statements(self, case: Case, changes: dict[ast.AST, Any]) -> bool:
+    def _drop_statements(self, case: Case, gone: set[ast.AST]) -> bool:
         """One pass from the end. Then pairs, since two may undo each other, as push and pop do."""
-        count = len(changes)
+        count = len(gone)
         for size in (1, 2):
-            kept = [each for each in reversed(self._parts.statements) if each not in changes]
+            kept = [each for each in reversed(self._parts.statements) if each not in gone]
             for start in range(len(kept) - size + 1):
-                fewer = dict.fromkeys(kept[start : start + size], GONE)
-                if not self._matters([case], fewer, changes):
-                    changes |= fewer
-        return len(changes) > count
+                parts = {*kept[start : start + size]}
+                if not self._matters([case], parts, gone, self._is_looked_up(parts, gone)):
+                    gone |= parts
+        return len(gone) > count
 
-    def _censor(self, case: Case, node: ast.AST, changes: dict[ast.AST, Any]) -> None:
-        """Leaves out of a statement what hidden cases need, and no public one does."""
-        for part, stand_ins in inner_parts(node):
-            if self._is_handed(case, part, changes):
-                continue
-            for change in ({part: each} for each in stand_ins):
-                if self._matters([case], change, changes) or self._matters(self._public, change):
-                    continue
-                if self._matters(self._hidden, change):
-                    changes |= change
-                break
+    def _drop_items(
+        self, case: Case, node: ast.AST, gone: set[ast.AST], is_handed: bool, in_row: bool = False
+    ) -> None:
+        """Those that only hidden cases need. A row that the solution gets keeps all its fields."""
+        in_row = in_row or isinstance(node, ast.Tuple)
+        for part, is_item in self._parts.inside(node):
+            is_secret = is_item and not in_row and self._is_looked_up({part}, gone)
+            is_kept = is_handed or self._is_handed(case, part, gone)
+            if (
+                (is_secret or (is_item and not is_kept))
+                and not self._matters([case], {part}, gone, is_secret)
+                and not self._matters(self._public, {part}, only_results=is_secret)
+            ):
+                if self._matters(self._hidden, {part}):
+                    gone.add(part)
+            elif is_item and not is_kept and (pair := self._with_its_taker(case, part, gone)):
+                gone |= pair
             else:
-                self._censor(case, part, changes)
+                self._drop_items(case, part, gone, is_kept, in_row or hasattr(node, "elts"))
 
-    def _is_handed(self, case: Case, part: ast.AST, changes: Changes) -> bool:
+    def _with_its_taker(self, case: Case, item: ast.AST, gone: Parts) -> Parts:
+        """A hidden case's item, and a statement that only takes it out again, as `pop` does."""
+        text = _literal_text(item)
+        if text and any(text in self._run(each, self._whole).all_handed for each in self._hidden):
+            for statement in self._parts.statements:
+                if statement not in gone and not self._matters([case], {item, statement}, gone):
+                    return {item, statement}
+        return set()
+
+    def _is_handed(self, case: Case, part: ast.AST, gone: Parts) -> bool:
         """Spares trying each item of a table that the solution gets, whole or one by one."""
-        handed, text = self._run(case, self._parts.source(changes)).all_handed, _literal_text(part)
-        is_whole = len(text) >= _TELLING_LENGTH and text in handed
-        is_piecemeal = set(handed.splitlines()).issuperset(map(repr, data_in(part)))
-        return (is_whole or is_piecemeal) and not self._has_secret([part])
+        handed = self._run(case, self._parts.source(gone)).all_handed
+        text, data = _literal_text(part), data_in(part)
+        is_whole = text.startswith("[") and text in handed
+        return bool(data) and (is_whole or set(handed.splitlines()).issuperset(map(repr, data)))
 
-    def _matters(self, cases: Sequence[Case], change: Changes, made: Changes | None = None) -> bool:
-        """Whether a change tells on the cases, after those that are `made`."""
-        made = made or {}
-        before, after = self._parts.source(made), self._parts.source({**made, **change})
+    def _is_looked_up(self, parts: Parts, gone: Parts) -> bool:
+        """Whether a hidden case finds them by a value that the rest of the setup does not name."""
+        labels = {text for part in parts for text in self._labels(part)} & self._secrets
+        if not labels:
+            return False
+        inside = _literals([*parts, *filter(None, map(self._parts.key_of.get, parts))])
+        kept = [texts for each, texts in self._literals.items() if each not in gone]
+        is_only_here = any(sum(texts[each] for texts in kept) <= inside[each] for each in labels)
+        return is_only_here and self._matters(self._hidden, parts, only_results=True)
+
+    def _labels(self, part: ast.AST) -> Iterable[str]:
+        """An entry goes by its key, and an item by its value or a text in it."""
+        if isinstance(part, ast.stmt):
+            return self._literals.get(part) or _literals([part])
+        if key := self._parts.key_of.get(part):
+            return [_literal_text(key)]
+        return [_literal_text(part), *(repr(each) for each in data_in(part) if type(each) is str)]
+
+    def _matters(
+        self,
+        cases: Sequence[Case],
+        parts: Parts,
+        gone: Parts = frozenset(),
+        only_results: bool = False,
+    ) -> bool:
+        """Whether it tells on the cases to leave out the parts, beside those that are `gone`."""
+        before, after = self._parts.source(gone), self._parts.source({*gone, *parts})
         if self._room < 0:
             raise _TooLong
-        only_results = cases is not self._hidden and self._has_secret(change)
         return any(
             one.results != other.results or not (only_results or one.handed == other.handed)
             for one, other in ((self._run(c, before), self._run(c, after)) for c in cases)
         )
 
-    def _has_secret(self, parts: Iterable[ast.AST]) -> bool:
-        nodes = (node for part in parts for node in ast.walk(part))
-        return any(_literal_text(node) in self._secrets for node in nodes)
-
     def _holds_hidden_input(self, case: Case, source: str) -> bool:
         """As when the example's random numbers are drawn after those of a hidden case."""
-        run, whole = self._run(case, source), self._parts.source({})
+        run, written = self._run(case, source), _literals([ast.parse(source)])
         known = "\n".join([run.all_handed, *self._values(self._public)])
-        inputs = {text for each in self._hidden for text in self._run(each, whole).handed}
-        bare = (text.strip("'") for text in inputs & self._secrets)  # a part of a string counts
-        return any(text in run.held and text not in known for text in bare)
+        inputs = {text for each in self._hidden for text in self._run(each, self._whole).handed}
+        return any(
+            (text in written or text.strip("'") in run.held) and text.strip("'") not in known
+            for text in inputs & self._secrets
+            if len(text) >= _TELLING_LENGTH
+        )
 
     def _values(self, cases: Sequence[Case]) -> set[str]:
-        """The plain values that the cases hand over or expect, if they are long enough to tell."""
-        whole = self._parts.source({})
-        texts = [text for case in cases for text in self._run(case, whole).handed]
-        texts += [handing.written(each.value) for case in cases for each in case.expected.outcomes]
-        return {text for text in texts if len(text) >= _TELLING_LENGTH and text[0] != "<"}
+        """The plain values that the cases hand over or expect. A computed number names nothing."""
+        answers = (each.value for case in cases for each in case.expected.outcomes)
+        texts = [text for case in cases for text in self._run(case, self._whole).handed]
+        texts += [handing.written(each) for each in answers if not isinstance(each, int | float)]
+        return {text for text in texts if text[0] != "<"}
 
     def _run_anew(self, case: Case, setup: str) -> _Run:
         self._room -= len(setup)
         try:
-            with warnings.catch_warnings(action="ignore"):  # a stand-in may make no sense
-                steps = StepCompiler((), setup or "pass", records=False).again(case.steps)
+            steps = StepCompiler((), setup or "pass", records=False).again(case.steps)
         except SyntaxError:
             return _Run(object(), [], "", "")
         comparison = case.comparison._replace(printed=True)
@@ -164,6 +199,11 @@ class Trimmer:
 def _marked(mark: str, outcomes: list[Outcome]) -> list[str]:
     lines = (line for each in outcomes for line in _WATCHED_LINE.findall(each.printed))
     return [text for found, text in lines if found == mark]
+
+
+def _literals(parts: Iterable[ast.AST]) -> Counter[str]:
+    nodes = (node for part in parts for node in ast.walk(part) if isinstance(node, ast.expr))
+    return Counter(filter(None, map(_literal_text, nodes)))
 
 
 def _literal_text(node: Any) -> str:

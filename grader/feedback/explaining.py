@@ -57,7 +57,8 @@ class Explainer:
             findings = self._with_causes_named(findings)
         findings |= self._of_public_cases([c for c in self._public if c not in findings])
         findings |= self._one_costly()
-        return findings | self._state_on_hidden([c for c in wrong if c not in findings])
+        findings |= self._state_on_hidden([c for c in wrong if c not in findings])
+        return {c: _not_repeated() for c in wrong if self._worst_case[c].public} | findings
 
     def _search_pools(self, wrong: list[Check]) -> None:
         pool = self._exercise.pool
@@ -269,6 +270,14 @@ def _without_return(findings: Mapping[Check, Finding]) -> dict[Check, Finding]:
     else:
         message = _("The function returned None every time. Is a `return` missing?")
     return {c: Finding(Cause.NO_RETURN, message, f.example) for c, f in silent.items()}
+
+
+def _not_repeated() -> Finding:
+    message = _(
+        "The code fails on a public case. There is no example, because the failure could not be "
+        "repeated with only the data that you may see."
+    )
+    return Finding(Cause.WRONG_VALUE, message)
 
 
 def _keeps_state() -> str:
