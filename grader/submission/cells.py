@@ -18,7 +18,7 @@ RESET = "_reset_"  # and the one for `%reset`
 _MOST_PADDING = 1000
 _EXPORTED_MARKER = re.compile(r"^(# %%(?: .*)?|# In\[[ \d]*\]:)$", re.MULTILINE)
 _RUNS_ITS_CODE = r"(?:time|capture|prun)\b"
-_CELL_MAGIC = re.compile(rf"(?:[ \t]*+(?:#.*)?\n)*+[ \t]*%%(?!{_RUNS_ITS_CODE})(\w.*)\n?")
+_CELL_MAGIC = re.compile(rf"(?:[ \t]*+(?:#.*)?\n)*[ \t]*%%(?!{_RUNS_ITS_CODE})(\w.*)\n?")
 _WRITES_MODULE = re.compile(r"""(?:write)?file[ '",]+(-a |--append )?[ '"]*(?:\./)?(\w+)\.py\b""")
 _TIMED = re.compile(r"(\s*+(?:[\w., ]++=\s*)?)%(?:time|prun)\s+(?=[^\s-])")
 _RUN = re.compile(r"""(\s*)(?:%|get_ipython\(\)\.run_line_magic\(')run\b(.*?)(\w++)(?:\.py\b|$)""")
@@ -32,7 +32,7 @@ _PROMPT = re.compile(r"^\s*(?:>>>|In \[\d+\]:|\.\.\.+:?)[ \t]?")
 _TOKEN = re.compile(r"""\\.|\\$|'''|\"\"\"|['"#()\[\]{}]""")
 _SURELY_A_START = re.compile(r"(?:def|class|import|from) \w")
 _PAGE_BREAK = re.compile(r"^\s*\f")  # Python counts the indent from after it
-_STARTS_INDENTED = re.compile(r"(?:[ \t]*+(?:#.*)?\n)*+[ \t]+[^\s#]")
+_STARTS_INDENTED = re.compile(r"(?:[ \t]*+(?:#.*)?\n)*[ \t]+[^\s#]")
 _COMMENT_LINE = re.compile(r"(?m)^#.*")
 _GOES_ON = re.compile(r"(?:else|elif|except|finally)\b")
 
