@@ -65,8 +65,7 @@ def saved(array, kind, **options):
 
 
 def by_opencv(array, suffix, *options):
-    import cv2
-
+    cv2 = pytest.importorskip("cv2")
     return cv2.imencode(suffix, np.tile(array, (32, 32, 1)), options)[1].tobytes()
 
 
