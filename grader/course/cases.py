@@ -173,21 +173,25 @@ class CaseMaker:
         """The cases with the reference's results. One that it fails on is a fault, or dropped."""
         order = _running_order(drafts)
         observations = self.reference.observe(drafts[index].case for index in order)
-        return self._cases(drafts, observations, or_drop)
+        return self._cases(drafts, order, observations, or_drop)
 
     def answered_twice(self, drafts: Sequence[Draft]) -> tuple[list[Case], Repetition]:
         """The same, and whether the reference passes its own cases when it is cut off."""
         order = _running_order(drafts)
         first, second, libraries = self.reference.observe_twice([drafts[i].case for i in order])
-        cases = self._cases(drafts, first, or_drop=False)
+        cases = self._cases(drafts, order, first, or_drop=False)
         again = zip((cases[index] for index in order), second, strict=False)
         agrees = len(second) == len(first) and not any(compare(*pair) for pair in again)
         return cases, Repetition(agrees, libraries)
 
     def _cases(
-        self, drafts: Sequence[Draft], observations: list[Observation], or_drop: bool
+        self,
+        drafts: Sequence[Draft],
+        order: list[int],
+        observations: list[Observation],
+        or_drop: bool,
     ) -> list[Case]:
-        cases, order = {}, _running_order(drafts)
+        cases = {}
         for index, observation in zip(order, observations, strict=False):
             try:
                 cases[index] = self._with_expected(drafts[index], observation)

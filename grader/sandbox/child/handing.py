@@ -1,11 +1,11 @@
 """Prints, in the reference's child, the values that a case hands to the solution's code."""
 
-import random
 import sys
 from types import FrameType, ModuleType
 from typing import Any
 
 from grader.sandbox.child.policy import FILENAME
+from grader.sandbox.child.solution import seed_generators
 
 HANDED, HELD = "\0handed ", "\0held "  # these begin its lines
 
@@ -14,11 +14,7 @@ _CHARACTERS_PER_STEP = 200_000
 
 def watch() -> None:
     """Also undoes the seed that loading sets, since a student's own Python does not set it."""
-    random.seed("elsewhere")
-    if numpy_random := sys.modules.get("numpy.random"):
-        numpy_random.seed(2**31 - 1)
-    if torch := sys.modules.get("torch"):
-        torch.default_generator.manual_seed(2**31 - 1)
+    seed_generators("elsewhere", 2**31 - 1)
     steps = room = 0
 
     def on_call(frame: FrameType, _event: str, _argument: Any) -> None:

@@ -97,11 +97,7 @@ class Solution:
                 raise
 
     def _run_as(self, name: str, is_first: bool = False) -> dict[str, Any]:
-        random.seed(0)
-        if numpy_random := sys.modules.get("numpy.random"):
-            numpy_random.seed(0)
-        if torch := sys.modules.get("torch"):
-            torch.default_generator.manual_seed(0)
+        seed_generators(0, 0)
         sys.modules[name] = module = ModuleType(name)  # dataclasses look their module up there
         defined, trusted = vars(module), self._job.trusted
         defined["__file__"] = trusted.path if trusted else FILENAME
@@ -130,6 +126,15 @@ class Solution:
             kernel.run(is_first, with_demonstrations=is_graded)
         finally:
             kernel.finish()
+
+
+def seed_generators(python_seed: int | str, library_seed: int) -> None:
+    """Seeds `random`, and NumPy and PyTorch if they are loaded."""
+    random.seed(python_seed)
+    if numpy_random := sys.modules.get("numpy.random"):
+        numpy_random.seed(library_seed)
+    if torch := sys.modules.get("torch"):
+        torch.default_generator.manual_seed(library_seed)
 
 
 def _is_function(value: object) -> bool:
