@@ -45,6 +45,15 @@ def test_2000_submissions_leave_no_process_or_descriptor(make_course, new_proces
     assert (new_processes(), descriptors()) == ([], before)
 
 
+def test_a_sandbox_that_does_not_work_ahead_keeps_no_spare(new_processes):
+    environment = Environment(("f",))
+    with closing(launchers.Sandbox("process", works_ahead=False)) as sandbox:
+        sandbox.prepare(environment)
+        with Session(sandbox, environment, "def f(): pass") as session:
+            session.start()
+        assert new_processes() == []
+
+
 @pytest.mark.parametrize("isolation", ["kernel", "process"])
 @pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_stopping_the_grader_ends_its_children(tmp_path, isolation, sent, status):

@@ -46,8 +46,8 @@ class Sandbox:
 
     def prepare(self, environment: Environment) -> None:
         """Starts what a child for this environment needs, and does not wait for it."""
-        self._is_prepared = True
         if self._works_ahead:
+            self._is_prepared = True
             with self._borrowed(environment) as launcher:
                 launcher.prepare(_ceilings(environment))
 
