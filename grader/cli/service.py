@@ -14,10 +14,6 @@ from grader.i18n import current_language
 _M_ARENA_MAX = -8  # see mallopt(3)
 _PUBLIC_SEED = "No private seed: any install can draw these hidden cases. Set GRADER_SEED."
 _PRACTICE = "This is a practice course: the stored scores come from no hidden case."
-_NO_EDITOR = (
-    "This install has no code editor, so the page has a plain text box. To get the editor, "
-    "install npm, then run in a clone of the grader: make editor && pip install '.[server]'"
-)
 
 
 @contextmanager
@@ -54,7 +50,7 @@ def _warn_of_known_cases(engine: Engine) -> None:
 @needing("server")
 def serve(options: Namespace) -> int:
     """Runs the HTTP service until it is told to stop. Returns the exit status."""
-    from grader.service import app, http_server, logs, rendering
+    from grader.service import app, http_server, logs
     from grader.service.settings import Settings
 
     _share_one_heap()
@@ -73,8 +69,6 @@ def serve(options: Namespace) -> int:
                 logs.log.warning("No kernel isolation: a submission can do all that this user can.")
             if settings.database_url and not settings.api_token:
                 logs.log.warning("GRADER_API_TOKEN is not set, so nothing will be stored.")
-            if not (rendering.STATIC / "editor.js").is_file():
-                logs.log.warning(_NO_EDITOR)
             with app.running(engine, settings, chosen) as service:
                 http_server.run(service, listener, settings)
     return 0

@@ -40,7 +40,7 @@ def running(engine: Engine, settings: Settings, options: Options) -> Iterator[Fa
     """Starts every part of the service, gives the web application, and stops them afterwards."""
     app = FastAPI(
         title="grader",
-        version=version("grader"),
+        version=version("exercise-grader"),
         docs_url=None,  # those pages load from a CDN
         redoc_url=None,
         redirect_slashes=False,

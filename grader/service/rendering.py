@@ -159,7 +159,6 @@ def page(
             here=here,
             root="../" * (request.scope["path"].count("/") - 1) or "./",  # right under any prefix
             nonce=request.state.nonce,
-            has_editor=(STATIC / "editor.js").is_file(),
             notices=notices,
             notice=notice,
             **context,

@@ -29,9 +29,9 @@ export function goTo(line) {
   surface.goTo(line);
 }
 
-/** Loads the editor, if the server has one. The text box stays if that fails. */
+/** Loads the editor. The text box stays if that fails. */
 export async function enhance() {
-  const bundle = "editor" in textarea.form.dataset && (await import("./editor.js").catch(console.warn));
+  const bundle = await import("./editor.js").catch(console.warn);
   if (!bundle) return;
   surface = bundle.enhance(textarea, document.getElementById("script").nonce);
   document.body.classList.add("enhanced");
