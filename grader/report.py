@@ -1,5 +1,6 @@
 """Verdicts and the report: frozen data, ready for JSON."""
 
+import math
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -209,6 +210,19 @@ def total(points: Iterable[int | float]) -> int | float:
     """A sum without the noise of binary fractions. Shares that make a whole number give one."""
     rounded = round(sum(points), 9)
     return int(rounded) if rounded == int(rounded) else rounded
+
+
+def figure(points: float, most: float | None = None) -> str:
+    """Points as people read them: to two decimals, or as many as tell them from zero.
+
+    Points that are short of `most` come out below `figure(most)`.
+    """
+    full = float(figure(most)) if most and points < most else math.inf
+    for digits in range(2, 10):
+        shown = round(min(points, full - 10**-digits), digits)
+        if shown > 0:
+            return f"{shown:.{digits}f}".rstrip("0").rstrip(".")
+    return "0"
 
 
 def _status(problem: Problem | None, checks: tuple[CheckResult, ...]) -> Status:

@@ -41,7 +41,7 @@ def render(report: Report, hint: Hint | str | None = None) -> str:
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         '<meta name="color-scheme" content="light dark">'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
-        f"{_tag('title', f'{report.exercise}: {report.score}/{report.max_score}')}</head>\n"
+        f"{_tag('title', f'{report.exercise}: {text.score_of(report)}')}</head>\n"
         f"<body><main>{fragment(report, hint)}</main></body></html>\n"
     )
 
@@ -56,7 +56,7 @@ def fragment(report: Report, hint: Hint | str | None = None, notes: Iterable[str
         for task in report.tasks:
             part = task_report(report, task)
             name = task.id if task.title == task.id else f"{task.id}: {task.title}"
-            parts.append(_tag("h2", f"{name} ({task.score}/{task.max_score})"))
+            parts.append(_tag("h2", f"{name} ({text.score_of(task)})"))
             parts += _findings(part, "h3", _("The task could not be loaded"))
     else:
         parts += _findings(report, "h2", _("The file could not be loaded"))
@@ -130,7 +130,7 @@ def _table(report: Report) -> str:
         verdict = _tag(
             "td", f"{text.mark(check.verdict)} {text.verdict_name(check.verdict)}", colour
         )
-        points = _tag("td", f"{check.score}/{check.max_score}")
+        points = _tag("td", text.score_of(check))
         rows.append(f"<tr>{verdict}{_tag('td', check.title)}{points}</tr>")
     return f"<table>{''.join(rows)}</table>"
 

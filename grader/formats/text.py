@@ -10,7 +10,16 @@ from typing import NamedTuple, TextIO
 from grader.escaping import one_line, visible
 from grader.feedback.places import line_name
 from grader.i18n import _, ngettext
-from grader.report import CheckResult, Example, Problem, Report, TaskResult, Verdict, task_report
+from grader.report import (
+    CheckResult,
+    Example,
+    Problem,
+    Report,
+    TaskResult,
+    Verdict,
+    figure,
+    task_report,
+)
 
 BOLD, DIM, RED, GREEN, YELLOW = "1", "2", "31", "32", "33"
 _COLOURS = {"passed": GREEN, "failed": RED, "not_run": DIM}
@@ -103,7 +112,7 @@ def _task_sections(report: Report, task: TaskResult, style: Style) -> list[list[
 
 def _task_table(report: Report, style: Style) -> list[str]:
     """A line for each task. Only one that is partly right needs its checks listed."""
-    scores = [f"{task.score}/{task.max_score}" for task in report.tasks]
+    scores = [score_of(task) for task in report.tasks]
     id_width, score_width = max(len(task.id) for task in report.tasks), max(map(len, scores))
     lines = []
     for task, score in zip(report.tasks, scores, strict=True):
@@ -274,6 +283,11 @@ def _table(report: Report, style: Style) -> list[str]:
     return lines
 
 
+def score_of(result: Report | TaskResult | CheckResult) -> str:
+    """Such as `2.1/10`."""
+    return f"{figure(result.score, result.max_score)}/{figure(result.max_score)}"
+
+
 def score_line(report: Report) -> str:
     """How many checks passed, and the points."""
     passed = sum(check.verdict == "passed" for check in report.checks)
@@ -281,7 +295,12 @@ def score_line(report: Report) -> str:
         "{passed} of {count} check passed. Score: {score}/{most}.",
         "{passed} of {count} checks passed. Score: {score}/{most}.",
         len(report.checks),
-    ).format(passed=passed, count=len(report.checks), score=report.score, most=report.max_score)
+    ).format(
+        passed=passed,
+        count=len(report.checks),
+        score=figure(report.score, report.max_score),
+        most=figure(report.max_score),
+    )
 
 
 def practice_remarks(report: Report) -> list[str]:

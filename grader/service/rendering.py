@@ -23,7 +23,7 @@ from grader.formats.html import pictures_html
 from grader.i18n import _
 from grader.model.homework import Assignment
 from grader.model.limits import MIB, NOTEBOOK_BYTES
-from grader.report import Report, task_report
+from grader.report import Report, figure, task_report
 from grader.service.catalogue import names_of
 from grader.service.errors import GuestsOff, NoAttemptsLeft
 from grader.service.guidance import with_changes
@@ -108,6 +108,7 @@ _templates.globals |= {
 _templates.filters |= {
     "localised": i18n.localised,
     "visible": visible,
+    "figure": figure,
     "laid_out": _laid_out,
     "prose": _prose,
 }
