@@ -7,21 +7,16 @@ BIN := $(VENV)/bin
 # The tests start the grader hundreds of times, and without its caches each start compiles it anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-EDITOR_JS := grader/service/static/editor.js
-
 .PHONY: check serve test lint editor wheel clean
 
 check: $(VENV)/base
 	@$(BIN)/grader check "$(FILE)"
 
-# Without npm, the page has a plain text box and the browser tests skip.
-OPTIONAL_EDITOR := $(if $(shell command -v npm),$(EDITOR_JS))
-
-serve: $(VENV)/server $(OPTIONAL_EDITOR)
+serve: $(VENV)/server
 	$(BIN)/grader serve
 
 # The tests start hundreds of Pythons, which may be set not to cache bytecode themselves.
-test: $(VENV)/dev $(OPTIONAL_EDITOR)
+test: $(VENV)/dev
 	$(BIN)/python -m compileall -q grader
 	$(BIN)/python -m pytest --numprocesses $(JOBS) --dist worksteal $(PYTEST_FLAGS)
 
@@ -31,26 +26,28 @@ lint: $(VENV)/dev
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports --no-cache --no-logo
 
-editor: $(EDITOR_JS)
+# The bundle is kept in git, because an install from a git URL runs no npm.
+editor:
+	npm ci --ignore-scripts --no-audit --no-fund
+	npm run build
 
-wheel: $(EDITOR_JS) | $(BIN)/pip
+wheel: | $(BIN)/pip
 	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist .
 
 clean:
-	rm -rf $(VENV) dist node_modules $(EDITOR_JS)
-
-$(EDITOR_JS): editor/editor.js package.json package-lock.json
-	npm ci --ignore-scripts --no-audit --no-fund
-	npm run build
+	rm -rf $(VENV) dist node_modules
 
 # Debian ships Python without ensurepip, so its absence gets a plain message.
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV) || { echo "Install Python's venv module (python3-venv)."; exit 1; }
 
+# Version 0.1.0 was called grader. It owns the same files, so it must be removed first.
+INSTALL := $(BIN)/pip uninstall -qq --yes grader && $(BIN)/pip install --quiet --editable
+
 $(VENV)/base: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable .
+	$(INSTALL) .
 	@touch $@
 
 $(VENV)/server $(VENV)/dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[$(@F)]'
+	$(INSTALL) '.[$(@F)]'
 	@touch $@ $(VENV)/base

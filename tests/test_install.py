@@ -11,6 +11,8 @@ from tests.helpers import RIGHT, ROOT, write_course
 from tests.service.conftest import SMALL
 from tests.service.running import Server
 
+EDITOR = "grader/service/static/editor.js"
+
 
 def run(*command, **options):
     done = subprocess.run(command, capture_output=True, text=True, **options)
@@ -27,10 +29,11 @@ def environment(tmp_path_factory):
 
 def install_and_grade(environment, target, cwd):
     pip = [sys.executable, "-m", "pip", "--python", environment / "bin/python"]
-    run(*pip, "uninstall", "--yes", "grader")
+    run(*pip, "uninstall", "--yes", "exercise-grader")
     run(*pip, "install", "--no-compile", target)
     (cwd / "solution.py").write_text(RIGHT)
     assert "14 of 14" in run(environment / "bin/grader", "check", "solution.py", cwd=cwd)
+    assert run(environment / "bin/grader", "--version").startswith("grader 0.")
 
 
 def test_from_a_wheel(environment, tmp_path):
@@ -38,8 +41,7 @@ def test_from_a_wheel(environment, tmp_path):
     (wheel,) = tmp_path.glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
         names = archive.namelist()
-    editor = "grader/service/static/editor.js"
-    assert (editor in names) == (ROOT / editor).exists()
+    assert wheel.name.startswith("exercise_grader-")
     top = {name.partition("/")[0] for name in names}
     assert {name for name in top if not name.endswith(".dist-info")} == {"grader"}
     install_and_grade(environment, wheel, tmp_path)
@@ -66,11 +68,13 @@ def test_from_a_git_url(environment, tmp_path, program):
         cwd=clone,
     )
     install_and_grade(environment, f"git+{clone.as_uri()}", tmp_path)
-    # The installed package, which has no editor, served with this environment's libraries.
+    # The installed package, served with this environment's libraries.
     (installed,) = environment.glob("lib/*/site-packages")
+    with (installed / EDITOR).open("a") as bundle:
+        bundle.write("// installed")
     server = Server("--course", write_course(tmp_path / "small", SMALL))
     server.settings["PYTHONPATH"] = str(installed)
     with server:
-        warnings = [event["event"] for event in server.events() if event["level"] == "warning"]
-        assert any("make editor && pip install" in warning for warning in warnings)
-        assert "data-editor" not in server.http.get("/exercises/task").text
+        served = server.http.get("/static/editor.js").text
+    assert served == (ROOT / EDITOR).read_text() + "// installed"
+    assert "Permission is hereby granted" in served

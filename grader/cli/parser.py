@@ -38,7 +38,7 @@ class _Version(argparse.Action):
     def __call__(self, parser: Any, *unused: Any, **also_unused: Any) -> None:
         from importlib.metadata import version
 
-        print(f"grader {version('grader')} (Python {sys.version.split()[0]})")
+        print(f"grader {version('exercise-grader')} (Python {sys.version.split()[0]})")
         parser.exit()
 
 

@@ -50,7 +50,9 @@ def _files(root: Path) -> list[Path]:
 
 
 def _requirements(exercise: Exercise) -> Iterator[str]:
-    yield from (each for each in metadata.requires("exercise-grader") or () if "extra ==" not in each)
+    yield from (
+        each for each in metadata.requires("exercise-grader") or () if "extra ==" not in each
+    )
     files = ExerciseFiles(exercise.folder.parent.parent, exercise.id)
     optional = (name.partition(".")[0] for name in files.spec.optional_modules)
     providers = metadata.packages_distributions()

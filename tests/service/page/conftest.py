@@ -2,7 +2,6 @@
 
 import contextlib
 import html
-import os
 import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -11,7 +10,6 @@ from urllib.parse import quote, unquote, urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from grader.service.rendering import STATIC
 from tests.helpers import ROOT, write_course
 from tests.service.holding import PATIENT
 from tests.service.running import TOKEN, Server
@@ -19,12 +17,6 @@ from tests.service.running import TOKEN, Server
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 TASK = "{function: f, checks: [{id: a, title: {en: Same, ru: Тот же}, cases: [{args: [1]}]}]}"
 expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="package", autouse=True)
-def editor():
-    if not (STATIC / "editor.js").is_file():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("the editor needs npm: make editor")
 
 
 @pytest.fixture(scope="package")
