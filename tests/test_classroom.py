@@ -223,9 +223,9 @@ def test_a_moodle_class_from_download_to_gradebook(tmp_path, grade):
     assert written[0] == "\ufeff"
     assert {name: row["score"] for name, row in rows.items()} == {
         "'=1+1;'@A1": str(score),
-        "Huge": "0",
+        "Huge": "",
         "Loop\\x1b[2J": "13",
-        "Word": "0",
+        "Word": "",
         "Иван Петров": "14",
     }
     assert rows["Loop\\x1b[2J"]["empty_profiles"] == "timeout"

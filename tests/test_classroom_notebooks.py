@@ -143,8 +143,8 @@ def test_a_homework_gives_one_grade_and_a_summary_by_task(tmp_path, course):
     assert grades == {"right": "5.00", "half": "2.00", "borrows": "3.00", "only": "", "cut": ""}
     assert rows["borrows"]["note"].startswith("iou: The solution imports boxes")
     assert len(list((tmp_path / "notes").glob("*.txt"))) == 5
-    assert "pick_profile: mean score 2.0 of 3; missing or not loaded: 1." in summary
-    assert "iou: mean score 1.3 of 2; missing or not loaded: 1." in summary
+    assert "pick_profile: mean score 2 of 3; missing or not loaded: 1." in summary
+    assert "iou: mean score 1.33 of 2; missing or not loaded: 1." in summary
 
 
 def test_a_homeworks_autograder_carries_its_exercises(tmp_path, course):

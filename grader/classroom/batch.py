@@ -38,6 +38,11 @@ class Row(NamedTuple):
         """False if the score is no grade, and the row is left for the teacher."""
         return is_a_grade(self.report)
 
+    @property
+    def key(self) -> str:
+        """What tells this student from the others, in this run and in the next."""
+        return self.student.id or self.student.label
+
 
 def is_a_grade(report: Report) -> bool:
     """Whether a report's score is a judgement of the student's code."""

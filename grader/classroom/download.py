@@ -31,7 +31,7 @@ CODE_SUFFIXES = (".py", ".ipynb")
 _LITTER = re.compile(
     r"__MACOSX|\._.*|\.DS_Store|Icon\r|Thumbs\.db|desktop\.ini|__pycache__|\.?venv|node_modules"
     r"|\.(git\w*|hg|svn|idea|vs|vscode|history|lh|spyproject|ipynb_checkpoints|\w+_cache)"
-    r"|\.Trash(es|-\d+)?|\.#.*|.*\.py~|\..*\.sw[op]|\..*\.grader-exercise",
+    r"|\.Trash(es|-\d+)?|\.#.*|.*\.py~|\..*\.sw[op]|\..*\.grader-(exercise|record)",
     re.IGNORECASE,
 )
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError)

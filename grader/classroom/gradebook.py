@@ -2,16 +2,21 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Container
 from pathlib import Path
 
 from grader.classroom.batch import Row
+from grader.classroom.edits import Cells, Layout
 from grader.classroom.names import in_any_order
 from grader.classroom.platforms import Canvas, Member, read_canvas_groups, read_gradebook
+from grader.classroom.reruns import Grade
 from grader.classroom.roster import Student
+from grader.classroom.sheet import number_in, plain_id
 from grader.escaping import one_line
 
 # Not 1,000, whose comma could mean either thing.
 _PLAIN_NUMBER = re.compile(r"\d+(,\d{1,2}|\.\d+)?([eE][+-]?\d{1,2})?")
+_MOODLES_OWN = re.compile("status|last modified .*|статус|последнее изменение .*")
 
 
 class Gradebook:
@@ -41,8 +46,18 @@ class Gradebook:
         self._unmatched = set(self._members)
         self._filled: dict[int, str] = {}
         self._notes: list[str] = []
+        self._earlier: dict[str, str] = {}  # by the text of a row's number
+        number, name = platform.naming_columns()
+        grade = self._sheet.header[platform.column]
+        point = "," if any("," in member.maximum for member in self._members.values()) else "."
+        self.layout = Layout(number, name, grade, point, self._untyped)
 
-    def add(self, row: Row) -> None:
+    def _untyped(self, row: Cells) -> Cells:
+        ours = {c: cell for c, cell in row.items() if not cell or _MOODLES_OWN.fullmatch(c)}
+        earlier = self._earlier.get(plain_id(row.get(self.layout.id, "")))
+        return ours | {self.layout.grade: earlier} if earlier else ours
+
+    def add(self, row: Row, earlier: Grade | None = None) -> None:
         """Enters a student's or a team's grade, or notes why it was not entered."""
         name, team = row.student.label, self._team_of(row.student)
         indexes = team or self._row_of(row.student)
@@ -54,13 +69,15 @@ class Gradebook:
                 raise self._sheet.fault(f"the row of {one_line(name)} is shorter than the header")
             whose = f"{name} ({member.name})" if team else name
             stranger = None if team else self._stranger(row.student, index)
+            if earlier and earlier.score is not None:
+                number = plain_id(self._sheet.cell(index, self._sheet.column({self.layout.id})))
+                self._earlier[number] = _scaled(earlier.score, earlier.most, member.maximum)
             if obstacle := stranger or self._obstacle(row, index):
                 self._notes.append(f"{whose}: {obstacle}, so the row is left for you")
                 self._filled.pop(index, None)
             else:
-                self._filled[index] = grade = _scaled(row, member.maximum)
-                if member.grade not in ("", "-", grade):
-                    self._notes.append(f"{whose}: {member.grade} was replaced by {grade}")
+                score, most = row.report.score, row.report.max_score
+                self._filled[index] = _scaled(score, most, member.maximum)
             self._unmatched.discard(index)
 
     def member(self, student: Student) -> Member | None:
@@ -101,14 +118,19 @@ class Gradebook:
             return "its maximum grade is missing"
         return self._members[index].closed
 
-    def summary(self) -> list[str]:
-        """All that the teacher should know before uploading."""
+    def summary(self, typed: Container[int] = ()) -> list[str]:
+        """All that the teacher should know before uploading. `typed` rows kept their own grade."""
         lines = list(self._notes)
+        entered = {index: grade for index, grade in self._filled.items() if index not in typed}
+        for index, grade in entered.items():
+            member = self._members[index]
+            if member.grade not in ("", "-", grade):
+                lines.append(f"{member.name or member.id}: {member.grade} was replaced by {grade}")
         if absent := [self._members[index] for index in sorted(self._unmatched)]:
             names = "; ".join(member.name or member.id for member in absent)
             lines.append(f"No submission, so left as they were: {names}")
-        filled = [self._members[index] for index in self._filled]
-        if not all(_number(member.maximum) for member in filled):
+        filled = [self._members[index] for index in entered]
+        if not all(number_in(member.maximum) for member in filled):
             lines.append("The gradebook gives no maximum grade, so the scores were not scaled.")
         if self._sheet.title_lines:
             lines.append(
@@ -122,15 +144,11 @@ class Gradebook:
 
     def text(self) -> str:
         """The file with the grades in it."""
-        return self._sheet.rewritten(self._platform.column, self._filled)
+        cells = {index: {self._platform.column: grade} for index, grade in self._filled.items()}
+        return self._sheet.rewritten(cells, self._sheet.above)
 
 
-def _number(text: str) -> float:
-    return float(text.replace(",", ".") or 0)
-
-
-def _scaled(row: Row, maximum: str) -> str:
-    score, most = float(row.report.score), row.report.max_score
-    if most and _number(maximum):
-        score *= _number(maximum) / most
+def _scaled(score: float, most: float, maximum: str) -> str:
+    if most and (target := number_in(maximum)):
+        score *= target / most
     return f"{score:.2f}".replace(".", "," if "," in maximum else ".")

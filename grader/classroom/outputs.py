@@ -6,7 +6,6 @@ While a class is graded, its outputs grow in files with no name, which even SIGK
 import errno
 import json
 import re
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -40,18 +39,11 @@ def _scratch(target: Path, create: Callable[[], AbstractContextManager[_T]]) -> 
         raise UsageError(f"cannot write {target}: {error.strerror}") from None
 
 
-@contextmanager
-def _staging(target: Path, folder: Path) -> Iterator[Path]:
-    """A hidden folder on the target's file system, from which a move cannot stop halfway."""
-    with _scratch(target, lambda: TemporaryDirectory(prefix=".grader-", dir=folder)) as name:
-        yield Path(name)
-
-
 def _nameless(target: Path, folder: Path) -> AbstractContextManager[TextIO]:
     return _scratch(target, lambda: cast(TextIO, TemporaryFile("w+", dir=folder, **_TEXT)))
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     """A pipe or a device is written in place, since it must not be replaced."""
     if path.is_dir():
         raise UsageError(f"cannot write {path}: it is a folder")
@@ -61,39 +53,45 @@ def _is_stream(path: Path) -> bool:
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """Yields where to write. The file takes its name only if the block ends well."""
-    if _is_stream(path):
+    if is_stream(path):
         yield path
         return
     target = path.resolve()
-    with _staging(path, target.parent) as stage:
-        yield stage / "draft"
+    # On the target's file system, a move cannot stop halfway.
+    with _scratch(path, lambda: TemporaryDirectory(prefix=".grader-", dir=target.parent)) as stage:
+        draft = Path(stage, "draft")
+        yield draft
         if target.exists():
-            (stage / "draft").chmod(target.stat().st_mode)
-        (stage / "draft").replace(target)
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target)
 
 
 @contextmanager
-def whole_text(path: Path) -> Iterator[TextIO]:
-    """Yields a file to write, which becomes `path` only if the block ends well."""
-    if _is_stream(path):
+def whole_text(path: Path, place: Callable[[str], object] | None = None) -> Iterator[TextIO]:
+    """Yields a file to write, which becomes `path`, or goes to `place`, if the block ends well."""
+    if is_stream(path):
         with path.open("w", **_TEXT) as stream:
             yield stream
         return
     with _nameless(path, path.resolve().parent) as held:
         yield held
         held.seek(0)
-        with whole_file(path) as draft, draft.open("w", **_TEXT) as file:
-            shutil.copyfileobj(held, file)
+        if place:
+            place(held.read())
+            return
+        with whole_file(path) as draft:
+            draft.write_text(held.read(), **_TEXT)
 
 
 @contextmanager
-def feedback_writer(folder: Path, form: str) -> Iterator[Writer]:
-    """Yields a writer of one report per student. They appear only if the block ends well."""
+def feedback_writer(
+    folder: Path, form: str, place: Callable[[Path, Iterator[tuple[str, str, str]]], object]
+) -> Iterator[Writer]:
+    """Yields a writer of one report per student. They go to `place` if the block ends well."""
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"cannot write {folder}: it is not a folder")
     taken: set[str] = set()
-    place = folder if folder.exists() else folder.parent
-    with _nameless(folder, place) as held:
+    with _nameless(folder, folder if folder.exists() else folder.parent) as held:
 
         def write(row: Row) -> None:
             stem = _NOT_IN_NAMES.sub("_", row.student.label).encode()[:_NAME_BYTES]
@@ -102,13 +100,8 @@ def feedback_writer(folder: Path, form: str) -> Iterator[Writer]:
                 name = f"{name}_{len(taken)}"
             taken.add(name.casefold())
             file = f"{name}.html" if form == "html" else f"{name}.txt"
-            print(json.dumps([file, feedback(row, form)]), file=held)
+            print(json.dumps([file, row.student.id, feedback(row, form)]), file=held)
 
         yield write
         held.seek(0)
-        with _staging(folder, place) as stage:
-            for name, content in map(json.loads, held):
-                (stage / name).write_text(content, encoding="utf-8")
-            folder.mkdir(exist_ok=True)
-            for file in list(stage.iterdir()):
-                file.replace(folder / file.name)
+        place(folder, map(json.loads, held))

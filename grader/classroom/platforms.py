@@ -73,6 +73,13 @@ class Platform(ABC):
             )
         return found[0]
 
+    def naming_columns(self) -> tuple[str, str]:
+        """The lower-case titles of the columns with a student's number and name."""
+        sheet = self.sheet
+        number = sheet.column({"id"} if self.name == "Canvas" else _IDENTIFIER) or 0
+        name = sheet.column(_FULL_NAME | _LAST_NAME)
+        return sheet.header[number], sheet.header[number if name is None else name]
+
     def _cell(self, row: int, names: set[str]) -> str:
         return self.sheet.cell(row, self.sheet.column(names))
 

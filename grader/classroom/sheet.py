@@ -1,4 +1,4 @@
-"""A CSV table as a platform or a spreadsheet saved it, of which one column can be rewritten."""
+"""A CSV table as a platform or a spreadsheet saved it, whose cells can be rewritten."""
 
 import csv
 import io
@@ -19,19 +19,24 @@ _MOST_HEADER_LENGTH = 100_000
 class Sheet:
     """`rows` are the rows under the header, with their cells tidied for comparing."""
 
-    def __init__(self, path: Path, is_header: Callable[[set[str]], bool]) -> None:
+    def __init__(
+        self, path: Path, is_header: Callable[[set[str]], bool], text: str | None = None
+    ) -> None:
         """`is_header` recognises the header by its lower-case names, under any title."""
         self._path = path
-        text = self._read()
+        text = self._read() if text is None else text
         lines = list(io.StringIO(text.removeprefix(_BOM), newline=""))
         csv.field_size_limit(MOST_BYTES)  # Moodle puts a whole online text into one cell
         self.title_lines, self._delimiter = _find_header(lines, is_header)
         records = self._parse(lines)
-        above = _BOM * text.startswith(_BOM) + "".join(lines[: self.title_lines])
-        self._top, self.titles = above + records[0][0], records[0][1]
+        self._bom = _BOM * text.startswith(_BOM)
+        self._above = lines[: self.title_lines]
+        self.above = list(csv.reader(self._above, delimiter=self._delimiter))
+        self.titles = list(map(_tidy, records[0][1]))
         self.header = [title.casefold() for title in self.titles]
-        self._raw = [raw for raw, _ in records[1:]]
-        self.rows = [cells for _, cells in records[1:]]
+        self._raw = [raw for raw, _ in records]
+        self.exact_rows = [cells for _, cells in records[1:]]
+        self.rows = [list(map(_tidy, cells)) for cells in self.exact_rows]
         if re.search("[\udc80-\udcff]", records[0][0]) and not is_header(set(self.header)):
             raise self.fault("the header is not UTF-8 text. Save the file as CSV in UTF-8")
 
@@ -61,7 +66,7 @@ class Sheet:
         records, done = [], 0
         try:
             for cells in reader:
-                records.append(("".join(table[done : reader.line_num]), list(map(_tidy, cells))))
+                records.append(("".join(table[done : reader.line_num]), cells))
                 done = reader.line_num
         except csv.Error as error:
             raise self.fault(f"line {self.title_lines + reader.line_num}: {error}") from None
@@ -76,19 +81,39 @@ class Sheet:
         cells = self.rows[row]
         return cells[column] if column is not None and column < len(cells) else ""
 
-    def rewritten(self, column: int, values: dict[int, str]) -> str:
-        """The file with these rows' cells replaced, and no other byte changed."""
-        # Possessive, or matching would keep a way back for each character of a long cell.
-        field = rf'"(?:[^"]++|"")*+"|(?!")[^{self._delimiter}\r\n]*'
-        place = re.compile(rf"((?: *+(?:{field}){self._delimiter}){{{column}}} *+)({field})")
+    def rewritten(self, values: dict[int, dict[int, str]], above: list[list[str]]) -> str:
+        """The file with these cells, by row and column, and with no other byte changed.
+
+        Row -1 is the header, and the table grows as needed. `above` are the rows of the title.
+        """
+        end = "\r\n" if self._raw[0].endswith("\r\n") else "\n"
         rows = list(self._raw)
-        for index, value in values.items():
-            found = place.match(rows[index])
-            assert found
-            quoted = found[2].startswith('"') or self._delimiter in value
-            cell = f'"{value}"' if quoted else value
-            rows[index] = found[1] + cell + rows[index][found.end() :]
-        return self._top + "".join(rows)
+        for index, cells in sorted(values.items()):
+            if index + 1 == len(rows):
+                rows[-1] += "" if rows[-1].endswith(("\r", "\n")) else end
+                rows.append(end)
+            rows[index + 1] = self._with_cells(rows[index + 1], cells)
+        title = [self._with_cells(end, dict(enumerate(cells))) for cells in above]
+        return "".join([self._bom, *(self._above if above == self.above else title), *rows])
+
+    def _with_cells(self, row: str, values: dict[int, str]) -> str:
+        if not values:
+            return row
+        body, delimiter = row.rstrip("\r\n"), self._delimiter
+        field = rf'( *)("[^"]*(?:""[^"]*)*"|[^{delimiter}]*){delimiter}'
+        fields = re.findall(field, body + delimiter)
+        fields += [("", "")] * (max(values) + 1 - len(fields))
+        for column, value in values.items():
+            spaces, old = fields[column]
+            quoted = old.startswith('"') or re.search(f'["\r\n{delimiter}]', value)
+            fields[column] = spaces, '"' + value.replace('"', '""') + '"' if quoted else value
+        return delimiter.join(map("".join, fields)) + row[len(body) :]
+
+
+def number_in(cell: str) -> float | None:
+    """The number in a cell, with either decimal mark, or None if it holds anything else."""
+    found = re.fullmatch(r"-?\d+([.,]\d+)?([eE][+-]?\d{1,2})?", cell.strip())
+    return float(found[0].replace(",", ".")) if found else None
 
 
 def plain_id(cell: str) -> str:

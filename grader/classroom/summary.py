@@ -10,7 +10,7 @@ from grader.formats.text import BOLD, Style, practice_remarks
 from grader.i18n import _, localised, ngettext
 from grader.model.exercise import Check
 from grader.model.homework import Assignment, Homework
-from grader.report import exercise_reports
+from grader.report import exercise_reports, figure, total
 
 _MOST_MISTAKES = 5
 _BAR = 20
@@ -28,7 +28,7 @@ class Summary:
         self._task_points: defaultdict[str, float] = defaultdict(float)
         self._groups = Groups()
         self._remarks: list[str] = []
-        self._points = 0.0
+        self._points = self._most = 0.0
         self._doubtful = self._graded = 0
 
     def add(self, row: Row) -> None:
@@ -36,6 +36,7 @@ class Summary:
         self._statuses[row.report.status] += 1
         self._remarks = self._remarks or practice_remarks(row.report)
         self._points += row.report.score
+        self._most = row.report.max_score
         self._doubtful += bool(row.note or not row.graded)
         self._graded += row.graded
         self._mistakes.update(mistakes(row))
@@ -54,7 +55,8 @@ class Summary:
             "{count} students: {passed} passed, {failed} failed, {rejected} rejected.",
             count,
         ).format(count=count, **{s: self._statuses[s] for s in ("passed", "failed", "rejected")})
-        mean = _("Mean score: {score:.1f}.").format(score=self._points / (self._graded or 1))
+        average = total([self._points / (self._graded or 1)])
+        mean = _("Mean score: {score}.").format(score=figure(average, self._most))
         lines = [style.paint(f"{headline} {mean}", BOLD), *self._remarks]
         if self._doubtful:
             doubt = _("Rows with a missing, unusable or extra file: {count}. See their notes.")
@@ -80,13 +82,12 @@ class Summary:
         if not isinstance(self._exercise, Homework):
             yield from self._rates(self._exercise.checks, self._loaded[self._exercise.id])
             return
-        heading = _("{task}: mean score {score:.1f} of {most}; missing or not loaded: {count}.")
+        heading = _("{task}: mean score {score} of {most}; missing or not loaded: {count}.")
         for task in self._exercise.tasks:
             name, loaded = task.alone.id, self._loaded[task.alone.id]
             mean, absent = self._task_points[name] / self._graded, self._graded - loaded
-            yield from style.wrap(
-                heading.format(task=name, score=mean, most=task.points, count=absent)
-            )
+            score, most = figure(total([mean]), task.points), figure(task.points)
+            yield from style.wrap(heading.format(task=name, score=score, most=most, count=absent))
             yield from self._rates(task.checks, loaded) if loaded else ()
 
     def _rates(self, checks: tuple[Check, ...], loaded: int) -> Iterator[str]:

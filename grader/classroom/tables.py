@@ -1,14 +1,18 @@
 """A class's rows as CSV, JSON Lines or a table."""
 
 from collections.abc import Callable
-from typing import TextIO
+from typing import TextIO, get_args
 
 import msgspec
 
 from grader.classroom.batch import Row
+from grader.classroom.edits import Cells, Layout
+from grader.classroom.sheet import number_in
 from grader.escaping import one_line
 from grader.formats.spreadsheet import Cell, sheet_writer
+from grader.formats.text import score_of
 from grader.model.homework import Assignment
+from grader.report import Status, Verdict, total
 
 Writer = Callable[[Row], object]
 
@@ -56,7 +60,7 @@ def csv_writer(
     def write(row: Row) -> None:
         report = row.report
         cells: list[Cell] = [row.student.label, row.student.id, row.file or "", report.status]
-        cells += [report.score, report.max_score]
+        cells += [report.score if row.graded else "", report.max_score]
         cells += [*(check.verdict for check in report.checks), " ".join(mistakes(row)), remark(row)]
         if hints:
             cells += [row.advice.hint.message, row.advice.diff] if row.advice else ["", ""]
@@ -65,6 +69,33 @@ def csv_writer(
         write_cells(cells)
 
     return write
+
+
+def csv_layout(exercise: Assignment, delimiter: str) -> Layout:
+    """How to read that CSV back. With no record, a row's verdicts tell what its score was."""
+    points = {check.id.casefold(): check.points for check in exercise.checks}
+    vocabulary = dict.fromkeys(points, get_args(Verdict)) | {
+        "status": get_args(Status),
+        "mistakes": tuple(mistake.id for mistake in exercise.mistakes),
+        "late": ("yes", "no", "unknown"),
+    }
+    facts = ("student", "student_id", "file", "max_score", "hint", "repair")
+
+    def untyped(row: Cells) -> Cells:
+        most = number_in(row.get("max_score", ""))
+        if not (most and row.get("status")):  # a row that the teacher added
+            return {}
+        ours = {
+            column: cell
+            for column, cell in row.items()
+            if column in facts or all(word in vocabulary.get(column, ()) for word in cell.split())
+        }
+        earned = sum(points[check] for check in points if row.get(check) == "passed")
+        possible = sum(points[check] for check in points if check in row)
+        ungraded = row["status"] == "rejected" and not row.get("score")
+        return ours | {"score": "" if ungraded else str(total([most * earned / (possible or 1)]))}
+
+    return Layout("student_id", "student", "score", "," if delimiter == ";" else ".", untyped)
 
 
 def jsonl_writer(out: TextIO, hints: bool, late: bool = False) -> Writer:
@@ -92,7 +123,7 @@ def table_writer(out: TextIO, name_width: int) -> Writer:
     """A writer of aligned lines for a person to read."""
 
     def write(row: Row) -> None:
-        score = f"{row.report.score}/{row.report.max_score}" if row.graded else "-"
+        score = score_of(row.report) if row.graded else "-"
         comment = " ".join(["(late)"] * bool(row.late) + [*mistakes(row), remark(row)])
         out.write(
             f"{one_line(row.student.label):{name_width}}  {score:>7}  {comment}".rstrip() + "\n"

@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 from contextlib import ExitStack
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
@@ -13,6 +14,7 @@ from grader.classroom.gradebook import Gradebook
 from grader.classroom.gradescope import write_autograder
 from grader.classroom.overwriting import label_outputs, refuse_overwriting
 from grader.classroom.picking import Pick
+from grader.classroom.reruns import Rerun, versions_of
 from grader.classroom.roster import Student, Wanted
 from grader.classroom.submissions import open_class
 from grader.classroom.summary import Summary
@@ -47,29 +49,33 @@ def run_batch(options: Namespace) -> int:
     written = _paths(options.output, options.feedback, options.gradebook_output)
     refuse_overwriting([download, *given], written, exercise.id)
     wanted = Wanted.of(exercise)
-    summary = Summary(exercise)
+    summary, rerun = Summary(exercise), Rerun(exercise.id, written)
+    not_work = [*given, *written, *map(versions_of, written)]
     with ExitStack() as stack:
         picks, strays, handed_in = stack.enter_context(
-            open_class(download, wanted, options.zip_encoding, given + written, bool(options.due))
+            open_class(download, wanted, options.zip_encoding, not_work, bool(options.due))
         )
         for stray in strays:
             note(_("{name} belongs to no student, and was not graded.").format(name=stray))
         late = _late(options.due, handed_in, gradebook)
         if not is_practice(course.root):
             warn_of_public_seed(options.seed)
-        out = _open_output(options, stack)
+        out = _open_output(options, exercise, rerun, stack)
         labels = [student.label for student in picks]
         marks_late = bool(options.due) or any(late.values())
         table = tables.row_writer(
             options.format, out, exercise, options.delimiter, labels, options.hint, marks_late
         )
-        writers = [summary.add, table]
+        writers = [summary.add, rerun.add, table]
         if options.feedback:
             folder, form = Path(options.feedback), options.feedback_format or "text"
-            writers.append(stack.enter_context(outputs.feedback_writer(folder, form)))
+            reports = outputs.feedback_writer(folder, form, rerun.place_feedback)
+            writers.append(stack.enter_context(reports))
         if gradebook:
-            filled = stack.enter_context(outputs.whole_text(Path(options.gradebook_output)))
-            writers.append(gradebook.add)
+            book = Path(options.gradebook_output)
+            place = partial(rerun.place, book, book, layout=gradebook.layout)
+            filled = stack.enter_context(outputs.whole_text(book, place))
+            writers.append(lambda row: gradebook.add(row, rerun.earlier.get(row.key)))
         _grade(options, exercise, picks, late, writers)
         if options.format == "table":
             out.write("\n" + summary.render(PLAIN if options.output else Style.of(sys.stdout)))
@@ -78,8 +84,10 @@ def run_batch(options: Namespace) -> int:
     label_outputs(written, exercise.id)
     if options.output or options.format != "table":
         sys.stderr.write(summary.render(Style.of(sys.stderr)))
-    if gradebook:
-        note("\n".join([*gradebook.summary(), f"Wrote {options.gradebook_output}"]))
+    if gradebook and book not in rerun.left:
+        note("\n".join([*gradebook.summary(rerun.typed_grades[book]), f"Wrote {book}"]))
+    for line in rerun.finish():
+        note(line)
     return 0
 
 
@@ -118,9 +126,16 @@ def _paths(*names: str | Path | None) -> list[Path]:
     return [Path(name) for name in names if name]
 
 
-def _open_output(options: Namespace, stack: ExitStack) -> TextIO:
+def _open_output(
+    options: Namespace, exercise: Assignment, rerun: Rerun, stack: ExitStack
+) -> TextIO:
     if options.output:
-        return stack.enter_context(outputs.whole_text(Path(options.output)))
+        path, layout = Path(options.output), None
+        if options.format == "csv":
+            layout = tables.csv_layout(exercise, options.delimiter)
+            rerun.recall(path, layout)
+        place = partial(rerun.place, path, path, layout=layout)
+        return stack.enter_context(outputs.whole_text(path, place))
     if sys.stdout.isatty():  # rows would break the progress bar, so they wait for its end
         held = io.StringIO()
         stack.callback(lambda: sys.stdout.write(held.getvalue()))

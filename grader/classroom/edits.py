@@ -1,0 +1,251 @@
+"""Carries a teacher's edits from the last run's table or text into this run's.
+
+An edit is whatever differs from what the grader wrote then.
+"""
+
+import codecs
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from difflib import SequenceMatcher
+from pathlib import Path
+from typing import NamedTuple
+
+from grader.classroom.sheet import Sheet, number_in
+from grader.errors import UsageError
+from grader.i18n import _
+
+Column = str  # a lower-case title, and a tab for each earlier column of that title
+Cells = dict[Column, str]
+
+_CODE_PAGES = ("cp1252", "cp1251", "cp1250", "cp866", "koi8_r", "mac_roman", "mac_cyrillic")
+
+
+class Layout(NamedTuple):
+    """The columns that say whose a row is and hold the grade, and the grade's decimal mark."""
+
+    id: Column
+    name: Column
+    grade: Column
+    point: str
+    # For a file with no record: the cells of a row that are surely not the teacher's.
+    untyped: Callable[[Cells], Cells]
+
+
+class Written(NamedTuple):
+    """What the grader had for a row, and the teacher's cells that stood in its place."""
+
+    cells: Cells
+    typed: Cells
+
+
+class Merged(NamedTuple):
+    """A file's new content, what to tell the teacher, and a table's rows to remember."""
+
+    text: str
+    remarks: list[str]
+    rows: list[Written]
+
+
+def merge_text(old: str | None, edited: bytes, new: str) -> Merged:
+    """Makes the changes of both sides. Raises `ValueError` if they change the same line."""
+    theirs = _decoded(edited, new).removeprefix("\ufeff").replace("\r\n", "\n")
+    base = _lines(new if old is None else old)
+    typed = _changes(base, _lines(theirs))
+    if old is None and any(start < end for start, end, _added in typed):
+        raise ValueError(_("a line that you changed has changed in the results too"))
+    lines: list[str] = []
+    done = 0
+    changes = dict.fromkeys(_changes(base, _lines(new)) + typed)
+    for start, end, added in sorted(changes, key=lambda change: change[:2]):
+        if start < min(done, end):
+            return merge_text(None, edited, new)  # unless they have added to the new text itself
+        lines += [*base[done:start], *added]
+        done = max(done, end)
+    text = "".join(lines + base[done:])
+    changed = old not in (None, new)
+    remark = _("The results changed, and your edits stay.") if changed else _("Your edits stay.")
+    return Merged(_in_one_encoding(text), [remark] if text != new else [], [])
+
+
+def _lines(text: str) -> list[str]:
+    """A tag ends a line too, since HTML has few line ends."""
+    return re.findall(r"[^\n>]*[\n>]|[^\n>]+", text)
+
+
+def _changes(old: list[str], new: list[str]) -> list[tuple[int, int, tuple[str, ...]]]:
+    steps = SequenceMatcher(None, old, new).get_opcodes()
+    return [(start, end, tuple(new[i:j])) for kind, start, end, i, j in steps if kind != "equal"]
+
+
+def merge_table(
+    path: Path, layout: Layout, old: list[Written] | None, edited: bytes, new: str
+) -> Merged:
+    """The new table with the teacher's cells, columns and rows. `ValueError` if it is not ours."""
+    ours = _sheet(path, layout, new)
+    theirs = _sheet(path, layout, _decoded(edited, new))
+    titles, their_titles = _titles(ours), _titles(theirs)
+    our_rows, their_rows = _rows(ours), [row for row in _rows(theirs) if any(row.values())]
+    places = _pairs(layout, their_rows, our_rows)
+    sources = _pairs(layout, their_rows, [row.cells for row in old or []])
+    rows = [Written(cells, {}) for cells in our_rows]
+    values: dict[int, Cells] = {}
+    remarks: list[str] = []
+    comments = defaultdict(list)
+    for index, row in enumerate(their_rows):
+        fresh = our_rows[places[index]] if index in places else {}
+        if old is None:
+            before = Written(fresh | layout.untyped(row), {})
+        else:
+            before = old[sources[index]] if index in sources else Written({}, {})
+        if not (typed := dict(_typed(layout, row, before, fresh))):
+            continue
+        student = fresh.get(layout.name) or row.get(layout.name) or next(filter(None, row.values()))
+        if index not in places:
+            values[len(rows)] = {c: before.cells.get(c, "") for c in titles} | typed
+            rows.append(Written(before.cells, typed))
+            remarks.append(
+                _("{student}: your row stays, with no new grade.").format(student=student)
+            )
+            continue
+        values[places[index]] = typed
+        rows[places[index]] = Written(fresh, typed)
+        for column, cell in typed.items():
+            was, now = before.cells.get(column, ""), fresh.get(column, "")
+            if column == layout.grade or not _same(was, now):
+                remarks.append(_kept(student, their_titles[column], cell, was, now))
+            else:
+                comments[their_titles[column]].append(student)
+    for title, students in comments.items():
+        remark = _("Your text under “{column}” stays for: {students}.")
+        remarks.append(remark.format(column=title, students="; ".join(students)))
+
+    known = [row.cells for row in old] if old is not None else map(layout.untyped, their_rows)
+    once_ours = {column for cells in known for column in cells if old or cells[column]}
+    in_use = {column for cells in values.values() for column in cells}
+    added = {
+        column: title
+        for column, title in their_titles.items()
+        if column not in titles and (column in in_use or (title and column not in once_ours))
+    }
+    place = {column: index for index, column in enumerate(titles | added)}
+    padding = dict.fromkeys(added, "")
+    cells_by_row = {row: padding | values.get(row, {}) for row in range(len(rows))} | {-1: added}
+    changes = {row: {place[c]: v for c, v in cells.items()} for row, cells in cells_by_row.items()}
+    above = [cells for cells in theirs.above if not "".join(cells).startswith("sep=")]
+    text = ours.rewritten(changes, ours.above if theirs.above == ours.above else above)
+    return Merged(_in_one_encoding(text), remarks, rows)
+
+
+def rows_of(path: Path, layout: Layout, content: bytes) -> list[Cells]:
+    """A table's rows. Raises `ValueError` if it is not ours."""
+    return _rows(_sheet(path, layout, _decoded(content, "")))
+
+
+def _typed(layout: Layout, row: Cells, before: Written, fresh: Cells) -> Iterator[tuple[str, str]]:
+    for column, cell in row.items():
+        was = before.cells.get(column, "")
+        is_key = column in (layout.id, layout.name) and _same(cell, fresh.get(column, ""))
+        # A spreadsheet spoils long numbers, and letters that its code page lacks.
+        spoilt = cell == re.sub(r"[^\0-\x7f]", "?", was) or (column == layout.id and "E+" in cell)
+        # A typed grade remains the teacher's even while the grader agrees with it.
+        standing = column in before.typed and _same(cell, before.typed[column])
+        if not is_key and (standing or not (_same(cell, was) or (was and spoilt))):
+            is_grade = column == layout.grade and number_in(cell) is not None
+            yield column, re.sub("[.,]", layout.point, cell) if is_grade else cell
+
+
+def _kept(student: str, column: str, cell: str, was: str, now: str) -> str:
+    if _same(was, now):
+        remark = _("{student}: “{cell}” stays under “{column}”. The grader gives “{now}”.")
+    else:
+        remark = _(
+            "{student}: “{cell}” stays under “{column}”, but the grader's own changed from "
+            "“{was}” to “{now}”."
+        )
+    return remark.format(student=student, column=column, cell=cell, was=was, now=now)
+
+
+def _sheet(path: Path, layout: Layout, text: str) -> Sheet:
+    try:
+        sheet = Sheet(path, lambda names: bool(names & {layout.id, layout.name}), text)
+    except UsageError as error:
+        raise ValueError(error) from None
+    if not {layout.id, layout.name} & set(sheet.header):
+        raise ValueError(_("the column “{column}” is missing").format(column=layout.name))
+    return sheet
+
+
+def _titles(sheet: Sheet) -> dict[Column, str]:
+    """Cells to the right of the header are in columns with an empty title."""
+    spare = max(map(len, sheet.rows), default=0) - len(sheet.titles)
+    seen: Counter[str] = Counter()
+    titles = {}
+    for title in sheet.titles + [""] * spare:
+        titles[title.casefold() + "\t" * seen[title.casefold()]] = title
+        seen[title.casefold()] += 1
+    return titles
+
+
+def _rows(sheet: Sheet) -> list[Cells]:
+    columns = list(_titles(sheet))
+    return [dict(zip(columns, cells, strict=False)) for cells in sheet.exact_rows]
+
+
+def _pairs(layout: Layout, rows: list[Cells], others: list[Cells]) -> dict[int, int]:
+    """Each row's place among the others. Namesakes with different numbers are never paired."""
+
+    def key_of(row: Cells) -> tuple[str, str]:
+        number = row.get(layout.id, "")
+        return "" if "E+" in number else _plain(number), _plain(row.get(layout.name, ""))
+
+    ours, theirs = list(map(key_of, rows)), list(map(key_of, others))
+    pairs: dict[int, int] = {}
+    for part in (slice(2), slice(1), slice(1, 2)):  # by both, by number, and by name
+        taken, free = set(pairs.values()), defaultdict(list)
+        for other, key in enumerate(theirs):
+            if other not in taken and (any(key[part]) or not any(key)):
+                free[key[part]].append(other)
+        for index, key in enumerate(ours):
+            found = free[key[part]]
+            if index in pairs or not found or (part.start and len(found) > 1):
+                continue
+            numbers = key[0], theirs[found[0]][0]
+            if not all(numbers) or len(set(numbers)) == 1:
+                pairs[index] = found.pop(0)
+    return pairs
+
+
+def _plain(cell: str) -> str:
+    """Without what a spreadsheet changes: a number's spelling, spaces, case and apostrophes."""
+    number = number_in(cell)
+    return "".join(cell.replace("'", "").casefold().split()) if number is None else repr(number)
+
+
+def _same(one: str, other: str) -> bool:
+    first, second = number_in(one), number_in(other)
+    if first is None or second is None:
+        return _plain(one) == _plain(other)
+    return math.isclose(first, second, abs_tol=1e-6)  # a spreadsheet saves the digits it shows
+
+
+def _decoded(content: bytes, known: str) -> str:
+    """The code page is the one in which our own words are found. With none, bytes stay bytes."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16")
+    with suppress(UnicodeDecodeError):
+        return content.decode()
+    words = {word for word in re.findall(r"\w+", known) if not word.isascii()}
+    texts = [content.decode(page, "surrogateescape") for page in ("utf-8", *_CODE_PAGES)]
+    return max(texts, key=lambda text: len(words.intersection(re.findall(r"\w+", text))))
+
+
+def _in_one_encoding(text: str) -> str:
+    """Bytes of an unknown code page may stand beside ASCII alone."""
+    if re.search("[\udc80-\udcff]", text):
+        text = text.removeprefix("\ufeff")
+        if re.search("[^\0-\x7f\udc80-\udcff]", text):
+            raise ValueError(_("it is not saved in UTF-8"))
+    return text
