@@ -215,6 +215,21 @@ def test_typing_the_graders_value_returns_the_cell(tmp_path):
     assert path.read_text() == f"{HEAD}A,1,3,\n"
 
 
+def test_a_deleted_row_comes_back_with_a_word(tmp_path):
+    path = tmp_path / "out.csv"
+    place(path, f"{HEAD}A,1,1,\nB,2,1,\n")
+    path.write_text(f"{HEAD}B,2,1,\n")
+    assert place(path, f"{HEAD}A,1,1,\nB,2,1,\nC,3,1,\n").endswith("you deleted are back: A.")
+
+
+def test_an_editors_line_ends_and_spaces_are_no_edits(tmp_path):
+    path = tmp_path / "A.txt"
+    place(path, "Ян\nscore 1\nend\n", None)
+    path.write_bytes("Ян \r\nscore 1 \r\nend\r\nЗайдите.".encode("cp1251"))
+    place(path, "Ян\nscore 2\nend\n", None)
+    assert path.read_text("utf-8") == "Ян\nscore 2\nend\nЗайдите."
+
+
 def test_a_line_that_both_changed_leaves_the_teachers_file(tmp_path):
     path = tmp_path / "A.txt"
     place(path, "A\nscore 1\n", None)

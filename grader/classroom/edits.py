@@ -51,7 +51,7 @@ class Merged(NamedTuple):
 
 def merge_text(old: str | None, edited: bytes, new: str) -> Merged:
     """Makes the changes of both sides. Raises `ValueError` if they change the same line."""
-    theirs = _decoded(edited, new).removeprefix("\ufeff").replace("\r\n", "\n")
+    theirs = re.sub("\r\n?", "\n", _decoded(edited, new).removeprefix("\ufeff"))
     base = _lines(new if old is None else old)
     typed = _changes(base, _lines(theirs))
     if old is None and any(start < end for start, end, _added in typed):
@@ -76,7 +76,8 @@ def _lines(text: str) -> list[str]:
 
 
 def _changes(old: list[str], new: list[str]) -> list[tuple[int, int, tuple[str, ...]]]:
-    steps = SequenceMatcher(None, old, new).get_opcodes()
+    bare = [[line.rstrip() for line in side] for side in (old, new)]  # as some editors save them
+    steps = SequenceMatcher(None, bare[0], bare[1]).get_opcodes()
     return [(start, end, tuple(new[i:j])) for kind, start, end, i, j in steps if kind != "equal"]
 
 
@@ -89,7 +90,8 @@ def merge_table(
     titles, their_titles = _titles(ours), _titles(theirs)
     our_rows, their_rows = _rows(ours), [row for row in _rows(theirs) if any(row.values())]
     places = _pairs(layout, their_rows, our_rows)
-    sources = _pairs(layout, their_rows, [row.cells for row in old or []])
+    old_rows = [row.cells for row in old or []]
+    sources = _pairs(layout, their_rows, old_rows)
     rows = [Written(cells, {}) for cells in our_rows]
     values: dict[int, Cells] = {}
     remarks: list[str] = []
@@ -121,22 +123,32 @@ def merge_table(
     for title, students in comments.items():
         remark = _("Your text under “{column}” stays for: {students}.")
         remarks.append(remark.format(column=title, students="; ".join(students)))
-
-    known = [row.cells for row in old] if old is not None else map(layout.untyped, their_rows)
+    found = set(places.values())
+    returning = sorted(set(_pairs(layout, old_rows, our_rows).values()) - found)
+    if names := "; ".join(filter(None, (our_rows[i].get(layout.name) for i in returning))):
+        remarks.append(_("Rows that you deleted are back: {students}.").format(students=names))
+    known = old_rows if old is not None else [*map(layout.untyped, their_rows)]
     once_ours = {column for cells in known for column in cells if old or cells[column]}
+    return Merged(_filled(ours, theirs, values, once_ours), remarks, rows)
+
+
+def _filled(ours: Sheet, theirs: Sheet, values: dict[int, Cells], once_ours: set[Column]) -> str:
+    """Our table with these cells, and with the title and the columns that the teacher added."""
+    titles = _titles(ours)
     in_use = {column for cells in values.values() for column in cells}
     added = {
         column: title
-        for column, title in their_titles.items()
+        for column, title in _titles(theirs).items()
         if column not in titles and (column in in_use or (title and column not in once_ours))
     }
     place = {column: index for index, column in enumerate(titles | added)}
-    padding = dict.fromkeys(added, "")
-    cells_by_row = {row: padding | values.get(row, {}) for row in range(len(rows))} | {-1: added}
-    changes = {row: {place[c]: v for c, v in cells.items()} for row, cells in cells_by_row.items()}
+    changes = {-1: {place[column]: title for column, title in added.items()}}
+    for row in {*range(len(ours.rows)), *values}:
+        cells = dict.fromkeys(added, "") | values.get(row, {})
+        changes[row] = {place[column]: cell for column, cell in cells.items()}
     above = [cells for cells in theirs.above if not "".join(cells).startswith("sep=")]
     text = ours.rewritten(changes, ours.above if theirs.above == ours.above else above)
-    return Merged(_in_one_encoding(text), remarks, rows)
+    return _in_one_encoding(text)
 
 
 def rows_of(path: Path, layout: Layout, content: bytes) -> list[Cells]:

@@ -112,7 +112,7 @@ class Sheet:
 
 def number_in(cell: str) -> float | None:
     """The number in a cell, with either decimal mark, or None if it holds anything else."""
-    found = re.fullmatch(r"-?\d+([.,]\d+)?([eE][+-]?\d{1,2})?", cell.strip())
+    found = re.fullmatch(r"-?\d+([.,]\d+)?([eE][+-]?\d{1,2})?", _tidy(cell))
     return float(found[0].replace(",", ".")) if found else None
 
 
