@@ -249,7 +249,7 @@ def test_a_namesake_does_not_inherit_a_comment(tmp_path):
     assert (tmp_path / "A.txt.versions/A-old-1.txt").read_text().endswith("Private.\n")
 
 
-@pytest.mark.parametrize("moves", range(4))
+@pytest.mark.parametrize("moves", range(2))
 def test_a_run_that_dies_between_its_moves_confuses_no_later_one(tmp_path, monkeypatch, moves):
     path = tmp_path / "out.csv"
     place(path, f"{HEAD}A,1,1,\nB,2,1,\n")

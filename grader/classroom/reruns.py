@@ -18,7 +18,6 @@ from grader.classroom.batch import Row
 from grader.classroom.edits import Layout, Merged, Written, merge_table, merge_text, rows_of
 from grader.classroom.outputs import is_stream, whole_file
 from grader.classroom.sheet import number_in
-from grader.errors import UsageError
 from grader.escaping import one_line
 from grader.i18n import _
 from grader.report import figure
@@ -100,6 +99,8 @@ class Rerun:
             self.typed_grades[path].update(typed)
         content = _encoded(merged.text)
         record = _Record(owner, text, merged.rows, "" if content == found else _digest(found))
+        if old and content == found and (old.text, old.rows) == (text, merged.rows):
+            return
         _store(record_path.with_suffix(".pending"), record, path)
         try:
             with whole_file(path) as draft:
@@ -215,17 +216,15 @@ def _load(path: Path, kind: type[_T]) -> _T | None:
 
 
 def _store(path: Path, value: object, source: Path) -> None:
-    with suppress(OSError, UsageError):  # with no record, the next run keeps whatever differs
+    with suppress(OSError):  # with no record, the next run keeps whatever differs
         _write(path, json.dumps(value).encode(), source)  # msgspec refuses undecoded bytes
 
 
 def _write(path: Path, content: bytes, source: Path) -> None:
     """The file is as private as the one that it tells of."""
     path.parent.mkdir(exist_ok=True)
-    with whole_file(path) as draft:
-        draft.write_bytes(content)
-        if source.exists():
-            draft.chmod(source.stat().st_mode & 0o666)
+    path.touch(source.stat().st_mode & 0o666 | 0o600 if source.exists() else 0o666)
+    path.write_bytes(content)
 
 
 def _digest(content: bytes) -> str:
