@@ -9,9 +9,10 @@ from typing import Any
 import pytest
 
 from grader import i18n
-from grader.authoring.samples import CannotRun, Sample, samples, surprises
+from grader.authoring.samples import CannotRun, surprises
 from grader.cli.check import read_submission
 from grader.course import authors_course, installing
+from grader.course.samples import Sample, samples
 from grader.engine import Engine
 from grader.errors import GraderError
 from grader.formats import text

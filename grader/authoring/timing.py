@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from grader.authoring.samples import Declared, samples
 from grader.authoring.verification import Result, Verification
 from grader.course.author_code import read
+from grader.course.samples import Declared, samples
 from grader.course.spec import LimitsSpec
 from grader.model.case import Case, Experiment
 from grader.model.limits import MAX_TIME_FACTOR, Limits

@@ -18,14 +18,16 @@ from grader.course.cache import stamp
 
 Listing = dict[str, tuple[int, ...]]  # each file's path in the course, and what an edit changes
 
-_COPIED = ("cases", "reference")
+_COPIED = ("cases", "reference", "submissions")
 _LITTER = ("__pycache__", ".git")
 _PREFIX = "grader-copy-"
 
 
 def listing(course: Path) -> Listing:
-    """The exercises' files as they are now. It reads none of them."""
-    return dict(each for name in _COPIED for each in _walk(f"{course}/{name}", name, ()))
+    """The exercises' files and samples as they are now. It reads none of them."""
+    samples = (f"submissions/{each.name}" for each in course.glob("cases/*/"))
+    folders = ("cases", "reference", *samples)
+    return dict(each for name in folders for each in _walk(f"{course}/{name}", name, ()))
 
 
 def _walk(

@@ -16,6 +16,7 @@ from grader.model.homework import Assignment
 from grader.service.course_copies import CourseCopy
 from grader.service.course_watcher import ABSENCE_SECONDS, CourseWatcher
 from grader.service.logs import log
+from grader.service.sample_trial import SampleFails, try_samples
 
 POLL_SECONDS = 1.0
 RETIRED_SECONDS = 60.0  # a replaced version stays for work that was queued for it
@@ -131,9 +132,9 @@ class Reloader:
         except Exception as error:
             fault = copy.as_in_source(str(error))
             entry = Entry(old.good, fault=fault)
-            if not isinstance(error, CourseError):
-                if not self.entries:  # a server that cannot grade must not start
-                    raise
+            if not (self.entries or isinstance(error, CourseError)):
+                raise  # a server that cannot grade must not start
+            if isinstance(error, SampleFails) or not isinstance(error, CourseError):
                 entry = entry._replace(retry_at=time.monotonic() + _RETRY_SECONDS)
             elif isinstance(error, installing.NotInstalled) and not old.good:
                 command = installing.install_command(course.missing_modules(name))
@@ -156,6 +157,10 @@ class Reloader:
             loaded = homework.build(task)
         else:
             loaded = course.load_cached(name, self._engine.seed, self._engine.sandbox)
+            holders = [
+                each for each in course.ids() if each != name and name in _tasks(course, each)
+            ]
+            try_samples(self._engine, course, loaded, holders, is_edit=bool(self.entries))
         for code in i18n.LANGUAGES:
             with i18n.language(code):
                 statement.statement(loaded)

@@ -89,6 +89,40 @@ def test_exercises_come_recover_and_go_and_homeworks_follow(small, follow):
     assert catalogue.get("task") is untouched
 
 
+SAMPLES = {
+    "submissions/task/right.py": IDENTITY,
+    "submissions/task/wrong.py": DOUBLE,
+    "submissions/task/undeclared.py": "",
+    "submissions/task/verdicts.yaml": "{right.py: {}, wrong.py: {failed: [renamed]}, gone.py: {}}",
+}
+
+
+def test_an_edit_goes_live_only_with_its_right_samples(small, follow):
+    write(small, SAMPLES | exercise("other"))
+    catalogue = follow(small)
+    write(small, exercise("task", DOUBLE))
+    catalogue.reloader.step()
+    assert catalogue.faulty() == ["task"] and passes(catalogue, catalogue.get("task"), IDENTITY)
+    with pytest.raises(CourseError, match=f"^{small}/submissions/task/right.py: .* it fails a$"):
+        catalogue.reload("task")
+    assert [each.id for each in follow(small).all()] == ["other"]  # a restart does not let it in
+    write(small, {"submissions/task/right.py": DOUBLE})
+    catalogue.reloader.step()
+    assert not catalogue.faulty() and passes(catalogue, catalogue.get("task"), DOUBLE)
+
+
+def test_a_homeworks_right_sample_guards_each_task_that_it_solves(small, follow):
+    other = exercise("other", IDENTITY.replace("f(", "g("), SMALL.replace(": f,", ": g,"))
+    write(small, other | {"cases/hw/homework.yaml": "exercises: [task, other]"})
+    write(small, {"submissions/hw/a.py": IDENTITY, "submissions/hw/verdicts.yaml": "a.py: {}"})
+    catalogue = follow(small)
+    assert not catalogue.faulty()
+    write(small, exercise("task", DOUBLE))
+    catalogue.reloader.step()
+    assert catalogue.faulty() == ["task"] and passes(catalogue, catalogue.get("task"), IDENTITY)
+    assert catalogue.grade(catalogue.get("hw"), IDENTITY, "en", hurry=False).score == 1
+
+
 def test_a_swapped_link_is_followed_and_a_lost_course_goes_on(small, tmp_path, follow):
     link = tmp_path / "current"
     link.symlink_to(small)
