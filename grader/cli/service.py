@@ -3,13 +3,17 @@
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from grader.cli.common import job_count, open_engine
 from grader.engine import Engine
 from grader.errors import UsageError
 from grader.i18n import current_language
+
+if TYPE_CHECKING:
+    from grader.service.settings import Settings
 
 _M_ARENA_MAX = -8  # see mallopt(3)
 _PUBLIC_SEED = "No private seed: any install can draw these hidden cases. Set GRADER_SEED."
@@ -37,6 +41,16 @@ def _share_one_heap() -> None:
             ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
+def _settle_seed(options: Namespace, settings: "Settings") -> None:
+    """Whatever stores grades takes the database's seed, unless it is given one."""
+    from grader.service.platform.database import Database, sqlite_url
+    from grader.service.platform.stored_seed import stored_seed
+
+    with closing(Database(settings.database_url or sqlite_url(Path(options.data)))) as database:
+        stored = stored_seed(database)
+    options.seed = options.seed or stored
+
+
 def _warn_of_known_cases(engine: Engine) -> None:
     from grader.course.sources import is_practice
     from grader.service.logs import log
@@ -62,6 +76,8 @@ def serve(options: Namespace) -> int:
         chosen = app.Options(
             options.host, public, job_count(options), Path(options.data), current_language()
         )
+        if settings.api_token:
+            _settle_seed(options, settings)
         with open_engine(options, own_code=not public and not settings.api_token) as engine:
             if settings.api_token:
                 _warn_of_known_cases(engine)
@@ -86,6 +102,7 @@ def worker(options: Namespace) -> int:
     if not settings.broker_url:
         raise UsageError("a worker needs GRADER_BROKER_URL and GRADER_DATABASE_URL")
     logs.configure()
+    _settle_seed(options, settings)
     with open_engine(options) as engine:
         _warn_of_known_cases(engine)
         cluster.prove_ready(engine, settings)
