@@ -62,11 +62,11 @@ class Learners:
 
     def send(self, learner: str, number: int) -> None:
         """After a failure it sends the same form again, as the page asks a learner to."""
-        ticket = f"{learner}-{number}"
-        passed = random.Random(ticket).randint(0, CHECKS)
-        source = f"def f(x):\n    return x if x < {passed} else None  # {ticket}\n"
+        label = f"{learner}-{number}"
+        passed = random.Random(label).randint(0, CHECKS)
+        source = f"def f(x):\n    return x if x < {passed} else None  # {label}\n"
         self.sent[source] = learner, passed / CHECKS
-        form = {"source": source, "ticket": ticket}
+        form = {"source": source}
         while (answer := self._http.post(self._lessons[learner], data=form)).is_server_error:
             self.repeated.append(source)
             assert self.repeated.count(source) < 30, answer

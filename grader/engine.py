@@ -114,6 +114,7 @@ class Engine:
         staff: bool = False,
         hurry: Hurry | None = None,
         filename: str | None = None,
+        must_compile: bool = False,
     ) -> Report:
         """Raises `Overdue` if there is a `hurry`, and the solution uses it up."""
         from grader import i18n
@@ -125,7 +126,7 @@ class Engine:
         def attempt() -> Report:
             exercise = self.exercise(exercise_id)
             problem, checks, tasks = grade_assignment(
-                exercise, self.sandbox, source, staff, hurry, filename
+                exercise, self.sandbox, source, staff, hurry, filename, must_compile
             )
             return make_report(
                 exercise.id,

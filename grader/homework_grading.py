@@ -10,13 +10,17 @@ from grader.grading import grade, not_loaded
 from grader.i18n import _, localised
 from grader.model.exercise import Exercise
 from grader.model.homework import Assignment, Homework, Task
+from grader.model.observation import Ending
 from grader.report import CheckResult, Problem, TaskResult, total
 from grader.sandbox.hurry import Hurry
 from grader.sandbox.launchers import Sandbox
+from grader.sandbox.session import Session
 from grader.submission import cells
+from grader.submission.notebook import is_sliced
 from grader.submission.source import read_source
 from grader.submission.statements import statements
 
+UNCOMPILED = ("syntax", "encoding", "too_deep", "too_large")  # kinds of `Problem`
 _Graded = tuple[Problem | None, tuple[CheckResult, ...]]
 
 
@@ -27,11 +31,19 @@ def grade_assignment(
     staff: bool,
     hurry: Hurry | None = None,
     filename: str | None = None,
+    must_compile: bool = False,
 ) -> tuple[Problem | None, tuple[CheckResult, ...], tuple[TaskResult, ...]]:
-    """Like `grade`, with a homework's tasks too. Each task has its own child and its own limits."""
-    if not isinstance(assignment, Homework):
-        return *grade(assignment, sandbox, submitted, staff, hurry, filename), ()
+    """Like `grade`, with a homework's tasks too. Each task has its own child and its own limits.
+
+    With `must_compile`, a syntax error in what any task needs rejects the file before a case runs.
+    """
     source = read_source(submitted, filename)
+    if must_compile and isinstance(source, str):
+        source = _syntax_error(assignment, sandbox, source, hurry) or source
+    if not isinstance(assignment, Homework):
+        if isinstance(source, Problem):
+            return source, not_loaded(assignment), ()
+        return *grade(assignment, sandbox, source, staff, hurry), ()
     graded: dict[Task, _Graded]
     if isinstance(source, Problem):
         graded = {task: (None, not_loaded(task.exercise)) for task in assignment.tasks}
@@ -52,6 +64,23 @@ def grade_assignment(
     problems = [task.problem for task in tasks if task.problem]
     problems.sort(key=lambda each: each.kind == "missing_function")  # a fault says more than a gap
     return problems[0] if len(problems) == len(tasks) else None, tuple(every), tuple(tasks)
+
+
+def _syntax_error(
+    assignment: Assignment, sandbox: Sandbox, source: str, hurry: Hurry | None
+) -> Problem | None:
+    """Only a file that runs in parts can have one and still be graded."""
+    from grader.feedback.rejections import rejection
+
+    for exercise in (e for e in assignment.exercises if is_sliced(source, e.environment)):
+        with Session(sandbox, exercise.environment, source, hurry=hurry) as session:
+            loading = session.start()
+        lacks_a_part = any(each.is_vital for each in loading.cell_faults)
+        if lacks_a_part or loading.last.ending is not Ending.RETURNED:
+            problem = rejection(exercise, source, loading)
+            if problem.kind in UNCOMPILED:
+                return problem
+    return None
 
 
 def _grade_tasks(

@@ -16,6 +16,7 @@ from grader.engine import Engine
 from grader.service import error_responses, guest_routes, pages, rendering
 from grader.service.catalogue import Catalogue
 from grader.service.errors import Refusal
+from grader.service.guest_access import GuestAccess
 from grader.service.guest_checks import GuestChecker
 from grader.service.large_bodies import LargeBodies
 from grader.service.logs import log
@@ -67,6 +68,7 @@ def running(engine: Engine, settings: Settings, options: Options) -> Iterator[Fa
         parts.enter_context(closing(guests))
         app.state.refuse_waiting = guests.close
         platform = lessons = None
+        access = GuestAccess(settings.guests, catalogue, is_limited=lambda ids: False)
         if settings.api_token:
             from grader.service.platform import startup
             from grader.service.staff import routes as staff
@@ -76,6 +78,7 @@ def running(engine: Engine, settings: Settings, options: Options) -> Iterator[Fa
             )
             app.include_router(platform.routes)
             lessons, app.state.is_launched = platform.lessons, platform.is_launched
+            access = access._replace(is_limited=platform.lessons.is_limited)
             app.include_router(staff.routes(platform, catalogue, guests, settings))
         parts.callback(Repeater("the reloading of exercises", catalogue.reloader.step).close)
 
@@ -91,7 +94,7 @@ def running(engine: Engine, settings: Settings, options: Options) -> Iterator[Fa
             faults = {"faulty_exercises": ids} if (ids := catalogue.faulty()) else {}
             return {"status": "ok", "isolation": engine.isolation, **faults}
 
-        app.include_router(guest_routes.routes(catalogue, guests, options.lang, settings))
-        app.include_router(pages.routes(catalogue, guests, lessons, settings))
+        app.include_router(guest_routes.routes(catalogue, guests, access, options.lang, settings))
+        app.include_router(pages.routes(catalogue, guests, access, lessons, settings))
         app.mount("/static", StaticFiles(directory=rendering.STATIC))
         yield app

@@ -1,5 +1,6 @@
 """The exercises on offer, each loaded before it gets a request."""
 
+import os
 import weakref
 from dataclasses import replace
 
@@ -62,18 +63,35 @@ class Catalogue:
         return entry.good
 
     def reload(self, exercise_id: str) -> Assignment:
-        """Reads the exercise's files again. If they are faulty now, the loaded version stays."""
-        ids = [exercise_id, *(each.id for each in self.get(exercise_id).exercises)]
-        if not self.reloader.catch_up(again=ids):
+        """Reads the exercise's files again, and gives it as `sound` does."""
+        tasks = (task.id for e in self.all() if e.id == exercise_id for task in e.exercises)
+        if not self.reloader.catch_up(again=[exercise_id, *tasks]):
             raise CourseError("the course's files are still changing")
-        exercise, entries = self.get(exercise_id), self.reloader.entries
-        for each in (exercise, *exercise.exercises):
-            if each.id in entries and (fault := entries[each.id].fault) is not None:
-                raise CourseError(fault)
-        return exercise
+        return self.sound(exercise_id)
 
-    def reloaded_with(self, exercise: Assignment) -> list[Assignment]:
-        """All that changes when this is reloaded, since homeworks share their exercises."""
+    def sound(self, exercise_id: str) -> Assignment:
+        """The exercise, if that is what its files say now. Otherwise `CourseError` says why not."""
+        entries = self.reloader.entries
+        if not (entry := entries.get(exercise_id)):
+            raise CourseError(f"the course no longer has `{exercise_id}`")
+        tasks = entry.good.exercises if entry.good else ()
+        for each in (entry, *(entries[task.id] for task in tasks if task.id in entries)):
+            if each.fault is not None:
+                raise CourseError(each.fault)
+        return self.get(exercise_id)
+
+    def without_paths(self, fault: CourseError) -> str:
+        """The fault's text, with files named from the course's folder."""
+        folder = str(self._engine.course.location)
+        return str(fault).replace(folder + os.sep, "").replace(folder, ".")
+
+    def holders(self, exercise_id: str) -> list[str]:
+        """The ids of the homeworks that hold this exercise."""
+        others = (each for each in self.all() if each.id != exercise_id)
+        return [each.id for each in others if exercise_id in (task.id for task in each.exercises)]
+
+    def sharing_a_task(self, exercise: Assignment) -> list[Assignment]:
+        """All that has some of the same cases, itself too, since homeworks share exercises."""
         ids = {each.id for each in exercise.exercises}
         return [each for each in self.all() if ids & {part.id for part in each.exercises}]
 
@@ -92,9 +110,13 @@ class Catalogue:
         """Whether the course has this exercise, even a faulty one."""
         return exercise_id in self.reloader.entries
 
-    def grade(self, exercise: Assignment, source: str, lang: str, hurry: bool) -> Report:
+    def grade(
+        self, exercise: Assignment, source: str, lang: str, hurry: bool, must_compile: bool = False
+    ) -> Report:
         """Grades a solution. With `hurry`, raises `Overdue` if it takes unusually long."""
-        return self._engine.grade(exercise, source, lang, hurry=self._hurry(exercise, hurry))
+        return self._engine.grade(
+            exercise, source, lang, hurry=self._hurry(exercise, hurry), must_compile=must_compile
+        )
 
     def try_steps(
         self, exercise: Assignment, source: str, code: str, lang: str, hurry: bool
@@ -114,9 +136,9 @@ class Catalogue:
         """The solution's way through a public example. `hurry` is as for `grade`."""
         return self._engine.trace(exercise, source, example, hurry=self._hurry(exercise, hurry))
 
-    def rejection(self, exercise_id: str, problem: Problem, lang: str) -> Report:
-        """The report on a notebook that could not be read. Nothing is run."""
-        unread = self._engine.grade(self.get(exercise_id), "", lang, filename="empty.ipynb")
+    def rejection(self, exercise: Assignment, problem: Problem, lang: str) -> Report:
+        """The report on a file that could not be read. Nothing is run."""
+        unread = self._engine.grade(exercise, "", lang, filename="empty.ipynb")
         return replace(unread, problem=problem)
 
     def _hurry(self, exercise: Assignment, hurry: bool) -> Hurry | None:

@@ -20,10 +20,10 @@ class HintsOff(Refusal):
 
 
 class GuestsOff(Refusal):
-    """The server runs code only for those who have a lesson link or the token."""
+    """The server does this only for those who have a lesson link or the token."""
 
-    def __init__(self) -> None:
-        super().__init__("This server has no guest checks. Use a lesson link or the token.")
+    def __init__(self, why: str) -> None:
+        super().__init__(f"{why} Use a lesson link or the token.")
 
 
 class NoAttemptsLeft(Refusal):
@@ -35,11 +35,7 @@ class InvalidLink(Refusal):
 
 
 class KeyReused(Refusal):
-    """An idempotency key came with another request than the one that made `first_id`."""
-
-    def __init__(self, first_id: str) -> None:
-        super().__init__("This Idempotency-Key was used with another body.")
-        self.first_id = first_id
+    """An idempotency key came with another request than the first."""
 
 
 class RateLimited(Refusal):

@@ -30,11 +30,19 @@ class GuestChecker:
         self._throttle = throttle
         self._scheduler = Scheduler(jobs, queue, max(queue // 8, min(queue, 16)))
 
+    def admit(self, request: Request, owner: str = "") -> str:
+        """Counts a request towards the rate limit, only once. Returns whose it is."""
+        client = owner or client_of(request)
+        if not getattr(request.state, "is_counted", False):
+            self._throttle.admit(client)
+            request.state.is_counted = True
+        return client
+
     async def check(self, request: Request, exercise_id: str, source: str, lang: str) -> Report:
         """Queues the solution and waits for its report."""
         exercise = self._catalogue.get(exercise_id)
         work = partial(self._catalogue.grade, exercise, source, lang)
-        report = await self._in_turn(request, client_of(request), work, source)
+        report = await self._in_turn(request, "", work, source)
         request.state.logged = {"exercise": exercise.id, "result": report.status}
         return report
 
@@ -45,7 +53,7 @@ class GuestChecker:
         exercise = self._catalogue.get(exercise_id)
         work = partial(self._catalogue.try_steps, exercise, source, code, lang)
         request.state.logged = {"exercise": exercise.id}
-        return await self._in_turn(request, owner or client_of(request), work, source)
+        return await self._in_turn(request, owner, work, source)
 
     async def hint(
         self, request: Request, exercise_id: str, source: str, lang: str, owner: str = ""
@@ -59,7 +67,7 @@ class GuestChecker:
         def work(_hurry: bool) -> Hint | None:
             return self._catalogue.hint(exercise, source, lang)
 
-        return await self._in_turn(request, owner or client_of(request), work, source, aside=True)
+        return await self._in_turn(request, owner, work, source, aside=True)
 
     async def trace(
         self, request: Request, exercise_id: str, source: str, example: Example, owner: str = ""
@@ -68,18 +76,18 @@ class GuestChecker:
         exercise = self._catalogue.get(exercise_id)
         work = partial(self._catalogue.trace, exercise, source, example)
         request.state.logged = {"exercise": exercise.id}
-        return await self._in_turn(request, owner or client_of(request), work, source)
+        return await self._in_turn(request, owner, work, source)
 
     async def _in_turn(
         self,
         request: Request,
-        client: str,
+        owner: str,
         work: Callable[[bool], Result],
         content: Hashable,
         aside: bool = False,
     ) -> Result:
         """A client that leaves loses its place."""
-        self._throttle.admit(client)
+        client = self.admit(request, owner)
         submit = self._scheduler.submit_aside if aside else self._scheduler.submit
         job = submit(client, work, content)
         graded: asyncio.Future[Result] = asyncio.wrap_future(job.future)

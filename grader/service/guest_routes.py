@@ -15,7 +15,7 @@ from grader.report import Problem, Report, Trace, Tryout
 from grader.service.bearer import guarded_by, has_token, require_token
 from grader.service.catalogue import Catalogue, names_of
 from grader.service.error_responses import documented
-from grader.service.errors import GuestsOff
+from grader.service.guest_access import GuestAccess
 from grader.service.guest_checks import GuestChecker
 from grader.service.guidance import ChosenExample, StudentHint
 from grader.service.settings import Settings
@@ -135,14 +135,23 @@ def _json(result: Report | Tryout) -> Response:
 
 
 def routes(
-    catalogue: Catalogue, guests: GuestChecker, default_lang: str, settings: Settings
+    catalogue: Catalogue,
+    guests: GuestChecker,
+    access: GuestAccess,
+    default_lang: str,
+    settings: Settings,
 ) -> APIRouter:
     """The routes under /v1/exercises."""
 
     async def require_welcome(request: Request) -> None:
-        is_open = settings.guests or request.method != "POST"  # every POST here runs code
-        if not (is_open or await has_token(request, settings.api_token)):
-            raise GuestsOff
+        """Runs before the body is read, so that a refused notebook costs nothing."""
+        if request.method != "POST":  # every POST here runs code
+            return
+        if not await has_token(request, settings.api_token):
+            access.require_runs()
+            if request.scope["route"].endpoint not in (try_steps, trace):
+                await run_in_threadpool(access.require_hidden_cases, request.path_params["id"])
+        guests.admit(request)
 
     router = APIRouter(
         prefix="/v1/exercises",
@@ -168,12 +177,12 @@ def routes(
         id: str, solution: Solution, request: Request, lang: Language | None = None
     ) -> Response:
         """Grades a solution, and stores nothing."""
-        language = solution.lang or lang or default_lang
+        exercise, language = catalogue.get(id), solution.lang or lang or default_lang
         source = await run_in_threadpool(
             code_in, request, solution.source, solution.filename, language
         )
         if isinstance(source, Problem):
-            return _json(await run_in_threadpool(catalogue.rejection, id, source, language))
+            return _json(await run_in_threadpool(catalogue.rejection, exercise, source, language))
         return _json(await guests.check(request, id, source, language))
 
     @router.post("/{id}/try", response_model=Tryout, responses=refusals)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import secrets
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlencode
 
 import msgspec
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -12,10 +12,10 @@ from fastapi.responses import FileResponse, RedirectResponse
 from starlette.datastructures import ImmutableMultiDict
 
 from grader.course.statement_images import IMAGE_TYPES, image_files
-from grader.report import Problem
 from grader.service import error_responses, feedback_language, rendering, uploads
 from grader.service.catalogue import Catalogue
-from grader.service.errors import GuestsOff, NoAttemptsLeft, Refusal
+from grader.service.errors import InvalidLink, NoAttemptsLeft, Refusal
+from grader.service.guest_access import GuestAccess
 from grader.service.guest_checks import GuestChecker
 from grader.service.guidance import ChosenExample, StudentHint
 from grader.service.settings import Settings
@@ -30,7 +30,11 @@ _IMAGE_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; s
 
 
 def routes(
-    catalogue: Catalogue, guests: GuestChecker, lessons: Lessons | None, settings: Settings
+    catalogue: Catalogue,
+    guests: GuestChecker,
+    access: GuestAccess,
+    lessons: Lessons | None,
+    settings: Settings,
 ) -> APIRouter:
     """The list of exercises, and each exercise's page for a guest or in a lesson."""
     router = APIRouter(include_in_schema=False)
@@ -44,22 +48,22 @@ def routes(
             ("source", "checked", "report", "lesson", "in_other_language", "call", "tryout")
         )
         context.setdefault("replaced", ())
-        # Sent twice with the same text, a ticket makes one attempt.
-        context.setdefault("ticket", secrets.token_urlsafe(16))
+        is_guest = "lesson" not in request.query_params
         return rendering.page(
             request,
             "exercise.html",
             exercise=catalogue.get(exercise_id),
-            is_guest="lesson" not in request.query_params,
+            is_guest=is_guest,
             posted=request.method == "POST",
             lesson_url=(settings.lesson_url or "").replace("{exercise}", exercise_id),
-            takes_guests=settings.guests,
+            takes_guests=is_guest and access.offers_checks(exercise_id),
+            ticket="",
             **blank | context,
         )
 
     def enrolled() -> Lessons:
         if not lessons:
-            raise HTTPException(401, "This server keeps no lessons.")
+            raise InvalidLink("This server keeps no lessons.")
         return lessons
 
     async def lesson_view(request: Request, exercise_id: str, link: str) -> Context:
@@ -82,6 +86,7 @@ def routes(
         return context
 
     async def guest_view(request: Request, exercise_id: str, source: str) -> Context:
+        await run_in_threadpool(access.require_hidden_cases, exercise_id)
         report = await guests.check(request, exercise_id, source, rendering.language_of(request))
         return {"report": report, "checked": source}
 
@@ -94,6 +99,8 @@ def routes(
                 # A search runs the hidden cases, so on unsaved code it would be a free attempt.
                 saved = await run_in_threadpool(enrolled().open, link, id, fields["hint"], "")
                 subject = saved.shown.source if saved.shown else ""
+            else:
+                await run_in_threadpool(access.require_hidden_cases, id)
             found = await guests.hint(request, id, subject, rendering.language_of(request), owner)
             return {"subject": subject, "hint": found and StudentHint(found.lines, found.message)}
         try:
@@ -109,7 +116,7 @@ def routes(
             request,
             "index.html",
             exercises=catalogue.all(),
-            takes_guests=settings.guests,
+            takes_guests=settings.guests is not False,
             uninstalled=catalogue.uninstalled.values(),
         )
 
@@ -135,8 +142,16 @@ def routes(
         A `file` takes its place, `run` tries `call` on it, and `view` only carries it to this page.
         `hint` and `trace` are about the checked text, or else come alone for the text in `about`.
         """
-        fields, file = await uploads.read_form(request)
-        source, ticket, checked = (fields.get(name, "") for name in ("source", "ticket", "checked"))
+
+        async def admit_file() -> None:
+            if lesson is None:
+                access.require_runs()
+                guests.admit(request)
+            else:
+                guests.admit(request, await run_in_threadpool(enrolled().owner_of, lesson, id))
+
+        fields, file = await uploads.read_form(request, admit_file)
+        source, checked = fields.get("source", ""), fields.get("checked", "")
         wants_guidance = fields.get("hint") or fields.get("trace")
         is_check = file is None and not (fields.get("view") or fields.get("run") or wants_guidance)
         lang, replaced = rendering.language_of(request), fields.getlist("replaced")
@@ -149,19 +164,24 @@ def routes(
         try:
             if lesson is not None and is_check:
                 try:
-                    await run_in_threadpool(enrolled().submit, lesson, id, source, lang, ticket)
+                    repeat = await run_in_threadpool(enrolled().submit, lesson, id, source, lang)
                 except NoAttemptsLeft:
                     context = await lesson_view(request, id, lesson)
                     raise
-                return RedirectResponse(f"?lesson={lesson}&lang={lang}#results", 303)
+                query = {"lesson": lesson, "lang": lang}
+                if repeat and not repeat.is_newest:
+                    query["attempt"] = repeat.id
+                if repeat:
+                    query["unchanged"] = "1"
+                return RedirectResponse(f"?{urlencode(query)}#results", 303)
             if lesson is not None:
                 context = await lesson_view(request, id, lesson)
-            elif not settings.guests:
-                raise GuestsOff
             elif checked or is_check:
                 context = await guest_view(request, id, source if is_check else checked)
-            if isinstance(file, Problem):
-                raise HTTPException(422, file.message)
+            else:
+                access.require_runs()
+            if isinstance(file, Exception):
+                raise file
             owner = context["lesson"].owner if lesson else ""
             if wants_guidance and "about" in fields:
                 alone = await guidance(request, id, fields, fields["about"], owner)
@@ -174,7 +194,7 @@ def routes(
                 call = fields.get("call", "")
                 context["tryout"] = await guests.try_steps(request, id, source, call, lang, owner)
         except Exception as error:  # the page comes back with the student's text still in it
-            context |= {"refusal": error_responses.refusal_for(error), "ticket": ticket}
+            context["refusal"] = error_responses.refusal_for(error)
         context |= {
             "source": source,
             "call": fields.get("call"),

@@ -1,16 +1,17 @@
 """Takes the code out of a file that comes in a request, so that nothing else of it is kept."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, NamedTuple
 
 import msgspec
-from fastapi import Request, Response
+from fastapi import HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 from starlette.datastructures import ImmutableMultiDict, UploadFile
 from starlette.types import Message
 
 from grader import i18n
+from grader.errors import GraderError
 from grader.report import Problem
 from grader.service.large_bodies import body_limit, too_large
 from grader.service.rendering import language_of
@@ -21,10 +22,10 @@ _MOST_FIELDS = 100
 
 
 class PostedForm(NamedTuple):
-    """A form's text fields, and the code in its file if one was chosen."""
+    """A form's text fields, and if a file was chosen, its code or why it was not read."""
 
     fields: ImmutableMultiDict[str, str]
-    file: str | Problem | None
+    file: str | Exception | None
 
 
 class _LargeBody(msgspec.Struct):
@@ -45,8 +46,20 @@ def code_in(request: Request, source: str, filename: str | None, lang: str) -> s
     return getattr(request.state, "notebook", None) or _read(source, filename, lang)
 
 
-async def read_form(request: Request) -> PostedForm:
-    """Reads the page's form. Only its file may be large."""
+async def _code_of(
+    request: Request, file: UploadFile, admit: Callable[[], Awaitable[None]]
+) -> str | Exception:
+    try:
+        await admit()
+    except GraderError as refusal:  # the form's text must still get back to the page
+        return refusal
+    content = await file.read(size_limit(file.filename) + 1)
+    code = await run_in_threadpool(_read, content, file.filename, language_of(request))
+    return code if isinstance(code, str) else HTTPException(422, code.message)
+
+
+async def read_form(request: Request, admit_file: Callable[[], Awaitable[None]]) -> PostedForm:
+    """Reads the page's form. Only its file may be large, and `admit_file` may refuse that."""
     async with (
         request.app.state.large_bodies.reading(request) as metered,
         metered.form(max_files=1, max_fields=_MOST_FIELDS) as form,
@@ -56,8 +69,7 @@ async def read_form(request: Request) -> PostedForm:
             raise too_large()
         file, code = form.get("file"), None
         if isinstance(file, UploadFile) and file.filename:
-            content = await file.read(size_limit(file.filename) + 1)
-            code = await run_in_threadpool(_read, content, file.filename, language_of(request))
+            code = await _code_of(request, file, admit_file)
     fields = ImmutableMultiDict([(name, text.replace("\r\n", "\n")) for name, text in texts])
     return PostedForm(fields, code)
 

@@ -75,7 +75,7 @@ def test_parallel_requests_cannot_pass_the_limit(servers):
 def test_the_last_attempt_may_be_repeated_and_a_refused_one_comes_back(server):
     unlimited = server.link("last", "task")
     link = server.link("last", "task", max_attempts=1)
-    assert [send(link, WRONG, ticket="t").status_code for _ in range(2)] == [303, 303]
+    assert [send(link, WRONG).status_code for _ in range(2)] == [303, 303]
     refused = send(unlimited + "&lang=ru", "# my next idea")
     assert refused.status_code == 403
     assert "# my next idea" in refused.text and "Попытки закончились" in refused.text
@@ -94,7 +94,7 @@ def test_a_syntax_error_and_our_own_fault_use_no_attempt(server):
         (None, False),
         ("passed", True),
     ]
-    assert send(link, IDENTITY).status_code == 403
+    assert send(link, IDENTITY + "# another").status_code == 403
 
 
 def test_late_work_is_kept_and_counts_only_once_a_new_deadline_covers_it(server):
@@ -110,13 +110,33 @@ def test_late_work_is_kept_and_counts_only_once_a_new_deadline_covers_it(server)
     assert progress(server, "tardy") == (2, 1, True)
 
 
+def test_unchanged_code_uses_no_attempt(servers):
+    link = servers[0].link("repeater", "task", max_attempts=2)
+    links = [link.replace(urlsplit(link).netloc, urlsplit(each.url).netloc) for each in servers]
+    with ThreadPoolExecutor(6) as pool:
+        answers = [*pool.map(lambda n: send(links[n % len(links)], WRONG), range(6))]
+    assert sorted("unchanged=1" in each.headers["location"] for each in answers) == [0] + [1] * 5
+    assert "unchanged" not in send(link, IDENTITY).headers["location"]
+    first, _second = attempts(servers[0], "repeater")
+    assert f"attempt={first['id']}&unchanged=1" in send(link, WRONG).headers["location"]
+    assert [each["counted"] for each in attempts(servers[0], "repeater")] == [True, True]
+
+
+def test_late_code_can_be_sent_again_for_free_once_there_is_no_deadline(server):
+    for rules in ({"due": PAST}, {"due": PAST}, {}, {}):
+        assert send(server.link("freed", "task", max_attempts=1, **rules), IDENTITY).is_redirect
+    sent = attempts(server, "freed")
+    assert [(each["late"], each["counted"]) for each in sent] == [(True, True), (False, False)]
+    assert progress(server, "freed") == (2, 1, True)
+
+
 def test_two_classes_never_mix(server):
     first, second = (server.link("both", "task", max_attempts=1, **{"class": c}) for c in "ab")
-    assert send(first, IDENTITY, ticket="t").status_code == 303
+    assert send(first, IDENTITY).status_code == 303
     (solved,) = attempts(server, "both")
     assert solved["id"] not in text_of(second) + text_of(server.link("both", "task"))
     assert httpx.get(f"{second}&attempt={solved['id']}", trust_env=False).status_code == 404
-    assert send(second, WRONG, ticket="t").status_code == 303
+    assert send(second, WRONG).status_code == 303
     assert [each["score"] for each in attempts(server, "both", **{"class": "b"})] == [0]
     assert progress(server, "both", **{"class": "b"}) == (1, 0, False)
     assert progress(server, "both") == (2, 1, True)

@@ -8,10 +8,10 @@ from grader.service.error_responses import refusal_for
 REFUSALS = [
     (errors.InvalidLink("why"), 401, None),
     (errors.HintsOff("why"), 403, None),
-    (errors.GuestsOff(), 403, None),
+    (errors.GuestsOff("why"), 403, None),
     (errors.NoAttemptsLeft("why"), 403, None),
     (errors.NotFound("why"), 404, None),
-    (errors.KeyReused("an id"), 422, None),
+    (errors.KeyReused("why"), 422, None),
     (errors.RateLimited("1 per hour", 7), 429, {"Retry-After": "7"}),
     (errors.FaultyExercise("why"), 503, None),
     (errors.Unavailable("why"), 503, {"Retry-After": "5"}),

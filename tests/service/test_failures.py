@@ -21,6 +21,7 @@ from grader.service.platform.dispatch import dispatch
 from grader.service.platform.enrolments import Placement
 from grader.service.platform.jobs import GradingJobs
 from grader.service.platform.records import NewAttempt, SubmissionStore
+from grader.service.platform.regrading import Regrader
 from grader.service.platform.schema import editions, results, submissions
 from tests.helpers import cli, eventually, write_course
 from tests.service.conftest import IDENTITY, SMALL
@@ -192,10 +193,10 @@ def test_a_new_submission_does_not_wait_for_a_regrade(small, tmp_path):
     with contextlib.closing(Database(url)) as database, Engine(small) as engine:
         database.migrate()
         store, task = SubmissionStore(database, False, lambda: None), engine.exercise("task")
-        jobs = GradingJobs(database, Catalogue(engine), retry_seconds=3600)
+        jobs = GradingJobs(database, catalogue := Catalogue(engine), retry_seconds=3600)
         for number in range(150):
             store.add(task, NewAttempt(str(number), Placement("task"), IDENTITY, "en"), None)
-        assert store.regrade(task, [task], only_errored=False) == 150
+        assert Regrader(database, catalogue, store).start("task").queued == 150
         for _ in range(5):
             dispatch(jobs, stalled)
         new = store.add(task, NewAttempt("new", Placement("task"), IDENTITY, "en"), None)
@@ -271,6 +272,6 @@ def test_500_submissions_outlive_the_server_a_worker_redis_and_postgresql(small,
         assert sorted(rows(database.url, results.c.submission)) == sorted((each,) for each in ids)
         statuses = dict(rows(database.url, submissions.c.id, submissions.c.status))
         assert statuses == expected
-        assert any("No private seed" in event["event"] for event in survivor.events())
+        assert not any("No private seed" in event["event"] for event in survivor.events())
         os.kill(survivor.process.pid, signal.SIGTERM)
         assert survivor.process.wait(60) == 0

@@ -22,7 +22,7 @@ checks:
 
 def test_hints_and_traces_give_away_no_repair_or_hidden_case_and_are_limited(tmp_path):
     course = write_course(tmp_path, TASK)
-    with Server("--course", course, api_token=TOKEN, rate_limit="6/hour") as server:
+    with Server("--course", course, api_token=TOKEN, rate_limit="7/hour") as server:
 
         def post(route, headers=None, **body):
             body["source"] = WRONG

@@ -62,9 +62,7 @@ def test_a_lesson_progress_and_a_regrade_take_its_id(server, course):
     assert (progress["exercise"], progress["best_score"], progress["max_score"]) == ("hw", 2, 5)
     assert 'data-task="double"' in server.http.get(server.link("s1", "hw")).text
     (course / "reference/double.py").write_text(tripled)
-    assert server.http.post("/v1/exercises/double/regrade").status_code == 202
-    assert server.finished(first["id"]) == first  # each id is regraded on its own
-    assert server.http.post("/v1/exercises/hw/regrade").json()["queued"] == 1
+    assert server.http.post("/v1/exercises/double/regrade").json()["queued"] == 1
     assert server.finished(first["id"])["score"] == 5
     assert server.graded("s2", tripled, "double")["report"]["status"] == "passed"
 

@@ -31,20 +31,16 @@ def start(small, tmp_path):
         yield lambda token="token": Lessons(*parts, token)
 
 
-def test_a_key_repeats_only_the_same_learners_same_code(start):
+def test_only_the_same_learners_same_code_is_a_repeat(start):
     lessons = start()
     own, renewed = (lessons.admit("a", TASK, Rules(), FAR_OFF + each) for each in (0, 1))
-    first = lessons.submit(own, "task", "# one", "en", "\0\ud800")
-    assert lessons.submit(renewed, "task", "# one", "ru", "\0\ud800") == first
-    others = [
-        lessons.submit(own, "task", "# two", "en", "\0\ud800"),
-        lessons.submit(own, "task", "# one", "en", "another"),
-        lessons.submit(
-            lessons.admit("b", TASK, Rules(), FAR_OFF), "task", "# one", "en", "\0\ud800"
-        ),
-        *(lessons.submit(own, "task", "# one", "en", none) for none in (None, None, "", "")),
-    ]
-    assert len({first, *others}) == 8
+    # The last two have one checksum.
+    sources = ["", "# one", "# one ", "\0\ud800", "# bac", "# acb"]
+    assert [lessons.submit(own, "task", each, "en") for each in sources] == [None] * 6
+    repeats = [lessons.submit(renewed, "task", each, "ru") for each in sources]
+    history = lessons.open(own, "task", "", "").history.attempts
+    assert repeats == [(each.id, each is history[0]) for each in history[::-1]]
+    assert lessons.submit(lessons.admit("b", TASK, Rules(), FAR_OFF), "task", "# one", "en") is None
 
 
 def test_a_drafts_owner_outlives_the_token(start):

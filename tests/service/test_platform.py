@@ -26,7 +26,7 @@ def url(request, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def server(url):
-    with Server(api_token=TOKEN, database_url=url) as running:
+    with Server(api_token=TOKEN, database_url=url, seed="public") as running:
         yield running
 
 
@@ -46,7 +46,6 @@ def test_a_submission_is_kept_with_the_librarys_report(server, grade, source):
     kept, report = server.finished(accepted.json()["id"]), grade(source)
     assert (kept["state"], kept["report"]) == ("graded", report.to_dict())
     assert kept["exercise_version"] == report.fingerprints.exercise
-    assert any("No private seed" in event["event"] for event in server.events())
 
 
 def test_progress_and_pages_of_attempts(server):
@@ -97,7 +96,7 @@ def test_every_platform_route_wants_the_token_first(server, header):
     ]
     headers = {"Authorization": header, "Content-Type": "application/json"}
     answers = [server.http.request(*each, content="{", headers=headers) for each in guarded]
-    assert [answer.status_code for answer in answers] == [401] * 8
+    assert [answer.status_code for answer in answers] == [401] * 9
 
 
 def test_what_a_database_cannot_hold_is_refused(server):

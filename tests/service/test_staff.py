@@ -180,7 +180,7 @@ def test_mistakes_are_counted_by_learners(group, other):
 
 def test_a_regrade_touches_only_this_class(server, group, other):
     ours, theirs = group.send("a", RIGHT), other.send("a", RIGHT)
-    assert "queued to be graded again" in group.staff().follow("/placements/").post().text
+    assert "The regrade is" in group.staff().follow("/placements/").post().text
     assert [server.finished(each["id"])["revision"] for each in (ours, theirs)] == [2, 1]
 
 

@@ -40,3 +40,9 @@ class Compressed(sa.TypeDecorator[bytes]):
         if not stream.eof:
             raise zlib.error("the stored value is cut short")
         return plain
+
+
+def may_hold(column: sa.ColumnElement[bytes], value: bytes) -> sa.ColumnElement[bool]:
+    """Rules out nearly all other values unread: a zlib stream ends with its content's checksum."""
+    ending = sa.func.substr(column, sa.func.length(column) - 3, type_=sa.LargeBinary)
+    return ending == zlib.adler32(value).to_bytes(4)

@@ -7,6 +7,7 @@ import msgspec
 import sqlalchemy as sa
 
 from grader.errors import Overdue
+from grader.homework_grading import UNCOMPILED
 from grader.report import Report
 from grader.service.catalogue import Catalogue
 from grader.service.errors import DatabaseOutage
@@ -21,7 +22,6 @@ _OTHER_VERSION = (
     "server that started or regraded last."
 )
 _GONE = "Neither this course nor that of a running server has the exercise."
-_UNCOMPILED = ("syntax", "encoding", "too_deep", "too_large")  # kinds of `Problem`
 _row = submissions.c
 _Claim = sa.Row[*tuple[Any, ...]]
 
@@ -143,7 +143,7 @@ def _uses_no_attempt(claim: _Claim, report: Report | None) -> bool:
     """An attempt that was given back stays so after a regrade, as the learner may have used it."""
     if report is None:
         return claim.score is None
-    return report.problem is not None and report.problem.kind in _UNCOMPILED
+    return report.problem is not None and report.problem.kind in UNCOMPILED
 
 
 def _still_queued(claim: _Claim) -> sa.Update:

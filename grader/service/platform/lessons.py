@@ -4,6 +4,7 @@ import hmac
 import json
 import re
 import time
+from collections.abc import Collection
 from datetime import UTC, datetime
 from hashlib import sha256
 from typing import NamedTuple
@@ -12,7 +13,7 @@ import sqlalchemy as sa
 from itsdangerous import BadData
 
 from grader.service.catalogue import Catalogue
-from grader.service.errors import InvalidLink, KeyReused, NotFound
+from grader.service.errors import InvalidLink, NotFound
 from grader.service.platform import deleted_learners, enrolments, schema, signing
 from grader.service.platform.database import Database
 from grader.service.platform.enrolments import Placement, Recipient
@@ -21,6 +22,7 @@ from grader.service.platform.records import (
     Attempts,
     NewAttempt,
     Progress,
+    Repeat,
     Scope,
     Submission,
     SubmissionStore,
@@ -139,16 +141,29 @@ class Lessons:
     def _digest(self, *parts: str) -> str:
         return hmac.new(self._secret, json.dumps(parts).encode(), sha256).hexdigest()
 
-    def submit(
-        self, signed: str, exercise_id: str, source: str, lang: str, key: str | None = None
-    ) -> str:
-        """Returns the attempt's id. The same `key` with the same code gives the same attempt."""
+    def _owner(self, link: _Link) -> str:
+        return self._digest("draft", link.learner, link.class_id, link.link)[:16]
+
+    def owner_of(self, signed: str, exercise_id: str) -> str:
+        """The `owner` of the lesson that a link opens."""
+        return self._owner(self._read(signed, exercise_id))
+
+    def is_limited(self, exercise_ids: Collection[str]) -> bool:
+        """Whether any class limits the attempts at one of these exercises or homeworks."""
+        placed, enrolled = schema.placements.c, schema.enrolments.c
+        # A platform's link has its rule before any learner has opened it.
+        on_link = (placed.link != "") & placed.max_attempts.is_not(None)
+        on_learner = sa.exists().where(
+            enrolled.placement == placed.number, enrolled.max_attempts.is_not(None)
+        )
+        limited = sa.exists().where(placed.exercise.in_(exercise_ids), on_link | on_learner)
+        with self._database.transaction() as db:
+            return bool(db.scalar(sa.select(limited)))
+
+    def submit(self, signed: str, exercise_id: str, source: str, lang: str) -> Repeat | None:
+        """Adds an attempt, or else returns the earlier one that this would only repeat."""
         link = self._read(signed, exercise_id)
         self._throttle.admit(f"learner {link.learner}")
-        exercise = self._catalogue.get(exercise_id)
-        new = NewAttempt(link.learner, link.placement, source, lang)
-        parts = link.learner, exercise_id, link.class_id, link.link
-        scoped = self._digest("attempt", *parts, key, source) if key else None
 
         def rules_for(db: sa.Connection, enrolment: enrolments.Enrolment) -> Rules:
             self._require_current(db, link)  # the learner may have been deleted meanwhile
@@ -156,10 +171,8 @@ class Lessons:
                 raise InvalidLink("The course now has another exercise in this place.")
             return enrolments.rules_of(enrolment)
 
-        try:
-            return self._records.add(exercise, new, scoped, rules_for).id
-        except KeyReused as repeat:  # only the language differs
-            return repeat.first_id
+        new = NewAttempt(link.learner, link.placement, source, lang)
+        return self._records.add_by_rules(self._catalogue.get(exercise_id), new, rules_for)
 
     def open(self, signed: str, exercise_id: str, attempt_id: str, before: str) -> Lesson:
         """Shows the given attempt, or else the newest on the page."""
@@ -175,11 +188,10 @@ class Lessons:
         # The page stops asking once `shown` is graded, so the rest must not be older than that.
         history = self._records.attempts(scope, _PAGE_SIZE, cursor)
         progress = next(iter(self._records.progress(scope)), None)
-        owner = self._digest("draft", link.learner, link.class_id, link.link)[:16]
         former = hmac.new(
             self._signer.secret_key, f"draft of {link.learner}".encode(), sha256
         ).hexdigest()
-        return Lesson(owner, former[:16], self._terms(scope), progress, history, shown)
+        return Lesson(self._owner(link), former[:16], self._terms(scope), progress, history, shown)
 
     def _terms(self, scope: Scope) -> Terms:
         with self._database.transaction() as db:

@@ -15,6 +15,7 @@ from grader.model.homework import Assignment
 from grader.report import Report, Status
 from grader.service.errors import KeyReused, NoAttemptsLeft
 from grader.service.platform import active_versions, enrolments, schema
+from grader.service.platform.compression import may_hold
 from grader.service.platform.database import Database
 from grader.service.platform.enrolments import Placement, share
 from grader.service.platform.rules import Rules
@@ -35,6 +36,18 @@ class NewAttempt(NamedTuple):
     placement: Placement
     source: str
     lang: str
+
+    @property
+    def stored(self) -> bytes:
+        """The source as its column holds it."""
+        return self.source.encode(errors="surrogatepass")
+
+
+class Repeat(NamedTuple):
+    """The attempt that already has the code that was sent."""
+
+    id: str
+    is_newest: bool
 
 
 class Scope(NamedTuple):
@@ -126,45 +139,65 @@ class SubmissionStore:
             "announce": self._announce,
         }
 
-    def add(
-        self,
-        exercise: Assignment,
-        new: NewAttempt,
-        key: str | None,
-        rules_for: _RulesFor | None = None,
-    ) -> Receipt:
-        """Stores a submission. A repeated `key` gives the first receipt, or raises `KeyReused`.
-
-        By the rules that `rules_for` gives, it may be late, or refused with `NoAttemptsLeft`.
-        """
+    def add(self, exercise: Assignment, new: NewAttempt, key: str | None) -> Receipt:
+        """Stores a submission. A repeated `key` gives the first receipt, or raises `KeyReused`."""
         try:
-            receipt = self._store(exercise, new, key, rules_for)
+            receipt = self._add_once(exercise, new, key)
         except sa.exc.IntegrityError:  # another learner's request took the key this instant
-            receipt = self._store(exercise, new, key, rules_for)
+            receipt = self._add_once(exercise, new, key)
         self._on_queued()
         return receipt
 
-    def _store(
-        self, exercise: Assignment, new: NewAttempt, key: str | None, rules_for: _RulesFor | None
-    ) -> Receipt:
-        source, now = new.source.encode(errors="surrogatepass"), time.time()
+    def _add_once(self, exercise: Assignment, new: NewAttempt, key: str | None) -> Receipt:
+        now = time.time()
         with self._database.transaction() as db:
             enrolment = enrolments.enrol(db, new.learner, new.placement)
-            request = {"enrolment": enrolment.number, "source": source, "lang": new.lang}
             repeated = submissions.select().where(_row.idempotency_key == key)
-            if key and (first := db.execute(repeated).first()):
-                if any(first._mapping[name] != value for name, value in request.items()):
-                    raise KeyReused(first.id)
-                return Receipt(id=first.id, state=first.state)
-            rules = rules_for(db, enrolment) if rules_for else Rules()
-            if rules.attempts_left(enrolment.used) == 0:
+            if not (key and (first := db.execute(repeated).first())):
+                return self._insert(db, exercise, new, enrolment, now, idempotency_key=key)
+        if (first.enrolment, first.source, first.lang) != (enrolment.number, new.stored, new.lang):
+            raise KeyReused("This Idempotency-Key was used with another body.")
+        return Receipt(id=first.id, state=first.state)
+
+    def add_by_rules(
+        self, exercise: Assignment, new: NewAttempt, rules_for: _RulesFor
+    ) -> Repeat | None:
+        """Stores an attempt, which may be late, or refuses it with `NoAttemptsLeft`.
+
+        The same code uses one attempt at most. It is graded again only if the result may be better:
+        the grader had failed, the exercise has changed, or it is no longer late. Otherwise the
+        earlier attempt is returned, so that code which relies on chance gets no free tries.
+        """
+        now, version = time.time(), exercise.fingerprints.exercise
+        with self._database.transaction() as db:
+            enrolment = enrolments.enrol(db, new.learner, new.placement)
+            rules, same = rules_for(db, enrolment), _with_source(db, enrolment, new.stored)
+            late, counted = rules.is_late(now), not any(each.counted for each in same)
+            for each in same:
+                is_current = each.state != "errored" and each.exercise_version == version
+                if is_current and (late or not each.late):
+                    return Repeat(each.id, each.is_newest)
+            if counted and rules.attempts_left(enrolment.used) == 0:
                 raise NoAttemptsLeft("There are no attempts left.")
-            receipt = Receipt(id=str(uuid.uuid4()), state="queued")
-            row = request | self._queued(exercise) | {"revision": 1, "due_at": URGENT}
-            row |= {"id": receipt.id, "idempotency_key": key, "exercise": exercise.id}
-            row |= {"learner": new.learner, "submitted_at": now, "late": rules.is_late(now)}
-            db.execute(submissions.insert(), row)
-            enrolments.recount(db, enrolment)
+            self._insert(db, exercise, new, enrolment, now, late=late, counted=counted)
+        self._on_queued()
+        return None
+
+    def _insert(
+        self,
+        db: sa.Connection,
+        exercise: Assignment,
+        new: NewAttempt,
+        enrolment: enrolments.Enrolment,
+        submitted_at: float,
+        **more: object,
+    ) -> Receipt:
+        receipt = Receipt(id=str(uuid.uuid4()), state="queued")
+        row = self._queued(exercise) | {"id": receipt.id, "revision": 1, "due_at": URGENT}
+        row |= {"enrolment": enrolment.number, "learner": new.learner, "exercise": exercise.id}
+        row |= {"source": new.stored, "lang": new.lang, "submitted_at": submitted_at}
+        db.execute(submissions.insert(), row | more)
+        enrolments.recount(db, enrolment)
         return receipt
 
     def get(self, submission_id: str, scope: Scope | None = None) -> Submission | None:
@@ -214,25 +247,21 @@ class SubmissionStore:
 
     def regrade(
         self,
-        exercise: Assignment,
+        exercises: list[Assignment],
         reloaded: list[Assignment],
         only_errored: bool,
-        placement: int | None = None,
+        among: sa.Select[int],
     ) -> int:
-        """Queues the exercise's submissions to be graded by this version. Returns how many.
-
-        With the number of a `placement`, only those that were sent there are queued.
-        """
-        update = submissions.update().where(_row.exercise == exercise.id)
-        if placement is not None:
-            placed = sa.select(schema.enrolments.c.number).filter_by(placement=placement)
-            update = update.where(_row.enrolment.in_(placed))
+        """Queues what was sent to these exercises by the enrolments `among`. Returns how much."""
+        update = submissions.update().where(_row.enrolment.in_(among))
         if only_errored:
             update = update.where(_row.state == "errored")
-        again = {"revision": _row.revision + 1, "due_at": time.time()}
+        again, count = {"revision": _row.revision + 1, "due_at": time.time()}, 0
         with self._database.transaction() as db:
             active_versions.publish(db, reloaded)
-            count = db.execute(update.values(self._queued(exercise) | again)).rowcount
+            for each in exercises:
+                own = update.where(_row.exercise == each.id)
+                count += db.execute(own.values(self._queued(each) | again)).rowcount
         self._on_queued()
         return count
 
@@ -246,6 +275,18 @@ class SubmissionStore:
             db.execute(table.delete().where(table.c.number.in_(own)))
         self._database.wipe_log()
         return count
+
+
+def _with_source(
+    db: sa.Connection, enrolment: enrolments.Enrolment, source: bytes
+) -> list[sa.Row[*tuple[Any, ...]]]:
+    """The enrolment's attempts that have this source, the newest first."""
+    own = _row.enrolment == enrolment.number
+    newest = sa.select(sa.func.max(_row.number)).where(own).correlate(None).scalar_subquery()
+    facts = _row["id", "source", "state", "exercise_version", "late", "counted"]
+    query = sa.select(*facts, (_row.number == newest).label("is_newest"))
+    query = query.where(own, may_hold(_row.source, source)).order_by(_row.number.desc())
+    return [each for each in db.execute(query) if each.source == source]
 
 
 def _progress(rows: list[enrolments.Enrolment]) -> Progress:

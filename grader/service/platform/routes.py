@@ -28,6 +28,7 @@ from grader.service.platform.records import (
     Submission,
     SubmissionStore,
 )
+from grader.service.platform.regrading import Regrade, RegradeProgress, Regrader
 from grader.service.platform.rules import MOST_ATTEMPTS, Deadline, Rules
 from grader.service.settings import Settings
 from grader.service.uploads import code_in
@@ -101,13 +102,6 @@ class Selection(Empty):
     only: Literal["errored"] | None = None
 
 
-class Regrade(BaseModel):
-    """How many submissions were queued, and the version of the exercise that will grade them."""
-
-    exercise_version: str
-    queued: int
-
-
 class Deletion(BaseModel):
     """How many submissions were deleted."""
 
@@ -140,7 +134,11 @@ def guarded_router(token: str) -> APIRouter:
 
 
 def routes(
-    records: SubmissionStore, lessons: Lessons, catalogue: Catalogue, settings: Settings
+    records: SubmissionStore,
+    lessons: Lessons,
+    regrader: Regrader,
+    catalogue: Catalogue,
+    settings: Settings,
 ) -> APIRouter:
     """The routes for submissions, learners and regrading."""
     router = guarded_router(str(settings.api_token))
@@ -209,14 +207,18 @@ def routes(
     def regrade(
         id: str, which: Annotated[Selection, Query()], body: Empty | None = None
     ) -> Regrade:
-        """Reads the exercise's files again, and queues its submissions. Earlier reports stay."""
+        """Reads the files again, and queues the submissions to it and to homeworks that hold it."""
         try:
-            exercise = catalogue.reload(catalogue.get(id).id)
+            return regrader.start(offered(id), only_errored=which.only == "errored")
         except CourseError as error:
             raise HTTPException(409, f"Nothing was regraded: {error}") from None
-        count = records.regrade(
-            exercise, catalogue.reloaded_with(exercise), only_errored=which.only == "errored"
-        )
-        return Regrade(exercise_version=exercise.fingerprints.exercise, queued=count)
+
+    @router.get("/exercises/{id}/regrade")
+    def get_regrade_progress(id: str) -> RegradeProgress:
+        """Counts the submissions that a regrade reaches, and those of them that are not done."""
+        return regrader.progress(offered(id))
+
+    def offered(exercise_id: str) -> str:
+        return exercise_id if catalogue.offers(exercise_id) else catalogue.get(exercise_id).id
 
     return router

@@ -21,6 +21,7 @@ from grader.service.platform.dispatch import InProcessQueue, WorkQueue, dispatch
 from grader.service.platform.jobs import GradingJobs
 from grader.service.platform.lessons import Lessons
 from grader.service.platform.records import SubmissionStore
+from grader.service.platform.regrading import Regrader
 from grader.service.platform.routes import routes
 from grader.service.platform.webhooks import DESTINATION, WebhookCourier
 from grader.service.settings import Settings
@@ -37,6 +38,7 @@ class Platform(NamedTuple):
     is_launched: Callable[[Request], bool]  # whether an LTI launch led to this page
     database: Database
     records: SubmissionStore
+    regrader: Regrader
     staff_links: StaffLinks
 
 
@@ -73,7 +75,8 @@ def running(
         )
         token = str(settings.api_token)
         lessons = Lessons(database, records, catalogue, throttle, token)
-        router = routes(records, lessons, catalogue, settings)
+        regrader = Regrader(database, catalogue, records)
+        router = routes(records, lessons, regrader, catalogue, settings)
         staff_links = StaffLinks(database, token)
         entrance = Entrance(database, catalogue, lessons, staff_links)
         everything = APIRouter()
@@ -81,7 +84,14 @@ def running(
             everything.include_router(each)
         check_health = partial(health.check, database, settings.retry_seconds)
         yield Platform(
-            check_health, lessons, everything, entrance.led_to, database, records, staff_links
+            check_health,
+            lessons,
+            everything,
+            entrance.led_to,
+            database,
+            records,
+            regrader,
+            staff_links,
         )
 
 

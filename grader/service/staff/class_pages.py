@@ -15,13 +15,12 @@ from grader.i18n import _
 from grader.service import rendering
 from grader.service.catalogue import Catalogue
 from grader.service.errors import Refusal
-from grader.service.logs import log
 from grader.service.platform.enrolments import PREVIEW, Placement
 from grader.service.platform.lessons import Lessons
-from grader.service.platform.records import SubmissionStore
+from grader.service.platform.regrading import Regrader
 from grader.service.platform.rules import Rules
 from grader.service.staff import deliveries, scores
-from grader.service.staff.classes import SchoolClass
+from grader.service.staff.classes import Row, SchoolClass
 from grader.service.staff.mistakes import common_mistakes
 from grader.service.staff.visits import Number, Visits, done
 
@@ -29,9 +28,7 @@ _PREVIEW_SECONDS = 3600
 _OWN_PARAMETERS = ("key", "q", "page", "done")
 
 
-def routes(
-    visits: Visits, records: SubmissionStore, lessons: Lessons, catalogue: Catalogue
-) -> APIRouter:
+def routes(visits: Visits, regrader: Regrader, lessons: Lessons, catalogue: Catalogue) -> APIRouter:
     """The routes of these pages."""
     router = APIRouter(prefix="/staff", include_in_schema=False)
     opened = Depends(visits.school_class)
@@ -51,6 +48,7 @@ def routes(
             class_title=next((p.class_title for p in placements[::-1] if p.class_title), None),
             roster=scores.roster(school_class, q, page),
             undelivered=deliveries.count(school_class),
+            outdated=regrader.outdated(school_class.id),
             search=q,
             kept=[each for each in request.query_params.items() if each[0] not in ("q", "page")],
         )
@@ -69,17 +67,28 @@ def routes(
         headers = {"Content-Disposition": 'attachment; filename="scores.csv"'}
         return Response(text, headers=headers, media_type="text/csv")
 
+    def show_placement(
+        request: Request, school_class: SchoolClass, placement: Row, fault: str | None = None
+    ) -> Response:
+        wordings = {}
+        with suppress(Refusal):  # if the exercise is gone, the samples' own wording serves
+            wordings = {m.id: m.message for m in catalogue.get(placement.exercise).mistakes}
+        return visits.page(
+            request,
+            "placement",
+            None if fault is None else HTTPException(409, ""),
+            placement=placement,
+            mistakes=common_mistakes(school_class, placement),
+            wordings=wordings,
+            regrade=regrader.progress(placement.exercise, school_class.id),
+            fault=fault,
+        )
+
     @router.get("/placements/{number}")
     def mistakes(
         request: Request, school_class: Annotated[SchoolClass, opened], number: Number
     ) -> Response:
-        placement, wordings = school_class.placement(number), {}
-        with suppress(Refusal):  # if the exercise is gone, the samples' own wording serves
-            wordings = {m.id: m.message for m in catalogue.get(placement.exercise).mistakes}
-        common = common_mistakes(school_class, placement)
-        return visits.page(
-            request, "placement", placement=placement, mistakes=common, wordings=wordings
-        )
+        return show_placement(request, school_class, school_class.placement(number))
 
     @router.post("/placements/{number}")
     def regrade(
@@ -87,16 +96,9 @@ def routes(
     ) -> Response:
         placement = school_class.placement(number)
         try:
-            exercise = catalogue.reload(catalogue.get(placement.exercise).id)
-        except CourseError as error:  # its text may quote hidden cases, and the server's paths
-            log.error("Nothing was regraded.", exercise=placement.exercise, cause=str(error))
-            with i18n.language(rendering.language_of(request)):
-                why = _(
-                    "Nothing was regraded, as the exercise is faulty. The server's log says how."
-                )
-            raise HTTPException(409, why) from None
-        reloaded = catalogue.reloaded_with(exercise)
-        records.regrade(exercise, reloaded, only_errored=False, placement=placement.number)
+            regrader.start(placement.exercise, school_class.id)
+        except CourseError as error:
+            return show_placement(request, school_class, placement, catalogue.without_paths(error))
         return done(request)
 
     @router.get("/placements/{number}/preview")

@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from grader.service.errors import NotFound
 from grader.service.platform.database import Database
+from grader.service.platform.regrading import IS_OUTDATED
 from grader.service.platform.schema import enrolments, placements, submissions
 
 Row = sa.Row[*tuple[Any, ...]]
@@ -13,7 +14,7 @@ _ATTEMPTS_ON_A_PAGE = 50
 _OUTCOME = submissions.c[
     "number", "id", "enrolment", "submitted_at", "state", "status", "score", "max_score"
 ]
-_MARKS = submissions.c["late", "counted"]
+_MARKS = *submissions.c["late", "counted"], IS_OUTDATED.label("outdated")
 
 
 class SchoolClass(NamedTuple):
@@ -63,7 +64,8 @@ class SchoolClass(NamedTuple):
     def attempts(self, enrolment: Row, before: int | None) -> tuple[list[Row], int | None]:
         """A page of attempts, the newest first, and the `before` of the next page if it exists."""
         number = submissions.c.number
-        query = sa.select(*_OUTCOME, *_MARKS).where(submissions.c.enrolment == enrolment.number)
+        query = self.select(*_OUTCOME, *_MARKS).join(submissions)
+        query = query.where(enrolments.c.number == enrolment.number)
         if before is not None:
             query = query.where(number < before)
         rows = self.rows(query.order_by(number.desc()).limit(_ATTEMPTS_ON_A_PAGE + 1))

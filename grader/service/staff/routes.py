@@ -30,6 +30,8 @@ def routes(
 
     visits, router = Visits(platform.database, links, catalogue), APIRouter()
     router.include_router(guarded)
-    router.include_router(class_pages.routes(visits, platform.records, platform.lessons, catalogue))
+    router.include_router(
+        class_pages.routes(visits, platform.regrader, platform.lessons, catalogue)
+    )
     router.include_router(learner_pages.routes(visits, platform.records, catalogue, guests))
     return router
