@@ -77,7 +77,7 @@ def test_typed_grades_and_comments_stand_through_four_runs(batch):
     assert "changed" not in batch({1: 2.5, 2: 2.5, 3: None, 4: 2.5})
     assert column("out.csv", "score") == ["2.5", "", "2.5", "2.5"]
     edits = {(0, "score"): "7.5", (1, "Мнение"): 'a; "b",\nc', (3, "note"): "зайдите"}
-    type_in("out.csv", edits, ";", "cp1251")
+    type_in("out.csv", edits, ";")
     edits = {(0, "Grade"): "80.5", (1, "Feedback comments"): "<p>Ясно</p>"}
     type_in("book-graded.csv", edits, ";", "utf-8-sig")
     append("notes/Анна.txt", "Come and see me.\n")
@@ -186,8 +186,7 @@ def test_an_edit_is_told_from_a_spreadsheets_doing(tmp_path, first, saved, secon
 @pytest.mark.parametrize(
     ("saved", "expected"),
     [
-        ("name\tid\tscore\tnote\nA\t1\t5,5\té\n".encode("utf-16"), f"\ufeff{HEAD}A,1,5.5,é\n"),
-        (f"{HEAD}A,1,1,é\n".encode("cp1252"), f"{HEAD}A,1,2,\udce9\n"),
+        ("name\tid\tscore\tnote\nA\t1\t5,5\té\n".encode(), f"\ufeff{HEAD}A,1,5.5,é\n"),
         (
             b"Week 1;;\nscore;name;id\n1;A;1;odd\n",
             "\ufeffWeek 1,,\nname,id,score,note,\nA,1,2,,odd\n",
@@ -195,13 +194,30 @@ def test_an_edit_is_told_from_a_spreadsheets_doing(tmp_path, first, saved, secon
         (f"sep=;\n{HEAD}A,1,5,\n".replace(",", ";").encode(), f"\ufeff{HEAD}A,1,5,\n"),
     ],
 )
-def test_other_encodings_and_shapes(tmp_path, saved, expected):
+def test_other_shapes(tmp_path, saved, expected):
     path = tmp_path / "out.csv"
     place(path, f"\ufeff{HEAD}A,1,1,\n")
     path.write_bytes(saved)
     for _ in range(2):
         place(path, f"\ufeff{HEAD}A,1,2,\n")
-        assert path.read_text("utf-8", "surrogateescape") == expected
+        assert path.read_text("utf-8") == expected
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-16"])
+def test_a_file_in_another_encoding_is_left_as_it_is(tmp_path, encoding):
+    path, saved = tmp_path / "out.csv", f"{HEAD}Ян,1,5,зайдите\n".encode(encoding)
+    place(path, f"\ufeff{HEAD}Ян,1,1,\n")
+    path.write_bytes(saved)
+    assert "it is not saved in UTF-8" in place(path, f"\ufeff{HEAD}Ян,1,2,\n")
+    assert path.read_bytes() == saved
+
+
+def test_a_gradebook_in_a_code_page_keeps_its_bytes_and_its_edits(tmp_path):
+    path = tmp_path / "out.csv"
+    place(path, f"{HEAD}\udcc9,1,1,\n")
+    path.write_bytes(f"{HEAD}É,1,1,é\n".encode("cp1252"))
+    place(path, f"{HEAD}\udcc9,1,2,\n")
+    assert path.read_text("cp1252") == f"{HEAD}É,1,2,é\n"
 
 
 def test_typing_the_graders_value_returns_the_cell(tmp_path):
@@ -225,7 +241,7 @@ def test_a_deleted_row_comes_back_with_a_word(tmp_path):
 def test_an_editors_line_ends_and_spaces_are_no_edits(tmp_path):
     path = tmp_path / "A.txt"
     place(path, "Ян\nscore 1\nend\n", None)
-    path.write_bytes("Ян \r\nscore 1 \r\nend\r\nЗайдите.".encode("cp1251"))
+    path.write_bytes("Ян \r\nscore 1 \r\nend\r\nЗайдите.".encode("utf-8-sig"))
     place(path, "Ян\nscore 2\nend\n", None)
     assert path.read_text("utf-8") == "Ян\nscore 2\nend\nЗайдите."
 

@@ -3,12 +3,10 @@
 An edit is whatever differs from what the grader wrote then.
 """
 
-import codecs
 import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
@@ -20,7 +18,7 @@ from grader.i18n import _
 Column = str  # a lower-case title, and a tab for each earlier column of that title
 Cells = dict[Column, str]
 
-_CODE_PAGES = ("cp1252", "cp1251", "cp1250", "cp866", "koi8_r", "mac_roman", "mac_cyrillic")
+_OUTSIDE_ASCII = re.compile("[^\0-\x7f\udc80-\udcff]")  # a character, and not an undecoded byte
 
 
 class Layout(NamedTuple):
@@ -51,7 +49,7 @@ class Merged(NamedTuple):
 
 def merge_text(old: str | None, edited: bytes, new: str) -> Merged:
     """Makes the changes of both sides. Raises `ValueError` if they change the same line."""
-    theirs = re.sub("\r\n?", "\n", _decoded(edited, new).removeprefix("\ufeff"))
+    theirs = re.sub("\r\n?", "\n", _decoded(edited).removeprefix("\ufeff"))
     base = _lines(new if old is None else old)
     typed = _changes(base, _lines(theirs))
     if old is None and any(start < end for start, end, _added in typed):
@@ -67,7 +65,7 @@ def merge_text(old: str | None, edited: bytes, new: str) -> Merged:
     text = "".join(lines + base[done:])
     changed = old not in (None, new)
     remark = _("The results changed, and your edits stay.") if changed else _("Your edits stay.")
-    return Merged(_in_one_encoding(text), [remark] if text != new else [], [])
+    return Merged(text, [remark] if text != new else [], [])
 
 
 def _lines(text: str) -> list[str]:
@@ -86,7 +84,8 @@ def merge_table(
 ) -> Merged:
     """The new table with the teacher's cells, columns and rows. `ValueError` if it is not ours."""
     ours = _sheet(path, layout, new)
-    theirs = _sheet(path, layout, _decoded(edited, new))
+    # A platform's gradebook may be in a code page, whose bytes stay as they are.
+    theirs = _sheet(path, layout, _decoded(edited, keeps_bytes=not _OUTSIDE_ASCII.search(new)))
     titles, their_titles = _titles(ours), _titles(theirs)
     our_rows, their_rows = _rows(ours), [row for row in _rows(theirs) if any(row.values())]
     places = _pairs(layout, their_rows, our_rows)
@@ -153,7 +152,7 @@ def _filled(ours: Sheet, theirs: Sheet, values: dict[int, Cells], once_ours: set
 
 def rows_of(path: Path, layout: Layout, content: bytes) -> list[Cells]:
     """A table's rows. Raises `ValueError` if it is not ours."""
-    return _rows(_sheet(path, layout, _decoded(content, "")))
+    return _rows(_sheet(path, layout, _decoded(content, keeps_bytes=True)))
 
 
 def _typed(layout: Layout, row: Cells, before: Written, fresh: Cells) -> Iterator[tuple[str, str]]:
@@ -243,21 +242,16 @@ def _same(one: str, other: str) -> bool:
     return math.isclose(first, second, abs_tol=1e-6)  # a spreadsheet saves the digits it shows
 
 
-def _decoded(content: bytes, known: str) -> str:
-    """The code page is the one in which our own words are found. With none, bytes stay bytes."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16")
-    with suppress(UnicodeDecodeError):
-        return content.decode()
-    words = {word for word in re.findall(r"\w+", known) if not word.isascii()}
-    texts = [content.decode(page, "surrogateescape") for page in ("utf-8", *_CODE_PAGES)]
-    return max(texts, key=lambda text: len(words.intersection(re.findall(r"\w+", text))))
+def _decoded(content: bytes, keeps_bytes: bool = False) -> str:
+    """No encoding is guessed."""
+    try:
+        return content.decode(errors="surrogateescape" if keeps_bytes else "strict")
+    except UnicodeDecodeError:
+        raise ValueError(_("it is not saved in UTF-8")) from None
 
 
 def _in_one_encoding(text: str) -> str:
     """Bytes of an unknown code page may stand beside ASCII alone."""
-    if re.search("[\udc80-\udcff]", text):
-        text = text.removeprefix("\ufeff")
-        if re.search("[^\0-\x7f\udc80-\udcff]", text):
-            raise ValueError(_("it is not saved in UTF-8"))
+    if re.search("[\udc80-\udcff]", text) and _OUTSIDE_ASCII.search(text):
+        raise ValueError(_("it is not saved in UTF-8"))
     return text
