@@ -1,12 +1,14 @@
 """A notebook is graded as a kernel would run it, whatever the sandbox lacks."""
 
 import json
+import tracemalloc
 
 import pytest
 
 from grader import Grader
 from grader.formats import text
-from grader.model.limits import NOTEBOOK_BYTES
+from grader.model.limits import NOTEBOOK_BYTES, NOTEBOOK_CELLS
+from grader.submission.source import read_source
 from tests.helpers import check_of, unpassed, write_course
 
 YAML = """
@@ -308,6 +310,36 @@ def test_outputs_are_ignored_however_large(squares):
 )
 def test_a_damaged_or_huge_notebook_is_refused(squares, content, kind):
     assert squares(content() if callable(content) else content).problem.kind == kind
+
+
+def test_the_limit_on_cells_counts_text_cells_too(squares):
+    cells = [""] * (NOTEBOOK_CELLS - 2)
+    assert squares(notebook(*cells, RIGHT)).status == "passed"
+    problem = squares(notebook(*cells, "", RIGHT)).problem
+    assert (problem.kind, "more than 5000 cells" in problem.message) == ("too_large", True)
+
+
+@pytest.mark.parametrize(
+    ("start", "repeated", "end"),
+    [
+        ("", '{"cell_type":"code","source":""},', '{"cell_type":"code"}'),
+        ("", '{"cell_type":""},', '{"cell_type":"code"}'),
+        ('{"cell_type":"code","source":[', '"ab",', '""]}'),
+        ('{"cell_type":"code","source":"', "# %% cell 1\\n", '"}'),
+        ('{"cell_type":"code","outputs":[', "[{}],", "0]}"),
+        ('{"cell_type":"code"', ',"key":0', "}"),
+        ('{"cell_type":"😀', "a", '"}'),
+    ],
+    ids=["code cells", "other cells", "lines", "markers", "outputs", "keys", "type"],
+)
+def test_reading_a_notebook_takes_little_more_memory_than_its_file(start, repeated, end):
+    content = f'{{"cells":[{start}{repeated * (4_000_000 // len(repeated))}{end}]}}'.encode()
+    tracemalloc.start()
+    try:
+        read_source(content, "a.ipynb")
+        assert tracemalloc.get_traced_memory()[1] < 2 * len(content)
+    finally:
+        tracemalloc.stop()
 
 
 @pytest.mark.parametrize(

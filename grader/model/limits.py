@@ -5,6 +5,7 @@ from typing import NamedTuple
 MIB = 1024 * 1024
 SOURCE_BYTES = 256 * 1024
 NOTEBOOK_BYTES = 64 * MIB  # with its outputs; its code has the limit above
+NOTEBOOK_CELLS = 5000
 PRINTED_BYTES = 16 * 1024
 SMALL_ANSWER_BYTES = 64 * 1024
 

@@ -7,7 +7,7 @@ from importlib.util import decode_source
 
 from grader.escaping import one_line
 from grader.i18n import _
-from grader.model.limits import MIB, NOTEBOOK_BYTES, SOURCE_BYTES
+from grader.model.limits import MIB, NOTEBOOK_BYTES, NOTEBOOK_CELLS, SOURCE_BYTES
 from grader.report import Problem
 from grader.submission.notebook import locate
 
@@ -31,14 +31,20 @@ def read_source(source: str | bytes, filename: str | None = None) -> str | Probl
         return _read_text(source)
     import msgspec  # slow to import, and only a notebook needs it
 
-    from grader.submission.ipynb import script_of
+    from grader.submission.ipynb import TooManyCells, script_of
 
     if len(source) > NOTEBOOK_BYTES:
         message = _("The notebook is larger than {size} MiB. Clear its outputs, and save it again.")
         return Problem("too_large", message.format(size=NOTEBOOK_BYTES // MIB))
     content = source.encode(errors="surrogatepass") if isinstance(source, str) else source
     try:
-        script = script_of(content, SOURCE_BYTES)
+        script = script_of(content)
+    except TooManyCells:
+        message = _(
+            "The notebook has more than {count} cells. Delete those that your solution does not "
+            "need, and save it again."
+        )
+        return Problem("too_large", message.format(count=NOTEBOOK_CELLS))
     except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
         message = _(
             "The file is damaged, or is not a notebook ({cause}). Open it in Jupyter or Colab, "
