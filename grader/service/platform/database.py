@@ -4,25 +4,46 @@ import math
 import os
 import shutil
 import sqlite3
+import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import alembic.command
 import alembic.config
 import alembic.util
 import sqlalchemy as sa
+from alembic.runtime.migration import MigrationContext
 from sqlalchemy.dialects import postgresql, sqlite
 
 from grader.errors import GraderError, UsageError
+from grader.model.limits import MIB
 from grader.service.errors import DatabaseOutage
 from grader.service.platform.schema import probes
+
+LEAST_FREE_BYTES = 16 * MIB  # with less, a server calls itself unhealthy
 
 _WAIT_SECONDS = 5
 _MIGRATION_LOCK = 0x67726164  # any number that all our processes share
 _OLDEST_SQLITE = (3, 35)  # for RETURNING
-_PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON")
+_PRAGMAS = (
+    "journal_mode=WAL",
+    f"journal_size_limit={4 * MIB}",  # or the log would stay as large as the largest transaction
+    "synchronous=FULL",
+    "foreign_keys=ON",
+    "secure_delete=ON",
+)
+_EMPTY_LOG = "PRAGMA wal_checkpoint(TRUNCATE)"
+_SIZE = sa.text(
+    "SELECT page_count * page_size, freelist_count * page_size"
+    " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+)
+_NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE")
+
+
+class _DiskFull(DatabaseOutage):
+    """SQLite could not make a file longer."""
 
 
 def sqlite_url(folder: Path) -> sa.URL:
@@ -79,6 +100,31 @@ def _postgresql(url: sa.URL) -> sa.Engine:
     )
 
 
+def _upgrade(db: sa.Connection) -> bool:
+    """Runs the migrations that are due. Tells whether they changed an earlier release's tables."""
+    config = alembic.config.Config(attributes={"connection": db})
+    config.set_main_option("script_location", "grader.service.platform:migrations")
+    revisions = MigrationContext.configure(db).get_current_heads
+    before = revisions()
+    try:
+        alembic.command.upgrade(config, "head")
+    except alembic.util.CommandError as error:
+        message = f"the database is from a newer grader, or another program: {error}"
+        raise GraderError(message) from None
+    return bool(before) and before != revisions()
+
+
+def _can_grow(path: Path, more_bytes: int) -> bool:
+    """Tries it on a file beside this one, since a quota does not show in the disk's free room."""
+    try:
+        with tempfile.TemporaryFile(dir=path.parent) as trial:
+            trial.seek(path.stat().st_size)
+            trial.writelines(os.urandom(MIB) for _ in range(math.ceil(more_bytes / MIB)))
+    except OSError:
+        return False
+    return True
+
+
 class Database:
     """A pool of connections to the database that holds the submissions."""
 
@@ -106,22 +152,55 @@ class Database:
             raise
         except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
             self._has_failed = True
-            cause = str(getattr(error, "orig", error)).partition("\n")[0]  # the rest may quote rows
-            raise DatabaseOutage(f"the database cannot be used: {cause}") from None
+            original = getattr(error, "orig", error)
+            cause = str(original).partition("\n")[0]  # the rest may quote rows
+            message = f"the database cannot be used: {cause}"
+            if getattr(original, "sqlite_errorname", None) in _NO_ROOM:
+                self._tidy(_EMPTY_LOG)  # which has just taken all the room that there was
+                raise _DiskFull(message) from None
+            raise DatabaseOutage(message) from None
 
     def migrate(self) -> None:
-        """Creates the tables, or brings those of an earlier release up to date."""
-        config = alembic.config.Config()
-        config.set_main_option("script_location", "grader.service.platform:migrations")
-        with self.transaction() as connection:
-            if not self._is_sqlite:
-                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-            config.attributes["connection"] = connection
-            try:
-                alembic.command.upgrade(config, "head")
-            except alembic.util.CommandError as error:
-                message = f"the database is from a newer grader, or another program: {error}"
-                raise GraderError(message) from None
+        """Creates the tables, or brings those of an earlier release up to date, or does nothing."""
+        if self._is_sqlite:
+            self._migrate_file(Path(str(self._engine.url.database)).resolve())
+            return
+        with self.transaction() as db:
+            db.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            _upgrade(db)
+
+    def _migrate_file(self, path: Path) -> None:
+        """A commit writes only the log, so it can succeed where the file has no room to take it."""
+        needed = 0
+        try:
+            with self.transaction() as db:
+                if not _upgrade(db):
+                    return
+                size, unused = db.execute(_SIZE).one()
+                more = max(size - path.stat().st_size, 0) + LEAST_FREE_BYTES
+                if not _can_grow(path, more):
+                    needed = Path(f"{path}-wal").stat().st_size + more + 2 * MIB  # for rounding
+                    raise _DiskFull
+        except _DiskFull:
+            self._tidy(_EMPTY_LOG)
+            needed = needed or 2 * path.stat().st_size + LEAST_FREE_BYTES
+            raise GraderError(
+                f"the disk has too little room to open and upgrade {path}, so nothing was changed. "
+                f"An upgrade needs up to {math.ceil(needed / MIB)} MiB free, "
+                f"and there are {math.floor(self.free_bytes() / MIB)} MiB"
+            ) from None
+        self._tidy(_EMPTY_LOG)
+        if unused > size / 10:
+            self._tidy("VACUUM")
+            self._tidy(_EMPTY_LOG)
+
+    def _tidy(self, statement: str) -> None:
+        """Gives room back to SQLite's disk. If the statement fails, nothing is lost."""
+        with (
+            suppress(sqlite3.Error, sa.exc.SQLAlchemyError),
+            closing(self._engine.raw_connection()) as connection,
+        ):
+            connection.cursor().execute(statement)
 
     def free_bytes(self) -> float:
         """The room on SQLite's disk. PostgreSQL does not tell, so there it is infinite."""
@@ -147,7 +226,7 @@ class Database:
         if self._is_sqlite:
             with self.transaction() as connection:
                 connection.connection.commit()  # a checkpoint cannot run inside a transaction
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+                connection.exec_driver_sql(_EMPTY_LOG)
 
     def close(self) -> None:
         """Closes the connections."""

@@ -5,17 +5,16 @@ import time
 import sqlalchemy as sa
 
 from grader.service.errors import Unavailable
-from grader.service.platform.database import Database
+from grader.service.platform.database import LEAST_FREE_BYTES, Database
 from grader.service.platform.schema import results, submissions
 from grader.service.settings import BODY_BYTES
 
-_LEAST_FREE_BYTES = 16 * 2**20
 _row = submissions.c
 
 
 def check(database: Database, retry_seconds: float) -> None:
     """Returns if all is well. Otherwise it raises `Unavailable` or `DatabaseOutage`."""
-    if database.free_bytes() < _LEAST_FREE_BYTES:
+    if database.free_bytes() < LEAST_FREE_BYTES:
         raise Unavailable("The database's disk is full, or nearly so.")
     database.prove_writable(BODY_BYTES)
     long_ago = time.time() - 2 * retry_seconds - 1  # a lost try and a whole second one
