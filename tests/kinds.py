@@ -70,7 +70,7 @@ FILES = {
     """,
     "reference/lacking.py": "import absent_module\ndef f(x): return x\n",
 }
-INSTALL = "pip install absent_module"
+INSTALL = "the package that provides absent_module"
 WRONG_AREA = 'print("<area>")\nprint(int(input()) + int(input()))\n'
 
 

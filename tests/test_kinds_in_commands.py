@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import zipfile
+from importlib.metadata import version
 from xml.etree import ElementTree
 
 import pytest
@@ -75,16 +76,16 @@ def test_missing_modules_are_listed_and_only_stop_their_own_exercise(course):
     listed = cli("list", "--course", course)
     assert (listed.returncode, listed.stdout.count(INSTALL)) == (0, 1)
     checked = cli("check", "-", "--exercise", "lacking", "--course", course, "--lang", "ru")
-    assert (checked.returncode, f"Выполните: {INSTALL}" in checked.stderr) == (2, True)
+    advice = "Выполните: pip install '<пакет, в который входит absent_module>'"
+    assert (checked.returncode, advice in checked.stderr) == (2, True)
     with Grader(course) as grader, pytest.raises(CourseError, match=f"yaml:3: .*{INSTALL}"):
         grader.grade("lacking", "")
 
 
 def test_verify_takes_every_kind_and_skips_what_is_not_installed(course):
     done = cli("verify", "--course", course)
-    assert (
-        f"lacking was not verified. Needs modules that are not installed: {INSTALL}" in done.stdout
-    )
+    advice = f"Needs modules that are not installed: pip install '<{INSTALL}>'"
+    assert f"lacking was not verified. {advice}" in done.stdout
     assert done.stdout.count(" is sound.") == 3, done.stdout
     assert done.returncode == 0
 
@@ -220,7 +221,9 @@ def test_an_autograder_carries_data_files_and_installs_modules(with_image, tmp_p
     with zipfile.ZipFile(tmp_path / "a.zip") as archive:
         assert "course/cases/task/service/dot.png" in archive.namelist()
         packages = archive.read("requirements.txt").decode().split()
-    assert packages[-3:] == ["numpy", "Pillow", "opencv-python-headless"]
+    for name in ("numpy", "pillow", "opencv-python-headless", "restrictedpython", "mdurl"):
+        assert f"{name}=={version(name)}" in packages
+    assert all("==" in each for each in packages)
 
 
 def test_an_exercise_with_an_image_needs_pillow(with_image, monkeypatch):

@@ -181,5 +181,7 @@ def gradescope(options: Namespace) -> int:
     with outputs.whole_file(path) as draft:
         write_autograder(draft, exercise, options.seed, current_language(), options.python)
     note(f"Wrote {path}, which grades with Python {options.python}.")
+    if absent := ", ".join(exercise.absent_modules):
+        note(f"It lacks these optional modules, since they are not installed here: {absent}.")
     note("It holds the reference and the seed: keep it from students.")
     return 0

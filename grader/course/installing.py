@@ -7,10 +7,12 @@ from grader.course.files import ExerciseFiles, is_installed
 from grader.errors import CourseError
 from grader.i18n import _
 
-# OpenCV's other builds need graphics libraries that a server lacks.
+# Only these are named in advice. On PyPI, any other module's name may be a stranger's package.
+_SAME_NAME = ("matplotlib", "networkx", "numpy", "pandas", "scipy", "sympy", "torch", "torchvision")
 PACKAGES = {
+    **{name: name for name in _SAME_NAME},
     "PIL": "Pillow",
-    "cv2": "opencv-python-headless",
+    "cv2": "opencv-python-headless",  # the other builds need graphics libraries
     "skimage": "scikit-image",
     "sklearn": "scikit-learn",
     "yaml": "PyYAML",
@@ -35,8 +37,10 @@ def missing_modules(files: ExerciseFiles) -> list[str]:
 
 
 def install_command(modules: Iterable[str]) -> str:
-    """The shell command that installs these top-level modules."""
-    return shlex.join(["pip", "install", *(PACKAGES.get(name, name) for name in modules)])
+    """The shell command that installs these top-level modules, with a blank for an unknown one."""
+    blank = _("<the package that provides {module}>")
+    packages = (PACKAGES.get(name) or blank.format(module=name) for name in modules)
+    return shlex.join(["pip", "install", *packages])
 
 
 def advice(modules: Iterable[str]) -> str:

@@ -18,4 +18,8 @@ if ! "$python" -c "$ready" 2>/dev/null; then  # a distribution has few versions,
     python=$(installer/bin/uv python find --managed-python --no-project "$version")
 fi
 "$python" -m venv venv
-venv/bin/pip install --quiet --requirement requirements.txt
+if ! venv/bin/pip install --quiet --only-binary :all: --requirement requirements.txt; then
+    echo "Not all of the teacher's versions are built for Python $version, so others may be taken."
+    venv/bin/pip install --quiet --requirement other-versions.txt
+fi
+venv/bin/pip freeze
