@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 Verdict = Literal["passed", "failed", "error", "timeout", "memory", "not_run"]
@@ -117,10 +117,12 @@ class TriedStep:
     """One of a student's own steps, and what it did."""
 
     code: str
-    value: str | None = None  # its `repr`, unless it is None
+    value: str | None = None  # the `repr` of an expression, other than a call of `print`
     printed: str = ""
     error: str | None = None
     traceback: str = ""
+    changed: dict[str, str] = field(default_factory=dict)  # arguments, as the call has left them
+    pictures: tuple[Picture, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

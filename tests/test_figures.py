@@ -1,8 +1,13 @@
 """Scores as people read them."""
 
+import json
+import re
+
 import pytest
 
+from grader.formats import gradescope, html, text
 from grader.report import figure
+from tests.helpers import ROOT
 
 
 @pytest.mark.parametrize(
@@ -23,3 +28,12 @@ from grader.report import figure
 )
 def test_a_score_is_short_and_looks_full_or_zero_only_if_it_is(score, most, shown):
     assert f"{figure(score, most)}/{figure(most)}" == shown
+
+
+def test_people_read_figures_and_programs_get_exact_values(grader):
+    report = grader.grade("hw1", (ROOT / "reference/iou.py").read_text())
+    assert any(round(check.max_score, 2) != check.max_score for check in report.checks)
+    for shown in (text.render(report), html.render(report)):
+        assert not re.search(r"\.\d{3,}/|/\d+\.\d{3}", re.sub('base64,.*?"', "", shown))
+    tests = json.loads(gradescope.render(report))["tests"]
+    assert [each["max_score"] for each in tests] == [each.max_score for each in report.checks]

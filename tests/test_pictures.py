@@ -12,7 +12,7 @@ import pytest
 from grader import Grader, i18n
 from grader.formats import html
 from grader.report import Hint, Report
-from tests.helpers import check_of, cli, write_course
+from tests.helpers import ROOT, check_of, cli, write_course
 
 np = pytest.importorskip("numpy")
 Image = pytest.importorskip("PIL.Image")
@@ -149,3 +149,18 @@ def test_a_homework_has_a_part_for_each_task(grader):
     page = html.render(report)
     assert page.count("<table>") == len(report.tasks) > 1
     assert all(f"<h2>{task.id}" in page for task in report.tasks)
+
+
+def test_an_example_that_can_be_seen_comes_before_single_pixels(grader):
+    source = (ROOT / "submissions/convolve/clipped_to_byte.py").read_text()
+    report = grader.grade("convolve", source)
+    (shown,) = (each.example for each in report.checks if each.example and not each.same_as)
+    assert [each.width * each.height >= 4 for each in shown.pictures] == [True] * 5
+    assert grader.grade("convolve", source) == report
+
+
+def test_a_single_pixel_is_shown_if_only_a_hidden_case_is_larger(make_course):
+    cases = "[{args: [!uint8 [[9]]], public: true}, {args: [!uint8 [[1, 2], [3, 4]]]}]"
+    yaml = f"function: f\nmodules: [numpy]\nchecks: [{{id: shown, cases: {cases}}}]"
+    with Grader(make_course(yaml, code("return x"))) as grader:
+        assert drawn(grader.grade("task", code("return x + 1")))["input"].shape == (1, 1, 3)

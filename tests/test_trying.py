@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.helpers import cli
+from grader.engine import Engine
+from grader.service.rendering import first_call
+from tests.helpers import ROOT, cli
 from tests.test_notebooks import notebook
 
 YAML = "{function: f, setup: secret = 4242, checks: [{id: a, cases: [{args: [1]}]}]}"
@@ -48,3 +50,67 @@ def test_steps_that_cannot_run_are_explained(attempt, code, words):
 def test_a_program_gets_the_text_as_its_input(attempt):
     course = {"yaml": "checks: [{id: a, cases: [{stdin: x}]}]", "reference": "print(777)"}
     assert attempt("ab", "print(input() * 2)", **course) == (0, ">>> python solution.py\nabab\n")
+
+
+def test_none_is_a_value_except_after_print(attempt):
+    assert attempt("f(1)\nprint(2)\na = f(1)", "def f(x): pass") == (
+        0,
+        ">>> f(1)\nNone\n>>> print(2)\n2\n>>> a = f(1)\n",
+    )
+
+
+@pytest.fixture(scope="module")
+def engine():
+    with Engine(ROOT) as opened:
+        yield opened
+
+
+@pytest.mark.parametrize(
+    ("code", "changed"),
+    [
+        ("find_peak([2, 1])", {"heatmap": "[1, 2]"}),
+        ("a = [2, 1]\n_ = find_peak(a)", {"a": "[1, 2]"}),
+        ("find_peak([1], more=[4, 3])", {"more": "[3, 4]"}),
+        ("helper(0, [4, 3])", {"argument 2": "[3, 4]"}),
+        ("find_peak(*[[2, 1]])", {"heatmap": "[[1, 2]]"}),
+        ("helper([object()], [1, 2])", {}),
+        ("sum(n for n in [1, 2])", {}),
+    ],
+)
+def test_changed_arguments_are_shown(engine, code, changed):
+    source = "def find_peak(x, more=[]):\n    x.sort(); more.sort()\ndef helper(a, b): b.sort()"
+    last = engine.try_steps("find_peak", source, code).steps[-1]
+    assert (last.error, last.changed) == (None, changed)
+
+
+def test_an_argument_is_worked_out_once_and_its_error_is_the_steps(engine):
+    source = "def find_peak(x):\n    print('called')\n    return x"
+    good, bad = engine.try_steps("find_peak", source, "find_peak(print(1))\nfind_peak(1/0)").steps
+    assert (good.printed, bad.printed) == ("1\ncalled\n", "")
+    assert "ZeroDivisionError" in bad.error
+
+
+@pytest.mark.parametrize("name", sorted(p.name for p in (ROOT / "cases").iterdir() if p.is_dir()))
+def test_the_pages_own_call_works_with_a_right_solution(engine, name):
+    pytest.importorskip("numpy")
+    assignment = engine.exercise(name)
+    right = [(ROOT / f"reference/{each.id}.py").read_text() for each in assignment.exercises]
+    tryout = engine.try_steps(name, "\n".join(right), first_call(assignment))
+    assert tryout.steps
+    assert [step.error for step in tryout.steps if step.error] == []
+    assert tryout.steps[-1].value or tryout.steps[-1].printed
+
+
+@pytest.mark.parametrize(
+    ("body", "name"), [("image[:] = image[:, ::-1]", "image"), ("return image[:, ::-1]", "")]
+)
+def test_a_changed_or_returned_image_is_drawn(engine, body, name):
+    pytest.importorskip("numpy")
+    pytest.importorskip("PIL")
+    call = first_call(engine.exercise("flip_in_place"))
+    (step,) = engine.try_steps("flip_in_place", f"def flip_in_place(image): {body}", call).steps
+    before, after = step.pictures
+    assert (before.role, after.role, after.name, after.width) == ("input", "actual", name, 3)
+    assert before.png != after.png
+    flipped = "np.array([[3, 2, 1], [6, 5, 4]], dtype=np.uint8)"
+    assert step.changed == ({name: flipped} if name else {})

@@ -6,7 +6,7 @@ from argparse import Namespace
 from grader.cli.check import read_submission
 from grader.cli.common import open_engine
 from grader.formats.text import BOLD, RED, Style, problem_text
-from grader.i18n import current_language
+from grader.i18n import _, current_language
 from grader.trying import MOST_CHARACTERS
 
 
@@ -25,5 +25,7 @@ def run(options: Namespace) -> int:
             lines += [*step.traceback.splitlines(), style.paint(step.error, RED)]
         elif step.value is not None:
             lines.append(step.value)
+        for name, value in step.changed.items():
+            lines.append("# " + _("Afterwards, {name} is {value}").format(name=name, value=value))
     print("\n".join(lines))
     return 1 if tryout.problem or any(step.error for step in tryout.steps) else 0

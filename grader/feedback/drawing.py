@@ -19,12 +19,12 @@ NOT_A_NUMBER = (255, 0, 255)
 _DARK = 32  # bytes below this, as in a mask of ones, would all look black
 
 
-def alone(name: str, array: Array, axis: int | None) -> Picture:
-    """An input, on a scale of its own."""
+def alone(role: Role, name: str, array: Array, axis: int | None) -> Picture:
+    """An image on a scale of its own."""
     pixels = _pixels(array, axis)
     step = _step(pixels)
     sample = pixels[::step, ::step]
-    return _picture("input", name, step, _colours(sample, _scale([sample])))
+    return _picture(role, name, step, _colours(sample, _scale([sample])))
 
 
 def compared(

@@ -5,10 +5,12 @@ from dataclasses import replace
 from functools import partial
 from itertools import count
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from grader.feedback import mistakes
 from grader.feedback.examples import case_source, shown_input
 from grader.feedback.findings import COSTLY_CAUSES, Cause, Finding, describe, last_shown_step
+from grader.feedback.pictures import tiny_images
 from grader.i18n import _, localised
 from grader.judge.verdicts import COSTLY, WRONG, Judgement, Scorecard, faults, judge
 from grader.model.case import Case, as_shown
@@ -21,9 +23,19 @@ _FIRST_FEW = 6  # most mistakes show on the first few cases, and then the rest n
 
 
 class _Failure(NamedTuple):
-    rank: tuple[bool, int]  # best is one that fails as the check did, then the smallest
+    rank: tuple[bool, int, int]  # best is one that fails as the check did, then by `_order`
     case: Case
     observation: Observation
+
+
+_orders: WeakKeyDictionary[Case, tuple[int, int]] = WeakKeyDictionary()
+
+
+def _order(case: Case) -> tuple[int, int]:
+    """The best example is the smallest of those whose pictures can be seen."""
+    if case not in _orders:
+        _orders[case] = tiny_images(case), case.size
+    return _orders[case]
 
 
 class Explainer:
@@ -60,8 +72,11 @@ class Explainer:
         findings |= self._state_on_hidden([c for c in wrong if c not in findings])
         return {c: _not_repeated() for c in wrong if self._worst_case[c].public} | findings
 
+    def _pool(self, check: CaseCheck) -> list[Case]:
+        return sorted(self._exercise.pool(check), key=_order)
+
     def _search_pools(self, wrong: list[Check]) -> None:
-        pool = self._exercise.pool
+        pool = self._pool
         rules = [check for check in wrong if isinstance(check, Rule)]
         cheap = [c for c in self._exercise.case_checks if self._verdicts[c] in ("passed", *WRONG)]
         self._search(case for c in cheap if rules or c in wrong for case in pool(c)[:_FIRST_FEW])
@@ -85,15 +100,15 @@ class Explainer:
                 return
 
     def _note(self, case: Case, observation: Observation) -> Judgement:
-        size, known = case.size, self._failures
-        rules = (r for r in self._exercise.rules if r not in known or known[r].rank[1] > size)
+        order, known = _order(case), self._failures
+        rules = (r for r in self._exercise.rules if r not in known or known[r].rank[1:] > order)
         judgement = judge(case, observation, rules)
         for check, verdict in faults(self._exercise, case, judgement):
             cuts = case.hidden_cuts
             if cuts and last_shown_step(check, case, observation)[0] in cuts:
                 continue
             graded = self._verdicts[check]
-            rank = (verdict != graded, size)
+            rank = (verdict != graded, *order)
             relevant = verdict == graded or (verdict in WRONG and graded in WRONG)
             if relevant and (check not in known or rank < known[check].rank):
                 known[check] = _Failure(rank, case, observation)
@@ -195,7 +210,7 @@ class Explainer:
             elif is_costly:
                 kept[check] = replace(finding, example=None)
             else:
-                failures[check] = _Failure((False, 0), case, case.expected)
+                failures[check] = _Failure((False, 0, 0), case, case.expected)
         return kept | self._confirmed(failures, public)
 
     def _state_on_hidden(self, checks: list[Check]) -> dict[Check, Finding]:

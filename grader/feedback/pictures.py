@@ -1,9 +1,9 @@
-"""Chooses the images among a failing case's values, and has them drawn."""
+"""Chooses the images among a call's values, and has them drawn."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from grader.escaping import one_line
@@ -11,11 +11,12 @@ from grader.feedback.answers import place
 from grader.judge.comparator import Aspect, Mismatch, inputs_after
 from grader.model.case import Case
 from grader.model.observation import Observation
-from grader.report import Picture
+from grader.report import Picture, Role
 from grader.values.arrays import Array
 from grader.values.comparing import STRICT, difference
 
-_MOST_INPUTS = 3
+FEWEST_PIXELS = 4  # of a picture that explains something
+_MOST_OF_A_ROLE = 3
 _MOST_ITEMS = 8  # looked at in each list, tuple or dict
 _CHANNELS = (1, 3, 4)
 _IMAGE_NAME = re.compile(r"image|img|mask|pixel|gr[ae]y|frame|kernel", re.I)
@@ -27,38 +28,23 @@ def pictures_of(
 ) -> tuple[Picture, ...]:
     """With no mismatch, the fault is that the arguments were changed."""
     values, names = case.values, case.steps.inputs
-    given = {
-        place(name, path): array
-        for name, value in zip(names, values, strict=True)
-        for path, array in _arrays(value)
-    }
-    inputs = {name: each for name, each in given.items() if _is_image(name, each)}
     equality = case.comparison.equality if mismatch else STRICT
     if mismatch and mismatch.aspect is not Aspect.ARGUMENTS:
         ours, theirs = (each.outcomes[mismatch.step].value for each in (case.expected, observation))
-        wanted, got = ({place("", p): a for p, a in _arrays(each)} for each in (ours, theirs))
+        wanted, got = (_named([""], (each,)) for each in (ours, theirs))
     else:
         ours = inputs_after(case, case.expected) if mismatch else values
         theirs = inputs_after(case, observation)
         wanted, got = (_named(names, each) for each in (ours, theirs))
-    shapes = {each.shape for each in inputs.values()}
-    # Floats that are computed from tables alone are a table too.
-    from_tables = bool(given) and not inputs
-    answers = [
-        name
-        for name, each in wanted.items()
-        if each.shape in shapes or (_is_image(name, each) and not (from_tables and _is_grid(each)))
-    ]
-    if not (inputs or answers) or not (find_spec("PIL") and find_spec("numpy")):
+    inputs, answers = _images(_named(names, values), wanted)
+    if not ((inputs or answers) and _can_draw()):
         return ()
     from grader.feedback import drawing
 
-    pictures = [
-        drawing.alone(one_line(name), each, channel_axis(each))
-        for name, each in islice(inputs.items(), _MOST_INPUTS)
-    ]
+    pictures = _each_alone("input", inputs)
     if answers:
-        name = next((n for n in answers if difference(wanted[n], got.get(n), equality)), answers[0])
+        differing = (n for n in answers if difference(wanted[n], got.get(n), equality))
+        name = next(chain(differing, answers))
         pair = [each for each in (wanted[name], got.get(name)) if each]
         # Where other answers are right too, a pixel that differs need not be wrong.
         is_open = mismatch and (mismatch.aspect is Aspect.JUDGED or equality.ignore_order)
@@ -67,13 +53,61 @@ def pictures_of(
     return tuple(pictures)
 
 
+def pictures_of_call(given: dict[str, Any], made: dict[str, Any]) -> tuple[Picture, ...]:
+    """The images that a student's own call has changed or returned, after those that it took."""
+    inputs, answers = _images(*(_named(each, tuple(each.values())) for each in (given, made)))
+    if not (answers and _can_draw()):
+        return ()
+    return (*_each_alone("input", inputs), *_each_alone("actual", answers))
+
+
+def tiny_images(case: Case) -> int:
+    """How many of a case's images have too few pixels to show anything."""
+    given, wanted = _named(case.steps.inputs, case.values), _named([""], (case.answer,))
+    images = (each for found in _images(given, wanted) for each in found.values())
+    return sum(_pixel_count(each) < FEWEST_PIXELS for each in images)
+
+
 def channel_axis(array: Array) -> int | None:
     """Where both ends could be the channels, each library's own habit decides."""
     axes = (0, 2) if array.library == "torch" else (2, 0)
     return next((a for a in axes if len(array.shape) == 3 and array.shape[a] in _CHANNELS), None)
 
 
-def _named(names: tuple[str, ...], values: Any) -> dict[str, Array]:
+def _pixel_count(array: Array) -> int:
+    axis = channel_axis(array)
+    return array.size if axis is None else array.size // array.shape[axis]
+
+
+def _can_draw() -> bool:
+    return bool(find_spec("PIL") and find_spec("numpy"))
+
+
+def _each_alone(role: Role, images: dict[str, Array]) -> list[Picture]:
+    from grader.feedback import drawing
+
+    return [
+        drawing.alone(role, one_line(name), each, channel_axis(each))
+        for name, each in islice(images.items(), _MOST_OF_A_ROLE)
+    ]
+
+
+def _images(
+    given: dict[str, Array], made: dict[str, Array]
+) -> tuple[dict[str, Array], dict[str, Array]]:
+    """The images among a call's arguments, and among its results."""
+    inputs = {name: each for name, each in given.items() if _is_image(name, each)}
+    shapes = {each.shape for each in inputs.values()}
+    # Floats that are computed from tables alone are a table too.
+    from_tables = bool(given) and not inputs
+    return inputs, {
+        name: each
+        for name, each in made.items()
+        if each.shape in shapes or (_is_image(name, each) and not (from_tables and _is_grid(each)))
+    }
+
+
+def _named(names: Iterable[str], values: Any) -> dict[str, Array]:
     pairs = zip(names, values if type(values) is tuple else (), strict=False)
     return {place(name, path): array for name, value in pairs for path, array in _arrays(value)}
 

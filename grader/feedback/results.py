@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from grader.feedback.failures import without_details
 from grader.feedback.findings import COSTLY_CAUSES, Cause, Finding
+from grader.feedback.pictures import FEWEST_PIXELS
 from grader.i18n import _, localised
 from grader.model.exercise import CaseCheck, Check, Exercise, FormatRule, Rule, UnchangedRule
 from grader.report import CheckResult, Example, Verdict
@@ -113,11 +114,14 @@ def _leaders(findings: Mapping[Check, Finding]) -> dict[Check, str]:
         example = findings[check].example
         if not example:
             return (2,)
+        tiny = sum(each.width * each.height < FEWEST_PIXELS for each in example.pictures)
         if findings[check].cause == Cause.WRONG_VALUE:
             # Topics go from simple to hard, so the first to fail is the place to start.
-            return 0, not isinstance(check, CaseCheck) or all(case.public for case in check.cases)
+            is_general = not isinstance(check, CaseCheck) or all(c.public for c in check.cases)
+            return 0, tiny, is_general
         return (
             isinstance(check, Rule),
+            tiny,
             example.expected == "None",
             len(example.call + (example.stdin or "")),
         )

@@ -7,7 +7,7 @@ from grader.escaping import visible
 from grader.feedback.places import line_name
 from grader.formats import text
 from grader.i18n import _, current_language
-from grader.report import Example, Hint, Picture, Problem, Report, task_report
+from grader.report import Example, Hint, Picture, Problem, Report, TriedStep, task_report
 
 _PICTURE_SIDE = 256
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -16,7 +16,7 @@ _CSS = """
 .grader-report{font:1rem/1.5 system-ui,sans-serif;max-width:72rem;overflow-wrap:anywhere}
 .grader-report h1{font-size:1.3em}
 .grader-report h2,.grader-report h3{font-size:1.1em;margin:1em 0 .3em}
-.grader-report p{white-space:pre-line;margin:.4em 0}
+.grader-report p{white-space:pre-wrap;margin:.4em 0}
 .grader-report pre{white-space:pre-wrap;margin:0;padding:.3em .6em;background:#8882;
 max-height:16em;overflow:auto}
 .grader-report section{border-left:4px solid #e5484d;padding-left:.8em;margin:1em 0}
@@ -67,8 +67,8 @@ def fragment(report: Report, hint: Hint | str | None = None, notes: Iterable[str
     )
 
 
-def pictures_html(example: Example) -> str:
-    """An example's pictures, or "". The class `pictures` should ask for pixelated images."""
+def pictures_html(example: Example | TriedStep) -> str:
+    """Its pictures, or "". The class `pictures` should ask for pixelated images."""
     figures = "".join(map(_figure, example.pictures))
     return f'<div class="pictures">{figures}</div>' if figures else ""
 

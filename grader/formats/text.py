@@ -47,8 +47,12 @@ class Style(NamedTuple):
 
     def wrap(self, text: str, indent: str = "") -> list[str]:
         """Anyone's text as safe lines that fit the width."""
-        wrapper = textwrap.TextWrapper(self.width, indent, indent, break_on_hyphens=False)
-        return [line for part in visible(text).split("\n") for line in wrapper.wrap(part)]
+        lines = []
+        for part in visible(text).split("\n"):
+            own = " " * min(len(part) - len(part.lstrip(" ")), self.width // 2)  # as code has
+            wrapper = textwrap.TextWrapper(self.width, indent, indent + own, break_on_hyphens=False)
+            lines += wrapper.wrap(part)
+        return lines
 
 
 PLAIN = Style()

@@ -3,8 +3,8 @@
 import ast
 import platform
 import re
-from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -29,6 +29,7 @@ from grader.service.errors import GuestsOff, NoAttemptsLeft
 from grader.service.guidance import with_changes
 from grader.service.statements import statement_html
 from grader.submission.notebook import MARKER
+from grader.trying import MOST_CHARACTERS
 
 STATIC = Path(__file__).parent / "static"
 _CALL_WIDTH = 48  # fits the results beside the statement on a laptop
@@ -56,14 +57,14 @@ def _laid_out(call: str) -> str:
     return "\n".join(lines).removesuffix(",") + "\n)"
 
 
-def _first_call(exercise: Assignment) -> str:
+def first_call(exercise: Assignment) -> str:
     """What the Run box starts with: a public example's code, or for a program its input."""
     examples = statement.examples(exercise)
     if not names_of(exercise):
         return next((each.stdin for each in examples if each.stdin), "")
     for example in examples:
-        with suppress(SyntaxError):  # a large input is cut short
-            ast.parse(example.call)
+        # A large input is cut short.
+        if len(example.call) <= MOST_CHARACTERS and ", ...], dtype=" not in example.call:
             return example.call
     return ""
 
@@ -92,7 +93,7 @@ _templates = jinja2.Environment(
 _templates.globals |= {"_": _, "ngettext": i18n.ngettext, "statement": statement, "text": text}
 _templates.globals["python_version"] = platform.python_version()
 _templates.globals |= {
-    "first_call": _first_call,
+    "first_call": first_call,
     "editor_line": _editor_line,
     "names_of": names_of,
     "task_report": task_report,
@@ -104,6 +105,7 @@ _templates.globals |= {
     "line_name": line_name,
     "most_file_bytes": NOTEBOOK_BYTES,
     "MIB": MIB,
+    "seconds_until": lambda moment: (moment - datetime.now(UTC)).total_seconds(),
 }
 _templates.filters |= {
     "localised": i18n.localised,
@@ -145,8 +147,8 @@ def page(
     lang = language_of(request)
 
     def here(**changes: object) -> str:
-        """This page's address, with another query."""
-        query = {**request.query_params, "lang": lang, **changes}
+        """This page's address, with another query. `unchanged` is news of one check only."""
+        query = {**request.query_params, "lang": lang, "unchanged": None, **changes}
         return "?" + urlencode({name: value for name, value in query.items() if value})
 
     with i18n.language(lang):
@@ -160,6 +162,9 @@ def page(
             here=here,
             root="../" * (request.scope["path"].count("/") - 1) or "./",  # right under any prefix
             nonce=request.state.nonce,
+            is_unchanged="unchanged" in request.query_params,
+            in_course=request.state.in_any_frame or "lesson" in request.query_params,
+            can_reload=request.method != "POST",
             notices=notices,
             notice=notice,
             **context,

@@ -44,6 +44,7 @@ class RequestGuard:
         request, started, status = Request(scope), time.monotonic(), None
         request.state.nonce = nonce = secrets.token_urlsafe(16)  # for the editor's style sheet
         request.state.logged = {}
+        request.state.in_any_frame = _is_lti(request) or request.app.state.is_launched(request)
         policy = self._policy(request, nonce)
 
         async def send_protected(message: Message) -> None:
@@ -81,8 +82,8 @@ class RequestGuard:
         parts = [_POLICY.format(nonce=nonce)]
         if not _is_lti(request):
             parts.append("form-action 'self'")
-            if not request.app.state.is_launched(request):
-                parts.append(f"frame-ancestors {self._ancestors}")
+        if not request.state.in_any_frame:
+            parts.append(f"frame-ancestors {self._ancestors}")
         return "; ".join(parts)
 
     def _check(self, request: Request) -> None:

@@ -51,8 +51,18 @@ const drop = ({ key }) => localStorage.removeItem(key);
 /** Drops the drafts of a text that the server now has. */
 export const dropCopies = (text) => all().filter((draft) => draft.text === text).forEach(drop);
 
-/** Drops the drafts past the limit, so that the storage does not fill up. */
-export const dropOldest = () => all().slice(MOST_DRAFTS).forEach(drop);
+/** The newest draft of each text that is not one of the `known`. */
+export function distinct(known) {
+  const seen = new Set(known);
+  return all().filter(({ text }) => !seen.has(text) && seen.add(text));
+}
+
+/** Keeps the storage from filling up. Copies, which a tab may need, are counted apart from the rest. */
+export function dropOldest(known) {
+  const unsent = distinct(known);
+  const copies = all().filter(({ key }) => !unsent.some((draft) => draft.key === key));
+  [...unsent.slice(MOST_DRAFTS), ...copies.slice(MOST_DRAFTS)].forEach(drop);
+}
 
 /** Leaves this page's draft as it is, and begins another. */
 export function setAside() {

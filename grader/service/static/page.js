@@ -1,4 +1,5 @@
 // Wires the exercise's page: checks and links work without a reload, and never touch the editor.
+import * as deadline from "./deadline.js";
 import * as editing from "./editing.js";
 import * as guidance from "./guidance.js";
 import { follow, post } from "./requests.js";
@@ -10,8 +11,9 @@ import * as work from "./work.js";
 
 const form = element("form");
 const isLesson = Boolean(element("attempts"));
+const DOUBLE_PRESS_MS = 500;
 let sending = Promise.resolve();
-let lastSent;
+let sentAt = null; // when the text in the editor was sent, unless that failed
 
 /** The text that the results are for. */
 const checked = () => element("checked")?.value;
@@ -20,6 +22,7 @@ function compareWithResults() {
   const isCurrent = editing.text() === checked();
   element("results").classList.toggle("outdated", !isCurrent);
   editing.mark(isCurrent ? Number(element("results").querySelector("[data-line]")?.dataset.line) : 0);
+  trying.compare();
 }
 
 function onShown() {
@@ -28,10 +31,11 @@ function onShown() {
 }
 
 async function send(source) {
-  const { ticket } = form.elements;
   const address = element("submit").getAttribute("formaction").split("#")[0];
-  if (!(await post(address, { source, ticket: ticket.value }, { mustArrive: isLesson }))) return;
-  ticket.value = crypto.getRandomValues(new Uint32Array(4)).join("-"); // the next is a new attempt
+  if (!(await post(address, { source }, { mustArrive: isLesson }))) {
+    sentAt = null;
+    return;
+  }
   if (isLesson) work.saved(source);
   element("results").firstElementChild.scrollIntoView({ block: "nearest" });
 }
@@ -46,15 +50,17 @@ function onSubmit(event) {
   event.preventDefault();
   if (event.submitter?.id === "run") return trying.run();
   if (event.submitter?.closest(".guidance")) return guidance.ask(event.submitter, checked());
-  const isDoubleClick = document.body.classList.contains("waiting") && editing.text() === lastSent;
-  if (!isDoubleClick) sending = send((lastSent = editing.text()));
+  const isAwaited = document.body.classList.contains("waiting");
+  if (sentAt !== null && (isAwaited || performance.now() - sentAt < DOUBLE_PRESS_MS)) return;
+  sentAt = performance.now();
+  sending = send(editing.text());
 }
 
 function onKey(event) {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
-    event.preventDefault();
-    form.requestSubmit(event.target.closest("#trying") && element("run"));
-  }
+  if (event.key !== "Enter") return;
+  const isShortcut = event.ctrlKey || event.metaKey;
+  if (isShortcut || (event.repeat && event.target.closest("#submit, #run"))) event.preventDefault();
+  if (isShortcut && !event.repeat) form.requestSubmit(event.target.closest("#trying") && element("run"));
 }
 
 function onClick(event) {
@@ -76,11 +82,13 @@ if (!element("ownerless")) {
   document.addEventListener("click", onClick);
   work.start();
   editing.onChange(compareWithResults);
+  editing.onChange(() => (sentAt = null));
   document.addEventListener("shown", onShown);
   document.body.classList.add("scripted");
   document.querySelectorAll(".trace").forEach(stepper.start); // asked for before the script loaded
   onShown();
-  follow();
+  follow(location.href);
+  if (isLesson) deadline.watch();
   await editing.enhance();
   compareWithResults();
 }

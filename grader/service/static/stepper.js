@@ -17,7 +17,7 @@ export function start(trace) {
     const line = listing.children[step.dataset.at - 1];
     if (!line) return;
     line.setAttribute("aria-current", "step");
-    listing.scrollTop = line.offsetTop - (listing.clientHeight - line.offsetHeight) / 2;
+    listing.scrollTop = line.offsetTop - Math.max(listing.clientHeight - line.offsetHeight, 0) / 2;
   }
 
   for (const button of buttons) {

@@ -1,9 +1,7 @@
 // Opens a file in the editor. The server reads it, so it means what it would to any other check.
-import { load } from "./requests.js";
-import { message, notify } from "./view.js";
+import { load, turnAt } from "./requests.js";
+import { element, message, notify } from "./view.js";
 import * as work from "./work.js";
-
-let latest = new AbortController();
 
 export async function open(input) {
   const [file] = input.files;
@@ -11,11 +9,11 @@ export async function open(input) {
   const body = new FormData();
   body.set("file", file);
   input.value = ""; // so that the same file can be chosen again after an edit
-  latest.abort();
+  const signal = turnAt(element("upload"));
   if (file.size > Number(input.dataset.mostBytes)) return notify(message("too-large"));
-  const { signal } = (latest = new AbortController());
   notify(message("opening"));
-  const { page, notice } = await load(location.search, { method: "POST", body, signal });
+  const onSlow = () => notify(message("slow-aside"));
+  const { page, notice } = await load(location.search, { method: "POST", body, signal }, onSlow);
   if (signal.aborted) return;
   notify(notice ?? "");
   if (page) work.replace(page.getElementById("form").elements.source.value);

@@ -20,9 +20,7 @@ function keep() {
 
 /** Lists the drafts that are not in the editor. */
 export function offerDrafts() {
-  const listed = new Set([editing.text(), ...onServer]);
-  const others = drafts.all().filter(({ text }) => !listed.has(text) && listed.add(text));
-  const items = others.map(({ text, time }) => {
+  const items = drafts.distinct([editing.text(), ...onServer]).map(({ text, time }) => {
     const item = element("draft").content.cloneNode(true);
     if (time) item.querySelector("time").dateTime = new Date(time).toISOString();
     item.querySelector("pre").textContent = item.querySelector("button").dataset.write = text;
@@ -53,10 +51,10 @@ export function saved(text) {
 
 /** Restores a draft, unless the learner has already typed here or posted this text. */
 export function start() {
-  drafts.dropOldest();
-  if (drafts.adoptFormer()) element("drafts").open = true; // it may be newer than the last attempt
   const isPosted = "posted" in element("form").dataset;
   if (!isPosted) onServer.add(editing.served);
+  drafts.dropOldest(onServer);
+  if (drafts.adoptFormer()) element("drafts").open = true; // it may be newer than the last attempt
   if (isPosted || editing.text() !== editing.served) {
     keep();
     element("drafts").open = true;

@@ -82,6 +82,12 @@ def school(tmp_path_factory, framed):
         yield server
 
 
+@pytest.fixture(scope="package")
+def bundled():
+    with Server("--course", ROOT) as server:
+        yield server
+
+
 @pytest.fixture
 def learner(request):
     return request.node.name

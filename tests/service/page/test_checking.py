@@ -160,3 +160,29 @@ def test_every_verdict_fits_the_narrowest_screen(visit):
         cells.evaluate_all("(all, name) => all.forEach(cell => cell.textContent = name)", name)
         assert results.evaluate("card => card.scrollWidth <= card.clientWidth"), name
         assert results.locator("table").bounding_box()["width"] <= 262, name
+
+
+def test_code_in_a_message_keeps_its_indentation(visit, bundled):
+    results = check(visit(f"{bundled.url}/exercises/running_stats"), "x = 1")
+    assert "class RunningStats:\n    def " in results.locator(".finding p").inner_text()
+
+
+def test_an_error_page_links_to_the_list_only_where_that_would_open(visit, school, link):
+    expect(visit(f"{school.url}/exercises/none").locator("a.home")).to_be_visible()
+    for url in (link.replace("/task", "/none"), f"{school.url}/lti/none"):
+        page = visit(url)
+        expect(page.locator("#notice")).to_be_visible()
+        expect(page.locator("a.home")).to_have_count(0)
+
+
+def test_a_guest_who_gets_no_verdict_is_told_where_to_go(visit, small):
+    with Server("--course", small, api_token=TOKEN) as server:
+        server.link("a", "task", max_attempts=1)
+        page = visit(f"{server.url}/exercises/task")
+        expect(page.locator("#form")).to_contain_text("open this exercise from your course")
+        for useless in ("#submit", "#results"):
+            expect(page.locator(useless)).to_be_hidden()
+        write(page, "def f(x): return 42")
+        page.locator("#call").fill("f(1)")
+        page.locator("#run").click()
+        expect(page.locator("#tryout dd")).to_have_text("42")

@@ -171,3 +171,16 @@ def test_a_guest_keeps_code_and_results_in_another_language(visit, school, scrip
     expect(page.locator("#results tr.failed")).to_contain_text("Тот же")
     expect(page.locator(".if-outdated")).to_be_visible()
     expect(page.locator("[name=source]")).to_have_value("# mine")
+
+
+def test_copies_push_out_no_unsent_code(visit, link):
+    page = visit(link)
+    for source in ("# precious", "# again"):
+        write(page, source)
+        page.locator("#start-over").click()
+    for _ in range(25):
+        page.evaluate("document.querySelector('#drafts button').click()")
+        page.evaluate("document.querySelector('#start-over').click()")
+    page.reload()
+    expect(page.locator("#drafts pre")).to_have_text(["# again", "# precious"])
+    assert page.evaluate("localStorage.length") == 22

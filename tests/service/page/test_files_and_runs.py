@@ -63,3 +63,25 @@ def test_a_run_by_keyboard_on_a_phone_uses_no_attempt(visit, school, link, learn
     expect(call).to_have_value("f(41)\nf('<b>')")
     assert page.evaluate("document.documentElement.scrollWidth") == 320
     assert school.http.get("/v1/learners/" + learner + "/attempts").json()["attempts"] == []
+
+
+def test_a_runs_line_is_offered_only_for_the_text_that_ran(visit, link):
+    page = visit(link)
+    write(page, "def f(x):\n    x = = 1")
+    page.locator("#run").click()
+    jump = page.get_by_role("button", name="Go to line 2")
+    expect(jump).to_be_visible()
+    expect(page.locator("#tryout .if-outdated")).to_be_hidden()
+    write(page, "\n\ndef f(x):\n    x = = 1")
+    expect(jump).to_be_hidden()
+    expect(page.locator("#tryout .if-outdated")).to_be_visible()
+
+
+def test_a_run_shows_none_and_the_changed_image(visit, bundled):
+    pytest.importorskip("numpy")
+    pytest.importorskip("PIL")
+    page = visit(f"{bundled.url}/exercises/flip_in_place")
+    write(page, "def flip_in_place(image):\n    image[:] = image[:, ::-1]")
+    page.locator("#run").click()
+    expect(page.locator("#tryout dd")).to_contain_text(["None", "[[3, 2, 1], [6, 5, 4]]"])
+    expect(page.locator("#tryout figcaption")).to_have_text(["Input: image", "Got: image"])

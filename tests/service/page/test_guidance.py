@@ -72,3 +72,11 @@ def test_pictures_and_a_statements_image_load_under_the_policy(visit, tmp_path):
         opened.goto(f"{server.url}/exercises/task/images/plan.svg")
         assert opened.evaluate("document.documentElement.id") == ""
         opened.close()
+
+
+def test_a_long_current_line_is_whole_on_the_narrowest_screen(visit, server):
+    page = visit(f"{server.url}/exercises/task", viewport={"width": 320, "height": 700})
+    results = check(page, "def f(x):\n    return " + " + ".join(["abs(x)"] * 12))
+    results.locator("[name=trace]").click()
+    expect(results.locator(".listing [aria-current]")).to_be_in_viewport(ratio=1)
+    assert results.locator(".listing").evaluate("list => list.scrollWidth <= list.clientWidth")
