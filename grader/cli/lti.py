@@ -80,7 +80,9 @@ def remove(options: Namespace) -> int:
     with _database(options) as database:
         if not platforms.remove(database, options.id):
             raise UsageError(f"there is no platform {options.id}. `grader lti list` gives the ids")
-    print("The platform is removed. Its learners' attempts are kept.")
+    print(
+        "The platform is removed, and its open pages have ended. Its learners' attempts are kept."
+    )
     return 0
 
 

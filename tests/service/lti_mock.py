@@ -1,4 +1,7 @@
-"""A small LTI platform on loopback. It is strict about what a tool sends, and forges on request."""
+"""A small LTI platform on loopback. It is strict about what a tool sends, and forges on request.
+
+`Canvas` and `Moodle` add what those platforms do, as their source code has it.
+"""
 
 import functools
 import html
@@ -28,6 +31,8 @@ AGS = "https://purl.imsglobal.org/spec/lti-ags/claim/endpoint"
 SCOPE = "https://purl.imsglobal.org/spec/lti-ags/scope/"
 ROLE = "http://purl.imsglobal.org/vocab/lis/v2/"
 TOOL = "https://purl.imsglobal.org/spec/lti-tool-configuration"
+PRODUCT = "https://purl.imsglobal.org/spec/lti-platform-configuration"
+LEARNER = [ROLE + "membership#Learner"]
 TEACHER = [ROLE + "membership#Instructor"]
 _numbers = itertools.count()
 browser = httpx.Client(trust_env=False, timeout=60, headers={"Accept": "text/html"})
@@ -49,6 +54,18 @@ def notice(response):
 
 def hand_in(lesson, source=RIGHT):
     return browser.post(lesson, data={"source": source})
+
+
+def text_of(response):
+    return " ".join(html.unescape(re.sub("<[^>]*>", " ", response.text)).split())
+
+
+def picked(page, **form):
+    """Where the picker sends the teacher's choice, and the signed message."""
+    response = browser.post(page, data={"exercise": "pick_profile"} | form)
+    assert "form-action" not in response.headers["content-security-policy"]
+    found = re.search(r'action="(.*?)">\s*<input [^>]*name="JWT" value="(.*?)"', response.text)
+    return html.unescape(found[1]), found[2]
 
 
 class MockPlatform(Listener):
@@ -102,10 +119,7 @@ class MockPlatform(Listener):
             self.scores.append(json.loads(body) | {"to": request.path})
             return 200, {}
         if path == "/items" and self.tokens.get(bearer, "").startswith(SCOPE + "lineitem"):
-            if not body:
-                return 200, self.columns
-            self.columns.append(json.loads(body) | {"id": f"{self.url}/items/{len(self.columns)}"})
-            return 201, self.columns[-1]
+            return 200, self.columns
         return 401, {}
 
     def _grant(self, form):
@@ -141,6 +155,21 @@ class MockPlatform(Listener):
         flags |= {"jwks_url": f"{self.url}/jwks"} | changes
         return self.command("add", *(f"--{k.replace('_', '-')}={v}" for k, v in flags.items()))
 
+    def invitation(self):
+        return self.command("invite", "--url", self.tool.url).stdout.strip()
+
+    def register(self, address):
+        query = {"openid_configuration": f"{self.url}/configuration"}
+        query |= {"registration_token": "may-register"} | query_of(address)
+        return browser.get(address, params=query)
+
+    def picking(self, **settings):
+        """The options of a launch that opens the picker."""
+        settings = {"deep_link_return_url": f"{self.url}/return?a=1&b=2"} | settings
+        changes = {DL + "deep_linking_settings": settings}
+        kind = {"message_type": "LtiDeepLinkingRequest", "resource_link": None, "custom": None}
+        return {"changes": changes} | kind
+
     def login(self, **fields):
         fields = {"iss": self.url, "login_hint": "hint"} | fields
         return browser.post(f"{self.tool.url}/lti/login", data=fields, headers={"Origin": self.url})
@@ -152,7 +181,7 @@ class MockPlatform(Listener):
             "version": "1.3.0",
             "message_type": "LtiResourceLinkRequest",
             "deployment_id": "d1",
-            "roles": [ROLE + "membership#Learner"],
+            "roles": LEARNER,
             "context": {"id": "course", "title": "Python"},
             "resource_link": {"id": "link", "title": "Week 1"},
             "custom": {"exercise": "pick_profile"},
@@ -185,3 +214,79 @@ class MockPlatform(Listener):
             return len(found) >= count and found
 
         return eventually(arrived)
+
+
+class _School(MockPlatform):
+    """A platform that has registered dynamically, with one link and one gradebook."""
+
+    def __init__(self, tool):
+        super().__init__(tool)
+        self.configuration = {PRODUCT: {"product_family_code": self.family}}
+        self.deployment, self.course, self.custom = self.first_deployment, "course", {}
+        self.gradebook = {"lineitem": f"{self.url}/items/7", "lineitems": f"{self.url}/items"}
+
+    def __enter__(self):
+        super().__enter__()
+        assert self.register(self.invitation()).status_code == 200
+        return self
+
+    def form(self, *arguments, **options):
+        course = {"id": self.course, "title": "Python"}
+        usual = {"tool_platform": {"product_family_code": self.family}, "context": course}
+        return super().form(*arguments, **usual | options)
+
+    def picker(self, roles=TEACHER):
+        """Neither platform tells which link is being changed."""
+        return self.open(**self.picking(), roles=roles)
+
+    def pick(self, **form):
+        (item,) = self.read(picked(self.picker(), **form)[1], self.url)[DL + "content_items"]
+        self.custom = item["custom"]
+        return item
+
+    def visit(self, user, roles=LEARNER):
+        """The address to which the link leads this user."""
+        custom = self.registration[TOOL].get("custom_parameters", {}) | self.custom
+        custom = {name: self.expand(value, user, roles) for name, value in custom.items()}
+        book = self.gradebook | {"scope": self.registration["scope"].split()}
+        return self.open({"sub": user, "name": user, AGS: book}, roles=roles, custom=custom)
+
+    def staff_page(self):
+        return text_of(browser.get(self.visit("teacher", TEACHER)))
+
+    def expand(self, value, user, roles):
+        return value
+
+    def grades(self):
+        """Each user's share of the maximum. A score without `scoreGiven` empties the cell."""
+        last = {each["userId"]: each for each in self.scores}
+        given = {user: each for user, each in last.items() if "scoreGiven" in each}
+        return {user: each["scoreGiven"] / each["scoreMaximum"] for user, each in given.items()}
+
+
+class Canvas(_School):
+    """Its launches come from another deployment than the one that its registration names."""
+
+    family, first_deployment = "canvas", "root"
+    DATES = ("$Canvas.assignment.dueAt.iso8601", "$ResourceLink.submission.endDateTime")
+
+    def __init__(self, tool):
+        super().__init__(tool)
+        self.due, self.overrides = None, {}  # the assignment's date, and those of single learners
+
+    def expand(self, value, user, roles):
+        dates = [self.overrides.get(user, self.due)]
+        if roles == TEACHER:
+            dates = [self.due, *self.overrides.values()]
+        return max(dates) if value in self.DATES and all(dates) else value
+
+
+class Moodle(_School):
+    """It knows no variable for a date."""
+
+    family, first_deployment = "moodle", "d1"
+
+    def pick(self, **form):
+        item = super().pick(**form)
+        assert str(item["lineItem"]["scoreMaximum"]) in map(str, range(1, 101)), "its form refuses"
+        return item

@@ -138,22 +138,40 @@ def test_a_key_set_that_cannot_be_read_is_named(embedded):
     assert "cannot reach" in notice(mock.post(form))
 
 
+ADMINISTRATOR = "institution/person#Administrator"
+
+
 @pytest.mark.parametrize(
-    ("roles", "is_staff"),
+    ("roles", "taken_for"),
     [
-        (["membership#Instructor"], True),
-        (["membership#Administrator"], True),
-        (["membership/Instructor#TeachingAssistant"], True),
-        (["membership#Instructor", "membership#Learner"], True),
-        (["membership/Instructor#TeachingAssistant", "membership#Learner"], False),
-        (["institution/person#Instructor", "membership#Learner"], False),
-        (["system/person#Administrator"], False),
-        (["membership/Learner#Instructor"], False),
-        ([], False),
+        (["membership#Instructor"], "staff"),
+        (["membership#Administrator"], "staff"),
+        (["membership#ContentDeveloper"], "staff"),
+        (["membership/Instructor#TeachingAssistant"], "staff"),
+        (["membership#Instructor", "membership#Learner"], "staff"),
+        ([ADMINISTRATOR, "system/person#User"], "staff"),
+        ([ADMINISTRATOR, "membership#Learner"], "learner"),
+        (["membership/Instructor#TeachingAssistant", "membership#Learner"], "learner"),
+        (["membership#ContentDeveloper", "membership#Learner"], "learner"),
+        (["membership#Mentor", "membership#Learner"], "learner"),
+        (["institution/person#Instructor", "membership#Learner"], "learner"),
+        (["membership/Learner#Instructor"], "learner"),
+        ([], "learner"),
+        (["membership#Mentor"], "neither"),
+        ([ADMINISTRATOR, "membership#Mentor"], "neither"),
+        (["institution/person#Instructor"], "neither"),
+        (["system/person#Administrator"], "neither"),
     ],
 )
-def test_only_a_role_in_the_course_opens_the_staff_pages(platform, roles, is_staff):
-    assert ("/staff?" in platform.open(roles=[ROLE + each for each in roles])) == is_staff
+def test_roles_decide_who_is_staff_and_who_is_in_the_class(platform, roles, taken_for):
+    user = {"roles": [ROLE + each for each in roles], "context": {"id": str(roles)}}
+    opened = platform.open({"name": "Newcomer"}, **user)
+    assert ("/staff?" in opened) == (taken_for == "staff")
+    assert browser.get(opened).status_code == 200
+    picker = platform.launch(**platform.picking(), **user)
+    assert picker.status_code == (303 if taken_for == "staff" else 403)
+    table = browser.get(platform.open(**user | {"roles": TEACHER}))
+    assert ("Newcomer" in table.text) == (taken_for == "learner")
 
 
 def test_staff_see_their_own_class_before_any_learner_comes(platform):

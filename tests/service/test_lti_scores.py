@@ -83,20 +83,9 @@ def test_a_score_outlasts_refusals_and_follows_no_redirect(platform):
     assert "Secret Name" not in log and "access-" not in log
 
 
-def test_one_line_item_is_made_for_a_link_that_has_none(platform):
-    platform.columns.append({"id": f"{platform.url}/items/other", "resourceLinkId": "other"})
-    book = {"scope": [SCOPE + "score", SCOPE + "lineitem"], "lineitems": f"{platform.url}/items"}
-    for lesson in [platform.open({AGS: book, "sub": sub}) for sub in "abc"]:
-        hand_in(lesson)
-    assert {platform.scores_of(sub)[0]["to"] for sub in "abc"} == {"/items/1/scores"}
-    (made,) = platform.columns[1:]
-    assert (made["label"], made["resourceLinkId"]) == ("Week 1", "link")
-    assert made["scoreMaximum"] == platform.scores[0]["scoreMaximum"]
-
-
 def test_staff_learn_why_no_score_goes_and_a_later_launch_sends_it(platform):
-    hand_in(platform.open({AGS: {"scope": [SCOPE + "score"], "lineitems": f"{platform.url}/i"}}))
-    eventually(lambda: "no column" in undelivered(platform))
+    hand_in(platform.open({AGS: {"scope": [SCOPE + "lineitem"], "lineitems": f"{platform.url}/i"}}))
+    eventually(lambda: "the gradebook's columns" in undelivered(platform))
     platform.open({AGS: {"lineitem": "http://lms.invalid/items/7"}})
     eventually(lambda: "not an https address" in undelivered(platform))
     platform.open()
@@ -117,13 +106,14 @@ def test_a_link_that_gets_another_exercise_sends_only_that_ones_score(platform):
     platform.scores_of("learner")
     platform.open(roles=TEACHER, custom={"exercise": "task"})
     assert hand_in(earlier).status_code == 401
+    assert platform.scores_of("learner", 2)[-1]["scoreGiven"] == 0
     hand_in(platform.open(custom={"exercise": "task"}), IDENTITY)
-    platform.scores_of("learner", 2)
+    platform.scores_of("learner", 3)
     for exercise in ("pick_profile", "task"):
         platform.tool.http.post(f"/v1/exercises/{exercise}/regrade").raise_for_status()
-    assert [each["scoreMaximum"] for each in platform.scores_of("learner", 3)] == [14, 1, 1]
+    assert [each["scoreMaximum"] for each in platform.scores_of("learner", 4)] == [14, 14, 1, 1]
     platform.open()
-    assert platform.scores_of("learner", 4)[-1]["scoreMaximum"] == 14
+    assert platform.scores_of("learner", 5)[-1]["scoreMaximum"] == 14
 
 
 def test_a_teachers_launch_changes_the_rules_of_all_who_have_none_of_their_own(platform):

@@ -1,7 +1,5 @@
 """What an operator, an administrator and a teacher do before any learner comes."""
 
-import html
-import re
 import time
 from contextlib import closing
 from datetime import timedelta
@@ -22,6 +20,7 @@ from tests.service.lti_mock import (
     MockPlatform,
     browser,
     notice,
+    picked,
     query_of,
 )
 from tests.service.running import TOKEN
@@ -31,29 +30,6 @@ from tests.service.running import TOKEN
 def platform(embedded):
     with MockPlatform(embedded) as mock:
         yield mock
-
-
-def invitation(platform):
-    return platform.command("invite", "--url", platform.tool.url).stdout.strip()
-
-
-def register(platform, address):
-    query = {"openid_configuration": f"{platform.url}/configuration"}
-    query |= {"registration_token": "may-register"} | query_of(address)
-    return browser.get(address, params=query)
-
-
-def picking(platform, **settings):
-    settings = {"deep_link_return_url": f"{platform.url}/return?a=1&b=2"} | settings
-    changes = {DL + "deep_linking_settings": settings}
-    return {"changes": changes, "message_type": "LtiDeepLinkingRequest", "resource_link": None}
-
-
-def picked(page, **form):
-    response = browser.post(page, data={"exercise": "pick_profile"} | form)
-    assert "form-action" not in response.headers["content-security-policy"]
-    found = re.search(r'action="(.*?)">\s*<input [^>]*name="JWT" value="(.*?)"', response.text)
-    return html.unescape(found[1]), found[2]
 
 
 def ago(**span):
@@ -73,15 +49,15 @@ def aged(platform, signed, salt, **span):
 
 def test_registration_needs_an_invitation_which_works_once(platform):
     for query in ("", "?invite=guess"):
-        assert register(platform, f"{platform.tool.url}/lti/register{query}").status_code == 403
-    address = invitation(platform)
+        assert platform.register(f"{platform.tool.url}/lti/register{query}").status_code == 403
+    address = platform.invitation()
     assert "Paste this address" in notice(browser.get(address)) and platform.requests == []
     platform.deployment = "d1"
-    assert 'id="registered"' in register(platform, address).text
-    assert register(platform, address).status_code == 403 and len(platform.requests) == 2
+    assert 'id="registered"' in platform.register(address).text
+    assert platform.register(address).status_code == 403 and len(platform.requests) == 2
     sent = platform.registration
     assert sent["redirect_uris"] == [f"{platform.tool.url}/lti/launch"]
-    assert sent["scope"].split() == [SCOPE + "score", SCOPE + "lineitem"]
+    assert sent["scope"].split() == [SCOPE + "score", SCOPE + "lineitem.readonly"]
     assert sent[TOOL]["messages"][0]["placements"] == ["assignment_selection", "link_selection"]
     assert platform.open() and platform.launch(deployment_id="d2").status_code == 401
 
@@ -89,8 +65,8 @@ def test_registration_needs_an_invitation_which_works_once(platform):
 @pytest.mark.parametrize(("hours", "status"), [(71, 200), (73, 403)])
 def test_an_invitation_lasts_three_days(platform, hours, status):
     with ago(hours=hours):
-        address = invitation(platform)
-    assert register(platform, address).status_code == status
+        address = platform.invitation()
+    assert platform.register(address).status_code == status
 
 
 @pytest.mark.parametrize(("minutes", "status"), [(-1, 303), (8, 303), (11, 401)])
@@ -104,13 +80,13 @@ def test_a_login_lasts_ten_minutes(platform, minutes, status):
 @pytest.mark.parametrize(("minutes", "status"), [(115, 200), (125, 401)])
 def test_the_page_for_picking_lasts_two_hours(platform, minutes, status):
     platform.add()
-    page = platform.open(**picking(platform), roles=TEACHER)
+    page = platform.open(**platform.picking(), roles=TEACHER)
     key = aged(platform, query_of(page)["key"], "pick", minutes=minutes)
     assert browser.get(page, params={"key": key}).status_code == status
 
 
 def test_a_failed_registration_says_why_and_keeps_the_invitation(platform):
-    address = invitation(platform)
+    address = platform.invitation()
     for cause, configuration, answers in [
         ("does not match", {"issuer": "https://lms.invalid"}, {}),
         ("does not match", {"issuer": f"{platform.url}/config"}, {}),
@@ -119,24 +95,26 @@ def test_a_failed_registration_says_why_and_keeps_the_invitation(platform):
         ("too large", {"filler": "x" * 1_000_000}, {}),
         ("302", {}, {"/configuration": (302, {})}),
         ("client_id", {}, {"/register": (200, {})}),
+        ('401. "… has expired', {}, {"/configuration": (401, "may-register has expired")}),
+        ("<b>Домен</b> is taken", {}, {"/register": (422, {"errors": ["<b>Домен</b> is taken"]})}),
     ]:
         platform.configuration, platform.answers = configuration, answers
-        assert cause in notice(register(platform, address))
+        assert cause in notice(page := platform.register(address)) and "<b>" not in page.text
     assert platform.registration is None and platform.login().status_code == 400
     platform.answers = {}
-    assert register(platform, address).status_code == 200
+    assert platform.register(address).status_code == 200
     assert platform.open(deployment_id="any, since the platform named none")
 
 
 def test_a_teacher_picks_an_exercise_with_its_rules(platform):
     platform.add()
-    assert platform.launch(**picking(platform)).status_code == 403
-    unsafe = picking(platform, deep_link_return_url="javascript:alert(1)")
+    assert platform.launch(**platform.picking()).status_code == 403
+    unsafe = platform.picking(deep_link_return_url="javascript:alert(1)")
     assert "not an https" in notice(platform.launch(**unsafe, roles=TEACHER))
-    page = platform.open(**picking(platform, data='{"x": "<é>"}'), roles=TEACHER)
+    page = platform.open(**platform.picking(data='{"x": "<é>"}'), roles=TEACHER)
     assert "Выберите задание" in browser.get(page.replace("lang=en", "lang=ru")).text
     assert browser.get(page.replace("key=", "key=x")).status_code == 401
-    form = {"exercise": "pick_profile", "max_attempts": "0", "due": "2030-07-01T23:59"}
+    form = {"exercise": "pick_profile", "max_attempts": "0", "due": "2130-07-01T23:59"}
     refused = browser.post(page, data=form)
     assert "max_attempts" in notice(refused) and form["due"] in refused.text
     assert "time zone" in notice(browser.post(page, data=form | {"zone": "../x"}))
@@ -147,15 +125,19 @@ def test_a_teacher_picks_an_exercise_with_its_rules(platform):
     assert claims[LTI + "message_type"] == "LtiDeepLinkingResponse"
     assert claims[LTI + "deployment_id"] == "d1"
     (item,) = claims[DL + "content_items"]
-    due = "2030-07-01T23:59:00+02:00"
-    assert item["custom"] == {"exercise": "pick_profile", "max_attempts": "3", "due": due}
+    due = "2130-07-01T23:59:00+02:00"
+    chosen = {"exercise": "pick_profile", "max_attempts": "3", "due": due}
+    assert item["custom"].items() >= chosen.items()
     assert item["lineItem"]["scoreMaximum"] == platform.tool.check().json()["max_score"]
     assert platform.open(custom=item["custom"])
+    again = browser.get(platform.open(**platform.picking() | {"custom": chosen}, roles=TEACHER))
+    for field in ('"pick_profile" selected', 'value="3"', 'value="2130-07-01T21:59"'):
+        assert field in again.text
 
 
 def test_a_replaced_key_stays_published_unless_it_is_revoked(platform):
     platform.add()
-    page = platform.open(**picking(platform), roles=TEACHER)
+    page = platform.open(**platform.picking(), roles=TEACHER)
     old = picked(page)[1]
     platform.command("rotate")
     new = picked(page)[1]

@@ -9,16 +9,15 @@ from weakref import WeakKeyDictionary
 import httpx
 from pydantic import BaseModel, Field
 
-from grader.escaping import one_line
 from grader.service.lti import outgoing, own_keys
 from grader.service.lti.platforms import Platform
 from grader.service.platform.database import Database
 from grader.service.platform.delivery import Undeliverable
 
-SCORE_SCOPE = "https://purl.imsglobal.org/spec/lti-ags/scope/score"
-LINE_ITEM_SCOPE = "https://purl.imsglobal.org/spec/lti-ags/scope/lineitem"
+_SCOPE = "https://purl.imsglobal.org/spec/lti-ags/scope/"
+SCORE_SCOPE = _SCOPE + "score"
+READING_SCOPES = (_SCOPE + "lineitem.readonly", _SCOPE + "lineitem")  # either lists the columns
 _USABLE_SHARE = 0.9  # of a token's life
-_MOST_QUOTED = 300
 
 
 class _Grant(BaseModel):
@@ -29,7 +28,7 @@ class _Grant(BaseModel):
 def _require_success(answer: httpx.Response, what: str, secret: str) -> None:
     """The platform's own words may name a person. The log keeps only the first line."""
     if not answer.is_success:
-        words = one_line(answer.text.replace(secret, "…").strip()[:_MOST_QUOTED])
+        words = outgoing.reason(answer, secret)
         cause = f"The platform answered {answer.status_code} to the request for {what}.\n{words}"
         raise Undeliverable(cause.strip(), answer)
 

@@ -1,4 +1,4 @@
-"""The custom parameters of a placed link: `exercise`, `max_attempts` and `due`."""
+"""The custom parameters of a placed link: its exercise, its rules, and the platform's date."""
 
 import re
 from collections.abc import Mapping
@@ -12,8 +12,14 @@ from grader.model.homework import Assignment
 from grader.service.catalogue import Catalogue
 from grader.service.errors import NotFound
 from grader.service.lti.refusals import Refused
+from grader.service.platform.link_changes import OwnDate
 from grader.service.platform.rules import MOST_ATTEMPTS, Deadline, Rules
 
+# At each launch, a platform that knows one of these variables puts its user's deadline there.
+DATE_VARIABLES = {
+    "canvas_due": "$Canvas.assignment.dueAt.iso8601",
+    "platform_due": "$ResourceLink.submission.endDateTime",
+}
 _VARIABLE = re.compile(r"\$[A-Za-z]\w*(\.\w+)+")  # a platform leaves one that has no value as it is
 _DEADLINE = TypeAdapter[datetime](Deadline)
 
@@ -41,8 +47,21 @@ def exercise_in(custom: Mapping[str, object], catalogue: Catalogue) -> Assignmen
 
 def rules_in(custom: Mapping[str, object]) -> Rules:
     """The link's rules. One that cannot be read is refused, since ignoring it would lift it."""
-    attempts, due = _text(custom, "max_attempts"), _text(custom, "due")
-    return Rules(_attempts(attempts) if attempts else None, _moment(due) if due else None)
+    attempts = _text(custom, "max_attempts")
+    return Rules(_attempts(attempts) if attempts else None, _moment(custom, "due"))
+
+
+def own_date_in(custom: Mapping[str, object]) -> OwnDate | None:
+    """The platform's deadline for the launch's user. None if the link does not ask for it."""
+    if not custom.keys() & DATE_VARIABLES:
+        return None
+    dates = (_moment(custom, name) for name in DATE_VARIABLES)
+    return OwnDate(next(filter(None, dates), None))
+
+
+def has_unfilled_due(custom: Mapping[str, object]) -> bool:
+    """Whether `due` is a variable that has no value for this user. It may have one for others."""
+    return bool(_VARIABLE.fullmatch(str(custom.get("due"))))
 
 
 def _attempts(text: str) -> int:
@@ -52,11 +71,13 @@ def _attempts(text: str) -> int:
     raise Refused(message, most=MOST_ATTEMPTS, given=text)
 
 
-def _moment(text: str) -> float:
+def _moment(custom: Mapping[str, object], name: str) -> float | None:
+    if not (text := _text(custom, name)):
+        return None
     if re.fullmatch(r"[0-9]{10}(\.[0-9]+)?", text):  # Unix seconds
         return float(text)
     with suppress(ValueError):
         # Canvas may put a space before the offset.
         return _DEADLINE.validate_python(re.sub(r" (?=[+-])", "", text)).timestamp()
-    message = _("`due` must be a time with its zone, such as `{example}`, not `{given}`.")
-    raise Refused(message, example="2030-05-31T23:59:00+03:00", given=text)
+    message = _("`{name}` must be a time with its zone, such as `{example}`, not `{given}`.")
+    raise Refused(message, name=name, example="2030-05-31T23:59:00+03:00", given=text)

@@ -1,26 +1,32 @@
 """Deep Linking: a teacher picks an exercise and its rules, and the platform places the link."""
 
+import math
 import secrets
 import time
 import zoneinfo
 from collections.abc import Mapping
-from datetime import datetime
+from contextlib import suppress
+from datetime import UTC, datetime
 from functools import cache
 from typing import Any, NamedTuple
 
+import sqlalchemy as sa
 from itsdangerous import BadData, URLSafeTimedSerializer
 
 from grader.i18n import _, localised
+from grader.report import total
 from grader.service.catalogue import Catalogue
-from grader.service.lti import custom, line_items, own_keys, platforms
+from grader.service.lti import custom, messages, own_keys, platforms
 from grader.service.lti.handshake import Verified
-from grader.service.lti.messages import CLAIM, DEEP_LINKING_CLAIM, VERSION
+from grader.service.lti.messages import CANVAS, CLAIM, DEEP_LINKING_CLAIM, VERSION, Role
 from grader.service.lti.outgoing import safe_address
 from grader.service.lti.refusals import Refused
 from grader.service.platform.database import Database
+from grader.service.platform.schema import placements
 
 _PICK_SECONDS = 2 * 3600
 _SALT = "pick"
+_HIGHEST_MAXIMUM = 100  # that Moodle's form takes by default. It must be whole, too.
 
 
 class Asked(NamedTuple):
@@ -30,12 +36,25 @@ class Asked(NamedTuple):
     deployment: str
     return_url: str
     echo: dict[str, Any]
+    class_id: str = ""
+    is_canvas: bool = False  # its assignments have dates of their own, and do not take ours
 
 
 @cache
 def time_zones() -> list[str]:
     """The zones in which a teacher may give a deadline."""
     return ["UTC", *sorted(name for name in zoneinfo.available_timezones() if "/" in name)]
+
+
+class PastDeadline(Refused):
+    """The teacher is asked once whether the date is meant."""
+
+
+def form_for(exercise: object, max_attempts: int | None, due: float | None) -> dict[str, str]:
+    """The page's fields for a link that exists. The deadline is in UTC."""
+    utc = due and datetime.fromtimestamp(due, UTC).strftime("%Y-%m-%dT%H:%M")
+    fields = {"exercise": exercise, "max_attempts": max_attempts, "due": utc}
+    return {name: str(value) for name, value in fields.items() if value}
 
 
 class Picker:
@@ -48,17 +67,30 @@ class Picker:
         self._catalogue = catalogue
         self._signer = signer
 
-    def begin(self, verified: Verified) -> str:
-        """The `key` parameter of the page."""
+    def begin(self, verified: Verified) -> dict[str, str]:
+        """The page's query: its key, and the link's present choice if the platform tells it."""
         platform, launch, claims = verified
-        if not launch.is_staff:
+        if launch.role is not Role.STAFF:
             raise Refused(_("Only the course's teachers and assistants can pick an exercise."), 403)
         if not launch.pick or "ltiResourceLink" not in launch.pick.accept_types:
             raise Refused(_("The platform's `deep_linking_settings` accept no LTI link here."))
         safe_address(return_url := launch.pick.deep_link_return_url)
         settings = claims[DEEP_LINKING_CLAIM + "deep_linking_settings"]
         echo = {DEEP_LINKING_CLAIM + "data": settings["data"]} if "data" in settings else {}
-        return self._signer.dumps(Asked(platform.id, launch.deployment, return_url, echo), _SALT)
+        class_id = messages.class_id(platform.id, launch, launch.link.id if launch.link else "")
+        is_canvas = launch.product.family == CANVAS
+        asked = Asked(platform.id, launch.deployment, return_url, echo, class_id, is_canvas)
+        query = {"key": self._signer.dumps(asked, _SALT)}
+        with suppress(Refused):  # a malformed rule is mended by picking anew
+            query |= form_for(launch.custom.get("exercise"), *custom.rules_in(launch.custom))
+        return query
+
+    def links(self, asked: Asked) -> list[sa.Row[*tuple[Any, ...]]]:
+        """The course's links. Neither Moodle nor Canvas tells which of them is being changed."""
+        query = placements.select().filter_by(class_id=asked.class_id, replaced_at=None)
+        query = query.where(placements.c.link != "").order_by(placements.c.number)
+        with self._database.transaction() as db:
+            return [*db.execute(query)]
 
     def asked(self, key: str) -> Asked:
         """The request that a key stands for."""
@@ -88,15 +120,23 @@ class Picker:
     def _item(self, form: Mapping[str, str], launch_url: str) -> dict[str, Any]:
         exercise = custom.exercise_in(form, self._catalogue)
         due = _with_zone(form.get("due", ""), form.get("zone", "UTC"))
-        attempts = custom.rules_in({**form, "due": due}).max_attempts
-        chosen = {"exercise": exercise.id, "max_attempts": attempts, "due": due}
-        title = localised(exercise.title)
+        rules = custom.rules_in({**form, "due": due})
+        if rules.is_late(time.time()) and form.get("warned_of") != form["due"]:
+            message = _(
+                "This deadline has passed, so no work would earn a score. Change it, or press "
+                "the button again to keep it."
+            )
+            raise PastDeadline(message)
+        chosen = {"exercise": exercise.id, "max_attempts": rules.max_attempts, "due": due}
+        chosen |= custom.DATE_VARIABLES
+        title, points = localised(exercise.title), total(each.points for each in exercise.checks)
+        maximum = min(math.ceil(points) or 1, _HIGHEST_MAXIMUM)
         return {
             "type": "ltiResourceLink",
             "title": title,
             "url": launch_url,
             "custom": {name: str(value) for name, value in chosen.items() if value},
-            "lineItem": line_items.described(exercise, title),
+            "lineItem": {"scoreMaximum": maximum, "label": title, "resourceId": exercise.id},
         } | ({"submission": {"endDateTime": due}} if due else {})
 
 

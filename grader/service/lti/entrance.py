@@ -9,18 +9,27 @@ from fastapi import Request
 from grader.i18n import _
 from grader.service.catalogue import Catalogue
 from grader.service.errors import Refusal
-from grader.service.lti import custom, line_items, messages, scores
+from grader.service.lti import custom, messages, scores
 from grader.service.lti.handshake import Verified
+from grader.service.lti.messages import CANVAS, Launch, Role
 from grader.service.lti.platforms import PREFIX
 from grader.service.lti.refusals import Refused
 from grader.service.platform import enrolments, link_changes
 from grader.service.platform.database import Database
-from grader.service.platform.enrolments import Placement
+from grader.service.platform.enrolments import PREVIEW, Placement
 from grader.service.platform.lessons import Lessons
+from grader.service.platform.link_changes import OwnDate
+from grader.service.platform.rules import Rules
 from grader.service.platform.schema import placements
 from grader.service.staff.links import StaffLinks
 
 _VISIT_SECONDS = 12 * 3600
+
+
+def _terms(launch: Launch) -> tuple[Rules, OwnDate | None]:
+    """The link's rules and the user's own date, beside which the link's date means nothing."""
+    rules, own = custom.rules_in(launch.custom), custom.own_date_in(launch.custom)
+    return rules._replace(due=None) if own and own.due else rules, own
 
 
 class Entrance:
@@ -45,32 +54,51 @@ class Entrance:
                 "administrator let it send the user's id."
             )
             raise Refused(message, 403)
-        class_id = messages.class_id(platform.id, launch, link)
+        class_id = messages.class_id(platform.id, launch, link.id)
         expires_at = int(time.time()) + _VISIT_SECONDS
         staff_page = f"/staff?key={self._staff.sign(class_id, expires_at)}"
         try:
             exercise = custom.exercise_in(launch.custom, self._catalogue)
         except (Refused, Refusal):
-            if launch.is_staff and self._was_placed(launch.custom, class_id, link.id):
+            if launch.role is Role.STAFF and self._was_placed(launch.custom, class_id, link.id):
                 return staff_page  # the scores outlive their exercise
             raise
-        rules = custom.rules_in(launch.custom)  # for staff too, who can mend a malformed one
         course = launch.context or link
         placement = Placement(exercise.id, class_id, link.id, link.title, course.title)
-        if launch.is_staff:
-            with self._database.transaction() as db:
-                link_changes.apply(db, placement, rules)
+        if launch.role is Role.STAFF:
+            self._follow_teacher(launch, placement)
             return staff_page
-        recipient = None
-        if launch.gradebook:
-            column = line_items.described(exercise, link.title or exercise.id)
-            column["resourceLinkId"] = link.id
-            recipient = scores.recipient(platform.id, launch.sub, launch.gradebook, column)
-        learner = messages.learner_name(platform.id, launch.sub)
-        key = self._lessons.admit(
-            learner, placement, rules, expires_at, launch.full_name, recipient
-        )
+        name = messages.learner_name(platform.id, launch.sub)
+        if launch.role is Role.LEARNER:
+            with self._database.transaction() as db:
+                rules = link_changes.follow_learner(db, name, placement, *_terms(launch))
+            recipient = scores.recipient(platform.id, launch.sub, launch, link.id)
+            key = self._lessons.admit(
+                name, placement, rules, expires_at, launch.full_name, recipient
+            )
+        else:
+            key = self._preview(launch, name, placement, expires_at)
         return f"/exercises/{quote(exercise.id)}?lesson={key}"
+
+    def _follow_teacher(self, launch: Launch, placement: Placement) -> None:
+        rules, own = _terms(launch)
+        # Even `due` may hold a variable, which Canvas fills with the latest date of any learner.
+        is_personal = launch.product.family == CANVAS or custom.has_unfilled_due(launch.custom)
+        share_due = not (is_personal or (own and own.due))
+        with self._database.transaction() as db:
+            link_changes.follow_teacher(db, placement, rules, own, share_due)
+            scores.send_to_new_column(db, placement, launch)
+
+    def _preview(self, launch: Launch, name: str, placement: Placement, expires_at: int) -> str:
+        """A lesson outside the class. An observer must not be a way round a limit on attempts."""
+        rules, own = _terms(launch)
+        if own and own.due:
+            rules = rules._replace(due=own.due)
+        if launch.role is Role.OBSERVER and rules.max_attempts:
+            rules = rules._replace(max_attempts=0)
+        aside = Placement(placement.exercise, placement.class_id + PREVIEW, placement.link)
+        title = _("Preview, with no grade")
+        return self._lessons.admit(PREVIEW + name, aside, rules, expires_at, title)
 
     def _was_placed(self, parameters: Mapping[str, object], class_id: str, link: str) -> bool:
         wanted = Placement(str(parameters.get("exercise")), class_id, link)

@@ -1,6 +1,7 @@
 """What a launch says, and the names that its learner and its class have here."""
 
 import re
+from enum import Enum, auto
 from hashlib import sha256
 from typing import Annotated, Any
 from urllib.parse import quote
@@ -15,13 +16,27 @@ CLAIM = "https://purl.imsglobal.org/spec/lti/claim/"
 DEEP_LINKING_CLAIM = "https://purl.imsglobal.org/spec/lti-dl/claim/"
 VERSION = "1.3.0"
 OPENING, PICKING = "LtiResourceLinkRequest", "LtiDeepLinkingRequest"
+CANVAS, MOODLE = "canvas", "moodle"
 
 _LONGEST_NAME = 255
-# Roles in the course itself, with their sub-roles. A bare word is the older way to write one.
-_COURSE_ROLE = re.compile(r"(?:http://purl\.imsglobal\.org/vocab/lis/v2/membership[#/])?([\w#]+)")
+# Roles in the course itself, with their sub-roles. A URN and a bare word are the older ways.
+_COURSE_ROLE = re.compile(
+    r"(?:http://purl\.imsglobal\.org/vocab/lis/v2/membership[#/]|urn:lti:role:ims/lis/)?([\w#/]+)"
+)
 _LEADING_ROLES = {"Instructor", "Administrator"}
+_STAFF_ROLES = {*_LEADING_ROLES, "TeachingAssistant", "ContentDeveloper"}
+_ADMINISTRATOR = "http://purl.imsglobal.org/vocab/lis/v2/institution/person#Administrator"
 _Id = Annotated[str, Field(max_length=1000, pattern=r"^[^\x00-\x1f]+$")]
 _Label = Annotated[str, AfterValidator(lambda text: one_line(text.strip())[:_LONGEST_NAME])]
+
+
+class Role(Enum):
+    """What a launch's user is to the grader. Only a learner is part of the class."""
+
+    STAFF = auto()
+    LEARNER = auto()
+    TESTER = auto()  # a teacher who views the course as a student
+    OBSERVER = auto()
 
 
 class Part(BaseModel):
@@ -59,6 +74,12 @@ class PickSettings(Part):
     accept_types: list[str] = ["ltiResourceLink"]
 
 
+class Product(Part):
+    """Which software a platform runs."""
+
+    family: str = Field(default="", validation_alias="product_family_code")
+
+
 class _Presentation(Part):
     locale: str = ""
 
@@ -81,6 +102,7 @@ class Launch(Part):
     presentation: _Presentation = Field(
         _Presentation(), validation_alias=CLAIM + "launch_presentation"
     )
+    product: Product = Field(Product(), validation_alias=CLAIM + "tool_platform")
     gradebook: Gradebook | None = Field(
         None, validation_alias="https://purl.imsglobal.org/spec/lti-ags/claim/endpoint"
     )
@@ -89,13 +111,17 @@ class Launch(Part):
     )
 
     @property
-    def is_staff(self) -> bool:
-        """A role in the institution does not count: one course's teacher may study in another."""
+    def role(self) -> Role:
+        """A role in the course comes first, since an administrator may study in one."""
         roles = {found[1] for found in map(_COURSE_ROLE.fullmatch, self.roles) if found}
-        kinds = {role.partition("#")[0] for role in roles}
+        kinds = {re.split("[#/]", role)[0] for role in roles}
+        if any(role.endswith("/system/person#TestUser") for role in self.roles):
+            return Role.TESTER
         if "Learner" in kinds:  # Open edX calls a student who moderates its forum an assistant
-            return bool(roles & _LEADING_ROLES)
-        return bool(kinds & {*_LEADING_ROLES, "TeachingAssistant"})
+            return Role.STAFF if roles & _LEADING_ROLES else Role.LEARNER
+        if kinds & _STAFF_ROLES or (not kinds and _ADMINISTRATOR in self.roles):
+            return Role.STAFF
+        return Role.OBSERVER if self.roles else Role.LEARNER
 
     @property
     def language(self) -> str | None:
@@ -126,7 +152,7 @@ def learner_name(platform_id: str, sub: str) -> str:
     return _scoped(platform_id, _quoted(sub))
 
 
-def class_id(platform_id: str, launch: Launch, link: Titled) -> str:
+def class_id(platform_id: str, launch: Launch, link: str) -> str:
     """The launch's course. A link that stands in no course is a class of its own."""
-    within = f":{_quoted(launch.context.id)}" if launch.context else f"={_quoted(link.id)}"
+    within = f":{_quoted(launch.context.id)}" if launch.context else f"={_quoted(link)}"
     return _scoped(platform_id, quote(launch.deployment, safe="") + within)

@@ -2,19 +2,23 @@
 
 import asyncio
 import ipaddress
+import json
 import ssl
 from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
 import httpx
+from markupsafe import Markup
 from pydantic import TypeAdapter, ValidationError
 
+from grader.escaping import one_line
 from grader.i18n import _
-from grader.service.lti.refusals import Refused
+from grader.service.lti.refusals import MOST_QUOTED, Refused
 
 _SECONDS = 10
 _MOST_BYTES = 1_000_000
+_MOST_MARKUP = 50_000  # characters of an error page that are read
 _Shape = TypeVar("_Shape")
 _tls = cache(ssl.create_default_context)
 
@@ -82,6 +86,18 @@ def parsed(answer: httpx.Response, shape: type[_Shape]) -> _Shape:
     except ValidationError as error:
         message = _("The answer from `{address}` is not what LTI 1.3 describes: {fault}")
         raise Refused(message, 502, address=address, fault=first_fault(error)) from None
+
+
+def reason(answer: httpx.Response, secret: str) -> str:
+    """The platform's own words for a refusal, without the secret that the request carried."""
+    words = answer.text
+    try:
+        words = json.dumps(json.loads(words), ensure_ascii=False)  # undoes its \u escapes
+    except (ValueError, RecursionError):
+        if "html" in answer.headers.get("content-type", ""):
+            words = Markup(words[:_MOST_MARKUP]).striptags()
+    words = words.replace(secret, "…") if secret else words
+    return one_line(words.strip()[:MOST_QUOTED])
 
 
 def first_fault(error: ValidationError) -> str:

@@ -3,7 +3,7 @@
 from grader.errors import GraderError
 from grader.escaping import one_line
 
-_MOST_QUOTED = 200
+MOST_QUOTED = 500
 
 
 class Refused(GraderError):
@@ -11,6 +11,6 @@ class Refused(GraderError):
 
     def __init__(self, message: str, status: int = 400, **values: object) -> None:
         """Fills the message's fields with `values`, which are other people's text."""
-        quoted = {name: one_line(str(value)[:_MOST_QUOTED]) for name, value in values.items()}
+        quoted = {name: one_line(str(value)[:MOST_QUOTED]) for name, value in values.items()}
         super().__init__(message.format(**quoted))
         self.status = status

@@ -10,15 +10,16 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
 from grader.i18n import _
-from grader.service.lti import messages, outgoing, platforms, tickets
-from grader.service.lti.access import LINE_ITEM_SCOPE, SCORE_SCOPE
-from grader.service.lti.messages import Part
+from grader.service.lti import custom, messages, outgoing, platforms, tickets
+from grader.service.lti.access import READING_SCOPES, SCORE_SCOPE
+from grader.service.lti.messages import Part, Product
 from grader.service.lti.platforms import Platform
 from grader.service.lti.refusals import Refused
 from grader.service.platform.database import Database
 
 INVITATION_HOURS = 72
 _TOOL = "https://purl.imsglobal.org/spec/lti-tool-configuration"
+_PLATFORM = "https://purl.imsglobal.org/spec/lti-platform-configuration"
 _PLACEMENTS = ("assignment_selection", "link_selection")  # Canvas offers the picker only in these
 
 
@@ -29,7 +30,8 @@ class _Configuration(Part):
     jwks_uri: str
     registration_endpoint: str
     authorization_server: str | None = None
-    scopes_supported: list[str] = Field([SCORE_SCOPE, LINE_ITEM_SCOPE])
+    scopes_supported: list[str] = Field([SCORE_SCOPE, *READING_SCOPES])
+    product: Product = Field(Product(), validation_alias=_PLATFORM)
 
 
 class _Deployed(Part):
@@ -75,7 +77,7 @@ async def _introduce(query: Mapping[str, str], base_url: str) -> Platform:
     headers |= {"Authorization": f"Bearer {token}"} if token else {}
     async with outgoing.new_client() as client:
         answer = await outgoing.exchange(client, "GET", address, headers=headers)
-        offer = outgoing.parsed(answer, _Configuration)
+        offer = outgoing.parsed(_accepted(answer, token), _Configuration)
         _check_issuer(offer.issuer, answer.url)
         endpoints = offer.authorization_endpoint, offer.token_endpoint, offer.jwks_uri
         for each in endpoints:  # before the platform keeps a registration that we would not
@@ -84,12 +86,21 @@ async def _introduce(query: Mapping[str, str], base_url: str) -> Platform:
         answer = await outgoing.exchange(
             client, "POST", offer.registration_endpoint, headers=headers, json=tool
         )
-    made = outgoing.parsed(answer, _Registered)
-    # Canvas makes its deployments later, one for each place where the tool is installed.
-    deployment = made.tool.deployment_id or made.deployment_id or platforms.ANY_DEPLOYMENT
+    made = outgoing.parsed(_accepted(answer, token), _Registered)
+    deployment = made.tool.deployment_id or made.deployment_id
+    # Canvas may name one, but makes another for each place where the tool is installed later.
+    if not deployment or offer.product.family == messages.CANVAS:
+        deployment = platforms.ANY_DEPLOYMENT
     return Platform(
         offer.issuer, made.client_id, *endpoints, (deployment,), offer.authorization_server
     )
+
+
+def _accepted(answer: httpx.Response, token: str) -> httpx.Response:
+    if answer.is_success:
+        return answer
+    message = _("The platform refused the registration, with the status {code}. {reason}")
+    raise Refused(message, 502, code=answer.status_code, reason=outgoing.reason(answer, token))
 
 
 def _check_issuer(issuer: str, source: httpx.URL) -> None:
@@ -114,9 +125,11 @@ def _description(base_url: str, offer: _Configuration) -> dict[str, Any]:
         "target_link_uri": launch_url,
         "claims": ["iss", "sub", "name", "given_name", "family_name"],
         "messages": [picking],
+        "custom_parameters": custom.DATE_VARIABLES,
         "https://canvas.instructure.com/lti/privacy_level": "name_only",
     }
-    wanted = (SCORE_SCOPE, LINE_ITEM_SCOPE)
+    reading = [each for each in READING_SCOPES if each in offer.scopes_supported]
+    wanted = (SCORE_SCOPE, *reading[:1])
     return {
         "application_type": "web",
         "grant_types": ["client_credentials", "implicit"],

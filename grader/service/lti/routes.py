@@ -1,7 +1,10 @@
 """The addresses under /lti. Each answers a browser, so each refusal is a page."""
 
 from collections.abc import Callable, Coroutine, Mapping
+from datetime import UTC, datetime
+from functools import partial
 from typing import Any
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -73,18 +76,28 @@ def routes(
         request.state.logged = {"platform": verified.platform.id}
         with i18n.language(lang):
             if verified.launch.message_type == messages.PICKING:
-                page = f"/lti/pick?key={picker.begin(verified)}"
+                page = f"/lti/pick?{urlencode(picker.begin(verified))}"
             else:
                 page = await run_in_threadpool(entrance.admit, verified)
         return RedirectResponse(address(request, f"{page}&lang={lang}"), 303)
 
-    def choices(request: Request, form: Mapping[str, str], fault: Refused | None) -> Response:
+    def choices(
+        request: Request,
+        asked: deep_linking.Asked,
+        form: Mapping[str, str],
+        fault: Exception | None,
+    ) -> Response:
         return rendering.page(
             request,
             "lti_pick.html",
             HTTPException(422) if fault else None,
             cause=str(fault or ""),
             form=form,
+            is_warned=isinstance(fault, deep_linking.PastDeadline),
+            is_canvas=asked.is_canvas,
+            links=picker.links(asked),
+            form_for=deep_linking.form_for,
+            moment=partial(datetime.fromtimestamp, tz=UTC),
             exercises=catalogue.all(),
             zones=deep_linking.time_zones(),
             most_attempts=MOST_ATTEMPTS,
@@ -92,8 +105,7 @@ def routes(
 
     @router.get("/pick")
     def offer(request: Request, key: str = "") -> Response:
-        picker.asked(key)
-        return choices(request, {}, None)
+        return choices(request, picker.asked(key), request.query_params, None)
 
     @router.post("/pick")
     async def pick(request: Request, key: str = "") -> Response:
@@ -101,8 +113,8 @@ def routes(
         asked = await run_in_threadpool(picker.asked, key)
         try:
             message = await run_in_threadpool(picker.answer, asked, form, launch_url)
-        except Refused as fault:
-            return await run_in_threadpool(choices, request, form, fault)
+        except (Refused, Refusal) as fault:
+            return await run_in_threadpool(choices, request, asked, form, fault)
         return rendering.page(
             request, "lti_picked.html", return_url=asked.return_url, message=message
         )

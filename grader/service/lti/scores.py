@@ -5,36 +5,66 @@ from functools import cache, partial
 from typing import Any
 
 import httpx
+import sqlalchemy as sa
 from pydantic import BaseModel
 
-from grader.service.lti import line_items, outgoing, platforms
-from grader.service.lti.access import LINE_ITEM_SCOPE, SCORE_SCOPE, Access
-from grader.service.lti.messages import Gradebook
+from grader.service.lti import outgoing, platforms
+from grader.service.lti.access import READING_SCOPES, SCORE_SCOPE, Access
+from grader.service.lti.messages import CANVAS, MOODLE, Gradebook, Launch, Part
 from grader.service.lti.platforms import PREFIX
 from grader.service.lti.refusals import Refused
-from grader.service.platform import enrolments
+from grader.service.platform import enrolments, schema
 from grader.service.platform.database import Database
 from grader.service.platform.delivery import Undeliverable
-from grader.service.platform.enrolments import BestScore, Recipient
+from grader.service.platform.enrolments import BestScore, Placement, Recipient
 from grader.service.platform.outbox import Message
 
-_READING_SCOPES = (LINE_ITEM_SCOPE, f"{LINE_ITEM_SCOPE}.readonly")
+_CANVAS_SUBMISSION = "https://canvas.instructure.com/lti/submission"
+_COLUMNS = "application/vnd.ims.lis.v2.lineitemcontainer+json"
 
 
 class _Address(BaseModel):
     user: str
     gradebook: Gradebook
-    wanted: dict[str, Any]  # the line item to find or make, if the launch named none
+    wanted: dict[str, Any]  # the `resourceLinkId` to look for, if the launch named no column
+    needs_zero: bool = False  # to take a score back: Open edX ignores an empty one
 
 
-def recipient(
-    platform_id: str, user: str, gradebook: Gradebook, line_item: dict[str, Any]
-) -> Recipient:
+class _Column(Part):
+    id: str
+    resourceLinkId: str | None = None
+
+
+def recipient(platform_id: str, user: str, launch: Launch, link: str) -> Recipient | None:
     """Where a launch's scores go. It is the same for each launch, so none sends a score again."""
-    gradebook = gradebook.model_copy(update={"scope": sorted(gradebook.scope)})
-    wanted = {} if gradebook.lineitem else line_item
-    address = _Address(user=user, gradebook=gradebook, wanted=wanted)
-    return Recipient(PREFIX + platform_id, address.model_dump_json())
+    address = _address(user, launch, link)
+    return Recipient(PREFIX + platform_id, address) if address else None
+
+
+def _address(user: str, launch: Launch, link: str) -> str | None:
+    if not (book := launch.gradebook):
+        return None
+    address = _Address(
+        user=user,
+        gradebook=book.model_copy(update={"scope": sorted(book.scope)}),
+        wanted={} if book.lineitem else {"resourceLinkId": link},
+        needs_zero=True,
+    )
+    can_clear = launch.product.family in (CANVAS, MOODLE)
+    return address.model_dump_json(exclude={"needs_zero"} if can_clear else None)
+
+
+def send_to_new_column(db: sa.Connection, placement: Placement, launch: Launch) -> None:
+    """Once a teacher's launch shows that the activity is graded, earlier scores go there too."""
+    if not (launch.gradebook and launch.gradebook.lineitem):
+        return
+    row = schema.enrolments.c
+    query = sa.select(row.number, row.address).where(row.address.is_not(None))
+    query = query.where(row.placement.in_(enrolments.sharing(placement))).order_by(row.number)
+    for number, stored in db.execute(query).all():
+        if not (old := _Address.model_validate_json(stored)).gradebook.lineitem:
+            terms = {"address": _address(old.user, launch, placement.link)}
+            enrolments.change_terms(db, number, terms, send_score=True)
 
 
 class ScoreCourier:
@@ -55,48 +85,57 @@ class ScoreCourier:
             return None
         access, address = self._access_to(platform), _Address.model_validate_json(best.address)
         try:
-            column = outgoing.safe_address(await self._line_item(access, client, address))
+            if not (found := address.gradebook.lineitem or await _find(access, client, address)):
+                return None  # the activity is not graded
+            column = outgoing.safe_address(found)
             path, mark, query = column.raw_path.partition(b"?")
             request = httpx.Request(
                 "POST",
                 column.copy_with(raw_path=path.rstrip(b"/") + b"/scores" + mark + query),
                 headers={"Content-Type": "application/vnd.ims.lis.v1.score+json"},
-                json=_score(address.user, best),
+                json=_score(address, best),
             )
             return await access.call(client, SCORE_SCOPE, "saving the score", request)
         except Refused as refusal:
             raise Undeliverable(str(refusal)) from None
 
-    async def _line_item(self, access: Access, client: httpx.AsyncClient, address: _Address) -> str:
-        book, wanted = address.gradebook, address.wanted
-        if book.lineitem:
-            return book.lineitem
-        scope = next((each for each in _READING_SCOPES if each in book.scope), None)
-        if book.lineitems and scope:
-            if found := await line_items.find(access, client, scope, book.lineitems, wanted):
-                return found
-            if scope == LINE_ITEM_SCOPE:
-                return await line_items.make(access, client, self._database, book.lineitems, wanted)
-        raise Undeliverable(
-            "This link has no column (line item) in the gradebook, and the platform does not let "
-            "the grader make one. Make it a graded activity. The score is sent when the learner "
-            "next opens it."
-        )
+
+async def _find(access: Access, client: httpx.AsyncClient, address: _Address) -> str | None:
+    """The link's newest column. Moodle's launch names none if the link has several."""
+    book, link = address.gradebook, address.wanted["resourceLinkId"]
+    scope = next((each for each in READING_SCOPES if each in book.scope), None)
+    if not (book.lineitems and scope):
+        return None
+    url = outgoing.safe_address(book.lineitems).copy_merge_params({"resource_link_id": link})
+    request = httpx.Request("GET", url, headers={"Accept": _COLUMNS})
+    answer = await access.call(client, scope, "the gradebook's columns", request)
+    columns = outgoing.parsed(answer, list[_Column])
+    return next((each.id for each in reversed(columns) if each.resourceLinkId == link), None)
 
 
 def _moment(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
 
 
-def _score(user: str, best: BestScore) -> dict[str, Any]:
+def _score(address: _Address, best: BestScore) -> dict[str, Any]:
+    about = {"userId": address.user, "timestamp": _moment(best.timestamp)}
+    graded = {"scoreMaximum": best.max_score or 1, "gradingProgress": "FullyGraded"}
+    if best.score is None:
+        nothing = (
+            graded | {"scoreGiven": 0} if address.needs_zero else {"gradingProgress": "NotReady"}
+        )
+        return {
+            **about,
+            **nothing,
+            "activityProgress": "Initialized",
+            _CANVAS_SUBMISSION: {"new_submission": False},
+        }
     submitted_at = _moment(best.submitted_at)  # or a delayed delivery would count as late work
     return {
-        "userId": user,
+        **about,
+        **graded,
         "scoreGiven": best.score,
-        "scoreMaximum": best.max_score or 1,
-        "timestamp": _moment(best.timestamp),
         "activityProgress": "Completed",
-        "gradingProgress": "FullyGraded",
         "submission": {"submittedAt": submitted_at},
-        "https://canvas.instructure.com/lti/submission": {"submitted_at": submitted_at},
+        _CANVAS_SUBMISSION: {"submitted_at": submitted_at},
     }

@@ -5,6 +5,7 @@ placement. A transaction that changes a learner's submissions first locks their 
 `enrol` or `lock`, and ends with `recount`. That is why parallel requests cannot pass a limit.
 """
 
+import re
 import time
 from typing import Any, NamedTuple
 
@@ -13,9 +14,9 @@ import sqlalchemy as sa
 from grader.service.platform import outbox
 from grader.service.platform.database import Database, insert_into
 from grader.service.platform.rules import Rules
-from grader.service.platform.schema import enrolments, placements, submissions
+from grader.service.platform.schema import enrolments, lti_platforms, placements, submissions
 
-# A teacher's preview has this in its class's id, and at the start of its learner's.
+# A preview has this in its class's id, and at the start of its learner's.
 # The API refuses both, for the control character.
 PREVIEW = "\x01preview "
 Enrolment = sa.Row[*tuple[Any, ...]]  # a row of the table
@@ -44,7 +45,7 @@ class BestScore(NamedTuple):
     """A score that is about to be sent. Each `timestamp` is later than the one before it."""
 
     learner: str
-    score: float
+    score: float | None  # None takes back what was sent before
     max_score: float
     submitted_at: float
     address: str
@@ -81,6 +82,12 @@ def sharing(placement: Placement) -> sa.Select[int]:
     )
 
 
+def is_cut_off(db: sa.Connection, class_id: str) -> bool:
+    """Whether this is a class of an LTI platform that is no longer registered."""
+    named = re.match("lti:([0-9a-f]{16}):", class_id)
+    return bool(named and not db.execute(lti_platforms.select().filter_by(id=named[1])).first())
+
+
 def enrol(
     db: sa.Connection, learner: str, placement: Placement, rules: Rules | None = None
 ) -> Enrolment:
@@ -107,15 +114,10 @@ def admit(
 ) -> None:
     """Enrols a learner, on the terms of their newest link or launch."""
     before = enrol(db, learner, placement, rules)
-    if placement.link:
-        others = _row.placement.in_(sharing(placement)) & (_row.number != before.number)
-        db.execute(
-            enrolments.update().filter_by(learner=learner).where(others), {"superseded": True}
-        )
-    terms = rules._asdict() | {"name": name or before.name, "superseded": False}
+    terms = rules._asdict() | {"name": name or before.name}
     terms |= recipient._asdict() if recipient else {}
     is_new_recipient = recipient not in (None, (before.destination, before.address))
-    change_terms(db, before.number, terms, send_score=is_new_recipient or before.superseded)
+    change_terms(db, before.number, terms, send_score=is_new_recipient)
 
 
 def grant(db: sa.Connection, number: int, extra_attempts: int, extended_due: float | None) -> None:
@@ -157,7 +159,7 @@ def recount(db: sa.Connection, enrolment: Enrolment, send_score: bool = False) -
         "solved_at": min((e.submitted_at for e in scored if e.status == "passed"), default=None),
     }
     db.execute(enrolments.update().where(_row.number == enrolment.number), standing)
-    if best and enrolment.destination:
+    if best and enrolment.destination and not enrolment.superseded:
         is_changed = (best.score, best.max_score) != (enrolment.best_score, enrolment.max_score)
         if is_changed or send_score:
             outbox.put(db, enrolment.destination, str(enrolment.number), enrolment.number)
@@ -168,8 +170,16 @@ def score_to_send(database: Database, number: int) -> BestScore | None:
     now, following = time.time(), _row.stamped_at + 0.002
     with database.transaction() as db:
         row = lock(db, number, stamped_at=sa.case((following > now, following), else_=now))
-    if not row or row.superseded or row.best_score is None:
-        return None
-    return BestScore(
-        row.learner, row.best_score, row.max_score, row.best_at, row.address, row.stamped_at
-    )
+        if not row or row.best_score is None or (row.superseded and _has_newer_score(db, row)):
+            return None
+    score = None if row.superseded else row.best_score
+    return BestScore(row.learner, score, row.max_score, row.best_at, row.address, row.stamped_at)
+
+
+def _has_newer_score(db: sa.Connection, old: Enrolment) -> bool:
+    """Whether the exercise that replaced this one has a score for the same gradebook cell."""
+    where = placements.c["exercise", "class_id", "link"]
+    placement = Placement(*db.execute(sa.select(*where).filter_by(number=old.placement)).one())
+    newer = enrolments.select().filter_by(learner=old.learner, superseded=False)
+    newer = newer.where(_row.placement.in_(sharing(placement)), _row.best_score.is_not(None))
+    return bool(db.execute(newer).first())

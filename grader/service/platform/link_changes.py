@@ -1,31 +1,102 @@
-"""Carries a teacher's change of a link to the learners who have not opened it again."""
+"""Keeps a platform's link as its launches describe it, since nothing else tells of a change.
+
+Any launch names the link's exercise. A teacher's launch gives the rules of the class, and a
+learner's launch those of that learner.
+"""
+
+import time
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from grader.service.platform import enrolments, schema
-from grader.service.platform.enrolments import Placement
+from grader.service.platform import enrolments, outbox, schema
+from grader.service.platform.enrolments import Enrolment, Placement
 from grader.service.platform.rules import Rules
-from grader.service.platform.schema import placements
+from grader.service.platform.schema import placements, submissions
 
 _row = schema.enrolments.c
 
 
-def apply(db: sa.Connection, placement: Placement, rules: Rules) -> None:
-    """Makes this the link's exercise, and these its rules.
+class OwnDate(NamedTuple):
+    """The answer to a link that asks the platform for its user's own deadline."""
 
-    A learner whose launch brought another rule than the link's has one of their own, and keeps it.
-    """
-    number = enrolments.place(db, placement, rules)
-    before = db.execute(placements.select().filter_by(number=number).with_for_update()).one()
+    due: float | None
+
+
+def follow_teacher(
+    db: sa.Connection, placement: Placement, rules: Rules, own: OwnDate | None, share_due: bool
+) -> None:
+    """Makes these the link's rules. A learner who has a rule of their own keeps it."""
+    before = _make_current(db, placement, rules)
+    link = rules._asdict() | {"platform_due": own and own.due}
+    db.execute(placements.update().filter_by(number=before.number), link)
     changed = {name: new for name, new in rules._asdict().items() if before._mapping[name] != new}
-    if changed:
-        db.execute(placements.update().filter_by(number=number), changed)
-    on_link = schema.enrolments.select().where(_row.placement.in_(enrolments.sharing(placement)))
     if not changed:
-        on_link = on_link.where(_row.superseded == (_row.placement == number))
-    for each in db.execute(on_link.order_by(_row.number)).all():
-        is_current, terms = each.placement == number, dict[str, object]()
-        if is_current:
-            terms |= {n: v for n, v in changed.items() if each._mapping[n] == before._mapping[n]}
-        terms["superseded"] = not is_current
-        enrolments.change_terms(db, each.number, terms, send_score=each.superseded)
+        return
+    for each in _enrolled_at(db, before.number):
+        terms = {n: new for n, new in changed.items() if each._mapping[n] == before._mapping[n]}
+        if each.has_own_due or not share_due:
+            terms.pop("due", None)
+        if terms:
+            _change(db, each, terms)
+    _note_deadlines(db, before.number)
+
+
+def follow_learner(
+    db: sa.Connection, learner: str, placement: Placement, rules: Rules, own: OwnDate | None
+) -> Rules:
+    """The learner's rules. Once the platform has given them a date, no date means no deadline."""
+    link = _make_current(db, placement, rules)
+    before = enrolments.enrol(db, learner, placement)
+    has_own_due = bool(own and (own.due is not None or before.has_own_due))
+    if own and has_own_due:
+        rules = rules._replace(due=own.due)
+    terms = {"due": rules.due, "has_own_due": has_own_due, "superseded": False}
+    if any(before._mapping[name] != new for name, new in terms.items()):
+        _change(db, before, terms)
+    if rules.due != before.due or (rules.due and not link.earliest_due):
+        _note_deadlines(db, link.number)
+    return rules
+
+
+def _make_current(
+    db: sa.Connection, placement: Placement, rules: Rules
+) -> sa.Row[*tuple[Any, ...]]:
+    """Locks the link, makes this its exercise, and gives the placement as it was."""
+    number = enrolments.place(db, placement, rules)
+    query = enrolments.sharing(placement).with_only_columns(placements)
+    rows = db.execute(query.order_by(placements.c.number).with_for_update(key_share=True)).all()
+    for row in rows:
+        if (is_replaced := row.number != number) != (row.replaced_at is not None):
+            _set_replaced(db, row.number, is_replaced)
+    return next(row for row in rows if row.number == number)
+
+
+def _set_replaced(db: sa.Connection, placement: int, is_replaced: bool) -> None:
+    """Takes the placement's scores out of the gradebook, or puts them back."""
+    since = time.time() if is_replaced else None
+    db.execute(placements.update().filter_by(number=placement), {"replaced_at": since})
+    for each in _enrolled_at(db, placement):
+        locked = enrolments.lock(db, each.number, superseded=is_replaced)
+        if locked and locked.destination and locked.best_score is not None:
+            outbox.put(db, locked.destination, str(locked.number), locked.number)
+
+
+def _enrolled_at(db: sa.Connection, placement: int) -> list[Enrolment]:
+    query = schema.enrolments.select().filter_by(placement=placement)
+    return [*db.execute(query.order_by(_row.number).with_for_update(key_share=True))]
+
+
+def _change(db: sa.Connection, enrolment: Enrolment, terms: dict[str, Any]) -> None:
+    """Only a teacher can remove a link's deadline, so that forgives all late work."""
+    if "due" in terms and terms["due"] is None:
+        late = submissions.update().filter_by(enrolment=enrolment.number, late=True)
+        db.execute(late.values(late=False))
+    enrolments.change_terms(db, enrolment.number, terms)
+
+
+def _note_deadlines(db: sa.Connection, placement: int) -> None:
+    span = sa.select(sa.func.min(_row.due), sa.func.max(_row.due)).filter_by(placement=placement)
+    earliest, latest = db.execute(span).one()
+    update = placements.update().filter_by(number=placement)
+    db.execute(update, {"earliest_due": earliest, "latest_due": latest})

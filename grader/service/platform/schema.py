@@ -19,8 +19,13 @@ placements = sa.Table(
     sa.Column("exercise", sa.Text, nullable=False),
     sa.Column("title", sa.Text),
     sa.Column("class_title", sa.Text),
-    sa.Column("max_attempts", sa.Integer),  # see `link_changes`
+    # For these six, see `link_changes`.
+    sa.Column("max_attempts", sa.Integer),
     sa.Column("due", sa.Double),
+    sa.Column("platform_due", sa.Double),  # as a teacher's launch gave it, only to be shown
+    sa.Column("earliest_due", sa.Double),  # of its learners
+    sa.Column("latest_due", sa.Double),
+    sa.Column("replaced_at", sa.Double),  # since when its link opens another exercise
     sa.UniqueConstraint("class_id", "link", "exercise"),
 )
 
@@ -36,6 +41,7 @@ enrolments = sa.Table(
     # The rules of the newest link or launch, and what staff have granted.
     sa.Column("max_attempts", sa.Integer),
     sa.Column("due", sa.Double),
+    sa.Column("has_own_due", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("extra_attempts", sa.Integer, nullable=False, server_default="0"),
     sa.Column("extended_due", sa.Double),
     # The standing, counted from the submissions. Late ones give no score and solve nothing.

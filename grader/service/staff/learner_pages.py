@@ -3,7 +3,7 @@
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from fastapi import APIRouter, Depends, Form, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -22,20 +22,37 @@ from grader.service.staff.classes import Row, SchoolClass
 from grader.service.staff.visits import HIGHEST_NUMBER, Number, Visits, done
 
 
-def _granted(enrolment: Row, extra: str, deadline: str) -> tuple[int, float | None]:
-    """The form's two values. Raises `ValueError`, with a text for the teacher."""
-    if not (extra.isdecimal() and len(extra) < 10 and int(extra) <= MOST_ATTEMPTS):
-        text = _("Extra attempts must be a whole number from 0 to {most}.")
-        raise ValueError(text.format(most=MOST_ATTEMPTS))
-    if not deadline:
-        return int(extra), None
+def _extra_attempts(enrolment: Row, text: str) -> int:
+    """Raises `ValueError`, with a text for the teacher, as `_extended_due` does."""
+    if enrolment.max_attempts is None:
+        if text not in ("", "0"):
+            raise ValueError(_("Attempts are not limited here, so none can be added."))
+        return int(enrolment.extra_attempts)
+    if not (text.isdecimal() and len(text) < 10 and int(text) <= MOST_ATTEMPTS):
+        message = _("Extra attempts must be a whole number from 0 to {most}.")
+        raise ValueError(message.format(most=MOST_ATTEMPTS))
+    return int(text)
+
+
+def _extended_due(enrolment: Row, text: str) -> float | None:
+    if not _can_extend(enrolment):
+        if text:
+            raise ValueError(_("There is no deadline here, so none can be extended."))
+        return cast("float | None", enrolment.extended_due)
+    if not text:
+        return None
     try:
-        due = datetime.strptime(deadline, "%Y-%m-%dT%H:%M").replace(tzinfo=UTC).timestamp()
+        due = datetime.strptime(text, "%Y-%m-%dT%H:%M").replace(tzinfo=UTC).timestamp()
     except ValueError:
         raise ValueError(_("Write the deadline like 2030-09-01T23:59.")) from None
     if due != enrolment.extended_due and due < (enrolment.due or 0):
         raise ValueError(_("A learner's deadline cannot be earlier than the class's."))
-    return int(extra), due
+    return due
+
+
+def _can_extend(enrolment: Row) -> bool:
+    """Work that was late for a deadline which is now gone can still be forgiven."""
+    return enrolment.due is not None or enrolment.late > 0
 
 
 def routes(
@@ -51,6 +68,7 @@ def routes(
         enrolment: Row,
         before: int | None = None,
         refusal: HTTPException | None = None,
+        typed: dict[str, str] | None = None,
     ) -> Response:
         attempts, older = school_class.attempts(enrolment, before)
         return visits.page(
@@ -64,6 +82,8 @@ def routes(
             older=older,
             now=time.time(),
             most_extra=MOST_ATTEMPTS,
+            can_extend=_can_extend(enrolment),
+            typed=typed,
         )
 
     @router.get("/enrolments/{number}")
@@ -86,12 +106,14 @@ def routes(
         enrolment = school_class.enrolment(number)
         try:
             with i18n.language(rendering.language_of(request)):
-                granted = _granted(enrolment, extra_attempts, extended_due)
+                extra = _extra_attempts(enrolment, extra_attempts)
+                due = _extended_due(enrolment, extended_due)
         except ValueError as error:
             refusal = HTTPException(422, str(error))
-            return show_attempts(request, school_class, enrolment, refusal=refusal)
+            typed = {"extra_attempts": extra_attempts, "extended_due": extended_due}
+            return show_attempts(request, school_class, enrolment, refusal=refusal, typed=typed)
         with school_class.database.transaction() as db:
-            enrolments.grant(db, enrolment.number, *granted)
+            enrolments.grant(db, enrolment.number, extra, due)
         return done(request)
 
     def about_attempt(school_class: SchoolClass, submission_id: str) -> dict[str, Any]:

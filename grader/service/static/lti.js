@@ -2,7 +2,13 @@
 
 const zones = document.querySelector("#zone[data-unchosen]");
 const own = Intl.DateTimeFormat().resolvedOptions().timeZone;
-if (zones && [...zones.options].some((option) => option.value === own)) zones.value = own;
+if (zones && [...zones.options].some((option) => option.value === own)) {
+  zones.value = own;
+  const due = document.querySelector("#due"); // that of an existing link, which comes in UTC
+  if (due.value && due.value === due.defaultValue) {
+    due.valueAsNumber -= new Date(due.valueAsNumber).getTimezoneOffset() * 60_000;
+  }
+}
 
 document.querySelector("#picked")?.submit();
 

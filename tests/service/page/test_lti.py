@@ -1,5 +1,6 @@
 """Teachers and learners on a platform of another site, with third-party cookies blocked."""
 
+import shutil
 from urllib.parse import urlsplit
 
 import pytest
@@ -21,6 +22,8 @@ checks: [{id: zero, cases: [{args: [0]}]}, {id: one, cases: [{args: [1]}]}]
 def lms(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lti")
     course, data = write_course(folder / "course", TASK), ("--data", folder / "data")
+    shutil.copytree(course / "cases/task", course / "cases/other")
+    shutil.copy(course / "reference/task.py", course / "reference/other.py")
     with (
         Server("--course", course, *data, api_token=TOKEN, guests="off") as tool,
         Lms(tool.url) as platform,
@@ -110,3 +113,28 @@ def test_a_learner_gets_neither_the_staff_page_nor_the_choice_of_an_exercise(lms
     lms.place("placed", exercise="task")
     expect(launch("placed", "first", role).locator(".cm-content")).to_be_visible()
     expect(launch("unplaced", "first", role).locator("#notice")).to_contain_text("teachers")
+
+
+def test_the_picker_offers_a_links_rules_again_and_warns_of_their_date(lms, launch):
+    lms.place("copied", exercise="task", max_attempts=2, due="2020-07-01T10:00:00Z")
+    expect(launch("copied", "teacher", "instructor").locator(".notice")).to_contain_text("passed")
+    picker = launch("again", "teacher", "instructor", timezone_id="Europe/Berlin")
+    expect(picker.locator(".links")).to_contain_text("2020-07-01 10:00 UTC has passed")
+    picker.locator(".links a").click()
+    expect(picker.locator("#due")).to_have_value("2020-07-01T12:00")
+    picker.get_by_role("button", name="Add to the course").click()
+    expect(picker.locator("#notice")).to_contain_text("has passed")
+    picker.get_by_role("button", name="Add to the course").click()
+    expect(picker.get_by_text("The platform saved the link.")).to_be_visible()
+    custom = lms.state()["links"]["again"]["custom"]
+    assert (custom["max_attempts"], custom["due"]) == ("2", "2020-07-01T12:00:00+02:00")
+
+
+def test_open_edx_loses_the_score_of_a_replaced_exercise(lms, launch):
+    lms.place("changed", exercise="task")
+    check(launch("changed", "first"), RIGHT_F)
+    eventually(lambda: lms.grades("changed") == {"first": 1})
+    lms.place("changed", exercise="other")
+    staff = launch("changed", "teacher", "instructor")
+    expect(staff.locator(".notice")).to_contain_text("taken out of the gradebook")
+    eventually(lambda: lms.grades("changed") == {"first": 0})
