@@ -124,7 +124,9 @@ class Lessons:
         return deleted_learners.mark(db, self._digest("departure", learner))
 
     def _require_current(self, db: sa.Connection, link: _Link) -> None:
-        if self._mark(db, link.learner) not in (None, link.mark):
+        if self._mark(db, link.learner) not in (None, link.mark) or enrolments.is_cut_off(
+            db, link.class_id
+        ):
             raise InvalidLink(_NOT_VALID)
 
     def _read(self, signed: str, exercise_id: str) -> _Link:
