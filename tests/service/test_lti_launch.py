@@ -201,7 +201,7 @@ def test_attempts_belong_to_one_link_of_one_course_of_one_platform(platform):
             other.open(**once, deployment_id="d2"),
         ]
     assert [hand_in(each).status_code for each in lessons] == [303] * 5
-    assert hand_in(platform.open(**once)).status_code >= 400
+    assert hand_in(platform.open(**once), "# other code").status_code >= 400
     assert len(attempts(platform, "twin")) == 3
 
 

@@ -125,7 +125,7 @@ def test_a_teachers_launch_changes_the_rules_of_all_who_have_none_of_their_own(p
     assert newest(platform)["late"] and newest(platform, "own")["late"]
     platform.open(roles=TEACHER, custom=rules(2099, 1))
     assert platform.scores_of("learner")[0]["scoreGiven"] == 14
-    assert (hand_in(usual).status_code, hand_in(own).status_code) == (403, 303)
+    assert [hand_in(each, WRONG).status_code for each in (usual, own)] == [403, 303]
     assert newest(platform, "own")["late"]
 
 
