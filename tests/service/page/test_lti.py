@@ -67,7 +67,7 @@ def test_a_picked_exercise_keeps_its_rules_and_its_best_score_reaches_the_gradeb
 
     frame = launch("picked", "first", timezone_id="UTC", locale="en-US")
     expect(frame.locator("#attempts-left")).to_contain_text("3 of 3")
-    expect(frame.locator("#due")).to_contain_text("1/15/2090, 5:00")
+    expect(frame.locator("#due")).to_contain_text("Jan 15, 2090, 17:00")
     for left, source, grade in ((2, WRONG_F, 0.5), (1, RIGHT_F, 1), (0, WRONG_F, 1)):
         check(frame, f"{source}# {left} left")
         expect(frame.locator("#attempts-left")).to_contain_text(f"{left} of 3")
