@@ -7,6 +7,7 @@ import pytest
 from tests.helpers import write_course
 from tests.service.conftest import IDENTITY, SMALL
 from tests.service.running import TOKEN, Server
+from tests.service.test_course_rules import attempts, send
 from tests.service.test_kinds import text_of
 
 DOUBLE = "def g(x):\n    return 2 * x\n"
@@ -65,6 +66,28 @@ def test_a_lesson_progress_and_a_regrade_take_its_id(server, course):
     assert server.http.post("/v1/exercises/double/regrade").json()["queued"] == 1
     assert server.finished(first["id"])["score"] == 5
     assert server.graded("s2", tripled, "double")["report"]["status"] == "passed"
+
+
+BROKEN = {
+    "task": IDENTITY + "def g(x) return 3\n",
+    "helper": IDENTITY + "def h(x) return 3\ndef g(x):\n    return h(x)\n",
+    "cell": f"# %% cell 1\n{IDENTITY}# %% cell 2\ndef g(x):\n    return (\n",
+}
+
+
+@pytest.mark.parametrize("where", BROKEN)
+def test_under_a_limit_a_syntax_error_uses_no_attempt_and_earns_no_verdict(server, where):
+    limited, free = {"class": "limited", "max_attempts": 1}, {"class": "free"}
+    link = server.link(where, "hw", **limited)
+    for address in (link, server.link(where, "hw", **free)):
+        assert send(address, BROKEN[where]).is_redirect
+    rejected, partial = attempts(server, where)
+    assert (rejected["counted"], rejected["score"], partial["score"]) == (False, 0, 2)
+    report = server.finished(rejected["id"])["report"]
+    assert report["problem"]["kind"] == "syntax"
+    assert {check["verdict"] for check in report["checks"]} == {"not_run"}
+    assert send(link, IDENTITY).is_redirect  # a task that is left out is no syntax error
+    assert [attempts(server, where)[-1][name] for name in ("counted", "score")] == [True, 2]
 
 
 def test_staff_see_the_mistakes_of_every_task(server):

@@ -66,7 +66,8 @@ class GradingJobs:
                 self._decline(claim, active)
                 return
             source = claim.source.decode(errors="surrogatepass")
-            self._record(claim, self._catalogue.grade(exercise, source, claim.lang, hurry))
+            report = self._catalogue.grade(exercise, source, claim.lang, hurry, claim.limited)
+            self._record(claim, report)
         except (Overdue, DatabaseOutage):
             self._release(claim, self._retry_seconds, counted=False)
             raise

@@ -124,9 +124,8 @@ class Lessons:
         return deleted_learners.mark(db, self._digest("departure", learner))
 
     def _require_current(self, db: sa.Connection, link: _Link) -> None:
-        if self._mark(db, link.learner) not in (None, link.mark) or enrolments.is_cut_off(
-            db, link.class_id
-        ):
+        is_deleted = self._mark(db, link.learner) not in (None, link.mark)
+        if is_deleted or enrolments.is_cut_off(db, link.class_id):
             raise InvalidLink(_NOT_VALID)
 
     def _read(self, signed: str, exercise_id: str) -> _Link:
@@ -156,9 +155,10 @@ class Lessons:
         # A platform's link has its rule before any learner has opened it.
         on_link = (placed.link != "") & placed.max_attempts.is_not(None)
         on_learner = sa.exists().where(
-            enrolled.placement == placed.number, enrolled.max_attempts.is_not(None)
+            enrolled.placement == placed.number, enrolled.max_attempts > 0
         )
-        limited = sa.exists().where(placed.exercise.in_(exercise_ids), on_link | on_learner)
+        in_use = placed.replaced_at.is_(None) & ~placed.class_id.endswith(enrolments.PREVIEW)
+        limited = sa.exists().where(placed.exercise.in_(exercise_ids), in_use, on_link | on_learner)
         with self._database.transaction() as db:
             return bool(db.scalar(sa.select(limited)))
 

@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from itertools import groupby
 from typing import Annotated, Any, Literal, NamedTuple
@@ -154,7 +154,7 @@ class SubmissionStore:
             enrolment = enrolments.enrol(db, new.learner, new.placement)
             repeated = submissions.select().where(_row.idempotency_key == key)
             if not (key and (first := db.execute(repeated).first())):
-                return self._insert(db, exercise, new, enrolment, now, idempotency_key=key)
+                return self._insert(db, exercise, new, enrolment, now, {"idempotency_key": key})
         if (first.enrolment, first.source, first.lang) != (enrolment.number, new.stored, new.lang):
             raise KeyReused("This Idempotency-Key was used with another body.")
         return Receipt(id=first.id, state=first.state)
@@ -179,7 +179,8 @@ class SubmissionStore:
                     return Repeat(each.id, each.is_newest)
             if counted and rules.attempts_left(enrolment.used) == 0:
                 raise NoAttemptsLeft("There are no attempts left.")
-            self._insert(db, exercise, new, enrolment, now, late=late, counted=counted)
+            marks = {"late": late, "counted": counted, "limited": rules.max_attempts is not None}
+            self._insert(db, exercise, new, enrolment, now, marks)
         self._on_queued()
         return None
 
@@ -190,13 +191,13 @@ class SubmissionStore:
         new: NewAttempt,
         enrolment: enrolments.Enrolment,
         submitted_at: float,
-        **more: object,
+        more: Mapping[str, object],
     ) -> Receipt:
         receipt = Receipt(id=str(uuid.uuid4()), state="queued")
         row = self._queued(exercise) | {"id": receipt.id, "revision": 1, "due_at": URGENT}
         row |= {"enrolment": enrolment.number, "learner": new.learner, "exercise": exercise.id}
         row |= {"source": new.stored, "lang": new.lang, "submitted_at": submitted_at}
-        db.execute(submissions.insert(), row | more)
+        db.execute(submissions.insert(), {**row, **more})
         enrolments.recount(db, enrolment)
         return receipt
 

@@ -57,7 +57,7 @@ enrolments = sa.Table(
     sa.Column("address", sa.Text),
     sa.Column("stamped_at", sa.Double),
     sa.UniqueConstraint("learner", "placement"),
-    sa.Index("enrolments_by_placement", "placement"),
+    sa.Index("enrolments_by_placement", "placement", "max_attempts"),
 )
 
 submissions = sa.Table(
@@ -87,9 +87,12 @@ submissions = sa.Table(
     sa.Column("enrolment", sa.BigInteger, sa.ForeignKey("enrolments.number")),
     sa.Column("late", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("counted", sa.Boolean, nullable=False, server_default=sa.true()),  # uses an attempt
+    # Sent under a limit on attempts, where a syntax error is free and so must earn no verdict.
+    sa.Column("limited", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("failure", sa.Text),  # see `failures`
     sa.Index("submissions_by_failure", "enrolment", "failure", "number"),
     sa.Index("submissions_by_enrolment", "enrolment", "number"),
+    sa.Index("submissions_by_version", "enrolment", "exercise_version"),
     sa.Index("submissions_by_declined_time", "declined_at"),
     sa.Index("submissions_by_learner", "learner", "exercise", "number"),
     sa.Index("submissions_by_due_time", "due_at", "number"),
