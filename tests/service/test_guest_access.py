@@ -6,6 +6,7 @@ import httpx
 import pytest
 
 from tests.service.conftest import IDENTITY, SMALL
+from tests.service.lti_mock import TEACHER, MockPlatform
 from tests.service.running import TOKEN, Server
 from tests.service.test_course_rules import WRONG, send, text_of
 from tests.service.test_reloading import exercise, write
@@ -47,6 +48,20 @@ def test_a_limit_closes_the_same_hidden_cases_for_as_long_as_it_lasts(server, li
     assert closed(server) == affected
     server.link("learner", limited, **{"class": "any"})
     assert closed(server) == []
+
+
+def test_a_platforms_link_closes_them_before_any_learner_opens_it(server):
+    with MockPlatform(server) as platform:
+        platform.add()
+        for custom, affected in (
+            ({"exercise": "a", "max_attempts": 2}, ["a", "ab"]),
+            ({"exercise": "c", "max_attempts": 2}, ["c", "bc"]),
+            ({"exercise": "c"}, []),
+        ):
+            platform.open(roles=TEACHER, custom=custom)
+            assert closed(server) == affected
+            platform.open(custom=custom)
+            platform.open({"sub": "parent"}, roles=["Mentor"], custom=custom)
 
 
 def test_every_way_to_the_hidden_cases_is_closed_and_no_other(server):
