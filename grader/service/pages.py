@@ -57,7 +57,6 @@ def routes(
             posted=request.method == "POST",
             lesson_url=(settings.lesson_url or "").replace("{exercise}", exercise_id),
             takes_guests=is_guest and access.offers_checks(exercise_id),
-            ticket="",
             **blank | context,
         )
 
