@@ -30,7 +30,7 @@ def batch(tmp_path, make_course, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("book.csv").write_text(BOOK, "utf-8")
 
-    def run(scores, *options):
+    def run(scores, *options, status=0):
         shutil.rmtree("class", ignore_errors=True)
         for number, score in scores.items():
             folder = Path(f"class/{NAMES[number]}_{number}_assignsubmission_file")
@@ -39,7 +39,7 @@ def batch(tmp_path, make_course, monkeypatch):
                 (folder / "s.py").write_text(f"def f(x):\n    return {ANSWERS[score]}\n")
         outputs = "--output", "out.csv", "--feedback", "notes", "--gradebook", "book.csv"
         done = cli("batch", "class", "--course", course, "--jobs", 1, *outputs, *options)
-        assert done.returncode == 0, done.stderr
+        assert done.returncode == status, done.stderr
         return done.stderr
 
     return run
@@ -123,15 +123,16 @@ def test_output_with_no_record_loses_nothing_and_is_still_updated(batch):
     before = Path("out.csv").read_bytes()
 
     said = batch({1: 10, 2: 7.5, 3: None, 4: 2.5})
-    assert "run: 2\n  Bob: was 2.5/10, now 7.5/10\n  Анна: was 2.5/10, now 10/10\n" in said
+    assert "out.csv: Bob: was “9”, now “7.5”" in said
+    assert "book-graded.csv: Анна: was “25”, now “100.00”" in said
     assert "notes/Bob.txt: Written anew" in said
     batch({1: 7.5, 2: 10, 3: None, 4: 10})
-    assert column("out.csv", "score") == ["9", "", "10", "7.5"]
-    assert column("out.csv", "Seen") == ["", "", "yes", ""]
-    assert column("book-graded.csv", "Grade") == ["75.00", "90", "", "100.00"]
+    assert column("out.csv", "score") == ["10", "", "10", "7.5"]
+    assert column("book-graded.csv", "Grade") == ["75.00", "100.00", "", "100.00"]
     assert Path("out.csv.versions/out-old-1.csv").read_bytes() == before
+    assert ",Bob,90," in Path("book-graded.csv.versions/book-graded-old-1.csv").read_text("utf-8")
     assert Path("notes.versions/Bob-old-1.txt").read_text("utf-8").endswith("Well tried.\n")
-    assert Path("notes/Di.txt").read_text("utf-8").endswith("See me.\n")
+    assert Path("notes.versions/Di-old-1.txt").read_text("utf-8").endswith("See me.\n")
 
 
 def test_a_comment_in_a_page_stays_and_a_broken_gradebook_is_left(batch):
@@ -139,15 +140,17 @@ def test_a_comment_in_a_page_stays_and_a_broken_gradebook_is_left(batch):
     page = Path("notes/Bob.html")
     page.write_text(page.read_text("utf-8").replace("</body>", "<p>See me.</p></body>"), "utf-8")
     Path("book-graded.csv").write_text("Bob,55\n")
-    said = batch({2: 10}, "--feedback-format", "html")
+    said = batch({2: 10}, "--feedback-format", "html", status=2)
     assert all(part in page.read_text("utf-8") for part in ("10/10", "<p>See me.</p></body>"))
     assert Path("book-graded.csv").read_text() == "Bob,55\n"
     assert "book-graded.csv: Not updated" in said
     assert "Wrote" not in said
-    assert column("book-graded.csv.versions/book-graded-new-1.csv", "Grade")[1] == "100.00"
+    Path("book-graded.csv").rename("mine.csv")
+    batch({2: 10}, "--feedback-format", "html")
+    assert column("book-graded.csv", "Grade")[1] == "100.00"
 
 
-LAYOUT = Layout("id", "name", "score", ".", lambda row: {})
+LAYOUT = Layout("id", "name", "score", ".")
 HEAD = "name,id,score,note\n"
 
 
@@ -253,7 +256,6 @@ def test_a_line_that_both_changed_leaves_the_teachers_file(tmp_path):
     for _ in range(2):
         assert "Not updated" in place(path, "A\nscore 2\n", None)
     assert path.read_text() == "A\nscore 5\n"
-    assert [each.read_text() for each in tmp_path.glob("*.versions/*")] == ["A\nscore 2\n"]
 
 
 def test_a_namesake_does_not_inherit_a_comment(tmp_path):

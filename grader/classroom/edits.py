@@ -5,8 +5,9 @@ An edit is whatever differs from what the grader wrote then.
 
 import math
 import re
+import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
@@ -28,8 +29,6 @@ class Layout(NamedTuple):
     name: Column
     grade: Column
     point: str
-    # For a file with no record: the cells of a row that are surely not the teacher's.
-    untyped: Callable[[Cells], Cells]
 
 
 class Written(NamedTuple):
@@ -47,23 +46,21 @@ class Merged(NamedTuple):
     rows: list[Written]
 
 
-def merge_text(old: str | None, edited: bytes, new: str) -> Merged:
+def merge_text(old: str, edited: bytes, new: str) -> Merged:
     """Makes the changes of both sides. Raises `ValueError` if they change the same line."""
     theirs = re.sub("\r\n?", "\n", _decoded(edited).removeprefix("\ufeff"))
-    base = _lines(new if old is None else old)
+    base = _lines(old)
     typed = _changes(base, _lines(theirs))
-    if old is None and any(start < end for start, end, _added in typed):
-        raise ValueError(_("a line that you changed has changed in the results too"))
     lines: list[str] = []
     done = 0
     changes = dict.fromkeys(_changes(base, _lines(new)) + typed)
     for start, end, added in sorted(changes, key=lambda change: change[:2]):
         if start < min(done, end):
-            return merge_text(None, edited, new)  # unless they have added to the new text itself
+            raise ValueError(_("a line that you changed has changed in the results too"))
         lines += [*base[done:start], *added]
         done = max(done, end)
     text = "".join(lines + base[done:])
-    changed = old not in (None, new)
+    changed = old != new
     remark = _("The results changed, and your edits stay.") if changed else _("Your edits stay.")
     return Merged(text, [remark] if text != new else [], [])
 
@@ -79,9 +76,7 @@ def _changes(old: list[str], new: list[str]) -> list[tuple[int, int, tuple[str, 
     return [(start, end, tuple(new[i:j])) for kind, start, end, i, j in steps if kind != "equal"]
 
 
-def merge_table(
-    path: Path, layout: Layout, old: list[Written] | None, edited: bytes, new: str
-) -> Merged:
+def merge_table(path: Path, layout: Layout, old: list[Written], edited: bytes, new: str) -> Merged:
     """The new table with the teacher's cells, columns and rows. `ValueError` if it is not ours."""
     ours = _sheet(path, layout, new)
     # A platform's gradebook may be in a code page, whose bytes stay as they are.
@@ -89,7 +84,7 @@ def merge_table(
     titles, their_titles = _titles(ours), _titles(theirs)
     our_rows, their_rows = _rows(ours), [row for row in _rows(theirs) if any(row.values())]
     places = _pairs(layout, their_rows, our_rows)
-    old_rows = [row.cells for row in old or []]
+    old_rows = [row.cells for row in old]
     sources = _pairs(layout, their_rows, old_rows)
     rows = [Written(cells, {}) for cells in our_rows]
     values: dict[int, Cells] = {}
@@ -97,10 +92,7 @@ def merge_table(
     comments = defaultdict(list)
     for index, row in enumerate(their_rows):
         fresh = our_rows[places[index]] if index in places else {}
-        if old is None:
-            before = Written(fresh | layout.untyped(row), {})
-        else:
-            before = old[sources[index]] if index in sources else Written({}, {})
+        before = old[sources[index]] if index in sources else Written({}, {})
         if not (typed := dict(_typed(layout, row, before, fresh))):
             continue
         student = fresh.get(layout.name) or row.get(layout.name) or next(filter(None, row.values()))
@@ -126,8 +118,7 @@ def merge_table(
     returning = sorted(set(_pairs(layout, old_rows, our_rows).values()) - found)
     if names := "; ".join(filter(None, (our_rows[i].get(layout.name) for i in returning))):
         remarks.append(_("Rows that you deleted are back: {students}.").format(students=names))
-    known = old_rows if old is not None else [*map(layout.untyped, their_rows)]
-    once_ours = {column for cells in known for column in cells if old or cells[column]}
+    once_ours = {column for cells in old_rows for column in cells}
     return Merged(_filled(ours, theirs, values, once_ours), remarks, rows)
 
 
@@ -150,9 +141,20 @@ def _filled(ours: Sheet, theirs: Sheet, values: dict[int, Cells], once_ours: set
     return _in_one_encoding(text)
 
 
-def rows_of(path: Path, layout: Layout, content: bytes) -> list[Cells]:
+def differing_grades(path: Path, layout: Layout, found: bytes, new: str) -> Iterator[str]:
+    """For a table that cannot be merged, a line for each grade that is not the new one."""
+    theirs = rows_of(path, layout, _decoded(found, keeps_bytes=True))
+    ours = rows_of(path, layout, new)
+    for index, place in _pairs(layout, theirs, ours).items():
+        was, now = (row.get(layout.grade, "") for row in (theirs[index], ours[place]))
+        if not _same(was, now):
+            line = _("{student}: was {old}, now {new}")
+            yield line.format(student=ours[place].get(layout.name), old=f"“{was}”", new=f"“{now}”")
+
+
+def rows_of(path: Path, layout: Layout, text: str) -> list[Cells]:
     """A table's rows. Raises `ValueError` if it is not ours."""
-    return _rows(_sheet(path, layout, _decoded(content, keeps_bytes=True)))
+    return _rows(_sheet(path, layout, text))
 
 
 def _typed(layout: Layout, row: Cells, before: Written, fresh: Cells) -> Iterator[tuple[str, str]]:
@@ -232,7 +234,8 @@ def _pairs(layout: Layout, rows: list[Cells], others: list[Cells]) -> dict[int, 
 def _plain(cell: str) -> str:
     """Without what a spreadsheet changes: a number's spelling, spaces, case and apostrophes."""
     number = number_in(cell)
-    return "".join(cell.replace("'", "").casefold().split()) if number is None else repr(number)
+    text = unicodedata.normalize("NFC", cell)
+    return "".join(text.replace("'", "").casefold().split()) if number is None else repr(number)
 
 
 def _same(one: str, other: str) -> bool:

@@ -6,17 +6,15 @@ from collections.abc import Container
 from pathlib import Path
 
 from grader.classroom.batch import Row
-from grader.classroom.edits import Cells, Layout
+from grader.classroom.edits import Layout
 from grader.classroom.names import in_any_order
 from grader.classroom.platforms import Canvas, Member, read_canvas_groups, read_gradebook
-from grader.classroom.reruns import Grade
 from grader.classroom.roster import Student
-from grader.classroom.sheet import number_in, plain_id
+from grader.classroom.sheet import number_in
 from grader.escaping import one_line
 
 # Not 1,000, whose comma could mean either thing.
 _PLAIN_NUMBER = re.compile(r"\d+(,\d{1,2}|\.\d+)?([eE][+-]?\d{1,2})?")
-_MOODLES_OWN = re.compile("status|last modified .*|статус|последнее изменение .*")
 
 
 class Gradebook:
@@ -46,18 +44,12 @@ class Gradebook:
         self._unmatched = set(self._members)
         self._filled: dict[int, str] = {}
         self._notes: list[str] = []
-        self._earlier: dict[str, str] = {}  # by the text of a row's number
         number, name = platform.naming_columns()
         grade = self._sheet.header[platform.column]
         point = "," if any("," in member.maximum for member in self._members.values()) else "."
-        self.layout = Layout(number, name, grade, point, self._untyped)
+        self.layout = Layout(number, name, grade, point)
 
-    def _untyped(self, row: Cells) -> Cells:
-        ours = {c: cell for c, cell in row.items() if not cell or _MOODLES_OWN.fullmatch(c)}
-        earlier = self._earlier.get(plain_id(row.get(self.layout.id, "")))
-        return ours | {self.layout.grade: earlier} if earlier else ours
-
-    def add(self, row: Row, earlier: Grade | None = None) -> None:
+    def add(self, row: Row) -> None:
         """Enters a student's or a team's grade, or notes why it was not entered."""
         name, team = row.student.label, self._team_of(row.student)
         indexes = team or self._row_of(row.student)
@@ -69,9 +61,6 @@ class Gradebook:
                 raise self._sheet.fault(f"the row of {one_line(name)} is shorter than the header")
             whose = f"{name} ({member.name})" if team else name
             stranger = None if team else self._stranger(row.student, index)
-            if earlier and earlier.score is not None:
-                number = plain_id(self._sheet.cell(index, self._sheet.column({self.layout.id})))
-                self._earlier[number] = _scaled(earlier.score, earlier.most, member.maximum)
             if obstacle := stranger or self._obstacle(row, index):
                 self._notes.append(f"{whose}: {obstacle}, so the row is left for you")
                 self._filled.pop(index, None)

@@ -15,9 +15,16 @@ from typing import NamedTuple, TypeVar
 import msgspec
 
 from grader.classroom.batch import Row
-from grader.classroom.edits import Layout, Merged, Written, merge_table, merge_text, rows_of
+from grader.classroom.edits import (
+    Layout,
+    Merged,
+    Written,
+    differing_grades,
+    merge_table,
+    merge_text,
+    rows_of,
+)
 from grader.classroom.outputs import is_stream, whole_file
-from grader.classroom.sheet import number_in
 from grader.escaping import one_line
 from grader.i18n import _
 from grader.report import figure
@@ -54,22 +61,11 @@ class Rerun:
         self._outputs = [each for each in outputs if each.is_dir() or not is_stream(each)]
         self._grades_name = f"{exercise}.grades"
         recorded = (_load(_records(o) / self._grades_name, dict[str, Grade]) for o in self._outputs)
-        self.earlier = next(filter(None, recorded), {})
+        self._earlier = next(filter(None, recorded), {})
         self._grades: dict[str, Grade] = {}
         self._remarks: list[str] = []
         self.left: set[Path] = set()  # files whose edits could not be carried over
         self.typed_grades: dict[Path, set[int]] = defaultdict(set)  # the rows that kept one
-
-    def recall(self, path: Path, layout: Layout) -> None:
-        """Takes the earlier grades from our own CSV, if they were not recorded."""
-        if self.earlier or not path.is_file():
-            return
-        with suppress(OSError, ValueError):
-            for row in map(layout.untyped, rows_of(path, layout, path.read_bytes())):
-                if most := number_in(row.get("max_score", "")):
-                    name = row.get(layout.name, "")
-                    score = number_in(row[layout.grade]) if row.get("file") else None
-                    self.earlier[row.get(layout.id) or name] = Grade(name, score, most)
 
     def add(self, row: Row) -> None:
         """Notes a student's grade."""
@@ -83,16 +79,26 @@ class Rerun:
         record_path = _records(output) / f"{path.resolve().name}.json"
         _settle(record_path, path)
         old, found = _load(record_path, _Record), _content(path)
-        if old and old.owner != owner:
-            if found and found != _encoded(old.text):
-                remark = _("This was a namesake's file. It is now in {copy}.")
-                self._tell(path, [remark.format(copy=_aside(output, path, "old", found))])
-            merged: Merged | None = Merged(text, [], [])
-        else:
-            merged = self._merged(output, path, old, found, text, layout)
-        if not merged:
-            self.left.add(path)
-            return
+        rows = rows_of(path, layout, text) if layout else []
+        merged = Merged(text, [], [Written(cells, {}) for cells in rows])
+        is_edited = bool(found.strip()) and found != _encoded(old.text if old else text)
+        if not old or old.owner != owner:
+            if is_edited:
+                self._set_aside(output, path, found, text, layout)
+        elif is_edited or (found.strip() and any(row.typed for row in old.rows)):
+            try:
+                if layout:
+                    merged = merge_table(path, layout, old.rows, found, text)
+                else:
+                    merged = merge_text(old.text, found, text)
+            except ValueError as cause:
+                remark = _(
+                    "Not updated, so as to keep your edits: {cause}. Mend the file or move it "
+                    "away, and run the command again."
+                )
+                self._tell(path, [remark.format(cause=cause)])
+                self.left.add(path)
+                return
         self._tell(path, merged.remarks)
         if layout:
             typed = (index for index, row in enumerate(merged.rows) if layout.grade in row.typed)
@@ -108,37 +114,18 @@ class Rerun:
         finally:
             _settle(record_path, path)
 
-    def _merged(
-        self,
-        output: Path,
-        path: Path,
-        old: _Record | None,
-        found: bytes,
-        text: str,
-        layout: Layout | None,
-    ) -> Merged | None:
-        """What to write over `found`, or None if that must stay."""
-        rows = rows_of(path, layout, _encoded(text)) if layout else []
-        fresh = Merged(text, [], [Written(cells, {}) for cells in rows])
-        was_typed_in = old and any(row.typed for row in old.rows)
-        if not found.strip() or (found == _encoded(old.text if old else text) and not was_typed_in):
-            return fresh
-        if not old:
-            remark = _("No record tells what you typed here. The file as it was is in {copy}.")
-            self._tell(path, [remark.format(copy=_aside(output, path, "old", found))])
-        try:
-            if layout:
-                return merge_table(path, layout, old.rows if old else None, found, text)
-            return merge_text(old.text if old else None, found, text)
-        except ValueError as cause:
-            if not old:
-                return fresh._replace(remarks=[_("Written anew. Copy over whatever you typed.")])
-            remark = _(
-                "Not updated, so as to keep your edits: {cause}. The new results are in {copy}."
-            )
-            copy = _aside(output, path, "new", _encoded(text))
-            self._tell(path, [remark.format(cause=cause, copy=copy)])
-            return None
+    def _set_aside(
+        self, output: Path, path: Path, found: bytes, text: str, layout: Layout | None
+    ) -> None:
+        """With no record of this student's file, a typed grade looks like an old one of ours."""
+        names = (versions_of(output) / f"{path.stem}-old-{n}{path.suffix}" for n in count(1))
+        copy = next(name for name in names if not name.exists() or name.read_bytes() == found)
+        _write(copy, found, path)
+        remark = _("Written anew. If you typed anything, it is in the old file: {copy}")
+        self._tell(path, [remark.format(copy=copy)])
+        if layout:
+            with suppress(ValueError):  # it is no table of ours
+                self._tell(path, [*differing_grades(path, layout, found, text)])
 
     def place_feedback(self, folder: Path, reports: Iterable[tuple[str, str, str]]) -> None:
         """Writes the reports, each given as its file's name, its student's number and its text."""
@@ -158,7 +145,7 @@ class Rerun:
         """Records the grades, and returns whose changed and what became of the edits."""
         for output in self._outputs:
             _store(_records(output) / self._grades_name, self._grades, output)
-        if not self.earlier:
+        if not self._earlier:
             return self._remarks
         changes = sorted(self._changes(), key=str.casefold)
         heading = _("Grades that changed since the last run: {count}").format(count=len(changes))
@@ -166,8 +153,8 @@ class Rerun:
 
     def _changes(self) -> Iterator[str]:
         absent = _("no submission")
-        for key, grade in (self.earlier | self._grades).items():
-            old, new = self.earlier.get(key), self._grades.get(key)
+        for key, grade in (self._earlier | self._grades).items():
+            old, new = self._earlier.get(key), self._grades.get(key)
             if str(old) != str(new):
                 line = _("{student}: was {old}, now {new}")
                 yield "  " + line.format(
@@ -176,17 +163,9 @@ class Rerun:
 
 
 def versions_of(output: Path) -> Path:
-    """The folder for the versions of an output's files that did not get the file's own name."""
+    """The folder for the earlier versions of an output's files."""
     target = output.resolve()
     return target.parent / f"{target.name}.versions"
-
-
-def _aside(output: Path, path: Path, age: str, content: bytes) -> Path:
-    """Writes a version under a name that no other has."""
-    names = (versions_of(output) / f"{path.stem}-{age}-{n}{path.suffix}" for n in count(1))
-    copy = next(name for name in names if not name.exists() or name.read_bytes() == content)
-    _write(copy, content, path)
-    return copy
 
 
 def _records(output: Path) -> Path:
@@ -216,7 +195,7 @@ def _load(path: Path, kind: type[_T]) -> _T | None:
 
 
 def _store(path: Path, value: object, source: Path) -> None:
-    with suppress(OSError):  # with no record, the next run keeps whatever differs
+    with suppress(OSError):  # with no record, the next run sets the file aside
         _write(path, json.dumps(value).encode(), source)  # msgspec refuses undecoded bytes
 
 

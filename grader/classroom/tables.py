@@ -1,18 +1,16 @@
 """A class's rows as CSV, JSON Lines or a table."""
 
 from collections.abc import Callable
-from typing import TextIO, get_args
+from typing import TextIO
 
 import msgspec
 
 from grader.classroom.batch import Row
-from grader.classroom.edits import Cells, Layout
-from grader.classroom.sheet import number_in
+from grader.classroom.edits import Layout
 from grader.escaping import one_line
 from grader.formats.spreadsheet import Cell, sheet_writer
 from grader.formats.text import score_of
 from grader.model.homework import Assignment
-from grader.report import Status, Verdict, total
 
 Writer = Callable[[Row], object]
 
@@ -71,31 +69,9 @@ def csv_writer(
     return write
 
 
-def csv_layout(exercise: Assignment, delimiter: str) -> Layout:
-    """How to read that CSV back. With no record, a row's verdicts tell what its score was."""
-    points = {check.id.casefold(): check.points for check in exercise.checks}
-    vocabulary = dict.fromkeys(points, get_args(Verdict)) | {
-        "status": get_args(Status),
-        "mistakes": tuple(mistake.id for mistake in exercise.mistakes),
-        "late": ("yes", "no", "unknown"),
-    }
-    facts = ("student", "student_id", "file", "max_score", "hint", "repair")
-
-    def untyped(row: Cells) -> Cells:
-        most = number_in(row.get("max_score", ""))
-        if not (most and row.get("status")):  # a row that the teacher added
-            return {}
-        ours = {
-            column: cell
-            for column, cell in row.items()
-            if column in facts or all(word in vocabulary.get(column, ()) for word in cell.split())
-        }
-        earned = sum(points[check] for check in points if row.get(check) == "passed")
-        possible = sum(points[check] for check in points if check in row)
-        ungraded = row["status"] == "rejected" and not row.get("score")
-        return ours | {"score": "" if ungraded else str(total([most * earned / (possible or 1)]))}
-
-    return Layout("student_id", "student", "score", "," if delimiter == ";" else ".", untyped)
+def csv_layout(delimiter: str) -> Layout:
+    """How to read that CSV back."""
+    return Layout("student_id", "student", "score", "," if delimiter == ";" else ".")
 
 
 def jsonl_writer(out: TextIO, hints: bool, late: bool = False) -> Writer:

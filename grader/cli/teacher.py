@@ -60,7 +60,7 @@ def run_batch(options: Namespace) -> int:
         late = _late(options.due, handed_in, gradebook)
         if not is_practice(course.root):
             warn_of_public_seed(options.seed)
-        out = _open_output(options, exercise, rerun, stack)
+        out = _open_output(options, rerun, stack)
         labels = [student.label for student in picks]
         marks_late = bool(options.due) or any(late.values())
         table = tables.row_writer(
@@ -75,7 +75,7 @@ def run_batch(options: Namespace) -> int:
             book = Path(options.gradebook_output)
             place = partial(rerun.place, book, book, layout=gradebook.layout)
             filled = stack.enter_context(outputs.whole_text(book, place))
-            writers.append(lambda row: gradebook.add(row, rerun.earlier.get(row.key)))
+            writers.append(gradebook.add)
         _grade(options, exercise, picks, late, writers)
         if options.format == "table":
             out.write("\n" + summary.render(PLAIN if options.output else Style.of(sys.stdout)))
@@ -88,7 +88,7 @@ def run_batch(options: Namespace) -> int:
         note("\n".join([*gradebook.summary(rerun.typed_grades[book]), f"Wrote {book}"]))
     for line in rerun.finish():
         note(line)
-    return 0
+    return UsageError.exit_status if rerun.left else 0
 
 
 def _open_gradebook(options: Namespace, exercise: Assignment) -> Gradebook | None:
@@ -126,14 +126,10 @@ def _paths(*names: str | Path | None) -> list[Path]:
     return [Path(name) for name in names if name]
 
 
-def _open_output(
-    options: Namespace, exercise: Assignment, rerun: Rerun, stack: ExitStack
-) -> TextIO:
+def _open_output(options: Namespace, rerun: Rerun, stack: ExitStack) -> TextIO:
     if options.output:
-        path, layout = Path(options.output), None
-        if options.format == "csv":
-            layout = tables.csv_layout(exercise, options.delimiter)
-            rerun.recall(path, layout)
+        path = Path(options.output)
+        layout = tables.csv_layout(options.delimiter) if options.format == "csv" else None
         place = partial(rerun.place, path, path, layout=layout)
         return stack.enter_context(outputs.whole_text(path, place))
     if sys.stdout.isatty():  # rows would break the progress bar, so they wait for its end
