@@ -158,7 +158,7 @@ ADMINISTRATOR = "institution/person#Administrator"
         (["membership/Learner#Instructor"], "learner"),
         ([], "learner"),
         (["membership#Mentor"], "neither"),
-        ([ADMINISTRATOR, "membership#Mentor"], "neither"),
+        ([ADMINISTRATOR, "membership#Mentor"], "staff"),
         (["institution/person#Instructor"], "neither"),
         (["system/person#Administrator"], "neither"),
     ],

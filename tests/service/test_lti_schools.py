@@ -64,7 +64,7 @@ def solve(lesson):
     eventually(lambda: 'id="pending"' not in browser.get(lesson).text)
 
 
-def test_only_canvas_is_trusted_with_later_deployments(canvas, moodle):
+def test_canvas_makes_later_deployments_and_moodle_does_not(canvas, moodle):
     assert canvas.launch(deployment_id="later", custom={"exercise": "task"}).status_code == 303
     assert moodle.launch(deployment_id="later", custom={"exercise": "task"}).status_code == 401
 
@@ -143,6 +143,10 @@ def test_moodles_form_takes_the_maximum(moodle, exercise, maximum):
     assert moodle.pick(exercise=exercise)["lineItem"]["scoreMaximum"] == maximum
     solve(moodle.visit("learner"))
     assert eventually(moodle.grades) == {"learner": 1}
+
+
+def test_canvas_gets_the_exact_maximum(canvas):
+    assert canvas.pick(exercise="half")["lineItem"]["scoreMaximum"] == 7.5
 
 
 def test_an_ungraded_activity_gets_no_column_and_its_scores_once_it_is_graded(moodle):

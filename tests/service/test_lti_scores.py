@@ -5,6 +5,7 @@ from datetime import datetime
 
 import pytest
 
+from grader.service.lti.custom import DATE_VARIABLES
 from tests.helpers import eventually, solution, write_course
 from tests.service.conftest import IDENTITY
 from tests.service.lti_mock import AGS, SCOPE, TEACHER, MockPlatform, hand_in
@@ -106,27 +107,40 @@ def test_a_link_that_gets_another_exercise_sends_only_that_ones_score(platform):
     platform.scores_of("learner")
     platform.open(roles=TEACHER, custom={"exercise": "task"})
     assert hand_in(earlier).status_code == 401
-    assert platform.scores_of("learner", 2)[-1]["scoreGiven"] == 0
+    assert platform.scores_of("learner", 2)[-1]["gradingProgress"] == "NotReady"
     hand_in(platform.open(custom={"exercise": "task"}), IDENTITY)
     platform.scores_of("learner", 3)
     for exercise in ("pick_profile", "task"):
         platform.tool.http.post(f"/v1/exercises/{exercise}/regrade").raise_for_status()
-    assert [each["scoreMaximum"] for each in platform.scores_of("learner", 4)] == [14, 14, 1, 1]
+    assert [e.get("scoreMaximum") for e in platform.scores_of("learner", 4)] == [14, None, 1, 1]
     platform.open()
     assert platform.scores_of("learner", 5)[-1]["scoreMaximum"] == 14
 
 
-def test_a_teachers_launch_changes_the_rules_of_all_who_have_none_of_their_own(platform):
+@pytest.mark.parametrize("picked", [True, False])
+def test_a_teachers_launch_changes_the_limit_and_only_a_picked_deadline(platform, picked):
     def rules(year, most):
-        return {"exercise": "pick_profile", "due": f"{year}-01-01T00:00:00Z", "max_attempts": most}
+        link = {"exercise": "pick_profile", "due": f"{year}-01-01T00:00:00Z", "max_attempts": most}
+        return link | (DATE_VARIABLES if picked else {})
 
     hand_in(usual := platform.open(custom=rules(2020, 5)))
-    hand_in(own := platform.open({"sub": "own"}, custom=rules(2021, 9)))
+    hand_in(own := platform.open({"sub": "own"}, custom=rules(2021, -1)))
     assert newest(platform)["late"] and newest(platform, "own")["late"]
     platform.open(roles=TEACHER, custom=rules(2099, 1))
-    assert platform.scores_of("learner")[0]["scoreGiven"] == 14
+    assert newest(platform)["late"] == newest(platform, "own")["late"] != picked
+    assert not picked or platform.scores_of("learner")[0]["scoreGiven"] == 14
     assert [hand_in(each, WRONG).status_code for each in (usual, own)] == [403, 303]
-    assert newest(platform, "own")["late"]
+
+
+@pytest.mark.parametrize(("path", "taken_back"), [("items", None), ("api/lti_consumer/v1", 0)])
+def test_scores_follow_a_links_new_column_and_only_open_edx_gets_zeros(platform, path, taken_back):
+    hand_in(platform.open())
+    platform.scores_of("learner")
+    moved = {AGS: {"scope": [SCOPE + "score"], "lineitem": f"{platform.url}/{path}/8"}}
+    platform.open(moved, roles=TEACHER)
+    assert platform.scores_of("learner", 2)[1]["to"] == f"/{path}/8/scores"
+    platform.open(moved, roles=TEACHER, custom={"exercise": "task"})
+    assert platform.scores_of("learner", 3)[2].get("scoreGiven") == taken_back
 
 
 def test_one_refusal_with_a_long_pause_holds_back_no_other_score(platform):

@@ -59,7 +59,7 @@ def test_registration_needs_an_invitation_which_works_once(platform):
     assert sent["redirect_uris"] == [f"{platform.tool.url}/lti/launch"]
     assert sent["scope"].split() == [SCOPE + "score", SCOPE + "lineitem.readonly"]
     assert sent[TOOL]["messages"][0]["placements"] == ["assignment_selection", "link_selection"]
-    assert platform.open() and platform.launch(deployment_id="d2").status_code == 401
+    assert platform.open() and platform.open(deployment_id="made later")
 
 
 @pytest.mark.parametrize(("hours", "status"), [(71, 200), (73, 403)])

@@ -48,7 +48,8 @@ def exercise_in(custom: Mapping[str, object], catalogue: Catalogue) -> Assignmen
 def rules_in(custom: Mapping[str, object]) -> Rules:
     """The link's rules. One that cannot be read is refused, since ignoring it would lift it."""
     attempts = _text(custom, "max_attempts")
-    return Rules(_attempts(attempts) if attempts else None, _moment(custom, "due"))
+    is_limited = attempts not in ("", "-1")  # which is how Canvas writes that there is no limit
+    return Rules(_attempts(attempts) if is_limited else None, _moment(custom, "due"))
 
 
 def own_date_in(custom: Mapping[str, object]) -> OwnDate | None:

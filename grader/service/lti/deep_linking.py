@@ -113,11 +113,11 @@ class Picker:
             CLAIM + "deployment_id": asked.deployment,
             CLAIM + "message_type": "LtiDeepLinkingResponse",
             CLAIM + "version": VERSION,
-            DEEP_LINKING_CLAIM + "content_items": [self._item(form, launch_url)],
+            DEEP_LINKING_CLAIM + "content_items": [self._item(asked, form, launch_url)],
         }
         return own_keys.sign(self._database, claims | asked.echo)
 
-    def _item(self, form: Mapping[str, str], launch_url: str) -> dict[str, Any]:
+    def _item(self, asked: Asked, form: Mapping[str, str], launch_url: str) -> dict[str, Any]:
         exercise = custom.exercise_in(form, self._catalogue)
         due = _with_zone(form.get("due", ""), form.get("zone", "UTC"))
         rules = custom.rules_in({**form, "due": due})
@@ -130,7 +130,7 @@ class Picker:
         chosen = {"exercise": exercise.id, "max_attempts": rules.max_attempts, "due": due}
         chosen |= custom.DATE_VARIABLES
         title, points = localised(exercise.title), total(each.points for each in exercise.checks)
-        maximum = min(math.ceil(points) or 1, _HIGHEST_MAXIMUM)
+        maximum = (points if asked.is_canvas else min(math.ceil(points), _HIGHEST_MAXIMUM)) or 1
         return {
             "type": "ltiResourceLink",
             "title": title,

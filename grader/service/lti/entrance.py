@@ -11,7 +11,7 @@ from grader.service.catalogue import Catalogue
 from grader.service.errors import Refusal
 from grader.service.lti import custom, messages, scores
 from grader.service.lti.handshake import Verified
-from grader.service.lti.messages import CANVAS, Launch, Role
+from grader.service.lti.messages import CANVAS, MOODLE, Launch, Role
 from grader.service.lti.platforms import PREFIX
 from grader.service.lti.refusals import Refused
 from grader.service.platform import enrolments, link_changes
@@ -82,9 +82,10 @@ class Entrance:
 
     def _follow_teacher(self, launch: Launch, placement: Placement) -> None:
         rules, own = _terms(launch)
-        # Even `due` may hold a variable, which Canvas fills with the latest date of any learner.
-        is_personal = launch.product.family == CANVAS or custom.has_unfilled_due(launch.custom)
-        share_due = not (is_personal or (own and own.due))
+        # A `due` that was typed may be a variable, which a platform fills with anyone's date.
+        family = launch.product.family
+        is_picked = own == OwnDate(None) and not custom.has_unfilled_due(launch.custom)
+        share_due = family == MOODLE or (is_picked and family != CANVAS)
         with self._database.transaction() as db:
             link_changes.follow_teacher(db, placement, rules, own, share_due)
             scores.send_to_new_column(db, placement, launch)

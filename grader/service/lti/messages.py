@@ -112,14 +112,14 @@ class Launch(Part):
 
     @property
     def role(self) -> Role:
-        """A role in the course comes first, since an administrator may study in one."""
+        """Being a learner comes first, since an administrator may study in a course."""
         roles = {found[1] for found in map(_COURSE_ROLE.fullmatch, self.roles) if found}
         kinds = {re.split("[#/]", role)[0] for role in roles}
         if any(role.endswith("/system/person#TestUser") for role in self.roles):
             return Role.TESTER
         if "Learner" in kinds:  # Open edX calls a student who moderates its forum an assistant
             return Role.STAFF if roles & _LEADING_ROLES else Role.LEARNER
-        if kinds & _STAFF_ROLES or (not kinds and _ADMINISTRATOR in self.roles):
+        if kinds & _STAFF_ROLES or _ADMINISTRATOR in self.roles:
             return Role.STAFF
         return Role.OBSERVER if self.roles else Role.LEARNER
 

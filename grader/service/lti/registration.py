@@ -88,8 +88,8 @@ async def _introduce(query: Mapping[str, str], base_url: str) -> Platform:
         )
     made = outgoing.parsed(_accepted(answer, token), _Registered)
     deployment = made.tool.deployment_id or made.deployment_id
-    # Canvas may name one, but makes another for each place where the tool is installed later.
-    if not deployment or offer.product.family == messages.CANVAS:
+    # Canvas names one too, but makes another for each place where the tool is installed later.
+    if not (deployment and offer.product.family == messages.MOODLE):
         deployment = platforms.ANY_DEPLOYMENT
     return Platform(
         offer.issuer, made.client_id, *endpoints, (deployment,), offer.authorization_server

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from grader.service.lti import outgoing, platforms
 from grader.service.lti.access import READING_SCOPES, SCORE_SCOPE, Access
-from grader.service.lti.messages import CANVAS, MOODLE, Gradebook, Launch, Part
+from grader.service.lti.messages import Gradebook, Launch, Part
 from grader.service.lti.platforms import PREFIX
 from grader.service.lti.refusals import Refused
 from grader.service.platform import enrolments, schema
@@ -20,6 +20,7 @@ from grader.service.platform.enrolments import BestScore, Placement, Recipient
 from grader.service.platform.outbox import Message
 
 _CANVAS_SUBMISSION = "https://canvas.instructure.com/lti/submission"
+_OPEN_EDX = "/lti_consumer/"  # in its columns' addresses. It ignores an empty score.
 _COLUMNS = "application/vnd.ims.lis.v2.lineitemcontainer+json"
 
 
@@ -27,7 +28,6 @@ class _Address(BaseModel):
     user: str
     gradebook: Gradebook
     wanted: dict[str, Any]  # the `resourceLinkId` to look for, if the launch named no column
-    needs_zero: bool = False  # to take a score back: Open edX ignores an empty one
 
 
 class _Column(Part):
@@ -48,21 +48,20 @@ def _address(user: str, launch: Launch, link: str) -> str | None:
         user=user,
         gradebook=book.model_copy(update={"scope": sorted(book.scope)}),
         wanted={} if book.lineitem else {"resourceLinkId": link},
-        needs_zero=True,
     )
-    can_clear = launch.product.family in (CANVAS, MOODLE)
-    return address.model_dump_json(exclude={"needs_zero"} if can_clear else None)
+    return address.model_dump_json()
 
 
 def send_to_new_column(db: sa.Connection, placement: Placement, launch: Launch) -> None:
-    """Once a teacher's launch shows that the activity is graded, earlier scores go there too."""
+    """Once a teacher's launch names a new column for the link, earlier scores go there too."""
     if not (launch.gradebook and launch.gradebook.lineitem):
         return
     row = schema.enrolments.c
     query = sa.select(row.number, row.address).where(row.address.is_not(None))
     query = query.where(row.placement.in_(enrolments.sharing(placement))).order_by(row.number)
     for number, stored in db.execute(query).all():
-        if not (old := _Address.model_validate_json(stored)).gradebook.lineitem:
+        old = _Address.model_validate_json(stored)
+        if old.gradebook.lineitem != launch.gradebook.lineitem:
             terms = {"address": _address(old.user, launch, placement.link)}
             enrolments.change_terms(db, number, terms, send_score=True)
 
@@ -93,7 +92,7 @@ class ScoreCourier:
                 "POST",
                 column.copy_with(raw_path=path.rstrip(b"/") + b"/scores" + mark + query),
                 headers={"Content-Type": "application/vnd.ims.lis.v1.score+json"},
-                json=_score(address, best),
+                json=_score(address.user, best, found),
             )
             return await access.call(client, SCORE_SCOPE, "saving the score", request)
         except Refused as refusal:
@@ -117,12 +116,12 @@ def _moment(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
 
 
-def _score(address: _Address, best: BestScore) -> dict[str, Any]:
-    about = {"userId": address.user, "timestamp": _moment(best.timestamp)}
+def _score(user: str, best: BestScore, column: str) -> dict[str, Any]:
+    about = {"userId": user, "timestamp": _moment(best.timestamp)}
     graded = {"scoreMaximum": best.max_score or 1, "gradingProgress": "FullyGraded"}
     if best.score is None:
         nothing = (
-            graded | {"scoreGiven": 0} if address.needs_zero else {"gradingProgress": "NotReady"}
+            graded | {"scoreGiven": 0} if _OPEN_EDX in column else {"gradingProgress": "NotReady"}
         )
         return {
             **about,

@@ -30,13 +30,12 @@ def follow_teacher(
     before = _make_current(db, placement, rules)
     link = rules._asdict() | {"platform_due": own and own.due}
     db.execute(placements.update().filter_by(number=before.number), link)
-    changed = {name: new for name, new in rules._asdict().items() if before._mapping[name] != new}
-    if not changed:
-        return
     for each in _enrolled_at(db, before.number):
-        terms = {n: new for n, new in changed.items() if each._mapping[n] == before._mapping[n]}
-        if each.has_own_due or not share_due:
-            terms.pop("due", None)
+        terms: dict[str, Any] = {}
+        if each.max_attempts == before.max_attempts != rules.max_attempts:
+            terms["max_attempts"] = rules.max_attempts
+        if share_due and not each.has_own_due and each.due != rules.due:
+            terms["due"] = rules.due
         if terms:
             _change(db, each, terms)
     _note_deadlines(db, before.number)
