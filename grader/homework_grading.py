@@ -10,7 +10,6 @@ from grader.grading import grade, not_loaded
 from grader.i18n import _, localised
 from grader.model.exercise import Exercise
 from grader.model.homework import Assignment, Homework, Task
-from grader.model.observation import Ending
 from grader.report import CheckResult, Problem, TaskResult, total
 from grader.sandbox.hurry import Hurry
 from grader.sandbox.launchers import Sandbox
@@ -35,11 +34,11 @@ def grade_assignment(
 ) -> tuple[Problem | None, tuple[CheckResult, ...], tuple[TaskResult, ...]]:
     """Like `grade`, with a homework's tasks too. Each task has its own child and its own limits.
 
-    With `must_compile`, a syntax error in what any task needs rejects the file before a case runs.
+    With `must_compile`, a syntax error anywhere rejects the file before any of it runs.
     """
     source = read_source(submitted, filename)
     if must_compile and isinstance(source, str):
-        source = _syntax_error(assignment, sandbox, source, hurry) or source
+        source = _syntax_error(assignment.exercises[0], sandbox, source, hurry) or source
     if not isinstance(assignment, Homework):
         if isinstance(source, Problem):
             return source, not_loaded(assignment), ()
@@ -67,20 +66,17 @@ def grade_assignment(
 
 
 def _syntax_error(
-    assignment: Assignment, sandbox: Sandbox, source: str, hurry: Hurry | None
+    exercise: Exercise, sandbox: Sandbox, source: str, hurry: Hurry | None
 ) -> Problem | None:
     """Only a file that runs in parts can have one and still be graded."""
     from grader.feedback.rejections import rejection
 
-    for exercise in (e for e in assignment.exercises if is_sliced(source, e.environment)):
-        with Session(sandbox, exercise.environment, source, hurry=hurry) as session:
-            loading = session.start()
-        lacks_a_part = any(each.is_vital for each in loading.cell_faults)
-        if lacks_a_part or loading.last.ending is not Ending.RETURNED:
-            problem = rejection(exercise, source, loading)
-            if problem.kind in UNCOMPILED:
-                return problem
-    return None
+    if not is_sliced(source, exercise.environment):
+        return None
+    environment = exercise.environment._replace(only_compiles=True)
+    with Session(sandbox, environment, source, hurry=hurry) as session:
+        loading = session.start()
+    return rejection(exercise, source, loading) if loading.last.ending.value in UNCOMPILED else None
 
 
 def _grade_tasks(

@@ -6,6 +6,7 @@ import pytest
 
 from grader.authoring import proofs
 from grader.authoring.mutants import mutants
+from grader.authoring.samples import samples_get_verdicts
 from grader.authoring.scaffold import scaffold
 from grader.authoring.verification import Verification
 from grader.course import Course
@@ -70,6 +71,19 @@ def test_an_unsound_exercise_is_told_why(tmp_path, name):
     scaffold(tmp_path, "task")
     edit(tmp_path / path, old, new)
     assert words in problems(tmp_path)
+
+
+def test_a_right_sample_must_pass_with_another_seed(make_course):
+    draw = "def draw(rng, size):\n    return (rng.randrange(10**9),)\n"
+    course = make_course("{function: f, checks: [{id: a, generator: draw}]}", checks=draw)
+    with Engine(course) as engine:
+        task = engine.exercise("task")
+        (folder := course / "submissions/task").mkdir(parents=True)
+        known = [case.values[0] for case in task.cases]
+        (folder / "table.py").write_text(f"def f(x):\n    return x * (x in {known})\n")
+        (folder / "verdicts.yaml").write_text("table.py: {}")
+        (problem,) = samples_get_verdicts(engine, task).problems
+    assert problem.endswith("with another seed, a is declared as passed, but gets failed")
 
 
 def test_a_reference_close_to_the_limit_lacks_margin(make_course):

@@ -1,11 +1,12 @@
 """Proves that sample submissions get the verdicts that are declared for them."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 
 from grader.authoring.verification import Result
 from grader.course import DEFAULT_SEED
 from grader.course.author_code import read
-from grader.course.samples import VERDICTS, Sample, lacks_optional_module, samples
+from grader.course.samples import VERDICTS, Declared, Sample, lacks_optional_module, samples
 from grader.course.spec import as_tuple
 from grader.engine import Engine
 from grader.homework_grading import grade_assignment
@@ -21,13 +22,21 @@ def samples_get_verdicts(
     engine: Engine, assignment: Assignment, each: Callable[..., Iterable[list[str]]] = map
 ) -> Result:
     """Grades every sample of an exercise or a homework. `each` works like `map`."""
+    load = partial(engine.course.load, assignment.id, sandbox=engine.sandbox)
     if engine.has_private_seed:  # verdicts are declared for the default one
-        assignment = engine.course.load(assignment.id, DEFAULT_SEED, engine.sandbox)
-    every, skipped = samples(engine.course.root, assignment), []
+        declared, other = load(DEFAULT_SEED), assignment
+    else:
+        declared, other = assignment, load("another seed")
+    every, skipped = samples(engine.course.root, declared), []
 
     def problems_of(sample: Sample) -> list[str]:
         try:
-            return [f"{sample.path}: {s}" for s in surprises(assignment, engine.sandbox, sample)]
+            found = surprises(declared, engine.sandbox, sample)
+            if sample.declared == Declared() and not found:  # a server tries it on its own seed
+                found = [
+                    f"with another seed, {s}" for s in surprises(other, engine.sandbox, sample)
+                ]
+            return [f"{sample.path}: {each}" for each in found]
         except CannotRun:
             skipped.append(sample)
             return []

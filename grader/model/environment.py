@@ -28,6 +28,7 @@ class Environment(NamedTuple):
     shares_file: bool = False  # with other exercises, so it runs as a notebook does
     cut_statements: tuple[tuple[int, str], ...] = ()  # of a notebook, with how each ended a child
     watches_recursion: bool = False  # which slows a solution down, so never in a graded run
+    only_compiles: bool = False  # a file that runs in parts: a syntax error in any is raised
 
     @property
     def packages(self) -> frozenset[str]:

@@ -2,10 +2,12 @@
 
 import hmac
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from typing import Any
 
 from fastapi import HTTPException, Request, Response
 from fastapi.security import HTTPBearer
+from starlette.requests import ClientDisconnect
 
 from grader.service.uploads import NotebookRoute
 
@@ -25,6 +27,14 @@ async def require_token(request: Request, token: str | None) -> None:
         raise HTTPException(401, "The bearer token is wrong or missing.", challenge)
 
 
+async def _finish_if_closing(request: Request) -> None:
+    """A connection that is closed while a body arrives is reset, and the refusal is lost."""
+    if request.headers.get("connection", "").lower() == "close":
+        with suppress(ClientDisconnect):
+            async for _chunk in request.stream():
+                pass
+
+
 def guarded_by(check: Callable[[Request], Awaitable[None]]) -> type[NotebookRoute]:
     """A kind of route that runs the check before the body is read, which a dependency cannot."""
 
@@ -33,7 +43,11 @@ def guarded_by(check: Callable[[Request], Awaitable[None]]) -> type[NotebookRout
             handle = super().get_route_handler()
 
             async def guard(request: Request) -> Response:
-                await check(request)
+                try:
+                    await check(request)
+                except Exception:
+                    await _finish_if_closing(request)
+                    raise
                 return await handle(request)
 
             return guard

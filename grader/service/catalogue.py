@@ -87,13 +87,13 @@ class Catalogue:
 
     def holders(self, exercise_id: str) -> list[str]:
         """The ids of the homeworks that hold this exercise."""
-        others = (each for each in self.all() if each.id != exercise_id)
-        return [each.id for each in others if exercise_id in (task.id for task in each.exercises)]
+        entries = self.reloader.entries.items()
+        return [name for name, each in entries if exercise_id in each.members - {name}]
 
-    def sharing_a_task(self, exercise: Assignment) -> list[Assignment]:
-        """All that has some of the same cases, itself too, since homeworks share exercises."""
+    def sharing_a_task(self, exercise: Assignment) -> list[str]:
+        """The ids of all that has some of the same cases, its own too, whether served or not."""
         ids = {each.id for each in exercise.exercises}
-        return [each for each in self.all() if ids & {part.id for part in each.exercises}]
+        return [name for name, each in self.reloader.entries.items() if ids & each.members]
 
     def matching(self, exercise_id: str, wanted: Fingerprints) -> Assignment | None:
         """The wanted version, if this process has it, had it lately, or is about to load it."""

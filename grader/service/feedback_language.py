@@ -5,6 +5,7 @@ from contextlib import suppress
 from fastapi import HTTPException, Request
 
 from grader.errors import GraderError
+from grader.homework_grading import UNCOMPILED
 from grader.report import Report
 from grader.service.guest_checks import GuestChecker
 
@@ -20,7 +21,8 @@ async def reworded(
     if any(check.verdict == "timeout" for check in saved.checks):
         return None  # the page would wait for the whole time limit
     with suppress(HTTPException, GraderError):
-        fresh = await guests.check(request, saved.exercise, source, lang)
+        is_unread = saved.problem is not None and saved.problem.kind in UNCOMPILED
+        fresh = await guests.check(request, saved.exercise, source, lang, must_compile=is_unread)
         if _grade_of(fresh) == _grade_of(saved):
             return fresh
     return None

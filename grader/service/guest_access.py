@@ -32,7 +32,7 @@ class GuestAccess(NamedTuple):
         self.require_runs()
         if self.setting is None:
             same_cases = self.catalogue.sharing_a_task(self.catalogue.get(exercise_id))
-            if self.is_limited([each.id for each in same_cases]):
+            if self.is_limited(same_cases):
                 raise GuestsOff(_LIMITED)
 
     def offers_checks(self, exercise_id: str) -> bool:

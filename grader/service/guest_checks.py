@@ -38,10 +38,12 @@ class GuestChecker:
             request.state.is_counted = True
         return client
 
-    async def check(self, request: Request, exercise_id: str, source: str, lang: str) -> Report:
+    async def check(
+        self, request: Request, exercise_id: str, source: str, lang: str, must_compile: bool = False
+    ) -> Report:
         """Queues the solution and waits for its report."""
         exercise = self._catalogue.get(exercise_id)
-        work = partial(self._catalogue.grade, exercise, source, lang)
+        work = partial(self._catalogue.grade, exercise, source, lang, must_compile=must_compile)
         report = await self._in_turn(request, "", work, source)
         request.state.logged = {"exercise": exercise.id, "result": report.status}
         return report

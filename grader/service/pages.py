@@ -14,7 +14,7 @@ from starlette.datastructures import ImmutableMultiDict
 from grader.course.statement_images import IMAGE_TYPES, image_files
 from grader.service import error_responses, feedback_language, rendering, uploads
 from grader.service.catalogue import Catalogue
-from grader.service.errors import InvalidLink, NoAttemptsLeft, Refusal
+from grader.service.errors import InvalidLink, NoAttemptsLeft, NotFound, Refusal
 from grader.service.guest_access import GuestAccess
 from grader.service.guest_checks import GuestChecker
 from grader.service.guidance import ChosenExample, StudentHint
@@ -95,9 +95,11 @@ def routes(
         """The hint or the trace that the form asks for. A repair never gets to a template."""
         if fields.get("hint"):
             if link := request.query_params.get("lesson"):
-                # A search runs the hidden cases, so on unsaved code it would be a free attempt.
+                # A search runs the hidden cases, so on ungraded code it would be a free attempt.
                 saved = await run_in_threadpool(enrolled().open, link, id, fields["hint"], "")
-                subject = saved.shown.source if saved.shown else ""
+                if not (saved.shown and saved.shown.status == "failed"):
+                    raise NotFound("A hint is only for an attempt that has failed a check.")
+                subject = saved.shown.source
             else:
                 await run_in_threadpool(access.require_hidden_cases, id)
             found = await guests.hint(request, id, subject, rendering.language_of(request), owner)

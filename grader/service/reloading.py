@@ -16,7 +16,7 @@ from grader.model.homework import Assignment
 from grader.service.course_copies import CourseCopy
 from grader.service.course_watcher import ABSENCE_SECONDS, CourseWatcher
 from grader.service.logs import log
-from grader.service.sample_trial import SampleFails, try_samples
+from grader.service.sample_trial import SampleFails, require_declared_checks, try_samples
 
 POLL_SECONDS = 1.0
 RETIRED_SECONDS = 60.0  # a replaced version stays for work that was queued for it
@@ -38,6 +38,7 @@ class Entry(NamedTuple):
     fault: str | None = None  # what was wrong with those
     uninstalled: Uninstalled | None = None
     retry_at: float = math.inf
+    members: frozenset[str] = frozenset()  # its exercises' ids, even if it has never loaded
 
 
 class Reloader:
@@ -110,25 +111,38 @@ class Reloader:
             fault = copy.as_in_source(str(error))
             if any(each.fault != fault for each in self.entries.values()):
                 log.error("The course is missing. Its exercises go on as they were.", cause=fault)
-            return {name: Entry(each.good, None, fault) for name, each in self.entries.items()}
+            return {
+                name: Entry(each.good, None, fault, members=each.members)
+                for name, each in self.entries.items()
+            }
         digests, entries = copy.digests(course.ids()), dict[str, Entry]()
         exercise_ids = course.exercise_ids()
-        for name in [*exercise_ids, *sorted(digests.keys() - exercise_ids)]:
-            old = self.entries.get(name, Entry(None))
-            tasks = [] if name in exercise_ids else _tasks(course, name)
-            tried = digests[name], [entries[each][:3] for each in tasks]
+        homeworks = {name: _tasks(course, name) for name in sorted(digests.keys() - exercise_ids)}
+        for name in [*exercise_ids, *homeworks]:
+            old, tasks = self.entries.get(name, Entry(None)), homeworks.get(name, [])
+            holders = {each: digests[each] for each in homeworks if name in homeworks[each]}
+            tried = digests[name], holders, [entries[each][:3] for each in tasks]
             if old.tried == tried and name not in again:
                 entries[name] = old
-            else:
-                entries[name] = self._attempt(copy, course, name, entries)._replace(tried=tried)
+                continue
+            entry = self._attempt(copy, course, name, entries, [*holders])
+            served = (each.id for each in entry.good.exercises) if entry.good else ()
+            entries[name] = entry._replace(
+                tried=tried, members=frozenset([*(tasks or [name]), *served])
+            )
         return dict(sorted(entries.items()))
 
     def _attempt(
-        self, copy: CourseCopy, course: Course, name: str, entries: dict[str, Entry]
+        self,
+        copy: CourseCopy,
+        course: Course,
+        name: str,
+        entries: dict[str, Entry],
+        holders: list[str],
     ) -> Entry:
         old = self.entries.get(name, Entry(None))
         try:
-            return Entry(self._load(copy, course, name, entries))
+            return Entry(self._load(copy, course, name, entries, holders))
         except Exception as error:
             fault = copy.as_in_source(str(error))
             entry = Entry(old.good, fault=fault)
@@ -144,7 +158,12 @@ class Reloader:
         return entry
 
     def _load(
-        self, copy: CourseCopy, course: Course, name: str, entries: dict[str, Entry]
+        self,
+        copy: CourseCopy,
+        course: Course,
+        name: str,
+        entries: dict[str, Entry],
+        holders: list[str],
     ) -> Assignment:
         def task(task_id: str) -> Exercise:
             if isinstance(good := entries[task_id].good, Exercise):
@@ -157,10 +176,9 @@ class Reloader:
             loaded = homework.build(task)
         else:
             loaded = course.load_cached(name, self._engine.seed, self._engine.sandbox)
-            holders = [
-                each for each in course.ids() if each != name and name in _tasks(course, each)
-            ]
             try_samples(self._engine, course, loaded, holders, is_edit=bool(self.entries))
+        if before := self.entries.get(name, Entry(None)).good:
+            require_declared_checks(course, before, loaded)
         for code in i18n.LANGUAGES:
             with i18n.language(code):
                 statement.statement(loaded)

@@ -7,11 +7,11 @@ from collections.abc import Collection
 
 from grader.course import Course, cache
 from grader.course.author_code import read
-from grader.course.samples import lacks_optional_module, right_samples
+from grader.course.samples import lacks_optional_module, right_samples, samples
 from grader.engine import Engine
 from grader.errors import CourseError
 from grader.model.exercise import Exercise
-from grader.model.homework import Task
+from grader.model.homework import Assignment, Task
 
 
 class SampleFails(CourseError):
@@ -25,16 +25,16 @@ def try_samples(
 
     A start trusts what an earlier one has shown, since the samples may take seconds.
     """
-    samples = [
+    right = [
         (owner, path.name, read(path))
         for owner in (exercise.id, *holders)
         for path in right_samples(course.root, owner)
     ]
-    key = cache.key_of("samples", exercise.fingerprints, engine.isolation, samples)
-    if not samples or (not is_edit and cache.get(key)):
+    key = cache.key_of("samples", exercise.fingerprints, engine.isolation, right)
+    if not right or (not is_edit and cache.get(key)):
         return
     as_task = Task(exercise, 1).exercise
-    for owner, name, content in samples:
+    for owner, name, content in right:
         is_own = owner == exercise.id
         report = engine.grade(exercise if is_own else as_task, content, filename=name)
         problem = report.problem
@@ -46,3 +46,9 @@ def try_samples(
             cause = f"this right sample does not pass `{exercise.id}`: {how}"
             raise SampleFails.at(course.root / "submissions" / owner / name, None, cause)
     cache.put(key, b"passed")
+
+
+def require_declared_checks(course: Course, before: Assignment, after: Assignment) -> None:
+    """Right samples pass a file that was cut short too. The wrong ones name what it has lost."""
+    if {each.id for each in before.checks} - {each.id for each in after.checks}:
+        samples(course.root, after)

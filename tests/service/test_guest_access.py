@@ -1,6 +1,8 @@
 """What guests get on a server that has classes, and what the rate limit spares it."""
 
+import http.client
 import json
+from contextlib import closing
 
 import httpx
 import pytest
@@ -86,6 +88,12 @@ def test_the_operator_can_keep_guests_and_the_rate_limit_comes_before_a_notebook
             for action in ("check", "hint"):
                 refused = ask(server, "a", action, source=damaged, filename="a.ipynb")
                 assert refused.status_code == 429
+
+        large = json.dumps({"source": "x" * 2**25, "filename": "a.ipynb"}).encode()
+        with closing(http.client.HTTPConnection("127.0.0.1", server.port)) as closed_at_once:
+            headers = {"Content-Type": "application/json", "Connection": "close"}
+            closed_at_once.request("POST", "/v1/exercises/a/check", large, headers)
+            assert closed_at_once.getresponse().status == 429
 
         def upload(address):
             form = {"data": {"source": "# mine"}, "files": {"file": ("a.ipynb", "{")}}

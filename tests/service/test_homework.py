@@ -71,6 +71,9 @@ def test_a_lesson_progress_and_a_regrade_take_its_id(server, course):
 BROKEN = {
     "task": IDENTITY + "def g(x) return 3\n",
     "helper": IDENTITY + "def h(x) return 3\ndef g(x):\n    return h(x)\n",
+    "import": IDENTITY + "imprt math\n",
+    "keyword": IDENTITY + "Def g(x):\n    return 3\n",
+    "dedented": IDENTITY + "def g(x):\n    y = 3\nreturn y\n",
     "cell": f"# %% cell 1\n{IDENTITY}# %% cell 2\ndef g(x):\n    return (\n",
 }
 
@@ -86,7 +89,11 @@ def test_under_a_limit_a_syntax_error_uses_no_attempt_and_earns_no_verdict(serve
     report = server.finished(rejected["id"])["report"]
     assert report["problem"]["kind"] == "syntax"
     assert {check["verdict"] for check in report["checks"]} == {"not_run"}
-    assert send(link, IDENTITY).is_redirect  # a task that is left out is no syntax error
+    assert send(link, "", hint=rejected["id"], about="").status_code == 404
+    assert "Python не может" in text_of(server.http.get(f"{link}&lang=ru"))
+    assert send(
+        link, IDENTITY + "%time 1\n!ls\n"
+    ).is_redirect  # a task that is left out is no syntax error
     assert [attempts(server, where)[-1][name] for name in ("counted", "score")] == [True, 2]
 
 

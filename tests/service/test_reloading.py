@@ -121,6 +121,27 @@ def test_a_homeworks_right_sample_guards_each_task_that_it_solves(small, follow)
     catalogue.reloader.step()
     assert catalogue.faulty() == ["task"] and passes(catalogue, catalogue.get("task"), IDENTITY)
     assert catalogue.grade(catalogue.get("hw"), IDENTITY, "en", hurry=False).score == 1
+    write(small, exercise("task"))
+    catalogue.reloader.step()
+    write(small, {"submissions/hw/a.py": DOUBLE})
+    catalogue.reloader.step()
+    assert catalogue.faulty() == ["task"]
+    restarted = follow(small)  # a homework that is not served still has its learners and rules
+    assert (restarted.faulty(), restarted.holders("other")) == (["hw", "task"], ["hw"])
+    assert restarted.sharing_a_task(restarted.get("other")) == ["hw", "other"]
+
+
+def test_a_file_that_is_cut_short_loses_no_check_that_a_sample_names(small, follow):
+    whole = SMALL.replace("]}]}]}", "]}]}, {id: b, cases: [{args: [2]}]}]}")
+    verdicts = {"submissions/task/verdicts.yaml": "{right.py: {}, wrong.py: {failed: [a, b]}}"}
+    write(small, SAMPLES | verdicts | exercise("task", yaml=whole))
+    catalogue = follow(small)
+    write(small, exercise("task"))
+    with pytest.raises(CourseError, match="there is no check `b`"):
+        catalogue.reload("task")
+    assert len(catalogue.get("task").checks) == 2
+    write(small, {name: text.replace(", b", "") for name, text in verdicts.items()})
+    assert len(catalogue.reload("task").checks) == 1
 
 
 def test_a_swapped_link_is_followed_and_a_lost_course_goes_on(small, tmp_path, follow):

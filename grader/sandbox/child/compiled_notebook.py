@@ -1,6 +1,7 @@
 """A notebook, or a homework's file, read and compiled once for one exercise."""
 
 import ast
+from contextlib import suppress
 from functools import cached_property
 from types import CodeType
 
@@ -12,6 +13,15 @@ from grader.submission.slicing import Needs, after_the_output, code_of, connecte
 from grader.submission.statements import Statement, statements
 
 
+def _raise_syntax_error(book: list[Entry], compiler: StatementCompiler) -> None:
+    for entry in book:
+        if entry.error:
+            raise entry.error
+        for statement in entry.code:
+            with suppress(Refused):
+                compiler.compile(statement.node)
+
+
 class Notebook:
     """Its statements, which of them run, and the code of each or why it has none."""
 
@@ -19,6 +29,9 @@ class Notebook:
         self.environment = environment
         self.is_main = runs_as_main(script, environment)
         self.book = book = read_book(script, self.is_main)
+        if environment.only_compiles:
+            _raise_syntax_error(book, StatementCompiler(script, environment.packages))
+            book.clear()
         given = {
             name
             for each in statements(ast.parse(environment.given).body)

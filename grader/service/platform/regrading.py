@@ -54,9 +54,10 @@ class Regrader(NamedTuple):
         reached = self._reached(exercise_id, class_id)
         with self.database.transaction() as db:
             placed = db.scalars(sa.select(placements.c.exercise).where(reached).distinct()).all()
+        reloaded = self.catalogue.sharing_a_task(exercise)
         queued = self.records.regrade(
             [self.catalogue.sound(each) for each in sorted(placed)],
-            self.catalogue.sharing_a_task(exercise),
+            [each for each in self.catalogue.all() if each.id in reloaded],
             only_errored,
             among=sa.select(enrolments.c.number).join(placements).where(reached),
         )

@@ -36,7 +36,8 @@ async function send(source) {
     sentAt = null;
     return;
   }
-  if (isLesson) work.saved(source);
+  // An earlier attempt's code stays a draft, or a reload would bring the newest attempt's instead.
+  if (isLesson && !new URLSearchParams(location.search).has("attempt")) work.saved(source);
   element("results").firstElementChild.scrollIntoView({ block: "nearest" });
 }
 

@@ -76,9 +76,9 @@ def framed():
 def school(tmp_path_factory, framed):
     course = write_course(tmp_path_factory.mktemp("school") / "course", TASK)
     site = framed("").removesuffix("/?")
-    with Server(
-        "--course", course, api_token=TOKEN, embed_origins=site, rate_limit="off"
-    ) as server:
+    # Some tests limit the attempts at its exercise, which must not shut out the others' guests.
+    settings = {"embed_origins": site, "rate_limit": "off", "guests": "on"}
+    with Server("--course", course, api_token=TOKEN, **settings) as server:
         yield server
 
 

@@ -59,6 +59,15 @@ def test_unchanged_code_leads_to_its_attempt_and_the_note_does_not_stick(visit, 
     expect(page.locator("#attempts tr")).to_have_count(3)
 
 
+def test_a_return_to_earlier_code_outlasts_a_reload(visit, school, learner, link):
+    for source in (RIGHT_F, WRONG_F):
+        school.graded(learner, source, "task")
+    page = visit(link)
+    expect(check(page, RIGHT_F).locator("#unchanged")).to_be_visible()
+    page.reload()
+    expect_code(page, RIGHT_F)
+
+
 def test_keys_that_are_pressed_twice_or_held_send_once(visit, link):
     page, posts = visit(link), []
     page.on("request", lambda request: request.method == "POST" and posts.append(request))
