@@ -12,11 +12,8 @@ from grader.service.platform.records import SubmissionStore
 from grader.service.platform.schema import editions, enrolments, placements, submissions
 
 _row = submissions.c
-_active_version = sa.select(editions.c.version).where(editions.c.exercise == placements.c.exercise)
-# For a query that has the submission's placement.
-IS_OUTDATED = (_row.exercise_version != _active_version.scalar_subquery()) & (
-    _row.state != "queued"
-)
+HAS_EDITION = editions.c.exercise == placements.c.exercise  # the join that the next one needs
+IS_OUTDATED = (_row.exercise_version != editions.c.version) & (_row.state != "queued")
 
 
 class Regrade(BaseModel):
@@ -85,4 +82,5 @@ class Regrader(NamedTuple):
 
 
 def _of_submissions(*columns: Any) -> sa.Select[*tuple[Any, ...]]:
-    return sa.select(*columns).select_from(placements.join(enrolments).join(submissions))
+    placed = placements.outerjoin(editions, HAS_EDITION)
+    return sa.select(*columns).select_from(placed.join(enrolments).join(submissions))

@@ -6,8 +6,8 @@ import sqlalchemy as sa
 
 from grader.service.errors import NotFound
 from grader.service.platform.database import Database
-from grader.service.platform.regrading import IS_OUTDATED
-from grader.service.platform.schema import enrolments, placements, submissions
+from grader.service.platform.regrading import HAS_EDITION, IS_OUTDATED
+from grader.service.platform.schema import editions, enrolments, placements, submissions
 
 Row = sa.Row[*tuple[Any, ...]]
 _ATTEMPTS_ON_A_PAGE = 50
@@ -56,16 +56,18 @@ class SchoolClass(NamedTuple):
         """One learner's rules and standing at one placement."""
         return self._one(self.select(enrolments).where(enrolments.c.number == number))
 
+    def _attempts(self) -> sa.Select[*tuple[Any, ...]]:
+        return self.select(*_OUTCOME, *_MARKS).join(submissions).outerjoin(editions, HAS_EDITION)
+
     def attempt(self, submission_id: str) -> Row:
         """A submission, without its source or report."""
         is_wanted = submissions.c.id == submission_id if submission_id.isprintable() else sa.false()
-        return self._one(self.select(*_OUTCOME, *_MARKS).join(submissions).where(is_wanted))
+        return self._one(self._attempts().where(is_wanted))
 
     def attempts(self, enrolment: Row, before: int | None) -> tuple[list[Row], int | None]:
         """A page of attempts, the newest first, and the `before` of the next page if it exists."""
         number = submissions.c.number
-        query = self.select(*_OUTCOME, *_MARKS).join(submissions)
-        query = query.where(enrolments.c.number == enrolment.number)
+        query = self._attempts().where(enrolments.c.number == enrolment.number)
         if before is not None:
             query = query.where(number < before)
         rows = self.rows(query.order_by(number.desc()).limit(_ATTEMPTS_ON_A_PAGE + 1))
