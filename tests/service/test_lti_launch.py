@@ -93,7 +93,7 @@ def test_a_launch_opens_the_lesson_in_the_users_language(platform):
         *(
             ({"custom": {"exercise": "pick_profile", name: value}}, f"`{name}` must")
             for name, values in {
-                "max_attempts": (0, "-1", "two", 1.5, True, "9" * 30, "$3"),
+                "max_attempts": (0, "-2", "two", 1.5, True, "9" * 30, "$3"),
                 "due": ("tomorrow", "2030-01-01", "2030-01-01T10:00", 2030, "9999-12-31T23:59Z"),
             }.items()
             for value in values

@@ -19,6 +19,7 @@ from tests.service.lms.running import CLIENT_ID, DEPLOYMENT_ID
 
 PORT, TOOL = int(sys.argv[1]), sys.argv[2]
 URL, LAUNCH_URL = f"http://localhost:{PORT}", f"{TOOL}/lti/launch"
+COLUMNS = "/api/lti_consumer/v1/lti/1/lti-ags"  # as in Open edX
 SCORE_SCOPE = "https://purl.imsglobal.org/spec/lti-ags/scope/score"
 KEY = open_edx.PlatformKeyHandler(rsa.generate_private_key(65537, 2048), "school")
 
@@ -88,7 +89,7 @@ async def authorize(request: Request):
     platform.set_user_data(launch.user_id, launch.user_role, launch.name)
     platform.set_resource_link_claim(link)
     platform.set_context_claim(launch.context_id, context_title=launch.context_title)
-    platform.enable_ags(f"{URL}/lineitems", f"{URL}/lineitems/{link}")
+    platform.enable_ags(f"{URL}{COLUMNS}", f"{URL}{COLUMNS}/{link}")
     platform.enable_deep_linking(LAUNCH_URL, f"{URL}/links/{link}")
     if item := links.get(link):
         platform.set_dl_content_launch_parameters(item.get("url"), item.get("custom"))
@@ -139,7 +140,7 @@ def _claims_only(*names):
     return {"verify_signature": False, "require": list(names), **checks}
 
 
-@app.post("/lineitems/{link}/scores", status_code=201)
+@app.post(COLUMNS + "/{link}/scores", status_code=201)
 async def post_score(link: str, request: Request):
     token = request.headers["Authorization"].removeprefix("Bearer ")
     require(consumer().check_token(token, [SCORE_SCOPE]), "no scope for scores", 403)
