@@ -35,6 +35,7 @@ PRODUCT = "https://purl.imsglobal.org/spec/lti-platform-configuration"
 LEARNER = [ROLE + "membership#Learner"]
 TEACHER = [ROLE + "membership#Instructor"]
 _numbers = itertools.count()
+_issuers = set()
 browser = httpx.Client(trust_env=False, timeout=60, headers={"Accept": "text/html"})
 
 
@@ -94,6 +95,10 @@ class MockPlatform(Listener):
                 pass
 
         super().__init__(Handler)
+        while self.url in _issuers:  # a port can come twice, and a shared server knows its platform
+            self._server.server_close()
+            super().__init__(Handler)
+        _issuers.add(self.url)
         self.details = {
             "issuer": self.url,
             "authorization_endpoint": f"{self.url}/auth?site=1",
