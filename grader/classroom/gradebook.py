@@ -65,8 +65,7 @@ class Gradebook:
                 self._notes.append(f"{whose}: {obstacle}, so the row is left for you")
                 self._filled.pop(index, None)
             else:
-                score, most = row.report.score, row.report.max_score
-                self._filled[index] = _scaled(score, most, member.maximum)
+                self._filled[index] = _scaled(row, member.maximum)
             self._unmatched.discard(index)
 
     def member(self, student: Student) -> Member | None:
@@ -137,7 +136,8 @@ class Gradebook:
         return self._sheet.rewritten(cells, self._sheet.above)
 
 
-def _scaled(score: float, most: float, maximum: str) -> str:
+def _scaled(row: Row, maximum: str) -> str:
+    score, most = float(row.report.score), row.report.max_score
     if most and (target := number_in(maximum)):
         score *= target / most
     return f"{score:.2f}".replace(".", "," if "," in maximum else ".")

@@ -5,6 +5,7 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Collection
+from functools import partial
 from typing import NamedTuple
 
 from grader import i18n
@@ -125,7 +126,8 @@ class Reloader:
             if old.tried == tried and name not in again:
                 entries[name] = old
                 continue
-            entry = self._attempt(copy, course, name, entries, [*holders])
+            load = partial(self._load, copy, course, name, entries, [*holders])
+            entry = self._attempt(copy, course, name, load)
             served = (each.id for each in entry.good.exercises) if entry.good else ()
             entries[name] = entry._replace(
                 tried=tried, members=frozenset([*(tasks or [name]), *served])
@@ -133,16 +135,11 @@ class Reloader:
         return dict(sorted(entries.items()))
 
     def _attempt(
-        self,
-        copy: CourseCopy,
-        course: Course,
-        name: str,
-        entries: dict[str, Entry],
-        holders: list[str],
+        self, copy: CourseCopy, course: Course, name: str, load: Callable[[], Assignment]
     ) -> Entry:
         old = self.entries.get(name, Entry(None))
         try:
-            return Entry(self._load(copy, course, name, entries, holders))
+            return Entry(load())
         except Exception as error:
             fault = copy.as_in_source(str(error))
             entry = Entry(old.good, fault=fault)

@@ -105,6 +105,7 @@ _templates.globals |= {
     "line_name": line_name,
     "most_file_bytes": NOTEBOOK_BYTES,
     "MIB": MIB,
+    "moment": lambda seconds: datetime.fromtimestamp(seconds, UTC),
     "seconds_until": lambda moment: (moment - datetime.now(UTC)).total_seconds(),
 }
 _templates.filters |= {

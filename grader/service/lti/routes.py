@@ -1,8 +1,6 @@
 """The addresses under /lti. Each answers a browser, so each refusal is a page."""
 
 from collections.abc import Callable, Coroutine, Mapping
-from datetime import UTC, datetime
-from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
@@ -97,7 +95,6 @@ def routes(
             is_canvas=asked.is_canvas,
             links=picker.links(asked),
             form_for=deep_linking.form_for,
-            moment=partial(datetime.fromtimestamp, tz=UTC),
             exercises=catalogue.all(),
             zones=deep_linking.time_zones(),
             most_attempts=MOST_ATTEMPTS,

@@ -1,7 +1,5 @@
 """What every staff page begins and ends with: the key in its address, and its response."""
 
-from datetime import UTC, datetime
-from functools import partial
 from typing import Annotated
 from urllib.parse import urlencode
 
@@ -59,7 +57,6 @@ class Visits:
             f"staff_{name}.html",
             refusal,
             title_of=self.title_of,
-            moment=partial(datetime.fromtimestamp, tz=UTC),
             done="done" in request.query_params,
             **context,
         )
