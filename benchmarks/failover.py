@@ -22,8 +22,8 @@ from benchmarks.service import start_postgresql
 from grader.service.platform.database import Database
 from grader.service.platform.schema import outbox, submissions
 from tests.helpers import eventually, write_course
-from tests.service import running
-from tests.service.lms.running import Lms
+from tests.server import running
+from tests.server.lti.lms.running import Lms
 
 LEARNERS = [f"learner-{number}" for number in range(200)]
 AT_ONCE = 4  # learners

@@ -9,7 +9,7 @@ from statistics import median
 
 from benchmarks import common
 from tests.helpers import descendants
-from tests.service import running
+from tests.server import running
 
 ROUNDS = 5
 _PLAIN = ("pick_profile", "conv_output_size")

@@ -12,7 +12,7 @@ from benchmarks.service import start_postgresql
 from benchmarks.stored import RealAttempts, stored_bytes
 from grader.service.platform.database import Database
 from grader.service.platform.enrolments import Placement
-from tests.service import running
+from tests.server import running
 
 ATTEMPTS_EACH = 20
 LOOK_UPS = 500

@@ -29,7 +29,7 @@ from benchmarks.stored import stored_bytes
 from grader.report import Report
 from grader.service.platform.database import Database
 from grader.service.platform.schema import results, submissions
-from tests.service import running
+from tests.server import running
 
 LEARNERS = 500
 KINDS = ["right"] * 10 + ["wrong"] * 9 + ["looping"]  # a loop is one of the wrong half

@@ -21,7 +21,7 @@ from benchmarks import common
 from grader import Grader
 from grader.service.platform.database import Database
 from grader.service.platform.schema import results, submissions
-from tests.service import running
+from tests.server import running
 
 CLIENTS = 16
 REQUESTS = 500

@@ -13,7 +13,7 @@ from grader.service.platform import schema
 from grader.service.platform.database import Database
 from grader.service.platform.enrolments import Placement
 from grader.service.platform.schema import outbox, submissions
-from tests.service import running
+from tests.server import running
 
 LEARNERS, ATTEMPTS_EACH, ROUNDS = 1000, 100, 9
 

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from grader.service.platform import enrolments, schema
 from grader.service.platform.compression import Compressed
 from grader.service.platform.database import Database
-from tests.service import running
+from tests.server import running
 
 
 def _as_stored(table: sa.Table) -> sa.TableClause:

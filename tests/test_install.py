@@ -8,8 +8,8 @@ import zipfile
 import pytest
 
 from tests.helpers import RIGHT, ROOT, write_course
-from tests.service.conftest import SMALL
-from tests.service.running import Server
+from tests.server.conftest import SMALL
+from tests.server.running import Server
 
 EDITOR = "grader/service/static/editor.js"
 

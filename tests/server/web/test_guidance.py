@@ -1,0 +1,94 @@
+import html
+import json
+import re
+import threading
+from unittest.mock import ANY
+
+from grader.engine import Engine
+from grader.errors import Overdue
+from grader.service.guidance import with_changes
+from grader.service.scheduler import Scheduler
+from tests.helpers import sample, write_course
+from tests.server.running import TOKEN, Server
+
+WRONG = "def f(x):\n    y = x + 1\n    return y\n"
+TASK = """
+function: f
+checks:
+  - {id: a, cases: [{args: [1], public: true}]}
+  - {id: b, cases: [{args: [987654]}]}
+"""
+
+
+def test_hints_and_traces_give_away_no_repair_or_hidden_case_and_are_limited(tmp_path):
+    course = write_course(tmp_path, TASK)
+    with Server("--course", course, api_token=TOKEN, rate_limit="7/hour") as server:
+
+        def post(route, headers=None, **body):
+            body["source"] = WRONG
+            return server.http.post(f"/v1/exercises/task/{route}", json=body, headers=headers)
+
+        answer = post("hint", lang="ru").json()
+        assert answer == {"hint": {"lines": ANY, "message": ANY}}
+        assert answer["hint"]["lines"] in ([2], [3])
+        assert "строк" in answer["hint"]["message"]
+        assert post("hint", {"Authorization": "Bearer no"}, repair=True).status_code == 401
+        assert (
+            server.check(post("hint", repair=True).json()["repaired"], "task").json()["score"] == 2
+        )
+        example = post("check").json()["checks"][0]["example"]
+        last = post("trace", example=example).json()["trace"]["steps"][-1]
+        assert (last["variables"], last["returned"]) == ({"x": "1", "y": "2"}, "2")
+        assert post("trace", example={"call": "f(987654)"}).json() == {"trace": None}
+        assert post("hint").status_code == post("trace", example=example).status_code == 429
+        assert (
+            server.http.post("/exercises/task", data={"trace": "[", "about": "x"}).status_code
+            == 422
+        )
+
+
+def test_a_course_turns_hints_off(tmp_path):
+    with Server("--course", write_course(tmp_path, TASK + "hints: false\n")) as server:
+        page = server.http.post("/exercises/task", data={"source": WRONG}).text
+        assert 'name="trace"' in page
+        assert 'name="hint"' not in page
+        route = "/v1/exercises/task/hint"
+        assert server.http.post(route, json={"source": WRONG}).status_code == 403
+        assert server.http.post(route, json={"source": WRONG, "repair": True}).status_code == 401
+
+
+def test_a_slow_verdict_does_not_wait_behind_hints():
+    def slow(hurry):
+        if hurry:
+            raise Overdue
+        return "graded"
+
+    scheduler, release = Scheduler(1, 2, 2), threading.Event()
+    try:
+        hints = [scheduler.submit_aside("a", lambda _hurry: release.wait()) for _ in range(2)]
+        assert scheduler.submit("a", slow).future.result(30) == "graded"
+        assert not any(each.future.done() for each in hints)
+    finally:
+        release.set()
+        scheduler.close()
+
+
+def test_a_variable_is_marked_as_changed_within_its_own_call(tmp_path):
+    source = "def f(x):\n    if x:\n        y = f(0) + f(0)\n        return y\n    return 7\n"
+    with Engine(write_course(tmp_path, TASK)) as grader:
+        trace = grader.trace("task", source, grader.grade("task", source).checks[0].example)
+    marked = [(step.line, step.depth, names) for step, names in with_changes(trace) if names]
+    assert marked == [(2, 0, {"x"}), (2, 1, {"x"}), (2, 1, {"x"}), (4, 0, {"y"})]
+
+
+def test_a_trace_follows_the_call_that_its_example_comes_after():
+    source = sample("keeps_state")
+    with Server() as server:
+        checks = server.check(source).json()["checks"]
+        example = next(c["example"] for c in checks if c["example"] and c["example"]["after"])
+        asked = {"source": source, "example": example}
+        answer = server.http.post("/v1/exercises/pick_profile/trace", json=asked).json()
+        assert answer["trace"]["steps"][-1]["returned"] == example["actual"]
+        page = server.http.post("/exercises/pick_profile", data={"source": source}).text
+        buttons = re.findall(r'name="trace"\s+value="([^"]*)"', page)
+        assert json.loads(html.unescape(buttons[0]))["after"].startswith("pick_profile(")
