@@ -6,7 +6,7 @@ import pytest
 
 from grader import Grader
 from grader.sandbox import spawning
-from tests.faults import FAULTS, write_fault_course
+from tests.sandbox.faults import FAULTS, write_fault_course
 
 
 @pytest.mark.parametrize("name", FAULTS)

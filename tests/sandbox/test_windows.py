@@ -13,9 +13,9 @@ from contextlib import suppress
 
 import pytest
 
-from tests.faults import FAULTS, write_fault_course
 from tests.helpers import RIGHT, ROOT, cli, eventually, sample, state, write_course
-from tests.wine import Windows
+from tests.sandbox.faults import FAULTS, write_fault_course
+from tests.sandbox.wine import Windows
 
 pytestmark = pytest.mark.wine
 

@@ -24,7 +24,7 @@ NOBODY = 65534
 
 def run_guards(python, home, **options):
     done = subprocess.run(
-        [python, home / "tests/kernel_guards.py"],
+        [python, home / "tests/sandbox/kernel_guards.py"],
         env={**os.environ, "GUARD_SECRET": "1", "PYTHONPATH": str(home), "TMPDIR": "/tmp"},
         capture_output=True,
         cwd=home,

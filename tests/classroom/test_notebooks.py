@@ -12,9 +12,9 @@ import pytest
 from grader.classroom.roster import Wanted
 from grader.classroom.submissions import open_class
 from grader.model.environment import Environment
+from tests.classroom.test_awkward_submissions import zip_of
+from tests.classroom.test_batch import WRONG, chosen, zipped
 from tests.helpers import RIGHT, cli, solution
-from tests.test_classroom import WRONG, chosen, zipped
-from tests.test_classroom_submissions import zip_of
 
 NAMES = ("pick_profile",)
 WANTED = Wanted("pick_profile", NAMES, (Environment(names=NAMES),))
@@ -113,7 +113,7 @@ def test_notebooks_are_graded_or_left_with_their_cause(tmp_path):
     assert rows["own"]["problem"]["cell"] == 2
 
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 IOU = (ROOT / "reference/iou.py").read_text(encoding="utf-8")
 BORROWED = "from boxes import overlap\ndef iou(a, b): return overlap(a, b)"
 

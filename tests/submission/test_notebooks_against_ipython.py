@@ -13,7 +13,7 @@ import pytest
 
 from grader import Grader
 from tests.helpers import ROOT, check_of
-from tests.test_notebooks import notebook
+from tests.submission.test_notebooks import notebook
 
 NOTEBOOKS = 150
 START = """\

@@ -8,8 +8,8 @@ import pytest
 
 from grader.classroom.roster import Wanted
 from grader.classroom.submissions import open_class
+from tests.classroom.test_batch import WRONG, chosen, zipped
 from tests.helpers import RIGHT, cli, solution
-from tests.test_classroom import WRONG, chosen, zipped
 
 WANTED = Wanted("pick_profile", ("pick_profile",))
 

@@ -10,8 +10,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from tests.cli.test_exercise_kinds import write_files
 from tests.helpers import RIGHT, cli, sample, solution
-from tests.test_kinds_in_commands import write_files
 
 NASTY = solution(
     "print(TEXT)\nif not profiles: raise ValueError(TEXT)",

@@ -13,7 +13,7 @@ from grader.course.spec import json_schema
 from grader.course.yaml_reader import Document
 from grader.values.comparing import difference
 from tests.helpers import ROOT, cli, solution, unpassed
-from tests.test_values import values
+from tests.model.test_values import values
 
 HEAD = "function: f\nchecks:\n  - id: a\n    cases:\n"
 

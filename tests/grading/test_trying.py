@@ -5,7 +5,7 @@ import pytest
 from grader.engine import Engine
 from grader.service.rendering import first_call
 from tests.helpers import ROOT, cli
-from tests.test_notebooks import notebook
+from tests.submission.test_notebooks import notebook
 
 YAML = "{function: f, setup: secret = 4242, checks: [{id: a, cases: [{args: [1]}]}]}"
 SOURCE = "class Box:\n    def __repr__(self): return 'Box()'\n"
