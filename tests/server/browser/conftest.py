@@ -53,7 +53,7 @@ def visit(browser, request):
 @pytest.fixture(scope="package")
 def framed():
     """Gives the address, on another site, of the manual's iframe around a page."""
-    frame = re.search("<iframe.*</iframe>", (ROOT / "docs/http.md").read_text(), re.DOTALL)[0]
+    frame = re.search("<iframe.*</iframe>", (ROOT / "docs/api.md").read_text(), re.DOTALL)[0]
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
