@@ -8,7 +8,7 @@ from statistics import median
 from benchmarks import common
 from grader import Grader
 from grader.course import Course
-from grader.values.printing import literal
+from grader.model.values.printing import literal
 
 ROUNDS = 15
 REPEATS = 20

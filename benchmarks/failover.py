@@ -19,8 +19,8 @@ import sqlalchemy as sa
 
 from benchmarks import common
 from benchmarks.service import start_postgresql
-from grader.service.platform.database import Database
-from grader.service.platform.schema import outbox, submissions
+from grader.server.store.database import Database
+from grader.server.store.schema import outbox, submissions
 from tests.helpers import eventually, write_course
 from tests.server import running
 from tests.server.lti.lms.running import Lms

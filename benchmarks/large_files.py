@@ -21,10 +21,10 @@ from fastapi.testclient import TestClient
 from benchmarks import common
 from grader import cli
 from grader.engine import Engine
-from grader.formats import html, text
+from grader.render import html, text
 from grader.report import Example
-from grader.service.app import Options, running
-from grader.service.settings import Settings
+from grader.server.app import Options, running
+from grader.server.settings import Settings
 from grader.submission.notebook import MARKER
 
 LARGE = 250 * 1024

@@ -10,8 +10,8 @@ from statistics import median
 from benchmarks import common
 from benchmarks.service import start_postgresql
 from benchmarks.stored import RealAttempts, stored_bytes
-from grader.service.platform.database import Database
-from grader.service.platform.enrolments import Placement
+from grader.server.store.database import Database
+from grader.server.store.enrolments import Placement
 from tests.server import running
 
 ATTEMPTS_EACH = 20

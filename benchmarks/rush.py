@@ -27,8 +27,8 @@ from benchmarks import common, processes
 from benchmarks.service import start_postgresql
 from benchmarks.stored import stored_bytes
 from grader.report import Report
-from grader.service.platform.database import Database
-from grader.service.platform.schema import results, submissions
+from grader.server.store.database import Database
+from grader.server.store.schema import results, submissions
 from tests.server import running
 
 LEARNERS = 500

@@ -19,8 +19,8 @@ import sqlalchemy as sa
 
 from benchmarks import common
 from grader import Grader
-from grader.service.platform.database import Database
-from grader.service.platform.schema import results, submissions
+from grader.server.store.database import Database
+from grader.server.store.schema import results, submissions
 from tests.server import running
 
 CLIENTS = 16

@@ -9,10 +9,10 @@ import sqlalchemy as sa
 from benchmarks import common
 from benchmarks.service import start_postgresql
 from benchmarks.stored import RealAttempts
-from grader.service.platform import schema
-from grader.service.platform.database import Database
-from grader.service.platform.enrolments import Placement
-from grader.service.platform.schema import outbox, submissions
+from grader.server.store import schema
+from grader.server.store.database import Database
+from grader.server.store.enrolments import Placement
+from grader.server.store.schema import outbox, submissions
 from tests.server import running
 
 LEARNERS, ATTEMPTS_EACH, ROUNDS = 1000, 100, 9

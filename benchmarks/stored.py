@@ -8,9 +8,9 @@ from contextlib import closing
 
 import sqlalchemy as sa
 
-from grader.service.platform import enrolments, schema
-from grader.service.platform.compression import Compressed
-from grader.service.platform.database import Database
+from grader.server.store import enrolments, schema
+from grader.server.store.database import Database
+from grader.server.store.schema import Compressed
 from tests.server import running
 
 

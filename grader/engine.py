@@ -118,7 +118,7 @@ class Engine:
     ) -> Report:
         """Raises `Overdue` if there is a `hurry`, and the solution uses it up."""
         from grader import i18n
-        from grader.homework_grading import grade_assignment
+        from grader.grading.homework import grade_assignment
         from grader.report import make_report
 
         _require_text(source)
@@ -151,7 +151,8 @@ class Engine:
         hurry: Hurry | None = None,
     ) -> Tryout:
         """Runs a student's own steps on their solution. Raises `Overdue` as `grade` does."""
-        from grader import i18n, trying
+        from grader import i18n
+        from grader.grading import trying
         from grader.report import Tryout
         from grader.submission.source import read_source
 
@@ -171,7 +172,7 @@ class Engine:
     ) -> Hint | None:
         """Searches for a small repair, which takes up to about two seconds."""
         from grader import i18n
-        from grader.hinting.hint import find_hint
+        from grader.hints.hint import find_hint
         from grader.submission.source import read_source
 
         _require_text(source)
@@ -192,7 +193,7 @@ class Engine:
         hurry: Hurry | None = None,
     ) -> Trace | None:
         """The solution's way through an example of its report. Raises `Overdue` as `grade` does."""
-        from grader import stepping
+        from grader.grading import tracing
         from grader.submission.source import read_source
 
         text = read_source(source, filename)
@@ -201,7 +202,7 @@ class Engine:
 
         def follow() -> Trace | None:
             exercises = self.exercise(exercise_id).exercises
-            traces = (stepping.trace(e, self.sandbox, text, example, hurry) for e in exercises)
+            traces = (tracing.trace(e, self.sandbox, text, example, hurry) for e in exercises)
             return next(filter(None, traces), None)
 
         return _retried(follow)

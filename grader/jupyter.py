@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from grader import i18n
-from grader.course.sources import PRACTICE_MARKER, is_practice
+from grader.course.format.sources import PRACTICE_MARKER, is_practice
 from grader.engine import Engine
 from grader.errors import SandboxError, UsageError
-from grader.formats import html, text
 from grader.i18n import _
 from grader.model.environment import Environment
+from grader.render import html, text
 from grader.report import Report
 from grader.sandbox.session import Session
-from grader.submission.book import read_book
+from grader.submission.slicing import read_book
 from grader.submission.statements import dependencies, reaching
 
 

@@ -11,11 +11,12 @@ import pytest
 from grader import i18n
 from grader.authoring.samples import CannotRun, surprises
 from grader.cli.check import read_submission
-from grader.course import authors_course, installing
-from grader.course.samples import Sample, samples
+from grader.course import authors_course
+from grader.course.format import exercise_files
+from grader.course.format.samples import Sample, samples
 from grader.engine import Engine
 from grader.errors import GraderError
-from grader.formats import text
+from grader.render import text
 from grader.report import CheckResult, Report
 
 
@@ -82,7 +83,7 @@ def _explanation(report: Report, check: CheckResult, lang: str) -> list[str]:
 
 
 def _cannot_run(missing: list[str]) -> list[str]:
-    raise CannotRun(installing.advice(missing))
+    raise CannotRun(exercise_files.advice(missing))
 
 
 def _samples(session: pytest.Session, option: Callable[[str], Any]) -> Iterator[_Test]:

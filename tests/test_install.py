@@ -11,7 +11,7 @@ from tests.helpers import RIGHT, ROOT, write_course
 from tests.server.conftest import SMALL
 from tests.server.running import Server
 
-EDITOR = "grader/service/static/editor.js"
+EDITOR = "grader/server/web/static/editor.js"
 
 
 def run(*command, **options):

@@ -20,7 +20,7 @@ def messages():
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("_", "ngettext"):
                 yield ast.literal_eval(node.args[0])
-    for path in (ROOT / "grader/service/templates").iterdir():
+    for path in (ROOT / "grader/server/web/templates").iterdir():
         for call in jinja2.Environment().parse(path.read_text("utf-8")).find_all(jinja2.nodes.Call):
             if getattr(call.node, "name", "") in ("_", "ngettext"):
                 yield call.args[0].value

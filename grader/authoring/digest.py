@@ -11,10 +11,10 @@ from grader.course import Course
 from grader.model.case import Case
 from grader.model.exercise import Exercise
 from grader.model.observation import Outcome
+from grader.model.values.arrays import Array
+from grader.model.values.comparing import parts
+from grader.model.values.printing import show
 from grader.sandbox.launchers import Sandbox
-from grader.values.arrays import Array
-from grader.values.comparing import parts
-from grader.values.printing import show
 
 
 def digests(exercise: Exercise) -> dict[str, str]:

@@ -1,6 +1,8 @@
 """Writes a practice course: a folder that is safe to publish."""
 
+import ast
 import json
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -8,16 +10,148 @@ from typing import Any
 
 import msgspec
 
-from grader.authoring.recorder import Recorder
-from grader.course import recording
-from grader.course.author_code import read
-from grader.course.builder import Builder
-from grader.course.files import refuse_practice
-from grader.course.sources import PRACTICE_MARKER
-from grader.course.statement_images import image_files
+from grader.authoring.advice import WHY_NO_EXAMPLE
+from grader.course.build.builder import Builder
+from grader.course.format import recording
+from grader.course.format.author_code import read
+from grader.course.format.exercise_files import refuse_practice
+from grader.course.format.recording import (
+    RecordedCase,
+    RecordedCheck,
+    RecordedObservation,
+    Recording,
+    store,
+)
+from grader.course.format.sources import PRACTICE_MARKER
+from grader.course.statement.markdown import image_files
 from grader.engine import Engine
-from grader.errors import UsageError
+from grader.errors import CourseError, UsageError
 from grader.i18n import LANGUAGES
+from grader.judge.comparator import Aspect, compare, tidy_output
+from grader.model.case import Case, as_shown
+from grader.model.exercise import CaseCheck
+from grader.model.observation import Observation, Outcome
+
+# MERGED: Picks what is safe to publish of one exercise. Whatever is not named here is left out.
+
+_EXERCISE_KEYS = ("title", "function", "names", "given", "modules", "optional_modules")
+_CHECK_KEYS = ("id", "title", "hint", "points", "rule", "forbid", "require", "function")
+_MOST_SECONDS = 600
+
+
+class Recorder:
+    """Runs the reference and the mistakes on the cases that may be shown."""
+
+    def __init__(self, builder: Builder, seed: str) -> None:
+        self._builder, self._spec = builder, builder.files.spec
+        self._exercise = builder.build(seed)
+        self._has_setup = bool(ast.parse(self._spec.setup).body)
+        candidates = {check: self._open_cases(check) for check in self._exercise.case_checks}
+        shown = _all_as_shown([case for cases in candidates.values() for case in cases])
+        self._examples = {shown[case] for case in self._exercise.cases if case.public}
+        self._open = {check: [shown[c] for c in cases] for check, cases in candidates.items()}
+        self._cases = [case for cases in self._open.values() for case in cases]
+
+    def spec(self) -> dict[str, Any]:
+        """The content of the published exercise.yaml."""
+        spec, limits = self._spec, self._exercise.limits
+        # Practice may have more cases than the full exercise, and that must not cause a timeout.
+        seconds = limits.total_seconds * math.ceil(len(self._cases) / len(self._exercise.cases))
+        limits = limits._replace(
+            total_seconds=min(seconds or limits.total_seconds, _MOST_SECONDS),
+        )
+        return _picked(spec, _EXERCISE_KEYS) | {
+            # An earlier grader refuses keys that it does not know, so unused ones are left out.
+            "limits": {key: value for key, value in limits._asdict().items() if value},
+            "checks": [_picked(check, _CHECK_KEYS) for check in spec.checks],
+            "mistakes": [_picked(each, ("id", "message", "replaces")) for each in spec.mistakes],
+        }
+
+    def recording(self) -> Recording:
+        """The content of recorded.json."""
+        exercise = self._exercise
+        exercise.predict(exercise.mistakes, self._cases)  # in one child for them all
+        recorded = {case: self._recorded(case) for case in self._cases}
+        self._confirm()
+        timed = {check.id for check in self._spec.checks if check.reference_multiple}
+        checks = {
+            check.id: RecordedCheck(
+                how.equality._asdict(),
+                how.printed,
+                how.message,
+                how.arguments,
+                check.id in timed,
+                [recorded[case] for case in cases],
+            )
+            for check, cases in self._open.items()
+            if cases and (how := cases[0].comparison)
+        }
+        version = 2 if self._has_setup else 1  # so that an earlier grader reads all that it can
+        return Recording(version, exercise.declaration, exercise.parameters, checks)
+
+    def _open_cases(self, check: CaseCheck) -> list[Case]:
+        public = (case for case in check.cases if case.public)
+        return list(dict.fromkeys([*public, *self._exercise.pool(check)]))
+
+    def _recorded(self, case: Case) -> RecordedCase:
+        exercise, steps, how = self._exercise, case.steps, case.comparison
+        predicted = exercise.predict(exercise.mistakes, [case])
+        acted = {mistake.id: predicted[mistake, case] for mistake in exercise.mistakes}
+        try:
+            values = store(case.values)
+        except (TypeError, RecursionError) as error:
+            raise CourseError(f"{case.origin}: the case cannot be exported: {error}") from None
+        return RecordedCase(
+            is_example=case in self._examples,
+            function=steps.function,
+            run="" if steps.function or steps.is_program else "\n".join(steps.sources),
+            inputs=steps.inputs,
+            values=values,
+            stdin=case.stdin,
+            answer_bytes=case.answer_bytes,
+            drains=case.drains,
+            expected=RecordedObservation.of(case.expected, case),
+            mistakes={id: RecordedObservation.of(each, case) for id, each in acted.items()},
+            refused=_refused(case, [*acted.values()]) if how.judge else None,
+            setup=(steps.setup or "pass") if self._has_setup else None,
+            precedents=tuple(case.precedents.items()),
+        )
+
+    def _confirm(self) -> None:
+        """The reference must pass the cases in the order in which practice runs them."""
+        cases = self._cases
+        for case, observation in zip(cases, self._builder.reference.observe(cases), strict=False):
+            if compare(case, observation):
+                raise CourseError(
+                    f"{case.origin}: the case cannot be exported, because the reference answers it "
+                    "differently in practice. It may depend on chance or on earlier cases"
+                )
+
+
+def _all_as_shown(cases: list[Case]) -> dict[Case, Case]:
+    shown = as_shown(cases)
+    for case in cases:
+        if case not in shown:
+            raise CourseError(f"{case.origin}: the case cannot be exported. {WHY_NO_EXAMPLE}")
+    return shown
+
+
+def _picked(spec: msgspec.Struct, keys: Sequence[str]) -> dict[str, Any]:
+    return {key: value for key in keys if (value := getattr(spec, key)) not in (None, "", ())}
+
+
+def _refused(case: Case, acted: list[Observation]) -> list[Any]:
+    """Asks the judge about the mistakes' answers, and about giving no answer at all."""
+    at, refused = case.steps.answer_step, []
+    outcomes = list(case.expected.outcomes)
+    outcomes[at] = Outcome(outcomes[at].ending)
+    for observation in (*acted, Observation(outcomes)):
+        if (mismatch := compare(case, observation)) and mismatch.aspect is Aspect.JUDGED:
+            wrong = observation.outcomes[at]
+            answer = tidy_output(wrong.printed) if case.steps.is_program else wrong.value
+            refused.append(store(answer))
+    return refused
+
 
 _FOR_STUDENTS = ("starter.py", "statement.md", *(f"statement.{code}.md" for code in LANGUAGES))
 

@@ -10,8 +10,8 @@ from collections.abc import Collection, Container, Iterator
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from grader.editing.edit import Code, Edit, Kind, behaviour
-from grader.editing.expressions import OTHER_SIGNS, SIGNS
+from grader.hints.edit import Code, Edit, Kind, behaviour
+from grader.hints.expression_edits import OTHER_SIGNS, SIGNS
 from grader.submission.statements import is_main_guard
 
 _OPERATORS = {sign: operator for operator, sign in SIGNS.items()}

@@ -9,28 +9,26 @@ import sys
 from collections.abc import Iterator
 from functools import partial
 
-from grader import grading
+from grader.authoring.advice import idle_cases, missing_examples, tolerance_is_set
 from grader.authoring.digest import digests
-from grader.authoring.floats import tolerance_is_set
-from grader.authoring.idle_cases import idle_cases
-from grader.authoring.missing_examples import missing_examples
 from grader.authoring.mutation_testing import mutation_test
 from grader.authoring.samples import samples_get_verdicts
 from grader.authoring.timing import time_margin
 from grader.authoring.verification import Result, Verification
-from grader.course import statement
-from grader.course.annotations import Misfit
-from grader.course.files import ExerciseFiles
-from grader.course.spec import as_tuple
-from grader.course.yaml_reader import Where
+from grader.course.format.annotations import Misfit
+from grader.course.format.exercise_files import ExerciseFiles
+from grader.course.format.spec import as_tuple
+from grader.course.format.yaml_reader import Where
+from grader.course.statement import markdown
 from grader.feedback.examples import case_source
-from grader.feedback.mistakes import failed_checks
+from grader.grading import grade
+from grader.grading.example_search import failed_checks
 from grader.i18n import LANGUAGES, language
 from grader.model.case import Case
 from grader.model.exercise import CaseCheck, FormatRule, Mistake
-from grader.values.comparing import difference
-from grader.values.encoding import Drained
-from grader.values.printing import show
+from grader.model.values.comparing import difference
+from grader.model.values.encoding import Drained
+from grader.model.values.printing import show
 
 _OTHER_SIZES = (10, 20, 30, 50, 70)
 
@@ -55,7 +53,7 @@ def verify(verification: Verification) -> Iterator[Result]:
 
 
 def _reference_passes(verification: Verification) -> Result:
-    problem, checks = grading.grade(
+    problem, checks = grade.grade(
         verification.exercise, verification.sandbox, verification.reference, True
     )
     problems = (
@@ -207,7 +205,7 @@ def _translations(verification: Verification) -> Result:
     ]
     for code in LANGUAGES:
         with language(code):
-            has_statement = statement.statement(exercise) and statement.starter(exercise)
+            has_statement = markdown.statement(exercise) and markdown.starter(exercise)
         path = exercise.folder / f"statement.{code}.md"
         if has_statement and not (path.exists() or path.with_name("statement.md").exists()):
             problems.append(f"{path} is missing: add it, or have one statement.md for all")

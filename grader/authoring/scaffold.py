@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from string import Template
 
-from grader.course.spec import json_schema
+from grader.course.format.spec import json_schema
 from grader.errors import UsageError
 
 _TEMPLATES = Path(__file__).with_name("template")

@@ -10,16 +10,16 @@ from typing import Any, NamedTuple
 import msgspec
 
 from grader.authoring.verification import Result, Verification
-from grader.course.author_code import read
-from grader.course.samples import Declared, samples
-from grader.course.spec import LimitsSpec
+from grader.course.format.author_code import read
+from grader.course.format.samples import Declared, samples
+from grader.course.format.spec import LimitsSpec
 from grader.model.case import Case, Experiment
 from grader.model.limits import MAX_TIME_FACTOR, Limits
+from grader.model.values.arrays import Array
+from grader.model.values.comparing import parts
+from grader.model.values.encoding import CONTAINERS
 from grader.sandbox.session import Session
 from grader.submission.source import read_source
-from grader.values.arrays import Array
-from grader.values.comparing import parts
-from grader.values.encoding import CONTAINERS
 
 _MARGIN = 4
 _RUNS = 3

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
-from grader.course.builder import Builder
+from grader.course.build.builder import Builder
 from grader.engine import Engine
 
 T = TypeVar("T")

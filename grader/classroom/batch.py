@@ -9,12 +9,10 @@ from dataclasses import replace
 from multiprocessing.connection import wait
 from typing import IO, NamedTuple
 
-from grader.classroom.hints import Advice
-from grader.classroom.own_modules import needed_import
-from grader.classroom.picking import Pick
-from grader.classroom.roster import Student
-from grader.classroom.workers import Outcome, Worker
-from grader.grading import not_loaded
+from grader.classroom.inbox.picking import Pick, needed_import
+from grader.classroom.inbox.roster import Student
+from grader.classroom.workers import Advice, Outcome, Worker
+from grader.grading.grade import not_loaded
 from grader.i18n import _
 from grader.model.homework import Assignment
 from grader.report import Isolation, Problem, Report, exercise_reports, make_report

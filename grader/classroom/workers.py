@@ -10,11 +10,33 @@ from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import Connection
 from typing import NamedTuple
 
-from grader.classroom.hints import Advice, advise
 from grader.engine import Engine
 from grader.errors import GraderError
+from grader.escaping import visible
 from grader.i18n import _
-from grader.report import Isolation, Report
+from grader.render.guidance import repair_diff
+from grader.report import Hint, Isolation, Report
+from grader.submission.source import read_source
+
+# MERGED: A hint for a student, with its repair in the form that staff read.
+
+
+class Advice(NamedTuple):
+    """A student may see the hint's message. Only staff may see the diff."""
+
+    hint: Hint
+    diff: str
+
+
+def advise(engine: Engine, exercise: str, source: bytes, lang: str) -> Advice | None:
+    """The hint for a wrong solution, if the search finds a repair."""
+    hint = engine.hint(exercise, source, lang)
+    if hint is None:
+        return None
+    text = read_source(source)
+    assert isinstance(text, str)
+    return Advice(hint, visible("\n".join(repair_diff(text, hint.repaired, context=0))))
+
 
 _ATTEMPTS = 3
 _EXIT_SECONDS = 2

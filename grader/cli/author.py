@@ -6,15 +6,32 @@ import textwrap
 from argparse import Namespace
 from pathlib import Path
 
-from grader.authoring import homework, proofs
+from grader.authoring import proofs, samples
+from grader.authoring.export import export
 from grader.authoring.scaffold import scaffold
 from grader.authoring.verification import Result, Verification
-from grader.cli.common import open_engine, progress
-from grader.course import authors_course, installing
-from grader.course.spec import json_schema
+from grader.cli.common import note, open_engine, progress, warn_of_public_seed
+from grader.course import authors_course
+from grader.course.format import exercise_files
+from grader.course.format.spec import json_schema
 from grader.escaping import visible
-from grader.formats.text import BOLD, GREEN, RED, Style
 from grader.model.homework import Homework
+from grader.render.text import BOLD, GREEN, RED, Style
+
+# MERGED: `grader export`.
+
+
+def run(options: Namespace) -> int:
+    """Writes a practice course."""
+    options.course = authors_course(options.course)
+    with open_engine(options, own_code=True) as engine:
+        ids = [*dict.fromkeys(map(engine.course.choose, options.ids))] or engine.course.ids()
+        export(engine, Path(options.out), ids)
+    warn_of_public_seed(options.seed)
+    note("Grade with the same seed: only its hidden cases are sure to be left out.")
+    command = shlex.join(["grader", "list", "--course", options.out])
+    print(visible(f"Wrote {options.out}, which is safe to publish. Try it:\n\n    {command}"))
+    return 0
 
 
 def new(options: Namespace) -> int:
@@ -38,11 +55,11 @@ def verify(options: Namespace) -> int:
         # A homework is sound only if its exercises are.
         for exercise_id in dict.fromkeys(n for each in ids for n in (*course.members(each), each)):
             if not chosen and (missing := course.missing_modules(exercise_id)):
-                print(visible(f"{exercise_id} was not verified. {installing.advice(missing)}"))
+                print(visible(f"{exercise_id} was not verified. {exercise_files.advice(missing)}"))
                 continue
             loaded = course.homework(exercise_id) and engine.exercise(exercise_id)
             if isinstance(loaded, Homework):
-                results = list(homework.verify(engine, loaded))
+                results = list(samples.verify(engine, loaded))
                 if faulty := [each.id for each in loaded.exercises if each.id in unsound]:
                     results.append(Result("Its exercises are sound", [f"see {', '.join(faulty)}"]))
             else:

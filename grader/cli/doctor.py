@@ -7,14 +7,14 @@ from argparse import Namespace
 from contextlib import closing
 from pathlib import Path
 
-from grader.course.steps import StepCompiler
+from grader.course.build.steps import StepCompiler
 from grader.errors import SandboxError
-from grader.formats.text import GREEN, RED, Style
 from grader.i18n import _
 from grader.model.case import Case
 from grader.model.environment import Environment
 from grader.model.limits import Limits
 from grader.model.observation import Ending
+from grader.render.text import GREEN, RED, Style
 from grader.sandbox import child
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session

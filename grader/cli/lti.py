@@ -6,15 +6,15 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from grader.cli.common import note
-from grader.cli.service import needing
+from grader.cli.server import needing
 from grader.errors import UsageError
 from grader.escaping import one_line
 
 with needing("server"):
-    from grader.service.lti import outgoing, own_keys, platforms, registration
-    from grader.service.lti.refusals import Refused
-    from grader.service.platform.database import Database, sqlite_url
-    from grader.service.settings import Settings
+    from grader.server.lti import keys, outgoing, platforms, registration
+    from grader.server.lti.outgoing import Refused
+    from grader.server.settings import Settings
+    from grader.server.store.database import Database, sqlite_url
 
 
 @contextmanager
@@ -89,7 +89,7 @@ def remove(options: Namespace) -> int:
 def rotate(options: Namespace) -> int:
     """Replaces the signing key."""
     with _database(options) as database:
-        own_keys.rotate(database, options.revoke)
-    fate = "is withdrawn" if options.revoke else f"stays published {own_keys.RETIRED_DAYS} days"
+        keys.rotate(database, options.revoke)
+    fate = "is withdrawn" if options.revoke else f"stays published {keys.RETIRED_DAYS} days"
     print(f"Every server now signs with a new key. The old one {fate}.")
     return 0

@@ -2,13 +2,105 @@
 
 import argparse
 import os
+import re
 import sys
+from argparse import ArgumentParser
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from typing import Any
 
 from grader import i18n
-from grader.cli import lti_options, teacher_options
 from grader.i18n import _
+
+# MERGED: The subcommands and options of `grader lti`.
+
+_DETAILS = {
+    "issuer": ("URL", "the platform's issuer, also called its platform id"),
+    "client-id": ("ID", "the id that the platform gave to the grader"),
+    "deployment-id": ("ID", "one installation on the platform, or * for all. Run again for more"),
+    "auth-url": ("URL", "where the platform takes a login (its OpenID Connect endpoint)"),
+    "token-url": ("URL", "where the platform gives access tokens"),
+    "jwks-url": ("URL", "where the platform publishes its keys"),
+}
+
+
+def add_commands(parser: ArgumentParser) -> None:
+    """Each works on the server's database, whether or not the server is running."""
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, handler: str, summary: str) -> ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        sub.set_defaults(handler=f"lti:{handler}")
+        where = "as for `grader serve` (default: %(default)s). GRADER_DATABASE_URL overrides it"
+        sub.add_argument("--data", metavar="DIR", default="grader-data", help=where)
+        sub.add_argument("--lang", choices=i18n.LANGUAGES, help="the language of refusals")
+        return sub
+
+    invite = command("invite", "invite", "print a one-time address for Dynamic Registration")
+    invite.add_argument("--url", help="the grader's public address (default: GRADER_PUBLIC_URL)")
+    add = command("add", "add", "register a platform by hand, or add a deployment to one")
+    add.epilog = "Addresses must be https. Plain http is accepted for loopback only."
+    for name, (metavar, meaning) in _DETAILS.items():
+        add.add_argument(f"--{name}", required=True, metavar=metavar, help=meaning)
+    command("list", "list_platforms", "list the registered platforms")
+    remove = command("remove", "remove", "end a platform's launches and scores; attempts are kept")
+    remove.add_argument("id", metavar="ID", help="the platform's id, from `grader lti list`")
+    rotate = command("rotate", "rotate", "sign with a new key; the old one stays published a week")
+    rotate.add_argument(
+        "--revoke", action="store_true", help="withdraw the old keys at once, as after a leak"
+    )
+
+
+# MERGED: The options of `batch` and `gradescope`. Every command loads this, so keep its imports
+# light.
+
+
+def add_batch_options(batch: argparse.ArgumentParser) -> None:
+    """Add the options that only `batch` has."""
+    add = batch.add_argument
+    add("path", metavar="PATH", help="a zip from Moodle, Canvas or Blackboard, or a folder")
+    add("--format", choices=("table", "csv", "jsonl"), help="default: by --output, or table")
+    add("--output", metavar="FILE", help="default: standard output")
+    add("--delimiter", choices=(",", ";"), default=",", metavar="C", help="; for a Russian Excel")
+    add("--feedback", metavar="DIR", help="write a report for each student there")
+    add("--feedback-format", choices=("text", "html"), help="default: text")
+    add("--hint", action="store_true", help="look for the faulty line of each wrong solution")
+    add("--gradebook", metavar="FILE", help="the CSV from Moodle or Canvas to fill in")
+    add("--gradebook-column", metavar="NAME", help="the column for the grades")
+    add("--gradebook-output", metavar="FILE", help="default: beside it, ending in -graded")
+    add("--groups", metavar="FILE", help="a Canvas group set's CSV, to grade teammates too")
+    add("--due", metavar="TIME", type=_deadline, help="mark later work: 2027-03-01T23:59:59+03:00")
+    add("--zip-encoding", metavar="NAME", default="utf-8", help="of the file names in a zip")
+
+
+def add_gradescope_options(autograder: argparse.ArgumentParser) -> None:
+    """Add the options that only `gradescope` has."""
+    autograder.add_argument("--output", metavar="FILE", help="default: ID-autograder.zip")
+    autograder.add_argument(
+        "--python",
+        metavar="VERSION",
+        type=_python_version,
+        default=f"{sys.version_info.major}.{sys.version_info.minor}",
+        help="the Python that grades (default: this one, %(default)s)",
+    )
+
+
+def _deadline(text: str) -> datetime:
+    example = "such as 2027-03-01T23:59:59+03:00, or 2027-03-01T20:59:59Z for UTC"
+    try:
+        due = datetime.fromisoformat(text.upper())
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"give a date, a time and a zone, {example}") from None
+    if not (due.tzinfo and re.match(r"[\d-]{10}[Tt ]", text)):
+        raise argparse.ArgumentTypeError(f"give the time with its zone, {example}")
+    return due
+
+
+def _python_version(text: str) -> str:
+    found = re.fullmatch(r"3\.([1-9][0-9])", text)
+    if not found or int(found[1]) < 11:
+        raise argparse.ArgumentTypeError("give a version such as 3.13, no older than 3.11")
+    return text
 
 
 def requested_language(argv: Sequence[str] | None) -> str:
@@ -115,13 +207,13 @@ def build_parser() -> argparse.ArgumentParser:
     start.add_argument("--output", metavar="FILE", help=_("the file to write (default: ID.py)"))
 
     batch = command("batch", "teacher:run_batch", _("grade a whole class"), f"{grading} jobs")
-    teacher_options.add_batch_options(batch)
+    add_batch_options(batch)
     summary = _("write a Gradescope autograder")
     autograder = command("gradescope", "teacher:gradescope", summary, "id exercise course seed")
-    teacher_options.add_gradescope_options(autograder)
+    add_gradescope_options(autograder)
 
     summary = _("write a practice course without the answers")
-    export = command("export", "export:run", summary, "course seed isolation")
+    export = command("export", "author:run", summary, "course seed isolation")
     export.add_argument("out", metavar="OUT", help=_("the folder to write"))
     export.add_argument(
         "ids", nargs="*", metavar="ID", help=_("what to export (default: everything)")
@@ -140,16 +232,16 @@ def build_parser() -> argparse.ArgumentParser:
     command("schema", "author:schema", _("print the JSON Schema of exercise.yaml"), "")
 
     serving = "course seed isolation jobs"
-    serve = command("serve", "service:serve", _("serve the exercise pages and the API"), serving)
+    serve = command("serve", "server:serve", _("serve the exercise pages and the API"), serving)
     serve.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
     serve.add_argument("--port", type=port, default=8000, help="default: %(default)s")
     serve.add_argument(
         "--data", metavar="DIR", default="grader-data", help="for SQLite (default: %(default)s)"
     )
     serve.epilog = "Its other settings are environment variables: see docs/deployment.md."
-    command("worker", "service:worker", _("grade a platform's submissions from a queue"), serving)
+    command("worker", "server:worker", _("grade a platform's submissions from a queue"), serving)
     summary = _("connect course platforms by LTI 1.3")
-    lti_options.add_commands(commands.add_parser("lti", help=summary, description=summary))
+    add_commands(commands.add_parser("lti", help=summary, description=summary))
 
     command("doctor", "doctor:run", _("say which protections work on this host"), "")
     return parser

@@ -9,13 +9,15 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from grader.course import Course, installing, statement
-from grader.course.starter_notebook import starter_notebook
+from grader.course import Course
+from grader.course.format import exercise_files
+from grader.course.statement import markdown as statement
+from grader.course.statement.starter import starter_notebook
 from grader.errors import CourseError, UsageError
 from grader.escaping import one_line, visible
-from grader.formats.text import BOLD, Style, prompted
 from grader.i18n import _, localised
 from grader.model.exercise import Exercise
+from grader.render.text import BOLD, Style, prompted
 from grader.submission.source import is_notebook_name
 
 
@@ -37,7 +39,7 @@ def list_exercises(options: Namespace) -> int:
         if members[name] != [name]:
             print(f"{'':{width}}  {_('Homework: {ids}').format(ids=', '.join(members[name]))}")
         if lacking[name]:
-            print(f"{'':{width}}  {installing.advice(lacking[name])}")
+            print(f"{'':{width}}  {exercise_files.advice(lacking[name])}")
     return status
 
 

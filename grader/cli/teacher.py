@@ -1,34 +1,63 @@
 """`grader batch` and `gradescope`."""
 
 import io
+import signal
 import sys
 from argparse import Namespace
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import TextIO
 
-from grader.classroom import batch, lateness, outputs, tables, workers
-from grader.classroom.gradebook import Gradebook
+from grader.classroom import batch, workers
+from grader.classroom.gradebook.filling import Gradebook
 from grader.classroom.gradescope import write_autograder
-from grader.classroom.overwriting import label_outputs, refuse_overwriting
-from grader.classroom.picking import Pick
-from grader.classroom.reruns import Rerun, versions_of
-from grader.classroom.roster import Student, Wanted
-from grader.classroom.submissions import open_class
-from grader.classroom.summary import Summary
+from grader.classroom.inbox import submissions
+from grader.classroom.inbox.picking import Pick
+from grader.classroom.inbox.roster import Student, Wanted
+from grader.classroom.inbox.submissions import open_class
+from grader.classroom.output import files, tables
+from grader.classroom.output.files import label_outputs, refuse_overwriting
+from grader.classroom.output.reruns import Rerun, versions_of
+from grader.classroom.output.summary import Summary
 from grader.cli.common import job_count, note, progress, warn_of_public_seed
-from grader.cli.signals import orderly_stop
 from grader.course import Course, seed_in_use
-from grader.course.files import refuse_practice
-from grader.course.sources import is_practice
+from grader.course.format.exercise_files import refuse_practice
+from grader.course.format.sources import is_practice
 from grader.errors import UsageError
 from grader.escaping import one_line
-from grader.formats.text import PLAIN, Style
 from grader.i18n import _, current_language
 from grader.model.homework import Assignment
+from grader.render.text import PLAIN, Style
 from grader.report import Isolation
+
+# MERGED: Lets a command clean up when it is told to stop.
+
+_STOPS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+
+
+@contextmanager
+def orderly_stop() -> Iterator[None]:
+    """Turns Ctrl-C, `kill` and a closed terminal into an exit with the shell's usual status."""
+    status = 0
+
+    def stop(number: int, frame: object) -> None:
+        nonlocal status
+        if not status:  # a second signal must not cut the cleaning short
+            status = 128 + number
+            raise SystemExit(status)
+
+    with ExitStack() as stack:
+        for each in _STOPS:
+            if signal.getsignal(each) != signal.SIG_IGN:  # as under nohup
+                stack.callback(signal.signal, each, signal.signal(each, stop))
+        try:
+            yield
+        finally:
+            if status:  # whatever else failed on the way, such as writing to a closed terminal
+                raise SystemExit(status)
 
 
 @orderly_stop()
@@ -69,12 +98,12 @@ def run_batch(options: Namespace) -> int:
         writers = [summary.add, rerun.add, table]
         if options.feedback:
             folder, form = Path(options.feedback), options.feedback_format or "text"
-            reports = outputs.feedback_writer(folder, form, rerun.place_feedback)
+            reports = files.feedback_writer(folder, form, rerun.place_feedback)
             writers.append(stack.enter_context(reports))
         if gradebook:
             book = Path(options.gradebook_output)
             place = partial(rerun.place, book, book, layout=gradebook.layout)
-            filled = stack.enter_context(outputs.whole_text(book, place))
+            filled = stack.enter_context(files.whole_text(book, place))
             writers.append(gradebook.add)
         _grade(options, exercise, picks, late, writers)
         if options.format == "table":
@@ -105,7 +134,9 @@ def _open_gradebook(options: Namespace, exercise: Assignment) -> Gradebook | Non
 
 
 def _late(
-    due: datetime | None, handed_in: dict[Student, lateness.Evidence], gradebook: Gradebook | None
+    due: datetime | None,
+    handed_in: dict[Student, submissions.Evidence],
+    gradebook: Gradebook | None,
 ) -> dict[Student, bool | None]:
     for student in handed_in:
         if (
@@ -113,11 +144,11 @@ def _late(
             and (member := gradebook.member(student))
             and (member.status or member.modified)
         ):
-            handed_in[student] = lateness.in_worksheet(member)
+            handed_in[student] = submissions.in_worksheet(member)
     late = {student: each.is_late(due) for student, each in handed_in.items()}
     if count := sum(map(bool, late.values())):
         note(f"Late submissions, graded with nothing deducted: {count}")
-    for caveat in lateness.caveats(handed_in, due) if due else ():
+    for caveat in submissions.caveats(handed_in, due) if due else ():
         note(one_line(caveat))
     return late
 
@@ -131,7 +162,7 @@ def _open_output(options: Namespace, rerun: Rerun, stack: ExitStack) -> TextIO:
         path = Path(options.output)
         layout = tables.csv_layout(options.delimiter) if options.format == "csv" else None
         place = partial(rerun.place, path, path, layout=layout)
-        return stack.enter_context(outputs.whole_text(path, place))
+        return stack.enter_context(files.whole_text(path, place))
     if sys.stdout.isatty():  # rows would break the progress bar, so they wait for its end
         held = io.StringIO()
         stack.callback(lambda: sys.stdout.write(held.getvalue()))
@@ -174,7 +205,7 @@ def gradescope(options: Namespace) -> int:
     refuse_practice(course.root)  # an autograder gives final grades
     exercise = course.load(options.id or options.exercise)
     path = Path(options.output or f"{exercise.id}-autograder.zip")
-    with outputs.whole_file(path) as draft:
+    with files.whole_file(path) as draft:
         write_autograder(draft, exercise, options.seed, current_language(), options.python)
     note(f"Wrote {path}, which grades with Python {options.python}.")
     if absent := ", ".join(exercise.absent_modules):

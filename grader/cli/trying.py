@@ -5,9 +5,9 @@ from argparse import Namespace
 
 from grader.cli.check import read_submission
 from grader.cli.common import open_engine
-from grader.formats.text import BOLD, RED, Style, problem_text
+from grader.grading.trying import MOST_CHARACTERS
 from grader.i18n import _, current_language
-from grader.trying import MOST_CHARACTERS
+from grader.render.text import BOLD, RED, Style, problem_text
 
 
 def run(options: Namespace) -> int:

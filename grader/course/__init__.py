@@ -11,9 +11,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from grader.course import cache, compiled
-from grader.course.author_code import read
-from grader.course.sources import is_practice
+from grader.course import cache
+from grader.course.format.author_code import read
+from grader.course.format.sources import is_practice
 from grader.errors import CourseError, UsageError
 from grader.i18n import _
 from grader.model.exercise import Exercise, Text
@@ -21,8 +21,8 @@ from grader.model.homework import Assignment
 from grader.sandbox.launchers import Sandbox
 
 if TYPE_CHECKING:
-    from grader.course.files import ExerciseFiles
-    from grader.course.homework import HomeworkFile
+    from grader.course.format.exercise_files import ExerciseFiles
+    from grader.course.format.homework_file import HomeworkFile
 
 DEFAULT_SEED = "public"
 
@@ -46,8 +46,8 @@ def _named_default(path: Path) -> str:
     content = read(path)
     key = cache.key_of("default", content)
     if (named := cache.get(key)) is None:
-        from grader.course.spec import CourseSpec
-        from grader.course.yaml_reader import Document
+        from grader.course.format.spec import CourseSpec
+        from grader.course.format.yaml_reader import Document
 
         named = (Document(path, content).convert(CourseSpec).default or "").encode()
         cache.put(key, named)
@@ -105,7 +105,7 @@ class Course:
         """The homework of this id, unless the id is an exercise's. Runs no exercise's code."""
         if not (self.root / "cases" / assignment_id / "homework.yaml").is_file():
             return None
-        from grader.course.homework import HomeworkFile
+        from grader.course.format.homework_file import HomeworkFile
 
         return HomeworkFile(self.root, assignment_id, self.exercise_ids())
 
@@ -116,23 +116,21 @@ class Course:
 
     def title(self, exercise_id: str) -> Text:
         """Runs none of the exercise's code."""
-        from grader.course.files import ExerciseFiles
+        from grader.course.format.exercise_files import ExerciseFiles
 
         file = self.homework(exercise_id) or ExerciseFiles(self.root, exercise_id)
         return file.spec.title or exercise_id
 
     def missing_modules(self, exercise_id: str) -> list[str]:
         """What must be installed before the exercise can load. Runs none of its code."""
-        from grader.course.files import ExerciseFiles
-        from grader.course.installing import missing_modules
+        from grader.course.format.exercise_files import ExerciseFiles, missing_modules
 
         every = (ExerciseFiles(self.root, each) for each in self.members(exercise_id))
         return list(dict.fromkeys(name for files in every for name in missing_modules(files)))
 
     def files(self, exercise_id: str | None) -> ExerciseFiles:
         """The files of an exercise that can run here. For any other, raises `NotInstalled`."""
-        from grader.course.files import ExerciseFiles
-        from grader.course.installing import require_modules
+        from grader.course.format.exercise_files import ExerciseFiles, require_modules
 
         files = ExerciseFiles(self.root, self.choose(exercise_id))
         require_modules(files)
@@ -155,8 +153,8 @@ class Course:
         self, exercise_id: str, seed: str = DEFAULT_SEED, sandbox: Sandbox | None = None
     ) -> Exercise:
         """Builds an exercise afresh."""
-        from grader.course.builder import Builder
-        from grader.course.practice import load_practice
+        from grader.course.build.builder import Builder
+        from grader.course.build.practice import load_practice
 
         if is_practice(self.root):
             return load_practice(self.files(exercise_id))
@@ -168,4 +166,4 @@ class Course:
         """Like `load_exercise`, but what an earlier start has built is not built again."""
         if is_practice(self.root):
             return self.load_exercise(exercise_id)
-        return compiled.load(self.root, exercise_id, seed, sandbox)
+        return cache.load(self.root, exercise_id, seed, sandbox)

@@ -1,17 +1,261 @@
 """Words for a value that is not the expected one."""
 
+import ast
+import math
+import unicodedata
+import warnings
 from enum import Enum, auto
+from itertools import zip_longest
 from typing import Any
 
-from grader.feedback.arrays import are_arrays, type_advice, wrong_array
-from grader.feedback.likeness import subtle_difference
+from grader.escaping import one_line
+from grader.feedback.arrays import are_arrays, element_place, type_advice, wrong_array
 from grader.i18n import _, ngettext
+from grader.judge.comparator import Compared, inputs_after
+from grader.judge.verdicts import untouched_inputs
 from grader.model.case import Case
 from grader.model.exercise import Exercise
-from grader.values import encoding
-from grader.values.arrays import Array, Scalar
-from grader.values.comparing import Difference, are_alike_types
-from grader.values.printing import show
+from grader.model.observation import Observation
+from grader.model.values import encoding
+from grader.model.values.arrays import Array, Scalar
+from grader.model.values.comparing import Difference, are_alike_types, difference
+from grader.model.values.encoding import Foreign
+from grader.model.values.operands import TEXT_LENGTH
+from grader.model.values.printing import shortest, show
+
+# MERGED: Says how two unequal values differ when the eye cannot tell.
+
+# Cyrillic and Greek letters and typographic signs, and the ASCII that each passes for.
+_TWINS = str.maketrans(
+    "аеорсухіјѕАВЕКМНОРСТУХІЗοΑΒΕΖΗΙΚΜΝΟΡΤΥΧ‐‑‒–—−‘’“”×",
+    "aeopcyxijsABEKMHOPCTYXI3oABEZHIKMNOPTYX------''\"\"x",
+)
+
+
+def subtle_difference(expected: Any, actual: Any) -> str:
+    """For two unequal values, what sets them apart. It is "" if that is plain to see."""
+    kind = type(expected)
+    if kind is not type(actual):
+        return ""
+    if kind is Scalar:
+        return subtle_difference(expected.value, actual.value)
+    if kind is float and _differ_by_rounding(expected, actual):
+        return _(
+            "The numbers differ only in their last digits, by {gap:.1e}. Floats are rounded"
+            " at each step, so the order of operations matters."
+        ).format(gap=abs(expected - actual))
+    if kind is str and _looks(expected) == _looks(actual):
+        return _between_texts(expected, actual)
+    if kind in (dict, set, frozenset):
+        extra = {_looks(key): key for key in actual if key not in expected}
+        for key in expected:
+            if key not in actual and _looks(key) in extra:
+                return subtle_difference(key, extra[_looks(key)])
+    if kind is tuple and len(expected) == len(actual):
+        pairs = (pair for pair in zip(expected, actual, strict=True) if pair[0] != pair[1])
+        return next((subtle_difference(*pair) for pair in pairs), "")
+    return ""
+
+
+def _differ_by_rounding(expected: float, actual: float) -> bool:
+    """Zero has no digits of its own, so only there is the gap taken absolutely."""
+    return math.isclose(expected, actual, abs_tol=0 if expected and actual else 1e-12)
+
+
+def _looks(value: Any) -> Any:
+    """Equal for values that are easy to take for each other."""
+    if type(value) in (tuple, frozenset):
+        return type(value)(map(_looks, value))
+    if type(value) is float:
+        return float(f"{value:.9g}")
+    if type(value) is not str:
+        return value
+    plain = unicodedata.normalize("NFKD", value).translate(_TWINS)
+    return "".join(filter(_has_ink, plain))
+
+
+def _has_ink(character: str) -> bool:
+    is_selector = "\ufe00" <= character <= "\ufe0f"
+    return character.isprintable() and character != " " and not is_selector
+
+
+def _between_texts(expected: str, actual: str) -> str:
+    index = next(i for i, (a, b) in enumerate(zip_longest(expected, actual)) if a != b)
+    if about_lines := _line_breaks(expected, actual, index):
+        return about_lines
+    message = _(
+        "The texts look alike, but at index {index} yours has {actual}, where "
+        "{expected} is expected."
+    ).format(index=index, actual=_named(actual, index), expected=_named(expected, index))
+    if unicodedata.normalize("NFC", expected) == unicodedata.normalize("NFC", actual):
+        message += " " + _("They are one text in different Unicode normalisation forms.")
+    return message
+
+
+def _line_breaks(expected: str, actual: str, index: int) -> str:
+    """For texts that first differ in a gap between words, if it has another number of breaks."""
+    before = expected[:index].rstrip()
+    gaps = (text[len(before) :] for text in (expected, actual))
+    wanted, got = (gap[: len(gap) - len(gap.lstrip())].count("\n") for gap in gaps)
+    if wanted == got:
+        return ""
+    if min(wanted, got) or not before:
+        extra = _("Line {line} of your text is an extra blank line.")
+        missing = _("Line {line} of your text must be a blank line.")
+    else:
+        extra = _("Line {line} of your text ends in a line break that must not be there.")
+        missing = _("Line {line} of your text lacks a line break after {word}.")
+    line = before.count("\n") + min(wanted, got) + 1
+    word = show("".join(before.rsplit(maxsplit=1)[-1:]), 40)
+    return (extra if got > wanted else missing).format(line=line, word=word)
+
+
+def _named(text: str, index: int) -> str:
+    if index == len(text):
+        return _("the end of the text")
+    character = text[index]
+    name = unicodedata.name(character, "")
+    if character == " ":
+        words = _("an ordinary space")
+    elif character == "\t":
+        words = _("a tab")
+    elif character == "\n":
+        words = _("a line break")
+    elif character == "\r":
+        words = _("a carriage return")
+    elif character == "\xa0":
+        words = _("a no-break space")
+    elif unicodedata.category(character) == "Zs":
+        words = _("a typographic space")
+    elif not _has_ink(character):
+        words = _("an invisible character")
+    elif name.startswith("CYRILLIC"):
+        words = _("the Cyrillic “{letter}”")
+    elif name.startswith("LATIN"):
+        words = _("the Latin “{letter}”")
+    else:
+        words = "“{letter}”"
+    code = f"U+{ord(character):04X} {name}".strip()
+    return f"{words.format(letter=character)} ({code})"
+
+
+# MERGED: Words for a comparison in a step that did not come out as it must.
+
+
+def wrong_comparison(case: Case, compared: Compared, is_claim: bool) -> tuple[str, str, str]:
+    """The message, what was expected, and the solution's side."""
+    operator, answer_is_right = compared.site
+    left, right = (_shown(text, VALUE_LENGTH) for text in compared.texts)
+    answer, other = compared.texts[::-1] if answer_is_right else compared.texts
+    precedent = case.precedents.get(compared.number)
+    must_hold = not precedent or True in precedent.results
+    if operator == ("==" if must_hold else "!="):
+        expected = _shown(other, ANSWER_LENGTH)
+    else:
+        expected = f"{left} {operator} …" if answer_is_right else f"… {operator} {right}"
+        expected = expected if must_hold else f"not ({expected})"
+    if is_claim:
+        message = _(
+            "In `{comparison}`, the code's own object decides the result. Give a plain value, such "
+            "as a number, a string or a list."
+        )
+    elif must_hold:
+        message = _("An assertion fails, because `{comparison}` is false.")
+    else:
+        message = _("An assertion fails, because `{comparison}` is true.")
+    message = message.format(comparison=f"{left} {operator} {right}")
+    if not is_claim and must_hold and operator == "==":
+        message = f"{message} {subtle_difference(_value(other), _value(answer))}".strip()
+    return message, expected, _shown(answer, ANSWER_LENGTH)
+
+
+def _shown(text: str, length: int) -> str:
+    length = min(length, TEXT_LENGTH)
+    return one_line(text if len(text) <= length else text[: length - 1] + "…")
+
+
+def _value(text: str) -> object:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(text)
+    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError, OverflowError):
+        return Foreign(text)
+
+
+# MERGED: Words for a case's inputs that a solution has changed, or should have.
+
+
+def unwanted_change(case: Case, after: Any) -> tuple[str, str, str]:
+    """The message, and the changed argument before and after the call."""
+    before = untouched_inputs(case)
+    advice = _("The caller still needs its data: work on a copy, or build new values.")
+    if type(after) is not tuple or len(after) != len(before):
+        message = _("The function changed its arguments.")
+        return f"{message} {advice}", show(before), show(after, ANSWER_LENGTH)
+    index = next(i for i, value in enumerate(before) if difference(value, after[i]))
+    name = case.steps.inputs[index]
+    path, old, new, unequal = _narrowest_change(before[index], after[index])
+    where = place(name, path)
+    if unequal:
+        where = element_place(where, unequal.place)
+        old, new = shortest(unequal.expected, old.dtype), shortest(unequal.actual, new.dtype)
+    message = _("The function changed its arguments: {place} was {old}, is now {new}.").format(
+        place=where, old=show(old, VALUE_LENGTH), new=show(new, VALUE_LENGTH)
+    )
+    return f"{message} {advice}", *_assignments(name, before[index], after[index])
+
+
+def wrong_change(case: Case, observation: Observation, found: Difference) -> tuple[str, str, str]:
+    """The same for a check that compares the arguments afterwards."""
+    wanted, got = inputs_after(case, case.expected), inputs_after(case, observation)
+    if not found.path:
+        return _("The function changed its arguments."), show(wanted), show(got, ANSWER_LENGTH)
+    index, *path = found.path
+    name = case.steps.inputs[index]
+    if not difference(case.values[index], got[index]):
+        message = _(
+            "`{name}` is the same as before the call, but it must be changed in place. "
+            "Giving its name a new value does not change it for the caller."
+        ).format(name=name)
+    elif are_arrays(found):
+        equality = case.comparison.equality._replace(ignore_order=False)
+        message = wrong_array(found, place(name, tuple(path)), equality)
+    else:
+        message = _("After the call, {place} is {actual}, but it must be {expected}.").format(
+            place=f"`{place(name, tuple(path))}`",
+            actual=show(found.actual, VALUE_LENGTH),
+            expected=show(found.expected, VALUE_LENGTH),
+        )
+    return message, *_assignments(name, wanted[index], got[index])
+
+
+def _assignments(name: str, wanted: Any, got: Any) -> tuple[str, str]:
+    text = show(wanted)
+    return f"{name} = {text}", f"{name} = {show(got, max(ANSWER_LENGTH, 2 * len(text)))}"
+
+
+def _narrowest_change(old: Any, new: Any) -> Difference:
+    """The smallest part that holds the whole change, so that a sort shows as a reordered list."""
+    if type(old) is Array and (found := difference(old, new)):
+        return found
+    keys: Any = ()
+    if type(old) is type(new) and type(old) in (list, tuple) and len(old) == len(new):
+        keys = range(len(old))
+    elif type(old) is type(new) is dict and old.keys() == new.keys():
+        keys = old
+    changed = [key for key in keys if difference(old[key], new[key])]
+    if len(changed) == 1 or (changed and _is_better_shown_in_part(old, new, changed)):
+        inner = _narrowest_change(old[changed[0]], new[changed[0]])
+        return inner._replace(path=(changed[0], *inner.path))
+    return Difference((), old, new)
+
+
+def _is_better_shown_in_part(old: Any, new: Any, changed: list[Any]) -> bool:
+    if len(show(old, VALUE_LENGTH)) > VALUE_LENGTH:
+        return True
+    moved = any(not difference(old[key], new[changed[0]]) for key in changed)
+    return type(old[changed[0]]) in (list, tuple, dict, Array) and not moved
+
 
 VALUE_LENGTH = 200
 ANSWER_LENGTH = 2000

@@ -4,10 +4,10 @@ from itertools import permutations
 from typing import Any
 
 from grader.i18n import _
-from grader.values.arrays import Array, Scalar
-from grader.values.comparing import Difference, Equality, are_alike_dtypes, difference
-from grader.values.live_arrays import inert
-from grader.values.printing import shortest, show
+from grader.model.values.arrays import Array, Scalar
+from grader.model.values.comparing import Difference, Equality, are_alike_dtypes, difference
+from grader.model.values.live_arrays import inert
+from grader.model.values.printing import shortest, show
 
 _MOST_PERMUTED_AXES = 4
 

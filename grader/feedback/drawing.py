@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from grader.model.values.arrays import Array
+from grader.model.values.comparing import Equality, are_close
 from grader.report import Picture, Role
-from grader.values.arrays import Array
-from grader.values.comparing import Equality
-from grader.values.elementwise import are_close
 
 LONGEST_SIDE = 128
 WRONG = (255, 0, 0)

@@ -8,7 +8,7 @@ from grader.i18n import _
 from grader.judge.comparator import tidy_output
 from grader.model.case import Case
 from grader.model.observation import Ending, Outcome
-from grader.values.printing import call_source, literal, show
+from grader.model.values.printing import call_source, literal, show
 
 _DIFF_LINES = 40
 _COMPARED_LINES = 400  # finding what two texts share takes quadratic time

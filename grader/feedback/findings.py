@@ -1,15 +1,15 @@
-"""Describes one case that went wrong."""
+"""Words for code that breaks a source rule."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from grader.escaping import one_line, visible
-from grader.feedback import changes
-from grader.feedback.answers import ANSWER_LENGTH, wrong_answer
+from grader.feedback import answers
+from grader.feedback.answers import ANSWER_LENGTH, subtle_difference, wrong_answer, wrong_comparison
 from grader.feedback.answers import Cause as Cause
-from grader.feedback.cells import cell_notes
-from grader.feedback.comparisons import wrong_comparison
+from grader.feedback.errors import failure_message
 from grader.feedback.examples import (
     case_source,
     expected_text,
@@ -18,8 +18,7 @@ from grader.feedback.examples import (
     result_text,
     shown_input,
 )
-from grader.feedback.failures import failure_message
-from grader.feedback.likeness import subtle_difference
+from grader.feedback.notebook_notes import cell_notes
 from grader.feedback.pictures import pictures_of
 from grader.feedback.places import line_in
 from grader.i18n import _
@@ -29,10 +28,12 @@ from grader.model.case import Case
 from grader.model.exercise import Check, Exercise, FormatRule, UnchangedRule
 from grader.model.limits import PRINTED_BYTES
 from grader.model.observation import RAISED, Ending, Observation, Outcome
+from grader.model.values.printing import show
 from grader.report import Example
 from grader.submission.notebook import locate
 from grader.submission.source import source_line
-from grader.values.printing import show
+
+# MERGED: Describes one case that went wrong.
 
 COSTLY_CAUSES = {"timeout": Cause.TIMEOUT, "memory": Cause.MEMORY}
 
@@ -71,10 +72,10 @@ def describe(
         actual = _("(no exception)")
     if not mismatch:
         cause = Cause.CHANGED_INPUT
-        message, expected, actual = changes.unwanted_change(case, observation.inputs_after)
+        message, expected, actual = answers.unwanted_change(case, observation.inputs_after)
     elif mismatch.aspect is Aspect.ARGUMENTS and mismatch.difference:
         cause = Cause.WRONG_VALUE
-        message, expected, actual = changes.wrong_change(case, observation, mismatch.difference)
+        message, expected, actual = answers.wrong_change(case, observation, mismatch.difference)
     elif mismatch.compared:
         cause, is_claim = Cause.WRONG_VALUE, mismatch.aspect is Aspect.CLAIM
         message, expected, actual = wrong_comparison(case, mismatch.compared, is_claim)
@@ -191,3 +192,25 @@ def _prints(answer: Any, outcome: Outcome) -> bool:
     printed = outcome.printed[-PRINTED_BYTES:]
     last_line = printed.rstrip().rfind("\n") + 1
     return bool(printed) and any(each.end() >= last_line for each in re.finditer(pattern, printed))
+
+
+def of_source_faults(faults: Sequence[tuple[str, int]], source: str) -> Finding:
+    """Each fault is a feature and the line that uses it, or 0 if it is required and absent."""
+    message = visible("\n".join(_words(feature, line, source) for feature, line in faults))
+    return Finding(Cause.SOURCE, message, detail=message)
+
+
+def _words(feature: str, line: int, source: str) -> str:
+    if line:
+        text = {
+            "loops": _(
+                "Loops and comprehensions are not allowed here, but line {line} has one: {code}"
+            ),
+            "recursion": _("Recursion is not allowed here, but line {line} uses it: {code}"),
+        }.get(feature, _("`{name}` is not allowed here, but line {line} uses it: {code}"))
+    else:
+        text = {
+            "loops": _("The solution must use a loop."),
+            "recursion": _("The solution must use recursion."),
+        }.get(feature, _("The solution must use `{name}`."))
+    return text.format(name=feature, line=line_in(source, line), code=source_line(source, line))

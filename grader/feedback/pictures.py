@@ -11,9 +11,9 @@ from grader.feedback.answers import place
 from grader.judge.comparator import Aspect, Mismatch, inputs_after
 from grader.model.case import Case
 from grader.model.observation import Observation
+from grader.model.values.arrays import Array
+from grader.model.values.comparing import STRICT, difference
 from grader.report import Picture, Role
-from grader.values.arrays import Array
-from grader.values.comparing import STRICT, difference
 
 FEWEST_PIXELS = 4  # of a picture that explains something
 _MOST_OF_A_ROLE = 3

@@ -6,10 +6,8 @@ import unicodedata
 from dataclasses import replace
 
 from grader.escaping import visible
-from grader.feedback.cells import cell_notes
-from grader.feedback.failures import failure_message
-from grader.feedback.python_errors import explain_error
-from grader.feedback.versions import version_note
+from grader.feedback.errors import explain_error, failure_message, version_note
+from grader.feedback.notebook_notes import cell_notes
 from grader.i18n import _
 from grader.model.exercise import Exercise
 from grader.model.observation import TIMEOUTS, Ending, Observation, Outcome

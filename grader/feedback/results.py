@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from grader.feedback.failures import without_details
+from grader.feedback.errors import without_details
 from grader.feedback.findings import COSTLY_CAUSES, Cause, Finding
 from grader.feedback.pictures import FEWEST_PIXELS
 from grader.i18n import _, localised

@@ -9,9 +9,9 @@ from grader.model.case import Case
 from grader.model.exercise import CaseCheck, Check, Exercise, FormatRule, Rule, UnchangedRule
 from grader.model.limits import SMALL_ANSWER_BYTES
 from grader.model.observation import TIMEOUTS, Ending, Observation, Outcome
+from grader.model.values.comparing import difference
+from grader.model.values.encoding import decode, encode
 from grader.report import Verdict
-from grader.values.comparing import difference
-from grader.values.encoding import decode, encode
 
 # A check with several faults gets the verdict that comes last here.
 PRECEDENCE: tuple[Verdict, ...] = ("passed", "not_run", "failed", "error", "memory", "timeout")

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from typing import Any, BinaryIO, NamedTuple
 
 from grader.model.environment import Environment
-from grader.values import encoding
+from grader.model.values import encoding
 
 # The lines of a step that returned a plain value and did nothing else: its seconds, and the value.
 PLAIN_RETURN = re.compile(rb'(?:\["Packing"\]\n)?\["Returned",(\d{1,9}\.\d{6}),(.*)\]\n')

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 
 from grader.model.limits import MIB, PRINTED_BYTES
 from grader.model.observation import CellFault, Ending, Observation, Outcome
+from grader.model.values.encoding import TOO_LARGE, Foreign
 from grader.sandbox import messages
 from grader.sandbox.channel import Channel, Stopped
-from grader.values.encoding import TOO_LARGE, Foreign
 
 SHORT_WAIT = 0.1
 

@@ -1,15 +1,19 @@
-"""One file's time in the sandbox: it is loaded, and then observed on cases."""
+"""Lets the many short questions of one explanation share a child for each file of the course.
+
+Where there is no fork, each new child is a new interpreter, and takes far longer than its work.
+"""
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import islice
 from typing import Self, TypeVar
 
 from grader.errors import Overdue
 from grader.model.case import Case
-from grader.model.environment import Environment
+from grader.model.environment import WITH_RARE, Environment, may_import_rare
 from grader.model.limits import OVERHEAD_SECONDS, Limits
-from grader.model.modules import WITH_RARE, may_import_rare
 from grader.model.observation import FATAL, TIMEOUTS, Ending, Observation, Outcome
 from grader.sandbox.batch import Batch
 from grader.sandbox.budget import Budget, NotebookTime
@@ -19,6 +23,8 @@ from grader.sandbox.launchers import Sandbox
 from grader.sandbox.messages import PLAIN_RETURN, Job, Request, Trust
 from grader.sandbox.replies import Listener
 from grader.submission.notebook import is_sliced
+
+# MERGED: One file's time in the sandbox: it is loaded, and then observed on cases.
 
 T = TypeVar("T")
 
@@ -335,3 +341,24 @@ class Session:
                 result.outcomes[-1] = Outcome(Ending.CPU, printed=result.last.printed)
             if result.is_fatal:
                 break
+
+
+_kept: ContextVar[dict[object, Session] | None] = ContextVar("kept", default=None)
+
+
+@contextmanager
+def keeping_children() -> Iterator[None]:
+    """Sessions that are put in `kept_sessions` within this block last until its end."""
+    sessions: dict[object, Session] = {}
+    token = _kept.set(sessions)
+    try:
+        yield
+    finally:
+        _kept.reset(token)
+        for session in sessions.values():
+            session.stop()
+
+
+def kept_sessions() -> dict[object, Session] | None:
+    """Those of the enclosing `keeping_children`, if there is one."""
+    return _kept.get()

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from grader.authoring.timing import limits_line, tighter_limits
-from grader.course.spec import LimitsSpec
+from grader.course.format.spec import LimitsSpec
 from tests.helpers import cli
 
 KIB = 1024

@@ -6,8 +6,8 @@ import json
 
 import pytest
 
-from grader.classroom.roster import Wanted
-from grader.classroom.submissions import open_class
+from grader.classroom.inbox.roster import Wanted
+from grader.classroom.inbox.submissions import open_class
 from tests.classroom.test_batch import WRONG, chosen, zipped
 from tests.helpers import RIGHT, cli, solution
 

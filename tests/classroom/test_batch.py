@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 from grader import UsageError
-from grader.classroom.download import Entry, open_download
-from grader.classroom.picking import pick
-from grader.classroom.roster import Wanted, roster
+from grader.classroom.inbox.download import Entry, open_download
+from grader.classroom.inbox.picking import pick
+from grader.classroom.inbox.roster import Wanted, roster
 from tests.helpers import GRADER, RIGHT, cli, descendants, eventually, sample, solution, state
 
 WRONG = sample("squared_distance")

@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from grader.classroom.alike import Groups
-from grader.formats.text import PLAIN
+from grader.classroom.output.summary import Groups
+from grader.render.text import PLAIN
 from grader.report import CheckResult, Example, Fingerprints, make_report
 from tests.helpers import cli
 

@@ -4,8 +4,8 @@ import pytest
 
 from grader import UsageError
 from grader.classroom.batch import Row
-from grader.classroom.gradebook import Gradebook
-from grader.classroom.roster import Student
+from grader.classroom.gradebook.filling import Gradebook
+from grader.classroom.inbox.roster import Student
 from grader.report import Fingerprints, Report
 
 MOODLE = Student("Ann Lee", "11", "Moodle", "Ann Lee")

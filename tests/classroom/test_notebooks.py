@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from grader.classroom.roster import Wanted
-from grader.classroom.submissions import open_class
+from grader.classroom.inbox.roster import Wanted
+from grader.classroom.inbox.submissions import open_class
 from grader.model.environment import Environment
 from tests.classroom.test_awkward_submissions import zip_of
 from tests.classroom.test_batch import WRONG, chosen, zipped

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from grader.classroom.edits import Layout
-from grader.classroom.reruns import Rerun
+from grader.classroom.output.edits import Layout
+from grader.classroom.output.reruns import Rerun
 from tests.helpers import cli
 
 EXERCISE = """function: f

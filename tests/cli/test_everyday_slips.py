@@ -7,12 +7,12 @@ import pytest
 from grader.authoring.scaffold import scaffold
 from grader.cli import main
 from grader.course import Course
-from grader.course.yaml_reader import Document
+from grader.course.format.yaml_reader import Document
 from grader.engine import Engine
 from grader.errors import CourseError
 from grader.escaping import visible
-from grader.service.catalogue import Catalogue
-from grader.service.errors import FaultyExercise
+from grader.server.catalogue import Catalogue
+from grader.server.errors import FaultyExercise
 from tests.helpers import ROOT, cli
 
 YAML = "function: f\nchecks:\n- id: a\n  points: 2\n  cases:\n  - args: [1]\n"

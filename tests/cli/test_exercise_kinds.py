@@ -13,10 +13,10 @@ from PIL import Image
 from grader import CourseError, Grader
 from grader.authoring.mutants import Observed, mutants
 from grader.classroom.gradescope import write_autograder
-from grader.classroom.roster import Wanted
-from grader.classroom.submissions import open_class
+from grader.classroom.inbox.roster import Wanted
+from grader.classroom.inbox.submissions import open_class
 from grader.course import Course
-from grader.formats import gradescope, junit
+from grader.render import gradescope, junit
 from tests.helpers import cli
 from tests.kinds import INSTALL, WRONG_AREA, WRONG_STACK, source, write_kinds
 

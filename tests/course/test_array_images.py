@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from grader.course.written_arrays import tagged
+from grader.course.format.written_arrays import tagged
 
 GREY = np.array([[200, 40000], [0, 65535]], "uint16")
 COLOUR = np.dstack([GREY, GREY // 2, GREY // 3])

@@ -7,8 +7,9 @@ import time
 import pytest
 
 from grader import Grader
-from grader.course import Course, builder, cache
-from grader.course.author_code import AuthorModule
+from grader.course import Course, cache
+from grader.course.build import builder
+from grader.course.format.author_code import AuthorModule
 from grader.engine import Engine
 from grader.errors import CourseError
 from tests.helpers import ROOT, cli, unpassed

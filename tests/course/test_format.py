@@ -7,11 +7,11 @@ import yaml
 from hypothesis import given, settings
 
 from grader import CourseError, Grader
-from grader.authoring.yaml_writer import flow
+from grader.authoring.mutation_testing import flow
 from grader.course import Course
-from grader.course.spec import json_schema
-from grader.course.yaml_reader import Document
-from grader.values.comparing import difference
+from grader.course.format.spec import json_schema
+from grader.course.format.yaml_reader import Document
+from grader.model.values.comparing import difference
 from tests.helpers import ROOT, cli, solution, unpassed
 from tests.model.test_values import values
 

@@ -7,8 +7,8 @@ import pytest
 
 from grader import Grader
 from grader.course import Course
-from grader.formats import text
 from grader.i18n import language
+from grader.render import text
 from tests.helpers import RIGHT, SAMPLES, check_of, sample, solution, unpassed, write_course
 
 EXERCISE = Course().load("pick_profile")

@@ -5,11 +5,9 @@ import msgspec
 import pytest
 
 from grader import Grader
-from grader.feedback.imports import may_be_own_file
-from grader.feedback.likeness import subtle_difference
-from grader.feedback.python_errors import explain_error
-from grader.feedback.versions import version_note
-from grader.formats import text
+from grader.feedback.answers import subtle_difference
+from grader.feedback.errors import explain_error, may_be_own_file, version_note
+from grader.render import text
 from grader.report import Report
 from tests.helpers import RIGHT, ROOT, check_of, cli, solution, write_course
 

@@ -4,7 +4,7 @@ import pytest
 
 from grader import Grader
 from grader.course import Course
-from grader.course.files import is_installed
+from grader.course.format.exercise_files import is_installed
 from grader.errors import CourseError
 from tests.helpers import check_of, cli, unpassed, write_course
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from grader import CourseError, Grader
-from grader.formats import text
+from grader.render import text
 from tests.helpers import check_of, unpassed, write_course
 
 

@@ -7,12 +7,12 @@ from xml.etree import ElementTree
 import pytest
 
 from grader import CourseError
-from grader.authoring import homework as proofs
+from grader.authoring import samples as proofs
 from grader.cli import check
 from grader.course import Course
 from grader.engine import Engine
-from grader.formats import gradescope, junit, text
-from grader.service.catalogue import Catalogue
+from grader.render import gradescope, junit, text
+from grader.server.catalogue import Catalogue
 from tests.helpers import cli
 
 CHECKS = "checks:\n" + "".join(f"  - {{id: c{n}, cases: [{{args: [{n}]}}]}}\n" for n in (1, 2, 3))

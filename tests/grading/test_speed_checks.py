@@ -4,7 +4,7 @@ import pytest
 
 from grader import Grader
 from grader.course import Course
-from grader.course.builder import time_factor
+from grader.course.build.builder import time_factor
 from tests.helpers import check_of, cli, unpassed
 
 YAML = """

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from grader.engine import Engine
-from grader.formats import guidance, text
+from grader.render import guidance, text
 from tests.helpers import cli, write_course
 from tests.kinds import WRONG_AREA, WRONG_STACK, write_kinds
 

@@ -3,7 +3,7 @@
 import pytest
 
 from grader.engine import Engine
-from grader.service.rendering import first_call
+from grader.server.web.rendering import first_call
 from tests.helpers import ROOT, cli
 from tests.submission.test_notebooks import notebook
 

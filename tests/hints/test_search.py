@@ -9,7 +9,7 @@ import pytest
 from grader import Grader
 from grader.engine import Engine
 from grader.errors import SandboxError, UsageError
-from grader.grading import grade
+from grader.grading.grade import grade
 
 SEARCH = """\
 def search(x, seq):
@@ -202,7 +202,7 @@ def test_a_repair_that_the_real_grade_refuses_gives_no_hint(hinter, monkeypatch)
         graded.append(source)
         return grade(exercise, sandbox, STRICT, staff)
 
-    monkeypatch.setattr("grader.hinting.hint.grade", grade_the_original)
+    monkeypatch.setattr("grader.hints.hint.grade", grade_the_original)
     assert hinter.hint("search", STRICT) is None
     assert graded[0] == SEARCH
 

@@ -6,7 +6,7 @@ import pstats
 import pytest
 
 from grader import Grader
-from grader.course.steps import StepCompiler
+from grader.course.build.steps import StepCompiler
 from tests.helpers import cli
 
 LIARS = """

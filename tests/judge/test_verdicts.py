@@ -10,7 +10,7 @@ from grader.judge.verdicts import Scorecard, judge
 from grader.model.case import Case, Comparison, Steps
 from grader.model.exercise import CaseCheck, FormatRule, UnchangedRule
 from grader.model.observation import Ending, Observation, Outcome
-from grader.values.comparing import Equality
+from grader.model.values.comparing import Equality
 
 UNCHANGED = UnchangedRule("unchanged", "", "", 1)
 FORMAT = FormatRule("format", "", "", 1, lambda answer, *args: answer.is_integer())

@@ -8,14 +8,14 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 
-from grader.authoring.yaml_writer import flow
-from grader.course.annotations import shape
-from grader.course.yaml_reader import Document
+from grader.authoring.mutation_testing import flow
+from grader.course.format.annotations import shape
+from grader.course.format.yaml_reader import Document
+from grader.model.values import encoding
+from grader.model.values.comparing import Equality, difference, identity
+from grader.model.values.live_arrays import is_pickled_as, pickle_inputs, unpickle_inert
+from grader.model.values.printing import literal
 from grader.sandbox import messages
-from grader.values import encoding
-from grader.values.comparing import Equality, difference, identity
-from grader.values.live_arrays import is_pickled_as, pickle_inputs, unpickle_inert
-from grader.values.printing import literal
 
 np = pytest.importorskip("numpy")
 hnp = pytest.importorskip("hypothesis.extra.numpy")
@@ -136,7 +136,7 @@ def test_an_impossible_array_decodes_to_nothing(line):
 def test_reading_an_array_imports_no_numpy():
     code = r"""
 import sys, grader.engine
-from grader.values import comparing, encoding, printing
+from grader.model.values import comparing, encoding, printing
 array = encoding.decode(b'{"array":["numpy","uint8",[2]]}\nAB')
 assert not comparing.difference([65, 66], array, comparing.Equality(ignore_sequence_types=True))
 assert "65, 66" in printing.show(array) and "numpy" not in sys.modules

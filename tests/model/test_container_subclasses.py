@@ -8,8 +8,8 @@ from typing import NamedTuple
 import pytest
 
 from grader import Grader
-from grader.values.comparing import difference
-from grader.values.encoding import Foreign, decode, encode
+from grader.model.values.comparing import difference
+from grader.model.values.encoding import Foreign, decode, encode
 from tests.helpers import check_of, cli, unpassed
 
 Pair = namedtuple("Pair", "a b")

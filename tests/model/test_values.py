@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.values import encoding
-from grader.values.comparing import Equality, difference
-from grader.values.printing import call_source, show
+from grader.model.values import encoding
+from grader.model.values.comparing import Equality, difference
+from grader.model.values.printing import call_source, show
 
 scalars = (
     st.none()

@@ -10,7 +10,7 @@ import msgspec
 import pytest
 
 from grader import Grader, i18n
-from grader.formats import html
+from grader.render import html
 from grader.report import Hint, Report
 from tests.helpers import ROOT, check_of, cli, write_course
 

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from grader.formats import gradescope, html, text
+from grader.render import gradescope, html, text
 from grader.report import figure
 from tests.helpers import ROOT
 

@@ -3,8 +3,8 @@
 import pytest
 
 from grader import Grader
-from grader.course import author_code
-from grader.model import modules
+from grader.course.format import author_code
+from grader.model import environment
 from tests.helpers import solution, unpassed
 
 SAVES_PNG = """
@@ -59,7 +59,7 @@ assert argparse.ArgumentParser().parse_args([]) is not None
 
 
 def test_every_standard_module_that_only_computes_works(grade):
-    imports = "".join(f"import {name}\n" for name in sorted(modules.COMMON | modules.RARE))
+    imports = "".join(f"import {name}\n" for name in sorted(environment.COMMON | environment.RARE))
     uses = "def use():" + USES.replace("\n", "\n    ") + "\nused = use()"
     report = grade(solution("used", imports + uses))
     assert (report.problem, unpassed(report)) == (None, {})
@@ -79,4 +79,4 @@ def test_a_module_that_does_more_is_refused(grade, name):
 
 
 def test_only_an_import_asks_for_the_rare_modules():
-    assert not modules.may_import_rare("from collections import deque\nqueue = deque()")
+    assert not environment.may_import_rare("from collections import deque\nqueue = deque()")

@@ -10,12 +10,11 @@ from contextlib import ExitStack
 
 import pytest
 
-from grader.course.statement import starter, statement
-from grader.course.statement_images import image_files
+from grader.course.statement.markdown import image_files, starter, statement
 from grader.engine import Engine
 from grader.errors import CourseError
-from grader.service import course_copies, course_watcher, reloading
-from grader.service.catalogue import Catalogue
+from grader.server import course_copies, reloading
+from grader.server.catalogue import Catalogue
 from tests.helpers import descendants, eventually, write_course
 from tests.server.conftest import IDENTITY, SMALL
 from tests.server.running import TOKEN, Process, Redis, Server
@@ -36,8 +35,8 @@ def exercise(name, reference=IDENTITY, yaml=SMALL):
 @pytest.fixture
 def follow(monkeypatch):
     """Opens a catalogue that takes in an edit at its next step."""
-    monkeypatch.setattr(course_watcher, "QUIET_SECONDS", 0)
-    monkeypatch.setattr(course_watcher, "ABSENCE_SECONDS", 0)
+    monkeypatch.setattr(course_copies, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(course_copies, "ABSENCE_SECONDS", 0)
     with ExitStack() as engines:
         yield lambda course: Catalogue(engines.enter_context(Engine(course)))
 
@@ -158,7 +157,7 @@ def test_a_swapped_link_is_followed_and_a_lost_course_goes_on(small, tmp_path, f
 
 
 def test_a_file_that_is_briefly_missing_changes_nothing(small, follow, monkeypatch):
-    monkeypatch.setattr(course_watcher, "ABSENCE_SECONDS", 3600)
+    monkeypatch.setattr(course_copies, "ABSENCE_SECONDS", 3600)
     write(small, exercise("other"))
     catalogue = follow(small)
     before = catalogue.all()

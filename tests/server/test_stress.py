@@ -11,11 +11,10 @@ import httpx
 import pytest
 
 from grader.errors import Overdue
-from grader.service.errors import RateLimited
-from grader.service.fair_queue import FairQueue, Job
-from grader.service.scheduler import QueueFull, Scheduler
-from grader.service.settings import Settings
-from grader.service.throttle import Throttle
+from grader.server.errors import RateLimited
+from grader.server.scheduler import FairQueue, Job, QueueFull, Scheduler
+from grader.server.settings import Settings
+from grader.server.throttle import Throttle
 from tests.helpers import descendants, eventually, state
 from tests.server.conftest import IDENTITY
 from tests.server.running import Server

@@ -6,8 +6,8 @@ import tracemalloc
 import pytest
 
 from grader import Grader
-from grader.formats import text
 from grader.model.limits import NOTEBOOK_BYTES, NOTEBOOK_CELLS
+from grader.render import text
 from grader.submission.source import read_source
 from tests.helpers import check_of, unpassed, write_course
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from grader import i18n
 from grader.classroom.batch import allowing_for_own_modules, is_a_grade, unusable
-from grader.classroom.download import open_download
-from grader.classroom.outputs import whole_text
-from grader.classroom.picking import pick
-from grader.classroom.roster import Wanted
+from grader.classroom.inbox.download import open_download
+from grader.classroom.inbox.picking import pick
+from grader.classroom.inbox.roster import Wanted
+from grader.classroom.output.files import whole_text
 from grader.engine import Engine
-from grader.formats import gradescope
 from grader.i18n import _
+from grader.render import gradescope
 from grader.report import Problem
 
 root = Path(sys.argv[1])

@@ -9,8 +9,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from grader.course.files import ExerciseFiles
-from grader.course.installing import PACKAGES, required_modules
+from grader.course.format.exercise_files import PACKAGES, ExerciseFiles, required_modules
 from grader.errors import UsageError
 from grader.model.exercise import Exercise
 

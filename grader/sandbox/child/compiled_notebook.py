@@ -7,9 +7,16 @@ from types import CodeType
 
 from grader.model.environment import Environment
 from grader.sandbox.child.policy import Refused, StatementCompiler
-from grader.submission.book import Entry, read_book
 from grader.submission.notebook import runs_as_main
-from grader.submission.slicing import Needs, after_the_output, code_of, connected, last_uses
+from grader.submission.slicing import (
+    Entry,
+    Needs,
+    after_the_output,
+    code_of,
+    connected,
+    last_uses,
+    read_book,
+)
 from grader.submission.statements import Statement, statements
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from types import ModuleType
 from typing import Any, NamedTuple, NoReturn
 
-from grader.model.modules import COMMON, DEFAULT_MODULES
+from grader.model.environment import COMMON, DEFAULT_MODULES
 from grader.sandbox.child.policy import INTROSPECTION, Refused
 from grader.sandbox.child.streams import Streams
 

@@ -16,8 +16,7 @@ from typing import Any, cast
 from RestrictedPython.transformer import INSPECT_ATTRIBUTES, RestrictingNodeTransformer
 
 from grader.model.environment import Environment
-from grader.submission.own_tests import without_own_tests
-from grader.submission.unused_imports import drop_from_functions, would_fail
+from grader.submission.own_tests import drop_from_functions, without_own_tests, would_fail
 
 FILENAME = "solution.py"
 GIVEN_FILENAME = "<given>"

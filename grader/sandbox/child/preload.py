@@ -6,7 +6,7 @@ from collections.abc import Collection
 from importlib import import_module
 from types import ModuleType
 
-from grader.model.modules import COMMON, RARE, WITH_RARE
+from grader.model.environment import COMMON, RARE, WITH_RARE
 
 # The standard library loads these on first use. Some exist only in some versions of Python.
 _LOADED_LATE = """

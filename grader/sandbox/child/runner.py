@@ -21,8 +21,10 @@ from typing import Any, BinaryIO, NoReturn
 
 from grader.model.environment import Environment
 from grader.model.observation import Ending
+from grader.model.values.encoding import TOO_LARGE, Drained, Foreign, encode
+from grader.model.values.live_arrays import is_pickled_as
 from grader.sandbox import messages
-from grader.sandbox.child import failures, namespace, stopping, tracing
+from grader.sandbox.child import failures, namespace, tracing
 from grader.sandbox.child.compiled_notebook import Notebook
 from grader.sandbox.child.policy import FILENAME, Refused, compile_submission
 from grader.sandbox.child.solution import Solution
@@ -31,8 +33,6 @@ from grader.sandbox.messages import Job, Raised, Request, Returned
 from grader.submission.notebook import is_sliced
 from grader.submission.slicing import code_of
 from grader.submission.source_rules import source_faults
-from grader.values.encoding import TOO_LARGE, Drained, Foreign, encode
-from grader.values.live_arrays import is_pickled_as
 
 _OWN_FRAMES = 10  # added to the recursion limit, so that a solution has all of its own
 _PACKING = messages.dump(messages.Packing())
@@ -251,7 +251,7 @@ class Runner:
         self._streams.flush()
         if frame:
             tree = self._tree or ast.parse("".join(linecache.getlines(FILENAME)))
-            stopping.watch(
+            tracing.watch(
                 frame,
                 tree,
                 self._limits.call_seconds,

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from grader import i18n
-from grader.formats.text import verdict_name
+from grader.render.text import verdict_name
 from grader.report import Verdict
 from tests.helpers import RIGHT, sample, solution
 from tests.server.browser.actions import check, write

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import pytest
 
-from grader.service.lti.custom import DATE_VARIABLES
+from grader.server.lti.link_rules import DATE_VARIABLES
 from tests.helpers import eventually, solution, write_course
 from tests.server.conftest import IDENTITY
 from tests.server.lti.mock_platform import AGS, SCOPE, TEACHER, MockPlatform, hand_in

@@ -8,8 +8,8 @@ from unittest.mock import patch
 import jwt
 import pytest
 
-from grader.service.platform.database import Database
-from grader.service.platform.signing import timed_signer
+from grader.server.store.database import Database
+from grader.server.store.shared_secrets import timed_signer
 from tests.helpers import cli
 from tests.server.lti.mock_platform import (
     DL,

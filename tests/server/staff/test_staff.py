@@ -12,8 +12,8 @@ from urllib.parse import parse_qs, urlsplit
 import httpx
 import pytest
 
-from grader.service.platform.database import Database, sqlite_url
-from grader.service.platform.schema import outbox, submissions
+from grader.server.store.database import Database, sqlite_url
+from grader.server.store.schema import outbox, submissions
 from tests.helpers import RIGHT, eventually, sample, solution
 from tests.server.running import TOKEN, PostgreSQL, Receiver, Server
 

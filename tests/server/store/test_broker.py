@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 
 from grader.errors import GraderError, UsageError
-from grader.service.platform.cluster import BrokerQueue
-from grader.service.settings import Settings
+from grader.server.settings import Settings
+from grader.server.store.cluster import BrokerQueue
 from tests.helpers import eventually
 from tests.server.conftest import IDENTITY
 from tests.server.holding import PATIENT, Hold

@@ -10,9 +10,8 @@ import msgspec
 import pytest
 import sqlalchemy as sa
 
-from grader.service.platform.compression import Compressed
-from grader.service.platform.database import Database, sqlite_url
-from grader.service.platform.schema import results, submissions
+from grader.server.store.database import Database, sqlite_url
+from grader.server.store.schema import Compressed, results, submissions
 from tests.helpers import sample
 from tests.server.running import PostgreSQL
 
@@ -53,7 +52,7 @@ def test_released_sources_and_reports_come_back_byte_for_byte(url, grade):
     shared |= {"revision": 3, "tries": 1, "claimed_until": 0, "announce": False}
     shared |= {"state": "queued", "submitted_at": 1, "recorded_at": 2, "announce_tries": 0}
     config, then = alembic.config.Config(), sa.MetaData()
-    config.set_main_option("script_location", "grader.service.platform:migrations")
+    config.set_main_option("script_location", "grader.server.store:migrations")
     with closing(Database(url)) as database:
         with database.transaction() as db:
             config.attributes["connection"] = db

@@ -13,16 +13,15 @@ import sqlalchemy as sa
 
 from grader.engine import Engine
 from grader.errors import UsageError
-from grader.service.catalogue import Catalogue
-from grader.service.errors import Unavailable
-from grader.service.platform import health
-from grader.service.platform.database import Database
-from grader.service.platform.dispatch import dispatch
-from grader.service.platform.enrolments import Placement
-from grader.service.platform.jobs import GradingJobs
-from grader.service.platform.records import NewAttempt, SubmissionStore
-from grader.service.platform.regrading import Regrader
-from grader.service.platform.schema import editions, results, submissions
+from grader.server.catalogue import Catalogue
+from grader.server.errors import Unavailable
+from grader.server.store import database as health
+from grader.server.store.database import Database
+from grader.server.store.enrolments import Placement
+from grader.server.store.jobs import GradingJobs, dispatch
+from grader.server.store.regrading import Regrader
+from grader.server.store.schema import editions, results, submissions
+from grader.server.store.submissions import NewAttempt, SubmissionStore
 from tests.helpers import cli, eventually, write_course
 from tests.server.conftest import IDENTITY, SMALL
 from tests.server.holding import PATIENT

@@ -8,9 +8,9 @@ import alembic.config
 import pytest
 import sqlalchemy as sa
 
-from grader.service.platform import enrolments, outbox, schema
-from grader.service.platform.database import Database, sqlite_url
-from grader.service.platform.delivery import Delivery
+from grader.server.store import enrolments, outbox, schema
+from grader.server.store.database import Database, sqlite_url
+from grader.server.store.outbox import Delivery
 from tests.helpers import eventually
 from tests.server.running import PostgreSQL
 
@@ -68,7 +68,7 @@ def test_released_rows_get_their_standing_and_keep_their_unsent_webhooks(kind, r
         request.addfinalizer(server.__exit__)
         url = server.url
     config, then = alembic.config.Config(), sa.MetaData()
-    config.set_main_option("script_location", "grader.service.platform:migrations")
+    config.set_main_option("script_location", "grader.server.store:migrations")
     shared = {"learner": "a", "exercise": "task", "lang": "en", "exercise_version": "v"}
     shared |= {"revision": 1, "tries": 1, "claimed_until": 0, "announce": True, "source": b""}
     names = ("id", "state", "status", "score", "max_score", "submitted_at")

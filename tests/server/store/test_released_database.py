@@ -16,9 +16,9 @@ import pytest
 
 from grader.errors import GraderError
 from grader.model.limits import MIB
-from grader.service.errors import DatabaseOutage
-from grader.service.platform.database import Database, sqlite_url
-from grader.service.platform.schema import probes
+from grader.server.errors import DatabaseOutage
+from grader.server.store.database import Database, sqlite_url
+from grader.server.store.schema import probes
 from tests.server.running import TOKEN, Server
 
 RELEASED = Path(__file__).parents[2] / "released"

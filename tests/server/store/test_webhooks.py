@@ -3,10 +3,11 @@ import socket
 import threading
 import time
 
-from grader.service.platform import delivery, webhooks
-from grader.service.platform.database import Database, sqlite_url
-from grader.service.platform.schema import outbox
-from grader.service.settings import Settings
+from grader.server.settings import Settings
+from grader.server.store import outbox as delivery
+from grader.server.store import webhooks
+from grader.server.store.database import Database, sqlite_url
+from grader.server.store.schema import outbox
 from tests.helpers import eventually
 from tests.server.conftest import IDENTITY
 from tests.server.running import SECRET, TOKEN, Receiver, Server

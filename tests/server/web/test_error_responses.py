@@ -2,8 +2,8 @@
 
 import pytest
 
-from grader.service import errors
-from grader.service.error_responses import refusal_for
+from grader.server import errors
+from grader.server.web.error_responses import refusal_for
 
 REFUSALS = [
     (errors.InvalidLink("why"), 401, None),

@@ -6,8 +6,8 @@ from unittest.mock import ANY
 
 from grader.engine import Engine
 from grader.errors import Overdue
-from grader.service.guidance import with_changes
-from grader.service.scheduler import Scheduler
+from grader.server.scheduler import Scheduler
+from grader.server.web.guidance import with_changes
 from tests.helpers import sample, write_course
 from tests.server.running import TOKEN, Server
 

@@ -6,16 +6,15 @@ from contextlib import closing
 import pytest
 
 from grader.engine import Engine
-from grader.service.catalogue import Catalogue
-from grader.service.errors import InvalidLink
-from grader.service.platform import deleted_learners
-from grader.service.platform.database import Database, sqlite_url
-from grader.service.platform.enrolments import Placement
-from grader.service.platform.lessons import Lessons
-from grader.service.platform.records import SubmissionStore
-from grader.service.platform.rules import Rules
-from grader.service.settings import Settings
-from grader.service.throttle import Throttle
+from grader.server.catalogue import Catalogue
+from grader.server.errors import InvalidLink
+from grader.server.settings import Settings
+from grader.server.store import lessons as deleted_learners
+from grader.server.store.database import Database, sqlite_url
+from grader.server.store.enrolments import Placement, Rules
+from grader.server.store.lessons import Lessons
+from grader.server.store.submissions import SubmissionStore
+from grader.server.throttle import Throttle
 
 FAR_OFF = 2**32
 TASK = Placement("task")

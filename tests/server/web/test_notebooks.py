@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from grader.service.settings import BODY_BYTES
+from grader.server.settings import BODY_BYTES
 from tests.helpers import RIGHT
 from tests.server.conftest import IDENTITY
 from tests.server.running import Server

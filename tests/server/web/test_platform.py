@@ -10,8 +10,8 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from grader.service.platform import schema
-from grader.service.platform.database import Database
+from grader.server.store import schema
+from grader.server.store.database import Database
 from tests.helpers import RIGHT, eventually, sample, write_course
 from tests.server.conftest import IDENTITY, SMALL
 from tests.server.running import TOKEN, Server

@@ -1,6 +1,6 @@
 import pytest
 
-from grader.service.formulas import formula_html
+from grader.server.web.statements import formula_html
 from tests.helpers import write_course
 from tests.server.conftest import SMALL
 from tests.server.running import Server

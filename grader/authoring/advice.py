@@ -1,0 +1,125 @@
+"""Finds public cases that students will not see."""
+
+import ast
+import math
+from collections.abc import Iterator
+
+from grader.authoring.verification import Result, Verification
+from grader.model.case import Case, as_shown
+from grader.model.exercise import Exercise
+from grader.model.values.arrays import SCALAR_KINDS, Array, Scalar
+from grader.model.values.comparing import parts
+
+# MERGED: Finds answers that a right solution could miss in their last digits.
+
+_NARROW = ("float16", "bfloat16", "float32", "complex64")
+_EXACT_DENOMINATOR = 2**20  # halves, quarters and the like come out the same in any order
+
+
+def tolerance_is_set(verification: Verification) -> Result:
+    """Asks for a tolerance if an answer holds a rounded float that is not one of the arguments."""
+    claim, document = "Computed floats have a tolerance", verification.files.document
+    if document.data.keys() & {"tolerance", "relative_tolerance"}:
+        return Result(claim, [])
+    for case in verification.exercise.cases:
+        answers = [outcome.value for outcome in case.expected.outcomes]
+        if computed := _not_among(_rounded(answers), case.values):
+            narrow = any(getattr(part, "dtype", "") in _NARROW for part in parts(answers))
+            relative, absolute = ("1e-5", "1e-6") if narrow else ("1e-9", "1e-12")
+            advice = (
+                f"{case.origin}: a right solution may get other last digits than {min(computed)}. "
+                f"Set `relative_tolerance: {relative}` and `tolerance: {absolute}` "
+                "in exercise.yaml, or `tolerance: 0` if every digit must match"
+            )
+            return Result(claim, [advice])
+    return Result(claim, [])
+
+
+def _not_among(rounded: Iterator[float], arguments: object) -> set[float]:
+    found = set(rounded)
+    return found and found - set(_rounded(arguments))
+
+
+def _rounded(value: object) -> Iterator[float]:
+    """The magnitudes of the finite floats that look rounded, wherever a tolerance applies."""
+    if isinstance(value, float) and math.isfinite(value):
+        if value.as_integer_ratio()[1] > _EXACT_DENOMINATOR or abs(value) > 2**53:
+            yield abs(value)
+    elif isinstance(value, Scalar):
+        yield from _rounded_elements(value.value, value.dtype)
+    elif isinstance(value, Array):
+        yield from _rounded_elements(value, value.dtype)
+    elif isinstance(value, list | tuple | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _rounded(item)
+
+
+def _rounded_elements(elements: object, dtype: str) -> list[float]:
+    if SCALAR_KINDS.get(dtype, float) not in (float, complex):
+        return []
+    import numpy as np
+
+    flat = np.asarray(elements).reshape(-1)
+    sizes = abs(np.concatenate([flat.real, flat.imag]) if flat.dtype.kind == "c" else flat)
+    sizes = sizes[np.isfinite(sizes)].astype(float)
+    # A narrow float has so few digits that even a rounded one is a multiple of 2**-20.
+    step = 1 / (2**8 if dtype in _NARROW else _EXACT_DENOMINATOR)
+    rounded: list[float] = np.unique(sizes[(sizes % step != 0) | (sizes > 2**53)]).tolist()
+    return rounded
+
+
+# MERGED: Finds cases whose result is never compared, such as `total = f(2)` or `print(f(2))`.
+
+_REMEDY = (
+    "To compare a value, make it a step of its own, as in `f(2)`. To compare what is printed, set "
+    "`compare: printed`. If a case only has to run, assign to `_`, as in `_ = f(2)`."
+)
+
+
+def idle_cases(exercise: Exercise) -> Result | None:
+    """Advice on each check's first such case. It fails nothing, since the author may mean it."""
+    places: dict[str, str] = {}
+    for case in filter(_compares_nothing, exercise.cases):
+        places.setdefault(case.check, f"{case.origin}: `{case.check}` compares no result here.")
+    advice = "\n".join([*places.values(), _REMEDY])
+    return Result("Advice on cases that may test too little", [], advice) if places else None
+
+
+def _compares_nothing(case: Case) -> bool:
+    outcomes = case.expected.outcomes
+    if case.comparison.printed or case.comparison.arguments:
+        return False
+    if any(outcome.classes or outcome.value is not None for outcome in outcomes):
+        return False
+    steps = ast.parse("\n".join(case.steps.sources)).body
+    if any(_is_deliberate(node) for step in steps for node in ast.walk(step)):
+        return False
+    # A None is the intended answer, unless the real one was printed.
+    has_expression = any(isinstance(step, ast.Expr) for step in steps)
+    return not has_expression or any(outcome.printed for outcome in outcomes)
+
+
+def _is_deliberate(node: ast.AST) -> bool:
+    match node:
+        case ast.Assert() | ast.Raise() | ast.Assign([ast.Name("_")]):
+            return True
+    return False
+
+
+WHY_NO_EXAMPLE = (
+    "Either the reference answers it differently when it runs alone, as it depends on chance or on "
+    "earlier cases, or the `setup` that it needs gives away a hidden case's data: move that to "
+    "`inputs`"
+)
+
+
+def missing_examples(exercise: Exercise) -> Result | None:
+    """Advice on each such case. It fails nothing, since the case is still graded."""
+    public = [case for case in exercise.cases if case.public]
+    shown = as_shown(public)
+    lines = [
+        f"{case.origin}: this public case has no example. {WHY_NO_EXAMPLE}."
+        for case in public
+        if case not in shown
+    ]
+    return Result("Advice on public cases", [], "\n".join(lines)) if lines else None

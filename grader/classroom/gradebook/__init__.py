@@ -1,0 +1,1 @@
+"""Reads a learning platform's gradebook, and fills it in."""

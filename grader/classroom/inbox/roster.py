@@ -1,0 +1,194 @@
+"""Says whose each file is, from the names that a platform or a teacher gave them."""
+
+import os
+import re
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from datetime import datetime
+from typing import NamedTuple
+
+from grader.classroom.inbox.download import CODE_SUFFIXES, Entry
+from grader.model.environment import Environment
+from grader.model.homework import Assignment
+
+# Moodle's default group has no number.
+_MOODLE = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_.*", re.DOTALL)
+# The title, the username, "attempt" in any language, and a time. A receipt's name ends there.
+_BLACKBOARD = re.compile(
+    r"(?P<start>.+_[^_]+)_[^_]+_(?P<time>\d{4}(?:-\d\d){5})(?:(?P<receipt>\.txt)|_.+)", re.DOTALL
+)
+_RECEIPT_BYTES = 1024
+_PLATFORM_PREFIX = re.compile(
+    r".*_assignsubmission_file_|.*_\d{4}(-\d\d){5}_|(LATE_|late_)?anon_[^_]+_\d+_|.*?_\d+_\d+_"
+)
+_CANVAS_ANONYMOUS = re.compile(
+    r"(?P<late>LATE_|late_)?(?P<name>anon)_(?P<id>[A-Za-z0-9]+)_.+", re.DOTALL
+)
+_CANVAS = re.compile(
+    r"(?P<name>\w*?)(?P<late>_LATE|_late)?_(?P<id>\d+)_(?:(?P<file>\d+)_.+|text\.html|link\.html)",
+    re.DOTALL,
+)
+_COPY_AND_SUFFIX = re.compile(r"( ?\(\d+\))?(\.py|\.ipynb)?(\.\w+)?$", re.IGNORECASE)
+
+
+class Student(NamedTuple):
+    """A person or a team. `id` is their number on the platform that `lms` names."""
+
+    name: str
+    id: str = ""
+    lms: str = ""
+    label: str = ""  # the name, with the id if two students share it
+
+
+class Roster(NamedTuple):
+    """A download's files by their owner."""
+
+    files: dict[Student, list[Entry]]
+    strays: list[str]  # files that belong to nobody
+
+
+class Wanted(NamedTuple):
+    """What marks a file as a solution: the exercise's id, and the names that it defines."""
+
+    exercise: str
+    names: tuple[str, ...]  # none for a program
+    tasks: tuple[Environment, ...] = ()  # how each exercise runs a file
+
+    @classmethod
+    def of(cls, assignment: Assignment) -> "Wanted":
+        """What an exercise asks for, or all the tasks of a homework."""
+        tasks = tuple(each.environment for each in assignment.exercises)
+        return cls(assignment.id, tuple(name for task in tasks for name in task.names), tasks)
+
+
+def roster(entries: list[Entry], wanted: Wanted, download_name: str) -> Roster:
+    """Gives each file to its student. The students come in order of name."""
+    depth = _wrapping_depth(entries, wanted, download_name)
+    owners = _owners(entries, depth)
+    flat = not any(owners)
+    moodle_paths = sorted(
+        e.parts for e, o in zip(entries, owners, strict=True) if o and o.lms == "Moodle"
+    )
+    files: dict[Student, list[Entry]] = defaultdict(list)
+    strays = []
+    for entry, owner in zip(entries, owners, strict=True):
+        if entry.is_folder and (not owner or (not owner.lms and _encloses(entry, moodle_paths))):
+            continue
+        if not owner and (len(entry.parts) <= depth or not (flat or entry.suffix in CODE_SUFFIXES)):
+            strays.append(entry.path)
+            continue
+        name = entry.parts[-1]
+        owner = owner or Student(_COPY_AND_SUFFIX.sub("", name) or name)
+        files[owner] += [] if entry.is_folder or _is_receipt(name) else [entry]
+    namesakes = Counter(student.name for student in files)
+    labelled = {
+        student._replace(label=_label(student, namesakes[student.name] > 1)): own
+        for student, own in sorted(files.items(), key=lambda each: each[0].name.casefold())
+    }
+    return Roster(labelled, strays)
+
+
+def submitted_name(name: str) -> str:
+    """A file's name without its extension, and without what a platform or a browser added."""
+    prefix = _PLATFORM_PREFIX.match(name)
+    return re.sub(r"-\d+$", "", _COPY_AND_SUFFIX.sub("", name[prefix.end() if prefix else 0 :]))
+
+
+def is_marked_late(name: str) -> bool:
+    """Whether the name of a file from Canvas says that it came after the deadline."""
+    found = _CANVAS_ANONYMOUS.fullmatch(name) or _CANVAS.fullmatch(name)
+    return bool(found and found["late"])
+
+
+def blackboard_time(name: str) -> datetime | None:
+    """The time of the attempt in the name of a file from Blackboard. It has no zone."""
+    found = _BLACKBOARD.fullmatch(name)
+    try:
+        return datetime.strptime(found["time"], "%Y-%m-%d-%H-%M-%S") if found else None
+    except ValueError:
+        return None
+
+
+def _encloses(folder: Entry, paths: list[tuple[str, ...]]) -> bool:
+    """Among sorted paths, those inside a folder come straight after it."""
+    after = bisect_right(paths, folder.parts)
+    return after < len(paths) and paths[after][: len(folder.parts)] == folder.parts
+
+
+def _label(student: Student, shared: bool) -> str:
+    if student.name and shared and student.id:
+        return f"{student.name} ({student.id})"
+    return student.name or student.id
+
+
+def _moodle_owner(entry: Entry) -> Student | None:
+    """Moodle's names are unmistakable, so they count at any depth."""
+    found = next(filter(None, map(_MOODLE.fullmatch, entry.parts)), None)
+    return Student(found["name"], found["id"] or "", "Moodle") if found else None
+
+
+def _level(entries: list[Entry], depth: int) -> tuple[set[str], set[str]]:
+    """The names of the folders and of the files at a depth."""
+    inside = [entry for entry in entries if len(entry.parts) > depth]
+    folders = {e.parts[depth] for e in inside if e.is_folder or len(e.parts) > depth + 1}
+    return folders, {entry.parts[depth] for entry in inside} - folders
+
+
+def _canvas_owners(files: set[str]) -> dict[str, Student]:
+    """A teacher's own names can have numbers too, so these must look like a whole download."""
+    matches = (_CANVAS_ANONYMOUS.fullmatch(name) or _CANVAS.fullmatch(name) for name in files)
+    found = [match for match in matches if match]
+    one_prefix = len(found) > 1 and len({match.groups() for match in found}) == 1
+    if one_prefix or 2 * len(found) <= sum(name.lower().endswith(CODE_SUFFIXES) for name in files):
+        return {}
+    return {match[0]: Student(match["name"], match["id"], "Canvas") for match in found}
+
+
+def _is_receipt(name: str) -> bool:
+    found = _BLACKBOARD.fullmatch(name)
+    return bool(found and found["receipt"])
+
+
+def _blackboard_owners(entries: list[Entry], names: set[str]) -> dict[str, Student]:
+    starts = {found[0]: found["start"] for found in map(_BLACKBOARD.fullmatch, names) if found}
+    # A title and a username may both have underscores. A receipt tells where one ends.
+    shared = os.path.commonprefix(list(starts.values()))  # noqa: RUF071 (these are not paths)
+    title = shared[: shared.rfind("_") + 1]
+    receipts = (e for e in entries if e.parts[-1] in starts and _is_receipt(e.parts[-1]))
+    if (receipt := next(receipts, None)) and receipt.read:
+        start = starts[receipt.parts[-1]]
+        heading = receipt.read(_RECEIPT_BYTES).decode(errors="replace").partition("\n")[0]
+        named = re.search(r"\(([^()]+)\)\s*$", heading)
+        if named and start.endswith(f"_{named[1]}"):
+            title = start.removesuffix(named[1])
+    return {name: Student(s.removeprefix(title), lms="Blackboard") for name, s in starts.items()}
+
+
+def _owners(entries: list[Entry], depth: int) -> list[Student | None]:
+    folders, files = _level(entries, depth)
+    named = {name: Student(name) for name in folders} | _canvas_owners(files)
+    named |= _blackboard_owners(entries, files)
+    return [_moodle_owner(e) or named.get("".join(e.parts[depth:][:1])) for e in entries]
+
+
+def _wrapping_depth(entries: list[Entry], wanted: Wanted, download_name: str) -> int:
+    """How many folders enclose the whole class. A lone student's folder is not one of them."""
+    stems = "|".join(map(re.escape, ("solution", "main", wanted.exercise, *wanted.names)))
+    solution_name = re.compile(rf"({stems})[ ()\d-]*\.(py|ipynb)", re.I)
+    depth = deepest = 0
+    while True:
+        folders, files = _level(entries, depth)
+        python = {name for name in files if name.lower().endswith(CODE_SUFFIXES)}
+        zips = {name for name in files if name.lower().endswith(".zip")}
+        marked = any(map(_MOODLE.fullmatch, folders | files)) or any(
+            map(_BLACKBOARD.fullmatch, files)
+        )
+        if marked or _canvas_owners(files):
+            return depth
+        if len(folders) < 2 and any(map(solution_name.fullmatch, python)):
+            return deepest
+        if len(folders) != 1 or python:
+            return depth if len(folders | python) > 1 or len(zips) > 1 else deepest
+        depth += 1
+        if depth == 1 and folders == {download_name}:
+            deepest = 1

@@ -1,0 +1,1 @@
+"""What a graded class leaves: tables, feedback and a summary."""

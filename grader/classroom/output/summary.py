@@ -1,0 +1,179 @@
+"""The summary of what a class got wrong."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from grader.classroom.batch import Row
+from grader.classroom.output.tables import mistakes
+from grader.escaping import one_line, visible
+from grader.i18n import _, localised, ngettext
+from grader.model.exercise import Check
+from grader.model.homework import Assignment, Homework
+from grader.render.failure_kinds import likeness
+from grader.render.text import BOLD, YELLOW, Style, example_lines, practice_remarks
+from grader.report import Example, Report, exercise_reports, figure, total
+
+# MERGED: Groups the wrong solutions that fail alike, so that a class's common mistake stands out.
+
+_MOST_GROUPS = 5  # for each task: this many with a declared mistake, and this many without
+_MOST_CHARACTERS = 300
+_MOST_LINES = 6
+
+
+class _Sample(NamedTuple):
+    """One member of a group, cut down to what the summary shows."""
+
+    student: str
+    checks: str
+    mistake: str | None
+    example: Example | None
+    message: str
+
+
+class Groups:
+    """Counts every group by a digest, and keeps a sample only of the largest."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        # Declared mistakes are ranked apart, so that they never crowd out the undeclared.
+        self._largest: defaultdict[tuple[str, bool], dict[str, _Sample]] = defaultdict(dict)
+
+    def add(self, student: str, report: Report) -> None:
+        """Counts the report of one exercise, or of one task of a homework."""
+        if not (found := likeness(report)):
+            return
+        key, lead, failed, shown = found
+        self._counts[key] += 1
+        largest = self._largest[report.exercise, bool(lead.mistake)]
+        if key not in largest:
+            largest[key] = _Sample(
+                _cut(one_line(student)),
+                _cut(", ".join(failed)),
+                lead.mistake,
+                shown and _cut_example(shown),
+                _cut(lead.message or ""),
+            )
+            if len(largest) > _MOST_GROUPS:
+                del largest[min(reversed(largest), key=self._counts.__getitem__)]
+
+    def lines(self, task: str, style: Style) -> Iterator[str]:
+        """A task's largest groups of two or more, largest first."""
+        samples = self._largest[task, False] | self._largest[task, True]
+        for key in sorted(samples, key=self._counts.__getitem__, reverse=True):
+            if self._counts[key] > 1:
+                yield from _group_lines(self._counts[key], samples[key], style)
+
+
+def _group_lines(count: int, sample: _Sample, style: Style) -> Iterator[str]:
+    name = sample.mistake or style.paint(_("No declared mistake"), f"{BOLD};{YELLOW}")
+    yield f"{count:5}  {name}"
+    details = _("Sample: {student}. Failed checks: {checks}.")
+    yield from style.wrap(details.format(student=sample.student, checks=sample.checks), " " * 7)
+    if sample.example:
+        narrower = style._replace(width=style.width - 3)
+        yield from (f"   {line}" for line in example_lines(sample.example, narrower))
+    else:
+        yield from style.wrap(sample.message, " " * 7)
+
+
+def _cut_example(example: Example) -> Example:
+    return Example(
+        _cut(example.call),
+        _cut(example.expected),
+        _cut(example.actual),
+        after=example.after and _cut(example.after),
+        stdin=example.stdin and _cut(example.stdin),
+        diff=example.diff and _cut(example.diff),
+    )
+
+
+def _cut(text: str) -> str:
+    start = "\n".join(text[:_MOST_CHARACTERS].split("\n")[:_MOST_LINES])
+    return visible(start if start == text else f"{start}…")
+
+
+_MOST_MISTAKES = 5
+_BAR = 20
+
+
+class Summary:
+    """What the class got wrong. It keeps counts and a few examples, and no reports."""
+
+    def __init__(self, exercise: Assignment) -> None:
+        self._exercise = exercise
+        self._statuses: Counter[str] = Counter()
+        self._failures: Counter[str] = Counter()
+        self._mistakes: Counter[str] = Counter()
+        self._loaded: Counter[str] = Counter()  # by exercise, as the next is
+        self._task_points: defaultdict[str, float] = defaultdict(float)
+        self._groups = Groups()
+        self._remarks: list[str] = []
+        self._points = self._most = 0.0
+        self._doubtful = self._graded = 0
+
+    def add(self, row: Row) -> None:
+        """Counts one student's result."""
+        self._statuses[row.report.status] += 1
+        self._remarks = self._remarks or practice_remarks(row.report)
+        self._points += row.report.score
+        self._most = row.report.max_score
+        self._doubtful += bool(row.note or not row.graded)
+        self._graded += row.graded
+        self._mistakes.update(mistakes(row))
+        for part in exercise_reports(row.report):
+            if not (row.report.problem or part.problem):
+                self._loaded[part.exercise] += 1
+                self._task_points[part.exercise] += part.score
+                self._failures.update(c.id for c in part.checks if c.verdict != "passed")
+                self._groups.add(row.student.label, part)
+
+    def render(self, style: Style) -> str:
+        """The totals, the failure rates, the misconceptions and the solutions that fail alike."""
+        count = self._statuses.total()
+        headline = ngettext(
+            "{count} student: {passed} passed, {failed} failed, {rejected} rejected.",
+            "{count} students: {passed} passed, {failed} failed, {rejected} rejected.",
+            count,
+        ).format(count=count, **{s: self._statuses[s] for s in ("passed", "failed", "rejected")})
+        average = total([self._points / (self._graded or 1)])
+        mean = _("Mean score: {score}.").format(score=figure(average, self._most))
+        lines = [style.paint(f"{headline} {mean}", BOLD), *self._remarks]
+        if self._doubtful:
+            doubt = _("Rows with a missing, unusable or extra file: {count}. See their notes.")
+            lines += style.wrap(doubt.format(count=self._doubtful))
+        if self._loaded:
+            lines += ["", style.paint(_("Failure rate among the files that loaded"), BOLD)]
+            lines += self._by_task(style)
+        if self._mistakes:
+            lines += ["", style.paint(_("Commonest misconceptions"), BOLD)]
+            messages = {each.id: localised(each.message) for each in self._exercise.mistakes}
+            for mistake, students in self._mistakes.most_common(_MOST_MISTAKES):
+                lines += [f"{students:5}  {mistake}", *style.wrap(messages[mistake], " " * 7)]
+        return "\n".join([*lines, *self._alike(style)]) + "\n"
+
+    def _alike(self, style: Style) -> Iterator[str]:
+        heading = _("Solutions that fail alike")
+        for task in self._exercise.exercises:
+            if lines := list(self._groups.lines(task.id, style)):
+                title = heading if task.id == self._exercise.id else f"{heading}: {task.id}"
+                yield from ["", style.paint(title, BOLD), *lines]
+
+    def _by_task(self, style: Style) -> Iterator[str]:
+        if not isinstance(self._exercise, Homework):
+            yield from self._rates(self._exercise.checks, self._loaded[self._exercise.id])
+            return
+        heading = _("{task}: mean score {score} of {most}; missing or not loaded: {count}.")
+        for task in self._exercise.tasks:
+            name, loaded = task.alone.id, self._loaded[task.alone.id]
+            mean, absent = self._task_points[name] / self._graded, self._graded - loaded
+            score, most = figure(total([mean]), task.points), figure(task.points)
+            yield from style.wrap(heading.format(task=name, score=score, most=most, count=absent))
+            yield from self._rates(task.checks, loaded) if loaded else ()
+
+    def _rates(self, checks: tuple[Check, ...], loaded: int) -> Iterator[str]:
+        width = max(len(check.id) for check in self._exercise.checks)
+        for check in checks:
+            failed = self._failures[check.id]
+            bar = "█" * round(_BAR * failed / loaded)
+            yield f"  {check.id:{width}} {failed:5} {failed / loaded:5.0%} {bar}".rstrip()

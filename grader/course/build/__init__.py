@@ -1,0 +1,1 @@
+"""From an exercise's description to its cases, with the reference's answers."""

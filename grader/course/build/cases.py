@@ -1,0 +1,301 @@
+"""Makes a check's cases from what is written and drawn, and has the reference answer them."""
+
+import builtins
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from msgspec import UNSET
+
+from grader.course.build.generators import Call, Generators
+from grader.course.build.steps import StepCompiler
+from grader.course.build.trusted import Repetition, TrustedFile, in_one_order
+from grader.course.format.annotations import Misfit, Signature, shape
+from grader.course.format.exercise_files import ExerciseFiles
+from grader.course.format.spec import CheckSpec, InputSpec, as_tuple
+from grader.course.format.yaml_reader import Where
+from grader.errors import CourseError
+from grader.judge.comparator import compare, tidy_output, with_expected
+from grader.model.case import Case, Comparison, Steps
+from grader.model.observation import RAISED, Ending, Observation, Outcome
+from grader.model.values.arrays import Array, Scalar
+from grader.model.values.comparing import Equality, difference, parts
+from grader.model.values.encoding import TOO_LARGE, Drained, Foreign
+from grader.model.values.live_arrays import pickle_inputs
+from grader.model.values.printing import show
+
+_ROOM_FOR_JUDGED_BYTES = 128 * 1024  # another right answer may be far longer than the reference's
+InputOrders = dict[str, dict[str, None]]  # for each check, its inputs' names as they first came
+
+
+class Draft(NamedTuple):
+    """A case that the reference has not answered yet."""
+
+    case: Case
+    spec: InputSpec
+    raises: tuple[str, ...]
+    fault: Callable[[str, str], CourseError]  # from the key to blame, and the cause
+
+
+class CaseMaker:
+    """Turns the ways of writing a case into cases."""
+
+    def __init__(
+        self, files: ExerciseFiles, reference: TrustedFile, input_orders: InputOrders | None = None
+    ) -> None:
+        self.files, self._spec, self.reference = files, files.spec, reference
+        with files.compiling(("setup",)):
+            self._compiler = StepCompiler(files.environment.names, self._spec.setup)
+        self.generators = Generators(files, reference.sandbox)
+        self.input_orders = input_orders or {}
+        self._comparisons: dict[str, Comparison] = {}
+
+    def written(self, check: CheckSpec, spec: InputSpec, where: Where, public: bool) -> Draft:
+        """A case from exercise.yaml."""
+        document = self.files.document
+        with self.files.compiling((*where, "run")):
+            origin = f"{document.path}:{document.line(where)}"
+            return self.draft(
+                check, spec, public, origin, lambda key, why: document.fault((*where, key), why)
+            )
+
+    def drawn(self, check: CheckSpec, seed: str, sizes: Sequence[int], public: bool) -> list[Draft]:
+        """A case from the check's generator for each size."""
+        calls = [Call(check, size) for size in sizes if check.generator]
+        values = self.generators.draw(calls, seed)
+        return [self.generated(*pair, public) for pair in zip(calls, values, strict=True)]
+
+    def generated(self, call: Call, value: Any, public: bool) -> Draft:
+        """A case from what a generator has returned."""
+
+        def fault(_key: str, why: str) -> CourseError:
+            return self.generators.fault(call, why)
+
+        match value:
+            case str(text):
+                spec = InputSpec(stdin=text)
+            case dict(named) if call.check.run:
+                spec = InputSpec(inputs=named)
+            case dict(arguments) | list(arguments) | tuple(arguments):
+                spec = InputSpec(args=arguments)  # type: ignore[arg-type]
+            case _:
+                raise fault("", "a generator returns a tuple of arguments, a dict or a string")
+        return self.draft(call.check, spec, public, str(call), fault)
+
+    def draft(
+        self,
+        check: CheckSpec,
+        spec: InputSpec,
+        public: bool,
+        origin: str,
+        fault: Callable[[str, str], CourseError],
+    ) -> Draft:
+        """A case that is written as `spec`. A faulty one raises what `fault` gives."""
+        key = "inputs" if spec.inputs else "args"
+        try:
+            steps, values = self._steps(check, spec)
+            self._require_libraries(values)
+            pickled = pickle_inputs(in_one_order(values))
+        except Misfit as error:
+            raise fault(key, str(error)) from None
+        except RecursionError:
+            raise fault(key, "the arguments are nested too deeply") from None
+        stdin = (spec.stdin or "") if steps.is_program else spec.stdin
+        case = Case(steps, pickled, stdin, check.id, public, origin, self._comparison(check))
+        raises = (*as_tuple(spec.raises), *as_tuple(check.raises))
+        for name in raises:
+            built_in = getattr(builtins, name, None)
+            is_error = isinstance(built_in, type) and issubclass(built_in, BaseException)
+            if not is_error and name not in self.files.environment.names and not self._spec.given:
+                raise fault("raises", f"`{name}` is no built-in exception: add it to `names`")
+        return Draft(case, spec, raises, fault)
+
+    def _require_libraries(self, values: tuple[Any, ...]) -> None:
+        """A child can make only the arrays of a library that it has loaded."""
+        for part in parts(values):
+            if type(part) in (Array, Scalar):
+                library = part.type_name.partition(".")[0]
+                if library not in self.files.environment.packages:
+                    raise Misfit(
+                        f"a {part.type_name} needs its library: add `{library}` to `modules`"
+                    )
+
+    def _steps(self, check: CheckSpec, spec: InputSpec) -> tuple[Steps, tuple[Any, ...]]:
+        if not self.files.environment.names:
+            if spec.args is not None or spec.run or check.run or spec.inputs:
+                raise Misfit("a program's case has only `stdin`: or else set `function` or `names`")
+            return self._compiler.program(), ()
+        if spec.args is not None and (spec.run or spec.inputs):
+            raise Misfit("a case has either `args`, or `run` with its `inputs`")
+        if spec.args is None and (text := spec.run or check.run):
+            if odd := [n for n in spec.inputs if not (type(n) is str and n.isidentifier())]:
+                raise Misfit(f"{odd[0]!r} cannot be the name of an input")
+            # The author's functions get the values by position, so a check keeps one order.
+            order = self.input_orders.setdefault(check.id, {})
+            order |= dict.fromkeys(spec.inputs)
+            names = tuple(name for name in order if name in spec.inputs)
+            return self._compiler.run(text, names), tuple(shape(spec.inputs[n]) for n in names)
+        if spec.args is None and (spec.inputs or spec.stdin is None):
+            raise Misfit("a case needs `args`, or `run` here or in its check")
+        if not (function := check.function or self._spec.function):
+            raise Misfit("`args` needs a `function`, in the check or in the exercise")
+        signature = self.files.signature(function)
+        values = signature.arguments(spec.args or [])
+        return self._compiler.call(function, signature.names_of(len(values))), values
+
+    def _comparison(self, check: CheckSpec) -> Comparison:
+        if check.id not in self._comparisons:
+            spec = self._spec
+            compared, ignored = (
+                _joined(spec.compare, check.compare),
+                _joined(spec.ignore, check.ignore),
+            )
+            self._comparisons[check.id] = Comparison(
+                Equality(
+                    spec.tolerance,
+                    spec.relative_tolerance,
+                    ignore_order="order" in ignored,
+                    ignore_number_types="number_types" in ignored,
+                    ignore_sequence_types="sequence_types" in ignored,
+                    exact_dtype="dtype" in compared,
+                ),
+                printed="printed" in compared or not self.files.environment.names,
+                message="message" in compared,
+                arguments="arguments" in compared,
+                judge=self.files.helper(check, "judge") if check.judge else None,
+            )
+        return self._comparisons[check.id]
+
+    def answered(self, drafts: Sequence[Draft], or_drop: bool = False) -> list[Case]:
+        """The cases with the reference's results. One that it fails on is a fault, or dropped."""
+        order = _running_order(drafts)
+        observations = self.reference.observe(drafts[index].case for index in order)
+        return self._cases(drafts, order, observations, or_drop)
+
+    def answered_twice(self, drafts: Sequence[Draft]) -> tuple[list[Case], Repetition]:
+        """The same, and whether the reference passes its own cases when it is cut off."""
+        order = _running_order(drafts)
+        first, second, libraries = self.reference.observe_twice([drafts[i].case for i in order])
+        cases = self._cases(drafts, order, first, or_drop=False)
+        again = zip((cases[index] for index in order), second, strict=False)
+        agrees = len(second) == len(first) and not any(compare(*pair) for pair in again)
+        return cases, Repetition(agrees, libraries)
+
+    def _cases(
+        self,
+        drafts: Sequence[Draft],
+        order: list[int],
+        observations: list[Observation],
+        or_drop: bool,
+    ) -> list[Case]:
+        cases = {}
+        for index, observation in zip(order, observations, strict=False):
+            try:
+                cases[index] = self._with_expected(drafts[index], observation)
+            except CourseError:
+                if not or_drop:
+                    raise
+        return [cases[index] for index in sorted(cases)]
+
+    def _with_expected(self, draft: Draft, expected: Observation) -> Case:
+        case = with_expected(draft.case, expected)
+        comparison, expected, drains = case.comparison, case.expected, False
+        for outcome in expected.outcomes:
+            if outcome.printed and not comparison.printed:  # an author's debug prints
+                print(outcome.printed, end="", file=sys.stderr)
+            if outcome.ending is not Ending.RETURNED:
+                outcome.classes = (self._declared_class(draft, outcome),)
+            _require_plain(draft, outcome.value)
+            drains |= type(outcome.value) is Drained or bool(outcome.classes)  # it may raise late
+        if comparison.arguments:
+            _require_plain(draft, expected.inputs_after)
+        size = max(expected.size, _ROOM_FOR_JUDGED_BYTES if comparison.judge else 0)
+        if comparison.equality.ignore_number_types and self.files.environment.modules:
+            size *= 2  # each of NumPy's numbers is sent with its dtype
+        widest = sum(_widest_array_bytes(outcome.value) for outcome in expected.outcomes)
+        case = replace(
+            case,
+            answer_bytes=self.files.environment.limits.room_for(size, widest),
+            drains=drains or comparison.equality.ignore_sequence_types,
+        )
+        if draft.spec.expect is not UNSET:
+            self._confirm(draft, case)
+        if comparison.judge and compare(case, expected):
+            cause = (
+                "the check's `judge` refuses the reference's own answer, or raises: it is called "
+                "as f(answer, expected, *args), in a load of checks.py where no generator has run"
+            )
+            raise draft.fault("args", cause)
+        return case
+
+    def _declared_class(self, draft: Draft, outcome: Outcome) -> str:
+        """The most specific class in `raises` that the reference's exception is of."""
+        if outcome.ending in RAISED:
+            for name in outcome.classes:
+                if name in draft.raises:
+                    return name
+        remedy = ". If that is meant, name it in `raises`" if outcome.ending in RAISED else ""
+        if outcome.line:
+            who = f"on the case from {draft.case.origin}, the reference"
+            cause = self.reference.describe(who, outcome) + remedy
+            raise CourseError.at(self.reference.path, outcome.line, cause)
+        who = "the reference" if draft.case.steps.function else "with the reference, the case"
+        raise draft.fault("run", self.reference.describe(who, outcome) + remedy)
+
+    def _confirm(self, draft: Draft, case: Case) -> None:
+        """The author's `expect` is a second opinion on the reference."""
+        answer, written = case.answer, draft.spec.expect
+        equality = case.comparison.equality
+        try:
+            readings = [shape(written)]
+        except Misfit as error:
+            raise draft.fault("expect", str(error)) from None
+        if case.steps.is_program:
+            answer, readings = tidy_output(answer), [tidy_output(str(written))]
+        elif type(answer) is Drained:
+            equality = equality._replace(ignore_sequence_types=True)
+        elif case.steps.function:
+            signature: Signature = self.files.signature(case.steps.function)
+            try:
+                readings.insert(0, signature.answer(written))
+            except Misfit as error:
+                raise draft.fault("expect", str(error)) from None
+        # Written plainly, an array or a NumPy scalar has only its values to agree on.
+        if not any(type(part) in (Array, Scalar) for part in parts(readings[-1])) and any(
+            type(part) in (Array, Scalar) for part in parts(answer)
+        ):
+            equality = equality._replace(ignore_sequence_types=True, ignore_number_types=True)
+        if all(difference(answer, each, equality) for each in readings):
+            wanted, found = show(readings[0], 200), show(answer, 200)
+            raise draft.fault("expect", f"`expect` is {wanted}, but the reference returns {found}")
+
+
+def _running_order(drafts: Sequence[Draft]) -> list[int]:
+    """As for a solution, the public ones run first, in case the reference keeps state."""
+    return sorted(range(len(drafts)), key=lambda at: not getattr(drafts[at].spec, "public", False))
+
+
+def _joined(shared: Any, own: Any) -> set[str]:
+    """A check's options add to the exercise's, but an empty list turns them all off."""
+    return set() if own == () else {*as_tuple(shared), *as_tuple(own)}
+
+
+def _widest_array_bytes(value: Any) -> int:
+    """What the arrays in a value would take with 64 bits for each number."""
+    arrays = (part for part in parts(value) if type(part) is Array)
+    return sum(each.size * (16 if each.kind is complex else 8) for each in arrays)
+
+
+def _require_plain(draft: Draft, value: Any) -> None:
+    for part in parts(value):
+        if type(part) is not Foreign:
+            continue
+        if part.what == TOO_LARGE:
+            remedy = "raise `limits.answer_mib`, or take only the first items of an iterator"
+            raise draft.fault("args", f"the reference's answer is too large: {remedy}")
+        cause = (
+            f"in the reference's answer, {part} cannot be compared: convert it to a plain type, "
+            "or in `run` ignore it, as in `_ = f()`"
+        )
+        raise draft.fault("args", cause)

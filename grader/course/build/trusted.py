@@ -1,0 +1,203 @@
+"""Runs the reference, the generators and the mistakes through the same runner as a solution.
+
+They see the same modules and string hashes. Since a course is trusted, their child is not confined,
+and its time limit only catches code that never ends. An exercise with modules of its own, which may
+work on large arrays, holds them to the memory limit too.
+"""
+
+import marshal
+import os
+import pickle
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import lru_cache
+from importlib.util import decode_source
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from grader.course.build.steps import with_stand_in
+from grader.course.format.author_code import loading_seconds
+from grader.errors import CourseError
+from grader.model.case import Case, Steps
+from grader.model.environment import Environment
+from grader.model.exercise import Mistake, Predictions
+from grader.model.limits import MIB
+from grader.model.observation import TIMEOUTS, Ending, Observation, Outcome
+from grader.sandbox.child import cutting_off
+from grader.sandbox.launchers import Sandbox
+from grader.sandbox.messages import Trust
+from grader.sandbox.session import Session, kept_sessions
+
+# MERGED: Pickles sets in one order, whatever the string hashes of the grader's own process are.
+#
+# Where two members of a set collide, the one that was added first decides how the set iterates.
+
+_SETS = (set, frozenset)
+
+
+class _OrderedSet:
+    """Is unpickled as a real set."""
+
+    def __init__(self, kind: type, members: list[Any]) -> None:
+        self._reduced = kind, (members,)
+
+    def __reduce__(self) -> tuple[type, tuple[list[Any]]]:
+        return self._reduced
+
+    def __repr__(self) -> str:
+        return repr(self._reduced)
+
+
+def in_one_order(value: Any) -> Any:
+    """A stand-in for the value, which is good only for pickling."""
+    kind = type(value)
+    if kind is dict:
+        return {in_one_order(key): in_one_order(item) for key, item in value.items()}
+    if not isinstance(value, (list, tuple, *_SETS)) or set(map(type, value)) <= {int, float, bool}:
+        return value  # a number has one hash in any process
+    members = [in_one_order(member) for member in value]
+    return _OrderedSet(kind, sorted(members, key=repr)) if kind in _SETS else kind(members)
+
+
+_TOTAL_SECONDS = 600
+
+
+class Repetition(NamedTuple):
+    """What came of running code a second time, cut off from its surroundings."""
+
+    agrees: bool  # the results were as before
+    libraries: list[str] | None  # that it used, or None if it looked for anything else
+
+
+def calling(function: Callable[..., object], *values: object, first: str | None = None) -> Case:
+    """A case that calls a function of the grader. `first` names an argument that the file has."""
+    steps = _call_steps(f"{first}, " if first else "")
+    return Case(steps, pickle.dumps((function, values), pickle.HIGHEST_PROTOCOL))
+
+
+@lru_cache(maxsize=64)
+def _call_steps(first: str) -> Steps:
+    source = f"_function_({first}*_values_)"
+    code = compile(source, "<step>", "eval", dont_inherit=True)
+    return Steps((source,), marshal.dumps((("_function_", "_values_"), (), (code,))))
+
+
+class TrustedFile:
+    """One Python file of a course, which is loaded afresh each time that it is asked."""
+
+    def __init__(
+        self, sandbox: Sandbox, environment: Environment, path: Path, content: bytes, base: str = ""
+    ) -> None:
+        """`base` is trusted code that runs first in the same module."""
+        self.path, self.content, self._base = path, content, base
+        try:
+            self.source = decode_source(self.content)
+        except (SyntaxError, UnicodeError):
+            raise CourseError.at(path, None, "save the file as UTF-8") from None
+        self.sandbox, self._environment = sandbox, environment
+
+    def observe(self, cases: Iterable[Case], reload_every: int = 0) -> list[Observation]:
+        """In order, up to the first case that ends the child."""
+        if not (listed := list(cases)):
+            return []
+        kept, key = kept_sessions(), (self.path, self._environment)
+        earlier = kept.pop(key, None) if kept else None
+        with ExitStack() as stack:
+            session = stack.enter_context(earlier or self._loaded())
+            every = reload_every or (len(listed) if earlier else 0)
+            observations = self._run(session, listed, every)
+            if kept is not None and not observations[-1].is_fatal:
+                kept[key] = session
+                stack.pop_all()
+            return observations
+
+    def observe_twice(
+        self, cases: Sequence[Case]
+    ) -> tuple[list[Observation], list[Observation], list[str] | None]:
+        """As usual, and then in a fresh load that is cut off. Last come the libraries in use."""
+        with self._loaded() as session:
+            first = self._run(session, cases)
+            if first[-1].is_fatal:
+                return first, [], None
+            (cutting,) = self._run(session, [calling(cutting_off.cut_off)])
+            if cutting.last.ending is not Ending.RETURNED:
+                return first, [], None
+            second = self._run(session, cases, reload_every=len(cases))
+            if second[-1].is_fatal:
+                return first, second, None
+            (used,) = self._run(session, [calling(cutting_off.libraries_used)])
+            return first, second, used.last.value
+
+    def _loaded(self) -> Session:
+        limits = self._environment.limits
+        seconds = loading_seconds(limits)
+        patient = limits._replace(
+            call_seconds=seconds, total_seconds=seconds + _TOTAL_SECONDS, wall_seconds=seconds
+        )
+        trust = Trust(str(self.path), self._base, str(_current_folder()), dict(os.environ))
+        session = Session(
+            self.sandbox, self._environment, self.source, limits=patient, trusted=trust
+        )
+        with ExitStack() as on_failure:
+            loading = on_failure.enter_context(session).start().last
+            if loading.ending is not Ending.RETURNED:
+                raise CourseError.at(self.path, loading.line, self.describe("the file", loading))
+            on_failure.pop_all()
+        return session
+
+    def _run(
+        self, session: Session, cases: Sequence[Case], reload_every: int = 0
+    ) -> list[Observation]:
+        room = self._environment.limits.answer_mib * MIB
+        roomy = [replace(case, answer_bytes=room, drains=True, time_factor=1) for case in cases]
+        observations = []
+        for _case, sealed in session.run_hidden(roomy, reload_every, for_staff=True):
+            observations.append(sealed.for_staff())
+            if observations[-1].is_fatal:
+                break
+        return observations
+
+    def describe(self, who: str, outcome: Outcome) -> str:
+        """What went wrong, for the author."""
+        limits = self._environment.limits
+        if outcome.ending in TIMEOUTS:
+            return f"{who} is still running after {loading_seconds(limits):g} s"
+        return f"{who} " + {
+            Ending.MEMORY: f"needs more than {limits.memory_mib} MiB: raise `limits.memory_mib`",
+            Ending.CRASHED: "crashed the interpreter",
+            Ending.IMPORT: f"imports `{outcome.text}` in `given`, `setup` or `run`, which the "
+            "exercise does not allow: add it to `modules`",
+            Ending.INPUT: "reads input, but the case has none: add `stdin`",
+            Ending.FORBIDDEN: f"uses `{outcome.text}`, which the sandbox does not offer",
+        }.get(outcome.ending, f"raised {outcome.text}")
+
+
+def _current_folder() -> Path:
+    try:
+        return Path.cwd()
+    except OSError:  # it has been removed
+        return Path(os.sep)
+
+
+class Predictor:
+    """Says what a solution with a declared mistake would do. It runs each pair only once."""
+
+    def __init__(self, mistakes_file: TrustedFile | None) -> None:
+        self._file = mistakes_file
+        self._known: dict[tuple[Mistake, Case], Observation] = {}
+
+    def __call__(self, mistakes: Sequence[Mistake], cases: Sequence[Case]) -> Predictions:
+        """Observations that cover each of the mistakes on each of the cases."""
+        pairs = dict.fromkeys((mistake, case) for mistake in mistakes for case in cases)
+        while self._file and (new := [pair for pair in pairs if pair not in self._known]):
+            acted = (
+                replace(case, steps=with_stand_in(case.steps, mistake.replaces, mistake.id))
+                for mistake, case in new
+            )
+            for pair, observation in zip(new, self._file.observe(acted), strict=False):
+                del observation.outcomes[0]  # the step that put the mistake in place
+                self._known[pair] = observation
+            if observation.is_fatal:  # such a mistake is too costly to try again
+                self._known |= {p: observation for p in new if p[0] is pair[0]}
+        return self._known

@@ -1,0 +1,142 @@
+"""Loads a course's Python in the grader's process, for its judges, properties and annotations."""
+
+import contextvars
+import functools
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from types import CodeType, FrameType, ModuleType
+from typing import Any, TypeVar
+
+from grader.errors import CourseError
+from grader.model.limits import Limits
+from grader.model.values.live_arrays import live
+
+T = TypeVar("T")
+Blame = Callable[[int | None, str], Exception]  # makes the error for a line and a cause
+
+_TICK = 0.25
+_IMPORT_DISCOUNT = 50  # a slow library is not the course's fault
+
+
+def read(path: Path) -> bytes:
+    """The content of a course's file."""
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise CourseError.at(path, None, error.strerror or str(error)) from None
+
+
+def loading_seconds(limits: Limits) -> float:
+    """How long an author's code may run before it is taken to be endless."""
+    return 6 + 2 * limits.total_seconds
+
+
+class AuthorModule:
+    """One file of the course. Whatever goes wrong in it is a CourseError with its line."""
+
+    def __init__(
+        self,
+        path: Path,
+        content: bytes,
+        given: str = "",
+        blame_given: Blame | None = None,
+        *,
+        code: CodeType | None = None,
+    ) -> None:
+        """`code` is what the same content was compiled to earlier, perhaps at another path."""
+        self.path, self.content = path, content
+        self.code = _moved(code, path) if code else _compiled(path, content)
+        module = ModuleType(f"<{path}>")
+        self.names = vars(module)
+        # Standard output carries the report, so an author's debug prints go elsewhere.
+        self.names.update(__file__=str(path), print=_print_aside)
+        sys.modules[module.__name__] = module  # dataclasses look for it there
+        self._settings = contextvars.Context()
+        if blame_given:
+            try:
+                given_code = compile(given, "<given>", "exec", dont_inherit=True)
+                self._settings.run(exec, given_code, self.names)
+            except (Exception, SystemExit) as error:
+                line = _last_line(traceback.walk_tb(error.__traceback__), Path("<given>"))
+                raise blame_given(line, f"it raised {type(error).__name__}: {error}") from error
+        self.call("loading the file", self._settings.run, exec, self.code, self.names)
+
+    def run(self, function: Callable[..., T], *arguments: Any) -> T:
+        """Calls a function under what this file has set for decimal or NumPy, in any thread."""
+        return self._settings.copy().run(function, *arguments)
+
+    def call(self, doing: str, function: Callable[..., T], *arguments: Any) -> T:
+        """Runs a function of this file. `doing` says what for, in case it raises."""
+        try:
+            return self.run(function, *arguments)
+        except (Exception, SystemExit) as error:
+            line = _last_line(traceback.walk_tb(error.__traceback__), self.path)
+            cause = f"{doing} raised {type(error).__name__}: {error}"
+            raise CourseError.at(self.path, line, cause) from error
+
+
+class Helper:
+    """A function of checks.py, which is given real arrays in place of inert ones."""
+
+    def __init__(self, module: AuthorModule, name: str) -> None:
+        self._module, self.name, self._function = module, name, module.names[name]
+
+    def __call__(self, *values: Any) -> Any:
+        """What the author's function returns."""
+        return self._module.run(self._function, *map(live, values))
+
+
+def _compiled(path: Path, content: bytes) -> CodeType:
+    try:
+        return compile(content, path, "exec", dont_inherit=True)
+    except (SyntaxError, ValueError) as error:
+        cause = str(getattr(error, "msg", error))
+        if "utf-8" in cause.lower() or "null bytes" in cause:
+            cause += ": save the file as UTF-8"
+        raise CourseError.at(path, getattr(error, "lineno", None), cause) from None
+
+
+def _moved(code: CodeType, path: Path) -> CodeType:
+    parts = (_moved(each, path) if isinstance(each, CodeType) else each for each in code.co_consts)
+    return code.replace(co_filename=str(path), co_consts=tuple(parts))
+
+
+def _print_aside(*values: object, **options: Any) -> None:
+    print(*values, **{"file": sys.stderr, **options})
+
+
+def _last_line(frames: Iterable[tuple[FrameType, int]], path: Path) -> int | None:
+    lines = [line for frame, line in frames if frame.f_code.co_filename == str(path)]
+    return lines[-1] if lines else None
+
+
+def within(seconds: float, course: Path, work: Callable[[], T]) -> T:
+    """Does work that calls the course's code, and names the line if that never ends."""
+    results: list[T] = []
+    errors: list[BaseException] = []
+
+    def attempt() -> None:
+        try:
+            results.append(work())
+        except BaseException as error:
+            errors.append(error)
+
+    run = functools.partial(contextvars.copy_context().run, attempt)
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    left = seconds
+    while thread.is_alive():
+        thread.join(_TICK)  # counted in ticks, so that a suspension is only one
+        if frame := sys._current_frames().get(thread.ident or 0):
+            stack = [(Path(each.f_code.co_filename), n) for each, n in traceback.walk_stack(frame)]
+            importing = any(path.name.startswith("<frozen importlib") for path, _ in stack)
+            left -= _TICK / _IMPORT_DISCOUNT if importing else _TICK
+            for path, line in stack if left <= 0 else ():
+                if path.parent.parent in (course, course / "cases"):
+                    raise CourseError.at(path, line, f"still running after {seconds:g} s")
+    if errors:
+        raise errors[0]
+    return results[0]

@@ -1,0 +1,204 @@
+"""Which packages provide an exercise's modules, and what to say when they are not installed."""
+
+import importlib.util
+import re
+import shlex
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from grader.course.format.annotations import Signature
+from grader.course.format.author_code import AuthorModule, Helper, loading_seconds, within
+from grader.course.format.sources import Sources, is_practice
+from grader.course.format.spec import CheckSpec, ExerciseSpec, as_tuple
+from grader.course.format.yaml_reader import Document, Where
+from grader.errors import CourseError
+from grader.i18n import _
+from grader.model.environment import RUN_PROGRAM, Environment, Features
+from grader.model.exercise import Mistake
+
+# MERGED: The files of one exercise, read and checked, before any case is made.
+
+T = TypeVar("T")
+
+
+class ExerciseFiles(Sources):
+    """Making one reads exercise.yaml, and runs none of the exercise's code."""
+
+    def __init__(self, root: Path, exercise_id: str, earlier: Sources | None = None) -> None:
+        super().__init__(root, exercise_id, earlier)
+        self.content = self.read(self.spec_path)
+        self.document = Document(self.spec_path, self.content, self.attachments)
+        self.spec = self.document.convert(ExerciseSpec)
+        self.modules: dict[Path, AuthorModule] = {}
+        self._signatures: dict[str, Signature] = {}
+
+    @cached_property
+    def environment(self) -> Environment:
+        """What a solution runs in. Every required module must be installed."""
+        spec = self.spec
+        for index, name in enumerate(spec.modules):
+            if not is_installed(name):
+                raise self.document.fault(("modules", index), f"`{name}` is not installed")
+        with self.compiling(("given",)):
+            compile(spec.given, "<given>", "exec", dont_inherit=True)
+        functions = [*filter(None, [spec.function, *(check.function for check in spec.checks)])]
+        return Environment(
+            names=tuple(dict.fromkeys([*filter(None, [spec.function]), *spec.names, *functions])),
+            functions=tuple(dict.fromkeys(functions)),
+            given=spec.given,
+            modules=(*spec.modules, *filter(is_installed, spec.optional_modules)),
+            limits=spec.limits.resolve(),
+            source_rules=tuple(
+                Features(check.id, as_tuple(check.forbid), as_tuple(check.require))
+                for check in spec.checks
+                if check.rule == "source"
+            ),
+        )
+
+    @cached_property
+    def mistakes(self) -> tuple[Mistake, ...]:
+        """The declared ones. Unless one says otherwise, it stands in for the first name."""
+        default = next(iter(self.environment.names), RUN_PROGRAM)
+        return tuple(Mistake(m.id, m.message, m.replaces or default) for m in self.spec.mistakes)
+
+    @property
+    def absent_modules(self) -> tuple[str, ...]:
+        """The optional modules that are not installed here."""
+        return tuple(name for name in self.spec.optional_modules if not is_installed(name))
+
+    def guarded(self, work: Callable[[], T]) -> T:
+        """Does work that calls the author's code in this process, and fails if it never ends."""
+        return within(loading_seconds(self.environment.limits), self.root, work)
+
+    @contextmanager
+    def compiling(self, where: Where) -> Iterator[None]:
+        """Blames a syntax error in the Python at a key of exercise.yaml on its own line."""
+        try:
+            yield
+        except SyntaxError as error:
+            raise self._code_fault(where, error.lineno, error.msg) from None
+
+    def require(self, path: Path, name: str, where: Where) -> None:
+        """Fails if the file that should define a name does not exist."""
+        if not self.has(path):
+            raise self.document.fault(where, f"`{name}` needs {path}, which does not exist")
+
+    def module(self, path: Path) -> AuthorModule:
+        """A Python file of the exercise, loaded in this process."""
+        if path not in self.modules:
+            given = self.spec.given if path == self.reference_path else ""
+            self.modules[path] = AuthorModule(path, self.read(path), given, self._given_fault)
+        return self.modules[path]
+
+    def _given_fault(self, line: int | None, cause: str) -> CourseError:
+        return self._code_fault(("given",), line, cause)
+
+    def _code_fault(self, where: Where, line: int | None, cause: str) -> CourseError:
+        """A block's text starts on the line after its key, and any other text on that line."""
+        start = self.document.line(where)
+        key_line = b"".join(self.content.splitlines()[start - 1 : start])
+        in_block = re.search(rb":\s+\|[-+\d]*\s*(#.*)?$", key_line)
+        at = start + (line or 1) if in_block else start
+        return CourseError.at(self.document.path, at, f"in `{where[-1]}`: {cause}")
+
+    def defined(self, path: Path, name: str, where: Where, callable_only: bool = True) -> Any:
+        """What a file defines under a name. If it has no such thing, `where` is blamed."""
+        self.require(path, name, where)
+        names = self.module(path).names
+        if name not in names or (callable_only and not callable(names[name])):
+            kind = "function" if callable_only else "definition of"
+            raise self.document.fault(where, f"{path} has no {kind} `{name}`")
+        return names[name]
+
+    def generator(self, check: CheckSpec) -> Callable[..., Any]:
+        """A check's generator, to be looked at. Only a child calls it."""
+        return self._named(check, "generator")
+
+    def helper(self, check: CheckSpec, key: str) -> Helper:
+        """The function of checks.py that a check names as its `judge` or its `property`."""
+        self._named(check, key)
+        return Helper(self.module(self.checks_path), getattr(check, key))
+
+    def _named(self, check: CheckSpec, key: str) -> Callable[..., Any]:
+        where = ("checks", [each.id for each in self.spec.checks].index(check.id), key)
+        function: Callable[..., Any] = self.defined(self.checks_path, getattr(check, key), where)
+        return function
+
+    def signature(self, name: str) -> Signature:
+        """The parameters of one of the reference's functions."""
+        if name not in self._signatures:
+            function = self.defined(self.reference_path, name, ("function",))
+            reference = self.module(self.reference_path)
+            self._signatures[name] = reference.call("reading the annotations", Signature, function)
+        return self._signatures[name]
+
+
+def refuse_practice(root: Path) -> None:
+    """For work that needs the author's code."""
+    if is_practice(root):
+        cause = _(
+            "This is a practice course, with no reference or hidden cases. Use the full course."
+        )
+        raise CourseError.at(root, None, cause)
+
+
+def is_installed(module: str) -> bool:
+    """Whether a module can be imported here."""
+    try:
+        return importlib.util.find_spec(module) is not None
+    except (ImportError, ValueError):
+        return False
+
+
+# Only these are named in advice. On PyPI, any other module's name may be a stranger's package.
+_SAME_NAME = ("matplotlib", "networkx", "numpy", "pandas", "scipy", "sympy", "torch", "torchvision")
+PACKAGES = {
+    **{name: name for name in _SAME_NAME},
+    "PIL": "Pillow",
+    "cv2": "opencv-python-headless",  # the other builds need graphics libraries
+    "skimage": "scikit-image",
+    "sklearn": "scikit-learn",
+    "yaml": "PyYAML",
+}
+
+
+class NotInstalled(CourseError):
+    """The exercise may well be sound, but this Python lacks modules that it needs."""
+
+
+def required_modules(files: ExerciseFiles) -> list[str]:
+    """The top-level modules that solutions may count on, and those that read the cases' files."""
+    modules = [name.partition(".")[0] for name in files.spec.modules]
+    for attachment in files.document.attachments.values():
+        modules += ["numpy", "PIL"] if attachment.is_image else ["numpy"]
+    return list(dict.fromkeys(modules))
+
+
+def missing_modules(files: ExerciseFiles) -> list[str]:
+    """The required modules that cannot be imported here."""
+    return [name for name in required_modules(files) if not is_installed(name)]
+
+
+def install_command(modules: Iterable[str]) -> str:
+    """The shell command that installs these top-level modules, with a blank for an unknown one."""
+    blank = _("<the package that provides {module}>")
+    packages = (PACKAGES.get(name) or blank.format(module=name) for name in modules)
+    return shlex.join(["pip", "install", *packages])
+
+
+def advice(modules: Iterable[str]) -> str:
+    """What a list of exercises says of one that lacks these modules."""
+    return _("Needs modules that are not installed: {command}").format(
+        command=install_command(modules)
+    )
+
+
+def require_modules(files: ExerciseFiles) -> None:
+    """Raises `NotInstalled`, with the install command, unless the exercise can run here."""
+    if missing := missing_modules(files):
+        cause = _("`{name}` is not installed, and the exercise needs it. Run: {command}")
+        cause = cause.format(name=missing[0], command=install_command(missing))
+        raise NotInstalled.at(files.document.path, files.document.line(("modules",)), cause)

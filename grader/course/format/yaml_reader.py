@@ -1,0 +1,298 @@
+"""Reads YAML as its author means it: YAML 1.2 scalars, no duplicates, and a line for each key."""
+
+import base64
+import difflib
+import math
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import yaml
+
+from grader.course.format import written_arrays
+from grader.errors import CourseError
+
+T = TypeVar("T")
+Where = tuple[str | int, ...]
+
+_FILE_BYTES = 16 * 1024 * 1024
+_ALIAS_WEIGHT = 1_000_000  # values and characters that aliases may add to a file
+_DEPTH = 110
+_DEPTH_WITH_LINES = 6
+_Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+_WORDS = {"": None, "~": None, ".nan": math.nan, ".NaN": math.nan, ".NAN": math.nan} | {
+    spelling(word): value
+    for word, value in (("null", None), ("true", True), ("false", False))
+    for spelling in (str.lower, str.title, str.upper)
+}
+_DIGITS = r"[0-9]+(?:_[0-9]+)*"
+_NUMBER = re.compile(
+    rf"[-+]?(?:(?P<decimal>{_DIGITS})|(?P<based>0x[0-9a-fA-F]+|0o[0-7]+|0b[01]+)"
+    rf"|(?P<float>(?:\.{_DIGITS}|{_DIGITS}(?:\.(?:{_DIGITS})?)?)(?:[eE][-+]?[0-9]+)?)"
+    r"|\.(?:inf|Inf|INF))"
+)
+# Python's spellings, which YAML would take for text.
+_TUPLE_START = re.compile(r"\(+[-\w'\"][^()]*")
+_UNSPACED_PAIR = re.compile(r"[^:]+:.+")
+# Text pasted from a page brings spaces that YAML takes for letters. In a text they are kept.
+_ODD = "\xa0\u2000-\u200b\u202f\u205f\u2060\u3000\ufeff"
+_ODD_SPACE = f"[{_ODD}]"
+_KEY_OR_DASH = r"(?:-|[\w.-]+:)"
+_ODD_SPACE_IN_LAYOUT = re.compile(
+    rf"{_KEY_OR_DASH}{_ODD_SPACE}|{_ODD_SPACE}[ {_ODD}]*{_KEY_OR_DASH}(?:[\s{_ODD}]|$)"
+)
+_NOT_PLAIN_TEXT = re.compile(r"""[\[{"']|!!?[a-z]|&\w|\*[\w-]+$|[|>][-+]?$""")
+_LINE_START_BYTES = 400
+_RETYPE = "there is a no-break or invisible space here: type an ordinary one, or quote the text"
+_SYNTAX_ADVICE = {
+    "\t": "YAML is indented with spaces, not tabs",
+    "^ *```": "remove the ``` lines, which are Markdown",
+    _ODD_SPACE: _RETYPE,
+}
+_VALUE_ADVICE = {
+    "got `null`": "the value is missing",
+    "(int|float|bool).*got `str`": "write it without quotes, and a fraction with a point",
+    "`str.*got `(int|float|bool|object)`": "put the text in quotes",
+    r"regex '\^": "a name has no spaces, even invisible ones, or stray punctuation",
+}
+_COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
+
+
+class Document:
+    """A YAML file's data. Aliases share objects here, so copy a value before using it."""
+
+    def __init__(
+        self,
+        path: Path,
+        content: bytes,
+        attachments: dict[str, written_arrays.Attachment] | None = None,
+    ) -> None:
+        """The files that it names are added to `attachments`, unless they are there already."""
+        self.path = path
+        self._content = content
+        self.attachments = {} if attachments is None else attachments
+        self._lines: dict[Where, int] = {}
+        self._anchors: dict[str, tuple[Any, int]] = {}
+        self._weight = self._alias_weight = self._line = 0
+        if len(content) > _FILE_BYTES:
+            raise self.fault((), f"the file is larger than {_FILE_BYTES // 2**20} MiB")
+        try:
+            self.data = self._read(yaml.parse(content, _Parser))
+        except yaml.reader.ReaderError as error:
+            line = content.count(b"\n", 0, error.position) + 1
+            raise CourseError.at(path, line, f"{error.reason}: save the file as UTF-8") from None
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else 1
+            start = f" from line {error.context_mark.line + 1}" if error.context_mark else ""
+            context = f" ({error.context}{start})" if error.context else ""
+            text = b"".join(self._source_lines[line - 1 : line]).decode("utf-8-sig", "replace")
+            advice = _advice(_SYNTAX_ADVICE, text)
+            raise CourseError.at(path, line, f"{error.problem}{context}{advice}") from None
+        except ValueError as error:
+            raise CourseError.at(path, self._line, str(error)) from None
+
+    def line(self, where: Where) -> int:
+        """The line of a key, or of the nearest one above it that has a line."""
+        while where and where not in self._lines:
+            where = where[:-1]
+        return self._lines.get(where, 1)
+
+    def fault(self, where: Where, cause: str) -> CourseError:
+        """The error for a cause at a key."""
+        return CourseError.at(self.path, self.line(where), cause)
+
+    def convert(self, model: type[T], *top_key: str) -> T:
+        """The document, or the value of one of its keys, as a model."""
+        try:
+            return msgspec.convert(self.data[top_key[0]] if top_key else self.data, model)
+        except msgspec.ValidationError as error:
+            cause, _, place = str(error).partition(" - at ")
+            steps = re.findall(r"\.(\w+)|\[(\d+)\]", place)
+            where: Where = (*top_key, *(key or int(index) for key, index in steps))
+            if unknown := re.fullmatch("Object contains unknown field `(.*)`", cause, re.S):
+                where = (*where, unknown[1])
+                cause = f"unknown key `{unknown[1]}`"
+                cause += _odd_space_advice(unknown[1]) or _suggestion(unknown[1], model)
+            elif place:
+                cause += f" at {place.replace('$.', '')}{_advice(_VALUE_ADVICE, cause)}"
+            raise self.fault(where, cause) from None
+
+    def _read(self, events: Iterator[Any]) -> Any:
+        self._events = events
+        next(events)
+        if isinstance(next(events), yaml.StreamEndEvent):
+            raise self.fault((), "the file is empty")
+        data = self._value(next(events), ())
+        next(events)
+        if not isinstance(event := next(events), yaml.StreamEndEvent):
+            self._line = event.start_mark.line + 1
+            raise ValueError("a second YAML document starts here")
+        return data
+
+    def _value(self, event: Any, where: Where) -> Any:
+        self._line = event.start_mark.line + 1
+        if len(where) <= _DEPTH_WITH_LINES:
+            self._lines.setdefault(where, self._line)
+        elif len(where) > _DEPTH:
+            raise ValueError("values are nested too deeply")
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(event.anchor or "")
+        weight_before = self._weight
+        self._weight += 1
+        tag = (event.tag or "").removeprefix("tag:yaml.org,2002:").removeprefix("!")
+        # YAML's own `!!bool` is no dtype.
+        array_tag = tag if tag in written_arrays.TAGS and event.tag.startswith("!") else ""
+        tag, line = "" if array_tag else tag, self._line
+        if isinstance(event, yaml.ScalarEvent):
+            if self._has_odd_space_as_syntax(event):
+                raise ValueError(_RETYPE)
+            self._weight += len(event.value)
+            value = _scalar(event.value, tag, plain=event.implicit[0] or bool(array_tag))
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = _collection(self._sequence(where), tag)
+        else:
+            value = _collection(self._mapping(where), tag)
+        if array_tag:
+            self._line = line
+            value = written_arrays.tagged(array_tag, value, self.path.parent, self.attachments)
+        if event.anchor:
+            self._anchors[event.anchor] = value, self._weight - weight_before
+        return value
+
+    def _has_odd_space_as_syntax(self, event: Any) -> bool:
+        """Whether ordinary spaces would make this unquoted text a number, a key or the like."""
+        if event.value.isascii() or not event.implicit[0] or not re.search(_ODD_SPACE, event.value):
+            return False
+        bare = re.sub(_ODD_SPACE, " ", event.value).partition(" #")[0].strip()
+        if _NOT_PLAIN_TEXT.match(bare) or not isinstance(_plain_scalar(bare), str):
+            return True
+        line = b"".join(self._source_lines[self._line - 1 : self._line])[:_LINE_START_BYTES]
+        text, column = line.decode("utf-8-sig", "replace"), event.start_mark.column
+        return not text[:column].strip(" -") and bool(_ODD_SPACE_IN_LAYOUT.match(text, column))
+
+    @cached_property
+    def _source_lines(self) -> list[bytes]:
+        return self._content.splitlines()
+
+    def _alias(self, anchor: str) -> Any:
+        if anchor not in self._anchors:
+            raise ValueError(f"the alias *{anchor} has no finished anchor before it")
+        value, weight = self._anchors[anchor]
+        self._weight += weight
+        self._alias_weight += weight
+        if self._alias_weight > _ALIAS_WEIGHT:
+            raise ValueError(f"aliases expand to over {_ALIAS_WEIGHT:,} values: use a generator")
+        return value
+
+    def _sequence(self, where: Where) -> list[Any]:
+        items: list[Any] = []
+        while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
+            if _is_plain(event, _TUPLE_START):
+                self._line = event.start_mark.line + 1
+                raise ValueError("YAML has no (a, b): write [a, b] or !tuple [a, b], or quote text")
+            items.append(self._value(event, (*where, len(items))))
+        return items
+
+    def _mapping(self, where: Where) -> dict[Any, Any]:
+        pairs: dict[Any, Any] = {}
+        merged: dict[Any, Any] = {}
+        while not isinstance(event := next(self._events), yaml.MappingEndEvent):
+            key = _hashable(self._value(event, (*where, getattr(event, "value", "?"))))
+            if key in pairs:
+                raise ValueError(f"duplicate key `{key}`")
+            value = self._value(next(self._events), (*where, key))
+            if value is None and _is_plain(event, _UNSPACED_PAIR):
+                cause = f"`{key}` is one word: put a space after the colon, or quote it"
+                raise ValueError(cause + _odd_space_advice(key))
+            if key != "<<" or not event.implicit[0]:
+                pairs[key] = value
+                continue
+            for base in value if isinstance(value, list) else [value]:
+                if not isinstance(base, dict):
+                    raise ValueError("`<<` merges mappings only")
+                merged = base | merged
+        return merged | pairs
+
+
+def _advice(table: dict[str, str], text: str) -> str:
+    return next((f"; {advice}" for sign, advice in table.items() if re.search(sign, text)), "")
+
+
+def _odd_space_advice(key: str) -> str:
+    return _advice({_ODD_SPACE: _RETYPE}, key)
+
+
+def _is_plain(event: Any, pattern: re.Pattern[str]) -> bool:
+    plain = isinstance(event, yaml.ScalarEvent) and event.implicit[0]
+    return bool(plain and pattern.fullmatch(event.value))
+
+
+def _scalar(text: str, tag: str, plain: bool) -> Any:
+    if tag == "binary":
+        return base64.b64decode("".join(text.split()), validate=True)
+    if tag == "bytes":
+        return text.encode()
+    if tag == "str" or not (tag or plain):
+        return text
+    value = _plain_scalar(text)
+    if tag == "float" and type(value) is int:
+        return _plain_scalar(f"{Decimal(value)}.0")
+    if tag and tag != ("null" if value is None else type(value).__name__):
+        raise ValueError(f"`{text}` cannot have the tag `{tag}`")
+    return value
+
+
+def _plain_scalar(text: str) -> Any:
+    if not (number := _NUMBER.fullmatch(text)):
+        return _WORDS.get(text, text)
+    if number.lastgroup == "decimal":
+        return int(text) if len(text) < 600 else int(Decimal(text))
+    if number.lastgroup == "based":
+        return int(text, 0)
+    if number.lastgroup is None:
+        return float(text.replace(".", ""))
+    if math.isinf(float(text)):
+        raise ValueError(f"{text} is too large for a float: write .inf for infinity")
+    return float(text)
+
+
+def _collection(items: list[Any] | dict[Any, Any], tag: str) -> Any:
+    if tag in ("", "seq", "map"):
+        return items
+    if tag not in _COLLECTIONS:
+        raise ValueError(
+            f"unknown tag `{tag}`: use !tuple, !set, !frozenset, !bytes, !!binary, "
+            "!array, !tensor, !image or a dtype such as !uint8"
+        )
+    if isinstance(items, dict) and (
+        tag == "tuple" or set(map(type, items.values())) - {type(None)}
+    ):
+        raise ValueError(f"a {tag} is written as a list")
+    if tag == "tuple":
+        return tuple(items)
+    members = _COLLECTIONS[tag](map(_hashable, items))
+    if len(members) < len(items):
+        raise ValueError("a set has a duplicate member")
+    return members
+
+
+def _hashable(value: Any) -> Any:
+    if isinstance(value, dict):
+        raise ValueError("a mapping cannot be a key or a member of a set")
+    if isinstance(value, written_arrays.WrittenArray):
+        raise ValueError("an array cannot be a key or a member of a set")
+    if isinstance(value, list | tuple):
+        return tuple(map(_hashable, value))
+    return frozenset(value) if isinstance(value, set) else value
+
+
+def _suggestion(key: str, model: type) -> str:
+    models = msgspec.json.schema(model).get("$defs", {}).values()
+    keys = {name for each in models for name in each.get("properties", ())} - {key}
+    close = difflib.get_close_matches(key, sorted(keys), 1)
+    return f": did you mean `{close[0]}`?" if close else ""

@@ -1,0 +1,1 @@
+"""What a student is given: the statement and the starter."""

@@ -1,1 +1,0 @@
-"""Small edits of Python source, for mutation testing and for hints."""

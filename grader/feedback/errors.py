@@ -1,0 +1,243 @@
+"""Words for a call that did not return."""
+
+import re
+import sys
+from collections.abc import Collection
+
+from grader.i18n import _
+from grader.model.exercise import Exercise
+from grader.model.observation import Ending, Outcome
+from grader.report import Verdict
+
+# MERGED: Words for an import that the sandbox refused.
+
+_KNOWN_PACKAGES = {
+    *("IPython", "PIL", "bs4", "cv2", "hypothesis", "jax", "keras", "matplotlib", "more_itertools"),
+    *("networkx", "numba", "numpy", "pandas", "pytest", "requests", "scipy", "seaborn", "skimage"),
+    *("sklearn", "sortedcontainers", "sympy", "tensorflow", "torch", "torchvision", "tqdm"),
+    *("typing_extensions", "yaml"),
+}
+
+
+def may_be_own_file(module: str, allowed: Collection[str] = ()) -> bool:
+    """Whether the module is neither in the standard library nor a package that we know of."""
+    known = {*sys.stdlib_module_names, *_KNOWN_PACKAGES, *(a.partition(".")[0] for a in allowed)}
+    return module.partition(".")[0] not in known
+
+
+def refused_import(module: str, allowed: Collection[str], absent: Collection[str]) -> str:
+    """Why the import failed. `absent` are the allowed packages that are not installed."""
+    if module.partition(".")[0] in absent:
+        message = _("The module {module} is not installed here. Install it, or do without it.")
+    else:
+        message = _("The module {module} cannot be imported. Allowed modules: {allowed}.")
+        if may_be_own_file(module, allowed):
+            message += "\n" + _(
+                "If this is a file of your own, keep all your code in one file: only one is graded."
+            )
+    standard = _("the standard ones that only compute, such as math, collections and itertools")
+    return message.format(module=module, allowed=", ".join([*sorted(allowed), standard]))
+
+
+# MERGED: Points to the Python that grades, for errors that a newer one might not raise.
+
+_NEWER_SYNTAX = re.compile(
+    r"""^\s*type\s+\w+\s*[=\[]  # 3.12: aliases
+    | \b(def|class)\s+\w+\s*\[  # 3.12: type parameters
+    | (?i:\br?fr?)(?P<quote>["']).*\{[^}]*((?P=quote)|\\|$)  # 3.12: any code in an f-string
+    | (?<![\w\\"'])(?i:r?tr?)["']  # 3.14: template strings
+    | ^\s*except\b[^(:]*,  # 3.14: several exceptions without brackets
+    """,
+    re.VERBOSE,
+)
+_F_STRING_LIMIT = re.compile(r"f-string(: (expecting '}'|unmatched|unterminated)| expression part)")
+_NEWER_LIBRARY = re.compile(
+    r"ImportError: cannot import name"
+    r"|AttributeError: (module|type object) "
+    r"|AttributeError: '(int|Fraction)' object has no attribute 'is_integer'"
+    r"|TypeError: unsupported format string passed to Fraction"
+    r"|TypeError: .*(no|unexpected|invalid) keyword argument"
+)
+
+
+def version_note(error: str, line: str = "") -> str:
+    """Names the Python if the error, raised on this line of code, may be due to its age."""
+    in_syntax = error.startswith("SyntaxError") and (
+        _F_STRING_LIMIT.search(error) or _NEWER_SYNTAX.search(line[:200])
+    )
+    if not (in_syntax or _NEWER_LIBRARY.match(error)):
+        return ""
+    return _(
+        "Your code is graded with Python {version}. If it runs on your computer, it may"
+        " use something from a newer version."
+    ).format(version=sys.version.split()[0])
+
+
+# MERGED: Python's commonest errors, in a beginner's words and language.
+
+
+def explain_error(error: str) -> str:
+    """What an error such as "KeyError: 1" means, or "" if there is nothing sure to say."""
+    meanings = _syntax_errors() | _exceptions()
+    return next((words for start, words in meanings.items() if re.match(start, error)), "")
+
+
+def _syntax_errors() -> dict[str, str]:
+    return {
+        "IndentationError: expected an": _(
+            "After a line that ends in a colon, the next line must be indented."
+        ),
+        "IndentationError": _(
+            "The indent is wrong: the lines of one block must begin at the same column."
+        ),
+        "TabError": _("The indents mix tabs and spaces. Use only spaces."),
+        "SyntaxError: expected ':'": _("Python expects a colon on this line."),
+        "SyntaxError: .*was never closed": _("A bracket is opened and never closed."),
+        "SyntaxError: (unmatched|closing paren)": _(
+            "A closing bracket has no opening bracket of its kind."
+        ),
+        "SyntaxError: unterminated": _("A string has no closing quote."),
+        "SyntaxError: .*meant '=='": _("`=` assigns to a variable. To compare, write `==`."),
+        "SyntaxError: .*forgot a comma": _(
+            "A comma or an operator seems to be missing between two values."
+        ),
+        "SyntaxError: Missing parentheses": _("A call needs brackets, as in `print(x)`."),
+        "SyntaxError: 'return' outside": _("`return` must be inside a function. Check its indent."),
+        "SyntaxError: '(break|continue)'": _(
+            "`break` and `continue` must be inside a loop. Check the indent."
+        ),
+        "SyntaxError: invalid decimal": _(
+            "A number runs into a name. A name cannot begin with a digit, and a product needs `*`."
+        ),
+        "SyntaxError: invalid syntax": _(
+            "Look for a missing or extra sign, or a misspelt keyword, on this line and the "
+            "one above."
+        ),
+        r"(\w+Error: )?Exceeds the limit \(\d+": _(
+            "A number has too many digits for Python to read or write it as text."
+        ),
+    }
+
+
+def _exceptions() -> dict[str, str]:
+    return {
+        "IndexError: pop from (an )?empty": _("There is nothing to take: the collection is empty."),
+        r"ValueError: list\.remove": _("The list does not have the value that is to be removed."),
+        "ValueError: (math domain error|expected a (nonnegative|positive) input)": _(
+            "The function is not defined for this number, as a root is not for a negative one."
+        ),
+        r"TypeError: sequence item \d+: expected str": _(
+            "join() takes only strings. Convert each item with str()."
+        ),
+        "RuntimeError: (dictionary|Set) changed size": _(
+            "A dict or a set cannot grow or shrink in a loop over itself. Loop over a copy."
+        ),
+        "EOFError: EOF when reading": _("The code reads more lines than the input has."),
+        r"NameError: name '(?=\w*[a-zA-Z])\w*[а-яёА-ЯЁ]": _(
+            "This name mixes Latin and Cyrillic letters. Type it again."
+        ),
+        "NameError: name": _(
+            "This name has no value here. Check its spelling, and that it is assigned or "
+            "imported first."
+        ),
+        "UnboundLocalError": _("The function reads this variable before it gives it a value."),
+        "IndexError: .*out of range": _(
+            "There is no item at this index. Indexes run from 0 to the length minus 1."
+        ),
+        "KeyError(?!: .pop)": _("The dictionary or set has no such key."),
+        "ZeroDivisionError": _("The code divides by zero."),
+        "RecursionError": _(
+            "The calls are nested too deeply. Does the recursion always reach a case that ends it?"
+        ),
+        "(Type|Attribute)Error: .*NoneType": _(
+            "A value here is None. A function without `return` gives None, and so do "
+            "methods such as `sort` and `append`."
+        ),
+        "TypeError: (unsupported operand|can only concat|can't multiply|.* supported between)": _(
+            "This operation does not work on values of these two types."
+        ),
+        "TypeError: .*not callable": _(
+            "This value is called, but it is not a function. Does a variable have a "
+            "function's name?"
+        ),
+        "TypeError: .*(not subscriptable|(not |non-)iterable|has no len)": _(
+            "This value is used as a collection, but its type does not allow that."
+        ),
+        "TypeError: .*(indices must be|interpreted as an integer)": _("An integer is needed here."),
+        "TypeError: .*item assignment": _(
+            "A value of this type cannot be changed in place. Build a new one."
+        ),
+        "TypeError: .*unhashable": _(
+            "A value that can change, such as a list, cannot be a key or a member of a set."
+        ),
+        "TypeError: .*(required positional|positional arguments? but)": _(
+            "The call and the function's `def` have different numbers of arguments."
+        ),
+        "AttributeError: .*object has no attr": _(
+            "A value of this type has no such method or attribute."
+        ),
+        "ValueError: .*values to unpack": _(
+            "The number of values differs from the number of variables that receive them."
+        ),
+        "ValueError: (invalid literal|could not convert string)": _(
+            "This text cannot be read as a number of that type."
+        ),
+        r"ValueError: (min|max)\(\).*empty": _(
+            "An empty collection has no smallest or largest item."
+        ),
+    }
+
+
+def failure_message(exercise: Exercise, outcome: Outcome, time_factor: float = 1) -> str:
+    """Quotes the submission, so it is only for a process that has seen no hidden input."""
+    match outcome.ending:
+        case Ending.IMPORT:
+            return refused_import(outcome.text, exercise.modules, exercise.absent_modules)
+        case Ending.INPUT:
+            return _("input() has nothing to read here: the data comes in the arguments.")
+        case Ending.FORBIDDEN:
+            return _("`{name}` is not available in this sandbox.").format(name=outcome.text)
+        case Ending.EXIT if not exercise.environment.names:
+            return _("The program ends with an error status: {error}").format(error=outcome.text)
+        case Ending.EXIT:
+            return _("The code calls exit(), which ends the whole program. Use `return`.")
+        case Ending.CRASHED:
+            return _("The Python interpreter crashed. Recursion that is too deep can cause this.")
+        case Ending.MEMORY:
+            return without_details(exercise, "memory")
+        case Ending.IDLE:
+            return _("The call sleeps or waits, and does not return.")
+        case Ending.CPU | Ending.BUDGET:
+            return without_details(exercise, "timeout", time_factor)
+    message = _("The code raised an exception: {error}").format(error=outcome.text)
+    return "\n".join(
+        filter(None, (message, explain_error(outcome.text), version_note(outcome.text)))
+    )
+
+
+def without_details(exercise: Exercise, verdict: Verdict, time_factor: float = 1) -> str:
+    """What can be said from the verdict alone."""
+    limits = exercise.limits
+    if verdict == "timeout" and limits.seconds_per_kib:
+        return _(
+            "Time ran out: a call on a small input may compute for {call:g} s, and all calls for "
+            "{total:g} s. Look for a loop that never ends, a sleep, or work that is done again and "
+            "again."
+        ).format(call=limits.call_seconds * time_factor, total=limits.total_seconds * time_factor)
+    if verdict == "timeout":
+        return _(
+            "Time ran out: a call may compute for {call:g} s, and all calls for {total:g} s. "
+            "Look for a loop that never ends, a sleep, or work that is done again and again."
+        ).format(call=limits.call_seconds * time_factor, total=limits.total_seconds * time_factor)
+    if verdict == "memory":
+        return _(
+            "The code needs more than {size} MiB of memory. Look for a collection that keeps "
+            "growing."
+        ).format(size=limits.memory_mib)
+    if not exercise.environment.functions:  # a program, or steps that may use a class
+        if verdict == "error":
+            return _("On a hidden case, the code raised an exception or stopped with an error.")
+        return _("The code fails on a hidden case.")
+    if verdict == "error":
+        return _("On a hidden case, the function raised an exception or stopped the program.")
+    return _("The function fails on a hidden case.")

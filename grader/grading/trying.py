@@ -1,0 +1,182 @@
+"""Runs a student's own steps on their solution. The reference and the cases play no part."""
+
+import ast
+import builtins
+import pickle
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from grader.course.build.steps import StepCompiler
+from grader.escaping import one_line, visible
+from grader.feedback.errors import failure_message
+from grader.feedback.findings import traceback_text
+from grader.feedback.pictures import pictures_of_call
+from grader.feedback.rejections import rejection
+from grader.i18n import _
+from grader.model.case import Case
+from grader.model.exercise import Exercise
+from grader.model.homework import Assignment
+from grader.model.limits import MIB
+from grader.model.observation import Ending, Outcome
+from grader.model.values.comparing import difference
+from grader.model.values.encoding import Foreign
+from grader.model.values.printing import show
+from grader.report import Problem, TriedStep, Tryout
+from grader.sandbox.hurry import Hurry
+from grader.sandbox.launchers import Sandbox
+from grader.sandbox.session import Session
+from grader.submission.statements import statements
+
+MOST_CHARACTERS = 10_000
+_MOST_STEPS = 100
+_REPLY_BYTES = 8 * MIB  # for all the steps together
+_SHOWN_LENGTH = 4000
+_IN_EXAMPLES = {"np": "numpy", "torch": "torch"}  # examples use these without an import
+_PARTS = 4  # see `_parts`
+
+
+def exercise_for(assignment: Assignment, code: str) -> Exercise:
+    """The task whose names the steps use most. Its modules, given code and limits apply."""
+    used = set(names_used(code))
+    return max(
+        assignment.exercises,
+        key=lambda each: (len(used.intersection(each.environment.names)), len(each.modules)),
+    )
+
+
+def try_steps(
+    exercise: Exercise, sandbox: Sandbox, source: str, code: str, hurry: Hurry | None = None
+) -> Tryout:
+    """For a program, `code` is its input."""
+    if len(code) > MOST_CHARACTERS:
+        message = _("The input is longer than {count} characters.").format(count=MOST_CHARACTERS)
+        return Tryout(Problem("steps", message))
+    environment, compiler = exercise.environment, StepCompiler((), "", records=False)
+    if environment.names:
+        try:
+            written = compiler.run(code.strip(), ()).sources
+            steps = compiler.run(_watched(exercise, code.strip()), ())
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            cause = one_line(str(getattr(error, "msg", error)))
+            return Tryout(
+                Problem("steps", _("Python cannot read your call: {cause}").format(cause=cause))
+            )
+        room = _REPLY_BYTES // len(steps.sources)
+        case = Case(steps, pickle.dumps(()), public=True, answer_bytes=room)
+        # A student may try their helpers too.
+        names = dict.fromkeys([*environment.names, *names_used(code)])
+        environment = environment._replace(names=tuple(names))
+    else:
+        case = Case(compiler.program(), pickle.dumps(()), stdin=code, public=True)
+    with Session(
+        sandbox, environment, source, limits=environment.limits.loosened(), hurry=hurry
+    ) as session:
+        loading = session.start()
+        if loading.last.ending is not Ending.RETURNED:
+            return Tryout(rejection(exercise, source, loading))
+        outcomes = [each for _case, seen in session.run_public([case]) for each in seen.outcomes]
+    if case.steps.is_program:
+        return Tryout(None, (_tried(exercise, source, "python solution.py", outcomes),))
+    outcomes = outcomes[1:] or outcomes  # the imports matter only if they ended the child
+    groups = (outcomes[at : at + _PARTS] for at in range(0, len(outcomes), _PARTS))
+    triples = zip(written, ast.parse(code.strip()).body, groups, strict=False)
+    return Tryout(None, tuple(_tried_statement(exercise, source, *each) for each in triples))
+
+
+def names_used(code: str) -> list[str]:
+    """The names that some steps take from the solution. Steps that cannot be read use none."""
+    try:
+        body = ast.parse(code[:MOST_CHARACTERS].strip()).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return []
+    return sorted(
+        {name for each in statements(body) for name in each.reads} - vars(builtins).keys()
+    )
+
+
+def _watched(exercise: Exercise, code: str) -> str:
+    """One step of imports, and then the parts of each statement."""
+    body, used = ast.parse(code).body, names_used(code)
+    if len(body) > _MOST_STEPS:
+        raise ValueError(f"> {_MOST_STEPS}")
+    imports = ", ".join(
+        f"{module} as {name}"
+        for name, module in _IN_EXAMPLES.items()
+        if name in used and module in exercise.environment.packages
+    )
+    parts = (part for number, node in enumerate(body) for part in _parts(node, number))
+    return "\n".join([f"import {imports}" if imports else "pass", *parts])
+
+
+def _parts(node: ast.stmt, number: int) -> tuple[str, str, str, str]:
+    """Steps that send a call's arguments, run the statement, and send them again and its value."""
+    given, value, arguments = f"_given_{number}_", f"_value_{number}_", []
+
+    def kept(argument: ast.expr) -> ast.expr:
+        if isinstance(argument, ast.Starred):
+            return ast.Starred(kept(argument.value))
+        arguments.append(argument)
+        return ast.Subscript(ast.Name(given), ast.Constant(len(arguments) - 1))
+
+    if call := _call_in(node):
+        call.args = [kept(each) for each in call.args]
+        call.keywords = [ast.keyword(each.arg, kept(each.value)) for each in call.keywords]
+    before, statement = f"({given} := {ast.unparse(ast.List(arguments))})", ast.unparse(node)
+    if not isinstance(node, ast.Expr) or statement.startswith("print("):
+        return before, statement, given, "None"
+    # Any object can be looked at this way, where only plain values could be sent.
+    return before, f"repr({value} := ({statement}))[:{_SHOWN_LENGTH}]", given, value
+
+
+def _call_in(node: ast.stmt) -> ast.Call | None:
+    """The call that a statement makes, if its arguments can be worked out before all else."""
+    if isinstance(node, ast.Expr | ast.Assign) and isinstance(call := node.value, ast.Call):
+        return None if any(isinstance(each, ast.Call) for each in ast.walk(call.func)) else call
+    return None
+
+
+def _argument_names(exercise: Exercise, call: ast.Call) -> Iterator[str]:
+    """An argument goes by its variable, or else its parameter, or else its place."""
+    is_required = getattr(call.func, "id", "") == exercise.function
+    parameters = dict(enumerate(exercise.parameters if is_required else ()))
+    for index, each in enumerate([*call.args, *call.keywords]):
+        value = each.value if isinstance(each, ast.Starred | ast.keyword) else each
+        parameter = each.arg if isinstance(each, ast.keyword) else parameters.get(index)
+        place = _("argument {number}").format(number=index + 1)
+        yield value.id if isinstance(value, ast.Name) else parameter or place
+
+
+def _tried(exercise: Exercise, source: str, code: str, outcomes: list[Outcome]) -> TriedStep:
+    step = TriedStep(visible(code), printed=visible("".join(each.printed for each in outcomes)))
+    if failed := next((each for each in outcomes if each.ending is not Ending.RETURNED), None):
+        error = visible(failure_message(exercise, failed))
+        return replace(step, error=error, traceback=traceback_text(source, failed))
+    return step
+
+
+def _tried_statement(
+    exercise: Exercise, source: str, code: str, node: ast.stmt, outcomes: list[Outcome]
+) -> TriedStep:
+    step = _tried(exercise, source, code, outcomes)
+    if step.error or len(outcomes) < _PARTS:
+        return step
+    before, text, after, value = (each.value for each in outcomes)
+    given, changed = {}, {}
+    if (call := _call_in(node)) and type(before) is type(after) is list:
+        for name, old, new in zip(_argument_names(exercise, call), before, after, strict=False):
+            given[name] = old
+            if _has_changed(old, new):
+                changed[name] = new
+    return replace(
+        step,
+        value=visible(text) if type(text) is str else None,
+        changed={name: one_line(show(new, _SHOWN_LENGTH)) for name, new in changed.items()},
+        pictures=pictures_of_call(given, changed | {"": value}),
+    )
+
+
+def _has_changed(old: Any, new: Any) -> bool:
+    """An object that could not be sent equals nothing, so it alone shows no change."""
+    found = difference(old, new)
+    return bool(found and (type(found.expected) is not Foreign or show(old) != show(new)))

@@ -1,0 +1,142 @@
+"""From a wrong solution to a hint, by way of a repair that really passes."""
+
+from grader.feedback.places import line_in
+from grader.grading.grade import grade
+from grader.hints.edit import Edit, Kind
+from grader.hints.excerpt import Excerpt, excerpts
+from grader.hints.search import Search
+from grader.hints.trials import CASE_SECONDS, Allowance, Trials
+from grader.i18n import _
+from grader.judge.verdicts import COSTLY, Scorecard
+from grader.model.case import Case
+from grader.model.exercise import Exercise
+from grader.model.homework import Assignment
+from grader.model.observation import Ending
+from grader.report import Hint
+from grader.sandbox.launchers import Sandbox
+from grader.sandbox.session import Session
+
+_TRIAL_MEMORY_MIB = 32  # a candidate that doubles a list fills this quickly
+_TRIAL_SECONDS, _TRIAL_WALL_SECONDS = 3.0, 0.3
+_WORK_OF_A_GRADE, _WORK_OF_A_STOP = 10_000, 300_000
+
+
+def find_hint(assignment: Assignment, sandbox: Sandbox, source: str) -> Hint | None:
+    """A hint for the first task that is begun, fails a case, and has a small repair."""
+    allowance, wrong = Allowance(), []
+    tasks = [each for each in assignment.exercises if each.hints]
+    parts = excerpts(source, [each.environment.names for each in tasks])
+    for exercise, excerpt in zip(tasks, parts, strict=True):
+        if excerpt.is_searchable and not allowance.is_spent:
+            _passes, failed = _screen(exercise, sandbox, source, allowance)
+            if failed:
+                wrong.append((exercise, excerpt, failed))
+    for done, (exercise, excerpt, failed) in enumerate(wrong):
+        allowance.share_among(len(wrong) - done)
+        if hint := _search(exercise, sandbox, excerpt, failed, allowance):
+            return hint
+    return None
+
+
+def _search(
+    exercise: Exercise, sandbox: Sandbox, excerpt: Excerpt, failed: Case, allowance: Allowance
+) -> Hint | None:
+    environment, source = exercise.environment, excerpt.source
+    limits = exercise.limits._replace(
+        call_seconds=CASE_SECONDS,
+        seconds_per_kib=0,
+        reserve_seconds=0,
+        total_seconds=_TRIAL_SECONDS,
+        wall_seconds=_TRIAL_WALL_SECONDS,
+    )
+    if not environment.modules:
+        memory = min(limits.memory_mib, _TRIAL_MEMORY_MIB)
+        environment = environment._replace(limits=exercise.limits._replace(memory_mib=memory))
+    with Session(sandbox, environment, source, limits=limits) as session:
+        if allowance.is_spent or session.start().last.ending is not Ending.RETURNED:
+            return None
+        loaded = excerpt.plain_functions() if environment.names else ()
+        search = Search(Trials(exercise, session, allowance, loaded), allowance, excerpt.text)
+        for candidate in search.repairs(exercise.cases, failed):
+            repaired = excerpt.put_back(candidate.text)
+            if _is_confirmed(exercise, sandbox, repaired, allowance):
+                return _hint(source, excerpt, candidate.edits, repaired)
+            if allowance.is_spent:
+                break
+    return None
+
+
+def _is_confirmed(exercise: Exercise, sandbox: Sandbox, source: str, allowance: Allowance) -> bool:
+    """Whether a real grade passes it. The screen goes first, since it refuses more cheaply."""
+    if not _screen(exercise, sandbox, source, allowance)[0]:
+        return False
+    _problem, checks = grade(exercise, sandbox, source, staff=False)
+    if all(check.verdict == "passed" for check in checks):
+        return True
+    allowance.spend(_WORK_OF_A_STOP)
+    return False
+
+
+def _screen(
+    exercise: Exercise, sandbox: Sandbox, source: str, allowance: Allowance
+) -> tuple[bool, Case | None]:
+    """Whether every check passes, or else the first failing case, if a case is what fails.
+
+    It has the cases, order and limits of any grade, but stops early and explains nothing.
+    """
+    card = Scorecard(exercise)
+    with Session(sandbox, exercise.environment, source) as session:
+        loading = session.start()
+        allowance.spend(_WORK_OF_A_GRADE, session)
+        if (
+            loading.last.ending is not Ending.RETURNED
+            or loading.last.value
+            or loading.source_faults
+        ):
+            return False, None
+        for case, sealed in session.run_hidden(sorted(exercise.cases, key=lambda c: not c.public)):
+            judgement = sealed.judged_by(card.judge)
+            is_costly = judgement.verdict in COSTLY
+            allowance.spend(_WORK_OF_A_STOP * is_costly, session)
+            if card.record(case, judgement):
+                return False, case
+    return {*card.verdicts().values()} == {"passed"}, None
+
+
+def _hint(source: str, excerpt: Excerpt, edits: tuple[Edit, ...], repaired: str) -> Hint:
+    places, text = [], excerpt.text
+    for edit in edits:
+        places.append((excerpt.line_in_file(edit.line, text), edit.kind))
+        text = edit.apply(text)
+    places.sort(key=lambda place: place[0])
+    sentences = (_words(kind).format(line=line_in(source, line)) for line, kind in places)
+    lines = tuple(dict.fromkeys(line for line, _kind in places))
+    return Hint(lines, " ".join(dict.fromkeys(sentences)), repaired)
+
+
+def _words(kind: Kind) -> str:
+    return {
+        Kind.COMPARISON: _("Look at the comparison on line {line}."),
+        Kind.MISSING_RETURN: _("Think about what the function gives back after line {line}."),
+        Kind.EMPTY_INPUT: _(
+            "Think about how the function on line {line} treats an empty or zero argument."
+        ),
+        Kind.NAME: _("Check the spelling of the names on line {line}."),
+        Kind.FIRST_VALUE: _("Check that each variable on line {line} has a value by then."),
+        Kind.UNUSED_RESULT: _("Think about what happens to the result of line {line}."),
+        Kind.CHANGED_INPUT: _("Check whether the function on line {line} changes its arguments."),
+        Kind.ORDER: _("Look at the order of the items on line {line}."),
+        Kind.INDENTATION: _("Look at which block line {line} belongs to."),
+        Kind.CALL: _("Look at the call on line {line}: what does it do, and what does it return?"),
+        Kind.COPY: _("On line {line}, think about which names share one object."),
+        Kind.OPERATOR: _("Look at the operation on line {line}."),
+        Kind.CONSTANT: _("Look at the constant on line {line}."),
+        Kind.OFF_BY_ONE: _("Check the bounds and indexes on line {line}."),
+        Kind.CONDITION: _("Look at the condition on line {line}."),
+        Kind.ARGUMENTS: _("Look at what comes first and what comes second on line {line}."),
+        Kind.VARIABLE: _("Check which variables line {line} uses."),
+        Kind.LOOP: _("Near line {line}, check what is repeated, and when that stops."),
+        Kind.RESULT: _("Look at what line {line} returns."),
+        Kind.VALUE: _("Check what kind of value each part of line {line} has."),
+        Kind.STATEMENT: _("Think about what line {line} does, and when."),
+    }[kind]

@@ -1,0 +1,319 @@
+"""All the single edits that might repair a piece of code."""
+
+import ast
+import builtins
+import difflib
+from collections.abc import Iterator, Sequence
+from itertools import count, islice, pairwise
+from typing import Any
+
+from grader.hints import expression_edits
+from grader.hints.edit import Code, Edit, Kind, behaviour
+from grader.hints.expression_edits import OTHER_SIGNS, SIGNS, Variants
+
+# MERGED: Edits of names that are misspelt, or that never get a first value.
+
+_BUILT_IN = sorted(name for name in vars(builtins) if not name.startswith("_"))
+_METHODS = sorted({name for kind in (list, str, dict, set) for name in dir(kind) if name[0] != "_"})
+_MOST_LOOKUPS, _LONGEST_NAME = 100, 40  # comparing spellings is slow, and quadratic in their length
+
+
+class Speller:
+    """Corrects the names in one piece of code."""
+
+    def __init__(self, code: Code) -> None:
+        self._code, self._lookups = code, count()
+        body = code.tree.body
+        self._functions = [each.name for each in body if isinstance(each, ast.FunctionDef)]
+        self._known = {*_BUILT_IN, *self._functions}.union(
+            *(_bound(each) for each in body if not isinstance(each, ast.FunctionDef))
+        )
+
+    def respellings(self, scope: ast.AST, variables: Sequence[str]) -> Iterator[Edit]:
+        """Replaces every use of an unknown name at once, and corrects the names of methods."""
+        code, functions, known = self._code, self._functions, self._known | _bound(scope)
+        unknown: dict[str, list[ast.Name]] = {}
+        for node in ast.walk(scope):
+            match node:
+                case ast.Name(name) if name not in known:
+                    unknown.setdefault(name, []).append(node)
+                case ast.Call(ast.Name(name) as called) if name in functions:
+                    yield from (code.replace(called, other, Kind.CALL) for other in functions)
+                case ast.Attribute(owner, name) if name not in _METHODS:
+                    for other in self._close(name, _METHODS, 0.75):
+                        yield code.replace(node, f"{code.operand(owner)}.{other}", Kind.NAME)
+        for name, uses in unknown.items():
+            spans = sorted(map(code.span, uses))
+            between = [code.source[a[1] : b[0]].decode() for a, b in pairwise(spans)]
+            close = self._close(name, [*variables, *functions, *_BUILT_IN], 0.6)
+            is_called = getattr(code.parent[uses[0]], "func", None) is uses[0]
+            for other in (*close, *(functions if is_called else variables)):
+                text = other.join(["", *between, ""])
+                yield Edit(spans[0][0], spans[-1][1], text, min(u.lineno for u in uses), Kind.NAME)
+
+    def _close(self, name: str, among: Sequence[str], likeness: float) -> list[str]:
+        if len(name) > _LONGEST_NAME or next(self._lookups) >= _MOST_LOOKUPS:
+            return []
+        return difflib.get_close_matches(name, among, 2, likeness)
+
+
+def unset(function: ast.FunctionDef) -> dict[str, int]:
+    """The variables that may be read before they have a value, each with its first line."""
+    certain = _bound(function.args).union(
+        *(_bound(each) for each in function.body if isinstance(each, ast.Assign))
+    )
+    lines: dict[str, int] = {}
+    for node in ast.walk(function):
+        match node:
+            case ast.AugAssign(ast.Name(name)) | ast.Return(
+                ast.Name(name) | ast.BinOp(ast.Name(name))
+            ):
+                lines.setdefault(name, node.lineno)
+            case ast.Attribute(ast.Name(name), "append" | "extend" | "add"):
+                lines.setdefault(name, node.lineno)
+    return {name: line for name, line in lines.items() if name not in certain}
+
+
+def _bound(tree: ast.AST) -> set[str]:
+    found = set()
+    for node in ast.walk(tree):
+        match node:
+            case (
+                ast.Name(name, ast.Store())
+                | ast.arg(name)
+                | ast.ClassDef(name)
+                | ast.FunctionDef(name)
+            ):
+                found.add(name)
+            case ast.alias(name, alias):
+                found.add(alias or name)
+    return found
+
+
+# MERGED: Edits of whole statements, and of their places in a function.
+
+_EMPTY_ANSWERS = ("0", "[]", "None", "False", "True", "-1", "()", "''")
+_LOOPS = (ast.For, ast.While)
+
+
+def variants(
+    code: Code, node: Any, variables: Sequence[str], parameters: Sequence[str]
+) -> Variants:
+    """What else the statement could have been."""
+    match node:
+        case ast.Return(value):
+            for answer in _answers(variables, parameters):
+                yield f"return {answer}", Kind.RESULT
+            yield from (("break", Kind.STATEMENT), ("pass", Kind.STATEMENT))
+            if isinstance(value, ast.Call) and isinstance(value.func, ast.Attribute):
+                owner = code.text(value.func.value)  # a method that works in place gives None
+                yield f"{code.text(value)}; return {owner}", Kind.CALL
+                yield code.text(value), Kind.STATEMENT
+        case ast.Expr(ast.Call(ast.Name("print"), [value])):
+            yield f"return {code.text(value)}", Kind.MISSING_RETURN
+            yield "pass", Kind.STATEMENT
+        case ast.Expr(value):
+            yield f"return {code.text(value)}", Kind.MISSING_RETURN
+            names = [each.id for each in ast.walk(value) if isinstance(each, ast.Name)]
+            for name in dict.fromkeys(name for name in names if name in variables):
+                yield f"{name} = {code.text(value)}", Kind.UNUSED_RESULT
+            match value:
+                case ast.Call(ast.Attribute(target, "append" | "remove" as method), [item]):
+                    sign = "not in" if method == "append" else "in"
+                    test = f"{code.operand(item)} {sign} {code.text(target)}"
+                    yield f"if {test}: {code.text(value)}", Kind.STATEMENT
+            if isinstance(value, ast.Compare) and isinstance(value.ops[0], ast.Eq):
+                yield code.text(value).replace("==", "=", 1), Kind.OPERATOR
+            yield "pass", Kind.STATEMENT
+        case ast.Assign([target], value):
+            yield f"{code.text(target)} += {code.text(value)}", Kind.OPERATOR
+            yield f"{code.text(target)}[:] = {code.text(value)}", Kind.COPY
+            if isinstance(value, ast.Call | ast.Compare | ast.BoolOp):  # a flag that is overwritten
+                name = code.text(target)
+                for sign in ("or", "and"):
+                    yield f"{name} = {name} {sign} {code.operand(value)}", Kind.STATEMENT
+            if isinstance(value, ast.Call):
+                yield code.text(value), Kind.CALL
+            else:
+                yield f"{code.text(value)} = {code.text(target)}", Kind.ARGUMENTS
+            yield "pass", Kind.STATEMENT
+        case ast.AugAssign(target, operator, value):
+            for sign in ("", *OTHER_SIGNS[SIGNS[type(operator)]].split(",")):
+                yield f"{code.text(target)} {sign}= {code.text(value)}", Kind.OPERATOR
+            if isinstance(operator, ast.Add):
+                yield f"{code.text(target)}.append({code.text(value)})", Kind.VALUE
+            yield "pass", Kind.STATEMENT
+        case ast.Break() | ast.Continue() | ast.Pass():
+            yield from ((word, Kind.STATEMENT) for word in ("break", "continue", "pass"))
+
+
+def moves(code: Code, node: Any) -> Iterator[Edit]:
+    """Edits of a statement's place, and of the keyword that opens it."""
+    start, parent = code.span(node)[0], code.parent[node]
+    block = next(each for _, each in ast.iter_fields(parent) if type(each) is list and node in each)
+    at, indent, line = block.index(node), code.indent(node), node.lineno
+    if code.source.startswith(b"elif", start):
+        yield Edit(start, start + 2, "", line, Kind.CONDITION)
+        return
+    if node.col_offset != len(indent.encode()):  # it shares its line
+        return
+    span, before = code.line_span(line, node.end_lineno), block[at - 1] if at else None
+    if isinstance(node, ast.If):
+        yield Edit(start, start + 2, "while", line, Kind.LOOP)
+        if isinstance(before, ast.If):
+            yield Edit(start, start, "el", line, Kind.CONDITION)
+    if isinstance(node, (*_LOOPS, ast.If)):
+        yield Edit(*span, f"{indent}pass", line, Kind.STATEMENT)
+    if isinstance(node, _LOOPS):
+        yield from _missing_steps(code, node)
+    if before:
+        earlier = code.line_span(before.lineno, before.end_lineno)
+        swapped = f"{_lines(code, node, indent)}\n{_lines(code, before, indent)}"
+        yield Edit(earlier[0], span[1], swapped, line, Kind.STATEMENT)
+    inner = before
+    while isinstance(inner, (*_LOOPS, ast.If)):  # into the block above
+        inner = (inner.orelse or inner.body)[-1]
+        yield Edit(*span, _lines(code, node, code.indent(inner)), line, Kind.INDENTATION)
+    outer = parent
+    while isinstance(outer, (*_LOOPS, ast.If)):  # out of the blocks around it
+        head, tail = code.line_span(outer.lineno, outer.end_lineno or 0)
+        gap = f"{indent}pass" if len(block) == 1 else ""
+        rest = (
+            code.source[head : span[0]].decode() + gap + code.source[span[1] : tail].decode()
+        ).rstrip()
+        moved = _lines(code, node, code.indent(outer))
+        yield Edit(head, tail, f"{rest}\n{moved}", line, Kind.INDENTATION)
+        if isinstance(node, ast.Assign) and isinstance(outer, _LOOPS):
+            yield Edit(head, tail, f"{moved}\n{rest}", line, Kind.INDENTATION)
+        outer = code.parent[outer]
+    if isinstance(node, ast.Assign):  # a value that must start afresh in each round
+        for loop in (each for each in block[at + 1 :] if isinstance(each, _LOOPS)):
+            yield _insert_before(code, loop.body[0], code.text(node), line, Kind.INDENTATION)
+    if node is block[-1] and isinstance(parent, ast.If) and not isinstance(node, ast.Return):
+        yield Edit(span[1], span[1], f"\n{indent}break", line, Kind.LOOP)
+
+
+def _missing_steps(code: Code, loop: ast.For | ast.While) -> Iterator[Edit]:
+    """What a round may forget to do before the next one."""
+    last = loop.body[-1]
+    end = code.line_span(last.lineno, last.end_lineno or 0)[1]
+    steps = []
+    for node in ast.walk(loop):
+        match node:  # an item for which no place is found belongs at the end
+            case ast.Call(ast.Attribute(owner, "insert"), [_, item]) if not loop.orelse:
+                rest = f"else: {code.text(owner)}.append({code.text(item)})"
+                yield Edit(end, end, f"\n{code.indent(loop)}{rest}", loop.lineno, Kind.LOOP)
+    if isinstance(loop, ast.While):
+        tested = (each.id for each in ast.walk(loop.test) if isinstance(each, ast.Name))
+        steps += [f"{name} {sign}= 1" for name in tested if name != "len" for sign in "+-"]
+    sources = []
+    for node in ast.walk(loop):
+        match node:
+            case ast.For(iter=ast.Name(items)) | ast.Call(
+                ast.Name("max" | "min"), [ast.Name(items)]
+            ) if node is not loop:
+                sources.append(items)
+    for statement in loop.body:
+        match statement:
+            case ast.Expr(ast.Call(ast.Attribute(_, "append"), [taken])):
+                steps += [f"{items}.remove({code.text(taken)})" for items in sources]
+    for step in steps:
+        yield Edit(end, end, f"\n{code.indent(last)}{step}", loop.lineno, Kind.LOOP)
+
+
+def additions(
+    code: Code, function: ast.FunctionDef, variables: Sequence[str], parameters: Sequence[str]
+) -> Iterator[Edit]:
+    """Statements that a function may lack at its start or its end."""
+    first, last = function.body[0], function.body[-1]
+    if first.lineno == function.lineno:
+        return
+    for name in parameters:
+        for answer in (*_EMPTY_ANSWERS, name):
+            guard = f"if not {name}: return {answer}"
+            yield _insert_before(code, first, guard, function.lineno, Kind.EMPTY_INPUT)
+        copy = f"import copy; {name} = copy.deepcopy({name})"
+        yield _insert_before(code, first, copy, function.lineno, Kind.CHANGED_INPUT)
+        yield _insert_before(code, first, f"{name} = list({name})", function.lineno, Kind.VALUE)
+    for name, line in unset(function).items():
+        for value in ("0", "[]", "-1", "()", "False"):
+            yield _insert_before(code, first, f"{name} = {value}", line, Kind.FIRST_VALUE)
+    if not isinstance(last, ast.Return):
+        line = last.end_lineno or 0
+        end = code.line_span(line, line)[1]
+        for answer in _answers(variables, parameters):
+            yield Edit(
+                end, end, f"\n{code.indent(first)}return {answer}", line, Kind.MISSING_RETURN
+            )
+
+
+def _answers(variables: Sequence[str], parameters: Sequence[str]) -> list[str]:
+    return [*variables, *(f"len({name})" for name in parameters), *_EMPTY_ANSWERS[:6]]
+
+
+def _insert_before(code: Code, node: ast.stmt, text: str, line: int, kind: Kind) -> Edit:
+    start = code.line_span(node.lineno, node.lineno)[0]
+    return Edit(start, start, f"{code.indent(node)}{text}\n", line, kind)
+
+
+def _lines(code: Code, node: Any, indent: str) -> str:
+    """A statement's lines at another indentation."""
+    lines = (each.decode() for each in code.lines[node.lineno - 1 : node.end_lineno])
+    return "\n".join(indent + line.removeprefix(code.indent(node)) for line in lines)
+
+
+_MOST_VARIABLES = 10
+
+
+def repairs(code: Code, most: int) -> list[Edit]:
+    """Each edit once, with the likelier kinds first. Some give text that does not compile.
+
+    Their number can grow as the square of the code's size, so only the first `most` are made.
+    """
+    made = islice(_edits(code), most)
+    edits = {edit[:3]: edit for edit in sorted(made, key=_rank, reverse=True)}
+    changing = (e for e in edits.values() if code.source[e.start : e.end] != e.text.encode())
+    return sorted(changing, key=_rank)
+
+
+def unlikeliness(edit: Edit) -> int:
+    """The smaller it is, the more often such an edit undoes the real mistake."""
+    return edit.kind.value
+
+
+def _rank(edit: Edit) -> tuple[int, int]:
+    return unlikeliness(edit), edit.line
+
+
+def _edits(code: Code) -> Iterator[Edit]:
+    scopes: dict[ast.AST, tuple[list[str], list[str]]] = {}
+    speller = Speller(code)
+    for node in behaviour(code.tree):
+        scope = node
+        while not isinstance(scope, ast.FunctionDef | ast.Module):
+            scope = code.parent[scope]
+        if scope not in scopes:
+            scopes[scope] = _variables(scope)
+            yield from speller.respellings(scope, scopes[scope][0])
+        variables, parameters = scopes[scope]
+        if isinstance(node, ast.FunctionDef):
+            yield from additions(code, node, variables, parameters)
+        elif isinstance(node, ast.expr):
+            for text, kind in expression_edits.variants(code, node, variables):
+                yield code.replace(node, text, kind)
+        else:
+            for text, kind in variants(code, node, variables, parameters):
+                yield code.replace(node, text, kind)
+            yield from moves(code, node)
+
+
+def _variables(scope: ast.AST) -> tuple[list[str], list[str]]:
+    """The scope's variables, with its parameters first, and the parameters alone."""
+    own = ast.walk(scope.args) if isinstance(scope, ast.FunctionDef) else ()
+    parameters = [each.arg for each in own if isinstance(each, ast.arg) and each.arg != "self"]
+    stored = (
+        ast.unparse(node)
+        for node in ast.walk(scope)
+        if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Store)
+    )
+    return [*dict.fromkeys([*parameters, *stored])][:_MOST_VARIABLES], parameters

@@ -1,0 +1,146 @@
+"""A report as HTML that needs no script and no other file."""
+
+from collections.abc import Iterable
+from html import escape
+
+from grader.escaping import visible
+from grader.feedback.places import line_name
+from grader.i18n import _, current_language
+from grader.render import text
+from grader.report import Example, Hint, Picture, Problem, Report, TriedStep, task_report
+
+_PICTURE_SIDE = 256
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+# Every rule is scoped, and every colour suits a light and a dark theme, for a notebook's sake.
+_CSS = """
+.grader-report{font:1rem/1.5 system-ui,sans-serif;max-width:72rem;overflow-wrap:anywhere}
+.grader-report h1{font-size:1.3em}
+.grader-report h2,.grader-report h3{font-size:1.1em;margin:1em 0 .3em}
+.grader-report p{white-space:pre-wrap;margin:.4em 0}
+.grader-report pre{white-space:pre-wrap;margin:0;padding:.3em .6em;background:#8882;
+max-height:16em;overflow:auto}
+.grader-report section{border-left:4px solid #e5484d;padding-left:.8em;margin:1em 0}
+.grader-report section.aside{border-color:#b8860b}
+.grader-report dt{float:none;width:auto;font-weight:600;margin-top:.4em}
+.grader-report dd{float:none;width:auto;margin:0}
+.grader-report table{border-collapse:collapse;margin:1em 0}
+.grader-report td{text-align:left;vertical-align:top;padding:.2em .8em .2em 0}
+.grader-report td:not(:nth-child(2)){white-space:nowrap}
+.grader-report .right{color:#2c974b}
+.grader-report .wrong{color:#e5484d}
+.grader-report .pictures{display:flex;flex-wrap:wrap;gap:.8em;margin:.8em 0}
+.grader-report figure{margin:0;max-width:min(258px,47%)}
+.grader-report img{image-rendering:pixelated;max-width:100%;height:auto;outline:1px solid #888}
+"""
+
+
+def render(report: Report, hint: Hint | str | None = None) -> str:
+    """A whole file, in the current language. Of a hint it shows the message, never the repair."""
+    return (
+        f'<!doctype html>\n<html lang="{current_language()}"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        '<meta name="color-scheme" content="light dark">'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+        f"{_tag('title', f'{report.exercise}: {text.score_of(report)}')}</head>\n"
+        f"<body><main>{fragment(report, hint)}</main></body></html>\n"
+    )
+
+
+def fragment(report: Report, hint: Hint | str | None = None, notes: Iterable[str] = ()) -> str:
+    """The report with its styles, for a place in another document. `notes` come last."""
+    parts = [_tag("h1", f"{report.exercise}: {text.score_line(report)}")]
+    if hint:
+        message = hint if isinstance(hint, str) else hint.message
+        parts.append(_section("h2", _("Where to look"), _tag("p", message), "aside"))
+    if report.tasks and (not report.problem or any(task.problem for task in report.tasks)):
+        for task in report.tasks:
+            part = task_report(report, task)
+            name = task.id if task.title == task.id else f"{task.id}: {task.title}"
+            parts.append(_tag("h2", f"{name} ({text.score_of(task)})"))
+            parts += _findings(part, "h3", _("The task could not be loaded"))
+    else:
+        parts += _findings(report, "h2", _("The file could not be loaded"))
+    parts += [_tag("p", note) for note in (*text.remarks(report), *notes)]
+    body = "\n".join(parts)
+    return (
+        f'<style>{_CSS}</style><div class="grader-report" lang="{current_language()}">{body}</div>'
+    )
+
+
+def pictures_html(example: Example | TriedStep) -> str:
+    """Its pictures, or "". The class `pictures` should ask for pixelated images."""
+    figures = "".join(map(_figure, example.pictures))
+    return f'<div class="pictures">{figures}</div>' if figures else ""
+
+
+def _figure(picture: Picture) -> str:
+    role = {
+        "input": _("Input"),
+        "expected": _("Expected"),
+        "actual": _("Got"),
+        "difference": _("Wrong pixels, in red"),
+    }[picture.role]
+    caption = f"{role}: {picture.name}" if picture.name and picture.role != "difference" else role
+    zoom = max(_PICTURE_SIDE // max(picture.width, picture.height), 1)
+    return (
+        f'<figure><img src="data:image/png;base64,{escape(picture.png)}" '
+        f'width="{picture.width * zoom}" height="{picture.height * zoom}" '
+        f'alt="{escape(visible(caption))}">{_tag("figcaption", caption)}</figure>'
+    )
+
+
+def _findings(report: Report, level: str, not_loaded: str) -> list[str]:
+    if report.problem:
+        return [_section(level, not_loaded, _problem(report.problem)), _table(report)]
+    parts = []
+    for heading, check, alike in text.failures(report):
+        body = _tag("p", ", ".join(alike)) if len(alike) > 1 else ""
+        body += _tag("p", check.message or "") + (_example(check.example) if check.example else "")
+        parts.append(_section(level, heading, body))
+    for check in report.checks:
+        if check.hidden_case:
+            heading = _("Hidden case of {id}, for staff only").format(id=check.id)
+            parts.append(_section(level, heading, _example(check.hidden_case), "aside"))
+    return [*parts, _table(report)]
+
+
+def _problem(problem: Problem) -> str:
+    if not problem.line:
+        return _tag("p", problem.message)
+    line = line_name(problem.line, problem.cell)
+    place = _("line {line}: {code}").format(line=line, code=problem.code)
+    return _tag("pre", place if problem.code else place.rstrip(": ")) + _tag("p", problem.message)
+
+
+def _example(example: Example) -> str:
+    rows = [(_("After"), example.after), (_("Call"), example.call), (_("Input"), example.stdin)]
+    if example.diff:
+        rows.append((f"{_('Difference')} {_('(- is missing, + is extra)')}", example.diff))
+    else:
+        rows += [(_("Expected"), example.expected), (_("Got"), example.actual)]
+        rows += [(_("Where"), example.traceback), (_("Printed"), example.printed)]
+    items = (f"{_tag('dt', label)}<dd>{_tag('pre', value)}</dd>" for label, value in rows if value)
+    return f"{pictures_html(example)}<dl>{''.join(items)}</dl>"
+
+
+def _table(report: Report) -> str:
+    rows = []
+    for check in report.checks:
+        colour = {"passed": "right", "not_run": ""}.get(check.verdict, "wrong")
+        verdict = _tag(
+            "td", f"{text.mark(check.verdict)} {text.verdict_name(check.verdict)}", colour
+        )
+        points = _tag("td", text.score_of(check))
+        rows.append(f"<tr>{verdict}{_tag('td', check.title)}{points}</tr>")
+    return f"<table>{''.join(rows)}</table>"
+
+
+def _section(level: str, heading: str, body: str, kind: str = "fault") -> str:
+    return f'<section class="{kind}">{_tag(level, heading)}{body}</section>'
+
+
+def _tag(name: str, content: str, kind: str = "") -> str:
+    """The one way by which text gets into an element."""
+    opening = f'{name} class="{kind}"' if kind else name
+    first = "\n" if name == "pre" else ""  # a browser drops one, which must not be the text's own
+    return f"<{opening}>{first}{escape(visible(content))}</{name}>"

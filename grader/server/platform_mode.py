@@ -1,0 +1,105 @@
+"""Starts and stops the parts of platform mode."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from fastapi import APIRouter, Request
+
+from grader.server.background import Repeater
+from grader.server.catalogue import Catalogue
+from grader.server.lti import routes as lti_routes
+from grader.server.lti.launching import Entrance
+from grader.server.lti.platforms import PREFIX
+from grader.server.lti.scores import ScoreCourier
+from grader.server.settings import Settings
+from grader.server.staff.access import StaffLinks
+from grader.server.store import active_versions
+from grader.server.store import database as health
+from grader.server.store import lessons as deleted_learners
+from grader.server.store.database import Database, sqlite_url
+from grader.server.store.jobs import GradingJobs, InProcessQueue, WorkQueue, dispatch
+from grader.server.store.lessons import Lessons
+from grader.server.store.outbox import Courier, Delivery
+from grader.server.store.regrading import Regrader
+from grader.server.store.submissions import SubmissionStore
+from grader.server.store.webhooks import DESTINATION, WebhookCourier
+from grader.server.throttle import Throttle
+from grader.server.web.platform_api import routes
+
+
+class Platform(NamedTuple):
+    """What the web application needs from platform mode."""
+
+    check_health: Callable[[], None]
+    lessons: Lessons
+    routes: APIRouter
+    is_launched: Callable[[Request], bool]  # whether an LTI launch led to this page
+    database: Database
+    records: SubmissionStore
+    regrader: Regrader
+    staff_links: StaffLinks
+
+
+@contextmanager
+def running(
+    catalogue: Catalogue, throttle: Throttle, settings: Settings, data: Path, threads: int
+) -> Iterator[Platform]:
+    """Opens the database and starts the background threads, then stops them afterwards."""
+    with ExitStack() as parts:
+        database = Database(settings.database_url or sqlite_url(data))
+        parts.callback(database.close)
+        database.migrate()
+        publisher = active_versions.Publisher(database, catalogue)
+        parts.callback(Repeater("the renewal of versions", publisher.renew).close)
+        parts.callback(Repeater("the clean-up", partial(deleted_learners.expire, database)).close)
+        webhook = WebhookCourier(database, settings) if settings.webhook_url else None
+        scores = ScoreCourier(database)
+
+        def courier_for(destination: str) -> Courier | None:
+            if destination == DESTINATION:
+                return webhook if webhook and not webhook.is_gone else None
+            return scores if destination.startswith(PREFIX) else None
+
+        delivery = Delivery(database, courier_for, settings.retry_seconds)
+        parts.callback(delivery.close)
+        parts.callback(Repeater("the outbox", delivery.step).close)
+        jobs = GradingJobs(database, catalogue, settings.retry_seconds)
+        work_queue = parts.enter_context(closing(_work_queue(jobs, settings, threads)))
+        queue = parts.enter_context(
+            closing(Repeater("the queue", partial(dispatch, jobs, work_queue)))
+        )
+        records = SubmissionStore(
+            database, announce=bool(settings.webhook_url), on_queued=queue.wake
+        )
+        token = str(settings.api_token)
+        lessons = Lessons(database, records, catalogue, throttle, token)
+        regrader = Regrader(database, catalogue, records)
+        router = routes(records, lessons, regrader, catalogue, settings)
+        staff_links = StaffLinks(database, token)
+        entrance = Entrance(database, catalogue, lessons, staff_links)
+        everything = APIRouter()
+        for each in (router, lti_routes.routes(database, catalogue, entrance, settings)):
+            everything.include_router(each)
+        check_health = partial(health.check, database, settings.retry_seconds)
+        yield Platform(
+            check_health,
+            lessons,
+            everything,
+            entrance.led_to,
+            database,
+            records,
+            regrader,
+            staff_links,
+        )
+
+
+def _work_queue(jobs: GradingJobs, settings: Settings, threads: int) -> WorkQueue:
+    if not settings.broker_url:
+        jobs.release_all()
+        return InProcessQueue(jobs, threads)
+    from grader.server.store.cluster import BrokerQueue
+
+    return BrokerQueue(settings)

@@ -1,0 +1,1 @@
+"""The database: submissions, enrolments and the outbox, and the work that their rows cause."""

@@ -1,0 +1,219 @@
+"""Hands stored submissions that are due to whatever grades them: threads here, or workers."""
+
+import time
+from concurrent.futures import Future
+from functools import partial
+from typing import Any, Protocol
+
+import msgspec
+import sqlalchemy as sa
+
+from grader.errors import Overdue
+from grader.grading.homework import UNCOMPILED
+from grader.report import Report
+from grader.server.catalogue import Catalogue
+from grader.server.errors import DatabaseOutage
+from grader.server.logs import log
+from grader.server.scheduler import QueueFull, Scheduler
+from grader.server.store import active_versions, enrolments, failures, webhooks
+from grader.server.store.database import Database
+from grader.server.store.schema import URGENT, results, submissions
+
+# MERGED: Grades stored submissions. Each gets one result, even if a step runs twice or is cut off.
+
+MOST_TRIES = 5
+_OTHER_VERSION = (
+    "Left for another worker: this one's GRADER_SEED or course files differ from those of the "
+    "server that started or regraded last."
+)
+_GONE = "Neither this course nor that of a running server has the exercise."
+_row = submissions.c
+_Claim = sa.Row[*tuple[Any, ...]]
+
+
+class GradingJobs:
+    """Finds the submissions that are due, grades them, and retries those that get no result."""
+
+    def __init__(self, database: Database, catalogue: Catalogue, retry_seconds: float) -> None:
+        self._database = database
+        self._catalogue = catalogue
+        self._retry_seconds = retry_seconds
+
+    def take_due(self, limit: int, only_urgent: bool) -> list[tuple[str, str]]:
+        """Ids and learners to hand to workers. Those that get no result come due again."""
+        if limit <= 0:
+            return []
+        now = time.time()
+        due = sa.select(_row.number).where(_row.due_at <= (URGENT if only_urgent else now))
+        due = due.order_by(_row.due_at, _row.number).limit(limit).with_for_update(skip_locked=True)
+        update = submissions.update().where(_row.number.in_(due))
+        update = update.values(due_at=now + self._retry_seconds)
+        with self._database.transaction() as db:
+            rows = db.execute(update.returning(_row.number, _row.id, _row.learner)).all()
+        return [(row.id, row.learner) for row in sorted(rows)]
+
+    def release_all(self) -> None:
+        """After a restart, what this process held need not wait for its claim to run out."""
+        held = submissions.update().where(_row.due_at > time.time())
+        with self._database.transaction() as db:
+            db.execute(held.values(due_at=URGENT, claimed_until=0))
+
+    def run(self, submission_id: str, hurry: bool = False) -> None:
+        """Grades one submission and stores the result, unless another worker has claimed it."""
+        if not (claimed := self._claim(submission_id)):
+            return
+        claim, active = claimed
+        if claim.tries > MOST_TRIES:  # each earlier try took its process down
+            self._record(claim, None)
+            return
+        try:
+            if not (exercise := self._catalogue.matching(claim.exercise, active.fingerprints)):
+                self._decline(claim, active)
+                return
+            source = claim.source.decode(errors="surrogatepass")
+            report = self._catalogue.grade(exercise, source, claim.lang, hurry, claim.limited)
+            self._record(claim, report)
+        except (Overdue, DatabaseOutage):
+            self._release(claim, self._retry_seconds, counted=False)
+            raise
+        except Exception:
+            log.exception("grading failed", submission=claim.id, tries=claim.tries)
+            if claim.tries < MOST_TRIES:
+                pause = self._retry_seconds * 2 ** (claim.tries - MOST_TRIES)
+                self._release(claim, pause, counted=True)
+            else:
+                self._record(claim, None)
+
+    def learner_of(self, submission_id: str) -> str:
+        """Whose submission it is, or "" if it has been deleted."""
+        with self._database.transaction() as db:
+            return db.scalar(sa.select(_row.learner).where(_row.id == submission_id)) or ""
+
+    def _claim(self, submission_id: str) -> tuple[_Claim, active_versions.ActiveVersion] | None:
+        """The try is counted first, so that one which kills the process counts too."""
+        now = time.time()
+        free = (_row.id == submission_id) & (_row.state == "queued") & (_row.claimed_until <= now)
+        until = now + self._retry_seconds
+        update = submissions.update().where(free)
+        update = update.values(tries=_row.tries + 1, claimed_until=until, due_at=until)
+        with self._database.transaction() as db:
+            claim = db.execute(update.returning(submissions)).first()
+            return (claim, active_versions.current(db, claim.exercise)) if claim else None
+
+    def _decline(self, claim: _Claim, active: active_versions.ActiveVersion) -> None:
+        """Leaves it for another worker. If the exercise is gone for good, the tries run out."""
+        gone = not active.held and not self._catalogue.offers(claim.exercise)
+        log.error(_GONE if gone else _OTHER_VERSION, submission=claim.id, exercise=claim.exercise)
+        with self._database.transaction() as db:
+            db.execute(_still_queued(claim).values(declined_at=claim.declined_at or time.time()))
+        self._release(claim, self._retry_seconds / 4, counted=gone)
+
+    def _release(self, claim: _Claim, pause: float, counted: bool) -> None:
+        """A try is not counted if it says nothing about whether this submission can be graded."""
+        tries = _row.tries if counted else _row.tries - 1
+        update = _still_queued(claim).values(tries=tries, claimed_until=0)
+        with self._database.transaction() as db:
+            db.execute(update.values(due_at=time.time() + pause))
+
+    def _record(self, claim: _Claim, report: Report | None) -> None:
+        state, now = "graded" if report else "errored", time.time()
+        update = _still_queued(claim).values(state=state, due_at=None, declined_at=None)
+        if report:
+            update = update.values(
+                status=report.status,
+                score=report.score,
+                max_score=report.max_score,
+                failure=failures.stored(report),
+                exercise_version=report.fingerprints.exercise,
+            )
+        if _uses_no_attempt(claim, report):
+            update = update.values(counted=False)
+        result = {
+            "submission": claim.id,
+            "revision": claim.revision,
+            "recorded_at": now,
+            "report": report and msgspec.json.encode(report),
+        }
+        with self._database.transaction() as db:
+            enrolment = enrolments.lock(db, claim.enrolment)
+            if not (enrolment and db.execute(update).rowcount):
+                return  # another worker was first, or it was regraded or deleted meanwhile
+            db.execute(results.insert(), result)
+            enrolments.recount(db, enrolment, send_score=bool(report) and claim.revision > 1)
+            if claim.announce and not claim.learner.startswith(enrolments.PREVIEW):
+                webhooks.announce(db, claim.id, claim.revision, claim.enrolment)
+        log.info(state, submission=claim.id, exercise=claim.exercise, revision=claim.revision)
+
+
+def _uses_no_attempt(claim: _Claim, report: Report | None) -> bool:
+    """An attempt that was given back stays so after a regrade, as the learner may have used it."""
+    if report is None:
+        return claim.score is None
+    return report.problem is not None and report.problem.kind in UNCOMPILED
+
+
+def _still_queued(claim: _Claim) -> sa.Update:
+    same = (_row.id == claim.id) & (_row.revision == claim.revision)
+    return submissions.update().where(same & (_row.state == "queued"))
+
+
+_BACKLOG = 500  # the rest wait in their rows, so that absent workers cannot flood the queue
+_UNHURRIED_BACKLOG = 32  # regrades and retries join only a short queue: new ones wait behind them
+_POLL_SECONDS = 0.25
+_BUSY_POLL_SECONDS = 0.05
+
+
+class WorkQueue(Protocol):
+    """Takes ids to be graded. It may lose or repeat one, since the database knows what is due."""
+
+    def backlog(self) -> int:
+        """How many submissions are waiting to be started."""
+
+    def send(self, submission_id: str, learner: str) -> None:
+        """Asks for this submission to be graded."""
+
+    def close(self) -> None:
+        """Stops, and frees what the queue holds."""
+
+
+def dispatch(jobs: GradingJobs, work_queue: WorkQueue) -> float:
+    """Tops up the queue, with new submissions first. Returns the seconds until the next time."""
+    backlog = work_queue.backlog()
+    due = jobs.take_due(_BACKLOG - backlog, only_urgent=True)
+    due += jobs.take_due(_UNHURRIED_BACKLOG - backlog - len(due), only_urgent=False)
+    for submission_id, learner in due:
+        work_queue.send(submission_id, learner)
+    return _BUSY_POLL_SECONDS if due or backlog else _POLL_SECONDS
+
+
+class InProcessQueue:
+    """Grades on threads, and learners take turns.
+
+    It is the `WorkQueue` of a server with no broker, and the slow lane of a worker's process.
+    """
+
+    def __init__(self, jobs: GradingJobs, threads: int) -> None:
+        self._jobs = jobs
+        self._scheduler = Scheduler(threads, _BACKLOG, _BACKLOG)
+        self._held: set[str] = set()
+
+    def backlog(self) -> int:
+        """Leaves out the slow lane, or one learner's endless loops would keep everyone else out."""
+        return self._scheduler.unstarted()
+
+    def send(self, submission_id: str, learner: str, is_slow: bool = False) -> None:
+        """Queues the submission, unless it is here already. A slow one gets no quick try."""
+        if submission_id not in self._held:
+            self._held.add(submission_id)
+            submit = self._scheduler.submit_aside if is_slow else self._scheduler.submit
+            job = submit(learner, partial(self._jobs.run, submission_id))
+            job.future.add_done_callback(partial(self._finish, submission_id))
+
+    def _finish(self, submission_id: str, future: Future[None]) -> None:
+        self._held.discard(submission_id)
+        if (error := future.exception()) and not isinstance(error, QueueFull):
+            log.error("left for later", submission=submission_id, exc_info=error)
+
+    def close(self) -> None:
+        """Finishes the grading that has started. The rest waits in the database."""
+        self._scheduler.close()

@@ -1,0 +1,216 @@
+"""Sends the outbox's messages, and tries again with growing gaps until they are taken.
+
+Each destination has a thread while it has messages, so one that hangs delays no other.
+"""
+
+import asyncio
+import math
+import random
+import ssl
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from email.utils import mktime_tz, parsedate_tz
+from typing import NamedTuple, Protocol
+
+import httpx
+import sqlalchemy as sa
+
+from grader.server.errors import DatabaseOutage
+from grader.server.logs import log
+from grader.server.store.database import Database, insert_into
+from grader.server.store.schema import outbox
+
+# MERGED: The messages that must reach other systems, such as webhooks and scores.
+#
+# A message is put here by the transaction that causes it, and stays until it is delivered. It names
+# only its subject: its courier reads what to say when it sends. So a newer message on a subject
+# takes
+# the place of an older one, and cannot be overtaken by it. `delivery` does the sending.
+
+_row = outbox.c
+
+
+class Message(NamedTuple):
+    """A message that is being sent. `tries` includes this one."""
+
+    destination: str
+    subject: str
+    enrolment: int
+    queued_at: float
+    tries: int
+
+
+class Failure(NamedTuple):
+    """Why a message was not delivered, and when to try again. None means never."""
+
+    cause: str
+    retry_at: float | None
+
+
+def put(db: sa.Connection, destination: str, subject: str, enrolment: int) -> None:
+    """Makes a message due now. If an older one is on its way, this one waits for it."""
+    fresh = {"queued_at": time.time(), "due_at": time.time(), "tries": 0}
+    key = {"destination": destination, "subject": subject}
+    new = insert_into(db, outbox).values(key | fresh | {"enrolment": enrolment, "claimed_until": 0})
+    db.execute(new.on_conflict_do_update(index_elements=[*key], set_=fresh))
+
+
+def _is_due(now: float) -> sa.ColumnElement[bool]:
+    return (_row.due_at <= now) & (_row.claimed_until <= now)
+
+
+def due_destinations(database: Database) -> list[str]:
+    """The destinations for which a message is due."""
+    with database.transaction() as db:
+        return [*db.scalars(sa.select(_row.destination).where(_is_due(time.time())).distinct())]
+
+
+def claim(database: Database, destination: str, most: int, seconds: float) -> list[Message]:
+    """Takes the messages that have waited longest. Other servers leave them alone for `seconds`."""
+    now, ours = time.time(), _row.destination == destination
+    due = sa.select(_row.subject).where(ours, _is_due(now)).order_by(_row.due_at).limit(most)
+    update = outbox.update().where(ours, _row.subject.in_(due.with_for_update(skip_locked=True)))
+    update = update.values(claimed_until=now + seconds, tries=_row.tries + 1)
+    with database.transaction() as db:
+        return [Message(*row) for row in db.execute(update.returning(*_row[*Message._fields]))]
+
+
+def settle(db: sa.Connection, message: Message, failure: Failure | None) -> None:
+    """Ends a claim. A newer message that took this one's place meanwhile stays due."""
+    slot = (_row.destination == message.destination) & (_row.subject == message.subject)
+    same = slot & (_row.queued_at == message.queued_at)
+    if failure:
+        db.execute(outbox.update().where(same).values(due_at=failure.retry_at))
+    elif db.execute(outbox.delete().where(same)).rowcount:
+        return
+    db.execute(outbox.update().where(slot).values(claimed_until=0, error=failure and failure.cause))
+
+
+_AT_ONCE = 8
+_TIMEOUT_SECONDS = 15  # for the whole exchange, however the receiver spaces its bytes
+_PARTING_SECONDS = 2  # what is left of that once the server is stopping
+_POLL_SECONDS = 0.25
+_LONGEST_GAP = 3600
+_MOST_TRIES = 180  # about a week
+
+
+class Undeliverable(Exception):
+    """A courier could not deliver a message this time. Staff read the text."""
+
+    def __init__(self, cause: str, answer: httpx.Response | None = None) -> None:
+        super().__init__(cause)
+        self.answer = answer
+
+
+class Courier(Protocol):
+    """Knows how to say a message to one kind of destination."""
+
+    longest_pause: float  # for which one refusal may hold back the destination's other messages
+
+    async def send(self, client: httpx.AsyncClient, message: Message) -> httpx.Response | None:
+        """Gives the destination's answer, or None if there is no longer anything to say."""
+
+
+class _Outcome(NamedTuple):
+    cause: str | None  # None for a delivered message
+    pause: float = 0  # the seconds for which the destination wants to hear nothing
+
+
+class Delivery:
+    """Empties the outbox. `courier_for` gives None for a destination that is not served now."""
+
+    def __init__(
+        self, database: Database, courier_for: Callable[[str], Courier | None], claim_seconds: float
+    ) -> None:
+        self._database = database
+        self._courier_for = courier_for
+        self._claim_seconds = claim_seconds
+        self._tls = ssl.create_default_context()
+        self._threads: dict[str, threading.Thread] = {}
+        self._closed = threading.Event()
+        self._stop_at = math.inf
+
+    def step(self) -> float:
+        """Starts sending what is due. Returns the seconds until the next time."""
+        self._threads = {name: each for name, each in self._threads.items() if each.is_alive()}
+        for destination in due_destinations(self._database):
+            if destination not in self._threads and (courier := self._courier_for(destination)):
+                thread = threading.Thread(target=self._drain, args=(destination, courier))
+                self._threads[destination] = thread
+                thread.start()
+        return _POLL_SECONDS
+
+    def _drain(self, destination: str, courier: Courier) -> None:
+        # `step` logs an outage. The claims run out, and the messages come due again.
+        with suppress(DatabaseOutage):
+            while not self._closed.is_set() and self._courier_for(destination):
+                due = claim(self._database, destination, _AT_ONCE, self._claim_seconds)
+                if not due:
+                    return
+                outcomes = asyncio.run(self._send_all(courier, due))
+                with self._database.transaction() as db:
+                    for message, outcome in zip(due, outcomes, strict=True):
+                        settle(db, message, _failure(message, outcome))
+                if pauses := [each.pause for each in outcomes if each.cause]:
+                    self._closed.wait(min(max(_POLL_SECONDS, *pauses), courier.longest_pause))
+
+    async def _send_all(self, courier: Courier, due: list[Message]) -> list[_Outcome]:
+        """httpx's own timeouts start again with every byte."""
+        deadline = time.monotonic() + _TIMEOUT_SECONDS
+        async with httpx.AsyncClient(timeout=None, verify=self._tls, trust_env=False) as client:
+            tries = [asyncio.create_task(_send(courier, client, each)) for each in due]
+            pending = set(tries)
+            while pending:
+                _, pending = await asyncio.wait(pending, timeout=_POLL_SECONDS)
+                if time.monotonic() >= min(deadline, self._stop_at):
+                    for late in pending:
+                        late.cancel()
+            return [each.result() for each in tries]
+
+    def close(self) -> None:
+        """Cuts short what is being sent. It goes out again after the next start."""
+        self._stop_at = time.monotonic() + _PARTING_SECONDS
+        self._closed.set()
+        for thread in self._threads.values():
+            thread.join()
+
+
+async def _send(courier: Courier, client: httpx.AsyncClient, message: Message) -> _Outcome:
+    try:
+        answer = await courier.send(client, message)
+        if answer is None or answer.is_success:
+            return _Outcome(None)
+        return _Outcome(f"The answer had the status {answer.status_code}.", _slow_down(answer))
+    except Undeliverable as error:
+        return _Outcome(str(error), 0 if error.answer is None else _slow_down(error.answer))
+    except asyncio.CancelledError:
+        return _Outcome("There was no answer in time.")
+    except (httpx.HTTPError, OSError) as error:
+        return _Outcome(f"The connection failed ({type(error).__name__}).")
+    except Exception:
+        log.exception("delivery failed", destination=message.destination)
+        return _Outcome("The grader itself failed. Its log says how.")
+
+
+def _failure(message: Message, outcome: _Outcome) -> Failure | None:
+    if outcome.cause is None:
+        return None
+    about = {"destination": message.destination, "subject": message.subject}
+    if message.tries >= _MOST_TRIES:
+        log.error("delivery given up", **about)
+        return Failure(outcome.cause, None)
+    log.warning("not delivered", **about, cause=outcome.cause.partition("\n")[0])
+    gap: float = min(2 ** (message.tries - 1), _LONGEST_GAP) * random.uniform(0.8, 1.2)
+    return Failure(outcome.cause, time.time() + max(gap, outcome.pause))
+
+
+def _slow_down(answer: httpx.Response) -> float:
+    asked = answer.headers.get("retry-after", "")
+    if asked.isdecimal():
+        return min(float(asked), _LONGEST_GAP)
+    with suppress(ValueError, OverflowError):  # a year that no calendar has
+        if date := parsedate_tz(asked):
+            return min(mktime_tz(date) - time.time(), _LONGEST_GAP)
+    return 1 if answer.status_code in (429, 502, 504) else 0

@@ -1,0 +1,244 @@
+"""The schema as the code sees it. A change here needs a migration. Times are Unix seconds."""
+
+import zlib
+
+import sqlalchemy as sa
+
+# MERGED: The column type of sources and reports, which would otherwise take most of the database.
+
+# What every report has, so that no row need spell it out. Stored rows cannot be read without these
+# very bytes: never edit them. A report that gains a field merely takes a few bytes more.
+_DICTIONARY = (
+    b'{"schema":1,"exercise":"","status":"passed","score":0,"max_score":1,"isolation":"kernel",'
+    b'"problem":null,"checks":[{"id":"examples","title":"","verdict":"failed","score":0,'
+    b'"max_score":1,"message":"","example":{"call":"","expected":"","actual":"None","printed":"",'
+    b'"traceback":"","line":null,"after":null,"stdin":null,"diff":null,"cell":null,"pictures":[]},'
+    b'"mistake":null,"same_as":null,"hidden_case":null},{"id":"","title":"","verdict":"passed",'
+    b'"score":1,"max_score":1,"message":null,"example":null,"mistake":null,"same_as":null,'
+    b'"hidden_case":null}],"fingerprints":{"exercise":"","seed":""},"python":"3.1","tasks":[],'
+    b'"practice":false}'
+)
+
+
+class Compressed(sa.TypeDecorator[bytes]):
+    """Bytes that are stored as a zlib stream. Compare them in Python, as equal ones may differ."""
+
+    impl = sa.LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: bytes | None, dialect: sa.Dialect) -> bytes | None:
+        """What is stored."""
+        if value is None:
+            return None
+        stream = zlib.compressobj(zdict=_DICTIONARY)
+        return stream.compress(value) + stream.flush()
+
+    def process_result_value(self, value: bytes | None, dialect: sa.Dialect) -> bytes | None:
+        """What was given. A damaged row raises `zlib.error`."""
+        if value is None:
+            return None
+        stream = zlib.decompressobj(zdict=_DICTIONARY)
+        plain = stream.decompress(value)
+        if not stream.eof:
+            raise zlib.error("the stored value is cut short")
+        return plain
+
+
+def may_hold(column: sa.ColumnElement[bytes], value: bytes) -> sa.ColumnElement[bool]:
+    """Rules out nearly all other values unread: a zlib stream ends with its content's checksum."""
+    ending = sa.func.substr(column, sa.func.length(column) - 3, type_=sa.LargeBinary)
+    return ending == zlib.adler32(value).to_bytes(4)
+
+
+URGENT = 0  # the due time of a submission that a learner is waiting for
+
+metadata = sa.MetaData()
+_NUMBER = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+
+# See `enrolments`, for this table and the next.
+placements = sa.Table(
+    "placements",
+    metadata,
+    sa.Column("number", _NUMBER, primary_key=True),
+    sa.Column("class_id", sa.Text, nullable=False),  # empty for the unnamed class
+    sa.Column("link", sa.Text, nullable=False),  # an LTI resource link's id, or empty
+    sa.Column("exercise", sa.Text, nullable=False),
+    sa.Column("title", sa.Text),
+    sa.Column("class_title", sa.Text),
+    # For these six, see `link_changes`.
+    sa.Column("max_attempts", sa.Integer),
+    sa.Column("due", sa.Double),
+    sa.Column("platform_due", sa.Double),  # as a teacher's launch gave it, only to be shown
+    sa.Column("earliest_due", sa.Double),  # of its learners
+    sa.Column("latest_due", sa.Double),
+    sa.Column("replaced_at", sa.Double),  # since when its link opens another exercise
+    sa.UniqueConstraint("class_id", "link", "exercise"),
+)
+
+enrolments = sa.Table(
+    "enrolments",
+    metadata,
+    sa.Column("number", _NUMBER, primary_key=True),
+    sa.Column("placement", sa.ForeignKey("placements.number"), nullable=False),
+    sa.Column("learner", sa.Text, nullable=False),
+    sa.Column("name", sa.Text),  # for people to read
+    # Its link opens another exercise now, which has taken over the gradebook's column.
+    sa.Column("superseded", sa.Boolean, nullable=False, server_default=sa.false()),
+    # The rules of the newest link or launch, and what staff have granted.
+    sa.Column("max_attempts", sa.Integer),
+    sa.Column("due", sa.Double),
+    sa.Column("has_own_due", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("extra_attempts", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("extended_due", sa.Double),
+    # The standing, counted from the submissions. Late ones give no score and solve nothing.
+    sa.Column("attempts", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("used", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("late", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("best_score", sa.Double),
+    sa.Column("max_score", sa.Double),
+    sa.Column("best_at", sa.Double),
+    sa.Column("solved_at", sa.Double),
+    # Where the best score goes, and the timestamp that it last carried.
+    sa.Column("destination", sa.Text),
+    sa.Column("address", sa.Text),
+    sa.Column("stamped_at", sa.Double),
+    sa.UniqueConstraint("learner", "placement"),
+    sa.Index("enrolments_by_placement", "placement", "max_attempts"),
+)
+
+submissions = sa.Table(
+    "submissions",
+    metadata,
+    sa.Column("number", _NUMBER, primary_key=True),
+    sa.Column("id", sa.Text, nullable=False, unique=True),
+    sa.Column("idempotency_key", sa.Text, unique=True),
+    sa.Column("learner", sa.Text, nullable=False),
+    sa.Column("exercise", sa.Text, nullable=False),
+    sa.Column("lang", sa.Text, nullable=False),
+    sa.Column("submitted_at", sa.Double, nullable=False),
+    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("revision", sa.Integer, nullable=False),  # each regrade adds one
+    sa.Column("exercise_version", sa.Text, nullable=False),
+    sa.Column("announce", sa.Boolean, nullable=False),  # whether the result goes to the webhook
+    # From the latest report. They stand while a regrade waits, and if it ends as errored.
+    sa.Column("status", sa.Text),
+    sa.Column("score", sa.Double),
+    sa.Column("max_score", sa.Double),
+    sa.Column("tries", sa.Integer, nullable=False),
+    sa.Column("due_at", sa.Double),  # when to hand it to a worker; null once it has a result
+    sa.Column("claimed_until", sa.Double, nullable=False),
+    sa.Column("source", Compressed, nullable=False),  # UTF-8, with any lone surrogates
+    sa.Column("queued_at", sa.Double),  # when it was sent, or last regraded
+    sa.Column("declined_at", sa.Double),  # since when no worker has had the active version
+    sa.Column("enrolment", sa.BigInteger, sa.ForeignKey("enrolments.number")),
+    sa.Column("late", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("counted", sa.Boolean, nullable=False, server_default=sa.true()),  # uses an attempt
+    # Sent under a limit on attempts, where a syntax error is free and so must earn no verdict.
+    sa.Column("limited", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("failure", sa.Text),  # see `failures`
+    sa.Index("submissions_by_failure", "enrolment", "failure", "number"),
+    sa.Index("submissions_by_enrolment", "enrolment", "number"),
+    sa.Index("submissions_by_version", "enrolment", "exercise_version"),
+    sa.Index("submissions_by_declined_time", "declined_at"),
+    sa.Index("submissions_by_learner", "learner", "exercise", "number"),
+    sa.Index("submissions_by_due_time", "due_at", "number"),
+)
+
+results = sa.Table(
+    "results",
+    metadata,
+    sa.Column("submission", sa.ForeignKey("submissions.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("revision", sa.Integer, primary_key=True),
+    sa.Column("recorded_at", sa.Double, nullable=False),
+    sa.Column("report", Compressed),  # JSON; null if the grader failed
+    sa.Index("results_by_recorded_time", "recorded_at"),
+)
+
+# See `outbox`.
+outbox = sa.Table(
+    "outbox",
+    metadata,
+    sa.Column("destination", sa.Text, primary_key=True),
+    sa.Column("subject", sa.Text, primary_key=True),
+    sa.Column("enrolment", sa.ForeignKey("enrolments.number", ondelete="CASCADE"), nullable=False),
+    sa.Column("queued_at", sa.Double, nullable=False),
+    sa.Column("due_at", sa.Double),  # null once it is given up
+    sa.Column("claimed_until", sa.Double, nullable=False),
+    sa.Column("tries", sa.Integer, nullable=False),
+    sa.Column("error", sa.Text),  # why the last try failed
+    sa.Index("outbox_by_due_time", "destination", "due_at"),
+    sa.Index("outbox_by_enrolment", "enrolment"),
+)
+
+# See `active_versions`.
+editions = sa.Table(
+    "editions",
+    metadata,
+    sa.Column("exercise", sa.Text, primary_key=True),
+    sa.Column("version", sa.Text, nullable=False),
+    sa.Column("seed", sa.Text, nullable=False),  # its fingerprint
+    sa.Column("held_until", sa.Double, nullable=False, server_default="0"),
+)
+
+# See `deleted_learners`.
+departures = sa.Table(
+    "departures",
+    metadata,
+    sa.Column("digest", sa.Text, primary_key=True),  # of a deleted learner's name
+    sa.Column("mark", sa.Text, nullable=False),
+    sa.Column("deleted_at", sa.Double, nullable=False),
+)
+
+# Always empty once a transaction ends. The health check writes here.
+probes = sa.Table(
+    "probes",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("filler", sa.LargeBinary, nullable=False),
+)
+
+keys = sa.Table(
+    "keys",
+    metadata,
+    sa.Column("purpose", sa.Text, primary_key=True),
+    sa.Column("secret", sa.Text, nullable=False),
+)
+
+# See `lti.platforms`, for this table and the next.
+lti_platforms = sa.Table(
+    "lti_platforms",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("issuer", sa.Text, nullable=False),
+    sa.Column("client_id", sa.Text, nullable=False),
+    sa.Column("auth_url", sa.Text, nullable=False),
+    sa.Column("token_url", sa.Text, nullable=False),
+    sa.Column("jwks_url", sa.Text, nullable=False),
+    sa.Column("token_audience", sa.Text),
+)
+
+lti_deployments = sa.Table(
+    "lti_deployments",
+    metadata,
+    sa.Column("platform", sa.ForeignKey("lti_platforms.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("id", sa.Text, primary_key=True),
+)
+
+# See `lti.own_keys`. Each key is a JSON Web Key.
+lti_keys = sa.Table(
+    "lti_keys",
+    metadata,
+    sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("public", sa.Text, nullable=False),
+    sa.Column("private", sa.Text),  # null once it is replaced
+    sa.Column("published_until", sa.Double),  # null until then
+)
+
+# See `lti.tickets`.
+lti_tickets = sa.Table(
+    "lti_tickets",
+    metadata,
+    sa.Column("digest", sa.Text, primary_key=True),
+    sa.Column("expires_at", sa.Double, nullable=False),
+    sa.Index("lti_tickets_by_expiry", "expires_at"),
+)

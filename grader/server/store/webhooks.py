@@ -1,0 +1,87 @@
+"""Announces each result to the one configured address, as Standard Webhooks."""
+
+import json
+import math
+from datetime import UTC, datetime
+from typing import Any
+
+import httpx
+import sqlalchemy as sa
+from standardwebhooks import Webhook
+
+from grader.errors import UsageError
+from grader.server.logs import log
+from grader.server.settings import Settings
+from grader.server.store import outbox
+from grader.server.store.database import Database
+from grader.server.store.schema import enrolments, placements, results, submissions
+
+DESTINATION = "webhook"
+_BODY_BYTES = 20_000
+
+
+def announce(db: sa.Connection, submission_id: str, revision: int, enrolment: int) -> None:
+    """Puts the webhook about one result into the outbox. Its subject is the `webhook-id`."""
+    outbox.put(db, DESTINATION, f"{submission_id}_{revision}", enrolment)
+
+
+class WebhookCourier:
+    """Signs and posts results. After the answer 410 it `is_gone`, until the server restarts."""
+
+    longest_pause = math.inf
+
+    def __init__(self, database: Database, settings: Settings) -> None:
+        try:
+            self._signer = Webhook(str(settings.webhook_secret))
+        except Exception:  # the library's errors share no narrower base
+            raise UsageError("GRADER_WEBHOOK_SECRET: write whsec_ and then base64") from None
+        self._database = database
+        self._url = str(settings.webhook_url)
+        self.is_gone = False
+
+    async def send(
+        self, client: httpx.AsyncClient, message: outbox.Message
+    ) -> httpx.Response | None:
+        """Gives the receiver's answer, without its body."""
+        if not (result := self._result(message.subject)):
+            return None
+        now, body = datetime.now(UTC), _body(result)
+        headers = {
+            "content-type": "application/json",
+            "webhook-id": message.subject,
+            "webhook-timestamp": str(int(now.timestamp())),
+            "webhook-signature": self._signer.sign(message.subject, now, body),
+        }
+        async with client.stream("POST", self._url, content=body, headers=headers) as answer:
+            if answer.status_code == 410:
+                self.is_gone = True
+                log.error("The webhook answered 410 Gone. Results wait until a restart.")
+            return answer
+
+    def _result(self, subject: str) -> sa.Row[*tuple[Any, ...]] | None:
+        submission_id, _, revision = subject.rpartition("_")
+        about = submissions.c["id", "learner", "exercise", "submitted_at", "late"]
+        query = sa.select(results, *about, placements.c.class_id)
+        query = query.select_from(results.join(submissions).join(enrolments).join(placements))
+        wanted = (results.c.submission == submission_id) & (results.c.revision == int(revision))
+        with self._database.transaction() as db:
+            return db.execute(query.where(wanted)).first()
+
+
+def _body(result: sa.Row[*tuple[Any, ...]]) -> str:
+    report = json.loads(result.report) if result.report else {}
+    state = "graded" if report else "errored"
+    named = ("id", "learner", "exercise", "revision", "late")
+    data = {name: getattr(result, name) for name in named}
+    data |= {"state": state, "submitted_at": _moment(result.submitted_at)}
+    data |= {name: report.get(name) for name in ("status", "score", "max_score")}
+    data |= {"class": result.class_id} if result.class_id else {}
+    event = {"type": f"submission.{state}", "timestamp": _moment(result.recorded_at)}
+    whole = json.dumps(event | {"data": data | {"report": report or None}}, ensure_ascii=False)
+    if len(whole.encode()) <= _BODY_BYTES:
+        return whole
+    return json.dumps(event | {"data": data | {"report": None}}, ensure_ascii=False)
+
+
+def _moment(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat().replace("+00:00", "Z")

@@ -1,0 +1,1 @@
+"""The pages and the JSON routes, and what every request passes."""

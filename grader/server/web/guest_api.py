@@ -1,0 +1,229 @@
+"""The JSON routes that anyone may call, without a token."""
+
+from typing import Literal
+
+import msgspec
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel, ConfigDict
+
+from grader import i18n
+from grader.course.statement import markdown
+from grader.course.statement.markdown import Transcript
+from grader.model.homework import Assignment
+from grader.report import Problem, Report, Trace, Tryout
+from grader.server.catalogue import Catalogue, names_of
+from grader.server.settings import Settings
+from grader.server.web.bearer import guarded_by, has_token, require_token
+from grader.server.web.error_responses import documented
+from grader.server.web.guests import GuestAccess, GuestChecker
+from grader.server.web.guidance import ChosenExample, StudentHint
+from grader.server.web.uploads import code_in
+
+Language = Literal["en", "ru"]
+
+
+class Solution(BaseModel):
+    """Python source, or a notebook's text if `filename` ends in .ipynb, and a language."""
+
+    model_config = ConfigDict(extra="forbid")
+    source: str
+    filename: str | None = None
+    lang: Language | None = None
+
+
+class OwnSteps(Solution):
+    """A solution, and the `code` to run on it. For a program, that is its input."""
+
+    code: str
+
+
+class HintRequest(Solution):
+    """A wrong solution. Asking for its `repair` takes the token."""
+
+    repair: bool = False
+
+
+class HintAnswer(BaseModel):
+    """The hint, if one was found. `repaired` is the source that passed, for staff who ask."""
+
+    hint: StudentHint | None
+    repaired: str | None = None
+
+
+class TraceRequest(Solution):
+    """A solution, and an `example` from its report."""
+
+    example: ChosenExample
+
+
+class TraceAnswer(BaseModel):
+    """The trace, unless the example is not a public one or no line of the solution ran."""
+
+    trace: Trace | None
+
+
+class CheckSummary(BaseModel):
+    """One scored part of an exercise."""
+
+    id: str
+    title: str
+    max_score: int | float
+
+
+class ExampleStep(BaseModel):
+    """One statement, and what it should print, give or raise. That may be empty."""
+
+    code: str
+    expected: str
+
+
+class PublicExample(BaseModel):
+    """A case that students may see: its code, its input text, and what should come of it."""
+
+    call: str
+    expected: str
+    stdin: str | None
+    steps: list[ExampleStep]
+    notes: list[str]
+
+
+class ExerciseView(BaseModel):
+    """All that a student may see of an exercise. The statement is Markdown."""
+
+    id: str
+    title: str
+    version: str
+    function: str
+    names: list[str]
+    exercises: list[str]  # a homework's tasks, or else its own id
+    statement: str
+    starter: str
+    examples: list[PublicExample]
+    checks: list[CheckSummary]
+    hints: bool  # whether the course allows them
+
+
+def _example(shown: Transcript) -> PublicExample:
+    steps = [ExampleStep(code=code, expected=expected) for code, expected in shown.steps]
+    return PublicExample.model_validate(shown._asdict() | {"steps": steps})
+
+
+def _view(exercise: Assignment, lang: str) -> ExerciseView:
+    with i18n.language(lang):
+        return ExerciseView(
+            id=exercise.id,
+            title=i18n.localised(exercise.title),
+            version=exercise.fingerprints.exercise,
+            function=exercise.function,
+            names=names_of(exercise),
+            exercises=[each.id for each in exercise.exercises],
+            statement=markdown.statement(exercise),
+            starter=markdown.starter(exercise),
+            examples=[_example(each) for each in markdown.examples(exercise)],
+            hints=exercise.hints,
+            checks=[
+                CheckSummary(id=check.id, title=i18n.localised(check.title), max_score=check.points)
+                for check in exercise.checks
+            ],
+        )
+
+
+def _json(result: Report | Tryout) -> Response:
+    return Response(msgspec.json.encode(result), media_type="application/json")
+
+
+def routes(
+    catalogue: Catalogue,
+    guests: GuestChecker,
+    access: GuestAccess,
+    default_lang: str,
+    settings: Settings,
+) -> APIRouter:
+    """The routes under /v1/exercises."""
+
+    async def require_welcome(request: Request) -> None:
+        """Runs before the body is read, so that a refused notebook costs nothing."""
+        if request.method != "POST":  # every POST here runs code
+            return
+        if not await has_token(request, settings.api_token):
+            access.require_runs()
+            if request.scope["route"].endpoint not in (try_steps, trace):
+                await run_in_threadpool(access.require_hidden_cases, request.path_params["id"])
+        guests.admit(request)
+
+    router = APIRouter(
+        prefix="/v1/exercises",
+        tags=["anyone"],
+        responses=documented(422),
+        route_class=guarded_by(require_welcome),
+    )
+
+    @router.get("")
+    def list_exercises(lang: Language | None = None) -> list[ExerciseView]:
+        """Lists the exercises of the course."""
+        return [_view(exercise, lang or default_lang) for exercise in catalogue.all()]
+
+    @router.get("/{id}", responses=documented(404))
+    def get_exercise(id: str, lang: Language | None = None) -> ExerciseView:
+        """Gives one exercise, with its statement, starter code and public examples."""
+        return _view(catalogue.get(id), lang or default_lang)
+
+    refusals = documented(400, 403, 404, 413, 429, 503)
+
+    @router.post("/{id}/check", response_model=Report, responses=refusals)
+    async def check(
+        id: str, solution: Solution, request: Request, lang: Language | None = None
+    ) -> Response:
+        """Grades a solution, and stores nothing."""
+        exercise, language = catalogue.get(id), solution.lang or lang or default_lang
+        source = await run_in_threadpool(
+            code_in, request, solution.source, solution.filename, language
+        )
+        if isinstance(source, Problem):
+            return _json(await run_in_threadpool(catalogue.rejection, exercise, source, language))
+        return _json(await guests.check(request, id, source, language))
+
+    @router.post("/{id}/try", response_model=Tryout, responses=refusals)
+    async def try_steps(
+        id: str, steps: OwnSteps, request: Request, lang: Language | None = None
+    ) -> Response:
+        """Shows what a student's own steps give, print or raise. It grades and stores nothing."""
+        exercise, language = catalogue.get(id), steps.lang or lang or default_lang
+        source = await run_in_threadpool(code_in, request, steps.source, steps.filename, language)
+        if isinstance(source, Problem):
+            return _json(Tryout(source))
+        return _json(await guests.try_steps(request, exercise.id, source, steps.code, language))
+
+    async def code_of(solution: Solution, request: Request, lang: str) -> str:
+        source = await run_in_threadpool(code_in, request, solution.source, solution.filename, lang)
+        if isinstance(source, Problem):
+            raise HTTPException(413 if source.kind == "too_large" else 422, source.message)
+        return source
+
+    @router.post(
+        "/{id}/hint", response_model_exclude_unset=True, responses=refusals | documented(401)
+    )
+    async def hint(
+        id: str, asked: HintRequest, request: Request, lang: Language | None = None
+    ) -> HintAnswer:
+        """Names the lines to look at in a wrong solution. It stores nothing."""
+        if asked.repair:
+            await require_token(request, settings.api_token)
+        language = asked.lang or lang or default_lang
+        found = await guests.hint(request, id, await code_of(asked, request, language), language)
+        answer = HintAnswer(hint=StudentHint(found.lines, found.message) if found else None)
+        if asked.repair:
+            answer.repaired = found.repaired if found else None
+        return answer
+
+    @router.post("/{id}/trace", responses=refusals)
+    async def trace(
+        id: str, asked: TraceRequest, request: Request, lang: Language | None = None
+    ) -> TraceAnswer:
+        """Gives the lines and variables of a solution's way through a public example."""
+        source = await code_of(asked, request, asked.lang or lang or default_lang)
+        found = await guests.trace(request, id, source, asked.example.as_example())
+        return TraceAnswer(trace=found)
+
+    return router

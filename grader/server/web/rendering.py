@@ -1,0 +1,174 @@
+"""Fills the templates, in the reader's language. All that goes into them is escaped."""
+
+import ast
+import platform
+import re
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from urllib.parse import urlencode
+
+import jinja2
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from markupsafe import Markup, escape
+from starlette.exceptions import HTTPException
+
+from grader import i18n
+from grader.course.statement import markdown
+from grader.escaping import visible
+from grader.feedback.places import line_in, line_name
+from grader.grading.trying import MOST_CHARACTERS
+from grader.i18n import _
+from grader.model.homework import Assignment
+from grader.model.limits import MIB, NOTEBOOK_BYTES
+from grader.render import text
+from grader.render.html import pictures_html
+from grader.report import Report, figure, task_report
+from grader.server.catalogue import names_of
+from grader.server.errors import GuestsOff, NoAttemptsLeft
+from grader.server.web.guidance import with_changes
+from grader.server.web.statements import statement_html
+from grader.submission.notebook import MARKER
+
+STATIC = Path(__file__).parent / "static"
+_CALL_WIDTH = 48  # fits the results beside the statement on a laptop
+
+
+def _prose(message: str) -> Markup:
+    """A message may quote a student's text, so backticks are its only markup."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(visible(message)))))
+
+
+def _laid_out(call: str) -> str:
+    """A long call gets a line for each argument. Other code stays as its author wrote it."""
+    if len(call) <= _CALL_WIDTH or "\n" in call:
+        return call
+    try:
+        parsed = ast.parse(call, mode="eval").body
+    except SyntaxError:
+        parsed = None
+    if not (isinstance(parsed, ast.Call) and isinstance(parsed.func, ast.Name)) or parsed.keywords:
+        return "\n".join(text.call_lines(call, _CALL_WIDTH))
+    lines = [f"{call.partition('(')[0]}("]
+    for argument in parsed.args:
+        first, *rest = text.call_lines(f"{ast.get_source_segment(call, argument)},", _CALL_WIDTH)
+        lines += [f"  {first}", *(f" {line}" for line in rest)]
+    return "\n".join(lines).removesuffix(",") + "\n)"
+
+
+def first_call(exercise: Assignment) -> str:
+    """What the Run box starts with: a public example's code, or for a program its input."""
+    examples = markdown.examples(exercise)
+    if not names_of(exercise):
+        return next((each.stdin for each in examples if each.stdin), "")
+    for example in examples:
+        # A large input is cut short.
+        if len(example.call) <= MOST_CHARACTERS and ", ...], dtype=" not in example.call:
+            return example.call
+    return ""
+
+
+def _editor_line(source: str, line: int, cell: int | None) -> int:
+    """The line of the whole text, for one that is counted within a notebook's cell."""
+    marker = next((each for each in MARKER.finditer(source) if int(each[1]) == cell), None)
+    return source.count("\n", 0, marker.start()) + 1 + line if marker else line
+
+
+def _remarks(report: Report) -> list[str]:
+    """A task that could not be loaded says why under its own heading, so that is not repeated."""
+    explained = {check for task in report.tasks if task.problem for check in task.checks}
+    rest = tuple(check for check in report.checks if check.id not in explained)
+    return text.remarks(replace(report, checks=rest))
+
+
+_templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("grader.server.web"),
+    autoescape=True,
+    auto_reload=False,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.globals |= {"_": _, "ngettext": i18n.ngettext, "statement": markdown, "text": text}
+_templates.globals["python_version"] = platform.python_version()
+_templates.globals |= {
+    "first_call": first_call,
+    "editor_line": _editor_line,
+    "names_of": names_of,
+    "task_report": task_report,
+    "remarks": _remarks,
+    "statement_html": statement_html,
+    "with_changes": with_changes,
+    "pictures_html": pictures_html,
+    "line_in": line_in,
+    "line_name": line_name,
+    "most_file_bytes": NOTEBOOK_BYTES,
+    "MIB": MIB,
+    "moment": lambda seconds: datetime.fromtimestamp(seconds, UTC),
+    "seconds_until": lambda moment: (moment - datetime.now(UTC)).total_seconds(),
+}
+_templates.filters |= {
+    "localised": i18n.localised,
+    "visible": visible,
+    "figure": figure,
+    "laid_out": _laid_out,
+    "prose": _prose,
+}
+
+
+def language_of(request: Request) -> str:
+    """The language that the address asks for, or else the browser's, or else the server's."""
+    accepted = request.headers.get("accept-language", "").lower().split(",")
+    asked = getattr(request.state, "lang", None) or request.query_params.get("lang")  # or a launch
+    wishes = [asked, *(each.strip()[:2] for each in accepted)]
+    return next((each for each in wishes if each in i18n.LANGUAGES), request.app.state.lang)
+
+
+def _notices() -> dict[int | type, str]:
+    """What a page says for a kind of refusal, or else for its status."""
+    return {
+        GuestsOff: _("To have a solution checked, open this exercise from your course."),
+        NoAttemptsLeft: _("You have no attempts left, so this solution was not saved or checked."),
+        401: _(
+            "This lesson link has expired or is not valid. Open the lesson again from your course."
+        ),
+        404: _("There is no such page."),
+        413: _("The text is too long. Submit only your solution's code."),
+        429: _("Too many submissions at once. Wait a minute, then try again."),
+        500: _("The grader failed, through no fault of your solution. Please try again."),
+        503: _("The grader cannot take your solution right now. Try again in a few seconds."),
+    }
+
+
+def page(
+    request: Request, template: str, refusal: HTTPException | None = None, **context: object
+) -> HTMLResponse:
+    """Renders a template. A `refusal` sets the response's status and the notice on the page."""
+    lang = language_of(request)
+
+    def here(**changes: object) -> str:
+        """This page's address, with another query. `unchanged` is news of one check only."""
+        query = {**request.query_params, "lang": lang, "unchanged": None, **changes}
+        return "?" + urlencode({name: value for name, value in query.items() if value})
+
+    with i18n.language(lang):
+        notices = _notices()
+        notice = ""
+        if refusal:
+            general = notices.get(refusal.status_code, refusal.detail)
+            notice = notices.get(type(refusal.__cause__), general)
+        html = _templates.get_template(template).render(
+            lang=lang,
+            here=here,
+            root="../" * (request.scope["path"].count("/") - 1) or "./",  # right under any prefix
+            nonce=request.state.nonce,
+            is_unchanged="unchanged" in request.query_params,
+            in_course=request.state.in_any_frame or "lesson" in request.query_params,
+            can_reload=request.method != "POST",
+            notices=notices,
+            notice=notice,
+            **context,
+        )
+    status, headers = (refusal.status_code, refusal.headers) if refusal else (200, None)
+    return HTMLResponse(html.encode(errors="replace"), status, headers)

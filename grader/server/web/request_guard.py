@@ -1,0 +1,124 @@
+"""What every request passes: checks of host, origin and size, protective headers, and the log."""
+
+import ipaddress
+import secrets
+import time
+from fnmatch import fnmatch
+
+from fastapi import HTTPException, Request
+from starlette.datastructures import MutableHeaders
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from grader.server.logs import log
+from grader.server.settings import Settings
+from grader.server.web import error_responses
+from grader.server.web.uploads import body_limit, too_large
+
+# MERGED: Tells clients apart by their network address.
+
+
+def client_of(request: Request) -> str:
+    """The client's address, or for IPv6 its /64 network, since one home has all of that."""
+    host = request.client.host if request.client else ""
+    try:
+        address = ipaddress.IPv6Address(host)
+    except ValueError:
+        return host
+    return str(address.ipv4_mapped or ipaddress.IPv6Network((int(address), 64), strict=False))
+
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-{nonce}'; "
+    "img-src 'self' data:; connect-src 'self'; "  # a report carries its pictures within it
+    "base-uri 'none'"
+)
+
+
+def _is_lti(request: Request) -> bool:
+    """These routes take forms from other sites, and trust only the signatures in them."""
+    return bool(request.scope["path"].startswith("/lti/"))
+
+
+class RequestGuard:
+    """Middleware that screens each request, logs it, and answers any error that escapes a route."""
+
+    def __init__(self, app: ASGIApp, settings: Settings, bound_host: str) -> None:
+        self._app = app
+        self._settings = settings
+        self._hosts = ["localhost", bound_host, *settings.allowed_hosts]
+        if settings.public_url and settings.public_url.host:
+            self._hosts.append(settings.public_url.host)
+        self._ancestors = " ".join(["'self'", *settings.embed_origins])
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Passes a request on, or answers it with a refusal."""
+        request, started, status = Request(scope), time.monotonic(), None
+        request.state.nonce = nonce = secrets.token_urlsafe(16)  # for the editor's style sheet
+        request.state.logged = {}
+        request.state.in_any_frame = _is_lti(request) or request.app.state.is_launched(request)
+        policy = self._policy(request, nonce)
+
+        async def send_protected(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                headers = MutableHeaders(scope=message)
+                headers.setdefault("Content-Security-Policy", policy)
+                headers["X-Content-Type-Options"] = "nosniff"
+                headers["Referrer-Policy"] = "same-origin"  # a lesson's address is its key
+                headers["Cache-Control"] = "no-cache" if "etag" in headers else "no-store"
+            await send(message)
+
+        try:
+            self._check(request)
+            # A body of unstated length is measured as it arrives.
+            limited = RequestBodyLimitMiddleware(self._app, body_limit(request))
+            await limited(scope, receive, send_protected)
+        except Exception as error:
+            if status:
+                raise
+            await (await error_responses.respond(request, error))(scope, receive, send_protected)
+        log.info(
+            "request",
+            method=request.method,
+            route=getattr(scope.get("route"), "path", None),  # real paths hold learners' names
+            status=status,
+            client=client_of(request),
+            ms=round(1000 * (time.monotonic() - started), 1),
+            **request.state.logged,
+        )
+
+    def _policy(self, request: Request, nonce: str) -> str:
+        """A platform's frames may be on any host, and its forms may redirect to any."""
+        parts = [_POLICY.format(nonce=nonce)]
+        if not _is_lti(request):
+            parts.append("form-action 'self'")
+        if not request.state.in_any_frame:
+            parts.append(f"frame-ancestors {self._ancestors}")
+        return "; ".join(parts)
+
+    def _check(self, request: Request) -> None:
+        headers = request.headers
+        host = headers.get("host", "").lower()
+        if not self._answers_to(host):
+            raise HTTPException(400, "This host name is not in GRADER_ALLOWED_HOSTS.")
+        origin = headers.get("origin")
+        if origin and not (
+            origin.partition("://")[2] == host
+            or _is_lti(request)
+            or headers.get("sec-fetch-site") == "same-origin"  # a proxy may have changed the host
+            or {origin, "*"}.intersection(self._settings.api_origins)
+        ):
+            raise HTTPException(403, "This origin is not in GRADER_API_ORIGINS.")
+        if int(headers.get("content-length", 0)) > body_limit(request):
+            raise too_large()
+
+    def _answers_to(self, host: str) -> bool:
+        """Any address will do, because DNS rebinding needs a name."""
+        name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+        try:
+            ipaddress.ip_address(name)
+        except ValueError:
+            return any(fnmatch(name, pattern.lower()) for pattern in self._hosts)
+        return True
