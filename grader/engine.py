@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, NoReturn, Self, TypeVar
 
 from grader.errors import SandboxError, UsageError
 from grader.model.environment import Environment
-from grader.sandbox.hurry import Hurry
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.process import Interrupted
 
@@ -112,11 +111,10 @@ class Engine:
         source: str | bytes,
         lang: str = "en",
         staff: bool = False,
-        hurry: Hurry | None = None,
         filename: str | None = None,
         must_compile: bool = False,
     ) -> Report:
-        """Raises `Overdue` if there is a `hurry`, and the solution uses it up."""
+        """With `must_compile`, a syntax error anywhere rejects the whole file."""
         from grader import i18n
         from grader.grading.homework import grade_assignment
         from grader.report import make_report
@@ -126,7 +124,7 @@ class Engine:
         def attempt() -> Report:
             exercise = self.exercise(exercise_id)
             problem, checks, tasks = grade_assignment(
-                exercise, self.sandbox, source, staff, hurry, filename, must_compile
+                exercise, self.sandbox, source, staff, filename, must_compile
             )
             return make_report(
                 exercise.id,
@@ -148,9 +146,8 @@ class Engine:
         code: str,
         lang: str = "en",
         filename: str | None = None,
-        hurry: Hurry | None = None,
     ) -> Tryout:
-        """Runs a student's own steps on their solution. Raises `Overdue` as `grade` does."""
+        """Runs a student's own steps on their solution."""
         from grader import i18n
         from grader.grading import trying
         from grader.report import Tryout
@@ -161,7 +158,7 @@ class Engine:
             text = read_source(source, filename)
             if not isinstance(text, str):
                 return Tryout(text)
-            return _retried(lambda: trying.try_steps(exercise, self.sandbox, text, code, hurry))
+            return _retried(lambda: trying.try_steps(exercise, self.sandbox, text, code))
 
     def hint(
         self,
@@ -190,9 +187,8 @@ class Engine:
         source: str | bytes,
         example: Example,
         filename: str | None = None,
-        hurry: Hurry | None = None,
     ) -> Trace | None:
-        """The solution's way through an example of its report. Raises `Overdue` as `grade` does."""
+        """The solution's way through an example of its report."""
         from grader.grading import tracing
         from grader.submission.source import read_source
 
@@ -202,7 +198,7 @@ class Engine:
 
         def follow() -> Trace | None:
             exercises = self.exercise(exercise_id).exercises
-            traces = (tracing.trace(e, self.sandbox, text, example, hurry) for e in exercises)
+            traces = (tracing.trace(e, self.sandbox, text, example) for e in exercises)
             return next(filter(None, traces), None)
 
         return _retried(follow)

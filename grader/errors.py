@@ -26,7 +26,3 @@ class CourseError(GraderError):
 
 class SandboxError(GraderError):
     """The sandbox could not start, or was broken from outside."""
-
-
-class Overdue(Exception):
-    """Grading outlasted the time that its caller had for it. This says nothing of the verdicts."""

@@ -13,7 +13,6 @@ from grader.model.exercise import Check, Exercise
 from grader.model.observation import Ending, Observation
 from grader.report import CheckResult, Example, Problem
 from grader.sandbox.batch import Batch
-from grader.sandbox.hurry import Hurry
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session, Unconfirmed, keeping_children
 from grader.submission.source import read_source
@@ -50,7 +49,6 @@ def grade(
     sandbox: Sandbox,
     submitted: str | bytes,
     staff: bool,
-    hurry: Hurry | None = None,
     filename: str | None = None,
 ) -> tuple[Problem | None, tuple[CheckResult, ...]]:
     """Why the file could not be loaded, if it could not, and the result of each check."""
@@ -60,15 +58,15 @@ def grade(
     environment, suspects = exercise.environment, set[object]()
     while True:
         doubted = suspects if len(suspects) < _MOST_DOUBTS else None
-        session = Session(sandbox, environment, source, hurry=hurry, suspects=doubted)
+        session = Session(sandbox, environment, source, suspects=doubted)
         try:
-            return _grade_in(session, exercise, sandbox, staff, hurry)
+            return _grade_in(session, exercise, sandbox, staff)
         except Unconfirmed as timeout:  # all runs again, since a case may depend on earlier ones
             environment = timeout.environment
 
 
 def _grade_in(
-    session: Session, exercise: Exercise, sandbox: Sandbox, staff: bool, hurry: Hurry | None
+    session: Session, exercise: Exercise, sandbox: Sandbox, staff: bool
 ) -> tuple[Problem | None, tuple[CheckResult, ...]]:
     source, card, (public, hidden) = session.source, Scorecard(exercise), _batches(exercise)
     findings: dict[Check, Finding] = {}
@@ -94,7 +92,7 @@ def _grade_in(
     card.record_right(session.known_right)
     if not card.any_completed and any(each.is_vital for each in loading.cell_faults):
         return _rejected(exercise, source, loading)
-    source_faults = [*loading.source_faults, *_without_recursion(exercise, sandbox, session, hurry)]
+    source_faults = [*loading.source_faults, *_without_recursion(exercise, sandbox, session)]
     if not source_faults and set(card.verdicts().values()) == {"passed"}:
         return None, tuple(
             CheckResult(check.id, localised(check.title), "passed", check.points, check.points)
@@ -117,7 +115,6 @@ def _grade_in(
                 session.environment,
                 source,
                 limits=limits,
-                hurry=hurry,
                 has_timed_out="timeout" in card.verdicts().values(),
             ) as session,
             keeping_children(),
@@ -141,7 +138,7 @@ def _rejected(
 
 
 def _without_recursion(
-    exercise: Exercise, sandbox: Sandbox, graded: Session, hurry: Hurry | None
+    exercise: Exercise, sandbox: Sandbox, graded: Session
 ) -> list[tuple[str, str, int]]:
     """A fault for each rule that requires recursion, unless some case shows it."""
     rules = [
@@ -151,7 +148,7 @@ def _without_recursion(
         return []
     environment = graded.environment._replace(watches_recursion=True)
     limits = exercise.limits.loosened()
-    with Session(sandbox, environment, graded.source, limits=limits, hurry=hurry) as session:
+    with Session(sandbox, environment, graded.source, limits=limits) as session:
         if session.start().recursed:
             return []
         for _case, sealed in session.run_hidden(sorted(exercise.cases, key=lambda c: c.size)):

@@ -11,7 +11,6 @@ from grader.i18n import _, localised
 from grader.model.exercise import Exercise
 from grader.model.homework import Assignment, Homework, Task
 from grader.report import CheckResult, Problem, TaskResult, total
-from grader.sandbox.hurry import Hurry
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session
 from grader.submission import cells
@@ -28,7 +27,6 @@ def grade_assignment(
     sandbox: Sandbox,
     submitted: str | bytes,
     staff: bool,
-    hurry: Hurry | None = None,
     filename: str | None = None,
     must_compile: bool = False,
 ) -> tuple[Problem | None, tuple[CheckResult, ...], tuple[TaskResult, ...]]:
@@ -38,17 +36,17 @@ def grade_assignment(
     """
     source = read_source(submitted, filename)
     if must_compile and isinstance(source, str):
-        source = _syntax_error(assignment.exercises[0], sandbox, source, hurry) or source
+        source = _syntax_error(assignment.exercises[0], sandbox, source) or source
     if not isinstance(assignment, Homework):
         if isinstance(source, Problem):
             return source, not_loaded(assignment), ()
-        return *grade(assignment, sandbox, source, staff, hurry), ()
+        return *grade(assignment, sandbox, source, staff), ()
     graded: dict[Task, _Graded]
     if isinstance(source, Problem):
         graded = {task: (None, not_loaded(task.exercise)) for task in assignment.tasks}
     else:
         graded = _grade_tasks(
-            assignment, source, lambda each, text: grade(each, sandbox, text, staff, hurry)
+            assignment, source, lambda each, text: grade(each, sandbox, text, staff)
         )
     every: list[CheckResult] = []
     tasks = []
@@ -65,16 +63,14 @@ def grade_assignment(
     return problems[0] if len(problems) == len(tasks) else None, tuple(every), tuple(tasks)
 
 
-def _syntax_error(
-    exercise: Exercise, sandbox: Sandbox, source: str, hurry: Hurry | None
-) -> Problem | None:
+def _syntax_error(exercise: Exercise, sandbox: Sandbox, source: str) -> Problem | None:
     """Only a file that runs in parts can have one and still be graded."""
     from grader.feedback.rejections import rejection
 
     if not is_sliced(source, exercise.environment):
         return None
     environment = exercise.environment._replace(only_compiles=True)
-    with Session(sandbox, environment, source, hurry=hurry) as session:
+    with Session(sandbox, environment, source) as session:
         loading = session.start()
     return rejection(exercise, source, loading) if loading.last.ending.value in UNCOMPILED else None
 

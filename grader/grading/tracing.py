@@ -11,7 +11,6 @@ from grader.model.case import Case, Experiment, as_shown
 from grader.model.exercise import Exercise
 from grader.model.observation import FATAL
 from grader.report import Example, Trace, TraceStep
-from grader.sandbox.hurry import Hurry
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session
 from grader.submission.notebook import locate
@@ -26,7 +25,6 @@ def trace(
     sandbox: Sandbox,
     source: str,
     example: Example,
-    hurry: Hurry | None = None,
 ) -> Trace | None:
     """The example is looked up among the cases that may be shown, so no hidden one is traced."""
     if not (found := next(_find(exercise, example.call, example.stdin), None)):
@@ -37,7 +35,7 @@ def trace(
     after = _find(exercise, example.after, None) if example.after else ()
     earlier = (each for each, _step in after if case_source(each) == example.after)
     limits = exercise.limits.loosened()
-    with Session(sandbox, exercise.environment, source, limits=limits, hurry=hurry) as session:
+    with Session(sandbox, exercise.environment, source, limits=limits) as session:
         observed = dict(session.run_public([*islice(earlier, 1), traced]))
     outcomes = observed[traced].outcomes[: last_step + 1] if traced in observed else []
     steps = [step for each in outcomes for line in each.visited if (step := _step(source, line))]

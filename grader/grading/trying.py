@@ -23,7 +23,6 @@ from grader.model.values.comparing import difference
 from grader.model.values.encoding import Foreign
 from grader.model.values.printing import show
 from grader.report import Problem, TriedStep, Tryout
-from grader.sandbox.hurry import Hurry
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session
 from grader.submission.statements import statements
@@ -45,9 +44,7 @@ def exercise_for(assignment: Assignment, code: str) -> Exercise:
     )
 
 
-def try_steps(
-    exercise: Exercise, sandbox: Sandbox, source: str, code: str, hurry: Hurry | None = None
-) -> Tryout:
+def try_steps(exercise: Exercise, sandbox: Sandbox, source: str, code: str) -> Tryout:
     """For a program, `code` is its input."""
     if len(code) > MOST_CHARACTERS:
         message = _("The input is longer than {count} characters.").format(count=MOST_CHARACTERS)
@@ -69,9 +66,7 @@ def try_steps(
         environment = environment._replace(names=tuple(names))
     else:
         case = Case(compiler.program(), pickle.dumps(()), stdin=code, public=True)
-    with Session(
-        sandbox, environment, source, limits=environment.limits.loosened(), hurry=hurry
-    ) as session:
+    with Session(sandbox, environment, source, limits=environment.limits.loosened()) as session:
         loading = session.start()
         if loading.last.ending is not Ending.RETURNED:
             return Tryout(rejection(exercise, source, loading))

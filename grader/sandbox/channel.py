@@ -11,8 +11,8 @@ import time
 from collections.abc import Iterable
 
 from grader.model.observation import Ending
-from grader.sandbox.hurry import Hurry
 from grader.sandbox.process import Child, Interrupted
+from grader.sandbox.quick_try import QuickTry
 
 _TICK = 0.02
 _LEAST_WAIT = 0.002
@@ -32,12 +32,12 @@ class Stopped(Exception):
 
 
 class Channel:
-    """The grader's end of a child. Waiting for it spends the `hurry`, if there is one."""
+    """The grader's end of a child. Waiting for it spends the quick try, if there is one."""
 
-    def __init__(self, child: Child, hurry: Hurry | None) -> None:
+    def __init__(self, child: Child, quick_try: QuickTry | None) -> None:
         self._child: Child | None = child
         self._pid, self._status, self._gauge = child.pid, child.status, child.gauge
-        self._hurry = hurry
+        self._quick_try = quick_try
         self._spent: float | None = None
         self._socket = child.channel
         self._socket.setblocking(False)
@@ -138,9 +138,9 @@ class Channel:
     def _exchange(self) -> None:
         if self._cpu_deadline is None:
             self._cpu_deadline = self.cpu_seconds() + self._cpu_allowed
-        if self._hurry:  # counted from the first wait, which leaves out an interpreter's start
+        if self._quick_try:  # counted from the first wait, which leaves out an interpreter's start
             before, self._spent = self._spent, self.cpu_seen + self.idle_seconds
-            self._hurry.spend(0 if before is None else self._spent - before)
+            self._quick_try.spend(0 if before is None else self._spent - before)
         # The looks keep their pace while lines arrive, or a print could hide each short sleep.
         until_look = self._next_look - time.monotonic()
         until_limit = max(self._cpu_deadline - self.cpu_seen, _LEAST_WAIT)

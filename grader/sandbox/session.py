@@ -10,7 +10,6 @@ from contextvars import ContextVar
 from itertools import islice
 from typing import Self, TypeVar
 
-from grader.errors import Overdue
 from grader.model.case import Case
 from grader.model.environment import WITH_RARE, Environment, may_import_rare
 from grader.model.limits import OVERHEAD_SECONDS, Limits
@@ -18,9 +17,9 @@ from grader.model.observation import FATAL, TIMEOUTS, Ending, Observation, Outco
 from grader.sandbox.batch import Batch
 from grader.sandbox.budget import Budget, NotebookTime
 from grader.sandbox.channel import Channel, Stopped
-from grader.sandbox.hurry import Hurry
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.messages import PLAIN_RETURN, Job, Request, Trust
+from grader.sandbox.quick_try import NeedsMoreTime, current_quick_try
 from grader.sandbox.replies import Listener
 from grader.submission.notebook import is_sliced
 
@@ -71,14 +70,12 @@ class Session:
         *,
         limits: Limits | None = None,
         trusted: Trust | None = None,
-        hurry: Hurry | None = None,
         has_timed_out: bool = False,
         suspects: set[object] | None = None,
     ) -> None:
         """`limits` replaces the time limits. A course's own file is `trusted`.
 
-        When the `hurry` is spent, or at a timeout in one, the session raises `Overdue`. A file that
-        `has_timed_out`, here or earlier, runs at a low priority.
+        A file that `has_timed_out`, here or earlier, runs at a low priority.
 
         `suspects` are the places where time ran out in earlier runs. The first timeout at any other
         place is added to them, and raises `Unconfirmed`. Until there is one, no reserve is given.
@@ -86,7 +83,7 @@ class Session:
         self._sandbox = sandbox
         self._job = Job(environment, source, trusted)
         self._limits = limits or environment.limits
-        self._hurry = hurry
+        self._quick_try = None if trusted else current_quick_try.get()
         self._budget = Budget(self._limits)
         self._is_notebook = not trusted and is_sliced(source, environment)
         self._notebook_time = NotebookTime(environment.limits)
@@ -150,7 +147,7 @@ class Session:
         child = self._sandbox.launch(
             self.environment._replace(modules=modules), trusted=bool(self._job.trusted)
         )
-        channel = self._channel = Channel(child, self._hurry)
+        channel = self._channel = Channel(child, self._quick_try)
         self._cpu_charged = 0.0
         self._budget.start_again(self._has_answered)
         if self._has_timed_out:
@@ -260,7 +257,7 @@ class Session:
         budget.allow_transfer(len(case.pickled) + case.expected.size)
         if request.reload:
             budget.start_again(self._has_answered)
-        is_strict = self._hurry or self.always_loops or self._suspects == set()
+        is_strict = self._quick_try or self.always_loops or self._suspects == set()
         listener = Listener(self._channel, request, len(case.pickled))
         reserve = 0 if is_strict else budget.reserve
         observation = self._observe(listener, case, limit, with_stack, reserve)
@@ -275,8 +272,8 @@ class Session:
 
     def _doubt(self, place: object) -> None:
         """Lets a timeout stand only if it has been seen twice, or comes after one that was."""
-        if self._hurry:
-            raise Overdue
+        if self._quick_try:
+            raise NeedsMoreTime
         if self._suspects is not None and place not in self._suspects:
             self._suspects.add(place)
             raise Unconfirmed(self.environment)

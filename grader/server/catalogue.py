@@ -2,6 +2,7 @@
 
 import os
 import weakref
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
 from grader.engine import Engine
@@ -9,7 +10,7 @@ from grader.errors import CourseError
 from grader.model.exercise import Exercise
 from grader.model.homework import Assignment
 from grader.report import Example, Fingerprints, Hint, Problem, Report, Trace, Tryout
-from grader.sandbox.hurry import Hurry
+from grader.sandbox.quick_try import quick_try
 from grader.server.errors import FaultyExercise, NotFound
 from grader.server.reloading import Reloader, Uninstalled
 
@@ -113,18 +114,16 @@ class Catalogue:
     def grade(
         self, exercise: Assignment, source: str, lang: str, hurry: bool, must_compile: bool = False
     ) -> Report:
-        """Grades a solution. With `hurry`, raises `Overdue` if it takes unusually long."""
-        return self._engine.grade(
-            exercise, source, lang, hurry=self._hurry(exercise, hurry), must_compile=must_compile
-        )
+        """Grades a solution. With `hurry`, raises `NeedsMoreTime` if it takes unusually long."""
+        with self._hurry(exercise, hurry):
+            return self._engine.grade(exercise, source, lang, must_compile=must_compile)
 
     def try_steps(
         self, exercise: Assignment, source: str, code: str, lang: str, hurry: bool
     ) -> Tryout:
         """Runs a student's own steps on their solution. `hurry` is as for `grade`."""
-        return self._engine.try_steps(
-            exercise, source, code, lang, hurry=self._hurry(exercise, hurry)
-        )
+        with self._hurry(exercise, hurry):
+            return self._engine.try_steps(exercise, source, code, lang)
 
     def hint(self, exercise: Assignment, source: str, lang: str) -> Hint | None:
         """Searches for a small repair, which takes up to about two seconds."""
@@ -134,20 +133,21 @@ class Catalogue:
         self, exercise: Assignment, source: str, example: Example, hurry: bool
     ) -> Trace | None:
         """The solution's way through a public example. `hurry` is as for `grade`."""
-        return self._engine.trace(exercise, source, example, hurry=self._hurry(exercise, hurry))
+        with self._hurry(exercise, hurry):
+            return self._engine.trace(exercise, source, example)
 
     def rejection(self, exercise: Assignment, problem: Problem, lang: str) -> Report:
         """The report on a file that could not be read. Nothing is run."""
         unread = self._engine.grade(exercise, "", lang, filename="empty.ipynb")
         return replace(unread, problem=problem)
 
-    def _hurry(self, exercise: Assignment, hurry: bool) -> Hurry | None:
+    def _hurry(self, exercise: Assignment, hurry: bool) -> AbstractContextManager[None]:
         """In a hurry, the time in which an ordinary solution is surely graded."""
         if not hurry:
-            return None
+            return nullcontext()
         if exercise not in self._seconds:
             self._seconds[exercise] = sum(map(_passing_seconds, exercise.exercises))
-        return Hurry(_HURRY_SECONDS + _HURRY_FACTOR * self._seconds[exercise])
+        return quick_try(_HURRY_SECONDS + _HURRY_FACTOR * self._seconds[exercise])
 
 
 def _passing_seconds(exercise: Exercise) -> float:

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from grader.errors import Overdue
+from grader.sandbox.quick_try import NeedsMoreTime
 
 # MERGED: A queue in which clients take turns, and so do each client's different requests.
 
@@ -129,7 +129,7 @@ class _Lane:
                 if self._closed:
                     raise QueueFull
                 job.future.set_result(job.work(self._slower is not None))
-            except Overdue:
+            except NeedsMoreTime:
                 assert self._slower
                 self._slower.add(job)
             except Exception as error:
@@ -155,7 +155,7 @@ class Scheduler:
     def submit(
         self, client: Hashable, work: Callable[[bool], Any], content: Hashable = None
     ) -> Job:
-        """Queues `work(True)`. If that raises `Overdue`, `work(False)` runs in the slow lane."""
+        """Queues `work(True)`. If that raises `NeedsMoreTime`, `work(False)` runs in the slow lane."""
         job = Job(client, content, work, Future())
         self._quick.add(job)
         return job

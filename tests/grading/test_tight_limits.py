@@ -6,10 +6,9 @@ import pytest
 
 from grader import Grader
 from grader.engine import Engine
-from grader.errors import Overdue
 from grader.model.limits import Limits
 from grader.sandbox.channel import Channel
-from grader.sandbox.hurry import Hurry
+from grader.sandbox.quick_try import NeedsMoreTime, quick_try
 from tests.helpers import solution, unpassed
 
 TIGHT = """
@@ -59,9 +58,9 @@ def test_a_loop_costs_its_own_check_and_only_then_gives_way(grade, monkeypatch):
     assert priorities and min(priorities) >= 10
 
 
-def test_a_grade_in_a_hurry_gives_up_at_its_first_timeout(make_course):
-    with Engine(make_course(TIGHT)) as engine, pytest.raises(Overdue):
-        engine.grade("task", "def f(x):\n    while True: pass", hurry=Hurry(3600))
+def test_a_quick_try_gives_up_at_its_first_timeout(make_course):
+    with Engine(make_course(TIGHT)) as engine, pytest.raises(NeedsMoreTime), quick_try(3600):
+        engine.grade("task", "def f(x):\n    while True: pass")
 
 
 @pytest.mark.parametrize(
@@ -83,15 +82,16 @@ def test_the_right_value_excuses_nothing_else(make_course, options, body, failed
         assert {*unpassed(grader.grade("task", f"def f(x): {body}"))} == {*failed}
 
 
-def test_a_hurry_counts_neither_the_start_of_a_child_nor_the_graders_own_work(make_course):
+def test_a_quick_try_counts_neither_the_start_of_a_child_nor_the_graders_own_work(make_course):
     checks = "import time\ndef slow(answer, expected, x):\n    time.sleep(0.6)\n    return True"
     yaml = "function: f\nchecks: [{id: a, judge: slow, cases: [{args: [1], public: true}]}, "
     course = make_course(yaml + "{id: b, cases: [{args: [2]}]}]", checks=checks)
     with Engine(course, isolation="process") as engine:
         right = "def f(x):\n    return 5 if x == 1 else x"
-        assert engine.grade("task", right, hurry=Hurry(0.5)).status == "passed"
-        with pytest.raises(Overdue):
-            engine.grade("task", "import time\ndef f(x): time.sleep(2)", hurry=Hurry(0.5))
+        with quick_try(0.5):
+            assert engine.grade("task", right).status == "passed"
+        with pytest.raises(NeedsMoreTime), quick_try(0.5):
+            engine.grade("task", "import time\ndef f(x): time.sleep(2)")
 
 
 @pytest.mark.parametrize("looping", ["a", "b", "ac", "bc"])

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 import httpx
 import pytest
 
-from grader.errors import Overdue
+from grader.sandbox.quick_try import NeedsMoreTime
 from grader.server.errors import RateLimited
 from grader.server.scheduler import FairQueue, Job, QueueFull, Scheduler
 from grader.server.settings import Settings
@@ -107,7 +107,7 @@ def test_closing_refuses_the_jobs_that_have_not_started():
 
     def slow(hurry):
         if hurry:
-            raise Overdue
+            raise NeedsMoreTime
         started.set()
         return go.wait()
 
@@ -136,7 +136,7 @@ def test_a_cancelled_job_gives_up_its_place():
 
     def slow(hurry):
         if hurry:
-            raise Overdue
+            raise NeedsMoreTime
         started.set()
         return go.wait(60)
 

@@ -15,7 +15,8 @@ from celery import Celery, signals
 from kombu.exceptions import OperationalError
 
 from grader.engine import Engine
-from grader.errors import GraderError, Overdue, UsageError
+from grader.errors import GraderError, UsageError
+from grader.sandbox.quick_try import NeedsMoreTime
 from grader.server import course_copies
 from grader.server.background import Repeater
 from grader.server.catalogue import Catalogue
@@ -141,7 +142,9 @@ def work(open_engine: Callable[[], Engine], settings: Settings, processes: int) 
             jobs, slow_lane = parts()
             try:
                 jobs.run(submission_id, hurry=True)
-            except Overdue:  # it starts again on a thread, and this process takes the next message
+            except (
+                NeedsMoreTime
+            ):  # it starts again on a thread, and this process takes the next message
                 slow_lane.send(submission_id, jobs.learner_of(submission_id), is_slow=True)
         except Exception:
             log.exception("left for later", submission=submission_id)

@@ -8,9 +8,9 @@ from typing import Any, Protocol
 import msgspec
 import sqlalchemy as sa
 
-from grader.errors import Overdue
 from grader.grading.homework import UNCOMPILED
 from grader.report import Report
+from grader.sandbox.quick_try import NeedsMoreTime
 from grader.server.catalogue import Catalogue
 from grader.server.errors import DatabaseOutage
 from grader.server.logs import log
@@ -73,7 +73,7 @@ class GradingJobs:
             source = claim.source.decode(errors="surrogatepass")
             report = self._catalogue.grade(exercise, source, claim.lang, hurry, claim.limited)
             self._record(claim, report)
-        except (Overdue, DatabaseOutage):
+        except (NeedsMoreTime, DatabaseOutage):
             self._release(claim, self._retry_seconds, counted=False)
             raise
         except Exception:

@@ -5,7 +5,7 @@ import threading
 from unittest.mock import ANY
 
 from grader.engine import Engine
-from grader.errors import Overdue
+from grader.sandbox.quick_try import NeedsMoreTime
 from grader.server.scheduler import Scheduler
 from grader.server.web.guidance import with_changes
 from tests.helpers import sample, write_course
@@ -60,7 +60,7 @@ def test_a_course_turns_hints_off(tmp_path):
 def test_a_slow_verdict_does_not_wait_behind_hints():
     def slow(hurry):
         if hurry:
-            raise Overdue
+            raise NeedsMoreTime
         return "graded"
 
     scheduler, release = Scheduler(1, 2, 2), threading.Event()
