@@ -92,6 +92,7 @@ _AT_ONCE = 8
 _TIMEOUT_SECONDS = 15  # for the whole exchange, however the receiver spaces its bytes
 _PARTING_SECONDS = 2  # what is left of that once the server is stopping
 _POLL_SECONDS = 0.25
+_FIRST_GAP = 1  # it doubles with each try
 _LONGEST_GAP = 3600
 _MOST_TRIES = 180  # about a week
 
@@ -202,7 +203,7 @@ def _failure(message: Message, outcome: _Outcome) -> Failure | None:
         log.error("delivery given up", **about)
         return Failure(outcome.cause, None)
     log.warning("not delivered", **about, cause=outcome.cause.partition("\n")[0])
-    gap: float = min(2 ** (message.tries - 1), _LONGEST_GAP) * random.uniform(0.8, 1.2)
+    gap: float = min(_FIRST_GAP * 2 ** (message.tries - 1), _LONGEST_GAP) * random.uniform(0.8, 1.2)
     return Failure(outcome.cause, time.time() + max(gap, outcome.pause))
 
 
