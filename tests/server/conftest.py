@@ -1,16 +1,15 @@
 import pytest
 
 from tests.helpers import write_course
+from tests.server.courses import SMALL
 from tests.server.holding import PATIENT, Hold
-from tests.server.running import POSTGRESQL_PATH, TOKEN, PostgreSQL, Server
-
-SMALL = "{function: f, checks: [{id: a, cases: [{args: [1]}]}]}"
-IDENTITY = "def f(x):\n    return x\n"
+from tests.server.quick import QuickServer
+from tests.server.running import POSTGRESQL_PATH, TOKEN, PostgreSQL
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def guest():
-    with Server(
+    with QuickServer(
         lesson_url="https://lms.example.org/{exercise}",
         allowed_hosts="*.example.org",
         api_origins="https://app.example.org:443/",
@@ -20,9 +19,9 @@ def guest():
         yield server
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def embedded():
-    with Server(api_token=TOKEN) as server:
+    with QuickServer(api_token=TOKEN) as server:
         yield server
 
 
@@ -31,10 +30,26 @@ def initdb(program):
     return program("initdb", POSTGRESQL_PATH)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def postgresql(initdb):
-    with PostgreSQL(initdb) as database:
-        yield database
+    with PostgreSQL(initdb, "--fsync=off") as server:
+        yield server
+
+
+@pytest.fixture(
+    scope="module", params=["sqlite", pytest.param("postgresql", marks=pytest.mark.cluster)]
+)
+def new_database(request, tmp_path_factory):
+    """Gives the address of an empty database. Whatever uses it runs once for each kind."""
+    if request.param == "postgresql":
+        return request.getfixturevalue("postgresql").new_database
+    return lambda: f"sqlite:///{tmp_path_factory.mktemp('data')}/grader.sqlite3"
+
+
+@pytest.fixture
+def sqlite(tmp_path):
+    """The address of the database that a server with `--data tmp_path` has."""
+    return f"sqlite:///{tmp_path}/grader.sqlite3"
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import atexit
 import functools
+import itertools
 import json
 import os
 import shutil
@@ -21,6 +22,7 @@ from tests.helpers import GRADER, RIGHT, ROOT, eventually
 
 TOKEN = "a-token-for-tests"
 SECRET = "whsec_" + "dGVzdHMg" * 4
+RELEASED = ROOT / "tests/released"
 POSTGRESQL_PATH = os.pathsep.join(map(str, Path("/usr/lib/postgresql").glob("*/bin")))
 
 
@@ -29,13 +31,22 @@ def free_port():
         return listener.getsockname()[1]
 
 
+def http_client(**options):
+    """For plain HTTP on loopback, so it loads no certificates.
+
+    It drops an idle connection long before the server would, which could cross a request.
+    """
+    limits = httpx.Limits(max_connections=100, max_keepalive_connections=20, keepalive_expiry=1)
+    return httpx.Client(timeout=90, trust_env=False, verify=False, limits=limits, **options)
+
+
 @functools.cache
-def small_copy_of_the_course():
+def small_copy_of_the_course(names=("diagonal_scan", "pick_profile")):
     """Only the exercises that the tests use, since a server loads each before it starts."""
     target = Path(tempfile.mkdtemp(prefix="grader-test-course-"))
     atexit.register(shutil.rmtree, target)
     (target / "reference").mkdir()
-    for name in ("diagonal_scan", "pick_profile"):
+    for name in names:
         shutil.copytree(ROOT / "cases" / name, target / "cases" / name)
         shutil.copy(ROOT / "reference" / f"{name}.py", target / "reference")
     return target
@@ -63,17 +74,24 @@ class Process:
         shutil.rmtree(self.folder)
 
     def start(self):
+        self.launch()
+        eventually(lambda: self.events(self.ready) or self.process.poll() is not None)
+        assert self.process.poll() is None, self.log_path.read_text()
+
+    def launch(self):
         plain = {k: v for k, v in os.environ.items() if not k.startswith(("GRADER_", "LC_"))}
+        self.log_path.write_text("")
+        self.process = self.spawn(plain | {"LANGUAGE": "en"} | self.settings)
+
+    def spawn(self, environment):
         with self.log_path.open("w") as log:
-            self.process = subprocess.Popen(
+            return subprocess.Popen(
                 [*GRADER, *self.arguments],
                 stderr=log,
                 cwd=self.folder,
-                env=plain | {"LANGUAGE": "en"} | self.settings,
+                env=environment,
                 start_new_session=True,
             )
-        eventually(lambda: self.events(self.ready) or self.process.poll() is not None)
-        assert self.process.poll() is None, self.log_path.read_text()
 
     def events(self, name=None):
         lines = self.log_path.read_text().split("\n")[:-1]
@@ -93,12 +111,18 @@ class Server(Process):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         token = {"Authorization": f"Bearer {TOKEN}"} if "api_token" in settings else {}
-        self.http = httpx.Client(base_url=self.url, headers=token, timeout=90, trust_env=False)
+        self.http = http_client(base_url=self.url, headers=token)
         super().__init__("serve", "--port", self.port, *arguments, **settings)
 
     def __exit__(self, *exception):
         self.http.close()
         super().__exit__()
+
+    @property
+    def database_url(self):
+        """For a server that was given no `--data`."""
+        usual = f"sqlite:///{self.folder}/grader-data/grader.sqlite3"
+        return self.settings.get("GRADER_DATABASE_URL", usual)
 
     def check(self, source=RIGHT, exercise="pick_profile", **headers):
         body = json.dumps({"source": source})
@@ -208,8 +232,9 @@ class Redis(Daemon):
 class PostgreSQL(Daemon):
     abrupt_signal = signal.SIGQUIT  # no checkpoint, so the next start is a crash recovery
 
-    def __init__(self, initdb):
+    def __init__(self, initdb, *flags):
         super().__init__()
+        self._flags, self._numbers = flags, itertools.count()
         self.url = f"postgresql://grader@127.0.0.1:{self.port}/postgres"
         self._bin = Path(initdb).resolve().parent
         self._options = {"cwd": self.folder, "stdout": subprocess.DEVNULL}
@@ -221,9 +246,15 @@ class PostgreSQL(Daemon):
 
     def start(self):
         address = ["-h", "127.0.0.1", "-p", str(self.port)]
-        command = [self._bin / "postgres", "-D", "data", "-k", "", *address]
+        command = [self._bin / "postgres", "-D", "data", "-k", "", *address, *self._flags]
         self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **self._options)
         eventually(lambda: not subprocess.call([self._bin / "pg_isready", "-q", *address]))
+
+    def new_database(self):
+        """The address of one more empty database."""
+        name = f"test{next(self._numbers)}"
+        subprocess.run([self._bin / "createdb", "--maintenance-db", self.url, name], check=True)
+        return self.url.removesuffix("postgres") + name
 
 
 class Nginx(Daemon):

@@ -15,8 +15,11 @@ import pyseccomp
 import pytest
 
 from tests.helpers import ROOT, eventually
-from tests.server.conftest import IDENTITY
-from tests.server.running import TOKEN, Nginx, Redis, Server, free_port
+from tests.server.courses import IDENTITY
+from tests.server.quick import QuickServer
+from tests.server.running import TOKEN, Nginx, Redis, free_port
+
+pytestmark = pytest.mark.cluster
 
 UNITS = ("grader.service", "grader-worker.service")
 
@@ -98,8 +101,8 @@ def test_nginx_serves_under_its_prefix_fails_over_and_logs_no_key(small, program
     proxy = Nginx(program("nginx", "/usr/sbin"))
     shared = {"api_token": TOKEN, "database_url": f"sqlite:///{tmp_path}/db", **proxy.settings}
     with (
-        Server("--course", small, **shared) as first,
-        Server("--course", small, **shared) as second,
+        QuickServer("--course", small, **shared) as first,
+        QuickServer("--course", small, **shared) as second,
         proxy.before(first, second),
         httpx.Client(base_url=proxy.url, verify=proxy.trust, trust_env=False, timeout=60) as http,
     ):

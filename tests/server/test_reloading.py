@@ -16,20 +16,11 @@ from grader.errors import CourseError
 from grader.server import course_copies, reloading
 from grader.server.catalogue import Catalogue
 from tests.helpers import descendants, eventually, write_course
-from tests.server.conftest import IDENTITY, SMALL
-from tests.server.running import TOKEN, Process, Redis, Server
+from tests.server.courses import IDENTITY, SMALL, exercise, write
+from tests.server.quick import QuickProcess, QuickServer
+from tests.server.running import TOKEN, Redis
 
 DOUBLE = "def f(x):\n    return 2 * x\n"
-
-
-def write(course, files):
-    for name, text in files.items():
-        (course / name).parent.mkdir(parents=True, exist_ok=True)
-        (course / name).write_bytes(text.encode(errors="surrogateescape"))
-
-
-def exercise(name, reference=IDENTITY, yaml=SMALL):
-    return {f"cases/{name}/exercise.yaml": yaml, f"reference/{name}.py": reference}
 
 
 @pytest.fixture
@@ -192,7 +183,7 @@ def test_replaced_versions_leave_no_process_module_or_file(small, follow, monkey
 
 def test_a_guest_server_drops_no_request_and_reports_a_fault_once(small, tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
-    with Server("--course", small) as server, ThreadPoolExecutor(1) as pool:
+    with QuickServer("--course", small) as server, ThreadPoolExecutor(1) as pool:
         healthy = server.http.get("/healthz").json()
         assert healthy == {"status": "ok", "isolation": "kernel"}
         checking = pool.submit(
@@ -217,6 +208,7 @@ def test_a_guest_server_drops_no_request_and_reports_a_fault_once(small, tmp_pat
         assert not list(tmp_path.glob("grader-copy-*"))
 
 
+@pytest.mark.cluster
 def test_two_servers_and_a_worker_grade_across_edits(small, tmp_path, program):
     program("redis-server")
     write(small, {"cases/hw/homework.yaml": "exercises: [task]"})
@@ -224,13 +216,13 @@ def test_two_servers_and_a_worker_grade_across_edits(small, tmp_path, program):
         redis = stack.enter_context(Redis())
         shared = {"database_url": f"sqlite:///{tmp_path}/db", "broker_url": redis.url}
         first, second = (
-            stack.enter_context(Server("--course", small, api_token=TOKEN, **shared))
+            stack.enter_context(QuickServer("--course", small, api_token=TOKEN, **shared))
             for _ in range(2)
         )
         queued = first.submit("a", DOUBLE, "hw").json()["id"]
         write(small, exercise("task", DOUBLE))
         eventually(lambda: first.events("loaded") and second.events("loaded"))
-        stack.enter_context(Process("worker", "--jobs", 1, "--course", small, **shared))
+        stack.enter_context(QuickProcess("worker", "--jobs", 1, "--course", small, **shared))
         earlier = second.finished(queued)
         assert earlier["status"] == "passed"
         write(small, exercise("task") | exercise("new"))

@@ -1,10 +1,15 @@
 """What a learner does on the page. Each takes a Playwright page or frame."""
 
-from playwright.sync_api import expect
-
-from tests.server.conftest import IDENTITY
+from tests.server.courses import IDENTITY
 
 RIGHT_F, WRONG_F = IDENTITY, "def f(x):\n    return -x\n"  # for the exercise of `school`
+
+
+def expect(locator):
+    """Playwright is imported late, so that an install without it can collect these tests."""
+    from playwright import sync_api
+
+    return sync_api.expect(locator)
 
 
 def write(page, source):

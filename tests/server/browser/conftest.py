@@ -8,19 +8,21 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote, unquote, urlsplit
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 from tests.helpers import ROOT, write_course
 from tests.server.holding import PATIENT
-from tests.server.running import TOKEN, Server
+from tests.server.quick import QuickServer
+from tests.server.running import TOKEN, small_copy_of_the_course
 
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 TASK = "{function: f, checks: [{id: a, title: {en: Same, ru: Тот же}, cases: [{args: [1]}]}]}"
-expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="package")
 def browser(program):
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=30_000)
     chromium = program("chromium")
     with (
         sync_playwright() as playwright,
@@ -78,13 +80,14 @@ def school(tmp_path_factory, framed):
     site = framed("").removesuffix("/?")
     # Some tests limit the attempts at its exercise, which must not shut out the others' guests.
     settings = {"embed_origins": site, "rate_limit": "off", "guests": "on"}
-    with Server("--course", course, api_token=TOKEN, **settings) as server:
+    with QuickServer("--course", course, api_token=TOKEN, **settings) as server:
         yield server
 
 
 @pytest.fixture(scope="package")
 def bundled():
-    with Server("--course", ROOT) as server:
+    course = small_copy_of_the_course(("flip_in_place", "running_stats"))
+    with QuickServer("--course", course) as server:
         yield server
 
 
@@ -101,7 +104,7 @@ def link(school, learner):
 @pytest.fixture(scope="package")
 def patient_school(tmp_path_factory):
     course = write_course(tmp_path_factory.mktemp("patient") / "course", PATIENT)
-    with Server("--course", course, "--isolation", "process", api_token=TOKEN) as server:
+    with QuickServer("--course", course, "--isolation", "process", api_token=TOKEN) as server:
         yield server
 
 

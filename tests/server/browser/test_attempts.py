@@ -3,10 +3,12 @@
 import signal
 from datetime import UTC, datetime, timedelta
 
-from playwright.sync_api import expect
+import pytest
 
 from tests.helpers import sample
-from tests.server.browser.actions import RIGHT_F, WRONG_F, check, expect_code, write
+from tests.server.browser.actions import RIGHT_F, WRONG_F, check, expect, expect_code, write
+
+pytestmark = pytest.mark.browser
 
 
 def test_an_earlier_attempt_is_mended_and_a_reload_shows_the_new_one(visit, school, learner, link):

@@ -3,14 +3,16 @@
 from typing import get_args
 
 import pytest
-from playwright.sync_api import expect
 
 from grader import i18n
 from grader.render.text import verdict_name
 from grader.report import Verdict
 from tests.helpers import RIGHT, sample, solution
-from tests.server.browser.actions import check, write
-from tests.server.running import TOKEN, Server
+from tests.server.browser.actions import check, expect, write
+from tests.server.quick import QuickServer
+from tests.server.running import TOKEN
+
+pytestmark = pytest.mark.browser
 
 
 def test_a_guest_goes_from_the_list_to_a_right_solution_by_keyboard(visit, guest):
@@ -106,13 +108,13 @@ def test_a_refusal_comes_into_view_and_earlier_results_are_marked_as_such(visit)
 
 def test_a_statements_table_keeps_its_alignment(visit, small):
     (small / "cases/task/statement.md").write_text("| a |\n| --: |\n| 1 |\n")
-    with Server("--course", small) as server:
+    with QuickServer("--course", small) as server:
         page = visit(f"{server.url}/exercises/task")
         expect(page.locator("article td").first).to_have_css("text-align", "right")
 
 
 def test_a_lesson_waits_for_its_result_through_a_restart(visit, patient, hold):
-    with Server(*patient, api_token=TOKEN) as server:
+    with QuickServer(*patient, api_token=TOKEN) as server:
         page = visit(server.link("a", "task"))
         results = check(page, hold.source())
         expect(results).to_contain_text("being checked")
@@ -176,7 +178,7 @@ def test_an_error_page_links_to_the_list_only_where_that_would_open(visit, schoo
 
 
 def test_a_guest_who_gets_no_verdict_is_told_where_to_go(visit, small):
-    with Server("--course", small, api_token=TOKEN) as server:
+    with QuickServer("--course", small, api_token=TOKEN) as server:
         server.link("a", "task", max_attempts=1)
         page = visit(f"{server.url}/exercises/task")
         expect(page.locator("#form")).to_contain_text("open this exercise from your course")

@@ -5,10 +5,12 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from playwright.sync_api import expect
 
-from tests.server.browser.actions import RIGHT_F, WRONG_F, check, expect_code, write
-from tests.server.running import TOKEN, Server
+from tests.server.browser.actions import RIGHT_F, WRONG_F, check, expect, expect_code, write
+from tests.server.quick import QuickServer
+from tests.server.running import TOKEN
+
+pytestmark = pytest.mark.browser
 
 
 def test_a_frame_without_storage_keeps_the_code_and_warns(visit, school, learner, link, framed):
@@ -40,7 +42,7 @@ def test_a_frame_without_storage_keeps_the_code_and_warns(visit, school, learner
 
 
 def test_a_draft_outlasts_its_link_and_the_token(visit, small):
-    with Server("--course", small, api_token=TOKEN) as server:
+    with QuickServer("--course", small, api_token=TOKEN) as server:
         page = visit(server.link("a", "task"))
         page.locator(".cm-content").wait_for()  # the editor is fetched after the page has loaded
         server.kill()

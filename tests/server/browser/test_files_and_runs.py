@@ -1,14 +1,15 @@
 """Opening a file, and running one's own call."""
 
 import pytest
-from playwright.sync_api import expect
 
 from tests.helpers import write_course
-from tests.server.browser.actions import WRONG_F, expect_code, write
-from tests.server.running import TOKEN, Server
-from tests.server.web.test_notebooks import notebook
+from tests.server.browser.actions import WRONG_F, expect, expect_code, write
+from tests.server.courses import WITH_EXAMPLE, notebook
+from tests.server.quick import QuickServer
+from tests.server.running import TOKEN
 
-WITH_EXAMPLE = "{function: f, checks: [{id: a, cases: [{args: [1], public: true}]}]}"
+pytestmark = pytest.mark.browser
+
 FAULTY = notebook("!pip install x", "def f(x):\n    return x / 0", picture_bytes=2_000_000)
 SCRIPT = "# %% cell 1\n!pip install x\n# %% cell 2\ndef f(x):\n    return x / 0\n"
 
@@ -16,7 +17,7 @@ SCRIPT = "# %% cell 1\n!pip install x\n# %% cell 2\ndef f(x):\n    return x / 0\
 @pytest.fixture(scope="module")
 def school(tmp_path_factory):
     course = write_course(tmp_path_factory.mktemp("open") / "course", WITH_EXAMPLE)
-    with Server("--course", course, api_token=TOKEN) as server:
+    with QuickServer("--course", course, api_token=TOKEN) as server:
         yield server
 
 

@@ -5,14 +5,14 @@ import json
 import subprocess
 
 import pytest
-from marionette_driver import By, errors
-from marionette_driver.keys import Keys
-from marionette_driver.marionette import Marionette
 
 from tests.helpers import eventually
 from tests.server.browser.actions import RIGHT_F, WRONG_F
 from tests.server.running import free_port
 
+pytestmark = pytest.mark.browser
+
+CONTROL, ENTER = "\ue009", "\ue007"  # as WebDriver numbers these keys
 PREFERENCES = {
     "network.dns.disabled": True,  # it calls nobody
     "network.cookie.cookieBehavior": 1,  # no storage for another site's frame
@@ -25,9 +25,11 @@ class Firefox:
         self.driver = driver
 
     def wait_for(self, selector, text=""):
+        from marionette_driver.errors import StaleElementException
+
         def look():
-            with contextlib.suppress(errors.StaleElementException):
-                found = self.driver.find_elements(By.CSS_SELECTOR, selector)
+            with contextlib.suppress(StaleElementException):
+                found = self.driver.find_elements("css selector", selector)
                 return [each for each in found if each.is_displayed() and text in each.text]
 
         return eventually(look)[-1]
@@ -36,7 +38,7 @@ class Firefox:
         return self.driver.actions.sequence("key", "keyboard")
 
     def press_with_control(self, key):
-        self.keys().key_down(Keys.CONTROL).send_keys(key).key_up(Keys.CONTROL).perform()
+        self.keys().key_down(CONTROL).send_keys(key).key_up(CONTROL).perform()
 
     def write(self, line):
         self.wait_for(".cm-content").click()
@@ -46,15 +48,17 @@ class Firefox:
 
     def check(self, line):
         self.write(line)
-        self.press_with_control(Keys.ENTER)
+        self.press_with_control(ENTER)
 
     def code(self):
         self.wait_for(".cm-content")
-        return self.driver.find_element(By.TAG_NAME, "textarea").get_property("value")
+        return self.driver.find_element("css selector", "textarea").get_property("value")
 
 
 @pytest.fixture(scope="module")
 def firefox(program, tmp_path_factory):
+    from marionette_driver.marionette import Marionette  # a light install lacks it
+
     profile, port = tmp_path_factory.mktemp("firefox"), free_port()
     preferences = PREFERENCES | {"marionette.port": port}
     lines = [f'user_pref("{name}", {json.dumps(value)});\n' for name, value in preferences.items()]

@@ -1,18 +1,20 @@
 import pytest
-from playwright.sync_api import expect
 
 from tests.helpers import write_course
-from tests.server.browser.actions import check, write
-from tests.server.running import TOKEN, Server
+from tests.server.browser.actions import check, expect, write
+from tests.server.courses import WITH_EXAMPLE
+from tests.server.quick import QuickServer
+from tests.server.running import TOKEN
+
+pytestmark = pytest.mark.browser
 
 WRONG = "def f(x):\n    tag = '<img src=x>'\n    y = x + 1\n    return y\n"
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    task = "{function: f, checks: [{id: a, cases: [{args: [1], public: true}]}]}"
-    course = write_course(tmp_path_factory.mktemp("guided"), task)
-    with Server("--course", course, api_token=TOKEN) as running:
+    course = write_course(tmp_path_factory.mktemp("guided"), WITH_EXAMPLE)
+    with QuickServer("--course", course, api_token=TOKEN) as running:
         yield running
 
 
@@ -61,7 +63,7 @@ def test_pictures_and_a_statements_image_load_under_the_policy(visit, tmp_path):
         '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9">'
         "<script>document.documentElement.id = 'ran'</script></svg>"
     )
-    with Server("--course", tmp_path) as server:
+    with QuickServer("--course", tmp_path) as server:
         page = visit(f"{server.url}/exercises/task")
         expect(page.get_by_alt_text("A plan")).to_have_js_property("naturalWidth", 9)
         pictures = check(page, "def f(x):\n    return x // 2\n").locator(".pictures img")

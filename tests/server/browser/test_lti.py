@@ -4,12 +4,14 @@ import shutil
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import expect
 
 from tests.helpers import eventually, write_course
-from tests.server.browser.actions import RIGHT_F, WRONG_F, check
+from tests.server.browser.actions import RIGHT_F, WRONG_F, check, expect
 from tests.server.lti.lms.running import Lms
-from tests.server.running import TOKEN, Server
+from tests.server.quick import QuickServer
+from tests.server.running import TOKEN
+
+pytestmark = pytest.mark.browser
 
 TASK = """
 function: f
@@ -25,7 +27,7 @@ def lms(tmp_path_factory):
     shutil.copytree(course / "cases/task", course / "cases/other")
     shutil.copy(course / "reference/task.py", course / "reference/other.py")
     with (
-        Server("--course", course, *data, api_token=TOKEN, guests="off") as tool,
+        QuickServer("--course", course, *data, api_token=TOKEN, guests="off") as tool,
         Lms(tool.url) as platform,
     ):
         platform.register(*data)

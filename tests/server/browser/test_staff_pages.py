@@ -1,6 +1,10 @@
 """A teacher's way through the staff pages, at phone width and without scripts."""
 
-from playwright.sync_api import expect
+import pytest
+
+from tests.server.browser.actions import expect
+
+pytestmark = pytest.mark.browser
 
 DUE = "2090-01-01T00:00:00Z"
 

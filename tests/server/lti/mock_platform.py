@@ -17,13 +17,13 @@ from subprocess import CompletedProcess
 from unittest.mock import patch
 from urllib.parse import parse_qsl, urlsplit
 
-import httpx
 import jwt
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from grader.cli import main
 from tests.helpers import RIGHT, eventually
 from tests.server.running import Listener
+from tests.server.visiting import browser, text_of
 
 LTI = "https://purl.imsglobal.org/spec/lti/claim/"
 DL = "https://purl.imsglobal.org/spec/lti-dl/claim/"
@@ -36,7 +36,6 @@ LEARNER = [ROLE + "membership#Learner"]
 TEACHER = [ROLE + "membership#Instructor"]
 _numbers = itertools.count()
 _issuers = set()
-browser = httpx.Client(trust_env=False, timeout=60, headers={"Accept": "text/html"})
 
 
 @functools.cache
@@ -57,16 +56,21 @@ def hand_in(lesson, source=RIGHT):
     return browser.post(lesson, data={"source": source})
 
 
-def text_of(response):
-    return " ".join(html.unescape(re.sub("<[^>]*>", " ", response.text)).split())
-
-
 def picked(page, **form):
     """Where the picker sends the teacher's choice, and the signed message."""
     response = browser.post(page, data={"exercise": "pick_profile"} | form)
     assert "form-action" not in response.headers["content-security-policy"]
     found = re.search(r'action="(.*?)">\s*<input [^>]*name="JWT" value="(.*?)"', response.text)
     return html.unescape(found[1]), found[2]
+
+
+def lti_command(*arguments, env=()):
+    """Runs `grader lti` in this process, which spares its imports and gives it the test's clock."""
+    arguments = ["lti", *map(str, arguments), "--lang", "en"]
+    out, err = io.StringIO(), io.StringIO()
+    with patch.dict(os.environ, env), redirect_stdout(out), redirect_stderr(err):
+        status = main(arguments)
+    return CompletedProcess(arguments, status, out.getvalue(), err.getvalue())
 
 
 class MockPlatform(Listener):
@@ -146,13 +150,9 @@ class MockPlatform(Listener):
         )
 
     def command(self, *arguments):
-        """Runs `grader lti` on the tool's database, in this process, which spares its imports."""
+        """Runs `grader lti` on the tool's database."""
         env = {name: value for name, value in self.tool.settings.items() if "TOKEN" not in name}
-        arguments = ["lti", *arguments, "--data", f"{self.tool.folder}/grader-data", "--lang", "en"]
-        out, err = io.StringIO(), io.StringIO()
-        with patch.dict(os.environ, env), redirect_stdout(out), redirect_stderr(err):
-            status = main(arguments)
-        return CompletedProcess(arguments, status, out.getvalue(), err.getvalue())
+        return lti_command(*arguments, "--data", self.tool.folder / "grader-data", env=env)
 
     def add(self, **changes):
         flags = {"issuer": self.url, "client_id": self.client_id, "deployment_id": "d1"}

@@ -3,17 +3,19 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.server.internals import KEY_FETCH_GAP
 from tests.server.lti.mock_platform import (
     ROLE,
     TEACHER,
     MockPlatform,
-    browser,
     hand_in,
     key,
     notice,
     query_of,
 )
-from tests.server.running import TOKEN, Server
+from tests.server.quick import QuickServer
+from tests.server.running import TOKEN
+from tests.server.visiting import browser
 
 
 @pytest.fixture(scope="module")
@@ -116,17 +118,21 @@ def test_a_launch_needs_its_own_state_and_works_once(platform):
     assert "already used" in notice(platform.post(form))
 
 
-def test_keys_are_cached_and_forgeries_neither_flood_nor_block_a_rotation(platform):
-    platform.open()
-    platform.requests.clear()
-    platform.open()
-    assert platform.requests == []
-    forged = [platform.form(signer=key("forger"), kid=kid) for kid in (None, *"abcdefghijk")]
-    with ThreadPoolExecutor(len(forged)) as pool:
-        assert all("signature" in notice(each) for each in pool.map(platform.post, forged))
-    assert len(platform.requests) < len(forged) / 2
-    platform.kid = "second"
-    assert "lesson" in query_of(platform.open())
+def test_keys_are_cached_and_forgeries_neither_flood_nor_block_a_rotation(embedded):
+    with MockPlatform(embedded) as platform:  # its own, to which no other test's score is going
+        platform.add()
+        platform.open()
+        platform.requests.clear()
+        platform.open()
+        assert platform.requests == []
+        forged = [platform.form(signer=key("forger"), kid=kid) for kid in (None, *"abcdefghijk")]
+        started = time.monotonic()
+        with ThreadPoolExecutor(len(forged)) as pool:
+            assert all("signature" in notice(each) for each in pool.map(platform.post, forged))
+        # However slowly they arrive, a gap lies between any two fetches.
+        assert len(platform.requests) <= 1 + (time.monotonic() - started) / KEY_FETCH_GAP
+        platform.kid = "second"
+        assert "lesson" in query_of(platform.open())
 
 
 def test_a_key_set_that_cannot_be_read_is_named(embedded):
@@ -226,10 +232,11 @@ def test_only_pages_that_a_launch_leads_to_may_be_framed(platform):
     assert browser.post(lesson, headers={"Origin": platform.url}).status_code == 403
 
 
+@pytest.mark.cluster
 def test_two_servers_share_logins_nonces_and_keys(postgresql):
     public = "https://school.example.org/grader"
-    settings = {"api_token": TOKEN, "database_url": postgresql.url, "public_url": public}
-    with Server(**settings) as one, Server(**settings) as two, MockPlatform(one) as mock:
+    settings = {"api_token": TOKEN, "database_url": postgresql.new_database(), "public_url": public}
+    with QuickServer(**settings) as one, QuickServer(**settings) as two, MockPlatform(one) as mock:
         mock.add()
         assert query_of(mock.login().headers["location"])["redirect_uri"] == f"{public}/lti/launch"
         form = mock.form()

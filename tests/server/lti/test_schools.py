@@ -1,12 +1,9 @@
 """A course's life in Canvas and in Moodle."""
 
-import shutil
-from contextlib import ExitStack
-
 import pytest
 
 from tests.helpers import eventually, write_course
-from tests.server.conftest import IDENTITY, SMALL
+from tests.server.courses import IDENTITY, SMALL, exercise, write
 from tests.server.lti.mock_platform import (
     LEARNER,
     ROLE,
@@ -14,31 +11,24 @@ from tests.server.lti.mock_platform import (
     TOOL,
     Canvas,
     Moodle,
-    browser,
     hand_in,
-    text_of,
 )
-from tests.server.running import TOKEN, PostgreSQL, Server
+from tests.server.quick import QuickServer
+from tests.server.running import TOKEN
+from tests.server.visiting import browser, text_of
 
 LONG_AGO, PAST, SOON, LATER = (f"{year}-01-01T00:00:00Z" for year in (2019, 2020, 2090, 2095))
 POINTS = {"half": 7.5, "large": 250}
 
 
-@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
-def tool(request, tmp_path_factory):
+@pytest.fixture(scope="module")
+def tool(new_database, tmp_path_factory):
     course = write_course(tmp_path_factory.mktemp("schools"), SMALL)
     for name, points in POINTS.items():
-        (course / "cases" / name).mkdir()
-        (spec,) = (course / "cases/task").glob("*.yaml")
-        changed = spec.read_text().replace("id: a,", f"id: a, points: {points},")
-        (course / "cases" / name / spec.name).write_text(changed)
-        shutil.copy(course / "reference/task.py", course / f"reference/{name}.py")
-    settings = {"api_token": TOKEN, "rate_limit": "off"}
-    with ExitStack() as stack:
-        if request.param == "postgresql":
-            database = stack.enter_context(PostgreSQL(request.getfixturevalue("initdb")))
-            settings["database_url"] = database.url
-        yield stack.enter_context(Server("--course", course, **settings))
+        write(course, exercise(name, yaml=SMALL.replace("id: a,", f"id: a, points: {points},")))
+    settings = {"api_token": TOKEN, "rate_limit": "off", "database_url": new_database()}
+    with QuickServer("--course", course, **settings) as server:
+        yield server
 
 
 @pytest.fixture
@@ -138,9 +128,9 @@ def test_a_copied_moodle_course_shows_its_old_date_until_it_is_mended(moodle, du
     assert eventually(moodle.grades) == {"learner": 1}
 
 
-@pytest.mark.parametrize(("exercise", "maximum"), [("task", 1), ("half", 8), ("large", 100)])
-def test_moodles_form_takes_the_maximum(moodle, exercise, maximum):
-    assert moodle.pick(exercise=exercise)["lineItem"]["scoreMaximum"] == maximum
+@pytest.mark.parametrize(("name", "maximum"), [("task", 1), ("half", 8), ("large", 100)])
+def test_moodles_form_takes_the_maximum(moodle, name, maximum):
+    assert moodle.pick(exercise=name)["lineItem"]["scoreMaximum"] == maximum
     solve(moodle.visit("learner"))
     assert eventually(moodle.grades) == {"learner": 1}
 

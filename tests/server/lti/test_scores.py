@@ -1,16 +1,14 @@
 import shutil
-import sqlite3
-from contextlib import closing
 from datetime import datetime
 
 import pytest
 
-from grader.server.lti.link_rules import DATE_VARIABLES
-from tests.helpers import eventually, solution, write_course
-from tests.server.conftest import IDENTITY
+from tests.helpers import eventually, solution
+from tests.server.courses import IDENTITY, faulty_exercise, write
+from tests.server.internals import DATE_VARIABLES, schema, transaction
 from tests.server.lti.mock_platform import AGS, SCOPE, TEACHER, MockPlatform, hand_in
-from tests.server.running import TOKEN, Server, small_copy_of_the_course
-from tests.server.store.test_course_rules import FAULTY
+from tests.server.quick import QuickServer
+from tests.server.running import TOKEN, small_copy_of_the_course
 
 WRONG = solution("return None")
 
@@ -18,11 +16,9 @@ WRONG = solution("return None")
 @pytest.fixture(scope="module")
 def tool(tmp_path_factory):
     """A server of its own, since a regrade touches every learner. Its `task` can fail."""
-    course = tmp_path_factory.mktemp("scores")
-    write_course(course, "{function: f, checks: [{id: a, generator: draw}]}")
-    (course / "cases/task/checks.py").write_text(FAULTY)
+    course = write(tmp_path_factory.mktemp("scores"), faulty_exercise("task"))
     shutil.copytree(small_copy_of_the_course(), course, dirs_exist_ok=True)
-    with Server("--course", course, api_token=TOKEN, retry_seconds=1) as server:
+    with QuickServer("--course", course, api_token=TOKEN, retry_seconds=0.2) as server:
         yield server
 
 
@@ -35,9 +31,9 @@ def platform(tool):
 
 def undelivered(platform):
     """The causes that the staff pages show."""
-    with closing(sqlite3.connect(platform.tool.folder / "grader-data/grader.sqlite3")) as db:
-        query = "SELECT error FROM outbox WHERE destination = ? AND error IS NOT NULL"
-        return " ".join(row[0] for row in db.execute(query, [f"lti:{platform.id}"]))
+    ours = schema.outbox.select().filter_by(destination=f"lti:{platform.id}")
+    with transaction(platform.tool.database_url) as db:
+        return " ".join(row.error or "" for row in db.execute(ours))
 
 
 def newest(platform, sub="learner"):
@@ -155,7 +151,7 @@ def test_one_refusal_with_a_long_pause_holds_back_no_other_score(platform):
 def test_an_exercise_that_is_gone_loses_neither_a_learners_code_nor_the_staff_pages(small):
     shutil.copytree(small / "cases/task", small / "cases/other")
     shutil.copy(small / "reference/task.py", small / "reference/other.py")
-    with Server("--course", small, api_token=TOKEN) as tool, MockPlatform(tool) as platform:
+    with QuickServer("--course", small, api_token=TOKEN) as tool, MockPlatform(tool) as platform:
         platform.add()
         lesson = platform.open(custom={"exercise": "task"})
         tool.kill()

@@ -1,16 +1,13 @@
 """What an operator, an administrator and a teacher do before any learner comes."""
 
 import time
-from contextlib import closing
 from datetime import timedelta
 from unittest.mock import patch
 
 import jwt
 import pytest
 
-from grader.server.store.database import Database
-from grader.server.store.shared_secrets import timed_signer
-from tests.helpers import cli
+from tests.server.internals import signer_of
 from tests.server.lti.mock_platform import (
     DL,
     LTI,
@@ -18,12 +15,13 @@ from tests.server.lti.mock_platform import (
     TEACHER,
     TOOL,
     MockPlatform,
-    browser,
+    lti_command,
     notice,
     picked,
     query_of,
 )
 from tests.server.running import TOKEN
+from tests.server.visiting import browser
 
 
 @pytest.fixture
@@ -39,9 +37,7 @@ def ago(**span):
 
 def aged(platform, signed, salt, **span):
     """What the server has just signed, as it would have signed it earlier."""
-    (path,) = platform.tool.folder.glob("grader-data/*.sqlite3")
-    with closing(Database(f"sqlite:///{path}")) as database:
-        signer = timed_signer(database, TOKEN)
+    signer = signer_of(platform.tool.database_url, TOKEN)
     content = signer.loads(signed, salt=salt)
     with ago(**span):
         return signer.dumps(content, salt)
@@ -172,6 +168,6 @@ def test_platforms_are_added_listed_and_removed_while_the_server_runs(platform):
 
 def test_commands_work_before_the_first_start(tmp_path):
     data, public = ("--data", tmp_path / "new"), "https://school.example.org/grader"
-    assert cli("lti", "rotate", *data).returncode == 2
-    invited = cli("lti", "invite", *data, env={"GRADER_PUBLIC_URL": public})
+    assert lti_command("rotate", *data).returncode == 2
+    invited = lti_command("invite", *data, env={"GRADER_PUBLIC_URL": public})
     assert invited.stdout.startswith(f"{public}/lti/register?invite=")

@@ -1,82 +1,29 @@
 """The staff pages over HTTP, on both databases. Each test has a class of its own."""
 
 import csv
-import html
 import io
 import re
 import shutil
-from contextlib import ExitStack, closing
-from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
-import httpx
 import pytest
 
-from grader.server.store.database import Database, sqlite_url
-from grader.server.store.schema import outbox, submissions
 from tests.helpers import RIGHT, eventually, sample, solution
-from tests.server.running import TOKEN, PostgreSQL, Receiver, Server
+from tests.server.internals import migrate, schema, transaction
+from tests.server.quick import QuickServer
+from tests.server.running import RELEASED, TOKEN, Receiver
+from tests.server.visiting import Group, browser
 
 PAST = "2020-01-01T00:00:00Z"
 WRONG = sample("always_none")
 
 
-@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
-def server(request, tmp_path_factory):
-    with ExitStack() as stack:
-        receiver = stack.enter_context(Receiver())
-        url = sqlite_url(tmp_path_factory.mktemp("staff"))
-        if request.param == "postgresql":
-            url = stack.enter_context(PostgreSQL(request.getfixturevalue("initdb"))).url
-        settings = receiver.settings | {"database_url": url}
-        server = stack.enter_context(Server(api_token=TOKEN, rate_limit="off", **settings))
-        server.receiver, server.database_url = receiver, url
-        server.visitor = stack.enter_context(
-            httpx.Client(headers={"Accept": "text/html"}, follow_redirects=True, trust_env=False)
-        )
+@pytest.fixture(scope="module")
+def server(new_database):
+    settings = {"api_token": TOKEN, "rate_limit": "off", "database_url": new_database()}
+    with Receiver() as receiver, QuickServer(**settings, **receiver.settings) as server:
+        server.receiver = receiver
         yield server
-
-
-class Page:
-    def __init__(self, visitor, response):
-        self.visitor, self.response, self.url = visitor, response, str(response.url)
-        self.text = " ".join(html.unescape(re.sub("<[^>]*>", " ", response.text)).split())
-
-    def links(self, part):
-        found = map(html.unescape, re.findall('href="([^"]*)"', self.response.text))
-        return [str(self.response.url.join(e)) for e in found if part in e.partition("?")[0]]
-
-    def go(self, url):
-        return Page(self.visitor, self.visitor.get(url))
-
-    def follow(self, part, index=0):
-        return self.go(self.links(part)[index])
-
-    def again(self, query=""):
-        return self.go(self.url + query)
-
-    def post(self, **fields):
-        return Page(self.visitor, self.visitor.post(self.url, data=fields))
-
-
-class Group:
-    def __init__(self, server, name):
-        self.server, self.name = server, name
-
-    def link(self, learner, **rules):
-        return self.server.link(learner, **{"class": self.name}, **rules)
-
-    def send(self, learner, source, **rules):
-        sent = self.server.visitor.post(self.link(learner, **rules), data={"source": source})
-        assert sent.status_code == 200
-        listed = self.server.http.get(
-            f"/v1/learners/{learner}/attempts", params={"class": self.name}
-        )
-        return self.server.finished(listed.json()["attempts"][0]["id"])
-
-    def staff(self, **options):
-        made = self.server.http.post("/v1/staff/links", json={"class": self.name, **options})
-        return Page(self.server.visitor, self.server.visitor.get(made.json()["url"]))
 
 
 @pytest.fixture
@@ -125,19 +72,17 @@ def test_a_key_opens_its_own_class_and_nothing_else(server, group, other):
 
     def statuses(url, key):
         url, form = url.partition("?")[0], {"extra_attempts": "1"}
-        answers = [server.visitor.get(url, params={"key": key})]
-        answers.append(server.visitor.post(url, params={"key": key}, data=form))
+        answers = [browser.get(url, params={"key": key}, follow_redirects=True)]
+        answers.append(browser.post(url, params={"key": key}, data=form, follow_redirects=True))
         return {each.status_code for each in answers} - {405}
 
     assert [statuses(url, key) for url in urls] == [{404}] * 4
     for url in (*urls, table.url, *table.links(".csv"), f"{server.url}/staff/deliveries"):
         assert statuses(url, lesson) == statuses(url, "") == {403}
-    assert (
-        server.visitor.get(f"{server.url}/exercises/pick_profile?lesson={key}").status_code == 401
-    )
+    assert browser.get(f"{server.url}/exercises/pick_profile?lesson={key}").status_code == 401
     assert "secret" not in own.text + own.follow(".csv").text
     assert server.finished(theirs["id"])["revision"] == 1
-    assert server.visitor.post(f"{server.url}/v1/staff/links", json={}).status_code == 401
+    assert browser.post(f"{server.url}/v1/staff/links", json={}).status_code == 401
     brief = group.staff(expires_in=1)
     eventually(lambda: "staff link has expired" in brief.again().text)
     for path in ("attempts/%00", "enrolments/" + "9" * 30, "placements/x"):
@@ -216,15 +161,13 @@ def test_a_failed_delivery_is_shown_and_can_be_tried_again(server, group, other)
     page = group.staff().follow("/deliveries")
     assert re.search("Unlucky.*Webhook.*status 500", page.text)
     assert not other.staff().links("/deliveries")
-    with closing(Database(server.database_url)) as database:
 
-        def give_up():
-            with database.transaction() as db:
-                return db.execute(
-                    outbox.update().filter_by(claimed_until=0).values(due_at=None)
-                ).rowcount
+    def give_up():
+        unclaimed = schema.outbox.update().filter_by(claimed_until=0)
+        with transaction(server.database_url) as db:
+            return db.execute(unclaimed.values(due_at=None)).rowcount
 
-        eventually(give_up)
+    eventually(give_up)
     server.receiver.answers.clear()
     assert "No more tries" in page.again().text
     page.post()
@@ -244,11 +187,10 @@ def test_a_preview_leaves_no_trace_in_the_class(server, group):
     assert all(event["data"]["learner"].isprintable() for event in server.receiver.accepted)
 
 
-def test_released_attempts_have_their_mistakes_counted(small, tmp_path):
-    shutil.copy(Path(__file__).parents[2] / "released/0001.sqlite3", tmp_path / "grader.sqlite3")
-    with closing(Database(sqlite_url(tmp_path))) as database:
-        database.migrate()
-        with database.transaction() as db:
-            rows = db.execute(submissions.select()).all()
+def test_released_attempts_have_their_mistakes_counted(tmp_path, sqlite):
+    shutil.copy(RELEASED / "0001.sqlite3", tmp_path / "grader.sqlite3")
+    migrate(sqlite)
+    with transaction(sqlite) as db:
+        rows = db.execute(schema.submissions.select()).all()
     failed = {row.id for row in rows if row.status == "failed"}
     assert failed and {row.id for row in rows if row.failure} == failed

@@ -7,15 +7,23 @@ import pytest
 
 from grader.errors import GraderError, UsageError
 from grader.server.settings import Settings
-from grader.server.store.cluster import BrokerQueue
 from tests.helpers import eventually
-from tests.server.conftest import IDENTITY
+from tests.server.courses import IDENTITY
 from tests.server.holding import PATIENT, Hold
+from tests.server.quick import QuickProcess, QuickServer
 from tests.server.running import TOKEN, Process, Redis, Server, free_port
+
+pytestmark = pytest.mark.cluster
+
+
+def broker_at(url):
+    from grader.server.store.cluster import BrokerQueue  # a light install has no Celery
+
+    return BrokerQueue(Settings(broker_url=url, database_url="unused"))
 
 
 def backlog(url):
-    with closing(BrokerQueue(Settings(broker_url=url, database_url="unused"))) as broker:
+    with closing(broker_at(url)) as broker:
         try:
             return broker.backlog()
         except GraderError as error:
@@ -30,7 +38,8 @@ def test_another_programs_celery_settings_are_ignored(small, tmp_path, program, 
         monkeypatch.setenv(name, "no_such_module")
     with Redis() as redis:
         url = f"sqlite:///{tmp_path}/grader.sqlite3"
-        shared = {"database_url": url, "broker_url": redis.url, "retry_seconds": 0.5}
+        shared = {"database_url": url, "broker_url": redis.url, "retry_seconds": 0.2}
+        # Celery reads some of them as it is imported, so these processes start from nothing.
         with Server("--course", small, api_token=TOKEN, **shared) as server:
             accepted = server.submit("a", IDENTITY, "task").json()
             eventually(lambda: "nothing is grading" in server.http.get("/healthz").text)
@@ -58,7 +67,7 @@ def test_rediss_checks_the_certificate_and_its_name(tmp_path, program):
 @pytest.mark.parametrize("url", ["redis://127.0.0.1:port", "rediss://127.0.0.1?ssl_cert_reqs=yes"])
 def test_a_faulty_address_is_named(url):
     with pytest.raises(UsageError, match="GRADER_BROKER_URL"):
-        BrokerQueue(Settings(broker_url=url, database_url="unused"))
+        broker_at(url)
 
 
 def test_a_slow_solution_does_not_hold_up_a_workers_only_process(make_course, tmp_path, program):
@@ -67,8 +76,8 @@ def test_a_slow_solution_does_not_hold_up_a_workers_only_process(make_course, tm
     with Redis() as redis:
         shared = {"database_url": f"sqlite:///{tmp_path}/grader.sqlite3", "broker_url": redis.url}
         with (
-            Server(*options, api_token=TOKEN, **shared) as server,
-            Process("worker", "--jobs", 1, *options, **shared),
+            QuickServer(*options, api_token=TOKEN, **shared) as server,
+            QuickProcess("worker", "--jobs", 1, *options, **shared),
         ):
             slow = server.submit("a", hold.source(), "task").json()
             hold.wait_until_reached()

@@ -4,27 +4,16 @@ import random
 import zlib
 from contextlib import closing
 
-import alembic.command
-import alembic.config
 import msgspec
 import pytest
 import sqlalchemy as sa
 
-from grader.server.store.database import Database, sqlite_url
+from grader.server.store.database import Database
 from grader.server.store.schema import Compressed, results, submissions
 from tests.helpers import sample
-from tests.server.running import PostgreSQL
+from tests.server.internals import first_release_tables
 
 STORED = bytes.fromhex("78bb64f7cf9bab464e77e8920092a30a19")
-
-
-@pytest.fixture(params=["sqlite", "postgresql"])
-def url(request, tmp_path):
-    if request.param == "sqlite":
-        yield sqlite_url(tmp_path)
-    else:
-        with PostgreSQL(request.getfixturevalue("initdb")) as server:
-            yield server.url
 
 
 def test_a_value_that_was_stored_earlier_can_still_be_read():
@@ -38,7 +27,7 @@ def test_a_damaged_value_is_never_taken_for_a_whole_one(damaged):
         Compressed().process_result_value(damaged, None)
 
 
-def test_released_sources_and_reports_come_back_byte_for_byte(url, grade):
+def test_released_sources_and_reports_come_back_byte_for_byte(new_database, grade):
     report = msgspec.json.encode(grade(sample("squared_distance"), lang="ru"))
     odd = [b"", b"\0", b"\xed\xa0\x80", STORED, random.Random(0).randbytes(70_000)]
     sources = odd + [f"# решение {number}".encode() for number in range(700)]  # several batches
@@ -51,20 +40,16 @@ def test_released_sources_and_reports_come_back_byte_for_byte(url, grade):
     shared = {"learner": "a", "exercise": "task", "lang": "ru", "exercise_version": "v"}
     shared |= {"revision": 3, "tries": 1, "claimed_until": 0, "announce": False}
     shared |= {"state": "queued", "submitted_at": 1, "recorded_at": 2, "announce_tries": 0}
-    config, then = alembic.config.Config(), sa.MetaData()
-    config.set_main_option("script_location", "grader.server.store:migrations")
-    with closing(Database(url)) as database:
+    with closing(Database(new_database())) as database:
         with database.transaction() as db:
-            config.attributes["connection"] = db
-            alembic.command.upgrade(config, "0001")
-            then.reflect(db)
+            then = first_release_tables(db)
             rows = [shared | {"id": name, "source": source} for name, source in sources.items()]
-            db.execute(then.tables["submissions"].insert(), rows)
+            db.execute(then["submissions"].insert(), rows)
             rows = [
                 shared | {"submission": name, "revision": n, "report": text and text.decode()}
                 for (name, n), text in reports.items()
             ]
-            db.execute(then.tables["results"].insert(), rows)
+            db.execute(then["results"].insert(), rows)
         database.migrate()
         with database.transaction() as db:
             assert dict(db.execute(sa.select(submissions.c["id", "source"])).all()) == sources

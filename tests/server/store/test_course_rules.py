@@ -1,60 +1,35 @@
 """Limits on attempts, deadlines and classes, on SQLite and on two servers that share PostgreSQL."""
 
 import contextlib
-import re
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
-import httpx
 import pytest
 
-from tests.helpers import eventually, write_course
-from tests.server.conftest import IDENTITY
-from tests.server.running import TOKEN, PostgreSQL, Server
+from tests.server.courses import IDENTITY, WRONG, exercise, faulty_exercise, write
+from tests.server.quick import QuickServer
+from tests.server.running import TOKEN
+from tests.server.visiting import anyone, attempts, markup_at, send
 
 PAST, FUTURE = "2020-01-01T03:00:00+03:00", "2100-01-01T00:00:00Z"
-WRONG, UNCOMPILED = "def f(x): return\n", "def f(x) return x\n"
-# Only the feedback on a wrong answer draws small cases, so only that makes the grader fail.
-FAULTY = "def draw(rng, size):\n    return (1 // (size > 4),)\n"
+UNCOMPILED = "def f(x) return x\n"
 
 
-@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
-def servers(request, tmp_path_factory):
-    course = tmp_path_factory.mktemp("rules")
-    write_course(course, "{function: f, checks: [{id: a, cases: [{args: [1]}]}]}")
-    (faulty := course / "cases/faulty").mkdir()
-    (faulty / "exercise.yaml").write_text("{function: f, checks: [{id: a, generator: draw}]}")
-    (faulty / "checks.py").write_text(FAULTY)
-    (course / "reference/faulty.py").write_text(IDENTITY)
-    settings, count = {"api_token": TOKEN, "guests": "off", "retry_seconds": 1}, 1
+@pytest.fixture(scope="module")
+def servers(new_database, tmp_path_factory):
+    course = write(tmp_path_factory.mktemp("rules"), exercise("task") | faulty_exercise("faulty"))
+    url = new_database()
+    settings = {"api_token": TOKEN, "guests": "off", "retry_seconds": 0.5, "database_url": url}
     with contextlib.ExitStack() as stack:
-        if request.param == "postgresql":
-            database = stack.enter_context(PostgreSQL(request.getfixturevalue("initdb")))
-            settings, count = settings | {"database_url": database.url}, 2
-        yield [stack.enter_context(Server("--course", course, **settings)) for _ in range(count)]
+        yield [
+            stack.enter_context(QuickServer("--course", course, **settings))
+            for _ in range(1 if url.startswith("sqlite") else 2)
+        ]
 
 
 @pytest.fixture
 def server(servers):
     return servers[0]
-
-
-def send(link, source, **fields):
-    return httpx.post(link, data={"source": source, **fields}, trust_env=False, timeout=60)
-
-
-def text_of(link):
-    return re.sub(r"\s+", " ", httpx.get(link, trust_env=False).text)
-
-
-def attempts(server, learner, **query):
-    """The oldest first, once none is queued."""
-
-    def look():
-        found = server.http.get(f"/v1/learners/{learner}/attempts", params=query).json()["attempts"]
-        return all(each["state"] != "queued" for each in found) and found[::-1]
-
-    return eventually(look)
 
 
 def progress(server, learner, **query):
@@ -64,7 +39,7 @@ def progress(server, learner, **query):
 
 def test_parallel_requests_cannot_pass_the_limit(servers):
     link = servers[0].link("racer", "task", max_attempts=3)
-    assert "Attempts left: 3 of 3." in text_of(link)
+    assert "Attempts left: 3 of 3." in markup_at(link)
     links = [link.replace(urlsplit(link).netloc, urlsplit(each.url).netloc) for each in servers]
     with ThreadPoolExecutor(12) as pool:
         answers = [*pool.map(lambda n: send(links[n % len(links)], f"{WRONG}# {n}"), range(12))]
@@ -100,10 +75,10 @@ def test_a_syntax_error_and_our_own_fault_use_no_attempt(server):
 def test_late_work_is_kept_and_counts_only_once_a_new_deadline_covers_it(server):
     send(server.link("tardy", "task", due=FUTURE), WRONG)
     link = server.link("tardy", "task", due=PAST)
-    assert "2020-01-01 00:00:00 UTC" in text_of(link) and "It has passed." in text_of(link)
+    assert "2020-01-01 00:00:00 UTC" in markup_at(link) and "It has passed." in markup_at(link)
     send(link, IDENTITY)
     assert [(e["late"], e["score"]) for e in attempts(server, "tardy")] == [(False, 0), (True, 1)]
-    assert "sent after the deadline" in text_of(link)
+    assert "sent after the deadline" in markup_at(link)
     server.link("tardy", "task")
     assert progress(server, "tardy") == (2, 0, False)
     server.link("tardy", "task", due=FUTURE)
@@ -134,8 +109,8 @@ def test_two_classes_never_mix(server):
     first, second = (server.link("both", "task", max_attempts=1, **{"class": c}) for c in "ab")
     assert send(first, IDENTITY).status_code == 303
     (solved,) = attempts(server, "both")
-    assert solved["id"] not in text_of(second) + text_of(server.link("both", "task"))
-    assert httpx.get(f"{second}&attempt={solved['id']}", trust_env=False).status_code == 404
+    assert solved["id"] not in markup_at(second) + markup_at(server.link("both", "task"))
+    assert anyone.get(f"{second}&attempt={solved['id']}").status_code == 404
     assert send(second, WRONG).status_code == 303
     assert [each["score"] for each in attempts(server, "both", **{"class": "b"})] == [0]
     assert progress(server, "both", **{"class": "b"}) == (1, 0, False)
@@ -170,10 +145,10 @@ def test_with_guests_off_no_code_runs_without_a_link_or_the_token(server):
     page = f"{server.url}/exercises/task"
     for action in ("check", "try", "hint", "trace"):
         address = f"{server.url}/v1/exercises/task/{action}"
-        assert httpx.post(address, json={"source": IDENTITY}, trust_env=False).status_code == 403
+        assert anyone.post(address, json={"source": IDENTITY}).status_code == 403
     for fields in ({}, {"view": 1, "checked": IDENTITY}, {"hint": 1, "about": WRONG}, {"run": 1}):
         assert send(page, IDENTITY, **fields).status_code == 403
         assert send(f"{page}?lesson=", IDENTITY, **fields).status_code == 401
-    assert "open this exercise from your course" in text_of(page)
+    assert "open this exercise from your course" in markup_at(page)
     assert server.check(IDENTITY, "task").json()["status"] == "passed"
     assert send(server.link("runner", "task"), IDENTITY, run=1, call="f(1)").status_code == 200

@@ -3,33 +3,22 @@
 import contextlib
 import os
 import resource
-import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
 
 import pytest
 import sqlalchemy as sa
 
-from grader.engine import Engine
-from grader.errors import UsageError
-from grader.server.catalogue import Catalogue
-from grader.server.errors import Unavailable
-from grader.server.store import database as health
-from grader.server.store.database import Database
-from grader.server.store.enrolments import Placement
-from grader.server.store.jobs import GradingJobs, dispatch
-from grader.server.store.regrading import Regrader
-from grader.server.store.schema import editions, results, submissions
-from grader.server.store.submissions import NewAttempt, SubmissionStore
-from tests.helpers import cli, eventually, write_course
-from tests.server.conftest import IDENTITY, SMALL
+from tests.helpers import eventually, write_course
+from tests.server.courses import IDENTITY, SMALL, exercise, faulty_exercise, write
 from tests.server.holding import PATIENT
-from tests.server.running import TOKEN, PostgreSQL, Process, Receiver, Redis, Server
+from tests.server.internals import SHORT_LEASES, migrate, schema, transaction
+from tests.server.quick import QuickProcess, QuickServer, refusal_to_serve
+from tests.server.running import TOKEN, PostgreSQL, Receiver, Redis
 
 
 def rows(url, *columns):
-    with contextlib.closing(Database(url)) as database, database.transaction() as db:
+    with transaction(url) as db:
         return db.execute(sa.select(*columns)).all()
 
 
@@ -39,7 +28,7 @@ def limit_files(pid, size):
 
 
 def test_a_killed_server_takes_up_its_unfinished_submissions(patient, hold):
-    with Server(*patient, api_token=TOKEN, retry_seconds=3600) as server:
+    with QuickServer(*patient, api_token=TOKEN, retry_seconds=3600) as server:
         ids = [server.submit("a", hold.source(), "task").json()["id"] for _ in range(3)]
         hold.wait_until_reached()
         server.kill()
@@ -49,11 +38,11 @@ def test_a_killed_server_takes_up_its_unfinished_submissions(patient, hold):
 
 
 def test_a_submission_on_which_the_grader_keeps_failing_is_errored_not_zero(small):
-    failing = "def draw(rng, size):\n    return (1 // (size > 4),)\n"  # only feedback draws these
-    write_course(small, SMALL.replace("id: a", "id: a, generator: draw"), checks=failing)
+    write(small, faulty_exercise("task"))
+    options = {"api_token": TOKEN, "retry_seconds": 0.2}
     with (
         Receiver() as receiver,
-        Server("--course", small, api_token=TOKEN, retry_seconds=1, **receiver.settings) as server,
+        QuickServer("--course", small, **options, **receiver.settings) as server,
     ):
         ended = server.graded("a", "def f(x): return 5", "task")
         assert (ended["state"], ended["score"], ended["report"]) == ("errored", None, None)
@@ -61,26 +50,23 @@ def test_a_submission_on_which_the_grader_keeps_failing_is_errored_not_zero(smal
         assert eventually(lambda: receiver.accepted)[0]["type"] == "submission.errored"
         assert server.check("def f(x): return 5", "task").status_code == 500
         server.graded("b", IDENTITY, "task")
-        write_course(small, SMALL)
+        write(small, exercise("task"))
         assert server.http.post("/v1/exercises/task/regrade?only=errored").json()["queued"] == 1
         assert server.finished(ended["id"])["status"] == "failed"
 
 
-def test_a_submission_whose_every_try_took_the_process_down_is_not_tried_again(
-    patient, hold, tmp_path
-):
-    url = f"sqlite:///{tmp_path}/grader.sqlite3"
-    with Server(*patient, "--data", tmp_path, api_token=TOKEN) as server:
+def test_a_submission_whose_every_try_took_the_process_down_is_not_tried_again(patient, hold):
+    with QuickServer(*patient, api_token=TOKEN) as server:
         accepted = server.submit("a", hold.source(), "task").json()
         server.kill()
-        with contextlib.closing(Database(url)) as database, database.transaction() as db:
-            db.execute(submissions.update().values(tries=5))
+        with transaction(server.database_url) as db:
+            db.execute(schema.submissions.update().values(tries=5))
         server.start()
         assert server.finished(accepted["id"])["state"] == "errored"
 
 
 def test_a_full_disk_is_503_and_nothing_is_accepted(small):
-    with Server("--course", small, api_token=TOKEN) as server:
+    with QuickServer("--course", small, api_token=TOKEN) as server:
         kept = server.graded("a", IDENTITY, "task")
         limit_files(server.process.pid, 100_000)
         refused = server.submit("a", "#" * 200_000, "task")
@@ -94,25 +80,21 @@ def test_a_full_disk_is_503_and_nothing_is_accepted(small):
         assert [each["id"] for each in listed] == [later["id"], kept["id"]]
 
 
-def test_a_database_that_cannot_store_a_report_only_delays_it(small, tmp_path):
-    url = f"sqlite:///{tmp_path}/grader.sqlite3"
-    with (
-        Server("--course", small, api_token=TOKEN, database_url=url, retry_seconds=0.01) as server,
-        contextlib.closing(Database(url)) as database,
-    ):
-        with database.transaction() as db:
+def test_a_database_that_cannot_store_a_report_only_delays_it(small):
+    with QuickServer("--course", small, api_token=TOKEN, retry_seconds=0.01) as server:
+        with transaction(server.database_url) as db:
             db.exec_driver_sql("ALTER TABLE results RENAME TO away")
         accepted = server.submit("a", IDENTITY, "task").json()
         eventually(lambda: len(server.events("left for later")) > 6)
         server.kill()
-        with database.transaction() as db:
+        with transaction(server.database_url) as db:
             db.exec_driver_sql("ALTER TABLE away RENAME TO results")
         server.start()
         assert server.finished(accepted["id"])["status"] == "passed"
 
 
 def test_a_regrade_that_outlives_an_edit_and_a_restart_uses_the_newest_cases(patient, hold):
-    with Server(*patient, api_token=TOKEN) as server:
+    with QuickServer(*patient, api_token=TOKEN) as server:
         hold.release()
         first = server.graded("a", hold.source(answer=1), "task")
         assert first["status"] == "passed"
@@ -127,7 +109,8 @@ def test_a_regrade_that_outlives_an_edit_and_a_restart_uses_the_newest_cases(pat
 
 
 @pytest.mark.parametrize("differs", ["files", "seed", "exercises"])
-def test_a_worker_with_other_cases_grades_nothing(small, tmp_path, program, differs):
+@pytest.mark.cluster
+def test_a_worker_with_other_cases_grades_nothing(small, tmp_path, sqlite, program, differs):
     program("redis-server")
     stale = write_course(tmp_path / "stale", SMALL.replace("[1]", "[2]"))
     if differs == "exercises":
@@ -135,94 +118,63 @@ def test_a_worker_with_other_cases_grades_nothing(small, tmp_path, program, diff
             path.rename(path.with_stem("other"))
     course, seed = (small, "another") if differs == "seed" else (stale, "ours")
     with Redis() as redis:
-        url = f"sqlite:///{tmp_path}/grader.sqlite3"
-        shared = {"database_url": url, "broker_url": redis.url, "retry_seconds": 0.5}
-        with Server("--course", small, api_token=TOKEN, seed="ours", **shared) as server:
+        shared = {"database_url": sqlite, "broker_url": redis.url, "retry_seconds": 0.2}
+        with QuickServer("--course", small, api_token=TOKEN, seed="ours", **shared) as server:
             accepted = server.submit("a", "def f(x): return 1", "task").json()
-            with Process("worker", "--jobs", 1, "--course", course, seed=seed, **shared) as odd:
+            with QuickProcess(
+                "worker", "--jobs", 1, "--course", course, seed=seed, **shared
+            ) as odd:
                 eventually(lambda: sum("differ" in each["event"] for each in odd.events()) > 5)
                 eventually(lambda: "other files" in server.http.get("/healthz").text)
-            with Process("worker", "--jobs", 1, "--course", small, seed="ours", **shared):
+            with QuickProcess("worker", "--jobs", 1, "--course", small, seed="ours", **shared):
                 assert server.finished(accepted["id"])["status"] == "passed"
                 assert server.http.get("/healthz").status_code == 200
 
 
 def test_a_server_grades_by_its_own_seed_again_once_another_has_left(small, tmp_path):
-    same = "--course", small, "--data", tmp_path
-    with Server(*same, api_token=TOKEN, seed="ours", retry_seconds=0.5) as server:
+    same, options = (
+        ("--course", small, "--data", tmp_path),
+        {"api_token": TOKEN, "pauses": SHORT_LEASES},
+    )
+    with QuickServer(*same, seed="ours", retry_seconds=0.5, **options) as server:
         before = server.graded("a", IDENTITY, "task")
-        with Server(*same, api_token=TOKEN, seed="another"):
+        with QuickServer(*same, seed="another", **options):
             pass
         assert server.graded("a", IDENTITY, "task")["report"] == before["report"]
         assert server.http.get("/healthz").status_code == 200
 
 
-def test_a_submission_to_an_exercise_that_is_gone_ends_as_errored(small, patient, hold, tmp_path):
-    with Server(*patient, "--data", tmp_path, api_token=TOKEN) as server:
+def test_a_submission_to_an_exercise_that_is_gone_ends_as_errored(small, patient, hold, sqlite):
+    with QuickServer(*patient, api_token=TOKEN, database_url=sqlite) as server:
         accepted = server.submit("a", hold.source(), "task").json()
-    url = f"sqlite:///{tmp_path}/grader.sqlite3"
-    with contextlib.closing(Database(url)) as database, database.transaction() as db:
-        db.execute(editions.update().values(exercise="gone", held_until=0))
-        db.execute(submissions.update().values(exercise="gone"))
-    with Server(
-        "--course", small, "--data", tmp_path, api_token=TOKEN, retry_seconds=0.1
+    with transaction(sqlite) as db:
+        db.execute(schema.editions.update().values(exercise="gone", held_until=0))
+        db.execute(schema.submissions.update().values(exercise="gone"))
+    with QuickServer(
+        "--course", small, api_token=TOKEN, database_url=sqlite, retry_seconds=0.1
     ) as server:
         assert server.finished(accepted["id"])["state"] == "errored"
 
 
-def test_a_nearly_full_disk_is_unhealthy_before_a_write_fails(tmp_path, monkeypatch):
-    with contextlib.closing(Database(f"sqlite:///{tmp_path}/grader.sqlite3")) as database:
-        database.migrate()
-        health.check(database, 30)
-        usage = shutil.disk_usage(tmp_path)._replace(free=2**20)
-        monkeypatch.setattr(shutil, "disk_usage", lambda path: usage)
-        with pytest.raises(Unavailable, match="disk is full"):
-            health.check(database, 30)
+def test_a_database_from_a_later_release_is_left_alone(small, sqlite):
+    migrate(sqlite)
+    with transaction(sqlite) as db:
+        db.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    status, message = refusal_to_serve("--course", small, api_token=TOKEN, database_url=sqlite)
+    assert (status, "newer grader" in message) == (3, True)
 
 
-def test_an_old_sqlite_is_refused_with_the_remedy(tmp_path, monkeypatch):
-    monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 34, 1))
-    with pytest.raises(UsageError, match=r"needs 3\.35.*PostgreSQL"):
-        Database(f"sqlite:///{tmp_path}/grader.sqlite3")
-
-
-def test_a_new_submission_does_not_wait_for_a_regrade(small, tmp_path):
-    url, sent = f"sqlite:///{tmp_path}/grader.sqlite3", []
-    stalled = SimpleNamespace(backlog=lambda: len(sent), send=lambda id, _: sent.append(id))
-    with contextlib.closing(Database(url)) as database, Engine(small) as engine:
-        database.migrate()
-        store, task = SubmissionStore(database, False, lambda: None), engine.exercise("task")
-        jobs = GradingJobs(database, catalogue := Catalogue(engine), retry_seconds=3600)
-        for number in range(150):
-            store.add(task, NewAttempt(str(number), Placement("task"), IDENTITY, "en"), None)
-        assert Regrader(database, catalogue, store).start("task").queued == 150
-        for _ in range(5):
-            dispatch(jobs, stalled)
-        new = store.add(task, NewAttempt("new", Placement("task"), IDENTITY, "en"), None)
-        dispatch(jobs, stalled)
-    assert 0 < sent.index(new.id) < 50
-
-
-def test_a_database_from_a_later_release_is_left_alone(small, tmp_path):
-    url = f"sqlite:///{tmp_path}/later.sqlite3"
-    with contextlib.closing(Database(url)) as database:
-        database.migrate()
-        with database.transaction() as db:
-            db.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
-    settings = {"GRADER_API_TOKEN": TOKEN, "GRADER_DATABASE_URL": url}
-    done = cli("serve", "--port", 0, "--course", small, env=settings)
-    assert (done.returncode, "newer grader" in done.stderr) == (3, True)
-
-
+@pytest.mark.cluster
 def test_500_submissions_outlive_the_server_a_worker_redis_and_postgresql(small, initdb, program):
     program("redis-server")
     with contextlib.ExitStack() as stack:
         database, redis, receiver = map(
-            stack.enter_context, (PostgreSQL(initdb), Redis(), Receiver())
+            stack.enter_context, (PostgreSQL(initdb, "--fsync=off"), Redis(), Receiver())
         )
         shared = {"database_url": database.url, "broker_url": redis.url, "retry_seconds": 3}
+        shared["seed"] = ""  # so all must take the database's
         server = stack.enter_context(
-            Server("--course", small, api_token=TOKEN, **shared, **receiver.settings)
+            QuickServer("--course", small, api_token=TOKEN, **shared, **receiver.settings)
         )
         expected = {}
 
@@ -232,10 +184,12 @@ def test_500_submissions_outlive_the_server_a_worker_redis_and_postgresql(small,
 
         with ThreadPoolExecutor(4) as threads:
             list(threads.map(submit, range(500)))
-        doomed = stack.enter_context(Process("worker", "--jobs", 1, "--course", small, **shared))
+        doomed = stack.enter_context(
+            QuickProcess("worker", "--jobs", 1, "--course", small, **shared)
+        )
 
         def graded():
-            return len(rows(database.url, results.c.submission))
+            return len(rows(database.url, schema.results.c.submission))
 
         def in_flight_after_more_results():
             """Adds submissions whenever the workers have run out of them."""
@@ -254,7 +208,9 @@ def test_500_submissions_outlive_the_server_a_worker_redis_and_postgresql(small,
         server.kill()
         doomed.kill()
         server.start()
-        survivor = stack.enter_context(Process("worker", "--jobs", 2, "--course", small, **shared))
+        survivor = stack.enter_context(
+            QuickProcess("worker", "--jobs", 2, "--course", small, **shared)
+        )
         assert in_flight_after_more_results()
         redis.stop()
         submit(1)
@@ -268,8 +224,10 @@ def test_500_submissions_outlive_the_server_a_worker_redis_and_postgresql(small,
 
         ids = list(expected)
         eventually(lambda: {event["data"]["id"] for event in receiver.accepted} == set(ids), 180)
-        assert sorted(rows(database.url, results.c.submission)) == sorted((each,) for each in ids)
-        statuses = dict(rows(database.url, submissions.c.id, submissions.c.status))
+        assert sorted(rows(database.url, schema.results.c.submission)) == sorted(
+            (each,) for each in ids
+        )
+        statuses = dict(rows(database.url, schema.submissions.c.id, schema.submissions.c.status))
         assert statuses == expected
         assert not any("No private seed" in event["event"] for event in survivor.events())
         os.kill(survivor.process.pid, signal.SIGTERM)

@@ -3,8 +3,6 @@
 import asyncio
 from contextlib import closing
 
-import alembic.command
-import alembic.config
 import pytest
 import sqlalchemy as sa
 
@@ -12,7 +10,7 @@ from grader.server.store import enrolments, outbox, schema
 from grader.server.store.database import Database, sqlite_url
 from grader.server.store.outbox import Delivery
 from tests.helpers import eventually
-from tests.server.running import PostgreSQL
+from tests.server.internals import SHORT_PAUSES, first_release_tables
 
 
 @pytest.fixture
@@ -42,7 +40,9 @@ def test_a_newer_message_waits_for_the_one_on_its_way_and_then_goes(database, fa
         assert db.execute(schema.outbox.select()).all() == []
 
 
-def test_a_destination_that_hangs_delays_no_other(database):
+def test_a_destination_that_hangs_delays_no_other(database, monkeypatch):
+    for name, seconds in SHORT_PAUSES.items():
+        monkeypatch.setattr(name, seconds)
     events = []
 
     class Courier:
@@ -60,15 +60,7 @@ def test_a_destination_that_hangs_delays_no_other(database):
             assert not any(db.scalars(sa.select(schema.outbox.c.error)))
 
 
-@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
-def test_released_rows_get_their_standing_and_keep_their_unsent_webhooks(kind, request, tmp_path):
-    url = sqlite_url(tmp_path)
-    if kind == "postgresql":
-        server = PostgreSQL(request.getfixturevalue("initdb")).__enter__()
-        request.addfinalizer(server.__exit__)
-        url = server.url
-    config, then = alembic.config.Config(), sa.MetaData()
-    config.set_main_option("script_location", "grader.server.store:migrations")
+def test_released_rows_get_their_standing_and_keep_their_unsent_webhooks(new_database):
     shared = {"learner": "a", "exercise": "task", "lang": "en", "exercise_version": "v"}
     shared |= {"revision": 1, "tries": 1, "claimed_until": 0, "announce": True, "source": b""}
     names = ("id", "state", "status", "score", "max_score", "submitted_at")
@@ -84,15 +76,13 @@ def test_released_rows_get_their_standing_and_keep_their_unsent_webhooks(kind, r
         '"checks":[],"fingerprints":{"exercise":"v","seed":"s"}}'
     )
     result = {"submission": "typo", "revision": 1, "recorded_at": 31, "report": report}
-    with closing(Database(url)) as database:
+    with closing(Database(new_database())) as database:
         with database.transaction() as db:
-            config.attributes["connection"] = db
-            alembic.command.upgrade(config, "0001")
-            then.reflect(db)
+            then = first_release_tables(db)
             old = [shared | dict(zip(names, row, strict=True)) for row in rows]
-            db.execute(then.tables["submissions"].insert(), old)
+            db.execute(then["submissions"].insert(), old)
             unsent = result | {"announce_at": 32, "announce_tries": 3}
-            db.execute(then.tables["results"].insert(), unsent)
+            db.execute(then["results"].insert(), unsent)
         database.migrate()
         with database.transaction() as db:
             found = db.execute(schema.enrolments.select()).one()

@@ -1,36 +1,22 @@
 """A teacher mends an exercise that is placed alone and in a homework."""
 
-from contextlib import ExitStack
-
-import httpx
 import pytest
 
 from tests.helpers import eventually
-from tests.server.conftest import IDENTITY
-from tests.server.running import TOKEN, PostgreSQL, Server
-from tests.server.staff.test_staff import Group
-from tests.server.test_reloading import exercise, write
-from tests.server.web.test_homework import DOUBLE, write_homework
+from tests.server.courses import DOUBLE_G, IDENTITY, exercise, write, write_homework
+from tests.server.quick import QuickServer
+from tests.server.running import TOKEN
+from tests.server.visiting import Group, send
 
 WRONG_REFERENCE = "def f(x):\n    return 0\n"
 OUTDATED = "Attempts that were graded by an earlier version of the exercise: 1."
 
 
-def visited(server, stack):
-    client = httpx.Client(headers={"Accept": "text/html"}, follow_redirects=True, trust_env=False)
-    server.visitor = stack.enter_context(client)
-    return stack.enter_context(server)
-
-
-@pytest.fixture(params=["sqlite", "postgresql"])
-def server(request, tmp_path):
+@pytest.fixture
+def server(new_database, tmp_path):
     write(write_homework(tmp_path), exercise("task", WRONG_REFERENCE))
-    with ExitStack() as stack:
-        settings = {"api_token": TOKEN}
-        if request.param == "postgresql":
-            database = stack.enter_context(PostgreSQL(request.getfixturevalue("initdb")))
-            settings["database_url"] = database.url
-        yield visited(Server("--course", tmp_path, **settings), stack)
+    with QuickServer("--course", tmp_path, api_token=TOKEN, database_url=new_database()) as running:
+        yield running
 
 
 def progress(server):
@@ -40,7 +26,7 @@ def progress(server):
 def test_old_grades_are_marked_and_a_regrade_reaches_the_homework(server, tmp_path):
     ours, theirs = Group(server, "ours"), Group(server, "theirs")
     sent = [
-        group.send("a", IDENTITY + DOUBLE, exercise=id, max_attempts=1)
+        group.send("a", IDENTITY + DOUBLE_G, exercise=id, max_attempts=1)
         for group, id in ((ours, "task"), (ours, "hw"), (theirs, "hw"), (ours, "double"))
     ]
     stuck = theirs.send("b", IDENTITY, exercise="task", max_attempts=1)
@@ -76,11 +62,10 @@ def test_old_grades_are_marked_and_a_regrade_reaches_the_homework(server, tmp_pa
 
 
 def test_a_regrade_shows_its_progress(patient, hold):
-    with ExitStack() as stack:
-        server = visited(Server(*patient, api_token=TOKEN), stack)
+    with QuickServer(*patient, api_token=TOKEN, retry_seconds=0.2) as server:
         group = Group(server, "any")
         group.send("a", IDENTITY, exercise="task")
-        server.visitor.post(group.link("b", exercise="task"), data={"source": hold.source()})
+        send(group.link("b", exercise="task"), hold.source())
         page = group.staff().follow("/placements/").post()
         eventually(lambda: "under way: 1 of 2 attempts are done" in page.again().text)
         assert 'http-equiv="refresh"' in page.again().response.text

@@ -7,15 +7,14 @@ from contextlib import closing
 import pytest
 
 from grader import Grader
-from tests.helpers import cli
-from tests.server.conftest import IDENTITY
-from tests.server.running import TOKEN, Server
-from tests.server.store.test_released_database import RELEASED
+from tests.server.courses import IDENTITY
+from tests.server.quick import QuickServer, refusal_to_serve
+from tests.server.running import RELEASED, TOKEN
 
 
-def seed_of(course, data, **settings):
+def seed_of(course, data, seed=""):
     """The fingerprint of a server's seed, and whether it warns."""
-    with Server("--course", course, "--data", data, api_token=TOKEN, **settings) as server:
+    with QuickServer("--course", course, "--data", data, api_token=TOKEN, seed=seed) as server:
         report = server.graded("a", IDENTITY, "task")["report"]
         warns = any("No private seed" in each["event"] for each in server.events())
     return report["fingerprints"]["seed"], warns
@@ -53,6 +52,6 @@ def test_a_database_with_grades_keeps_its_hidden_cases(small, released):
 
 def test_a_server_that_cannot_load_its_course_migrates_nothing(small, released):
     (small / "reference/task.py").write_text("def f(")
-    arguments = "serve", "--port", 0, "--course", small, "--data", released
-    assert cli(*arguments, env={"GRADER_API_TOKEN": TOKEN}).returncode == 2
+    status, _ = refusal_to_serve("--course", small, "--data", released, api_token=TOKEN, seed="")
+    assert status == 2
     assert value(released, "SELECT version_num FROM alembic_version") == "0001"

@@ -1,26 +1,26 @@
 import contextlib
+import signal
 import socket
 import threading
 import time
 
-from grader.server.settings import Settings
-from grader.server.store import outbox as delivery
-from grader.server.store import webhooks
-from grader.server.store.database import Database, sqlite_url
-from grader.server.store.schema import outbox
 from tests.helpers import eventually
-from tests.server.conftest import IDENTITY
-from tests.server.running import SECRET, TOKEN, Receiver, Server
+from tests.server.courses import IDENTITY, WITH_EXAMPLE
+from tests.server.internals import SHORT_SENDING, schema, transaction
+from tests.server.quick import QuickServer
+from tests.server.running import SECRET, TOKEN, Receiver
 
 
 def test_a_result_is_sent_again_under_one_id_until_it_is_taken_even_after_a_kill(small):
     refusals = [
         (302, {"Location": "/elsewhere", "Retry-After": "1 Jan 99999999999 00:00 GMT"}),
-        *[(503, {"Retry-After": "1"})] * 99,
+        *[(503, {"Retry-After": "0"})] * 99,
     ]
     with (
         Receiver(refusals) as receiver,
-        Server("--course", small, api_token=TOKEN, retry_seconds=2, **receiver.settings) as server,
+        QuickServer(
+            "--course", small, api_token=TOKEN, retry_seconds=0.2, **receiver.settings
+        ) as server,
     ):
         kept = server.graded("Аня", IDENTITY, "task")
         eventually(lambda: len(receiver.tries) >= 2)
@@ -38,7 +38,7 @@ def test_a_result_is_sent_again_under_one_id_until_it_is_taken_even_after_a_kill
 def test_gone_stops_the_sending_until_a_restart_and_loses_nothing(small):
     with (
         Receiver([(410, {})]) as receiver,
-        Server("--course", small, api_token=TOKEN, **receiver.settings) as server,
+        QuickServer("--course", small, api_token=TOKEN, **receiver.settings) as server,
     ):
         server.graded("first", IDENTITY, "task")
         eventually(lambda: "410 Gone" in server.log_path.read_text())
@@ -50,10 +50,10 @@ def test_gone_stops_the_sending_until_a_restart_and_loses_nothing(small):
 
 
 def test_a_long_report_is_left_out_and_the_score_stays(make_course):
-    course = make_course("{function: f, checks: [{id: a, cases: [{args: [1], public: true}]}]}")
+    course = make_course(WITH_EXAMPLE)
     with (
         Receiver() as receiver,
-        Server("--course", course, api_token=TOKEN, **receiver.settings) as server,
+        QuickServer("--course", course, api_token=TOKEN, **receiver.settings) as server,
     ):
         server.submit("loud", "def f(x): print('\\n' * 16000)", "task")
         (event,) = eventually(lambda: receiver.accepted)
@@ -79,28 +79,18 @@ def dripping():
         yield {"webhook_url": url, "webhook_secret": SECRET}, reached
 
 
-def test_a_dripping_receiver_holds_up_neither_sigterm_nor_the_next_try(
-    small, tmp_path, monkeypatch
-):
-    with (
-        dripping() as (settings, reached),
-        Server("--course", small, "--data", tmp_path, api_token=TOKEN, **settings) as server,
-    ):
+def test_a_dripping_receiver_holds_up_neither_sigterm_nor_the_next_try(small, sqlite):
+    def serving(**options):
+        return QuickServer("--course", small, api_token=TOKEN, database_url=sqlite, **options)
+
+    def tried_twice_more():
+        with transaction(sqlite) as db:
+            return db.execute(schema.outbox.select().where(schema.outbox.c.tries >= 3)).first()
+
+    with dripping() as (settings, reached), serving(**settings) as server:
         server.submit("a", IDENTITY, "task")
         assert reached.wait(60)
-        server.process.terminate()
+        server.process.send_signal(signal.SIGTERM)
         assert server.process.wait(60) == 0
-    monkeypatch.setattr(delivery, "_TIMEOUT_SECONDS", 0.3)
-    with (
-        dripping() as (settings, reached),
-        contextlib.closing(Database(sqlite_url(tmp_path))) as database,
-    ):
-        courier = webhooks.WebhookCourier(database, Settings(**settings))
-
-        def waiting():
-            sending.step()
-            with database.transaction() as db:
-                return db.execute(outbox.select().where(outbox.c.tries >= 3)).first()
-
-        with contextlib.closing(delivery.Delivery(database, lambda _: courier, 3600)) as sending:
-            assert eventually(waiting).error == "There was no answer in time."
+    with dripping() as (settings, _), serving(pauses=SHORT_SENDING, **settings):
+        assert eventually(tried_twice_more).error == "There was no answer in time."

@@ -4,14 +4,13 @@ import http.client
 import json
 from contextlib import closing
 
-import httpx
 import pytest
 
-from tests.server.conftest import IDENTITY, SMALL
+from tests.server.courses import IDENTITY, SMALL, WRONG, exercise, write
 from tests.server.lti.mock_platform import TEACHER, MockPlatform
-from tests.server.running import TOKEN, Server
-from tests.server.store.test_course_rules import WRONG, send, text_of
-from tests.server.test_reloading import exercise, write
+from tests.server.quick import QuickServer
+from tests.server.running import TOKEN
+from tests.server.visiting import anyone, markup_at, send
 
 IDS = "a", "b", "c", "ab", "bc"
 
@@ -28,13 +27,13 @@ def course(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def server(course):
-    with Server("--course", course, api_token=TOKEN) as running:
+    with QuickServer("--course", course, api_token=TOKEN) as running:
         yield running
 
 
 def ask(server, id, action="check", **body):
     address = f"{server.url}/v1/exercises/{id}/{action}"
-    return httpx.post(address, json={"source": WRONG} | body, trust_env=False, timeout=60)
+    return anyone.post(address, json={"source": WRONG} | body)
 
 
 def closed(server):
@@ -72,7 +71,7 @@ def test_every_way_to_the_hidden_cases_is_closed_and_no_other(server):
     for fields in ({}, {"view": 1, "checked": WRONG}, {"hint": 1, "about": WRONG}):
         assert send(page, "# mine", **fields).status_code == 403
     assert "# mine" in send(page, "# mine").text
-    assert "from your course" in text_of(page)
+    assert "from your course" in markup_at(page)
     assert ask(server, "c", "try", code="1").is_success
     assert ask(server, "c", "trace", example={"call": "c(1)"}).json() == {"trace": None}
     assert send(page, WRONG, run=1, call="1").is_success
@@ -81,7 +80,9 @@ def test_every_way_to_the_hidden_cases_is_closed_and_no_other(server):
 
 
 def test_the_operator_can_keep_guests_and_the_rate_limit_comes_before_a_notebook_is_read(course):
-    with Server("--course", course, api_token=TOKEN, guests="on", rate_limit="1/hour") as server:
+    with QuickServer(
+        "--course", course, api_token=TOKEN, guests="on", rate_limit="1/hour"
+    ) as server:
         link = server.link("learner", "a", max_attempts=1)
         assert ask(server, "a").is_success
         for damaged in ("{", json.dumps({"cells": "x" * 2**21})):
@@ -97,7 +98,7 @@ def test_the_operator_can_keep_guests_and_the_rate_limit_comes_before_a_notebook
 
         def upload(address):
             form = {"data": {"source": "# mine"}, "files": {"file": ("a.ipynb", "{")}}
-            answer = httpx.post(address, **form, trust_env=False)
+            answer = anyone.post(address, **form)
             assert "# mine" in answer.text
             return answer.status_code
 

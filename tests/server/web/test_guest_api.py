@@ -4,7 +4,9 @@ import sys
 
 import pytest
 
-from tests.helpers import RIGHT, cli, eventually, sample, solution
+from tests.helpers import RIGHT, eventually, sample, solution
+from tests.server.quick import QuickServer, refusal_to_serve
+from tests.server.running import TOKEN
 
 
 def test_the_check_gives_the_librarys_report_and_keeps_nothing(guest, grade):
@@ -102,25 +104,27 @@ def test_the_log_has_the_result_and_no_source(guest):
     ],
 )
 def test_a_faulty_setting_is_named(name, value):
-    done = cli("serve", "--port", "0", env={name: value})
-    assert (done.returncode, name in done.stderr) == (2, True)
+    status, message = refusal_to_serve(**{name.removeprefix("GRADER_"): value})
+    assert (status, name in message) == (2, True)
 
 
 def test_a_port_in_use_is_a_usage_error(guest):
-    done = cli("serve", "--port", guest.port)
-    assert (done.returncode, "cannot listen" in done.stderr) == (2, True)
+    status, message = refusal_to_serve(port=guest.port)
+    assert (status, "cannot listen" in message) == (2, True)
 
 
 REAL_EXERCISE = '[parameters]\n"path.id" = "pick_profile"\n"body.exercise" = "pick_profile"\n'
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("config", ["", REAL_EXERCISE], ids=["any id", "a real exercise"])
-def test_schemathesis_finds_no_server_error(embedded, tmp_path, config):
+def test_schemathesis_finds_no_server_error(tmp_path, config):
     checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
     (tmp_path / "schemathesis.toml").write_text(config)
-    command = [sys.executable, "-m", "schemathesis.cli", "run", f"{embedded.url}/openapi.json"]
-    command += ["-H", f"Authorization: {embedded.http.headers['Authorization']}", "-c", checks]
-    command += ["--seed", "1", "--max-examples", "20", "--phases", "coverage,fuzzing"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert embedded.events("fault") == []
+    with QuickServer(api_token=TOKEN) as server:  # its own, since any route may be called
+        command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"]
+        command += ["-H", f"Authorization: Bearer {TOKEN}", "-c", checks]
+        command += ["--seed", "1", "--max-examples", "20", "--phases", "coverage,fuzzing"]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        assert server.events("fault") == []

@@ -1,15 +1,13 @@
 import html
 import json
 import re
-import threading
 from unittest.mock import ANY
 
 from grader.engine import Engine
-from grader.sandbox.quick_try import NeedsMoreTime
-from grader.server.scheduler import Scheduler
 from grader.server.web.guidance import with_changes
 from tests.helpers import sample, write_course
-from tests.server.running import TOKEN, Server
+from tests.server.quick import QuickServer
+from tests.server.running import TOKEN
 
 WRONG = "def f(x):\n    y = x + 1\n    return y\n"
 TASK = """
@@ -22,7 +20,7 @@ checks:
 
 def test_hints_and_traces_give_away_no_repair_or_hidden_case_and_are_limited(tmp_path):
     course = write_course(tmp_path, TASK)
-    with Server("--course", course, api_token=TOKEN, rate_limit="7/hour") as server:
+    with QuickServer("--course", course, api_token=TOKEN, rate_limit="7/hour") as server:
 
         def post(route, headers=None, **body):
             body["source"] = WRONG
@@ -48,29 +46,13 @@ def test_hints_and_traces_give_away_no_repair_or_hidden_case_and_are_limited(tmp
 
 
 def test_a_course_turns_hints_off(tmp_path):
-    with Server("--course", write_course(tmp_path, TASK + "hints: false\n")) as server:
+    with QuickServer("--course", write_course(tmp_path, TASK + "hints: false\n")) as server:
         page = server.http.post("/exercises/task", data={"source": WRONG}).text
         assert 'name="trace"' in page
         assert 'name="hint"' not in page
         route = "/v1/exercises/task/hint"
         assert server.http.post(route, json={"source": WRONG}).status_code == 403
         assert server.http.post(route, json={"source": WRONG, "repair": True}).status_code == 401
-
-
-def test_a_slow_verdict_does_not_wait_behind_hints():
-    def slow(hurry):
-        if hurry:
-            raise NeedsMoreTime
-        return "graded"
-
-    scheduler, release = Scheduler(1, 2, 2), threading.Event()
-    try:
-        hints = [scheduler.submit_aside("a", lambda _hurry: release.wait()) for _ in range(2)]
-        assert scheduler.submit("a", slow).future.result(30) == "graded"
-        assert not any(each.future.done() for each in hints)
-    finally:
-        release.set()
-        scheduler.close()
 
 
 def test_a_variable_is_marked_as_changed_within_its_own_call(tmp_path):
@@ -81,14 +63,13 @@ def test_a_variable_is_marked_as_changed_within_its_own_call(tmp_path):
     assert marked == [(2, 0, {"x"}), (2, 1, {"x"}), (2, 1, {"x"}), (4, 0, {"y"})]
 
 
-def test_a_trace_follows_the_call_that_its_example_comes_after():
+def test_a_trace_follows_the_call_that_its_example_comes_after(guest):
     source = sample("keeps_state")
-    with Server() as server:
-        checks = server.check(source).json()["checks"]
-        example = next(c["example"] for c in checks if c["example"] and c["example"]["after"])
-        asked = {"source": source, "example": example}
-        answer = server.http.post("/v1/exercises/pick_profile/trace", json=asked).json()
-        assert answer["trace"]["steps"][-1]["returned"] == example["actual"]
-        page = server.http.post("/exercises/pick_profile", data={"source": source}).text
-        buttons = re.findall(r'name="trace"\s+value="([^"]*)"', page)
-        assert json.loads(html.unescape(buttons[0]))["after"].startswith("pick_profile(")
+    checks = guest.check(source).json()["checks"]
+    example = next(c["example"] for c in checks if c["example"] and c["example"]["after"])
+    asked = {"source": source, "example": example}
+    answer = guest.http.post("/v1/exercises/pick_profile/trace", json=asked).json()
+    assert answer["trace"]["steps"][-1]["returned"] == example["actual"]
+    page = guest.http.post("/exercises/pick_profile", data={"source": source}).text
+    buttons = re.findall(r'name="trace"\s+value="([^"]*)"', page)
+    assert json.loads(html.unescape(buttons[0]))["after"].startswith("pick_profile(")

@@ -4,44 +4,22 @@ import re
 
 import pytest
 
-from tests.helpers import write_course
-from tests.server.conftest import IDENTITY, SMALL
-from tests.server.running import TOKEN, Server
-from tests.server.store.test_course_rules import attempts, send
-from tests.server.web.test_kinds import text_of
-
-DOUBLE = "def g(x):\n    return 2 * x\n"
-
-
-def write_homework(root):
-    files = {
-        "cases/double/exercise.yaml": SMALL.replace("function: f", "function: g"),
-        "cases/double/statement.md": "Double it.",
-        "cases/task/statement.md": "Keep it.",
-        "cases/hw/homework.yaml": "{title: Week one, exercises: {task: 2, double: 3}}",
-        "reference/double.py": DOUBLE,
-    }
-    write_course(root, SMALL)
-    for name, text in files.items():
-        (root / name).parent.mkdir(exist_ok=True)
-        (root / name).write_text(text)
-    return root
+from tests.server.courses import DOUBLE_G, IDENTITY, write, write_homework
+from tests.server.quick import QuickServer
+from tests.server.running import TOKEN
+from tests.server.visiting import attempts, lines_of, send
 
 
 @pytest.fixture(scope="module")
-def course(tmp_path_factory):
-    return write_homework(tmp_path_factory.mktemp("homework"))
-
-
-@pytest.fixture(scope="module")
-def server(course):
-    with Server("--course", course, api_token=TOKEN) as running:
+def server(tmp_path_factory):
+    course = write_homework(tmp_path_factory.mktemp("homework"))
+    with QuickServer("--course", course, api_token=TOKEN) as running:
         yield running
 
 
 def test_one_page_has_every_statement_and_a_report_by_task(server):
     assert "Week one" in server.http.get("/").text
-    page = text_of(server.http.post("/exercises/hw", data={"source": IDENTITY}))
+    page = lines_of(server.http.post("/exercises/hw", data={"source": IDENTITY}))
     assert re.search(r"Keep it\..*Double it\.", page, re.DOTALL)
     assert re.search(r"1\. task\s+2/2.*2\. double\s+0/3\s+This task could not", page, re.DOTALL)
 
@@ -49,23 +27,24 @@ def test_one_page_has_every_statement_and_a_report_by_task(server):
 def test_the_api_describes_it_and_runs_any_of_its_tasks(server):
     view = server.http.get("/v1/exercises/hw").json()
     assert (view["names"], view["exercises"]) == (["f", "g"], ["task", "double"])
-    tried = server.http.post("/v1/exercises/hw/try", json={"source": DOUBLE, "code": "g(4)"})
+    tried = server.http.post("/v1/exercises/hw/try", json={"source": DOUBLE_G, "code": "g(4)"})
     assert tried.json()["steps"][0]["value"] == "8"
     damaged = {"source": "{", "filename": "hw.ipynb"}
     report = server.http.post("/v1/exercises/hw/check", json=damaged).json()
     assert (report["problem"]["kind"], report["max_score"]) == ("notebook", 5)
 
 
-def test_a_lesson_progress_and_a_regrade_take_its_id(server, course):
-    tripled = DOUBLE.replace("2", "3")
-    first = server.graded("s1", IDENTITY + tripled, "hw")
-    (progress,) = server.http.get("/v1/learners/s1/progress").json()["exercises"]
-    assert (progress["exercise"], progress["best_score"], progress["max_score"]) == ("hw", 2, 5)
-    assert 'data-task="double"' in server.http.get(server.link("s1", "hw")).text
-    (course / "reference/double.py").write_text(tripled)
-    assert server.http.post("/v1/exercises/double/regrade").json()["queued"] == 1
-    assert server.finished(first["id"])["score"] == 5
-    assert server.graded("s2", tripled, "double")["report"]["status"] == "passed"
+def test_a_lesson_progress_and_a_regrade_take_its_id(tmp_path):
+    tripled = DOUBLE_G.replace("2", "3")
+    with QuickServer("--course", write_homework(tmp_path), api_token=TOKEN) as server:
+        first = server.graded("s1", IDENTITY + tripled, "hw")
+        (progress,) = server.http.get("/v1/learners/s1/progress").json()["exercises"]
+        assert (progress["exercise"], progress["best_score"], progress["max_score"]) == ("hw", 2, 5)
+        assert 'data-task="double"' in server.http.get(server.link("s1", "hw")).text
+        write(tmp_path, {"reference/double.py": tripled})
+        assert server.http.post("/v1/exercises/double/regrade").json()["queued"] == 1
+        assert server.finished(first["id"])["score"] == 5
+        assert server.graded("s2", tripled, "double")["report"]["status"] == "passed"
 
 
 BROKEN = {
@@ -90,7 +69,7 @@ def test_under_a_limit_a_syntax_error_uses_no_attempt_and_earns_no_verdict(serve
     assert report["problem"]["kind"] == "syntax"
     assert {check["verdict"] for check in report["checks"]} == {"not_run"}
     assert send(link, "", hint=rejected["id"], about="").status_code == 404
-    assert "Python не может" in text_of(server.http.get(f"{link}&lang=ru"))
+    assert "Python не может" in lines_of(server.http.get(f"{link}&lang=ru"))
     assert send(
         link, IDENTITY + "%time 1\n!ls\n"
     ).is_redirect  # a task that is left out is no syntax error
@@ -106,6 +85,6 @@ def test_staff_see_the_mistakes_of_every_task(server):
     number = re.search(r"placements/(\d+)[^>]*>Week one", table.text)[1]
     mistakes = server.http.get(f"/staff/placements/{number}?{query}")
     report = server.http.get(f"/staff/attempts/{attempt['id']}?{query}")
-    assert text_of(mistakes).count("1 learner") == 2
-    assert all(check["id"] in text_of(mistakes) for check in attempt["report"]["checks"])
-    assert re.search(r"1\. task\s+0/2.*2\. double\s+0/3", text_of(report), re.DOTALL)
+    assert lines_of(mistakes).count("1 learner") == 2
+    assert all(check["id"] in lines_of(mistakes) for check in attempt["report"]["checks"])
+    assert re.search(r"1\. task\s+0/2.*2\. double\s+0/3", lines_of(report), re.DOTALL)

@@ -1,23 +1,15 @@
 """Notebooks and a student's own calls, in the API."""
 
-import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from grader.server.settings import BODY_BYTES
 from tests.helpers import RIGHT
-from tests.server.conftest import IDENTITY
-from tests.server.running import Server
+from tests.server.courses import IDENTITY, notebook
+from tests.server.internals import BODY_BYTES
+from tests.server.quick import QuickServer
 
 EXERCISE = "/v1/exercises/pick_profile"
-
-
-def notebook(*sources, picture_bytes=0):
-    outputs = [{"output_type": "display_data", "data": {"image/png": "A" * picture_bytes}}]
-    cells = [{"cell_type": "code", "source": each, "outputs": []} for each in sources]
-    cells[0]["outputs"] = outputs
-    return json.dumps({"nbformat": 4, "cells": cells})
 
 
 def submit(server, learner, source):
@@ -63,7 +55,7 @@ def test_only_a_notebook_may_be_large(embedded):
 
 def test_a_run_shows_the_students_own_answer_and_is_rate_limited(small):
     body = {"source": IDENTITY.replace("return x", "print('hi'); return -x"), "code": "f(77)"}
-    with Server("--course", small, rate_limit="1/minute") as server:
+    with QuickServer("--course", small, rate_limit="1/minute") as server:
         (step,) = server.http.post("/v1/exercises/task/try", json=body).json()["steps"]
         assert (step["value"], step["printed"]) == ("-77", "hi\n")
         assert server.http.post("/v1/exercises/task/try", json=body).status_code == 429

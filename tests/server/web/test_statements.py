@@ -2,8 +2,8 @@ import pytest
 
 from grader.server.web.statements import formula_html
 from tests.helpers import write_course
-from tests.server.conftest import SMALL
-from tests.server.running import Server
+from tests.server.courses import SMALL
+from tests.server.quick import QuickServer
 
 STATEMENT = r"""From $5 to $10.
 
@@ -23,7 +23,7 @@ def test_a_page_has_formulas_and_only_the_images_that_its_statement_names(tmp_pa
     (folder / "link.png").symlink_to(tmp_path / "reference/task.py")
     (folder / "statement.en.md").write_text(STATEMENT, "utf-8")
     (folder / "statement.ru.md").write_text("![](ru.png)")
-    with Server("--course", tmp_path) as server:
+    with QuickServer("--course", tmp_path) as server:
         page = server.http.get("/exercises/task").text
         assert "From $5 to $10.</p>\n<p>From 5$ to 7$. Take <math" in page
         assert 'display="block"><mrow><mfrac>' in page

@@ -1,4 +1,4 @@
-"""Each test runs on SQLite and on PostgreSQL."""
+"""Stored submissions, progress and lesson links, on SQLite and on PostgreSQL."""
 
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -7,36 +7,22 @@ from urllib.parse import quote
 
 import pytest
 import sqlalchemy as sa
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 
-from grader.server.store import schema
-from grader.server.store.database import Database
 from tests.helpers import RIGHT, eventually, sample, write_course
-from tests.server.conftest import IDENTITY, SMALL
-from tests.server.running import TOKEN, Server
-
-
-@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
-def url(request, tmp_path_factory):
-    if request.param == "sqlite":
-        return f"sqlite:///{tmp_path_factory.mktemp('data')}/test.sqlite3"
-    return request.getfixturevalue("postgresql").url
+from tests.server.courses import IDENTITY, SMALL
+from tests.server.internals import schema, transaction
+from tests.server.quick import QuickServer
+from tests.server.running import TOKEN
 
 
 @pytest.fixture(scope="module")
-def server(url):
-    with Server(api_token=TOKEN, database_url=url, seed="public") as running:
+def server(new_database):
+    with QuickServer(api_token=TOKEN, database_url=new_database()) as running:
         yield running
 
 
 def progress(server, learner):
     return server.http.get(f"/v1/learners/{quote(learner)}/progress").json()["exercises"]
-
-
-def test_the_migrations_build_the_schema_that_the_code_expects(server, url):
-    with Database(url).transaction() as db:
-        assert compare_metadata(MigrationContext.configure(db), schema.metadata) == []
 
 
 @pytest.mark.parametrize("source", [RIGHT, sample("squared_distance"), "\0", "\ud800"])
@@ -129,15 +115,16 @@ def test_a_lesson_page_leads_to_older_attempts(server):
     assert (first["id"] in newest, first["id"] in older) == (False, True)
 
 
-def test_a_deleted_learner_leaves_nothing_behind(server, url):
+def test_a_deleted_learner_leaves_nothing_behind(server):
+    url = server.database_url
     gone, kept = server.graded("leaver", "# parting words"), server.graded("stayer")
-    with Database(url).transaction() as db:
+    with transaction(url) as db:
         query = sa.text("SELECT source FROM submissions WHERE learner = 'leaver'")
         traces = [db.scalar(query), b"leaver"]  # the source as it is stored, compressed
     assert server.http.delete("/v1/learners/leaver").json() == {"deleted": 1}
     assert server.http.get(f"/v1/submissions/{gone['id']}").status_code == 404
     assert (progress(server, "leaver"), server.finished(kept["id"])) == ([], kept)
-    with Database(url).transaction() as db:
+    with transaction(url) as db:
         assert gone["id"] not in db.scalars(sa.select(schema.results.c.submission)).all()
     if url.startswith("sqlite"):
         files = Path(sa.make_url(url).database).parent.iterdir()
@@ -156,9 +143,8 @@ def test_a_deletion_ends_the_links_made_before_it_and_no_others(server):
     assert server.http.get("/healthz").status_code == 200
 
 
-def test_a_regrade_uses_the_new_cases_and_keeps_the_earlier_report(small, url, server):
-    server.kill()  # it has another course, and would take this one's submissions
-    with Server("--course", small, api_token=TOKEN, database_url=url) as own:
+def test_a_regrade_uses_the_new_cases_and_keeps_the_earlier_report(small, new_database):
+    with QuickServer("--course", small, api_token=TOKEN, database_url=new_database()) as own:
         before = own.graded("guesser", "def f(x): return 1", "task")
         own.graded("knower", IDENTITY, "task")
         write_course(small, "function: [")
@@ -172,7 +158,6 @@ def test_a_regrade_uses_the_new_cases_and_keeps_the_earlier_report(small, url, s
         assert after["earlier_reports"] == [before["report"]]
         assert after["exercise_version"] != before["exercise_version"]
         assert [progress(own, each)[0]["solved"] for each in ("guesser", "knower")] == [False, True]
-    server.start()
 
 
 def test_the_best_score_comes_with_its_own_maximum(small):
@@ -181,7 +166,7 @@ def test_the_best_score_comes_with_its_own_maximum(small):
         checks: [{id: a, points: 30, cases: [{args: [1]}]}, {id: b, cases: [{args: [2]}]}]
     """
     write_course(small, two_checks)
-    with Server("--course", small, api_token=TOKEN) as server:
+    with QuickServer("--course", small, api_token=TOKEN) as server:
         assert server.graded("a", "def f(x): return 1", "task")["score"] == 30
         server.kill()
         write_course(small, SMALL)

@@ -1,0 +1,65 @@
+"""All that the tests of a running server know of its insides: its pauses and its database.
+
+Only a test of one module by itself imports that module.
+"""
+
+from contextlib import closing, contextmanager
+
+import alembic.command
+import alembic.config
+import sqlalchemy as sa
+
+from grader.server.lti.link_rules import DATE_VARIABLES
+from grader.server.settings import BODY_BYTES
+from grader.server.store import schema
+from grader.server.store.database import Database
+from grader.server.store.shared_secrets import timed_signer
+
+__all__ = ["BODY_BYTES", "DATE_VARIABLES", "schema"]
+
+KEY_FETCH_GAP = 0.2
+
+# Each of these only says how soon something is done, so no outcome depends on the machine's speed.
+SHORT_PAUSES = {
+    "grader.server.background._AFTER_FAILURE_SECONDS": 0.1,
+    "grader.server.course_copies.QUIET_SECONDS": 0.05,
+    "grader.server.lti.keys._GAP_SECONDS": KEY_FETCH_GAP,
+    "grader.server.lti.scores.ScoreCourier.longest_pause": 0.2,
+    "grader.server.reloading.POLL_SECONDS": 0.1,
+    "grader.server.store.jobs._POLL_SECONDS": 0.1,
+    "grader.server.store.outbox._FIRST_GAP": 0.05,
+    "grader.server.store.outbox._PARTING_SECONDS": 0.05,
+    "grader.server.store.outbox._POLL_SECONDS": 0.05,
+}
+# Not for every server: on a busy machine, such a lease lapses while its holder still runs.
+SHORT_LEASES = {
+    "grader.server.store.active_versions._RENEW_SECONDS": 0.1,
+    "grader.server.store.active_versions._LEASE_SECONDS": 0.3,
+}
+SHORT_SENDING = {"grader.server.store.outbox._TIMEOUT_SECONDS": 0.1}
+
+
+@contextmanager
+def transaction(url):
+    with closing(Database(url)) as database, database.transaction() as db:
+        yield db
+
+
+def migrate(url):
+    with closing(Database(url)) as database:
+        database.migrate()
+
+
+def first_release_tables(db):
+    """Gives an empty database the tables of the first release, and returns them by name."""
+    config, then = alembic.config.Config(attributes={"connection": db}), sa.MetaData()
+    config.set_main_option("script_location", "grader.server.store:migrations")
+    alembic.command.upgrade(config, "0001")
+    then.reflect(db)
+    return then.tables
+
+
+def signer_of(url, token):
+    """Signs as the server with this database and token does."""
+    with closing(Database(url)) as database:
+        return timed_signer(database, token)

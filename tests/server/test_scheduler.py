@@ -1,0 +1,86 @@
+"""Whose turn it is, and in which lane."""
+
+import contextlib
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+from grader.sandbox.quick_try import NeedsMoreTime
+from grader.server.scheduler import FairQueue, Job, QueueFull, Scheduler
+from tests.helpers import eventually
+
+
+def queue_of(*names):
+    """A name is a client's letter, its content's letter, and a number."""
+    turns = FairQueue()
+    for name in names:
+        turns.add(Job(name[0], name[1], name, None))
+    return turns
+
+
+def test_clients_take_turns_and_so_do_their_different_requests():
+    turns = queue_of("ax1", "ax2", "ax3", "ay1", "bx1", "bx2")
+    assert [turns.take().work for _ in range(6)] == ["ax1", "bx1", "ay1", "bx2", "ax2", "ax3"]
+    assert not turns
+
+
+def test_the_greediest_client_loses_its_most_repeated_request():
+    assert queue_of("ax1", "ax2", "ay1", "bx1", "bx2").evict().work == "ax2"
+    assert queue_of("ax1", "bx1").evict().work == "bx1"
+
+
+def test_closing_refuses_the_jobs_that_have_not_started():
+    scheduler, started, go = Scheduler(1, 9, 9), threading.Event(), threading.Event()
+
+    def slow(hurry):
+        if hurry:
+            raise NeedsMoreTime
+        started.set()
+        return go.wait()
+
+    running = scheduler.submit("a", slow)
+    started.wait()
+    waiting = scheduler.submit("a", slow)
+    with ThreadPoolExecutor(1) as threads:
+        threads.submit(scheduler.close)
+        eventually(lambda: scheduler._slow._closed)
+        go.set()
+    assert running.future.result() is True
+    assert isinstance(waiting.future.exception(), QueueFull)
+
+
+def test_a_cancelled_job_gives_up_its_place():
+    started, go = threading.Event(), threading.Event()
+
+    def slow(hurry):
+        if hurry:
+            raise NeedsMoreTime
+        started.set()
+        return go.wait(60)
+
+    with contextlib.closing(Scheduler(1, 1, 1)) as scheduler:
+        scheduler.submit("a", slow)
+        started.wait()
+        leaver = scheduler.submit("a", slow)
+        eventually(scheduler._slow.waiting)
+        scheduler.cancel(leaver)
+        assert scheduler._slow.waiting() == 0
+        stayer = scheduler.submit("a", slow)
+        eventually(scheduler._slow.waiting)
+        go.set()
+        assert stayer.future.result() is True
+
+
+def test_a_slow_verdict_does_not_wait_behind_hints():
+    def slow(hurry):
+        if hurry:
+            raise NeedsMoreTime
+        return "graded"
+
+    scheduler, release = Scheduler(1, 2, 2), threading.Event()
+    try:
+        hints = [scheduler.submit_aside("a", lambda _hurry: release.wait()) for _ in range(2)]
+        assert scheduler.submit("a", slow).future.result(30) == "graded"
+        assert not any(each.future.done() for each in hints)
+    finally:
+        release.set()
+        scheduler.close()
