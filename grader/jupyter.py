@@ -19,7 +19,7 @@ from grader.render import html, text
 from grader.report import Report
 from grader.sandbox.session import Session
 from grader.submission.slicing import read_book
-from grader.submission.statements import dependencies, reaching
+from grader.submission.statements import dependencies
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,7 +86,7 @@ def _last_attempt(runs: list[str]) -> list[str]:
     called = dependencies(each for book in books for each in book if each.has_function)
     for names, run in zip(reads, runs, strict=True):
         names |= {"input"} if "stdin" in run else set()
-    reading, printing = reaching({"input"}, called), reaching({"print"}, called)
+    reading, printing = called.leading_to({"input"}), called.leading_to({"print"})
     starts = [at for using in (printing, reading) for at, r in enumerate(reads) if r & using]
     kept, lacking = list(runs), set[str]()
     for at in reversed(range(len(runs))):

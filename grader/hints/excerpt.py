@@ -2,11 +2,11 @@
 
 import ast
 import difflib
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 
 from grader.hints.edit import Code
 from grader.submission import cells
-from grader.submission.statements import DEFINITIONS, Statement, statements
+from grader.submission.statements import DEFINITIONS, NameGraph, Statement, statements
 
 _LARGEST = 8000  # bytes; the edits of more code could not be tried in the time
 _MOST_LINES = 1000  # comparing two versions line by line is quadratic
@@ -117,13 +117,13 @@ def _last_definitions(source: str) -> dict[str, Statement]:
 
 
 def _graded_lines(definitions: Mapping[str, Statement], names: Collection[str]) -> list[int]:
+    links: list[tuple[Collection[Hashable], Collection[Hashable]]]
+    links = [([name], [each]) for name, each in definitions.items()]
+    links += [([each], each.reads) for each in set(definitions.values())]
     numbers: set[int] = set()
-    pending, seen = list(names), set()
-    while pending:
-        if not (statement := definitions.get(pending.pop())) or statement in seen:
+    for statement in NameGraph(links).reached_from(names):
+        if not isinstance(statement, Statement):
             continue
-        seen.add(statement)
-        pending += statement.reads
         node = vars(statement.node)
         if isinstance(node.get("value"), ast.List | ast.Dict):
             continue  # other statements may fill it, and a patch would empty it again

@@ -11,7 +11,7 @@ from grader.hints.edit import Code, Edit
 from grader.hints.repairs import repairs, unlikeliness
 from grader.hints.trials import PASSED, Allowance, Trials
 from grader.model.case import Case
-from grader.submission.statements import dependencies, reached, statements
+from grader.submission.statements import dependencies, statements
 
 _AT_ONCE = 64
 _SAMPLE_SIZE = 12
@@ -130,7 +130,7 @@ class Search:
         self, base: Candidate, candidates: list[Candidate], failing: list[Case]
     ) -> list[Candidate]:
         """Leaves out the edits of a function that one of the failing cases never calls."""
-        used = [reached(case.steps.needs, self._reads) for case in failing if case.steps.needs]
+        used = [self._reads.reached_from(case.steps.needs) for case in failing if case.steps.needs]
         idle = {
             line
             for node in ast.parse(base.text.decode()).body

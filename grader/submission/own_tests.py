@@ -13,8 +13,6 @@ from grader.submission.statements import (
     Statement,
     dependencies,
     is_main_guard,
-    reached,
-    reaching,
     statements,
 )
 
@@ -71,10 +69,11 @@ def without_own_tests(
     tested = {name for each in tests for name in each.reads}
     rest = [each for each in every if each not in tests]
     acting = {each for each in rest if not _only_provides(each, graded, tested)}
-    live = reached({*graded, *(name for each in acting for name in each.reads)}, dependencies(rest))
+    reads = dependencies(rest)
+    live = reads.reached_from([*graded, *(name for each in acting for name in each.reads)])
     if live - {name for each in rest for name in each.binds} - vars(builtins).keys():
         live.add(_STAR)
-    tried = reached({name for each in attempts for name in each.reads}, dependencies(rest))
+    tried = reads.reached_from(name for each in attempts for name in each.reads)
     gone = {name for each in tests for name in each.binds}
     kept: list[ast.AST] = []
     for each in every:
@@ -119,14 +118,14 @@ def _only_provides(statement: Statement, graded: Collection[str], tested: set[st
 
 def _tests(every: list[Statement], graded: Collection[str]) -> tuple[set[Statement], set[str]]:
     """Statements that check or print answers, and the names that lead to the solution's data."""
-    needed = reached(graded, dependencies(every))
+    needed = dependencies(every).reached_from(graded)
     data = needed - {name for each in every if each.module for name in each.binds}
     unneeded = [each for each in every if not each.binds & needed]
     helpers = [each for each in unneeded if isinstance(each.node, DEFINITIONS)]
     reads = dependencies(e for e in unneeded if isinstance(e.node, (*DEFINITIONS, ast.Assign)))
 
     def leading_to(found: Iterable[Statement], *more: str) -> set[str]:
-        return reaching({*more, *(name for each in found for name in each.binds)}, reads)
+        return reads.leading_to([*more, *(name for each in found for name in each.binds)])
 
     building = leading_to(each for each in helpers if (each.binds | each.changes) & data)
     frameworks = leading_to(each for each in every if each.module in _TEST_MODULES)
@@ -143,7 +142,7 @@ def _tests(every: list[Statement], graded: Collection[str]) -> tuple[set[Stateme
     acting = [e for e in every if not e.module and not isinstance(e.node, DEFINITIONS)]
     values = {name for each in acting for name in each.binds & data} - set(graded)
     others = dependencies(each for each in every if each.binds.isdisjoint(graded))
-    return set(filter(is_test, acting)), reaching(values, others)
+    return set(filter(is_test, acting)), others.leading_to(values)
 
 
 def _attempted(node: ast.AST) -> ast.stmt:

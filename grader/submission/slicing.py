@@ -10,18 +10,17 @@ import builtins
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, takewhile
+from itertools import groupby, pairwise, takewhile
 
 from grader.submission import cells
 from grader.submission.own_tests import as_imported
 from grader.submission.statements import (
     DEFINITIONS,
+    NameGraph,
     Statement,
     dependencies,
-    reached,
-    reaching,
     statements,
 )
 
@@ -89,18 +88,14 @@ def connected(book: Sequence[Entry], graded: Collection[str], given: set[str]) -
         return set(book)
     roots = {*(graded or _STREAMS), *given, cells.RUN_FILE, cells.RESET}
     shared = roots.union(*(each.binds for each in statements))
-    links: dict[str, set[str]] = defaultdict(set)
-    for index, entry in enumerate(book):
-        place = str(index)  # no name is a number
-        links[place] = entry.statement.binds | (entry.statement.reads & shared)
-        for name in links[place]:
-            links[name].add(place)
-        if index and book[index - 1].piece.cell == entry.piece.cell:
-            links[place].add(str(index - 1))
-        if entry.piece.written or entry.statement.imports:
-            roots.add(place)
-    found = reached(roots, links)
-    return {entry for index, entry in enumerate(book) if str(index) in found}
+    links: list[tuple[list[Hashable], list[Hashable]]] = []
+    for each in book:
+        group = [each, *each.statement.binds, *(each.statement.reads & shared)]
+        links.append((group, group))
+    links += [([b], [a]) for a, b in pairwise(book) if a.piece.cell == b.piece.cell]
+    importing = (each for each in book if each.piece.written or each.statement.imports)
+    found = NameGraph(links).reached_from([*roots, *importing])
+    return {each for each in book if each in found}
 
 
 def last_uses(book: Sequence[Entry], kept: set[str]) -> dict[int, list[str]]:
@@ -137,11 +132,9 @@ def after_the_output(book: Sequence[Entry]) -> set[Entry]:
     return trailing if len(trailing) < len(book) else set()
 
 
-def _leading_to(
-    streams: frozenset[str], book: Sequence[Entry], reads: dict[str, set[str]]
-) -> set[str]:
+def _leading_to(streams: frozenset[str], book: Sequence[Entry], reads: NameGraph[str]) -> set[str]:
     imported = (each.statement.binds for each in book if each.statement.module in streams)
-    return reaching(streams.union(*imported), reads)
+    return reads.leading_to(streams.union(*imported))
 
 
 class Needs:
@@ -236,7 +229,7 @@ class Needs:
         data = {n for n in self._used if not all(map(self._only_defines, self._binders[n]))}
         data.update(*(e.statement.binds for e in book if e.statement.declares_global & self._used))
         others = (each.statement for each in book if each.statement.binds.isdisjoint(graded))
-        names = reaching(data, dependencies(others))
+        names = dependencies(others).leading_to(data)
         readers = {index for name in names for index in self._readers[name]}
         return [index for index in readers if not self._only_defines(index)]
 
@@ -248,7 +241,7 @@ class Needs:
                 sole[name] = book[readable[0]]
         functions = {each for each in self.making if isinstance(each.statement.node, DEFINITIONS)}
         reads = dependencies(each.statement for each in {*sole.values(), *functions})
-        return {sole[name] for name in reached(self._graded, reads) & sole.keys()}
+        return {sole[name] for name in reads.reached_from(self._graded) & sole.keys()}
 
 
 def code_of(book: Sequence[Entry], chosen: Collection[Entry]) -> ast.Module:

@@ -19,9 +19,9 @@ from grader.submission.own_tests import as_imported
 from grader.submission.statements import (
     DEFINITIONS,
     FUNCTIONS,
+    NameGraph,
     Statement,
     local_names,
-    reached,
     statements,
 )
 
@@ -217,17 +217,11 @@ class GradedCode:
 
 
 def _graded(every: list[Statement], names: Collection[str]) -> Collection[ast.AST]:
-    # A name leads to statements and each of those to names, so that no set is copied.
-    leads: dict[str, set[str]] = {}
-    roots = set(names)
-    for number, each in enumerate(every):
-        defines = isinstance(each.node, DEFINITIONS)
-        leads[str(number)] = each.reads
-        for name in each.binds | (set() if defines else each.changes):
-            leads.setdefault(name, set()).add(str(number))
-        if not (names or defines):
-            roots |= each.reads
-    live = reached(roots, leads) | {"*"}
+    acting = [each for each in every if not isinstance(each.node, DEFINITIONS)]
+    links = [(each.binds, each.reads) for each in every]
+    links += [(each.changes, each.reads) for each in acting]
+    roots = names or [name for each in acting for name in each.reads]
+    live = NameGraph(links).reached_from(roots) | {"*"}
     data = live - {name for each in every if each.module for name in each.binds}
     return {
         each.node: None

@@ -1,16 +1,17 @@
-"""What each top-level statement of a solution does with the module's names."""
+"""What each top-level statement of a solution does with the module's names, and what they reach."""
 
 import ast
 import copy
-from collections.abc import Collection, Iterable
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass, field
+from typing import Generic, TypeVar
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _SCOPES = (*FUNCTIONS, ast.ClassDef, *_COMPREHENSIONS)
-_FEW_NAMES = 16
-_JUNCTION = "#"  # begins a point of a graph that is no name
+_Point = TypeVar("_Point", bound=Hashable)
 
 
 @dataclass(eq=False, slots=True)
@@ -61,36 +62,40 @@ def _asks_for_main(test: ast.expr) -> bool:
     return False
 
 
-def dependencies(among: Iterable[Statement]) -> dict[str, set[str]]:
-    """For each name, all that the statements which bind it read. It is a graph for `reached`."""
-    reads: dict[str, set[str]] = {}
-    for number, statement in enumerate(among):
-        read = statement.reads
-        if len(statement.binds) > _FEW_NAMES:  # every pair of names would take quadratic time
-            junction = f"{_JUNCTION}{number}"
-            reads[junction], read = read, {junction}
-        for name in statement.binds:
-            reads.setdefault(name, set()).update(read)
-    return reads
+class NameGraph(Generic[_Point]):
+    """Which names, or statements, lead to which. A link leads from all its starts to all its ends.
+
+    A walk crosses each link once, so its time is linear however many names a statement has.
+    """
+
+    def __init__(self, links: Iterable[tuple[Collection[_Point], Collection[_Point]]]) -> None:
+        self._links = list(links)
+        self._leaving: dict[_Point, list[int]] = defaultdict(list)
+        for number, (starts, _ends) in enumerate(self._links):
+            for start in starts:
+                self._leaving[start].append(number)
+
+    def reached_from(self, starts: Iterable[_Point]) -> set[_Point]:
+        """The starts, and all that they lead to at any remove."""
+        found, crossed, pending = set[_Point](), set[int](), list(starts)
+        while pending:
+            if (point := pending.pop()) in found:
+                continue
+            found.add(point)
+            for number in self._leaving.get(point, ()):
+                if number not in crossed:
+                    crossed.add(number)
+                    pending += self._links[number][1]
+        return found
+
+    def leading_to(self, ends: Iterable[_Point]) -> set[_Point]:
+        """The ends, and all that leads to them at any remove."""
+        return NameGraph((link[1], link[0]) for link in self._links).reached_from(ends)
 
 
-def reached(names: Collection[str], reads: dict[str, set[str]]) -> set[str]:
-    """The names, all that they depend on, and so on."""
-    found, pending = set(names), list(names)
-    while pending:
-        new = reads.get(pending.pop(), set()) - found
-        found |= new
-        pending += new
-    return {name for name in found if not name.startswith(_JUNCTION)}
-
-
-def reaching(names: Collection[str], reads: dict[str, set[str]]) -> set[str]:
-    """The names, all that depend on them, and so on."""
-    readers: dict[str, set[str]] = {}
-    for reader, read in reads.items():
-        for name in read:
-            readers.setdefault(name, set()).add(reader)
-    return reached(names, readers)
+def dependencies(among: Iterable[Statement]) -> NameGraph[str]:
+    """Each name leads to what the statements that bind it read."""
+    return NameGraph((each.binds, each.reads) for each in among)
 
 
 def local_names(node: ast.AST) -> set[str]:

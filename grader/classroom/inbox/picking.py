@@ -18,7 +18,7 @@ from grader.submission import slicing
 from grader.submission.notebook import is_sliced, locate, runs_as_main
 from grader.submission.slicing import needed_code, read_book
 from grader.submission.source import read_source
-from grader.submission.statements import dependencies, reached, statements
+from grader.submission.statements import dependencies, statements
 
 # MERGED: Tells whether a solution depends on another of the student's files.
 #
@@ -74,7 +74,7 @@ def _reached_imports(tree: ast.Module, names: tuple[str, ...]) -> set[int]:
     if not names:  # all of a program runs
         return {found.line for found in _imports(tree)}
     every = statements(tree.body)
-    live = reached(names, dependencies(every))
+    live = dependencies(every).reached_from(names)
     return {found.line for each in every if each.binds & live for found in _imports(each.node)}
 
 

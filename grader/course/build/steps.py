@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from grader.model.case import Site, Steps
 from grader.model.environment import RUN_PROGRAM
 from grader.model.values import operands
-from grader.submission.statements import FUNCTIONS, Statement, dependencies, reached, statements
+from grader.submission.statements import FUNCTIONS, NameGraph, Statement, statements
 
 # MERGED: Which names can reach a step through an exercise's setup. It goes by names, and runs
 # nothing.
@@ -27,20 +27,19 @@ class SetupReach:
         bound = {name for each in setup for name in each.binds}
         self._variables = bound - modules | {*inputs}
         self.overridden = tuple(name for name in inputs if name in bound)
-        self._made_from = {n: r for n, r in dependencies(setup).items() if n not in inputs}
-        self._affected_by: dict[str, set[str]] = {}
-        for each in setup:
-            for name in self._possible_targets(each):
-                self._affected_by.setdefault(name, set()).update(each.reads)
+        self._made_from = NameGraph((each.binds.difference(inputs), each.reads) for each in setup)
+        self._effects = [(self._possible_targets(each), each.reads) for each in setup]
+        self._affected_by = NameGraph(self._effects)
 
     def names(self, read: set[str]) -> set[str]:
         """The names that the steps read, and all that those are made from."""
-        return reached(read, self._made_from)
+        return self._made_from.reached_from(read)
 
     def reaching(self, read: set[str]) -> frozenset[str]:
         """What can affect a step through the setup. In doubt it is more, to keep cases apart."""
-        direct = [each for name in read | {_EVERY_STEP} for each in self._affected_by.get(name, ())]
-        return frozenset(reached(direct, self._affected_by))
+        seen = read | {_EVERY_STEP}
+        direct = (name for targets, reads in self._effects if targets & seen for name in reads)
+        return frozenset(self._affected_by.reached_from(direct))
 
     def _possible_targets(self, statement: Statement) -> set[str]:
         bound = statement.binds.difference(self.overridden)
