@@ -4,9 +4,8 @@ from itertools import permutations
 from typing import Any
 
 from grader.i18n import _
-from grader.model.values.arrays import Array, Scalar
+from grader.model.values.arrays import Array, Scalar, inert
 from grader.model.values.comparing import Difference, Equality, are_alike_dtypes, difference
-from grader.model.values.live_arrays import inert
 from grader.model.values.printing import shortest, show
 
 _MOST_PERMUTED_AXES = 4

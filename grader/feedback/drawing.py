@@ -40,7 +40,7 @@ def compared(
         for row in range(len(wrong)):
             bands = [each[row * step : (row + 1) * step] for each in images]
             with np.errstate(all="ignore"):
-                differs = ~are_close(bands[0], bands[1], *equality[:2]).all(axis=2)
+                differs = ~are_close(bands[0], bands[1], equality).all(axis=2)
             xs = np.flatnonzero(differs.any(axis=0))
             columns, first = np.unique(xs // step, return_index=True)
             wrong[row, columns] = True

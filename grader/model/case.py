@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from grader.model.limits import SMALL_ANSWER_BYTES
 from grader.model.observation import Observation
+from grader.model.values.arrays import unpickle_inert
 from grader.model.values.comparing import STRICT, Equality
-from grader.model.values.live_arrays import unpickle_inert
 
 
 class Site(NamedTuple):

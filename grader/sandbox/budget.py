@@ -1,8 +1,47 @@
 """The time that one submission has left, over all its cases and children."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
 from grader.model.limits import OVERHEAD_SECONDS, Limits
 from grader.model.observation import TIMEOUTS, Ending
-from grader.sandbox.replies import SHORT_WAIT
+
+SHORT_WAIT = 0.1
+
+
+class NeedsMoreTime(Exception):
+    """The work outlasted its quick try. This says nothing of the verdicts."""
+
+
+class QuickTry:
+    """Counts what a solution's children compute and sleep, over all the sessions of one work.
+
+    Waiting for a core is left out, or a busy server would take every solution for a slow one.
+    """
+
+    def __init__(self, seconds: float) -> None:
+        self._left = seconds
+
+    def spend(self, seconds: float) -> None:
+        """Raises `NeedsMoreTime` once the time is used up."""
+        self._left -= seconds
+        if self._left < 0:
+            raise NeedsMoreTime
+
+
+current_quick_try = ContextVar[QuickTry | None]("quick_try", default=None)
+
+
+@contextmanager
+def quick_try(seconds: float) -> Iterator[None]:
+    """Work inside the block raises `NeedsMoreTime` after these seconds, or at any timeout."""
+    token = current_quick_try.set(QuickTry(seconds))
+    try:
+        yield
+    finally:
+        current_quick_try.reset(token)
+
 
 _IDLE_CALLS = 3  # all cases together may sleep this many times as long as one
 _TRANSFER_SECONDS_PER_BYTE = 5e-8

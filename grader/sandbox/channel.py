@@ -11,8 +11,8 @@ import time
 from collections.abc import Iterable
 
 from grader.model.observation import Ending
+from grader.sandbox.budget import QuickTry
 from grader.sandbox.process import Child, Interrupted
-from grader.sandbox.quick_try import QuickTry
 
 _TICK = 0.02
 _LEAST_WAIT = 0.002

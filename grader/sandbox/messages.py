@@ -28,7 +28,7 @@ class Trust(NamedTuple):
     variables: dict[str, str]  # the grader's environment
 
 
-class Job(NamedTuple):
+class FileToLoad(NamedTuple):
     """The first thing that a child is sent: the file to load."""
 
     environment: Environment

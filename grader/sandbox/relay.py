@@ -9,8 +9,9 @@ import time
 
 from grader.model.observation import Ending
 from grader.sandbox import messages
+from grader.sandbox.budget import SHORT_WAIT
 from grader.sandbox.gauges import Gauge
-from grader.sandbox.replies import SHORT_WAIT, STACK_LINE
+from grader.sandbox.replies import STACK_LINE
 
 _LOOK_SECONDS = 0.01
 

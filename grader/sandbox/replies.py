@@ -8,9 +8,8 @@ from grader.model.limits import MIB, PRINTED_BYTES
 from grader.model.observation import CellFault, Ending, Observation, Outcome
 from grader.model.values.encoding import TOO_LARGE, Foreign
 from grader.sandbox import messages
+from grader.sandbox.budget import SHORT_WAIT
 from grader.sandbox.channel import Channel, Stopped
-
-SHORT_WAIT = 0.1
 
 _MOST_LINES = 8
 _MOST_NOTICES = 7

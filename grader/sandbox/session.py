@@ -15,11 +15,10 @@ from grader.model.environment import WITH_RARE, Environment, may_import_rare
 from grader.model.limits import OVERHEAD_SECONDS, Limits
 from grader.model.observation import FATAL, TIMEOUTS, Ending, Observation, Outcome
 from grader.sandbox.batch import Batch
-from grader.sandbox.budget import Budget, NotebookTime
+from grader.sandbox.budget import Budget, NeedsMoreTime, NotebookTime, current_quick_try
 from grader.sandbox.channel import Channel, Stopped
 from grader.sandbox.launchers import Sandbox
-from grader.sandbox.messages import PLAIN_RETURN, Job, Request, Trust
-from grader.sandbox.quick_try import NeedsMoreTime, current_quick_try
+from grader.sandbox.messages import PLAIN_RETURN, FileToLoad, Request, Trust
 from grader.sandbox.replies import Listener
 from grader.submission.notebook import is_sliced
 
@@ -81,7 +80,7 @@ class Session:
         place is added to them, and raises `Unconfirmed`. Until there is one, no reserve is given.
         """
         self._sandbox = sandbox
-        self._job = Job(environment, source, trusted)
+        self._job = FileToLoad(environment, source, trusted)
         self._limits = limits or environment.limits
         self._quick_try = None if trusted else current_quick_try.get()
         self._budget = Budget(self._limits)

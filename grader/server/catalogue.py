@@ -10,7 +10,7 @@ from grader.errors import CourseError
 from grader.model.exercise import Exercise
 from grader.model.homework import Assignment
 from grader.report import Example, Fingerprints, Hint, Problem, Report, Trace, Tryout
-from grader.sandbox.quick_try import quick_try
+from grader.sandbox.budget import quick_try
 from grader.server.errors import FaultyExercise, NotFound
 from grader.server.reloading import Reloader, Uninstalled
 

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from grader.sandbox.quick_try import NeedsMoreTime
+from grader.sandbox.budget import NeedsMoreTime
 
 # MERGED: A queue in which clients take turns, and so do each client's different requests.
 

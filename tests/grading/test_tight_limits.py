@@ -7,8 +7,8 @@ import pytest
 from grader import Grader
 from grader.engine import Engine
 from grader.model.limits import Limits
+from grader.sandbox.budget import NeedsMoreTime, quick_try
 from grader.sandbox.channel import Channel
-from grader.sandbox.quick_try import NeedsMoreTime, quick_try
 from tests.helpers import solution, unpassed
 
 TIGHT = """

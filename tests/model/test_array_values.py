@@ -12,8 +12,8 @@ from grader.authoring.mutation_testing import flow
 from grader.course.format.annotations import shape
 from grader.course.format.yaml_reader import Document
 from grader.model.values import encoding
+from grader.model.values.arrays import is_pickled_as, pickle_inputs, unpickle_inert
 from grader.model.values.comparing import Equality, difference, identity
-from grader.model.values.live_arrays import is_pickled_as, pickle_inputs, unpickle_inert
 from grader.model.values.printing import literal
 from grader.sandbox import messages
 

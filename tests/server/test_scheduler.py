@@ -4,7 +4,7 @@ import contextlib
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from grader.sandbox.quick_try import NeedsMoreTime
+from grader.sandbox.budget import NeedsMoreTime
 from grader.server.scheduler import FairQueue, Job, QueueFull, Scheduler
 from tests.helpers import eventually
 

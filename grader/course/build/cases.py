@@ -19,10 +19,9 @@ from grader.errors import CourseError
 from grader.judge.comparator import compare, tidy_output, with_expected
 from grader.model.case import Case, Comparison, Steps
 from grader.model.observation import RAISED, Ending, Observation, Outcome
-from grader.model.values.arrays import Array, Scalar
+from grader.model.values.arrays import Array, Scalar, pickle_inputs
 from grader.model.values.comparing import Equality, difference, parts
 from grader.model.values.encoding import TOO_LARGE, Drained, Foreign
-from grader.model.values.live_arrays import pickle_inputs
 from grader.model.values.printing import show
 
 _ROOM_FOR_JUDGED_BYTES = 128 * 1024  # another right answer may be far longer than the reference's

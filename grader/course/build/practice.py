@@ -37,8 +37,8 @@ from grader.model.exercise import (
 )
 from grader.model.limits import MAX_TIME_FACTOR
 from grader.model.observation import Observation
+from grader.model.values.arrays import pickle_inputs
 from grader.model.values.comparing import Equality, difference
-from grader.model.values.live_arrays import pickle_inputs
 from grader.report import Fingerprints
 
 

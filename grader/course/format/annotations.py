@@ -12,10 +12,9 @@ from dataclasses import replace
 from typing import Any
 
 from grader.course.format.written_arrays import WrittenArray, scalar_of
-from grader.model.values.arrays import DTYPES, SCALAR_KINDS, Array, Scalar
+from grader.model.values.arrays import DTYPES, SCALAR_KINDS, Array, Scalar, inert, look_at
 from grader.model.values.comparing import difference
 from grader.model.values.encoding import CONTAINERS
-from grader.model.values.live_arrays import inert, look_at
 from grader.model.values.printing import show
 
 _SCALARS = frozenset({type(None), bool, int, float, str, bytes})

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from grader.errors import CourseError
 from grader.model.limits import Limits
-from grader.model.values.live_arrays import live
+from grader.model.values.arrays import live
 
 T = TypeVar("T")
 Blame = Callable[[int | None, str], Exception]  # makes the error for a line and a cause

@@ -7,8 +7,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from grader.model.values.arrays import DTYPES, MOST_AXES, SCALAR_KINDS, Array, Scalar, integer_range
-from grader.model.values.live_arrays import inert
+from grader.model.values.arrays import (
+    DTYPES,
+    MOST_AXES,
+    SCALAR_KINDS,
+    Array,
+    Scalar,
+    inert,
+    integer_range,
+)
 from grader.model.values.printing import show
 
 TAGS = frozenset({"array", "tensor", "image", *DTYPES})

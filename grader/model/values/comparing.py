@@ -23,9 +23,7 @@ class Unequal(NamedTuple):
     actual: Any
 
 
-def unequal_elements(
-    expected: Array, actual: Array, absolute: float, relative: float
-) -> Unequal | None:
+def unequal_elements(expected: Array, actual: Array, equality: "Equality") -> Unequal | None:
     """Goes by the rule of `math.isclose`, for integers too. NaN equals NaN."""
     if expected.dtype == actual.dtype and expected.data == actual.data:
         return None
@@ -36,7 +34,7 @@ def unequal_elements(
     with np.errstate(all="ignore"):
         for start in range(0, len(ours), _BLOCK):
             block = slice(start, start + _BLOCK)
-            wrong = ~are_close(ours[block], theirs[block], absolute, relative)
+            wrong = ~are_close(ours[block], theirs[block], equality)
             if not total:
                 first = start + int(wrong.argmax())
             total += int(np.count_nonzero(wrong))
@@ -46,10 +44,11 @@ def unequal_elements(
     return Unequal(total, index, ours[first].item(), theirs[first].item())
 
 
-def are_close(ours: Any, theirs: Any, absolute: float, relative: float) -> Any:
+def are_close(ours: Any, theirs: Any, equality: "Equality") -> Any:
     """For each pair of elements, whether they are equal within either tolerance."""
     import numpy as np
 
+    absolute, relative = equality.tolerance, equality.relative_tolerance
     kinds = ours.dtype.kind + theirs.dtype.kind
     if "b" in kinds:
         return ours == theirs
@@ -183,7 +182,7 @@ def _library_difference(expected: Any, actual: Any, equality: Equality) -> Diffe
     if type(expected) is type(actual) is Array:
         if expected.shape != actual.shape or not are_alike_dtypes(expected, actual, equality):
             return whole
-        unequal = unequal_elements(expected, actual, *equality[:2])
+        unequal = unequal_elements(expected, actual, equality)
         if unequal and equality.ignore_order and expected.shape:
             inside = equality._replace(in_array=True)
             return None if _same_members(expected.rows(), actual.rows(), inside) else whole

@@ -13,8 +13,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from grader.model.values.arrays import DTYPES, SCALAR_KINDS, ArrayReader, Scalar, read_scalar
-from grader.model.values.live_arrays import View, look_at
+from grader.model.values.arrays import (
+    DTYPES,
+    SCALAR_KINDS,
+    ArrayReader,
+    Scalar,
+    View,
+    look_at,
+    read_scalar,
+)
 
 _PLAIN_INT = 2**63
 _MOST_EQUAL_HASHES = 256

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from grader.model.values.live_arrays import pickle_inputs
+from grader.model.values.arrays import pickle_inputs
 
 _rng = random.Random()
 _unseeded: dict[str, list[int]] = {}  # the seed for each library that is not loaded yet

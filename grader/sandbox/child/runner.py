@@ -21,15 +21,15 @@ from typing import Any, BinaryIO, NoReturn
 
 from grader.model.environment import Environment
 from grader.model.observation import Ending
+from grader.model.values.arrays import is_pickled_as
 from grader.model.values.encoding import TOO_LARGE, Drained, Foreign, encode
-from grader.model.values.live_arrays import is_pickled_as
 from grader.sandbox import messages
 from grader.sandbox.child import failures, namespace, tracing
 from grader.sandbox.child.compiled_notebook import Notebook
 from grader.sandbox.child.policy import FILENAME, Refused, compile_submission
 from grader.sandbox.child.solution import Solution
 from grader.sandbox.child.streams import Streams
-from grader.sandbox.messages import Job, Raised, Request, Returned
+from grader.sandbox.messages import FileToLoad, Raised, Request, Returned
 from grader.submission.notebook import is_sliced
 from grader.submission.slicing import code_of
 from grader.submission.source_rules import source_faults
@@ -80,7 +80,9 @@ class Runner:
         values = pickle.dumps(([1, 2],), pickle.HIGHEST_PROTOCOL)
         request = Request(False, False, False, False, 100, 0, steps, sizes=(len(values),) * 8)
         cases = request.header() + 8 * values
-        job = pickle.dumps(Job(Environment(("f",), ("f",)), _REHEARSAL), pickle.HIGHEST_PROTOCOL)
+        job = pickle.dumps(
+            FileToLoad(Environment(("f",), ("f",)), _REHEARSAL), pickle.HIGHEST_PROTOCOL
+        )
         for _ in range(3):
             with contextlib.suppress(struct.error):
                 self._answer(io.BytesIO(job + 3 * cases))
@@ -99,7 +101,7 @@ class Runner:
             os._exit(0)
 
     def _answer(self, requests: BinaryIO) -> None:
-        job: Job = pickle.load(requests)
+        job: FileToLoad = pickle.load(requests)
         try:
             code, faults = self._compile(job)
         except (SyntaxError, Refused, ValueError, RecursionError, MemoryError) as error:
@@ -123,7 +125,7 @@ class Runner:
         while True:
             self._serve_request(requests)
 
-    def _compile(self, job: Job) -> tuple[CodeType | Notebook, list[tuple[str, str, int]]]:
+    def _compile(self, job: FileToLoad) -> tuple[CodeType | Notebook, list[tuple[str, str, int]]]:
         """What is to run, and the source rules that it breaks."""
         source, environment = job.source, job.environment
         if job.trusted:

@@ -16,7 +16,7 @@ from grader.sandbox.child.kernel import Kernel
 from grader.sandbox.child.namespace import Builtins
 from grader.sandbox.child.policy import FILENAME, GIVEN_FILENAME
 from grader.sandbox.child.streams import Streams
-from grader.sandbox.messages import Job, Reply
+from grader.sandbox.messages import FileToLoad, Reply
 
 _MOST_NAMES = 500
 _BUILT_IN_ERRORS = {
@@ -31,7 +31,7 @@ class Solution:
 
     def __init__(
         self,
-        job: Job,
+        job: FileToLoad,
         code: CodeType | Notebook,
         offered: Builtins,
         streams: Streams,

@@ -16,7 +16,7 @@ from kombu.exceptions import OperationalError
 
 from grader.engine import Engine
 from grader.errors import GraderError, UsageError
-from grader.sandbox.quick_try import NeedsMoreTime
+from grader.sandbox.budget import NeedsMoreTime
 from grader.server import course_copies
 from grader.server.background import Repeater
 from grader.server.catalogue import Catalogue

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from grader.grading.homework import UNCOMPILED
 from grader.report import Report
-from grader.sandbox.quick_try import NeedsMoreTime
+from grader.sandbox.budget import NeedsMoreTime
 from grader.server.catalogue import Catalogue
 from grader.server.errors import DatabaseOutage
 from grader.server.logs import log
