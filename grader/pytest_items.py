@@ -9,7 +9,7 @@ from typing import Any
 import pytest
 
 from grader import i18n
-from grader.authoring.samples import CannotRun, surprises
+from grader.authoring.proofs import CannotRun, surprises
 from grader.cli.check import read_submission
 from grader.course import authors_course
 from grader.course.format import exercise_files
@@ -83,7 +83,7 @@ def _explanation(report: Report, check: CheckResult, lang: str) -> list[str]:
 
 
 def _cannot_run(missing: list[str]) -> list[str]:
-    raise CannotRun(exercise_files.advice(missing))
+    raise CannotRun(exercise_files.install_advice(missing))
 
 
 def _samples(session: pytest.Session, option: Callable[[str], Any]) -> Iterator[_Test]:

@@ -11,19 +11,18 @@ from typing import Any
 import msgspec
 
 from grader.authoring.advice import WHY_NO_EXAMPLE
+from grader.course import practice
 from grader.course.build.builder import Builder
-from grader.course.format import recording
-from grader.course.format.author_code import read
 from grader.course.format.exercise_files import refuse_practice
-from grader.course.format.recording import (
+from grader.course.format.sources import PRACTICE_MARKER, read
+from grader.course.practice import (
     RecordedCase,
     RecordedCheck,
     RecordedObservation,
     Recording,
     store,
 )
-from grader.course.format.sources import PRACTICE_MARKER
-from grader.course.statement.markdown import image_files
+from grader.course.statement import image_files
 from grader.engine import Engine
 from grader.errors import CourseError, UsageError
 from grader.i18n import LANGUAGES
@@ -172,7 +171,7 @@ def _contents(engine: Engine, ids: Sequence[str]) -> Iterator[tuple[str, bytes]]
     for each in exercises:
         recorder = Recorder(Builder(course.files(each), engine.sandbox), engine.seed)
         recorded = json.dumps(msgspec.to_builtins(recorder.recording()), separators=(",", ":"))
-        yield f"cases/{each}/{recording.FILE_NAME}", recorded.encode()
+        yield f"cases/{each}/{practice.FILE_NAME}", recorded.encode()
         yield f"cases/{each}/exercise.yaml", _yaml(recorder.spec())
     for each in dict.fromkeys([*ids, *exercises]):
         if homework := course.homework(each):

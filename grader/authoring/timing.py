@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import msgspec
 
 from grader.authoring.verification import Result, Verification
-from grader.course.format.author_code import read
 from grader.course.format.samples import Declared, samples
+from grader.course.format.sources import read
 from grader.course.format.spec import LimitsSpec
 from grader.model.case import Case, Experiment
 from grader.model.limits import MAX_TIME_FACTOR, Limits

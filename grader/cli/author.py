@@ -6,7 +6,7 @@ import textwrap
 from argparse import Namespace
 from pathlib import Path
 
-from grader.authoring import proofs, samples
+from grader.authoring import proofs
 from grader.authoring.export import export
 from grader.authoring.scaffold import scaffold
 from grader.authoring.verification import Result, Verification
@@ -55,11 +55,15 @@ def verify(options: Namespace) -> int:
         # A homework is sound only if its exercises are.
         for exercise_id in dict.fromkeys(n for each in ids for n in (*course.members(each), each)):
             if not chosen and (missing := course.missing_modules(exercise_id)):
-                print(visible(f"{exercise_id} was not verified. {exercise_files.advice(missing)}"))
+                print(
+                    visible(
+                        f"{exercise_id} was not verified. {exercise_files.install_advice(missing)}"
+                    )
+                )
                 continue
             loaded = course.homework(exercise_id) and engine.exercise(exercise_id)
             if isinstance(loaded, Homework):
-                results = list(samples.verify(engine, loaded))
+                results = list(proofs.verify_homework(engine, loaded))
                 if faulty := [each.id for each in loaded.exercises if each.id in unsound]:
                     results.append(Result("Its exercises are sound", [f"see {', '.join(faulty)}"]))
             else:

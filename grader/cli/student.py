@@ -9,10 +9,9 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from grader.course import Course
+from grader.course import Course, statement
 from grader.course.format import exercise_files
-from grader.course.statement import markdown as statement
-from grader.course.statement.starter import starter_notebook
+from grader.course.starter import starter, starter_notebook
 from grader.errors import CourseError, UsageError
 from grader.escaping import one_line, visible
 from grader.i18n import _, localised
@@ -39,7 +38,7 @@ def list_exercises(options: Namespace) -> int:
         if members[name] != [name]:
             print(f"{'':{width}}  {_('Homework: {ids}').format(ids=', '.join(members[name]))}")
         if lacking[name]:
-            print(f"{'':{width}}  {exercise_files.advice(lacking[name])}")
+            print(f"{'':{width}}  {exercise_files.install_advice(lacking[name])}")
     return status
 
 
@@ -96,7 +95,7 @@ def start(options: Namespace) -> int:
         course = options.course and _way_to(options.course, path.parent)
         text = starter_notebook(exercise, course)
     else:
-        text = statement.starter(exercise)
+        text = starter(exercise)
     try:
         with path.open("x", encoding="utf-8") as file:
             file.write(text)

@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from grader.course import cache
-from grader.course.format.author_code import read
-from grader.course.format.sources import is_practice
+from grader.course.format.sources import is_practice, read
 from grader.errors import CourseError, UsageError
 from grader.i18n import _
 from grader.model.exercise import Exercise, Text
@@ -47,7 +46,7 @@ def _named_default(path: Path) -> str:
     key = cache.key_of("default", content)
     if (named := cache.get(key)) is None:
         from grader.course.format.spec import CourseSpec
-        from grader.course.format.yaml_reader import Document
+        from grader.course.format.yaml_dialect import Document
 
         named = (Document(path, content).convert(CourseSpec).default or "").encode()
         cache.put(key, named)
@@ -154,7 +153,7 @@ class Course:
     ) -> Exercise:
         """Builds an exercise afresh."""
         from grader.course.build.builder import Builder
-        from grader.course.build.practice import load_practice
+        from grader.course.practice import load_practice
 
         if is_practice(self.root):
             return load_practice(self.files(exercise_id))

@@ -21,8 +21,7 @@ from pathlib import Path
 from typing import Any
 
 from grader.course.format.author_code import AuthorModule, Helper
-from grader.course.format.sources import Sources
-from grader.course.format.written_arrays import Attachment
+from grader.course.format.sources import Attachment, Sources
 from grader.judge.comparator import compare
 from grader.model.exercise import Exercise
 from grader.sandbox.launchers import Sandbox
@@ -122,7 +121,7 @@ def _code_stamps(path: str) -> Iterator[tuple[int, ...]]:
         for each in list(os.scandir(path)):
             if each.name.endswith(".py"):
                 yield stamp(each.path)
-            elif each.name not in ("__pycache__", "bundled", "service") and each.is_dir():
+            elif each.name not in ("__pycache__", "bundled", "server") and each.is_dir():
                 yield from _code_stamps(each.path)
 
 

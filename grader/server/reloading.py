@@ -9,11 +9,11 @@ from functools import partial
 from typing import NamedTuple
 
 from grader import i18n
-from grader.course import Course, cache
+from grader.course import Course, cache, statement
 from grader.course.format import exercise_files
-from grader.course.format.author_code import read
 from grader.course.format.samples import lacks_optional_module, right_samples, samples
-from grader.course.statement import markdown
+from grader.course.format.sources import read
+from grader.course.starter import starter
 from grader.engine import Engine
 from grader.errors import CourseError
 from grader.model.exercise import Exercise, Text
@@ -225,8 +225,8 @@ class Reloader:
             require_declared_checks(course, before, loaded)
         for code in i18n.LANGUAGES:
             with i18n.language(code):
-                markdown.statement(loaded)
-        markdown.starter(loaded)
+                statement.statement(loaded)
+        starter(loaded)
         self._in_use[loaded] = copy
         return loaded
 

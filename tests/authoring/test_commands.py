@@ -6,7 +6,7 @@ import pytest
 
 from grader.authoring import proofs
 from grader.authoring.mutants import mutants
-from grader.authoring.samples import samples_get_verdicts
+from grader.authoring.proofs import samples_get_verdicts
 from grader.authoring.scaffold import scaffold
 from grader.authoring.verification import Verification
 from grader.course import Course

@@ -4,10 +4,10 @@ import math
 import pytest
 
 from grader import Grader
-from grader.course import Course
+from grader.course import Course, statement
 from grader.course.build.example_pools import case_key
-from grader.course.format.recording import restore, store
-from grader.course.statement import markdown
+from grader.course.practice import restore, store
+from grader.course.starter import starter
 from grader.model.values.arrays import Array, Scalar
 from grader.model.values.encoding import Drained
 from grader.render import gradescope, junit
@@ -73,7 +73,7 @@ def test_the_export_holds_no_secret_and_no_hidden_case(full, practice):
     assert len(public.cases) > 10
     hidden = {case_key(case) for case in real.cases if not case.public}
     assert hidden.isdisjoint(map(case_key, public.cases))
-    assert markdown.examples(public) == markdown.examples(real)
+    assert statement.examples(public) == statement.examples(real)
     assert public.fingerprints.seed != real.fingerprints.seed
 
 
@@ -104,7 +104,7 @@ def test_every_kind_passes_its_reference_and_fails_its_starter(tmp_path, bundled
         for each in course.exercise_ids():
             report = grader.grade(each, (root / "reference" / f"{each}.py").read_bytes())
             assert (each, report.status) == (each, "passed")
-            assert grader.grade(each, markdown.starter(course.load(each))).status == "failed"
+            assert grader.grade(each, starter(course.load(each))).status == "failed"
 
 
 @pytest.mark.parametrize("command", [["verify"], ["gradescope", "task"], ["export", "again"]])

@@ -7,7 +7,7 @@ import pytest
 from grader.authoring.scaffold import scaffold
 from grader.cli import main
 from grader.course import Course
-from grader.course.format.yaml_reader import Document
+from grader.course.format.yaml_dialect import Document
 from grader.engine import Engine
 from grader.errors import CourseError
 from grader.escaping import visible

@@ -7,10 +7,9 @@ import yaml
 from hypothesis import given, settings
 
 from grader import CourseError, Grader
-from grader.authoring.mutation_testing import flow
 from grader.course import Course
 from grader.course.format.spec import json_schema
-from grader.course.format.yaml_reader import Document
+from grader.course.format.yaml_dialect import Document, flow
 from grader.model.values.comparing import difference
 from tests.helpers import ROOT, cli, solution, unpassed
 from tests.model.test_values import values

@@ -4,7 +4,7 @@ import textwrap
 
 from grader import Grader
 from grader.course import Course
-from grader.course.statement import markdown
+from grader.course import starter as starters
 
 BODY = "# Replace the next line with your solution.", "raise NotImplementedError"
 REFERENCE = '''
@@ -89,7 +89,7 @@ def test_a_module_is_outlined_without_its_private_parts(make_course):
     course = make_course(yaml, REFERENCE)
     exercise = Course(course).load("task")
     assert exercise.declaration == OUTLINE
-    starter = markdown.starter(exercise)
+    starter = starters.starter(exercise)
     assert "class Cell" not in starter
     method = "def top(self, value):\n" + textwrap.indent("\n".join(BODY), " " * 8)
     assert f"{method}\n\n    @classmethod\n    def of" in starter
@@ -102,4 +102,4 @@ def test_a_module_is_outlined_without_its_private_parts(make_course):
 def test_a_function_that_is_made_by_assignment_still_has_its_signature(make_course):
     yaml = "{function: f, checks: [{id: a, cases: [{args: [1]}]}]}"
     exercise = Course(make_course(yaml, "def _g(x): return x\nf = _g")).load("task")
-    assert markdown.starter(exercise) == "\n    ".join(["def f(x):", *BODY]) + "\n"
+    assert starters.starter(exercise) == "\n    ".join(["def f(x):", *BODY]) + "\n"

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from grader import CourseError
-from grader.authoring import samples as proofs
+from grader.authoring import proofs
 from grader.cli import check
 from grader.course import Course
 from grader.engine import Engine
@@ -146,6 +146,6 @@ def test_watching_reads_a_large_file_only_when_it_changes(tmp_path, monkeypatch)
 
 def test_the_bundled_notebooks_get_their_declared_verdicts():
     with Engine() as engine:
-        results = list(proofs.verify(engine, engine.exercise("hw1")))
+        results = list(proofs.verify_homework(engine, engine.exercise("hw1")))
     assert [problem for each in results for problem in each.problems] == []
     assert results[1].claim.endswith("2 run")

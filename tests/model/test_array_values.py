@@ -8,9 +8,8 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 
-from grader.authoring.mutation_testing import flow
 from grader.course.format.annotations import shape
-from grader.course.format.yaml_reader import Document
+from grader.course.format.yaml_dialect import Document, flow
 from grader.model.values import encoding
 from grader.model.values.arrays import is_pickled_as, pickle_inputs, unpickle_inert
 from grader.model.values.comparing import Equality, difference, identity

@@ -10,7 +10,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from grader.course.statement.markdown import image_files, starter, statement
+from grader.course.starter import starter
+from grader.course.statement import image_files, statement
 from grader.engine import Engine
 from grader.errors import CourseError
 from grader.server import course_copies, reloading

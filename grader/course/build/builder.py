@@ -14,8 +14,8 @@ from grader.course.build.generators import Call
 from grader.course.build.trusted import Predictor, TrustedFile, in_one_order
 from grader.course.format.exercise_files import ExerciseFiles, refuse_practice
 from grader.course.format.spec import CheckSpec, CourseSpec, as_tuple
-from grader.course.format.yaml_reader import Document
-from grader.course.statement.outline import declaration
+from grader.course.format.yaml_dialect import Document
+from grader.course.starter import declaration
 from grader.errors import CourseError
 from grader.model.case import Case
 from grader.model.exercise import (

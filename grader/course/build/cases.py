@@ -14,7 +14,7 @@ from grader.course.build.trusted import Repetition, TrustedFile, in_one_order
 from grader.course.format.annotations import Misfit, Signature, shape
 from grader.course.format.exercise_files import ExerciseFiles
 from grader.course.format.spec import CheckSpec, InputSpec, as_tuple
-from grader.course.format.yaml_reader import Where
+from grader.course.format.yaml_dialect import Where
 from grader.errors import CourseError
 from grader.judge.comparator import compare, tidy_output, with_expected
 from grader.model.case import Case, Comparison, Steps

@@ -12,7 +12,7 @@ from grader.errors import CourseError
 from grader.model.case import Case
 from grader.model.observation import Ending, Observation
 from grader.model.values.arrays import Array, unpickle_inert
-from grader.sandbox.child.drawing import draw
+from grader.sandbox.child.trusted_calls import draw
 from grader.sandbox.launchers import Sandbox
 
 _ROOM = 4  # times a solution's memory, since the values are copied on their way

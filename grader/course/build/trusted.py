@@ -24,7 +24,7 @@ from grader.model.environment import Environment
 from grader.model.exercise import Mistake, Predictions
 from grader.model.limits import MIB
 from grader.model.observation import TIMEOUTS, Ending, Observation, Outcome
-from grader.sandbox.child import cutting_off
+from grader.sandbox.child import trusted_calls
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.messages import Trust
 from grader.sandbox.session import Session, kept_sessions
@@ -120,13 +120,13 @@ class TrustedFile:
             first = self._run(session, cases)
             if first[-1].is_fatal:
                 return first, [], None
-            (cutting,) = self._run(session, [calling(cutting_off.cut_off)])
+            (cutting,) = self._run(session, [calling(trusted_calls.cut_off)])
             if cutting.last.ending is not Ending.RETURNED:
                 return first, [], None
             second = self._run(session, cases, reload_every=len(cases))
             if second[-1].is_fatal:
                 return first, second, None
-            (used,) = self._run(session, [calling(cutting_off.libraries_used)])
+            (used,) = self._run(session, [calling(trusted_calls.libraries_used)])
             return first, second, used.last.value
 
     def _loaded(self) -> Session:

@@ -1,8 +1,6 @@
 """Fits values to the reference's annotations. A result shares no container with its source."""
 
-import builtins
 import inspect
-import re
 import sys
 import types
 import typing
@@ -18,7 +16,6 @@ from grader.model.values.encoding import CONTAINERS
 from grader.model.values.printing import show
 
 _SCALARS = frozenset({type(None), bool, int, float, str, bytes})
-_LINE_WIDTH = 76
 _SEQUENCES = (abc.Sequence, abc.MutableSequence, abc.Iterable, abc.Collection, abc.Reversible)
 
 
@@ -252,22 +249,10 @@ class Signature:
                 raise Misfit(f"the argument `{each.name}` is missing")
         return [given.get(each.name, each.default) for each in parameters]
 
-    def declaration(self, name: str) -> str:
-        """The `def` line, with those annotations that need no import."""
-
-        def plain(key: str) -> Any:
-            annotation = self._hints.get(key, inspect.Parameter.empty)
-            words = re.findall(r"[\w.]*\w", inspect.formatannotation(annotation))
-            return annotation if vars(builtins).keys() >= {*words} else inspect.Parameter.empty
-
-        parameters = [p.replace(annotation=plain(n)) for n, p in self.signature.parameters.items()]
-        whole = inspect.Signature(parameters, return_annotation=plain("return"))
-        if len(line := f"def {name}{whole}:") <= _LINE_WIDTH or any(
-            each.kind is not each.POSITIONAL_OR_KEYWORD for each in parameters
-        ):
-            return line
-        ending = str(whole.replace(parameters=[])).removeprefix("(")
-        return "\n".join([f"def {name}(", *(f"    {each}," for each in parameters), f"{ending}:"])
+    def bare(self) -> inspect.Signature:
+        """The parameters, without annotations."""
+        parameters = self.signature.parameters.values()
+        return inspect.Signature([each.replace(annotation=each.empty) for each in parameters])
 
     def answer(self, value: Any) -> Any:
         """The value in the annotated return type."""

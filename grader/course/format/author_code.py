@@ -21,14 +21,6 @@ _TICK = 0.25
 _IMPORT_DISCOUNT = 50  # a slow library is not the course's fault
 
 
-def read(path: Path) -> bytes:
-    """The content of a course's file."""
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise CourseError.at(path, None, error.strerror or str(error)) from None
-
-
 def loading_seconds(limits: Limits) -> float:
     """How long an author's code may run before it is taken to be endless."""
     return 6 + 2 * limits.total_seconds

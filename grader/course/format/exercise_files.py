@@ -13,7 +13,7 @@ from grader.course.format.annotations import Signature
 from grader.course.format.author_code import AuthorModule, Helper, loading_seconds, within
 from grader.course.format.sources import Sources, is_practice
 from grader.course.format.spec import CheckSpec, ExerciseSpec, as_tuple
-from grader.course.format.yaml_reader import Document, Where
+from grader.course.format.yaml_dialect import Document, Where
 from grader.errors import CourseError
 from grader.i18n import _
 from grader.model.environment import RUN_PROGRAM, Environment, Features
@@ -189,7 +189,7 @@ def install_command(modules: Iterable[str]) -> str:
     return shlex.join(["pip", "install", *packages])
 
 
-def advice(modules: Iterable[str]) -> str:
+def install_advice(modules: Iterable[str]) -> str:
     """What a list of exercises says of one that lacks these modules."""
     return _("Needs modules that are not installed: {command}").format(
         command=install_command(modules)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import msgspec
 
-from grader.course.format.author_code import read
+from grader.course.format.sources import read
 from grader.course.format.spec import HomeworkSpec, Points
-from grader.course.format.yaml_reader import Document, Where
+from grader.course.format.yaml_dialect import Document, Where
 from grader.model.exercise import Exercise
 from grader.model.homework import Homework, Task
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from grader.course.format.author_code import read
+from grader.course.format.sources import read
 from grader.course.format.spec import Strict
-from grader.course.format.yaml_reader import Document
+from grader.course.format.yaml_dialect import Document
 from grader.errors import CourseError
 from grader.model.homework import Assignment
 from grader.report import Problem

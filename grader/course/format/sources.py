@@ -2,15 +2,41 @@
 
 from pathlib import Path
 
-from grader.course.format.author_code import read
-from grader.course.format.written_arrays import Attachment
+from grader.errors import CourseError
 
 PRACTICE_MARKER = "practice-course.json"  # at the root of what `grader export` writes
+_ATTACHMENT_BYTES = 256 * 2**20
 
 
 def is_practice(root: Path) -> bool:
     """Whether `grader export` wrote this course."""
     return (root / PRACTICE_MARKER).is_file()
+
+
+def read(path: Path) -> bytes:
+    """The content of a course's file."""
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise CourseError.at(path, None, error.strerror or str(error)) from None
+
+
+class Attachment:
+    """A file that exercise.yaml names. The cache and the fingerprint cover its bytes."""
+
+    def __init__(self, folder: Path, name: str) -> None:
+        self.name, path = name, (folder / name).resolve()
+        self.is_image = not name.lower().endswith(".npy")
+        if not path.is_relative_to(folder.resolve()):
+            raise ValueError(f"`{name}` is outside the exercise's folder: move it there")
+        if not path.is_file():
+            raise ValueError(f"there is no file `{name}` in {folder}")
+        try:
+            if path.stat().st_size > _ATTACHMENT_BYTES:
+                raise ValueError(f"`{name}` is larger than {_ATTACHMENT_BYTES // 2**20} MiB")
+            self.content = path.read_bytes()
+        except OSError as error:
+            raise ValueError(f"`{name}`: {error.strerror}") from None
 
 
 class Sources:
@@ -38,12 +64,8 @@ class Sources:
         """Whether one of the files exists, or did when it was read."""
         return path in self._contents or path.is_file()
 
-    @property
-    def code_paths(self) -> tuple[Path, ...]:
-        """The Python files that an exercise may have."""
-        return self.reference_path, self.checks_path, self.mistakes_path
-
     def contents(self) -> list[bytes | None]:
         """Every file's content, with None for one that the exercise does without."""
-        paths = self.spec_path, self.course_path, *self.code_paths
+        code = self.reference_path, self.checks_path, self.mistakes_path
+        paths = self.spec_path, self.course_path, *code
         return [self.read(path) if self.has(path) else None for path in paths]

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from grader.course.format.sources import Attachment
 from grader.model.values.arrays import (
     DTYPES,
     MOST_AXES,
@@ -20,44 +21,8 @@ from grader.model.values.printing import show
 
 TAGS = frozenset({"array", "tensor", "image", *DTYPES})
 
-_FILE_BYTES = 256 * 2**20
 _DEFAULT_DTYPES = {bool: "bool", int: "int64", float: "float64", complex: "complex128"}
 _KEYS = ("data", "file", "dtype", "shape", "mode", "requires_grad")
-
-
-class Attachment:
-    """A file in the exercise's folder. Making one reads its bytes, and needs no library."""
-
-    def __init__(self, folder: Path, name: str) -> None:
-        self.name, path = name, (folder / name).resolve()
-        self.is_image = not name.lower().endswith(".npy")
-        if not path.is_relative_to(folder.resolve()):
-            raise ValueError(f"`{name}` is outside the exercise's folder: move it there")
-        if not path.is_file():
-            raise ValueError(f"there is no file `{name}` in {folder}")
-        try:
-            if path.stat().st_size > _FILE_BYTES:
-                raise ValueError(f"`{name}` is larger than {_FILE_BYTES // 2**20} MiB")
-            self.content = path.read_bytes()
-        except OSError as error:
-            raise ValueError(f"`{name}`: {error.strerror}") from None
-
-    def elements(self, mode: str | None) -> Any:
-        """The NumPy array in a .npy file, or the pixels of an image."""
-        try:
-            import numpy as np
-
-            if not self.is_image:
-                return np.lib.format.read_array(io.BytesIO(self.content), allow_pickle=False)
-            from grader.course.format.images import pixels
-
-            return pixels(self.content, mode)
-        except ImportError:
-            needed = "numpy pillow" if self.is_image else "numpy"
-            raise ValueError(f"to read `{self.name}`, run `pip install {needed}`") from None
-        except Exception as error:  # each decoder has errors of its own
-            wanted = "an image or a .npy file" if self.is_image else "a .npy file of numbers"
-            raise ValueError(f"`{self.name}` cannot be read as {wanted}: {error}") from None
 
 
 @dataclass(frozen=True)
@@ -91,7 +56,7 @@ class WrittenArray:
     @cached_property
     def _from_file(self) -> Array:
         assert self.file
-        elements = self.file.elements(self.mode)
+        elements = _elements(self.file, self.mode)
         if not isinstance(array := inert(elements), Array):
             raise ValueError(f"`{self.file.name}` holds {elements.dtype}, and not numbers")
         if self.dtype in (None, array.dtype):
@@ -181,3 +146,21 @@ def _packed(items: list[Any], dtype: str) -> bytes:
         return struct.pack(f"={len(items)}{code}", *items)
     except (OverflowError, struct.error):
         raise ValueError(f"a number is too large for the dtype {dtype}") from None
+
+
+def _elements(file: Attachment, mode: str | None) -> Any:
+    """The NumPy array in a .npy file, or the pixels of an image."""
+    try:
+        import numpy as np
+
+        if not file.is_image:
+            return np.lib.format.read_array(io.BytesIO(file.content), allow_pickle=False)
+        from grader.course.format.images import pixels
+
+        return pixels(file.content, mode)
+    except ImportError:
+        needed = "numpy pillow" if file.is_image else "numpy"
+        raise ValueError(f"to read `{file.name}`, run `pip install {needed}`") from None
+    except Exception as error:  # each decoder has errors of its own
+        wanted = "an image or a .npy file" if file.is_image else "a .npy file of numbers"
+        raise ValueError(f"`{file.name}` cannot be read as {wanted}: {error}") from None

@@ -8,8 +8,8 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict
 
 from grader import i18n
-from grader.course.statement import markdown
-from grader.course.statement.markdown import Transcript
+from grader.course.starter import starter
+from grader.course.statement import Transcript, examples, statement
 from grader.model.homework import Assignment
 from grader.report import Problem, Report, Trace, Tryout
 from grader.server.catalogue import Catalogue, names_of
@@ -118,9 +118,9 @@ def _view(exercise: Assignment, lang: str) -> ExerciseView:
             function=exercise.function,
             names=names_of(exercise),
             exercises=[each.id for each in exercise.exercises],
-            statement=markdown.statement(exercise),
-            starter=markdown.starter(exercise),
-            examples=[_example(each) for each in markdown.examples(exercise)],
+            statement=statement(exercise),
+            starter=starter(exercise),
+            examples=[_example(each) for each in examples(exercise)],
             hints=exercise.hints,
             checks=[
                 CheckSummary(id=check.id, title=i18n.localised(check.title), max_score=check.points)

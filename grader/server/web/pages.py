@@ -11,7 +11,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse, RedirectResponse
 from starlette.datastructures import ImmutableMultiDict
 
-from grader.course.statement.markdown import IMAGE_TYPES, image_files
+from grader.course.statement import IMAGE_TYPES, image_files
 from grader.server.catalogue import Catalogue
 from grader.server.errors import InvalidLink, NoAttemptsLeft, NotFound, Refusal
 from grader.server.settings import Settings

@@ -15,7 +15,8 @@ from markupsafe import Markup, escape
 from starlette.exceptions import HTTPException
 
 from grader import i18n
-from grader.course.statement import markdown
+from grader.course import statement
+from grader.course.starter import starter
 from grader.escaping import visible
 from grader.feedback.places import line_in, line_name
 from grader.grading.trying import MOST_CHARACTERS
@@ -59,12 +60,11 @@ def _laid_out(call: str) -> str:
 
 def first_call(exercise: Assignment) -> str:
     """What the Run box starts with: a public example's code, or for a program its input."""
-    examples = markdown.examples(exercise)
+    examples = statement.examples(exercise)
     if not names_of(exercise):
         return next((each.stdin for each in examples if each.stdin), "")
     for example in examples:
-        # A large input is cut short.
-        if len(example.call) <= MOST_CHARACTERS and ", ...], dtype=" not in example.call:
+        if len(example.call) <= MOST_CHARACTERS and not example.is_cut:
             return example.call
     return ""
 
@@ -90,10 +90,11 @@ _templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals |= {"_": _, "ngettext": i18n.ngettext, "statement": markdown, "text": text}
+_templates.globals |= {"_": _, "ngettext": i18n.ngettext, "statement": statement, "text": text}
 _templates.globals["python_version"] = platform.python_version()
 _templates.globals |= {
     "first_call": first_call,
+    "starter_of": starter,
     "editor_line": _editor_line,
     "names_of": names_of,
     "task_report": task_report,

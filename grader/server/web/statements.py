@@ -13,7 +13,7 @@ from markdown_it.token import Token
 from markupsafe import Markup
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from grader.course.statement.markdown import local_images, own_statement
+from grader.course.statement import local_images, own_statement
 from grader.model.homework import Assignment
 
 # MERGED: Turns a statement's LaTeX into MathML, which browsers draw without scripts or fonts of

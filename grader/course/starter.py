@@ -1,14 +1,27 @@
-"""The outline of a solution: the reference's public signatures, with nothing of how it works."""
+"""What a student begins with, as a file or a notebook.
+
+Unless the author has written a starter, it is made from the outline of the reference: its public
+signatures, with nothing of how it works.
+"""
 
 import ast
 import builtins
 import copy
+import json
+import re
 import textwrap
 from collections.abc import Iterator
 from importlib.util import decode_source
+from typing import TYPE_CHECKING, Any
 
-from grader.course.format.exercise_files import ExerciseFiles
+from grader.course import statement
+from grader.i18n import _
+from grader.model.exercise import Exercise
+from grader.model.homework import Assignment, Homework
 from grader.submission.statements import statements
+
+if TYPE_CHECKING:
+    from grader.course.format.exercise_files import ExerciseFiles
 
 _LINE_WIDTH = 80
 _INDENT = "    "
@@ -19,10 +32,96 @@ _INTERFACE_DECORATORS = {
 }
 _CODE = (ast.Lambda, ast.comprehension, ast.NamedExpr)
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
+# An outline has no bodies, so a `def` ends at the first line that ends with a colon.
+_HEADER = re.compile(r"^( *)(?:async )?def .*?:$", re.MULTILINE | re.DOTALL)
+_LATER_METHOD = re.compile(r"^(?!class | *@)(.+\n)(?=    (?:@|def |async def ))", re.MULTILINE)
+_BETWEEN_DEFINITIONS = re.compile(r"\n\n(?=@|def |async def |class )")
 
 
-def declaration(files: ExerciseFiles) -> str:
-    """Python in which each `def` lacks its body. It fails if the reference lacks a name."""
+def starter(assignment: Assignment) -> str:
+    """The file that a student begins with. A homework's joins those of its tasks."""
+    path = assignment.folder / "starter.py"
+    if path.is_file():
+        return statement.read_text(path)
+    if not isinstance(assignment, Homework):
+        return _skeleton(assignment)
+    return "\n\n".join(
+        f"# {statement.heading(each)}\n\n{starter(each).strip()}\n" for each in assignment.exercises
+    )
+
+
+def _skeleton(exercise: Exercise) -> str:
+    """Functions raise NotImplementedError, constants are `...`, and a program does nothing."""
+    if not exercise.environment.names:
+        return (
+            "# " + _("Write your program here. Read with input(), and answer with print().") + "\n"
+        )
+    comment = _("Replace the next line with your solution.")
+    code = _HEADER.sub(
+        lambda found: (
+            f"{found[0]}\n{found[1]}    # {comment}\n{found[1]}    raise NotImplementedError"
+        ),
+        exercise.declaration,
+    )
+    return _BETWEEN_DEFINITIONS.sub("\n\n\n", _LATER_METHOD.sub("\\1\n", code)) + "\n"
+
+
+def starter_notebook(assignment: Assignment, course: str | None = None) -> str:
+    """The notebook's JSON. Its last cell names `course`, unless that is the bundled one."""
+    arguments = json.dumps(assignment.id, ensure_ascii=False)
+    arguments += f", course={json.dumps(course, ensure_ascii=False)}" if course else ""
+    cells = [
+        *_work(assignment),
+        _markdown("## " + _("Check your work")),
+        _code(f"from grader import check_notebook\n\ncheck_notebook({arguments})"),
+    ]
+    notebook = {
+        "cells": [{"id": f"cell-{number}", **cell} for number, cell in enumerate(cells, 1)],
+        "metadata": {
+            "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+            "language_info": {"name": "python"},
+        },
+        "nbformat": 4,
+        "nbformat_minor": 5,
+    }
+    return json.dumps(notebook, ensure_ascii=False, indent=1) + "\n"
+
+
+def _work(assignment: Assignment) -> Iterator[dict[str, Any]]:
+    if not isinstance(assignment, Homework):
+        yield _markdown(_task_text("#", assignment))
+        yield _code(starter(assignment))
+        return
+    yield _markdown(f"# {statement.heading(assignment)}\n\n{statement.own_statement(assignment)}")
+    has_own_starter = (assignment.folder / "starter.py").is_file()
+    for exercise in assignment.exercises:
+        yield _markdown(_task_text("##", exercise))
+        if not has_own_starter:
+            yield _code(starter(exercise))
+    if has_own_starter:
+        yield _code(starter(assignment))
+
+
+def _task_text(level: str, exercise: Exercise) -> str:
+    parts = [f"{level} {statement.heading(exercise)}", statement.statement(exercise).strip()]
+    if examples := statement.examples(exercise):
+        parts.append(f"**{_('Examples')}**")
+    for example in examples:
+        lines = "\n".join(statement.example_lines(example)).split("\n")
+        parts.append("\n".join(f"    {line}" for line in lines))  # no text can close an indent
+    return "\n\n".join(filter(None, parts))
+
+
+def _markdown(text: str) -> dict[str, Any]:
+    return {"cell_type": "markdown", "metadata": {}, "source": text.strip().splitlines(True)}
+
+
+def _code(text: str) -> dict[str, Any]:
+    return _markdown(text) | {"cell_type": "code", "execution_count": None, "outputs": []}
+
+
+def declaration(files: "ExerciseFiles") -> str:
+    """The outline: Python in which each `def` lacks its body. The reference must have each name."""
     values = {
         name: files.defined(
             files.reference_path,
@@ -44,8 +143,8 @@ def declaration(files: ExerciseFiles) -> str:
                 parts.append(outline.of_function(node))
             case _ if name in outline.given:
                 continue
-            case _ if name in files.environment.functions:
-                parts.append(files.signature(name).declaration(name))
+            case _ if name in files.environment.functions:  # as in `f = cache(g)`
+                parts.append(f"def {name}{files.signature(name).bare()}:")
             case _:
                 parts.append(f"{name} = ...")
         outline.undeclared.discard(name)
@@ -60,7 +159,7 @@ class _Private(Exception):
 class _Outline:
     """Writes definitions in terms of built-ins, allowed imports, `given` and `names` alone."""
 
-    def __init__(self, files: ExerciseFiles) -> None:
+    def __init__(self, files: "ExerciseFiles") -> None:
         source = decode_source(files.module(files.reference_path).content)
         given, own = (statements(ast.parse(text).body) for text in (files.spec.given, source))
         self._names = {*files.environment.names}

@@ -1,57 +1,39 @@
-"""The image files that a statement names, which are the only ones that students get."""
+"""The task as a student reads it: its Markdown, its examples and its images."""
 
 import ast
 import io
-import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
-
 from grader import i18n
-from grader.course.format.author_code import read
+from grader.course.format.sources import read
 from grader.errors import CourseError
 from grader.escaping import one_line, visible
 from grader.feedback.examples import case_source, expected_text, transcript
 from grader.i18n import LANGUAGES, _, current_language, localised
 from grader.judge.comparator import tidy_output
 from grader.model.case import Case, as_shown
-from grader.model.exercise import Exercise
 from grader.model.homework import Assignment, Homework
-from grader.model.values.comparing import difference
-from grader.model.values.printing import show
+from grader.model.values.arrays import Array
+from grader.model.values.comparing import difference, parts
+from grader.model.values.printing import PASTEABLE_ELEMENTS, show
 
-# MERGED: Fills an exercise's outline out into a file that runs, for a student to begin with.
+if TYPE_CHECKING:
+    from markdown_it.token import Token
 
-# An outline has no bodies, so a `def` ends at the first line that ends with a colon.
-_HEADER = re.compile(r"^( *)(?:async )?def .*?:$", re.MULTILINE | re.DOTALL)
-_LATER_METHOD = re.compile(r"^(?!class | *@)(.+\n)(?=    (?:@|def |async def ))", re.MULTILINE)
-_BETWEEN_DEFINITIONS = re.compile(r"\n\n(?=@|def |async def |class )")
-
-
-def skeleton(exercise: Exercise) -> str:
-    """Functions raise NotImplementedError, constants are `...`, and a program does nothing."""
-    if not exercise.environment.names:
-        return (
-            "# " + _("Write your program here. Read with input(), and answer with print().") + "\n"
-        )
-    comment = _("Replace the next line with your solution.")
-    code = _HEADER.sub(
-        lambda found: (
-            f"{found[0]}\n{found[1]}    # {comment}\n{found[1]}    raise NotImplementedError"
-        ),
-        exercise.declaration,
-    )
-    return _BETWEEN_DEFINITIONS.sub("\n\n\n", _LATER_METHOD.sub("\\1\n", code)) + "\n"
-
-
-# MERGED: A public case as the statement shows it.
+IMAGE_TYPES = {
+    ".gif": "image/gif",
+    ".jpeg": "image/jpeg",
+    ".jpg": "image/jpeg",
+    ".png": "image/png",
+    ".svg": "image/svg+xml",
+    ".webp": "image/webp",
+}
 
 
 class Step(NamedTuple):
@@ -69,9 +51,45 @@ class Transcript(NamedTuple):
     stdin: str | None
     steps: tuple[Step, ...]  # a program has none
     notes: tuple[str, ...]
+    is_cut: bool  # a large array shows only its first elements, so the code cannot be run
 
 
-def transcript_of(case: Case) -> Transcript:
+def statement(assignment: Assignment) -> str:
+    """Markdown. A homework's is its own text, if it has one, then each task's under a heading."""
+    if not isinstance(assignment, Homework):
+        return own_statement(assignment)
+    tasks = (f"## {heading(each)}\n\n{own_statement(each)}" for each in assignment.exercises)
+    return "\n\n".join(part.strip() for part in (own_statement(assignment), *tasks)).strip() + "\n"
+
+
+def own_statement(assignment: Assignment) -> str:
+    """The Markdown in its folder: in the current language, or else in one that is there."""
+    names = [f".{current_language()}", "", *(f".{code}" for code in LANGUAGES)]
+    paths = (assignment.folder / f"statement{name}.md" for name in names)
+    return next((read_text(path) for path in paths if path.is_file()), "")
+
+
+def read_text(path: Path) -> str:
+    """A statement or a starter, with Python's line endings."""
+    try:
+        return io.StringIO(read(path).decode("utf-8-sig"), newline=None).read()
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise CourseError.at(path, line, "save the file as UTF-8") from None
+
+
+def heading(assignment: Assignment) -> str:
+    """Its title, on one line."""
+    return one_line(localised(assignment.title))
+
+
+def examples(assignment: Assignment) -> list[Transcript]:
+    """Each public case that can be shown, and what a right solution gives for it."""
+    shown = (as_shown(c for c in each.cases if c.public) for each in assignment.exercises)
+    return [_transcript_of(case) for each in shown for case in each.values()]
+
+
+def _transcript_of(case: Case) -> Transcript:
     """Its texts are safe to print in a terminal."""
     call, expected = transcript(case)
     if case.steps.is_program:
@@ -85,7 +103,11 @@ def transcript_of(case: Case) -> Transcript:
             *map(Step, _statements(case_source(case, last_step=-1))),
             *(Step(visible(code), _shown(case, step)) for step, code in run if code),
         )
-    return Transcript(call, expected, case.stdin and visible(case.stdin), steps, _notes(case))
+    stdin = case.stdin and visible(case.stdin)
+    is_cut = any(
+        type(each) is Array and each.size > PASTEABLE_ELEMENTS for each in parts(case.values)
+    )
+    return Transcript(call, expected, stdin, steps, _notes(case), is_cut)
 
 
 def _statements(code: str) -> list[str]:
@@ -118,36 +140,6 @@ def _notes(case: Case) -> tuple[str, ...]:
     return tuple(notes)
 
 
-# MERGED: What a student is given: the statement, with its examples drawn from the cases, and a
-# starter.
-
-
-def statement(assignment: Assignment) -> str:
-    """Markdown. A homework's is its own text, if it has one, then each task's under a heading."""
-    if not isinstance(assignment, Homework):
-        return own_statement(assignment)
-    tasks = (f"## {heading(each)}\n\n{own_statement(each)}" for each in assignment.exercises)
-    return "\n\n".join(part.strip() for part in (own_statement(assignment), *tasks)).strip() + "\n"
-
-
-def own_statement(assignment: Assignment) -> str:
-    """The Markdown in its folder: in the current language, or else in one that is there."""
-    names = [f".{current_language()}", "", *(f".{code}" for code in LANGUAGES)]
-    paths = (assignment.folder / f"statement{name}.md" for name in names)
-    return next((_text(path) for path in paths if path.is_file()), "")
-
-
-def heading(assignment: Assignment) -> str:
-    """Its title, on one line."""
-    return one_line(localised(assignment.title))
-
-
-def examples(assignment: Assignment) -> list[Transcript]:
-    """Each public case that can be shown, and what a right solution gives for it."""
-    shown = (as_shown(c for c in each.cases if c.public) for each in assignment.exercises)
-    return [transcript_of(case) for each in shown for case in each.values()]
-
-
 def example_lines(
     example: Transcript,
     prompted: Callable[[str], str] = lambda code: ">>> " + code.replace("\n", "\n... "),
@@ -163,37 +155,7 @@ def example_lines(
     yield from (f"# {note}" for note in example.notes)
 
 
-def starter(assignment: Assignment) -> str:
-    """The file that a student begins with. A homework's joins those of its tasks."""
-    path = assignment.folder / "starter.py"
-    if path.is_file():
-        return _text(path)
-    if not isinstance(assignment, Homework):
-        return skeleton(assignment)
-    return "\n\n".join(
-        f"# {heading(each)}\n\n{starter(each).strip()}\n" for each in assignment.exercises
-    )
-
-
-def _text(path: Path) -> str:
-    try:
-        return io.StringIO(read(path).decode("utf-8-sig"), newline=None).read()
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise CourseError.at(path, line, "save the file as UTF-8") from None
-
-
-IMAGE_TYPES = {
-    ".gif": "image/gif",
-    ".jpeg": "image/jpeg",
-    ".jpg": "image/jpeg",
-    ".png": "image/png",
-    ".svg": "image/svg+xml",
-    ".webp": "image/webp",
-}
-
-
-def local_images(tokens: Sequence[Token]) -> Iterator[tuple[Token, str]]:
+def local_images(tokens: Sequence["Token"]) -> Iterator[tuple["Token", str]]:
     """Each image that has a relative address, and the file name in that address."""
     for token in (child for each in tokens for child in each.children or ()):
         address = str(token.attrs.get("src", ""))
@@ -202,11 +164,11 @@ def local_images(tokens: Sequence[Token]) -> Iterator[tuple[Token, str]]:
 
 
 def image_files(assignment: Assignment) -> dict[str, Path]:
-    """The images in its folder that its statement names in any language, by those names."""
+    """The images in its folder that its statement names in any language. Students get no other."""
     names: set[str] = set()
     for code in i18n.LANGUAGES:
         with i18n.language(code):
-            names |= _names(own_statement(assignment))
+            names |= _image_names(own_statement(assignment))
     folder = assignment.folder.resolve()
     paths = {name: (folder / name).resolve() for name in sorted(names)}
     return {
@@ -217,6 +179,8 @@ def image_files(assignment: Assignment) -> dict[str, Path]:
 
 
 @lru_cache(maxsize=1024)
-def _names(source: str) -> frozenset[str]:
+def _image_names(source: str) -> frozenset[str]:
+    from markdown_it import MarkdownIt  # it is slow to import, and a build does not need it
+
     paths = (Path(name) for _token, name in local_images(MarkdownIt("js-default").parse(source)))
     return frozenset(p.as_posix() for p in paths if not p.is_absolute() and ".." not in p.parts)

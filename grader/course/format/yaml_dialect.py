@@ -1,7 +1,8 @@
-"""Reads YAML as its author means it: YAML 1.2 scalars, no duplicates, and a line for each key."""
+"""Reads and writes YAML as authors mean it: 1.2 scalars, no duplicates, and a line for each key."""
 
 import base64
 import difflib
+import json
 import math
 import re
 from collections.abc import Iterator
@@ -14,7 +15,12 @@ import msgspec
 import yaml
 
 from grader.course.format import written_arrays
+from grader.course.format.sources import Attachment
 from grader.errors import CourseError
+from grader.escaping import visible
+from grader.model.values.arrays import Array, Scalar
+from grader.model.values.encoding import Drained
+from grader.model.values.printing import shortest, show
 
 T = TypeVar("T")
 Where = tuple[str | int, ...]
@@ -30,6 +36,8 @@ _WORDS = {"": None, "~": None, ".nan": math.nan, ".NaN": math.nan, ".NAN": math.
     for word, value in (("null", None), ("true", True), ("false", False))
     for spelling in (str.lower, str.title, str.upper)
 }
+_SPELLINGS = {"None": "null", "True": "true", "False": "false"}
+_SPELLINGS |= {"nan": ".nan", "inf": ".inf", "-inf": "-.inf"}
 _DIGITS = r"[0-9]+(?:_[0-9]+)*"
 _NUMBER = re.compile(
     rf"[-+]?(?:(?P<decimal>{_DIGITS})|(?P<based>0x[0-9a-fA-F]+|0o[0-7]+|0b[01]+)"
@@ -70,7 +78,7 @@ class Document:
         self,
         path: Path,
         content: bytes,
-        attachments: dict[str, written_arrays.Attachment] | None = None,
+        attachments: dict[str, Attachment] | None = None,
     ) -> None:
         """The files that it names are added to `attachments`, unless they are there already."""
         self.path = path
@@ -296,3 +304,41 @@ def _suggestion(key: str, model: type) -> str:
     keys = {name for each in models for name in each.get("properties", ())} - {key}
     close = difflib.get_close_matches(key, sorted(keys), 1)
     return f": did you mean `{close[0]}`?" if close else ""
+
+
+def flow(value: Any) -> str:
+    """One line of YAML that gives the value back, whatever the annotations."""
+    kind = type(value)
+    if kind is str:
+        return visible(json.dumps(value, ensure_ascii=False))
+    if kind is bytes:
+        return f'!!binary "{base64.b64encode(value).decode()}"'
+    if kind is Array:
+        return _flow_array(value)
+    if kind is Scalar:  # YAML has no tag for NumPy's strings
+        tag = "" if value.dtype == "str" else f"!{value.dtype} "
+        return tag + _flow_elements(value.value, value.dtype)
+    if kind is Drained:
+        return flow(list(value))
+    if kind is dict:
+        return "{" + ", ".join(f"{flow(key)}: {flow(item)}" for key, item in value.items()) + "}"
+    if kind in (list, tuple, set, frozenset):
+        tag = "" if kind is list else f"!{kind.__name__} "
+        return f"{tag}[{', '.join(map(flow, value))}]"
+    return _SPELLINGS.get(text := show(value), text)
+
+
+def _flow_array(array: Array) -> str:
+    data = _flow_elements(array.tolist() if array.size else [], array.dtype)
+    if array.library == "numpy" and array.shape and array.size:
+        return f"!{array.dtype} {data}"
+    shape = "" if array.size else f", shape: {list(array.shape)}"
+    gradient = ", requires_grad: true" if array.requires_grad else ""
+    tag = "tensor" if array.library == "torch" else "array"
+    return f"!{tag} {{dtype: {array.dtype}, data: {data}{shape}{gradient}}}"
+
+
+def _flow_elements(item: Any, dtype: str) -> str:
+    if type(item) is list:
+        return f"[{', '.join(_flow_elements(each, dtype) for each in item)}]"
+    return str(item).strip("()") if type(item) is complex else flow(shortest(item, dtype))

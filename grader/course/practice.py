@@ -1,14 +1,43 @@
-"""The format of recorded.json: a practice exercise's cases, and what was observed on them."""
+"""Loads an exercise that `grader export` wrote. Recorded observations stand in for its code."""
 
+import hashlib
+import json
+import os
 from base64 import b64decode, b64encode
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 
-from grader.model.case import Case, Precedent, Steps
+from grader import i18n
+from grader.course.build.steps import StepCompiler
+from grader.course.format.exercise_files import ExerciseFiles
+from grader.course.format.sources import read
+from grader.course.format.spec import CheckSpec
+from grader.errors import CourseError
+from grader.i18n import _, localised
+from grader.model.case import Case, Comparison, Precedent, Steps
+from grader.model.exercise import (
+    CaseCheck,
+    Check,
+    Exercise,
+    Mistake,
+    SourceRule,
+    Text,
+    UnchangedRule,
+)
+from grader.model.limits import MAX_TIME_FACTOR
 from grader.model.observation import FATAL, Ending, Observation, Outcome
-from grader.model.values.arrays import Array, Scalar
+from grader.model.values.arrays import Array, Scalar, pickle_inputs
+from grader.model.values.comparing import Equality, difference
 from grader.model.values.encoding import Drained, Foreign
+from grader.report import Fingerprints
+
+# MERGED: The format of recorded.json: a practice exercise's cases, and what was observed on them.
 
 # MERGED: Values as JSON that any version of Python reads, with or without NumPy.
 #
@@ -173,3 +202,107 @@ class Recording(Struct):
     declaration: str
     parameters: tuple[str, ...]
     checks: dict[str, RecordedCheck]  # those that have cases to show
+
+
+def load_practice(files: ExerciseFiles) -> Exercise:
+    """An ordinary exercise, which is graded on the cases that feedback may show anyway."""
+    path = files.folder / FILE_NAME
+    content = read(path)
+    try:
+        written = json.loads(content)
+        if written["format"] not in FORMATS:
+            cause = _("Another version of grader exported this course. Update grader.")
+            raise CourseError.at(path, None, cause)
+        digest = hashlib.sha256(files.content + content).hexdigest()[:16]
+        return _Loader(files, msgspec.convert(written, Recording)).exercise(digest)
+    except (ValueError, LookupError, TypeError, SyntaxError, msgspec.ValidationError):
+        cause = _("The file is damaged. Download the practice course again.")
+        raise CourseError.at(path, None, cause) from None
+
+
+class _Loader:
+    def __init__(self, files: ExerciseFiles, recording: Recording) -> None:
+        self._files, self._recording = files, recording
+        self._compiler = cache(partial(StepCompiler, files.environment.names))
+        self._pools: dict[str, tuple[Case, ...]] = {}
+        self._predictions: dict[tuple[Mistake, Case], Observation] = {}
+
+    def exercise(self, digest: str) -> Exercise:
+        files, spec = self._files, self._files.spec
+        return Exercise(
+            id=files.id,
+            folder=files.folder,
+            reference_path=Path(os.devnull),
+            title=spec.title or files.id,
+            declaration=self._recording.declaration,
+            parameters=self._recording.parameters,
+            environment=files.environment,
+            absent_modules=files.absent_modules,
+            checks=tuple(map(self._check, spec.checks)),
+            mistakes=files.mistakes,
+            fingerprints=Fingerprints(digest, "0" * len(digest)),
+            pool=lambda check: self._pools.get(check.id, ()),
+            predict=lambda _mistakes, _cases: self._predictions,
+            practice=True,
+        )
+
+    def _check(self, spec: CheckSpec) -> Check:
+        title, rest = spec.title or spec.id, (spec.hint, spec.points)
+        recorded = self._recording.checks.get(spec.id)
+        if spec.rule in ("source", "inputs_unchanged") and self._recording.checks:
+            return (SourceRule if spec.rule == "source" else UnchangedRule)(spec.id, title, *rest)
+        if not recorded:
+            title = _marked(title, lambda: _("{title} (not checked in practice)"))
+            return CaseCheck(spec.id, title, *rest, ())
+        if recorded.is_timed or any(case.refused is not None for case in recorded.cases):
+            title = _marked(title, lambda: _("{title} (only partly checked in practice)"))
+        factor = MAX_TIME_FACTOR if recorded.is_timed else 1  # this machine is not the grading one
+        shown, graded = [], []
+        for each in recorded.cases:
+            case = replace(self._case(spec.id, recorded, each), time_factor=factor)
+            shown.append(case)
+            # A pool's cases take the place of the hidden ones, and so stay out of the statement.
+            graded.append(case if each.is_example else replace(case, public=False))
+            for mistake in self._files.mistakes:
+                observation = each.mistakes[mistake.id].restored(case.steps)
+                self._predictions |= {(mistake, c): observation for c in (case, graded[-1])}
+        self._pools[spec.id] = tuple(sorted(shown, key=lambda case: case.size))
+        return CaseCheck(spec.id, title, *rest, tuple(graded), None, factor)
+
+    def _case(self, check_id: str, check: RecordedCheck, case: RecordedCase) -> Case:
+        judge = None if case.refused is None else _refusing([*map(restore, case.refused)])
+        steps = self._steps(case)
+        return Case(
+            steps,
+            pickle_inputs(restore(case.values)),
+            case.stdin,
+            check_id,
+            public=True,
+            comparison=Comparison(
+                Equality(**check.equality), check.printed, check.message, check.arguments, judge
+            ),
+            expected=case.expected.restored(steps),
+            answer_bytes=case.answer_bytes,
+            drains=case.drains,
+            precedents=dict(case.precedents),
+        )
+
+    def _steps(self, case: RecordedCase) -> Steps:
+        """They are compiled here, for this version of Python."""
+        compiler = self._compiler(case.setup or self._files.spec.setup)
+        if case.function:
+            return compiler.call(case.function, case.inputs)
+        return compiler.run(case.run, case.inputs) if case.run else compiler.program()
+
+
+def _refusing(wrong: list[object]) -> Callable[..., bool]:
+    """A judge that gives the benefit of the doubt to any answer that the real one has not seen."""
+    return lambda answer, *_rest: all(difference(each, answer) for each in wrong)
+
+
+def _marked(title: Text, template: Callable[[], str]) -> Text:
+    marked = {}
+    for code in i18n.LANGUAGES:
+        with i18n.language(code):
+            marked[code] = template().format(title=localised(title))
+    return marked

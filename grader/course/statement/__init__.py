@@ -1,1 +1,0 @@
-"""What a student is given: the statement and the starter."""
