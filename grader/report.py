@@ -1,10 +1,14 @@
-"""Verdicts and the report: frozen data, ready for JSON."""
+"""What the grader gives back, as frozen data that is ready for JSON: a report, a try, a hint and
+a trace. The functions at the end add up points, and write points and places as people read them.
+"""
 
 import math
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
+
+from grader.i18n import _
 
 Verdict = Literal["passed", "failed", "error", "timeout", "memory", "not_run"]
 Status = Literal["passed", "failed", "rejected"]
@@ -14,7 +18,7 @@ Role = Literal["input", "expected", "actual", "difference"]
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    """Why a file could not be loaded."""
+    """Why nothing could be run. A check that ran and failed has a message instead."""
 
     kind: str
     message: str
@@ -188,8 +192,12 @@ def make_report(
     )
 
 
-def task_report(report: Report, task: TaskResult) -> Report:
-    """The part of a homework's report that is about one task, shaped like an exercise's."""
+def exercise_reports(report: Report) -> list[Report]:
+    """One for each task of a homework, shaped like an exercise's. Or else the report itself."""
+    return [_task_report(report, task) for task in report.tasks] or [report]
+
+
+def _task_report(report: Report, task: TaskResult) -> Report:
     checks = tuple(check for check in report.checks if check.id in task.checks)
     return replace(
         report,
@@ -203,9 +211,9 @@ def task_report(report: Report, task: TaskResult) -> Report:
     )
 
 
-def exercise_reports(report: Report) -> list[Report]:
-    """One for each task of a homework, or else the report itself."""
-    return [task_report(report, task) for task in report.tasks] or [report]
+def _status(problem: Problem | None, checks: tuple[CheckResult, ...]) -> Status:
+    passed = all(check.verdict == "passed" for check in checks)
+    return "rejected" if problem else "passed" if passed else "failed"
 
 
 def total(points: Iterable[int | float]) -> int | float:
@@ -227,6 +235,12 @@ def figure(points: float, most: float | None = None) -> str:
     return "0"
 
 
-def _status(problem: Problem | None, checks: tuple[CheckResult, ...]) -> Status:
-    passed = all(check.verdict == "passed" for check in checks)
-    return "rejected" if problem else "passed" if passed else "failed"
+def line_name(line: int, cell: int | None = None) -> str:
+    """What follows the word "line": the number, and in a notebook the cell."""
+    return _("{line} of cell {cell}").format(line=line, cell=cell) if cell else str(line)
+
+
+def quoted_line(line: int, cell: int | None, code: str) -> str:
+    """Such as `line 3: return x`."""
+    quoted = _("line {line}: {code}").format(line=line_name(line, cell), code=code)
+    return quoted if code else quoted.rstrip(": ")

@@ -19,7 +19,7 @@ from grader.cli.common import note, open_engine, write_utf8
 from grader.engine import Engine
 from grader.errors import UsageError
 from grader.i18n import _, current_language
-from grader.render import text
+from grader.render import FORMATS, text, view
 from grader.report import Example, Hint, Report, Trace, exercise_reports
 from grader.submission.source import read_source
 
@@ -84,7 +84,7 @@ class Guide:
     @cached_property
     def _example(self) -> Example | None:
         parts = exercise_reports(self.report)
-        checks = (check for part in parts for _heading, check, _alike in text.failures(part))
+        checks = (failure.lead for part in parts for failure in view.failures(part))
         return next((check.example for check in checks if check.example), None)
 
     @cached_property
@@ -105,7 +105,8 @@ def run(options: Namespace) -> int:
     """Grades one file, once or after every save."""
     if options.watch and options.file == "-":
         raise UsageError(_("--watch needs a file, not standard input."))
-    for flag, formats in (("hint", ("text", "json", "html")), ("trace", ("text", "json"))):
+    for flag in ("hint", "trace"):
+        formats = [name for name, flags in FORMATS.items() if flag in flags]
         if getattr(options, flag) and options.format not in formats:
             message = _("--{flag} works only with these formats: {formats}.")
             raise UsageError(message.format(flag=flag, formats=", ".join(formats)))

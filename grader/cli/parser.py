@@ -11,6 +11,7 @@ from typing import Any
 
 from grader import i18n
 from grader.i18n import _
+from grader.render import FORMATS
 
 # MERGED: The subcommands and options of `grader lti`.
 
@@ -183,7 +184,7 @@ def build_parser() -> argparse.ArgumentParser:
     check.add_argument("file", metavar="FILE", help=_("the solution, or - for standard input"))
     check.add_argument(
         "--format",
-        choices=("text", "json", "html", "junit", "gradescope"),
+        choices=tuple(FORMATS),
         default="text",
         help=_("the form of the report"),
     )

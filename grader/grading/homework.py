@@ -5,12 +5,11 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
-from grader.feedback.places import line_name
 from grader.grading.grade import grade, not_loaded
 from grader.i18n import _, localised
 from grader.model.exercise import Exercise
 from grader.model.homework import Assignment, Homework, Task
-from grader.report import CheckResult, Problem, TaskResult, total
+from grader.report import CheckResult, Problem, TaskResult, line_name, total
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session
 from grader.submission import cells

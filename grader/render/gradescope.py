@@ -2,7 +2,7 @@
 
 import json
 
-from grader.render import text
+from grader.render import text, view
 from grader.report import Report
 
 
@@ -23,11 +23,11 @@ def render(report: Report, note: str = "") -> str:
         }
         for number, check in enumerate(report.checks, 1)
     ]
-    problem = text.problem_lines(report, text.PLAIN) if report.problem else []
+    problem = text.problem_text(report.problem, text.PLAIN) if report.problem else []
     results = {
         "score": report.score,
         "output": "\n".join(
-            [*problem, text.score_line(report), *text.practice_remarks(report), note]
+            [*problem, view.score_line(report), *view.practice_remarks(report), note]
         ).strip(),
         "output_format": "text",
         "tests": tests,

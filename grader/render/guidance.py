@@ -1,8 +1,12 @@
-"""What may follow a report in a terminal: a hint, its repair, and a trace."""
+"""What may follow a report: a hint, its repair, and a trace.
+
+The pages share `repair_diff` and `with_changes`. The rest lays them out for a terminal.
+"""
 
 import difflib
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from grader.escaping import visible
 from grader.i18n import _, ngettext
@@ -13,20 +17,11 @@ _FIRST_ROWS, _LAST_ROWS = 30, 10
 _MOST_REPEATS = 10  # matching a line costs the square of its count
 
 
-@dataclass
-class _Row:
-    step: TraceStep
-    effects: list[str] = field(default_factory=list)
-    is_call: bool = False
-
-
-def hint_lines(message: str, style: Style) -> list[str]:
-    """A hint, or the reason why there is none."""
-    return [style.paint(_("Where to look"), f"{BOLD};{YELLOW}"), *style.wrap(message, "  ")]
-
-
 def repair_diff(source: str, repaired: str, context: int = 1) -> list[str]:
-    """The repair behind a hint, as a unified diff without file names."""
+    """The repair behind a hint, as a unified diff without file names.
+
+    `difflib.unified_diff` cannot be told to pass over repeated lines, so a large file stalls it.
+    """
     old, new = (each.rstrip("\n").split("\n") for each in (source, repaired))
     counts, lines = Counter(new), []
     matcher = difflib.SequenceMatcher(lambda line: counts[line] > _MOST_REPEATS, old, new)
@@ -43,6 +38,33 @@ def _range(start: int, end: int) -> str:
     return str(end) if end - start == 1 else f"{start + (end > start)},{end - start}"
 
 
+class StepChanges(NamedTuple):
+    """A step of a trace, and how it differs from the step before it in the same call."""
+
+    step: TraceStep
+    changed: dict[str, str]  # the variables that are new, or have a new value
+    begins_call: bool
+
+
+def with_changes(trace: Trace) -> Iterator[StepChanges]:
+    """Each step in turn. The calls of a recursion are kept apart."""
+    running: dict[int, TraceStep] = {}  # the last step of each unfinished call, by depth
+    for step in trace.steps:
+        last = running.get(step.depth)
+        begins_call = not last or last.function != step.function
+        before = last.variables if last and not begins_call else {}
+        running = {depth: each for depth, each in running.items() if depth < step.depth}
+        if step.returned is None:
+            running[step.depth] = step
+        changed = {name: now for name, now in step.variables.items() if before.get(name) != now}
+        yield StepChanges(step, changed, begins_call)
+
+
+def hint_lines(message: str, style: Style) -> list[str]:
+    """A hint, or the reason why there is none."""
+    return [style.paint(_("Where to look"), f"{BOLD};{YELLOW}"), *style.wrap(message, "  ")]
+
+
 def repair_lines(source: str, repaired: str, style: Style) -> list[str]:
     """The repair behind a hint, under its heading."""
     diff = repair_diff(source, repaired)
@@ -53,25 +75,26 @@ def repair_lines(source: str, repaired: str, style: Style) -> list[str]:
     ]
 
 
+class _Row(NamedTuple):
+    place: str
+    code: str
+    effects: list[str]
+
+
 def trace_lines(example: Example, trace: Trace, style: Style) -> list[str]:
     """A row for each line that ran, with what it changed. A long trace loses its middle."""
     rows = _rows(trace)
     skipped = len(rows) - _FIRST_ROWS - _LAST_ROWS
     if skipped > 1:
         del rows[_FIRST_ROWS:-_LAST_ROWS]
-    has_cells = any(row.step.cell for row in rows)
-    table = [(_("Cell:line") if has_cells else _("Line"), _("Code"), [_("What changed")])]
-    for row in rows:
-        step = row.step
-        place = f"{step.cell}:{step.line}" if step.cell else str(step.line)
-        code = f"{step.function}(…)" if row.is_call else step.code
-        table.append(("" if row.is_call else place, "  " * min(step.depth, 4) + code, row.effects))
-    left = max(len(place) for place, _code, _effects in table)
-    middle = min(max(len(code) for _place, code, _effects in table), style.width // 2)
+    has_cells = any(step.cell for step in trace.steps)
+    rows.insert(0, _Row(_("Cell:line") if has_cells else _("Line"), _("Code"), [_("What changed")]))
+    left = max(len(row.place) for row in rows)
+    middle = min(max(len(row.code) for row in rows), style.width // 2)
     right = max(style.width - left - middle - 6, 20)
     heading = _("Step by step: {call}").format(call=example.call.split("\n")[-1])
     lines = [style.paint(_cut(heading, style.width), BOLD)]
-    for index, (place, code, effects) in enumerate(table):
+    for index, (place, code, effects) in enumerate(rows):
         if skipped > 1 and index == _FIRST_ROWS + 1:
             gap = ngettext("… and {count} more line", "… and {count} more lines", skipped)
             lines.append(style.paint(f"  {gap.format(count=skipped)}", DIM))
@@ -87,21 +110,21 @@ def trace_lines(example: Example, trace: Trace, style: Style) -> list[str]:
 def _rows(trace: Trace) -> list[_Row]:
     """A step holds the variables before its line, so a change belongs to the call's last row."""
     rows: list[_Row] = []
-    running: dict[int, _Row] = {}
-    for step in trace.steps:
-        running = {depth: row for depth, row in running.items() if depth <= step.depth}
-        last = running.pop(step.depth, None)
-        is_module = step.function == "<module>"
-        if not last or last.step.function != step.function:
-            last = _Row(step, is_call=True)
-            rows += [] if is_module else [last]
-        before = {} if last.is_call else last.step.variables
-        last.effects += [f"{n} = {v}" for n, v in step.variables.items() if before.get(n) != v]
+    last: dict[int, _Row] = {}  # by depth
+    for step, changed, begins_call in with_changes(trace):
+        indent, is_function = "  " * min(step.depth, 4), step.function != "<module>"
+        if begins_call:
+            last[step.depth] = _Row("", f"{indent}{step.function}(…)", [])
+            if is_function:
+                rows.append(last[step.depth])
+        effects = last[step.depth].effects
+        effects += [f"{name} = {value}" for name, value in changed.items()]
         if step.returned is None:
-            running[step.depth] = _Row(step)
-            rows.append(running[step.depth])
-        elif not is_module:
-            last.effects.append(_("returns {value}").format(value=step.returned))
+            place = f"{step.cell}:{step.line}" if step.cell else str(step.line)
+            last[step.depth] = _Row(place, indent + step.code, [])
+            rows.append(last[step.depth])
+        elif is_function:
+            effects.append(_("returns {value}").format(value=step.returned))
     return rows
 
 

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from html import escape
 
 from grader.escaping import visible
-from grader.feedback.places import line_name
 from grader.i18n import _, current_language
-from grader.render import text
-from grader.report import Example, Hint, Picture, Problem, Report, TriedStep, task_report
+from grader.render import view
+from grader.report import Example, Hint, Picture, Problem, Report, TriedStep, quoted_line
 
 _PICTURE_SIDE = 256
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -41,27 +40,21 @@ def render(report: Report, hint: Hint | str | None = None) -> str:
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         '<meta name="color-scheme" content="light dark">'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
-        f"{_tag('title', f'{report.exercise}: {text.score_of(report)}')}</head>\n"
+        f"{_tag('title', f'{report.exercise}: {view.score_of(report)}')}</head>\n"
         f"<body><main>{fragment(report, hint)}</main></body></html>\n"
     )
 
 
 def fragment(report: Report, hint: Hint | str | None = None, notes: Iterable[str] = ()) -> str:
     """The report with its styles, for a place in another document. `notes` come last."""
-    parts = [_tag("h1", f"{report.exercise}: {text.score_line(report)}")]
+    blocks = [_tag("h1", f"{report.exercise}: {view.score_line(report)}")]
     if hint:
         message = hint if isinstance(hint, str) else hint.message
-        parts.append(_section("h2", _("Where to look"), _tag("p", message), "aside"))
-    if report.tasks and (not report.problem or any(task.problem for task in report.tasks)):
-        for task in report.tasks:
-            part = task_report(report, task)
-            name = task.id if task.title == task.id else f"{task.id}: {task.title}"
-            parts.append(_tag("h2", f"{name} ({text.score_of(task)})"))
-            parts += _findings(part, "h3", _("The task could not be loaded"))
-    else:
-        parts += _findings(report, "h2", _("The file could not be loaded"))
-    parts += [_tag("p", note) for note in (*text.remarks(report), *notes)]
-    body = "\n".join(parts)
+        blocks.append(_section("h2", _("Where to look"), _tag("p", message), "aside"))
+    for part in view.parts(report):
+        blocks += _part(part)
+    blocks += [_tag("p", note) for note in (*view.remarks(report), *notes)]
+    body = "\n".join(blocks)
     return (
         f'<style>{_CSS}</style><div class="grader-report" lang="{current_language()}">{body}</div>'
     )
@@ -89,37 +82,32 @@ def _figure(picture: Picture) -> str:
     )
 
 
-def _findings(report: Report, level: str, not_loaded: str) -> list[str]:
+def _part(part: view.Part) -> list[str]:
+    report, level = part.report, "h3" if part.task else "h2"
+    blocks = [_tag("h2", f"{part.name} ({view.score_of(report)})")] if part.task else []
     if report.problem:
-        return [_section(level, not_loaded, _problem(report.problem)), _table(report)]
-    parts = []
-    for heading, check, alike in text.failures(report):
-        body = _tag("p", ", ".join(alike)) if len(alike) > 1 else ""
-        body += _tag("p", check.message or "") + (_example(check.example) if check.example else "")
-        parts.append(_section(level, heading, body))
-    for check in report.checks:
-        if check.hidden_case:
-            heading = _("Hidden case of {id}, for staff only").format(id=check.id)
-            parts.append(_section(level, heading, _example(check.hidden_case), "aside"))
-    return [*parts, _table(report)]
+        blocks.append(_section(level, part.problem_heading, _problem(report.problem)))
+    for heading, lead, checks in view.failures(report):
+        body = _tag("p", ", ".join(check.id for check in checks)) if len(checks) > 1 else ""
+        body += _tag("p", lead.message or "") + (_example(lead.example) if lead.example else "")
+        blocks.append(_section(level, heading, body))
+    for heading, example in view.hidden_cases(*report.checks):
+        blocks.append(_section(level, heading, _example(example), "aside"))
+    return [*blocks, _table(report)]
 
 
 def _problem(problem: Problem) -> str:
     if not problem.line:
         return _tag("p", problem.message)
-    line = line_name(problem.line, problem.cell)
-    place = _("line {line}: {code}").format(line=line, code=problem.code)
-    return _tag("pre", place if problem.code else place.rstrip(": ")) + _tag("p", problem.message)
+    place = quoted_line(problem.line, problem.cell, problem.code)
+    return _tag("pre", place) + _tag("p", problem.message)
 
 
 def _example(example: Example) -> str:
-    rows = [(_("After"), example.after), (_("Call"), example.call), (_("Input"), example.stdin)]
-    if example.diff:
-        rows.append((f"{_('Difference')} {_('(- is missing, + is extra)')}", example.diff))
-    else:
-        rows += [(_("Expected"), example.expected), (_("Got"), example.actual)]
-        rows += [(_("Where"), example.traceback), (_("Printed"), example.printed)]
-    items = (f"{_tag('dt', label)}<dd>{_tag('pre', value)}</dd>" for label, value in rows if value)
+    items = (
+        f"{_tag('dt', f'{row.label} {row.legend}'.strip())}<dd>{_tag('pre', row.text)}</dd>"
+        for row in view.example_rows(example)
+    )
     return f"{pictures_html(example)}<dl>{''.join(items)}</dl>"
 
 
@@ -128,9 +116,9 @@ def _table(report: Report) -> str:
     for check in report.checks:
         colour = {"passed": "right", "not_run": ""}.get(check.verdict, "wrong")
         verdict = _tag(
-            "td", f"{text.mark(check.verdict)} {text.verdict_name(check.verdict)}", colour
+            "td", f"{view.mark(check.verdict)} {view.verdict_name(check.verdict)}", colour
         )
-        points = _tag("td", text.score_of(check))
+        points = _tag("td", view.score_of(check))
         rows.append(f"<tr>{verdict}{_tag('td', check.title)}{points}</tr>")
     return f"<table>{''.join(rows)}</table>"
 

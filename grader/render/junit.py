@@ -3,7 +3,7 @@
 from xml.etree import ElementTree
 
 from grader.escaping import one_line, visible
-from grader.render import text
+from grader.render import text, view
 from grader.report import Report
 
 
@@ -28,7 +28,7 @@ def render(report: Report) -> str:
             message = visible(check.message or "")
             fault = ElementTree.SubElement(case, tag, message=message, type=check.verdict)
             fault.text = visible(text.check_text(report, check))
-    for remark in text.practice_remarks(report):
+    for remark in view.practice_remarks(report):
         ElementTree.SubElement(suite, "system-out").text = remark
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'

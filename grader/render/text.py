@@ -8,18 +8,9 @@ from itertools import accumulate
 from typing import NamedTuple, TextIO
 
 from grader.escaping import one_line, visible
-from grader.feedback.places import line_name
 from grader.i18n import _, ngettext
-from grader.report import (
-    CheckResult,
-    Example,
-    Problem,
-    Report,
-    TaskResult,
-    Verdict,
-    figure,
-    task_report,
-)
+from grader.render import view
+from grader.report import CheckResult, Example, Problem, Report, exercise_reports, quoted_line
 
 BOLD, DIM, RED, GREEN, YELLOW = "1", "2", "31", "32", "33"
 _COLOURS = {"passed": GREEN, "failed": RED, "not_run": DIM}
@@ -58,186 +49,113 @@ class Style(NamedTuple):
 PLAIN = Style()
 
 
-def verdict_name(verdict: Verdict) -> str:
-    """The verdict in the current language."""
-    return {
-        "passed": _("passed"),
-        "failed": _("failed"),
-        "error": _("error"),
-        "timeout": _("timeout"),
-        "memory": _("memory"),
-        "not_run": _("not run"),
-    }[verdict]
-
-
-def mark(verdict: Verdict) -> str:
-    """The sign that stands before a verdict."""
-    return {"passed": "✓", "not_run": "·"}.get(verdict, "✗")
-
-
 def render(report: Report, style: Style = PLAIN, height: float = math.inf) -> str:
     """To fit `height` lines, the table shrinks to a row of marks, and later explanations go."""
-    if report.tasks and (not report.problem or any(task.problem for task in report.tasks)):
-        sections = [lines for task in report.tasks for lines in _task_sections(report, task, style)]
-    else:
-        sections = _sections(report, style)
+    sections = [lines for part in view.parts(report) for lines in _sections(part, style)]
     table = _task_table(report, style) if report.tasks else _table(report, style)
-    ending = [table, _summary(report, style)]
+    summary = _summary(report, style)
+    ending = [table, summary]
 
     def too_tall() -> bool:
         return sum(len(lines) + 1 for lines in sections + ending) > height
 
     if too_tall():
-        marks = (_painted(mark(check.verdict), check, style) for check in report.checks)
-        ending = [[" ".join(marks), *ending[1]]]
+        marks = (_painted(view.mark(check.verdict), check, style) for check in report.checks)
+        ending = [[" ".join(marks), *summary]]
     while too_tall() and len(sections) > 1:
         sections.pop()
     return "\n\n".join("\n".join(lines) for lines in sections + ending) + "\n"
-
-
-def _sections(report: Report, style: Style, heading: str = "") -> list[list[str]]:
-    if report.problem:
-        return [problem_text(report.problem, style, heading)]
-    hidden = [_hidden_case(check, style) for check in report.checks if check.hidden_case]
-    return _explanations(report, style) + hidden
-
-
-def _task_sections(report: Report, task: TaskResult, style: Style) -> list[list[str]]:
-    part = task_report(report, task)
-    sections = _sections(part, style, _("The task could not be loaded"))
-    sections += [style.wrap(remark, "  ") for remark in _not_run(part)]
-    if sections:
-        name = task.id if task.title == task.id else f"{task.id}: {task.title}"
-        sections[0][:0] = [
-            style.paint(line, BOLD) for line in style.wrap(f"== {one_line(name)} ==")
-        ]
-    return sections
-
-
-def _task_table(report: Report, style: Style) -> list[str]:
-    """A line for each task. Only one that is partly right needs its checks listed."""
-    scores = [score_of(task) for task in report.tasks]
-    id_width, score_width = max(len(task.id) for task in report.tasks), max(map(len, scores))
-    lines = []
-    for task, score in zip(report.tasks, scores, strict=True):
-        part = task_report(report, task)
-        sign, colour = ("✓", GREEN) if part.status == "passed" else ("✗", RED)
-        label = style.paint(
-            f"{sign} {one_line(task.id):{id_width}}  {score:>{score_width}}", colour
-        )
-        lines.append(f"{label}  {'' if task.title == task.id else one_line(task.title)}".rstrip())
-        if part.status == "failed" and not report.problem:
-            lines += [f"  {line}" for line in _table(part, style._replace(width=style.width - 2))]
-    return lines
-
-
-def problem_lines(report: Report, style: Style) -> list[str]:
-    """Why a report's file was rejected."""
-    assert report.problem
-    return problem_text(report.problem, style)
-
-
-def problem_text(problem: Problem, style: Style, heading: str = "") -> list[str]:
-    """A heading, the faulty line if there is one, and the message."""
-    lines = [style.paint(heading or _("The file could not be loaded"), f"{BOLD};{RED}")]
-    if problem.line:
-        place = _("line {line}: {code}").format(
-            line=line_name(problem.line, problem.cell), code=problem.code
-        )
-        lines.append(f"  {place if problem.code else place.rstrip(': ')}")
-    return lines + style.wrap(problem.message, "  ")
-
-
-def failures(report: Report) -> list[tuple[str, CheckResult, list[str]]]:
-    """For each cause, the widest first: a heading, the check that explains it, all it fails."""
-    causes = []
-    for check in report.checks:
-        if check.verdict in ("passed", "not_run") or check.same_as:
-            continue
-        alike = [each.id for each in report.checks if check.id in (each.id, each.same_as)]
-        count = len(alike)
-        if check.mistake:
-            many = ngettext(
-                "{count} check fails in the same way", "{count} checks fail in the same way", count
-            )
-        else:
-            many = ngettext(
-                "{count} check fails. Start here", "{count} checks fail. Start here", count
-            )
-        causes.append((many.format(count=count) if count > 1 else check.title, check, alike))
-    return sorted(causes, key=lambda cause: (-len(cause[2]), not cause[1].example))
-
-
-def _explanations(report: Report, style: Style) -> list[list[str]]:
-    sections = []
-    for heading, check, alike in failures(report):
-        lines = [style.paint(line, f"{BOLD};{RED}") for line in style.wrap(f"✗ {heading}")]
-        if len(alike) > 1:
-            lines += [style.paint(line, DIM) for line in style.wrap(", ".join(alike), "  ")]
-        lines += explanation_lines(check, style)
-        sections.append(lines)
-    return sections
-
-
-def explanation_lines(check: CheckResult, style: Style) -> list[str]:
-    """A check's message, and its example if it has one."""
-    lines = style.wrap(check.message or "", "  ")
-    return [*lines, "", *example_lines(check.example, style)] if check.example else lines
 
 
 def check_text(report: Report, check: CheckResult) -> str:
     """What is wrong with one check, for tools that show each on its own."""
     if check.verdict == "passed":
         return ""
-    lines = [f"{verdict_name(check.verdict)}: {one_line(check.title)}"]
+    lines = [f"{view.verdict_name(check.verdict)}: {one_line(check.title)}"]
     if any(task.problem and check.id in task.checks for task in report.tasks):
         lines += PLAIN.wrap(check.message or "", "  ")  # the task's first check has the cause
     elif report.problem:
-        lines += problem_lines(report, PLAIN)
+        lines += problem_text(report.problem, PLAIN)
     elif check.same_as:
         title = next(each.title for each in report.checks if each.id == check.same_as)
-        lines += PLAIN.wrap(
-            _("Start with “{title}”: that may fix this too.").format(title=title), "  "
-        )
+        advice = _("Start with “{title}”: that may fix this too.")
+        lines += PLAIN.wrap(advice.format(title=title), "  ")
     else:
-        lines += explanation_lines(check, PLAIN)
-    return "\n".join(lines + (_hidden_case(check, PLAIN) if check.hidden_case else []))
+        lines += _explanation(check, PLAIN)
+    for heading, example in view.hidden_cases(check):
+        lines += _hidden_case(heading, example, PLAIN)
+    return "\n".join(lines)
 
 
-def _hidden_case(check: CheckResult, style: Style) -> list[str]:
-    assert check.hidden_case
-    heading = _("Hidden case of {id}, for staff only").format(id=check.id)
-    return [style.paint(heading, f"{BOLD};{YELLOW}"), *example_lines(check.hidden_case, style)]
+def _sections(part: view.Part, style: Style) -> list[list[str]]:
+    report = part.report
+    sections = [problem_text(report.problem, style, part.problem_heading)] if report.problem else []
+    sections += [_failure(failure, style) for failure in view.failures(report)]
+    sections += [_hidden_case(*each, style) for each in view.hidden_cases(*report.checks)]
+    if part.task:
+        sections += [style.wrap(remark, "  ") for remark in view.why_not_run(part)]
+    if part.task and sections:
+        heading = [style.paint(line, BOLD) for line in style.wrap(f"== {one_line(part.name)} ==")]
+        sections[0] = heading + sections[0]
+    return sections
+
+
+def problem_text(problem: Problem, style: Style, heading: str = "") -> list[str]:
+    """A heading, the faulty line if there is one, and the message."""
+    lines = [style.paint(heading or _("The file could not be loaded"), f"{BOLD};{RED}")]
+    if problem.line:
+        lines.append(f"  {quoted_line(problem.line, problem.cell, problem.code)}")
+    return lines + style.wrap(problem.message, "  ")
+
+
+def _failure(failure: view.Failure, style: Style) -> list[str]:
+    lines = [style.paint(line, f"{BOLD};{RED}") for line in style.wrap(f"✗ {failure.heading}")]
+    if len(failure.checks) > 1:
+        ids = ", ".join(check.id for check in failure.checks)
+        lines += [style.paint(line, DIM) for line in style.wrap(ids, "  ")]
+    return lines + _explanation(failure.lead, style)
+
+
+def _explanation(check: CheckResult, style: Style) -> list[str]:
+    lines = style.wrap(check.message or "", "  ")
+    return [*lines, "", *example_lines(check.example, style)] if check.example else lines
+
+
+def _hidden_case(heading: str, example: Example, style: Style) -> list[str]:
+    return [style.paint(heading, f"{BOLD};{YELLOW}"), *example_lines(example, style)]
 
 
 def example_lines(example: Example, style: Style) -> list[str]:
-    """An example as labelled rows: the call, the expected answer, and so on."""
-    room = style.width - 18
-    raised = bool(example.traceback)
-    actual = textwrap.wrap(example.actual, room) if raised else call_lines(example.actual, room)
-    rows = [
-        (_("After"), call_lines(example.after, room) if example.after else []),
-        (_("Call"), call_lines(example.call, room)),
-        (_("Input"), _excerpt(example.stdin or "")),
-        (_("Expected"), [style.paint(line, GREEN) for line in call_lines(example.expected, room)]),
-        (_("Got"), [style.paint(line, RED) for line in actual]),
-        (_("Where"), example.traceback.split("\n") if example.traceback else []),
-        (_("Printed"), _excerpt(example.printed)),
-    ]
-    if example.diff:  # it says all that the two texts and the prints would
-        colours = {"-": GREEN, "+": RED}
-        diff = [style.paint(line, colours.get(line[:1], DIM)) for line in example.diff.split("\n")]
-        rows[3:] = [(_("Difference"), [_("(- is missing, + is extra)"), *diff])]
-    width = max(len(label) for label, values in rows if values)
+    """An example in two columns, with the labels on the left."""
+    rows = view.example_rows(example)
+    width = max(len(row.label) for row in rows)
     return [
-        f"    {style.paint(('' if index else label).ljust(width), DIM)}  {value}"
-        for label, values in rows
-        for index, value in enumerate(values)
+        f"    {style.paint(('' if index else row.label).ljust(width), DIM)}  {line}"
+        for row in rows
+        for index, line in enumerate(_row_lines(row, example, style))
     ]
+
+
+def _row_lines(row: view.ExampleRow, example: Example, style: Style) -> list[str]:
+    room = style.width - 18
+    match row.kind:
+        case "after" | "call":
+            return call_lines(row.text, room)
+        case "input" | "printed":
+            return _excerpt(row.text)
+        case "expected":
+            return [style.paint(line, GREEN) for line in call_lines(row.text, room)]
+        case "actual":
+            broken = textwrap.wrap if example.traceback else call_lines  # an error is prose
+            return [style.paint(line, RED) for line in broken(row.text, room)]
+        case "diff":
+            colours, lines = {"-": GREEN, "+": RED}, row.text.split("\n")
+            return [row.legend, *(style.paint(line, colours.get(line[:1], DIM)) for line in lines)]
+    return row.text.split("\n")
 
 
 def _excerpt(text: str) -> list[str]:
-    lines = [line[:_PRINTED_WIDTH] for line in text.rstrip("\n").split("\n")] if text else []
+    lines = [line[:_PRINTED_WIDTH] for line in text.rstrip("\n").split("\n")]
     if (more := len(lines) - _PRINTED_LINES) > 0:
         rest = ngettext("… and {count} more line", "… and {count} more lines", more)
         lines[_PRINTED_LINES:] = [rest.format(count=more)]
@@ -268,17 +186,29 @@ def prompted(code: str, room: int) -> str:
     return ">>> " + "\n... ".join(call_lines(code, room))
 
 
-def _painted(text: str, check: CheckResult, style: Style) -> str:
-    return style.paint(text, _COLOURS.get(check.verdict, YELLOW))
+def _task_table(report: Report, style: Style) -> list[str]:
+    """A line for each task. Only one that is partly right needs its checks listed."""
+    scores = [view.score_of(task) for task in report.tasks]
+    id_width, score_width = max(len(task.id) for task in report.tasks), max(map(len, scores))
+    lines = []
+    for task, part, score in zip(report.tasks, exercise_reports(report), scores, strict=True):
+        sign, colour = ("✓", GREEN) if part.status == "passed" else ("✗", RED)
+        label = style.paint(
+            f"{sign} {one_line(task.id):{id_width}}  {score:>{score_width}}", colour
+        )
+        lines.append(f"{label}  {'' if task.title == task.id else one_line(task.title)}".rstrip())
+        if part.status == "failed" and not report.problem:
+            lines += [f"  {line}" for line in _table(part, style._replace(width=style.width - 2))]
+    return lines
 
 
 def _table(report: Report, style: Style) -> list[str]:
-    verdict_width = max(len(verdict_name(check.verdict)) for check in report.checks)
+    verdict_width = max(len(view.verdict_name(check.verdict)) for check in report.checks)
     id_width = max(len(check.id) for check in report.checks)
     margin = verdict_width + id_width + 6
     lines = []
     for check in report.checks:
-        label = f"{mark(check.verdict)} {verdict_name(check.verdict):{verdict_width}}"
+        label = f"{view.mark(check.verdict)} {view.verdict_name(check.verdict):{verdict_width}}"
         title = "" if check.title == check.id else one_line(check.title)
         first, *rest = textwrap.wrap(title, max(style.width - margin, 20)) or [""]
         verdict = _painted(label, check, style)
@@ -287,53 +217,13 @@ def _table(report: Report, style: Style) -> list[str]:
     return lines
 
 
-def score_of(result: Report | TaskResult | CheckResult) -> str:
-    """Such as `2.1/10`."""
-    return f"{figure(result.score, result.max_score)}/{figure(result.max_score)}"
-
-
-def score_line(report: Report) -> str:
-    """How many checks passed, and the points."""
-    passed = sum(check.verdict == "passed" for check in report.checks)
-    return ngettext(
-        "{passed} of {count} check passed. Score: {score}/{most}.",
-        "{passed} of {count} checks passed. Score: {score}/{most}.",
-        len(report.checks),
-    ).format(
-        passed=passed,
-        count=len(report.checks),
-        score=figure(report.score, report.max_score),
-        most=figure(report.max_score),
-    )
-
-
-def practice_remarks(report: Report) -> list[str]:
-    """What every form of a practice report must say. For any other report, nothing."""
-    remark = _("This is practice, and the result is not final: hidden checks will follow.")
-    return [remark] if report.practice else []
-
-
-def remarks(report: Report) -> list[str]:
-    """What follows the score: why checks did not run, a missing protection, and which Python."""
-    return _not_run(report) + _conditions(report)
-
-
-def _not_run(report: Report) -> list[str]:
-    skipped = [c.message or "" for c in report.checks if c.verdict == "not_run"]
-    return [] if report.problem else list(dict.fromkeys(skipped))
-
-
-def _conditions(report: Report) -> list[str]:
-    found = practice_remarks(report)
-    if report.isolation == "process":
-        found.append(_("Run without kernel isolation: use this only for your own code."))
-    if report.python:
-        found.append(_("Graded with Python {version}.").format(version=report.python))
-    return found
+def _painted(text: str, check: CheckResult, style: Style) -> str:
+    return style.paint(text, _COLOURS.get(check.verdict, YELLOW))
 
 
 def _summary(report: Report, style: Style) -> list[str]:
     colour = GREEN if report.status == "passed" else RED
-    score = style.paint(f"{report.exercise}: {score_line(report)}", f"{BOLD};{colour}")
-    notes = _conditions(report) if report.tasks else remarks(report)  # the rest is under its task
-    return [score, *(line for remark in notes for line in style.wrap(remark))]
+    score = style.paint(f"{report.exercise}: {view.score_line(report)}", f"{BOLD};{colour}")
+    # Each task has said why its own checks did not run.
+    remarks = view.conditions(report) if report.tasks else view.remarks(report)
+    return [score, *(line for remark in remarks for line in style.wrap(remark))]

@@ -8,7 +8,7 @@ import pytest
 from grader import Grader
 from grader.course import Course
 from grader.i18n import language
-from grader.render import text
+from grader.render import text, view
 from tests.helpers import RIGHT, SAMPLES, check_of, sample, solution, unpassed, write_course
 
 EXERCISE = Course().load("pick_profile")
@@ -205,19 +205,19 @@ def test_a_report_fits_80_columns(grade, lang):
 
 def test_an_unnamed_mistake_is_led_by_the_first_topic_that_it_fails(grade):
     report = grade(RIGHT.replace("optimal[axis])", "(smallest[axis] + largest[axis]) // 2)"))
-    assert [check.id for _, check, _ in text.failures(report)] == ["multi_axis_distance"]
+    assert [check.id for _, check, _ in view.failures(report)] == ["multi_axis_distance"]
 
 
 def test_one_example_is_shown_once(grade):
     for source in (solution("return 0"), solution("if not profiles: return 0")):
-        calls = [check.example.call for _, check, _ in text.failures(grade(source))]
+        calls = [check.example.call for _, check, _ in view.failures(grade(source))]
         assert len(set(calls)) == len(calls)
 
 
 def test_a_cache_is_shown_with_the_call_that_filled_it(grade):
     body = "return known.setdefault(tuple(shape), right(profiles, shape))"
     source = solution(body, "known = {}")
-    example = text.failures(grade(source))[0][1].example
+    example = view.failures(grade(source))[0][1].example
     assert run(source, example.after, example.call) == example.actual != example.expected
 
 
@@ -232,7 +232,7 @@ def test_a_report_can_fit_a_small_screen(grade, lang):
     with language(lang):
         lines = text.render(report, height=22).splitlines()
     assert len(lines) <= 22
-    assert text.failures(report)[0][1].message[:30] in "".join(lines)
+    assert view.failures(report)[0][1].message[:30] in "".join(lines)
 
 
 @pytest.mark.parametrize(

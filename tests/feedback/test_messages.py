@@ -7,13 +7,13 @@ import pytest
 from grader import Grader
 from grader.feedback.answers import subtle_difference
 from grader.feedback.errors import explain_error, may_be_own_file, version_note
-from grader.render import text
+from grader.render import text, view
 from grader.report import Report
 from tests.helpers import RIGHT, ROOT, check_of, cli, solution, write_course
 
 
 def only_finding(report):
-    [(_, check, _)] = text.failures(report)
+    [(_, check, _)] = view.failures(report)
     return check
 
 

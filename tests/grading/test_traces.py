@@ -5,7 +5,7 @@ import json
 import pytest
 
 from grader.engine import Engine
-from grader.render import guidance, text
+from grader.render import guidance, text, view
 from tests.helpers import cli, write_course
 from tests.kinds import WRONG_AREA, WRONG_STACK, write_kinds
 
@@ -35,7 +35,7 @@ def engine(root):
 def traced(engine):
     def traced(source, exercise="task", filename=None):
         report = engine.grade(exercise, source, filename=filename)
-        example = text.failures(report)[0][1].example
+        example = view.failures(report)[0][1].example
         trace = engine.trace(exercise, source, example, filename)
         rows = guidance.trace_lines(example, trace, text.Style(160))
         return trace, [" ".join(row.split()) for row in rows]

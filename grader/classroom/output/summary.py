@@ -10,8 +10,9 @@ from grader.escaping import one_line, visible
 from grader.i18n import _, localised, ngettext
 from grader.model.exercise import Check
 from grader.model.homework import Assignment, Homework
-from grader.render.failure_kinds import likeness
-from grader.render.text import BOLD, YELLOW, Style, example_lines, practice_remarks
+from grader.render.failure_kinds import failure_kind
+from grader.render.text import BOLD, YELLOW, Style, example_lines
+from grader.render.view import practice_remarks
 from grader.report import Example, Report, exercise_reports, figure, total
 
 # MERGED: Groups the wrong solutions that fail alike, so that a class's common mistake stands out.
@@ -41,7 +42,7 @@ class Groups:
 
     def add(self, student: str, report: Report) -> None:
         """Counts the report of one exercise, or of one task of a homework."""
-        if not (found := likeness(report)):
+        if not (found := failure_kind(report)):
             return
         key, lead, failed, shown = found
         self._counts[key] += 1

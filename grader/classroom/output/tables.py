@@ -10,7 +10,7 @@ from grader.classroom.output.edits import Layout
 from grader.escaping import one_line
 from grader.model.homework import Assignment
 from grader.render.spreadsheet import Cell, sheet_writer
-from grader.render.text import score_of
+from grader.render.view import score_of
 
 Writer = Callable[[Row], object]
 

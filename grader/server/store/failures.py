@@ -1,10 +1,10 @@
 """Names the ways in which a report fails, so that a class's mistakes are counted without reports.
 
-A declared mistake goes by its id. Any other failure goes by the digest of its likeness, one for
+A declared mistake goes by its id. Any other failure goes by the digest of its kind, one for
 each task of a homework.
 """
 
-from grader.render.failure_kinds import likeness
+from grader.render.failure_kinds import failure_kind
 from grader.report import CheckResult, Report, exercise_reports
 
 SEPARATOR = "\n"
@@ -14,7 +14,7 @@ def in_report(report: Report) -> dict[str, CheckResult]:
     """Each failure's name, and a check that shows it."""
     named = {check.mistake: check for check in reversed(report.checks) if check.mistake}
     for part in exercise_reports(report):
-        found = None if report.problem or part.problem else likeness(part)
+        found = None if report.problem or part.problem else failure_kind(part)
         if found and not found.lead.mistake:
             named[f"#{found.digest}"] = found.lead
     return named

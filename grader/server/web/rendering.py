@@ -3,7 +3,6 @@
 import ast
 import platform
 import re
-from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlencode
@@ -18,17 +17,17 @@ from grader import i18n
 from grader.course import statement
 from grader.course.starter import starter
 from grader.escaping import visible
-from grader.feedback.places import line_in, line_name
+from grader.feedback.places import line_in
 from grader.grading.trying import MOST_CHARACTERS
 from grader.i18n import _
 from grader.model.homework import Assignment
 from grader.model.limits import MIB, NOTEBOOK_BYTES
-from grader.render import text
+from grader.render import text, view
+from grader.render.guidance import with_changes
 from grader.render.html import pictures_html
-from grader.report import Report, figure, task_report
+from grader.report import figure, line_name
 from grader.server.catalogue import names_of
 from grader.server.errors import GuestsOff, NoAttemptsLeft
-from grader.server.web.guidance import with_changes
 from grader.server.web.statements import statement_html
 from grader.submission.notebook import MARKER
 
@@ -75,13 +74,6 @@ def _editor_line(source: str, line: int, cell: int | None) -> int:
     return source.count("\n", 0, marker.start()) + 1 + line if marker else line
 
 
-def _remarks(report: Report) -> list[str]:
-    """A task that could not be loaded says why under its own heading, so that is not repeated."""
-    explained = {check for task in report.tasks if task.problem for check in task.checks}
-    rest = tuple(check for check in report.checks if check.id not in explained)
-    return text.remarks(replace(report, checks=rest))
-
-
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("grader.server.web"),
     autoescape=True,
@@ -90,15 +82,13 @@ _templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals |= {"_": _, "ngettext": i18n.ngettext, "statement": statement, "text": text}
+_templates.globals |= {"_": _, "ngettext": i18n.ngettext, "statement": statement, "view": view}
 _templates.globals["python_version"] = platform.python_version()
 _templates.globals |= {
     "first_call": first_call,
     "starter_of": starter,
     "editor_line": _editor_line,
     "names_of": names_of,
-    "task_report": task_report,
-    "remarks": _remarks,
     "statement_html": statement_html,
     "with_changes": with_changes,
     "pictures_html": pictures_html,

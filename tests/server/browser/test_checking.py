@@ -5,7 +5,7 @@ from typing import get_args
 import pytest
 
 from grader import i18n
-from grader.render.text import verdict_name
+from grader.render.view import verdict_name
 from grader.report import Verdict
 from tests.helpers import RIGHT, sample, solution
 from tests.server.browser.actions import check, expect, write

@@ -4,7 +4,7 @@ import re
 from unittest.mock import ANY
 
 from grader.engine import Engine
-from grader.server.web.guidance import with_changes
+from grader.render.guidance import with_changes
 from tests.helpers import sample, write_course
 from tests.server.quick import QuickServer
 from tests.server.running import TOKEN
@@ -59,7 +59,7 @@ def test_a_variable_is_marked_as_changed_within_its_own_call(tmp_path):
     source = "def f(x):\n    if x:\n        y = f(0) + f(0)\n        return y\n    return 7\n"
     with Engine(write_course(tmp_path, TASK)) as grader:
         trace = grader.trace("task", source, grader.grade("task", source).checks[0].example)
-    marked = [(step.line, step.depth, names) for step, names in with_changes(trace) if names]
+    marked = [(step.line, step.depth, {*names}) for step, names, _ in with_changes(trace) if names]
     assert marked == [(2, 0, {"x"}), (2, 1, {"x"}), (2, 1, {"x"}), (4, 0, {"y"})]
 
 

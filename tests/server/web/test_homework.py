@@ -21,7 +21,7 @@ def test_one_page_has_every_statement_and_a_report_by_task(server):
     assert "Week one" in server.http.get("/").text
     page = lines_of(server.http.post("/exercises/hw", data={"source": IDENTITY}))
     assert re.search(r"Keep it\..*Double it\.", page, re.DOTALL)
-    assert re.search(r"1\. task\s+2/2.*2\. double\s+0/3\s+This task could not", page, re.DOTALL)
+    assert re.search(r"1\. task\s+2/2.*2\. double\s+0/3\s+The task could not", page, re.DOTALL)
 
 
 def test_the_api_describes_it_and_runs_any_of_its_tasks(server):

@@ -1,0 +1,173 @@
+"""What a reader is shown of a report: the grouping, the order and the labels, for every format."""
+
+from typing import Literal, NamedTuple
+
+from grader.i18n import _, ngettext
+from grader.report import (
+    CheckResult,
+    Example,
+    Report,
+    TaskResult,
+    Verdict,
+    exercise_reports,
+    figure,
+)
+
+
+class Failure(NamedTuple):
+    """Checks that fail for one reason, which is explained once."""
+
+    heading: str
+    lead: CheckResult  # the one whose message and example are shown
+    checks: list[CheckResult]  # all of them, the lead too
+
+
+class Part(NamedTuple):
+    """What stands under one heading: a task of a homework, or else the whole report."""
+
+    report: Report  # of this part alone
+    task: TaskResult | None = None
+
+    @property
+    def name(self) -> str:
+        """The task's id, and its title if it has one."""
+        task = self.task
+        return "" if not task else task.id if task.title == task.id else f"{task.id}: {task.title}"
+
+    @property
+    def problem_heading(self) -> str:
+        """What stands above the reason why nothing ran."""
+        return _("The task could not be loaded") if self.task else _("The file could not be loaded")
+
+
+def parts(report: Report) -> list[Part]:
+    """A homework is shown task by task, unless the file itself could not be read."""
+    is_unread = report.problem and not any(task.problem for task in report.tasks)
+    if is_unread or not report.tasks:
+        return [Part(report)]
+    return list(map(Part, exercise_reports(report), report.tasks))
+
+
+def failures(report: Report) -> list[Failure]:
+    """Those of one part. The one that fails most checks is the place to start, and comes first."""
+    found = []
+    for lead in report.checks:
+        if lead.verdict not in ("passed", "not_run") and not lead.same_as:
+            checks = [each for each in report.checks if lead.id in (each.id, each.same_as)]
+            found.append(Failure(_failure_heading(lead, len(checks)), lead, checks))
+    return sorted(found, key=lambda failure: (-len(failure.checks), not failure.lead.example))
+
+
+def _failure_heading(lead: CheckResult, count: int) -> str:
+    if count == 1:
+        return lead.title
+    if lead.mistake:
+        heading = ngettext(
+            "{count} check fails in the same way", "{count} checks fail in the same way", count
+        )
+    else:
+        heading = ngettext(
+            "{count} check fails. Start here", "{count} checks fail. Start here", count
+        )
+    return heading.format(count=count)
+
+
+def hidden_cases(*checks: CheckResult) -> list[tuple[str, Example]]:
+    """The hidden cases that these checks fail, under headings. Only a staff report has any."""
+    heading = _("Hidden case of {id}, for staff only")
+    return [(heading.format(id=c.id), c.hidden_case) for c in checks if c.hidden_case]
+
+
+RowKind = Literal["after", "call", "input", "expected", "actual", "where", "printed", "diff"]
+
+
+class ExampleRow(NamedTuple):
+    """One labelled text of an example. A format may lay out each kind in its own way."""
+
+    kind: RowKind
+    label: str
+    text: str
+    legend: str = ""  # how to read the text
+
+
+def example_rows(example: Example) -> list[ExampleRow]:
+    """The call, the expected answer, and so on. Empty rows are left out."""
+    rows = [
+        ExampleRow("after", _("After"), example.after or ""),
+        ExampleRow("call", _("Call"), example.call),
+        ExampleRow("input", _("Input"), example.stdin or ""),
+    ]
+    if example.diff:  # it says all that the two texts and the prints would
+        rows += [ExampleRow("diff", _("Difference"), example.diff, _("(- is missing, + is extra)"))]
+    else:
+        rows += [
+            ExampleRow("expected", _("Expected"), example.expected),
+            ExampleRow("actual", _("Got"), example.actual),
+            ExampleRow("where", _("Where"), example.traceback),
+            ExampleRow("printed", _("Printed"), example.printed),
+        ]
+    return [row for row in rows if row.text]
+
+
+def verdict_name(verdict: Verdict) -> str:
+    """The verdict in the current language."""
+    return {
+        "passed": _("passed"),
+        "failed": _("failed"),
+        "error": _("error"),
+        "timeout": _("timeout"),
+        "memory": _("memory"),
+        "not_run": _("not run"),
+    }[verdict]
+
+
+def mark(verdict: Verdict) -> str:
+    """The sign that stands before a verdict."""
+    return {"passed": "✓", "not_run": "·"}.get(verdict, "✗")
+
+
+def score_of(result: Report | TaskResult | CheckResult) -> str:
+    """Such as `2.1/10`."""
+    return f"{figure(result.score, result.max_score)}/{figure(result.max_score)}"
+
+
+def score_line(report: Report) -> str:
+    """How many checks passed, and the points."""
+    passed = sum(check.verdict == "passed" for check in report.checks)
+    return ngettext(
+        "{passed} of {count} check passed. Score: {score}/{most}.",
+        "{passed} of {count} checks passed. Score: {score}/{most}.",
+        len(report.checks),
+    ).format(
+        passed=passed,
+        count=len(report.checks),
+        score=figure(report.score, report.max_score),
+        most=figure(report.max_score),
+    )
+
+
+def why_not_run(*shown: Part) -> list[str]:
+    """Why checks did not run. A part that could not be loaded has said so already."""
+    checks = (check for part in shown if not part.report.problem for check in part.report.checks)
+    return list(dict.fromkeys(c.message or "" for c in checks if c.verdict == "not_run"))
+
+
+def practice_remarks(report: Report) -> list[str]:
+    """What every form of a practice report must say. For any other report, nothing."""
+    remark = _("This is practice, and the result is not final: hidden checks will follow.")
+    return [remark] if report.practice else []
+
+
+def conditions(report: Report) -> list[str]:
+    """How the report was made: for practice, without a protection, and with which Python."""
+    found = practice_remarks(report)
+    if report.isolation == "process":
+        found.append(_("Run without kernel isolation: use this only for your own code."))
+    if report.python:
+        found.append(_("Graded with Python {version}.").format(version=report.python))
+    return found
+
+
+def remarks(report: Report) -> list[str]:
+    """All that follows the score."""
+    return why_not_run(*parts(report)) + conditions(report)
