@@ -18,8 +18,8 @@ from grader.model.environment import Environment
 from grader.render import html, text
 from grader.report import Report
 from grader.sandbox.session import Session
-from grader.submission.slicing import read_book
-from grader.submission.statements import dependencies
+from grader.submission.notebook import read_notebook
+from grader.submission.statements import bound_by, dependencies
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,12 +60,12 @@ def check_notebook(
             raise UsageError(_("check_notebook works only in a notebook. Use `grader check FILE`."))
         root = None if course is None else Path(course).resolve()
         engine = _engine(root, _exported_at(root))
-        history = _notebook(shell, is_program=not engine.exercise(exercise).function)
+        history = _history(shell, is_program=not engine.exercise(exercise).function)
         report = engine.grade(exercise, history, lang, filename="history.ipynb")
     return NotebookResult(report, lang)
 
 
-def _notebook(shell: Any, is_program: bool) -> str:
+def _history(shell: Any, is_program: bool) -> str:
     """The cells that have run, each at the place that its `In [n]` says."""
     runs = shell.history_manager.input_hist_raw[1:]
     forgotten = shell.displayhook.prompt_count - len(runs)  # `%reset` clears them, and counts on
@@ -81,21 +81,20 @@ def _last_attempt(runs: list[str]) -> list[str]:
     The last one begins at the last run that reads input, or else at the last that prints. An
     earlier run that does either is kept only if it defines a name that a later one lacks.
     """
-    books = [[each.statement for each in read_book(run, as_main=True)] for run in runs]
-    reads = [{name for each in book for name in each.reads_at_once} for book in books]
-    called = dependencies(each for book in books for each in book if each.has_function)
+    cells = [read_notebook(run, as_main=True) for run in runs]
+    reads = [{name for each in cell for name in each.reads_at_once} for cell in cells]
+    called = dependencies(each for cell in cells for each in cell if each.has_function)
     for names, run in zip(reads, runs, strict=True):
         names |= {"input"} if "stdin" in run else set()
     reading, printing = called.leading_to({"input"}), called.leading_to({"print"})
     starts = [at for using in (printing, reading) for at, r in enumerate(reads) if r & using]
     kept, lacking = list(runs), set[str]()
     for at in reversed(range(len(runs))):
-        binds = {name for each in books[at] for name in each.binds}
         is_attempt = reads[at] & (reading | printing) and at < starts[-1]
-        if is_attempt and not binds & lacking:
+        if is_attempt and not bound_by(cells[at]) & lacking:
             kept[at] = ""
             continue
-        for each in reversed(books[at]):
+        for each in reversed(cells[at]):
             lacking = lacking - each.binds | each.reads
     return kept
 

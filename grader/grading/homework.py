@@ -12,8 +12,7 @@ from grader.model.homework import Assignment, Homework, Task
 from grader.report import CheckResult, Problem, TaskResult, line_name, total
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session
-from grader.submission import cells
-from grader.submission.notebook import is_sliced
+from grader.submission.notebook import is_sliced, pieces
 from grader.submission.source import read_source
 from grader.submission.statements import statements
 
@@ -103,7 +102,7 @@ def _without_definitions(source: str, names: Collection[str]) -> str:
     name = "|".join(map(re.escape, names))
     defines = re.compile(rf"^(?:(?:def|class) +(?:{name})\b|(?:{name}) *=(?!=))", re.MULTILINE)
     lines = source.split("\n")
-    for piece in cells.pieces(source):
+    for piece in pieces(source):
         if defines.search(piece.text):
             for index in range(piece.line - 1, piece.line + piece.text.count("\n")):
                 lines[index] = lines[index] if lines[index].startswith("#") else ""

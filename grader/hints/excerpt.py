@@ -2,11 +2,11 @@
 
 import ast
 import difflib
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from grader.hints.edit import Code
-from grader.submission import cells
-from grader.submission.statements import DEFINITIONS, NameGraph, Statement, statements
+from grader.submission.notebook import pieces, read_notebook
+from grader.submission.statements import NameGraph, Statement
 
 _LARGEST = 8000  # bytes; the edits of more code could not be tried in the time
 _MOST_LINES = 1000  # comparing two versions line by line is quadratic
@@ -72,9 +72,8 @@ def excerpts(source: str, tasks: Sequence[Collection[str]]) -> Iterator[Excerpt]
     """One for each task, by the names that it requires. A program has none."""
     definitions = _last_definitions(source) if any(tasks) else {}
     for names in tasks:
-        yield Excerpt(
-            source, _graded_lines(definitions, names) if names else _program_lines(source)
-        )
+        numbers = _graded_lines(definitions, names) if names else _program_lines(source)
+        yield Excerpt(source, numbers)
 
 
 def _is_begun(node: ast.AST) -> bool:
@@ -92,7 +91,7 @@ def _program_lines(source: str) -> list[int]:
     """Every line but a notebook's magics and shell lines, which are not run."""
     plain = {
         number: line.strip()
-        for piece in cells.pieces(source)
+        for piece in pieces(source)
         for number, line in enumerate(piece.text.split("\n"), piece.line)
     }
     return [
@@ -103,30 +102,25 @@ def _program_lines(source: str) -> list[int]:
 
 
 def _last_definitions(source: str) -> dict[str, Statement]:
+    """The last function, class or constant of each name."""
     last: dict[str, Statement] = {}
-    for piece in cells.pieces(source):
-        try:
-            found = statements(cells.parse(piece))
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            continue
-        for each in found:
-            is_constant = isinstance(each.node, ast.Assign) and not each.reads
-            if is_constant or isinstance(each.node, DEFINITIONS) or each.has_function:
-                last |= dict.fromkeys(each.binds, each)
+    for each in (part for top in read_notebook(source, as_main=True) for part in top.code):
+        is_constant = isinstance(each.node, ast.Assign) and not each.reads
+        if is_constant or each.is_definition or each.has_function:
+            last |= dict.fromkeys(each.binds, each)
     return last
 
 
-def _graded_lines(definitions: Mapping[str, Statement], names: Collection[str]) -> list[int]:
-    links: list[tuple[Collection[Hashable], Collection[Hashable]]]
-    links = [([name], [each]) for name, each in definitions.items()]
-    links += [([each], each.reads) for each in set(definitions.values())]
+def _graded_lines(definitions: dict[str, Statement], names: Collection[str]) -> list[int]:
+    graph = NameGraph(
+        ([name for name in each.binds if definitions[name] is each], each.reads)
+        for each in set(definitions.values())
+    )
     numbers: set[int] = set()
-    for statement in NameGraph(links).reached_from(names):
-        if not isinstance(statement, Statement):
-            continue
-        node = vars(statement.node)
+    for each in {definitions[name] for name in graph.reached_from(names) & definitions.keys()}:
+        node = vars(each.node)
         if isinstance(node.get("value"), ast.List | ast.Dict):
             continue  # other statements may fill it, and a patch would empty it again
-        first = min([node["lineno"], *(each.lineno for each in node.get("decorator_list", ()))])
+        first = min([node["lineno"], *(d.lineno for d in node.get("decorator_list", ()))])
         numbers.update(range(first, node["end_lineno"] + 1))
     return sorted(numbers)

@@ -6,11 +6,12 @@ Everything else runs as it is written. When in doubt, a statement stays.
 import ast
 import builtins
 import sys
-from collections.abc import Collection, Container, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable
 
 from grader.submission.statements import (
     DEFINITIONS,
     Statement,
+    as_imported,
     dependencies,
     is_main_guard,
     statements,
@@ -88,13 +89,6 @@ def without_own_tests(
         else:
             gone |= each.binds
     return None if kept == [each.node for each in every] else kept
-
-
-def as_imported(body: list[ast.stmt]) -> Iterator[ast.stmt]:
-    """The statements that run in a module, which those under a main guard do not."""
-    for node in body:
-        is_guard = isinstance(node, ast.If) and is_main_guard(node)
-        yield from as_imported(vars(node)["orelse"]) if is_guard else [node]
 
 
 def _is_plain(node: ast.stmt, allowed: Container[str]) -> bool:

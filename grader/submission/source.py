@@ -1,6 +1,7 @@
-"""A submitted file as text, or the reason why it is not."""
+"""A submitted file as the text of its code, or the reason why it has none."""
 
 import io
+import itertools
 import re
 from contextlib import suppress
 from importlib.util import decode_source
@@ -9,8 +10,9 @@ from grader.escaping import one_line
 from grader.i18n import _
 from grader.model.limits import MIB, NOTEBOOK_BYTES, NOTEBOOK_CELLS, SOURCE_BYTES
 from grader.report import Problem
-from grader.submission.notebook import locate
+from grader.submission.notebook import MARKER, locate
 
+_LONGEST_CELL_TYPE = 100
 # A coding line can name these, which are not for files and take quadratic time.
 _SLOW_CODING = re.compile(rb"(?i)(?:.*\n)?[ \t\f]*#.*coding[:=][ \t._-]*(?:idna|punycode)")
 
@@ -27,19 +29,19 @@ def size_limit(filename: str | None) -> int:
 
 def read_source(source: str | bytes, filename: str | None = None) -> str | Problem:
     """The code in a submitted file. A notebook, which is known by its name, becomes a script."""
-    if not is_notebook_name(filename):
-        return _read_text(source)
-    import msgspec  # slow to import, and only a notebook needs it
+    return _read_notebook(source) if is_notebook_name(filename) else _read_text(source)
 
-    from grader.submission.ipynb import TooManyCells, script_of
+
+def _read_notebook(source: str | bytes) -> str | Problem:
+    import msgspec  # slow to import, and only a notebook needs it
 
     if len(source) > NOTEBOOK_BYTES:
         message = _("The notebook is larger than {size} MiB. Clear its outputs, and save it again.")
         return Problem("too_large", message.format(size=NOTEBOOK_BYTES // MIB))
     content = source.encode(errors="surrogatepass") if isinstance(source, str) else source
     try:
-        script = script_of(content)
-    except TooManyCells:
+        cells = _code_cells(content.removeprefix(b"\xef\xbb\xbf"))
+    except _TooManyCells:
         message = _(
             "The notebook has more than {count} cells. Delete those that your solution does not "
             "need, and save it again."
@@ -51,7 +53,56 @@ def read_source(source: str | bytes, filename: str | None = None) -> str | Probl
             "and download it as .ipynb again."
         )
         return Problem("notebook", message.format(cause=one_line(str(error)[:200])))
-    return too_large() if script is None else _read_text(script)
+    if cells is None or sum(map(len, cells.values())) > SOURCE_BYTES:
+        return too_large()
+    parts = []
+    for number, text in cells.items():
+        text = MARKER.sub(r"\g<0> ", text)  # so that a comment cannot pass for a marker
+        parts.append(f"# %% cell {number}\n{text}\n")
+    return _read_text("".join(parts) or "# %% cell 1\n")
+
+
+class _TooManyCells(Exception):
+    pass
+
+
+def _code_cells(content: bytes) -> dict[int, str] | None:
+    """Each code cell's text by the cell's number, or None if the code is far longer than allowed.
+
+    Nothing is decoded before its size is known, as small JSON can stand for millions of objects.
+    """
+    import msgspec
+
+    counter = itertools.count(1)
+
+    class Cell(msgspec.Struct):
+        cell_type: msgspec.Raw
+        source: msgspec.Raw = msgspec.Raw(b'""')
+
+        def __post_init__(self) -> None:
+            # msgspec's own `max_length` is checked only once the whole list has been made.
+            if next(counter) > NOTEBOOK_CELLS:
+                raise _TooManyCells
+
+        def is_code(self) -> bool:
+            kind = self.cell_type
+            return len(kind) <= _LONGEST_CELL_TYPE and msgspec.json.decode(kind, type=str) == "code"
+
+        def text(self) -> str:
+            lines = msgspec.json.decode(self.source, type=str | list[str])
+            return lines if isinstance(lines, str) else "".join(lines)
+
+    class Notebook(msgspec.Struct):
+        cells: list[Cell]
+
+    cells = msgspec.json.decode(content, type=Notebook).cells
+    code = {number: cell for number, cell in enumerate(cells, 1) if cell.is_code()}
+    sources = [cell.source for cell in code.values()]
+    if sum(map(len, sources)) > 16 * SOURCE_BYTES:  # escapes and indents make JSON longer
+        return None
+    if sum(bytes(raw).count(b",") for raw in sources) > SOURCE_BYTES:
+        return None  # each comma is a character of the code, or follows the end of a line
+    return {number: cell.text() for number, cell in code.items()}
 
 
 def _read_text(source: str | bytes) -> str | Problem:

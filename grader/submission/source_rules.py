@@ -15,13 +15,16 @@ from types import ModuleType
 from typing import NamedTuple
 
 from grader.model.environment import Environment
-from grader.submission.own_tests import as_imported
 from grader.submission.statements import (
     DEFINITIONS,
     FUNCTIONS,
+    STAR,
     NameGraph,
     Statement,
+    as_imported,
+    bound_by,
     local_names,
+    read_by,
     statements,
 )
 
@@ -71,7 +74,7 @@ class GradedCode:
 
     def __init__(self, tree: ast.Module, names: Collection[str]) -> None:
         every = statements(as_imported(tree.body) if names else tree.body)
-        self._bound = {name for each in every for name in each.binds}
+        self._bound = bound_by(every)
         self._defined = {each.node.name for each in every if isinstance(each.node, DEFINITIONS)}
         self._parts = [part for node in _graded(every, names) for part in _walk(node)]
         self._early = _called_before_assigned(self._parts)
@@ -217,17 +220,16 @@ class GradedCode:
 
 
 def _graded(every: list[Statement], names: Collection[str]) -> Collection[ast.AST]:
-    acting = [each for each in every if not isinstance(each.node, DEFINITIONS)]
+    """The statements that bind or change what the names reach. A program has no names."""
+    running = [each for each in every if not each.is_definition]
     links = [(each.binds, each.reads) for each in every]
-    links += [(each.changes, each.reads) for each in acting]
-    roots = names or [name for each in acting for name in each.reads]
-    live = NameGraph(links).reached_from(roots) | {"*"}
-    data = live - {name for each in every if each.module for name in each.binds}
+    links += [(each.changes, each.reads) for each in running]
+    live = NameGraph(links).reached_from(names or read_by(running)) | {STAR}
+    data = live - bound_by(each for each in every if each.module)
     return {
         each.node: None
         for each in every
-        if each.binds & live
-        or (not isinstance(each.node, DEFINITIONS) and (not names or each.changes & data))
+        if each.binds & live or (not each.is_definition and (not names or each.changes & data))
     }
 
 

@@ -3,18 +3,19 @@
 import ast
 import copy
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+STAR = "*"  # what `from module import *` binds
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _SCOPES = (*FUNCTIONS, ast.ClassDef, *_COMPREHENSIONS)
 _Point = TypeVar("_Point", bound=Hashable)
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Statement:
     """A statement, or the body of a function in it. All the names are the module's own."""
 
@@ -28,6 +29,16 @@ class Statement:
     asserts: bool = False
     imports: bool = False  # anywhere in it
     has_function: bool = False  # so some of what it reads may be read later
+
+    @property
+    def is_definition(self) -> bool:
+        """Whether it is a `def` or a `class`."""
+        return isinstance(self.node, DEFINITIONS)
+
+    @property
+    def acts(self) -> bool:
+        """Whether it is neither an import nor a definition."""
+        return not (self.module or self.is_definition)
 
 
 def statements(body: Iterable[ast.stmt]) -> list[Statement]:
@@ -44,6 +55,13 @@ def statements(body: Iterable[ast.stmt]) -> list[Statement]:
             package = (getattr(node, "module", alias.name) or "").partition(".")[0]
             found[-1].module = "." * getattr(node, "level", 0) + package
     return found
+
+
+def as_imported(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """The statements that run in a module, which those under a main guard do not."""
+    for node in body:
+        is_guard = isinstance(node, ast.If) and is_main_guard(node)
+        yield from as_imported(vars(node)["orelse"]) if is_guard else [node]
 
 
 def is_main_guard(node: ast.stmt) -> bool:
@@ -96,6 +114,16 @@ class NameGraph(Generic[_Point]):
 def dependencies(among: Iterable[Statement]) -> NameGraph[str]:
     """Each name leads to what the statements that bind it read."""
     return NameGraph((each.binds, each.reads) for each in among)
+
+
+def bound_by(among: Iterable[Statement]) -> set[str]:
+    """The names that any of the statements binds."""
+    return {name for each in among for name in each.binds}
+
+
+def read_by(among: Iterable[Statement]) -> set[str]:
+    """The names that any of the statements reads."""
+    return {name for each in among for name in each.reads}
 
 
 def local_names(node: ast.AST) -> set[str]:

@@ -14,9 +14,8 @@ from grader.i18n import _
 from grader.model.environment import DEFAULT_MODULES, Environment
 from grader.model.exercise import Exercise
 from grader.report import Problem
-from grader.submission import slicing
-from grader.submission.notebook import is_sliced, locate, runs_as_main
-from grader.submission.slicing import needed_code, read_book
+from grader.submission.notebook import CellStatement, is_sliced, locate, read_notebook, runs_as_main
+from grader.submission.slicing import needed_code
 from grader.submission.source import read_source
 from grader.submission.statements import dependencies, statements
 
@@ -53,7 +52,7 @@ def needed_import(
     try:
         with warnings.catch_warnings(action="ignore"):
             if is_sliced(source, exercise.environment):
-                book = read_book(source, runs_as_main(source, exercise.environment))
+                book = read_notebook(source, runs_as_main(source, exercise.environment))
                 tree = needed_code(book, exercise.environment.names)
             else:
                 tree = ast.parse(source)
@@ -100,7 +99,7 @@ def work_in(entry: Entry, tasks: tuple[Environment, ...]) -> Work:
     if not (isinstance(source, str) and tasks):
         return (entry.path,) * len(tasks)
     with warnings.catch_warnings(action="ignore"):
-        statements = slicing.read_book(source, runs_as_main(source, tasks[0]))
+        statements = read_notebook(source, runs_as_main(source, tasks[0]))
     return tuple(_work(source, statements, task) for task in tasks)
 
 
@@ -116,7 +115,7 @@ def fullest(files: dict[Entry, Work], tasks: tuple[Environment, ...]) -> Entry |
     return None
 
 
-def _work(source: str, statements: list[slicing.Entry], task: Environment) -> str | None:
+def _work(source: str, statements: list[CellStatement], task: Environment) -> str | None:
     try:
         tree = needed_code(statements, task.names)
         graded = [node for node in tree.body if getattr(node, "name", None) in task.names]

@@ -25,13 +25,12 @@ from grader.model.values.arrays import is_pickled_as
 from grader.model.values.encoding import TOO_LARGE, Drained, Foreign, encode
 from grader.sandbox import messages
 from grader.sandbox.child import failures, namespace, tracing
-from grader.sandbox.child.compiled_notebook import Notebook
+from grader.sandbox.child.notebook_run import CompiledNotebook
 from grader.sandbox.child.policy import FILENAME, Refused, compile_submission
 from grader.sandbox.child.solution import Solution
 from grader.sandbox.child.streams import Streams
 from grader.sandbox.messages import FileToLoad, Raised, Request, Returned
 from grader.submission.notebook import is_sliced
-from grader.submission.slicing import code_of
 from grader.submission.source_rules import source_faults
 
 _OWN_FRAMES = 10  # added to the recursion limit, so that a solution has all of its own
@@ -125,18 +124,20 @@ class Runner:
         while True:
             self._serve_request(requests)
 
-    def _compile(self, job: FileToLoad) -> tuple[CodeType | Notebook, list[tuple[str, str, int]]]:
+    def _compile(
+        self, job: FileToLoad
+    ) -> tuple[CodeType | CompiledNotebook, list[tuple[str, str, int]]]:
         """What is to run, and the source rules that it breaks."""
         source, environment = job.source, job.environment
         if job.trusted:
             return compile(source, FILENAME, "exec", dont_inherit=True), []
-        code: CodeType | Notebook
+        code: CodeType | CompiledNotebook
         if is_sliced(source, environment):
             gc.disable()  # a long notebook is many objects, which no case should pay to look at
-            code = Notebook(source, environment)
+            code = CompiledNotebook(source, environment)
             gc.freeze()
             gc.enable()
-            self._tree, graded = code_of(code.book, code.running), code.graded_code
+            self._tree, graded = code.running_code, code.graded_code
         else:
             code, self._tree = compile_submission(source, environment)
             graded = self._tree or ast.Module([], [])

@@ -10,10 +10,9 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from grader.model.environment import RUN_PROGRAM
-from grader.sandbox.child.compiled_notebook import Notebook
 from grader.sandbox.child.failures import NothingDefined
-from grader.sandbox.child.kernel import Kernel
 from grader.sandbox.child.namespace import Builtins
+from grader.sandbox.child.notebook_run import CompiledNotebook, NotebookRun
 from grader.sandbox.child.policy import FILENAME, GIVEN_FILENAME
 from grader.sandbox.child.streams import Streams
 from grader.sandbox.messages import FileToLoad, Reply
@@ -32,7 +31,7 @@ class Solution:
     def __init__(
         self,
         job: FileToLoad,
-        code: CodeType | Notebook,
+        code: CodeType | CompiledNotebook,
         offered: Builtins,
         streams: Streams,
         reply: Callable[[Reply], None],
@@ -56,13 +55,13 @@ class Solution:
         required = self._environment.names
         self.names = {"__builtins__": self._authors_builtins, "__name__": "case"}
         is_first, self._is_first_load = self._is_first_load, False
-        notebook = self._code if isinstance(self._code, Notebook) else None
+        notebook = self._code if isinstance(self._code, CompiledNotebook) else None
         if not required:
             self.names[RUN_PROGRAM] = self._run_program
             if notebook and is_first:
-                kernel = Kernel(notebook, {"__builtins__": self._builtins}, self._reply)
-                kernel.check_syntax()
-                kernel.finish()
+                run = NotebookRun(notebook, {"__builtins__": self._builtins}, self._reply)
+                run.check_syntax()
+                run.finish()
             return
         defined = self._run_as(
             "__main__" if notebook and notebook.is_main else "solution", is_first
@@ -109,7 +108,7 @@ class Solution:
         if trusted and trusted.base:
             exec(trusted.base, defined)
         if self._environment.names or not self._patch:
-            if isinstance(self._code, Notebook):
+            if isinstance(self._code, CompiledNotebook):
                 self._run_notebook(self._code, defined, is_first)
             else:
                 exec(self._code, defined)
@@ -117,15 +116,17 @@ class Solution:
             exec(self._patch, defined)
         return defined
 
-    def _run_notebook(self, notebook: Notebook, defined: dict[str, Any], is_first: bool) -> None:
+    def _run_notebook(
+        self, notebook: CompiledNotebook, defined: dict[str, Any], is_first: bool
+    ) -> None:
         """Demonstrations would slow the search for a hint, and may run a draft that recursed."""
         is_graded = not (self._patch or self._environment.watches_recursion)
         is_told = is_first or not self._environment.names
-        kernel = Kernel(notebook, defined, self._reply if is_told else lambda _reply: None)
+        run = NotebookRun(notebook, defined, self._reply if is_told else lambda _reply: None)
         try:
-            kernel.run(is_first, with_demonstrations=is_graded)
+            run.run(is_first, with_demonstrations=is_graded)
         finally:
-            kernel.finish()
+            run.finish()
 
 
 def seed_generators(python_seed: int | str, library_seed: int) -> None:

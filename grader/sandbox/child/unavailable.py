@@ -1,4 +1,4 @@
-"""What takes the place of things that a student's kernel has, and the sandbox has not."""
+"""What a notebook gets in place of things that the student's Jupyter had and the sandbox lacks."""
 
 import copy
 import dis
@@ -22,7 +22,7 @@ class Loading:
         self.is_over = False
 
 
-class Absent:
+class StandIn:
     """A value that could not be made here, such as `plt`, and all that is computed from it.
 
     While the notebook loads, using one does nothing, so the code around a plot still runs. Asking
@@ -41,16 +41,16 @@ class Absent:
     def _fail(self, *args: object) -> NoReturn:
         raise copy.copy(self._error)
 
-    def _carry(self, /, *args: object, **kwargs: object) -> "Absent":
+    def _carry(self, /, *args: object, **kwargs: object) -> "StandIn":
         return self._fail() if self._loading.is_over else self
 
-    def __getattr__(self, name: str) -> "Absent":
+    def __getattr__(self, name: str) -> "StandIn":
         return self._fail() if name.startswith("__") and name != "__version__" else self._carry()
 
     def __setattr__(self, name: str, value: object) -> None:
         self._carry()
 
-    def __iter__(self) -> Iterator["Absent"]:
+    def __iter__(self) -> Iterator["StandIn"]:
         """Has as many items as are being unpacked, as in `figure, axes = plt.subplots()`."""
         frame = sys._getframe(1)
         operation, count = frame.f_code.co_code[frame.f_lasti : frame.f_lasti + 2]
@@ -73,19 +73,19 @@ class Absent:
 
 
 for _name in (*_CARRIED, *_OPERATORS, *(f"r{each}" for each in _OPERATORS)):
-    setattr(Absent, f"__{_name}__", Absent._carry)
+    setattr(StandIn, f"__{_name}__", StandIn._carry)
 for _name in _NEED_A_VALUE:
-    setattr(Absent, f"__{_name}__", Absent._fail)
+    setattr(StandIn, f"__{_name}__", StandIn._fail)
 
 
-def lasting(error: BaseException) -> Absent:
+def lasting(error: BaseException) -> StandIn:
     """A stand-in that does nothing even after loading."""
-    return Absent(error, Loading(is_program=False))
+    return StandIn(error, Loading(is_program=False))
 
 
 def cause_of(value: object) -> BaseException | None:
-    """Why a value is absent, if it is."""
-    return value._error if type(value) is Absent else None
+    """The error that a value stands in for, if it is a stand-in."""
+    return value._error if type(value) is StandIn else None
 
 
 def cause_behind(error: BaseException, values: Iterable[object]) -> BaseException:
@@ -94,7 +94,7 @@ def cause_behind(error: BaseException, values: Iterable[object]) -> BaseExceptio
         return error
     if cause := next(filter(None, map(cause_of, values)), None):
         return copy.copy(cause).with_traceback(error.__traceback__)
-    if isinstance(error, TypeError) and Absent.__name__ in str(error):
+    if isinstance(error, TypeError) and StandIn.__name__ in str(error):
         return OSError("a value is not available here").with_traceback(error.__traceback__)
     return error
 
