@@ -1,4 +1,4 @@
-"""Leaves out a student's own tests, and forbidden imports that no running code uses.
+"""Leaves out a student's own tests, and refused imports that no running code uses.
 
 Everything else runs as it is written. When in doubt, a statement stays.
 """
@@ -6,50 +6,20 @@ Everything else runs as it is written. When in doubt, a statement stays.
 import ast
 import builtins
 import sys
-from collections.abc import Collection, Container, Iterable
+from collections.abc import Collection, Container
+from itertools import takewhile
 
 from grader.submission.statements import (
     DEFINITIONS,
+    STAR,
     Statement,
     as_imported,
+    bound_by,
     dependencies,
     is_main_guard,
+    read_by,
     statements,
 )
-
-# MERGED: Finds imports that would fail in the sandbox, so that unused ones can be left out.
-
-
-def would_fail(node: ast.AST, allowed: Container[str]) -> bool:
-    """For a child, where every module that can be imported is loaded already."""
-    match node:
-        case ast.Import(names):
-            modules = (each.name for each in names)
-            return not all(m.partition(".")[0] in allowed and m in sys.modules for m in modules)
-        case ast.ImportFrom(str(module), names, 0) if module.partition(".")[0] in allowed:
-            loaded = sys.modules.get(module)
-            return not all(each.name == "*" or hasattr(loaded, each.name) for each in names)
-    return isinstance(node, ast.ImportFrom)
-
-
-def drop_from_functions(tree: ast.AST, allowed: Container[str]) -> bool:
-    """Removes such imports from functions, if nothing reads their names. Says whether it did."""
-    dropped = False
-    functions = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))
-    for function in functions:
-        if failing := {i: n for i, n in enumerate(function.body) if would_fail(n, allowed)}:
-            read = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
-            shares = any(isinstance(node, ast.Global | ast.Nonlocal) for node in function.body)
-            for index, node in failing.items():
-                names = {each.asname or each.name.partition(".")[0] for each in vars(node)["names"]}
-                if not shares and read.isdisjoint(names):
-                    function.body[index] = ast.copy_location(ast.Pass(), node)
-                    dropped = True
-    return dropped
-
-
-_TEST_MODULES = frozenset({"doctest", "hypothesis", "pytest", "timeit", "unittest"})
-_STAR = "*"
 
 
 def without_own_tests(
@@ -62,26 +32,25 @@ def without_own_tests(
     if all(_is_plain(node, allowed) for node in body):
         return None
     every = statements(as_imported(body) if graded else body)
-    if graded and not any(each.binds.intersection(graded) for each in every):
+    if graded and bound_by(every).isdisjoint(graded):
         return None
-    tests, to_data = _tests(every, graded) if graded else (set(), set())
-    # A test that can reach the solution's data may change it, so it runs, and may fail.
-    attempts = {each for each in tests if each.reads & to_data}
-    tested = {name for each in tests for name in each.reads}
+    refused = {each for each in every if would_fail(each.node, allowed)}
+    tests, attempts = _tests(every, graded, bound_by(refused)) if graded else (set(), set())
     rest = [each for each in every if each not in tests]
-    acting = {each for each in rest if not _only_provides(each, graded, tested)}
+    tested = read_by(tests)
+    acting = {each for each in rest if each.acts and not _keeps_answer(each, graded, tested)}
     reads = dependencies(rest)
-    live = reads.reached_from([*graded, *(name for each in acting for name in each.reads)])
-    if live - {name for each in rest for name in each.binds} - vars(builtins).keys():
-        live.add(_STAR)
-    tried = reads.reached_from(name for each in attempts for name in each.reads)
-    gone = {name for each in tests for name in each.binds}
+    live = reads.reached_from([*graded, *read_by(acting)])
+    if live - bound_by(rest) - vars(builtins).keys():
+        live.add(STAR)
+    tried = reads.reached_from(read_by(attempts))
+    gone = bound_by(tests)
     kept: list[ast.AST] = []
     for each in every:
         if each.module:
-            harmless = not would_fail(each.node, allowed)
+            harmless = each not in refused
         else:
-            harmless = isinstance(each.node, DEFINITIONS) and gone.isdisjoint(each.reads_at_once)
+            harmless = each.is_definition and gone.isdisjoint(each.reads_at_once)
         if each not in tests and (harmless or each in acting or each.binds & live):
             kept.append(each.node)
         elif each in attempts or each.binds & tried:
@@ -103,40 +72,48 @@ def _is_plain(node: ast.stmt, allowed: Container[str]) -> bool:
     return isinstance(node, (*DEFINITIONS, ast.Assign, ast.AnnAssign))
 
 
-def _only_provides(statement: Statement, graded: Collection[str], tested: set[str]) -> bool:
-    """An import, a definition, or an answer that is kept for a test to look at."""
-    if isinstance(statement.node, ast.Assign) and not statement.changes:
-        return bool(statement.binds & tested and statement.reads.intersection(graded))
-    return bool(statement.module) or isinstance(statement.node, DEFINITIONS)
+def _keeps_answer(statement: Statement, graded: Collection[str], tested: set[str]) -> bool:
+    """Whether it only gives a name to an answer, for a test to look at."""
+    if not isinstance(statement.node, ast.Assign) or statement.changes:
+        return False
+    return bool(statement.binds & tested and statement.reads.intersection(graded))
 
 
-def _tests(every: list[Statement], graded: Collection[str]) -> tuple[set[Statement], set[str]]:
-    """Statements that check or print answers, and the names that lead to the solution's data."""
+def _tests(
+    every: list[Statement], graded: Collection[str], refused: set[str]
+) -> tuple[set[Statement], set[Statement]]:
+    """What asserts or prints answers, or below the solution uses a refused module like `pytest`.
+
+    Second come those of them that can reach the solution's data. They may change it, so they run.
+    """
     needed = dependencies(every).reached_from(graded)
-    data = needed - {name for each in every if each.module for name in each.binds}
+    data = needed - bound_by(each for each in every if each.module)
+    acting = [each for each in every if each.acts]
+    others = dependencies(each for each in every if each.binds.isdisjoint(graded))
+    to_data = others.leading_to((bound_by(acting) & data).difference(graded))
+
     unneeded = [each for each in every if not each.binds & needed]
-    helpers = [each for each in unneeded if isinstance(each.node, DEFINITIONS)]
-    reads = dependencies(e for e in unneeded if isinstance(e.node, (*DEFINITIONS, ast.Assign)))
-
-    def leading_to(found: Iterable[Statement], *more: str) -> set[str]:
-        return reads.leading_to([*more, *(name for each in found for name in each.binds)])
-
-    building = leading_to(each for each in helpers if (each.binds | each.changes) & data)
-    frameworks = leading_to(each for each in every if each.module in _TEST_MODULES)
-    reporting = leading_to((each for each in helpers if each.asserts), "print")
-    answering = leading_to((), *graded)
+    helpers = [each for each in unneeded if each.is_definition]
+    uses = dependencies([*helpers, *(e for e in unneeded if isinstance(e.node, ast.Assign))])
+    building = uses.leading_to(bound_by(e for e in helpers if (e.binds | e.changes) & data))
+    reporting = uses.leading_to({"print", *bound_by(each for each in helpers if each.asserts)})
+    answering, failing = uses.leading_to(graded), uses.leading_to(refused)
+    above = set(takewhile(lambda each: each.binds.isdisjoint(graded), every))
 
     def is_test(each: Statement) -> bool:
         if (each.binds | each.changes) & data or each.reads & building:
             return False
-        if isinstance(each.node, ast.Assert) or each.reads & frameworks:
+        if isinstance(each.node, ast.Assert):
             return True
-        return bool((each.asserts or each.reads & reporting) and each.reads & answering)
+        if each.reads & answering:
+            return bool(each.asserts or each.reads & reporting or each.reads & failing)
+        if each in above and not isinstance(each.node, ast.Assign):
+            return False  # there is nothing to test yet, though a name may be set for later tests
+        # To ignore the failure of `numpy.random.shuffle(TABLE)` would hide why answers are wrong.
+        return bool(each.reads & failing and not each.reads & to_data)
 
-    acting = [e for e in every if not e.module and not isinstance(e.node, DEFINITIONS)]
-    values = {name for each in acting for name in each.binds & data} - set(graded)
-    others = dependencies(each for each in every if each.binds.isdisjoint(graded))
-    return set(filter(is_test, acting)), others.leading_to(values)
+    tests = set(filter(is_test, acting))
+    return tests, {each for each in tests if each.reads & to_data}
 
 
 def _attempted(node: ast.AST) -> ast.stmt:
@@ -145,3 +122,31 @@ def _attempted(node: ast.AST) -> ast.stmt:
         ast.copy_location(part, node)
     vars(attempt)["body"] = [node]
     return attempt
+
+
+def would_fail(node: ast.AST, allowed: Container[str]) -> bool:
+    """Whether this is an import that is refused. In a child, all allowed modules are loaded."""
+    match node:
+        case ast.Import(names):
+            modules = (each.name for each in names)
+            return not all(m.partition(".")[0] in allowed and m in sys.modules for m in modules)
+        case ast.ImportFrom(str(module), names, 0) if module.partition(".")[0] in allowed:
+            loaded = sys.modules.get(module)
+            return not all(each.name == "*" or hasattr(loaded, each.name) for each in names)
+    return isinstance(node, ast.ImportFrom)
+
+
+def drop_from_functions(tree: ast.AST, allowed: Container[str]) -> bool:
+    """Removes refused imports from functions, if nothing reads their names. Says whether it did."""
+    dropped = False
+    functions = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))
+    for function in functions:
+        if failing := {i: n for i, n in enumerate(function.body) if would_fail(n, allowed)}:
+            read = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
+            shares = any(isinstance(node, ast.Global | ast.Nonlocal) for node in function.body)
+            for index, node in failing.items():
+                names = {each.asname or each.name.partition(".")[0] for each in vars(node)["names"]}
+                if not shares and read.isdisjoint(names):
+                    function.body[index] = ast.copy_location(ast.Pass(), node)
+                    dropped = True
+    return dropped

@@ -20,6 +20,9 @@ FREE = {
         "import pytest",
         f"@pytest.mark.parametrize('x', [1])\ndef test(x): assert {WRONG_CLAIM}",
     ),
+    "any other framework": ("import nose", "nose.main()"),
+    "a plot of answers": ("import pylab", "pylab.plot(pick_profile([], [1]))"),
+    "made ready above": ("import unittest\ncase = unittest.TestCase()", "case.fail()"),
     "failing assert": ("", f"assert {WRONG_CLAIM}"),
     "test function": ("", f"def test():\n    assert {WRONG_CLAIM}\ntest()"),
     "loop of asserts": ("", "for shape in [[1]]:\n    assert pick_profile([], shape) == 5"),
@@ -47,6 +50,7 @@ def test_it_costs_nothing(grade, name):
         solution("helper()", "import os\ndef helper(): return os.sep"),
         solution("getpid()", "from os import *"),
         solution(top="import os\nos.getpid()"),
+        solution("T", "import os\nT = []") + "\nos.fill(T)",
         solution("SEP", "from os import sep\nSEP = sep"),
     ],
 )
