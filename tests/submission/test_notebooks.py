@@ -192,6 +192,11 @@ RIGHT_NOTEBOOKS = {
         "def f(x):\n    import seaborn\n    _, ax = plt.subplots()\n    seaborn.histplot(ax=ax)\n"
         "    return x * x",
     ),
+    "a written module draws": (
+        "%%writefile sol.py\nimport matplotlib.pyplot as plt\n"
+        "def f(x):\n    plt.plot(x)\n    return x * x",
+        "from sol import f",
+    ),
     "a file is run": ("%%writefile sol.py\nK = 2\ndef f(x): return x**K", "%run sol.py", "K = 3"),
     "a file is imported": (
         "%%writefile sol.py\nimport pylab\nT = [0, 1]",

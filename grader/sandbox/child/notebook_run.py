@@ -228,8 +228,11 @@ class NotebookRun:
 
     def _stand_in_for(self, statement: Statement, names: Names, error: BaseException) -> None:
         self._has_lost_star |= STAR in statement.binds
+        stand_in = unavailable.StandIn(error, self._loading)
+        if statement.module in unavailable.DRAWING:
+            stand_in = self._loading.lasting(error)
         for name in statement.binds - statement.declares_global - {STAR}:
-            names.setdefault(name, unavailable.StandIn(error, self._loading))
+            names.setdefault(name, stand_in)
 
     def _import(self, name: str, *arguments: Any, **options: Any) -> Any:
         if name in self._files:
@@ -246,7 +249,7 @@ class NotebookRun:
         except ImportError as error:
             package = name.partition(".")[0]
             if package in unavailable.DRAWING and self._loading.is_over:
-                return unavailable.lasting(error)
+                return self._loading.lasting(error)
             if package not in self._offered:
                 raise
             return self._offered[package]
@@ -282,13 +285,11 @@ class NotebookRun:
 
     def finish(self) -> None:
         """Takes the stand-ins away, and tells what may explain a failed check."""
-        absent = {n: e for n, value in self._names.items() if (e := unavailable.cause_of(value))}
+        drawing = bound_by(e for e in self._notebook.statements if e.module in unavailable.DRAWING)
+        causes = {n: unavailable.cause_of(v) for n, v in self._names.items() if n not in drawing}
+        absent = {name: cause for name, cause in causes.items() if cause}
         for name in absent:
             del self._names[name]
-        for statement in self._notebook.statements:
-            if statement.module in unavailable.DRAWING:
-                for name in statement.binds & absent.keys():
-                    self._names[name] = unavailable.lasting(absent.pop(name))
         for reply in self._notes.replies(absent):
             self._tell(reply)
 

@@ -1,4 +1,8 @@
-"""What a notebook gets in place of things that the student's Jupyter had and the sandbox lacks."""
+"""What a notebook gets in place of things that the student's Jupyter had and the sandbox lacks.
+
+One rule covers whatever is missing: see `StandIn`. The libraries that only show things are offered
+beside the allowed modules, since graded code may use them too.
+"""
 
 import copy
 import dis
@@ -20,6 +24,10 @@ class Loading:
     def __init__(self, is_program: bool) -> None:
         self.is_program = is_program
         self.is_over = False
+
+    def lasting(self, error: BaseException) -> "StandIn":
+        """A stand-in that does nothing even after this loading is over."""
+        return StandIn(error, Loading(self.is_program))
 
 
 class StandIn:
@@ -76,11 +84,6 @@ for _name in (*_CARRIED, *_OPERATORS, *(f"r{each}" for each in _OPERATORS)):
     setattr(StandIn, f"__{_name}__", StandIn._carry)
 for _name in _NEED_A_VALUE:
     setattr(StandIn, f"__{_name}__", StandIn._fail)
-
-
-def lasting(error: BaseException) -> StandIn:
-    """A stand-in that does nothing even after loading."""
-    return StandIn(error, Loading(is_program=False))
 
 
 def cause_of(value: object) -> BaseException | None:
