@@ -1,4 +1,4 @@
-"""An edit, and the parsed text that edits are made on."""
+"""An edit, and the parsed text that edits are made on, for hints and for mutation testing."""
 
 import ast
 from collections.abc import Callable, Iterator
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 _ATOMS = (ast.Name, ast.Constant, ast.Call, ast.Attribute, ast.Subscript, ast.List, ast.ListComp)
 _BINDS_TIGHTLY = (ast.BinOp, ast.UnaryOp, ast.Attribute, ast.Starred, ast.Await)
+_TESTS = (ast.BoolOp, ast.Compare)
 _NOT_BEHAVIOUR = ("annotation", "returns", "decorator_list", "pattern", "type_params")
 
 
@@ -84,16 +85,16 @@ class Code:
         line: bytes = self.lines[node.lineno - 1]
         return line[: len(line) - len(line.lstrip())].decode()
 
+    def is_called(self, node: ast.AST) -> bool:
+        """Whether the node is the function of a call."""
+        return getattr(self.parent[node], "func", None) is node
+
     def replace(self, node: Any, text: str, kind: Kind) -> Edit:
         """Puts other text in a node's place, in brackets where its neighbours would tear it."""
-        parent = self.parent.get(node)
-        is_called_on = node in (getattr(parent, "func", None), getattr(parent, "value", None))
-        tight = isinstance(parent, _BINDS_TIGHTLY) or (
-            isinstance(parent, ast.expr) and is_called_on
-        )
-        loose = isinstance(parent, ast.Compare | ast.BoolOp) and isinstance(
-            node, ast.BoolOp | ast.Compare
-        )
+        parent = self.parent[node]
+        is_owner = isinstance(parent, ast.expr) and getattr(parent, "value", None) is node
+        tight = isinstance(parent, _BINDS_TIGHTLY) or is_owner or self.is_called(node)
+        loose = isinstance(parent, _TESTS) and isinstance(node, _TESTS)
         if (tight or loose) and (" " in text or text.startswith("-")):
             text = f"({text})"
         return Edit(*self.span(node), text, node.lineno, kind)

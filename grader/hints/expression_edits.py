@@ -1,13 +1,17 @@
-"""Edits of one expression."""
+"""Edits of one expression, and of a name that is misspelt."""
 
 import ast
+import builtins
+import difflib
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from grader.hints.edit import Code, Kind
+from grader.hints.edit import Code, Edit, Kind
+from grader.submission.statements import bound_by, read_by, statements
 
 Variants = Iterator[tuple[str, Kind]]
+Scope = ast.FunctionDef | ast.Module
 
 SIGNS: dict[type, str] = {
     ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=",
@@ -24,6 +28,7 @@ OTHER_SIGNS = {
     "//": "*,/,%", "%": "//,/", "**": "*", "&": "|", "|": "&", "^": "|,**", "<<": ">>", ">>": "<<",
     "@": "*", "and": "or", "or": "and",
 }  # fmt: skip
+# These only suggest edits. A real grade decides whether one is a repair.
 _OTHER_NAMES = {
     "min": "max", "max": "min", "all": "any", "any": "all", "sum": "max len", "len": "sum",
     "int": "float round", "float": "int", "round": "int", "list": "tuple sorted",
@@ -35,6 +40,9 @@ _OTHER_NAMES = {
     "maximum": "minimum", "argmin": "argmax", "argmax": "argmin", "sort": "reverse",
     "reverse": "sort", "startswith": "endswith", "endswith": "startswith",
 }  # fmt: skip
+_BUILT_IN = sorted(name for name in vars(builtins) if not name.startswith("_"))
+_METHODS = sorted({name for kind in (list, str, dict, set) for name in dir(kind) if name[0] != "_"})
+_MOST_LOOKUPS, _LONGEST_NAME = 100, 40  # comparing spellings is slow, and quadratic in their length
 
 
 def variants(code: Code, node: Any, variables: Sequence[str]) -> Variants:
@@ -51,7 +59,7 @@ def variants(code: Code, node: Any, variables: Sequence[str]) -> Variants:
 
 
 def _names(code: Code, node: ast.Name, variables: Sequence[str]) -> Variants:
-    if getattr(code.parent[node], "func", None) is node:
+    if code.is_called(node):
         yield from ((name, Kind.CALL) for name in _OTHER_NAMES.get(node.id, "").split())
     else:
         yield from ((name, Kind.VARIABLE) for name in variables if name != node.id)
@@ -78,12 +86,8 @@ def _operators(code: Code, node: Any) -> Variants:
             yield first, Kind.OFF_BY_ONE if is_one else Kind.OPERATOR
             yield second, Kind.OPERATOR
             if isinstance(left, ast.BinOp):  # the brackets in another place
-                a, inner, b = (
-                    code.operand(left.left),
-                    SIGNS[type(left.op)],
-                    code.operand(left.right),
-                )
-                yield f"{a} {inner} ({b} {sign} {second})", Kind.OPERATOR
+                a, b = code.operand(left.left), code.operand(left.right)
+                yield f"{a} {SIGNS[type(left.op)]} ({b} {sign} {second})", Kind.OPERATOR
             if isinstance(right, ast.BinOp):
                 a, b = code.operand(right.left), code.operand(right.right)
                 yield f"({first} {sign} {a}) {SIGNS[type(right.op)]} {b}", Kind.OPERATOR
@@ -104,14 +108,12 @@ def _operators(code: Code, node: Any) -> Variants:
             for at in range(len(parts)):
                 yield f" {sign} ".join(parts[:at] + parts[at + 1 :]), Kind.CONDITION
         case ast.UnaryOp(operator, operand):
-            yield (
-                code.operand(operand),
-                Kind.CONDITION if isinstance(operator, ast.Not) else Kind.OPERATOR,
-            )
+            kind = Kind.CONDITION if isinstance(operator, ast.Not) else Kind.OPERATOR
+            yield code.operand(operand), kind
         case ast.Attribute(owner, name):
             for other in _OTHER_NAMES.get(name, "").split():
                 yield f"{code.operand(owner)}.{other}", Kind.CALL
-            if getattr(code.parent[node], "func", None) is not node:
+            if not code.is_called(node):
                 yield f"{code.text(node)}()", Kind.CALL
         case ast.Subscript(owner, index):
             yield code.operand(owner), Kind.VALUE
@@ -148,8 +150,8 @@ def _literals(code: Code, node: Any, variables: Sequence[str]) -> Variants:
         case ast.Constant(int(value) | float(value)) if abs(value) < 1e18:
             is_offset = isinstance(getattr(code.parent[node], "op", None), ast.Add | ast.Sub)
             kind = Kind.OFF_BY_ONE if is_offset and value == 1 else Kind.CONSTANT
-            for other in dict.fromkeys([value + 1, value - 1, 0, 1, -1]):
-                yield from [(str(other), kind)] if other != value else []
+            others = dict.fromkeys([value + 1, value - 1, 0, 1, -1])
+            yield from ((str(other), kind) for other in others if other != value)
             yield from ((name, Kind.VARIABLE) for name in variables)
             if isinstance(code.parent[node], ast.Assign):
                 yield from ((f"float('{sign}inf')", Kind.CONSTANT) for sign in ("", "-"))
@@ -158,12 +160,9 @@ def _literals(code: Code, node: Any, variables: Sequence[str]) -> Variants:
         case ast.List([]) | ast.Tuple([]) | ast.Dict([]):
             yield from ((each, Kind.VALUE) for each in ("[]", "()", "{}", "set()"))
         case ast.List(items) | ast.Tuple(items):
-            parts = [code.text(each) for each in items]
-            yield (
-                f"({', '.join(parts)},)" if isinstance(node, ast.List) else f"[{', '.join(parts)}]",
-                Kind.VALUE,
-            )
-            if len(parts) == 1:
+            listed = ", ".join(map(code.text, items))
+            yield f"({listed},)" if isinstance(node, ast.List) else f"[{listed}]", Kind.VALUE
+            if len(items) == 1:
                 yield code.operand(items[0]), Kind.VALUE
                 yield "[]", Kind.VALUE
             yield from _swaps(code, node, items)
@@ -189,10 +188,9 @@ def _calls(code: Code, node: ast.Call, variables: Sequence[str]) -> Variants:
         return f"{code.text(node.func)}({', '.join(parts)})"
 
     yield from _swaps(code, node, node.args)
-    if name in ("filter", "map", "zip", "reversed", "range", "keys", "values", "items"):
-        yield from (
-            [] if hasattr(code.parent[node], "iter") else [(f"list({code.text(node)})", Kind.CALL)]
-        )
+    is_lazy = name in ("filter", "map", "zip", "reversed", "range", "keys", "values", "items")
+    if is_lazy and not hasattr(code.parent[node], "iter"):
+        yield f"list({code.text(node)})", Kind.CALL
     for own in code.tree.body:
         if isinstance(own, ast.FunctionDef) and own.name == name and not keywords:
             lacking = len(own.args.args) - len(arguments)
@@ -242,10 +240,7 @@ def _calls(code: Code, node: ast.Call, variables: Sequence[str]) -> Variants:
 def _by_role(code: Code, node: Any, variables: Sequence[str]) -> Variants:
     """Edits that depend on where the expression stands."""
     parent, text = code.parent[node], code.operand(node)
-    if (
-        isinstance(node, ast.Slice | ast.Starred | ast.Lambda)
-        or getattr(parent, "func", None) is node
-    ):
+    if isinstance(node, ast.Slice | ast.Starred | ast.Lambda) or code.is_called(node):
         return
     if getattr(parent, "test", None) is node or node in getattr(parent, "ifs", ()):
         yield f"not {text}", Kind.CONDITION
@@ -287,3 +282,41 @@ def _by_role(code: Code, node: Any, variables: Sequence[str]) -> Variants:
         yield from ((f"{text}[:{name}]", Kind.RESULT) for name in variables[:3])
     if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "input":
         yield f"int({text})", Kind.VALUE
+
+
+class Speller:
+    """Corrects the names in one piece of code."""
+
+    def __init__(self, code: Code) -> None:
+        self._code, self._lookups = code, itertools.count()
+        body = code.tree.body
+        self._functions = [each.name for each in body if isinstance(each, ast.FunctionDef)]
+        self._known = {*_BUILT_IN, *bound_by(statements(body))}
+
+    def respellings(self, scope: Scope, variables: Sequence[str]) -> Iterator[Edit]:
+        """Replaces every use of an unknown name at once, and corrects the names of methods."""
+        code, functions = self._code, self._functions
+        own = statements(scope.body if isinstance(scope, ast.Module) else [scope])
+        unbound = read_by(own) - bound_by(own) - self._known
+        unknown: dict[str, list[ast.Name]] = {}
+        for node in ast.walk(scope):
+            match node:
+                case ast.Name(name) if name in unbound:
+                    unknown.setdefault(name, []).append(node)
+                case ast.Call(ast.Name(name) as called) if name in functions:
+                    yield from (code.replace(called, other, Kind.CALL) for other in functions)
+                case ast.Attribute(owner, name) if name not in _METHODS:
+                    for other in self._close(name, _METHODS, 0.75):
+                        yield code.replace(node, f"{code.operand(owner)}.{other}", Kind.NAME)
+        for name, uses in unknown.items():
+            spans = sorted(map(code.span, uses))
+            between = [code.source[a[1] : b[0]].decode() for a, b in itertools.pairwise(spans)]
+            close = self._close(name, [*variables, *functions, *_BUILT_IN], 0.6)
+            for other in (*close, *(functions if code.is_called(uses[0]) else variables)):
+                text = other.join(["", *between, ""])
+                yield Edit(spans[0][0], spans[-1][1], text, min(u.lineno for u in uses), Kind.NAME)
+
+    def _close(self, name: str, among: Sequence[str], likeness: float) -> list[str]:
+        if len(name) > _LONGEST_NAME or next(self._lookups) >= _MOST_LOOKUPS:
+            return []
+        return difflib.get_close_matches(name, among, 2, likeness)

@@ -4,11 +4,12 @@ import ast
 import heapq
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, islice
 from typing import NamedTuple
 
-from grader.hints.edit import Code, Edit
-from grader.hints.repairs import repairs, unlikeliness
+from grader.hints import expression_edits, statement_edits
+from grader.hints.edit import Code, Edit, behaviour
+from grader.hints.expression_edits import Scope, Speller
 from grader.hints.trials import PASSED, Allowance, Trials
 from grader.model.case import Case
 from grader.submission.statements import dependencies, statements
@@ -17,6 +18,7 @@ _AT_ONCE = 64
 _SAMPLE_SIZE = 12
 _SMALL_CASE, _MOST_SMALL_CASES = 3000, 80
 _PROBES = 3
+_MOST_VARIABLES = 10
 _ALIKE_KEPT = 2
 _MOST_NEARER, _MOST_PAIRED, _MOST_TWINS = 90, 14, 128
 _WORK_OF_AN_EDIT, _WORK_OF_A_COPIED_BYTE = 45, 0.02
@@ -41,17 +43,19 @@ class Search:
         self._original = Candidate(code)
         self._reads = dependencies(statements(Code(code).tree.body))
         self._tried = {code}
-        self._sample: list[Case] = []
+        self._before: dict[Case, int] = {}  # the original's scores
+        self._probed: dict[Candidate, int] = {}  # each one's score on the probe that it last met
+        self._sample: list[Case] = []  # a few failing and passing cases, to compare candidates by
         self._small: list[Case] = []
 
     def repairs(self, cases: Sequence[Case], failed: Case) -> Iterator[Candidate]:
         """The candidates that pass the small cases, the likeliest first."""
         small = _spread([case for case in cases if case.size <= _SMALL_CASE])[:_MOST_SMALL_CASES]
-        before = self._baseline(small)
-        failing = _spread([case for case in small if before[case] < PASSED])
+        self._note_scores_before(small)
+        failing = _spread([case for case in small if self._before[case] < PASSED])
         if not failing:
             failing = [failed]
-            before |= self._baseline(failing)
+            self._note_scores_before(failing)
         passing = [case for case in small if case not in failing]
         shown = max(_SAMPLE_SIZE * 2 // 3, _SAMPLE_SIZE - len(passing))
         self._sample = (failing[:shown] + passing)[:_SAMPLE_SIZE]
@@ -60,32 +64,34 @@ class Search:
         singles = self._neighbours(self._original, [probe])
         if probe.size > _SMALL_CASE:  # cheap cases rule out most edits before the costly one runs
             singles = self._passing(self._passing(singles, passing[:1]), passing[1:4])
-        if not before[probe] and (line := self._trials.hungry_line(self._original.text, probe)):
+        text = self._original.text
+        if not self._before[probe] and (line := self._trials.hungry_line(text, probe)):
             # Edits elsewhere mostly fill the memory too, and few of those can be afforded.
             for each in singles:
                 if each.edits[0].line == line:
-                    yield from self._complete([each], probe, {})
-        probed: dict[Candidate, int] = {}
-        yield from self._complete(singles, probe, probed)
-        nearer = {
-            each: gain for each, score in probed.items() if (gain := score - before[probe]) > 0
-        }
+                    yield from self._complete([each], probe)
+        yield from self._complete(singles, probe)
+        yield from self._with_two_edits(singles, failing)
+
+    def _with_two_edits(self, singles: list[Candidate], failing: list[Case]) -> Iterator[Candidate]:
+        gains = {each: self._probed[each] - self._before[failing[0]] for each in singles}
+        nearer = {each: gain for each, gain in gains.items() if gain > 0}
         others = self._neighbours(self._original, [])
         for probe in failing[1:_PROBES]:
             pool = [each for each in singles + others if each not in nearer]
             pool = self._reachable(self._original, pool, [probe])
             for each, (score,) in zip(pool, self._scores(pool, [probe]), strict=True):
-                if score > before[probe]:
-                    nearer[each] = score - before[probe]
+                if score > self._before[probe]:
+                    nearer[each] = score - self._before[probe]
         best = sorted(nearer, key=lambda each: -nearer[each])[:_MOST_NEARER]
-        promising = self._most_promising(best, before)
+        promising = self._most_promising(best)
         pairs = [*combinations([each for each, _ in promising[:_MOST_PAIRED]], 2)]
         pairs += _twins(self._original.text, [*best, *singles, *others])[:_MOST_TWINS]
-        yield from self._complete(self._untried(_joined(pairs)), failing[0], {})
+        yield from self._complete(self._untried(_joined(pairs)), failing[0])
         yield from self._second_edits(promising)
         # Two mistakes can hide each other, so that mending either one shows no gain.
         rest = [each for each in singles if each not in nearer][:_MOST_NEARER]
-        yield from self._second_edits(self._most_promising(rest, before))
+        yield from self._second_edits(self._most_promising(rest))
 
     def _second_edits(self, bases: list[tuple[Candidate, list[Case]]]) -> Iterator[Candidate]:
         """Takes turns, so that a good start's rare edits wait for a fair start's common ones."""
@@ -97,11 +103,11 @@ class Search:
             if rank not in neighbours:
                 neighbours[rank] = self._neighbours(base, failing)
             if batch := neighbours[rank][start : start + _AT_ONCE]:
-                yield from self._complete(batch, failing[0], {})
+                yield from self._complete(batch, failing[0])
                 heapq.heappush(queue, (turn + rank + 1, rank, start + _AT_ONCE))
 
-    def _baseline(self, cases: list[Case]) -> dict[Case, int]:
-        return dict(zip(cases, self._scores([self._original], cases)[0], strict=True))
+    def _note_scores_before(self, cases: list[Case]) -> None:
+        self._before.update(zip(cases, self._scores([self._original], cases)[0], strict=True))
 
     def _scores(self, candidates: Sequence[Candidate], cases: Sequence[Case]) -> list[list[int]]:
         rows = []
@@ -119,7 +125,7 @@ class Search:
             return []
         work = max(_WORK_OF_AN_EDIT, _WORK_OF_A_COPIED_BYTE * len(base.text))
         try:
-            edits = repairs(Code(base.text), self._allowance.affords(work))
+            edits = _single_edits(Code(base.text), self._allowance.affords(work))
         except (SyntaxError, RecursionError):
             return []
         self._allowance.spend(work * len(edits))
@@ -147,47 +153,91 @@ class Search:
                 new.append(each)
         return new
 
-    def _complete(
-        self, candidates: list[Candidate], probe: Case, probed: dict[Candidate, int]
-    ) -> Iterator[Candidate]:
+    def _complete(self, candidates: list[Candidate], probe: Case) -> Iterator[Candidate]:
         """Those that pass it all. Most fail the probe, which failed before, and cost no more."""
         for start in range(0, len(candidates), _AT_ONCE):
             alive = candidates[start : start + _AT_ONCE]
             scores = self._scores(alive, [probe])
-            probed |= {each: score for each, (score,) in zip(alive, scores, strict=True)}
-            alive = [each for each in alive if probed[each] == PASSED]
+            self._probed |= {each: score for each, (score,) in zip(alive, scores, strict=True)}
+            alive = [each for each in alive if self._probed[each] == PASSED]
             for cases in (self._sample[-1:], self._sample[1::4], self._sample):
                 alive = self._passing(alive, cases)
             for each in alive:
                 yield from self._passing([each], self._small)
 
-    def _most_promising(
-        self, candidates: list[Candidate], before: dict[Case, int]
-    ) -> list[tuple[Candidate, list[Case]]]:
+    def _most_promising(self, candidates: list[Candidate]) -> list[tuple[Candidate, list[Case]]]:
         """The best first, with the cases that each fails. Few are kept of those that act alike."""
 
         def loss(pair: tuple[Candidate, list[int]]) -> float:
-            changes = [now - before[case] for case, now in zip(self._sample, pair[1], strict=True)]
+            candidate, row = pair
+            changes = [now - self._before[c] for c, now in zip(self._sample, row, strict=True)]
             spoiled = sum(change for change in changes if change < 0)
-            return unlikeliness(pair[0].edits[0]) / 2 - sum(changes) - spoiled
+            return candidate.edits[0].kind.value / 2 - sum(changes) - spoiled
 
         rows = zip(candidates, self._scores(candidates, self._sample), strict=True)
         seen: Counter[tuple[int, ...]] = Counter()
         found = []
         for candidate, row in sorted(rows, key=loss):
-            failing = [c for c, score in zip(self._sample, row, strict=True) if score < PASSED]
+            failing = _failing(self._sample, row)
             if not failing and seen[tuple(row)] < _ALIKE_KEPT:
-                failing = [
-                    c
-                    for c, n in zip(
-                        self._small, self._scores([candidate], self._small)[0], strict=True
-                    )
-                    if n < PASSED
-                ]
+                failing = _failing(self._small, self._scores([candidate], self._small)[0])
             seen[tuple(row)] += 1
             if failing and seen[tuple(row)] <= _ALIKE_KEPT:
                 found.append((candidate, failing))
         return found
+
+
+def _single_edits(code: Code, most: int) -> list[Edit]:
+    """Each edit once, with the likelier kinds first. Some give text that does not compile.
+
+    Their number can grow as the square of the code's size, so only the first `most` are made.
+    """
+    made = islice(_edits(code), most)
+    edits = {edit[:3]: edit for edit in sorted(made, key=_rank, reverse=True)}
+    changing = (e for e in edits.values() if code.source[e.start : e.end] != e.text.encode())
+    return sorted(changing, key=_rank)
+
+
+def _rank(edit: Edit) -> tuple[int, int]:
+    return edit.kind.value, edit.line
+
+
+def _edits(code: Code) -> Iterator[Edit]:
+    scopes: dict[ast.AST, tuple[list[str], list[str]]] = {}
+    speller = Speller(code)
+    for node in behaviour(code.tree):
+        scope = node
+        while not isinstance(scope, Scope):
+            scope = code.parent[scope]
+        if scope not in scopes:
+            scopes[scope] = _variables(scope)
+            yield from speller.respellings(scope, scopes[scope][0])
+        variables, parameters = scopes[scope]
+        if isinstance(node, ast.FunctionDef):
+            yield from statement_edits.additions(code, node, variables, parameters)
+        elif isinstance(node, ast.expr):
+            for text, kind in expression_edits.variants(code, node, variables):
+                yield code.replace(node, text, kind)
+        else:
+            for text, kind in statement_edits.variants(code, node, variables, parameters):
+                yield code.replace(node, text, kind)
+            yield from statement_edits.moves(code, node)
+
+
+def _variables(scope: ast.AST) -> tuple[list[str], list[str]]:
+    """The scope's variables, with its parameters first, and the parameters alone."""
+    own = ast.walk(scope.args) if isinstance(scope, ast.FunctionDef) else ()
+    parameters = [each.arg for each in own if isinstance(each, ast.arg) and each.arg != "self"]
+    stored = (
+        ast.unparse(node)
+        for node in ast.walk(scope)
+        if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Store)
+    )
+    return [*dict.fromkeys([*parameters, *stored])][:_MOST_VARIABLES], parameters
+
+
+def _failing(cases: list[Case], scores: list[int]) -> list[Case]:
+    return [case for case, score in zip(cases, scores, strict=True) if score < PASSED]
 
 
 def _twins(text: bytes, singles: list[Candidate]) -> list[tuple[Candidate, Candidate]]:

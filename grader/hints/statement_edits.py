@@ -1,96 +1,12 @@
-"""All the single edits that might repair a piece of code."""
+"""Edits of whole statements, and of their places in a function."""
 
 import ast
-import builtins
-import difflib
 from collections.abc import Iterator, Sequence
-from itertools import count, islice, pairwise
 from typing import Any
 
-from grader.hints import expression_edits
-from grader.hints.edit import Code, Edit, Kind, behaviour
+from grader.hints.edit import Code, Edit, Kind
 from grader.hints.expression_edits import OTHER_SIGNS, SIGNS, Variants
-
-# MERGED: Edits of names that are misspelt, or that never get a first value.
-
-_BUILT_IN = sorted(name for name in vars(builtins) if not name.startswith("_"))
-_METHODS = sorted({name for kind in (list, str, dict, set) for name in dir(kind) if name[0] != "_"})
-_MOST_LOOKUPS, _LONGEST_NAME = 100, 40  # comparing spellings is slow, and quadratic in their length
-
-
-class Speller:
-    """Corrects the names in one piece of code."""
-
-    def __init__(self, code: Code) -> None:
-        self._code, self._lookups = code, count()
-        body = code.tree.body
-        self._functions = [each.name for each in body if isinstance(each, ast.FunctionDef)]
-        self._known = {*_BUILT_IN, *self._functions}.union(
-            *(_bound(each) for each in body if not isinstance(each, ast.FunctionDef))
-        )
-
-    def respellings(self, scope: ast.AST, variables: Sequence[str]) -> Iterator[Edit]:
-        """Replaces every use of an unknown name at once, and corrects the names of methods."""
-        code, functions, known = self._code, self._functions, self._known | _bound(scope)
-        unknown: dict[str, list[ast.Name]] = {}
-        for node in ast.walk(scope):
-            match node:
-                case ast.Name(name) if name not in known:
-                    unknown.setdefault(name, []).append(node)
-                case ast.Call(ast.Name(name) as called) if name in functions:
-                    yield from (code.replace(called, other, Kind.CALL) for other in functions)
-                case ast.Attribute(owner, name) if name not in _METHODS:
-                    for other in self._close(name, _METHODS, 0.75):
-                        yield code.replace(node, f"{code.operand(owner)}.{other}", Kind.NAME)
-        for name, uses in unknown.items():
-            spans = sorted(map(code.span, uses))
-            between = [code.source[a[1] : b[0]].decode() for a, b in pairwise(spans)]
-            close = self._close(name, [*variables, *functions, *_BUILT_IN], 0.6)
-            is_called = getattr(code.parent[uses[0]], "func", None) is uses[0]
-            for other in (*close, *(functions if is_called else variables)):
-                text = other.join(["", *between, ""])
-                yield Edit(spans[0][0], spans[-1][1], text, min(u.lineno for u in uses), Kind.NAME)
-
-    def _close(self, name: str, among: Sequence[str], likeness: float) -> list[str]:
-        if len(name) > _LONGEST_NAME or next(self._lookups) >= _MOST_LOOKUPS:
-            return []
-        return difflib.get_close_matches(name, among, 2, likeness)
-
-
-def unset(function: ast.FunctionDef) -> dict[str, int]:
-    """The variables that may be read before they have a value, each with its first line."""
-    certain = _bound(function.args).union(
-        *(_bound(each) for each in function.body if isinstance(each, ast.Assign))
-    )
-    lines: dict[str, int] = {}
-    for node in ast.walk(function):
-        match node:
-            case ast.AugAssign(ast.Name(name)) | ast.Return(
-                ast.Name(name) | ast.BinOp(ast.Name(name))
-            ):
-                lines.setdefault(name, node.lineno)
-            case ast.Attribute(ast.Name(name), "append" | "extend" | "add"):
-                lines.setdefault(name, node.lineno)
-    return {name: line for name, line in lines.items() if name not in certain}
-
-
-def _bound(tree: ast.AST) -> set[str]:
-    found = set()
-    for node in ast.walk(tree):
-        match node:
-            case (
-                ast.Name(name, ast.Store())
-                | ast.arg(name)
-                | ast.ClassDef(name)
-                | ast.FunctionDef(name)
-            ):
-                found.add(name)
-            case ast.alias(name, alias):
-                found.add(alias or name)
-    return found
-
-
-# MERGED: Edits of whole statements, and of their places in a function.
+from grader.submission.statements import bound_by, statements
 
 _EMPTY_ANSWERS = ("0", "[]", "None", "False", "True", "-1", "()", "''")
 _LOOPS = (ast.For, ast.While)
@@ -178,9 +94,8 @@ def moves(code: Code, node: Any) -> Iterator[Edit]:
     while isinstance(outer, (*_LOOPS, ast.If)):  # out of the blocks around it
         head, tail = code.line_span(outer.lineno, outer.end_lineno or 0)
         gap = f"{indent}pass" if len(block) == 1 else ""
-        rest = (
-            code.source[head : span[0]].decode() + gap + code.source[span[1] : tail].decode()
-        ).rstrip()
+        above, below = code.source[head : span[0]], code.source[span[1] : tail]
+        rest = f"{above.decode()}{gap}{below.decode()}".rstrip()
         moved = _lines(code, node, code.indent(outer))
         yield Edit(head, tail, f"{rest}\n{moved}", line, Kind.INDENTATION)
         if isinstance(node, ast.Assign) and isinstance(outer, _LOOPS):
@@ -235,16 +150,31 @@ def additions(
         copy = f"import copy; {name} = copy.deepcopy({name})"
         yield _insert_before(code, first, copy, function.lineno, Kind.CHANGED_INPUT)
         yield _insert_before(code, first, f"{name} = list({name})", function.lineno, Kind.VALUE)
-    for name, line in unset(function).items():
+    for name, line in _maybe_unset(function).items():
         for value in ("0", "[]", "-1", "()", "False"):
             yield _insert_before(code, first, f"{name} = {value}", line, Kind.FIRST_VALUE)
     if not isinstance(last, ast.Return):
         line = last.end_lineno or 0
         end = code.line_span(line, line)[1]
         for answer in _answers(variables, parameters):
-            yield Edit(
-                end, end, f"\n{code.indent(first)}return {answer}", line, Kind.MISSING_RETURN
-            )
+            text = f"\n{code.indent(first)}return {answer}"
+            yield Edit(end, end, text, line, Kind.MISSING_RETURN)
+
+
+def _maybe_unset(function: ast.FunctionDef) -> dict[str, int]:
+    """The variables that may be read before they have a value, each with its first line."""
+    certain = {each.arg for each in ast.walk(function.args) if isinstance(each, ast.arg)}
+    certain |= bound_by(statements(each for each in function.body if isinstance(each, ast.Assign)))
+    lines: dict[str, int] = {}
+    for node in ast.walk(function):
+        match node:
+            case ast.AugAssign(ast.Name(name)) | ast.Return(
+                ast.Name(name) | ast.BinOp(ast.Name(name))
+            ):
+                lines.setdefault(name, node.lineno)
+            case ast.Attribute(ast.Name(name), "append" | "extend" | "add"):
+                lines.setdefault(name, node.lineno)
+    return {name: line for name, line in lines.items() if name not in certain}
 
 
 def _answers(variables: Sequence[str], parameters: Sequence[str]) -> list[str]:
@@ -260,60 +190,3 @@ def _lines(code: Code, node: Any, indent: str) -> str:
     """A statement's lines at another indentation."""
     lines = (each.decode() for each in code.lines[node.lineno - 1 : node.end_lineno])
     return "\n".join(indent + line.removeprefix(code.indent(node)) for line in lines)
-
-
-_MOST_VARIABLES = 10
-
-
-def repairs(code: Code, most: int) -> list[Edit]:
-    """Each edit once, with the likelier kinds first. Some give text that does not compile.
-
-    Their number can grow as the square of the code's size, so only the first `most` are made.
-    """
-    made = islice(_edits(code), most)
-    edits = {edit[:3]: edit for edit in sorted(made, key=_rank, reverse=True)}
-    changing = (e for e in edits.values() if code.source[e.start : e.end] != e.text.encode())
-    return sorted(changing, key=_rank)
-
-
-def unlikeliness(edit: Edit) -> int:
-    """The smaller it is, the more often such an edit undoes the real mistake."""
-    return edit.kind.value
-
-
-def _rank(edit: Edit) -> tuple[int, int]:
-    return unlikeliness(edit), edit.line
-
-
-def _edits(code: Code) -> Iterator[Edit]:
-    scopes: dict[ast.AST, tuple[list[str], list[str]]] = {}
-    speller = Speller(code)
-    for node in behaviour(code.tree):
-        scope = node
-        while not isinstance(scope, ast.FunctionDef | ast.Module):
-            scope = code.parent[scope]
-        if scope not in scopes:
-            scopes[scope] = _variables(scope)
-            yield from speller.respellings(scope, scopes[scope][0])
-        variables, parameters = scopes[scope]
-        if isinstance(node, ast.FunctionDef):
-            yield from additions(code, node, variables, parameters)
-        elif isinstance(node, ast.expr):
-            for text, kind in expression_edits.variants(code, node, variables):
-                yield code.replace(node, text, kind)
-        else:
-            for text, kind in variants(code, node, variables, parameters):
-                yield code.replace(node, text, kind)
-            yield from moves(code, node)
-
-
-def _variables(scope: ast.AST) -> tuple[list[str], list[str]]:
-    """The scope's variables, with its parameters first, and the parameters alone."""
-    own = ast.walk(scope.args) if isinstance(scope, ast.FunctionDef) else ()
-    parameters = [each.arg for each in own if isinstance(each, ast.arg) and each.arg != "self"]
-    stored = (
-        ast.unparse(node)
-        for node in ast.walk(scope)
-        if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Store)
-    )
-    return [*dict.fromkeys([*parameters, *stored])][:_MOST_VARIABLES], parameters

@@ -1,4 +1,4 @@
-"""Tries edited versions of a solution on cases, many in one child."""
+"""Tries edited versions of a solution on cases, many in one child, within an allowance of work."""
 
 import re
 import time
@@ -12,17 +12,24 @@ from grader.model.exercise import Exercise
 from grader.model.observation import Ending, Observation
 from grader.sandbox.session import Session
 
-# MERGED: How much searching one request for a hint may do.
+PASSED = 10  # the best score on one case
+CASE_SECONDS = 0.1  # for what counting lines cannot stop, such as a huge power
 
 _WORK = 950_000
 _LEAST_SHARE = 350_000  # about enough for every single edit of a short function
 _MOST_SECONDS = 2.5
+_WORK_OF_A_PATCH, _WORK_OF_A_PATCHED_BYTE = 60, 0.4
+_WORK_OF_A_STEP, _WORK_OF_A_CASE_BYTE, _WORK_OF_A_LINE = 65, 0.15, 0.25
+_WORK_OF_A_FULL_MEMORY, _WORK_OF_A_TIMEOUT = 40_000, 1.4e6 * CASE_SECONDS
+_LEAST_FUEL, _AMPLE_FUEL, _FUEL_PER_CASE_BYTE = 300, 100_000, 12
+_NEXT_FUNCTION = re.compile(r"\n(?=def )")
 
 
 class Allowance:
-    """Work is counted in estimated microseconds, so that each run ends at the same place.
+    """How much searching one request for a hint may do.
 
-    The CPU time is watched too, for code whose cost the count misses, such as slow library calls.
+    Work is counted in estimated microseconds, so that each run ends at the same place. The CPU time
+    is watched too, for code whose cost the count misses, such as slow library calls.
     """
 
     def __init__(self) -> None:
@@ -51,16 +58,6 @@ class Allowance:
         if session:
             self._seconds[session] = session.cpu_seconds
         self._is_late = time.thread_time() + sum(self._seconds.values()) > self._give_up_at
-
-
-PASSED = 10  # the best score on one case
-CASE_SECONDS = 0.1  # for what counting lines cannot stop, such as a huge power
-
-_WORK_OF_A_PATCH, _WORK_OF_A_PATCHED_BYTE = 60, 0.4
-_WORK_OF_A_STEP, _WORK_OF_A_CASE_BYTE, _WORK_OF_A_LINE = 65, 0.15, 0.25
-_WORK_OF_A_FULL_MEMORY, _WORK_OF_A_TIMEOUT = 40_000, 1.4e6 * CASE_SECONDS
-_LEAST_FUEL, _AMPLE_FUEL, _FUEL_PER_CASE_BYTE = 300, 100_000, 12
-_NEXT_FUNCTION = re.compile(r"\n(?=def )")
 
 
 class Trials:
