@@ -10,7 +10,10 @@ from statistics import median
 
 from benchmarks import common
 from grader import Grader
-from grader.course import Course
+from grader.course import DEFAULT_SEED, Course
+from grader.course.build.builder import Builder
+from grader.model.exercise import Exercise
+from grader.sandbox.launchers import Sandbox
 
 
 def enlarged(course: Path, times: int) -> None:
@@ -23,12 +26,17 @@ def enlarged(course: Path, times: int) -> None:
     path.write_text(cases.sub(lambda found: found[0] * times, text), "utf-8")
 
 
+def built_afresh(course: Course) -> Exercise:
+    sandbox = Sandbox("process", works_ahead=False)
+    return Builder(course.files("pick_profile"), sandbox).build(DEFAULT_SEED)
+
+
 def main() -> None:
     print(common.machine())
     for times in (1, 10, 30):
         with tempfile.TemporaryDirectory() as name:
             enlarged(Path(name), times)
-            load = partial(Course(name).load_exercise, "pick_profile")
+            load = partial(built_afresh, Course(name))
             count = len(load().cases)
             loading = median(common.seconds(load) for _ in range(5))
             with Grader(name) as grader:

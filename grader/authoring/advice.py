@@ -1,4 +1,4 @@
-"""Finds public cases that students will not see."""
+"""Looks for an author's slips in the cases: exact floats, nothing compared, or no example."""
 
 import ast
 import math
@@ -10,10 +10,17 @@ from grader.model.exercise import Exercise
 from grader.model.values.arrays import SCALAR_KINDS, Array, Scalar
 from grader.model.values.comparing import parts
 
-# MERGED: Finds answers that a right solution could miss in their last digits.
-
 _NARROW = ("float16", "bfloat16", "float32", "complex64")
 _EXACT_DENOMINATOR = 2**20  # halves, quarters and the like come out the same in any order
+_HOW_TO_COMPARE = (
+    "To compare a value, make it a step of its own, as in `f(2)`. To compare what is printed, set "
+    "`compare: printed`. If a case only has to run, assign to `_`, as in `_ = f(2)`."
+)
+WHY_NO_EXAMPLE = (
+    "Either the reference answers it differently when it runs alone, as it depends on chance or on "
+    "earlier cases, or the `setup` that it needs gives away a hidden case's data: move that to "
+    "`inputs`"
+)
 
 
 def tolerance_is_set(verification: Verification) -> Result:
@@ -23,7 +30,8 @@ def tolerance_is_set(verification: Verification) -> Result:
         return Result(claim, [])
     for case in verification.exercise.cases:
         answers = [outcome.value for outcome in case.expected.outcomes]
-        if computed := _not_among(_rounded(answers), case.values):
+        rounded = set(_rounded(answers))
+        if rounded and (computed := rounded - set(_rounded(case.values))):
             narrow = any(getattr(part, "dtype", "") in _NARROW for part in parts(answers))
             relative, absolute = ("1e-5", "1e-6") if narrow else ("1e-9", "1e-12")
             advice = (
@@ -33,11 +41,6 @@ def tolerance_is_set(verification: Verification) -> Result:
             )
             return Result(claim, [advice])
     return Result(claim, [])
-
-
-def _not_among(rounded: Iterator[float], arguments: object) -> set[float]:
-    found = set(rounded)
-    return found and found - set(_rounded(arguments))
 
 
 def _rounded(value: object) -> Iterator[float]:
@@ -68,20 +71,12 @@ def _rounded_elements(elements: object, dtype: str) -> list[float]:
     return rounded
 
 
-# MERGED: Finds cases whose result is never compared, such as `total = f(2)` or `print(f(2))`.
-
-_REMEDY = (
-    "To compare a value, make it a step of its own, as in `f(2)`. To compare what is printed, set "
-    "`compare: printed`. If a case only has to run, assign to `_`, as in `_ = f(2)`."
-)
-
-
 def idle_cases(exercise: Exercise) -> Result | None:
     """Advice on each check's first such case. It fails nothing, since the author may mean it."""
     places: dict[str, str] = {}
     for case in filter(_compares_nothing, exercise.cases):
         places.setdefault(case.check, f"{case.origin}: `{case.check}` compares no result here.")
-    advice = "\n".join([*places.values(), _REMEDY])
+    advice = "\n".join([*places.values(), _HOW_TO_COMPARE])
     return Result("Advice on cases that may test too little", [], advice) if places else None
 
 
@@ -104,13 +99,6 @@ def _is_deliberate(node: ast.AST) -> bool:
         case ast.Assert() | ast.Raise() | ast.Assign([ast.Name("_")]):
             return True
     return False
-
-
-WHY_NO_EXAMPLE = (
-    "Either the reference answers it differently when it runs alone, as it depends on chance or on "
-    "earlier cases, or the `setup` that it needs gives away a hidden case's data: move that to "
-    "`inputs`"
-)
 
 
 def missing_examples(exercise: Exercise) -> Result | None:

@@ -15,6 +15,7 @@ from grader.course import practice
 from grader.course.build.builder import Builder
 from grader.course.format.exercise_files import refuse_practice
 from grader.course.format.sources import PRACTICE_MARKER, read
+from grader.course.format.spec import published
 from grader.course.practice import (
     RecordedCase,
     RecordedCheck,
@@ -31,127 +32,7 @@ from grader.model.case import Case, as_shown
 from grader.model.exercise import CaseCheck
 from grader.model.observation import Observation, Outcome
 
-# MERGED: Picks what is safe to publish of one exercise. Whatever is not named here is left out.
-
-_EXERCISE_KEYS = ("title", "function", "names", "given", "modules", "optional_modules")
-_CHECK_KEYS = ("id", "title", "hint", "points", "rule", "forbid", "require", "function")
-_MOST_SECONDS = 600
-
-
-class Recorder:
-    """Runs the reference and the mistakes on the cases that may be shown."""
-
-    def __init__(self, builder: Builder, seed: str) -> None:
-        self._builder, self._spec = builder, builder.files.spec
-        self._exercise = builder.build(seed)
-        self._has_setup = bool(ast.parse(self._spec.setup).body)
-        candidates = {check: self._open_cases(check) for check in self._exercise.case_checks}
-        shown = _all_as_shown([case for cases in candidates.values() for case in cases])
-        self._examples = {shown[case] for case in self._exercise.cases if case.public}
-        self._open = {check: [shown[c] for c in cases] for check, cases in candidates.items()}
-        self._cases = [case for cases in self._open.values() for case in cases]
-
-    def spec(self) -> dict[str, Any]:
-        """The content of the published exercise.yaml."""
-        spec, limits = self._spec, self._exercise.limits
-        # Practice may have more cases than the full exercise, and that must not cause a timeout.
-        seconds = limits.total_seconds * math.ceil(len(self._cases) / len(self._exercise.cases))
-        limits = limits._replace(
-            total_seconds=min(seconds or limits.total_seconds, _MOST_SECONDS),
-        )
-        return _picked(spec, _EXERCISE_KEYS) | {
-            # An earlier grader refuses keys that it does not know, so unused ones are left out.
-            "limits": {key: value for key, value in limits._asdict().items() if value},
-            "checks": [_picked(check, _CHECK_KEYS) for check in spec.checks],
-            "mistakes": [_picked(each, ("id", "message", "replaces")) for each in spec.mistakes],
-        }
-
-    def recording(self) -> Recording:
-        """The content of recorded.json."""
-        exercise = self._exercise
-        exercise.predict(exercise.mistakes, self._cases)  # in one child for them all
-        recorded = {case: self._recorded(case) for case in self._cases}
-        self._confirm()
-        timed = {check.id for check in self._spec.checks if check.reference_multiple}
-        checks = {
-            check.id: RecordedCheck(
-                how.equality._asdict(),
-                how.printed,
-                how.message,
-                how.arguments,
-                check.id in timed,
-                [recorded[case] for case in cases],
-            )
-            for check, cases in self._open.items()
-            if cases and (how := cases[0].comparison)
-        }
-        version = 2 if self._has_setup else 1  # so that an earlier grader reads all that it can
-        return Recording(version, exercise.declaration, exercise.parameters, checks)
-
-    def _open_cases(self, check: CaseCheck) -> list[Case]:
-        public = (case for case in check.cases if case.public)
-        return list(dict.fromkeys([*public, *self._exercise.pool(check)]))
-
-    def _recorded(self, case: Case) -> RecordedCase:
-        exercise, steps, how = self._exercise, case.steps, case.comparison
-        predicted = exercise.predict(exercise.mistakes, [case])
-        acted = {mistake.id: predicted[mistake, case] for mistake in exercise.mistakes}
-        try:
-            values = store(case.values)
-        except (TypeError, RecursionError) as error:
-            raise CourseError(f"{case.origin}: the case cannot be exported: {error}") from None
-        return RecordedCase(
-            is_example=case in self._examples,
-            function=steps.function,
-            run="" if steps.function or steps.is_program else "\n".join(steps.sources),
-            inputs=steps.inputs,
-            values=values,
-            stdin=case.stdin,
-            answer_bytes=case.answer_bytes,
-            drains=case.drains,
-            expected=RecordedObservation.of(case.expected, case),
-            mistakes={id: RecordedObservation.of(each, case) for id, each in acted.items()},
-            refused=_refused(case, [*acted.values()]) if how.judge else None,
-            setup=(steps.setup or "pass") if self._has_setup else None,
-            precedents=tuple(case.precedents.items()),
-        )
-
-    def _confirm(self) -> None:
-        """The reference must pass the cases in the order in which practice runs them."""
-        cases = self._cases
-        for case, observation in zip(cases, self._builder.reference.observe(cases), strict=False):
-            if compare(case, observation):
-                raise CourseError(
-                    f"{case.origin}: the case cannot be exported, because the reference answers it "
-                    "differently in practice. It may depend on chance or on earlier cases"
-                )
-
-
-def _all_as_shown(cases: list[Case]) -> dict[Case, Case]:
-    shown = as_shown(cases)
-    for case in cases:
-        if case not in shown:
-            raise CourseError(f"{case.origin}: the case cannot be exported. {WHY_NO_EXAMPLE}")
-    return shown
-
-
-def _picked(spec: msgspec.Struct, keys: Sequence[str]) -> dict[str, Any]:
-    return {key: value for key in keys if (value := getattr(spec, key)) not in (None, "", ())}
-
-
-def _refused(case: Case, acted: list[Observation]) -> list[Any]:
-    """Asks the judge about the mistakes' answers, and about giving no answer at all."""
-    at, refused = case.steps.answer_step, []
-    outcomes = list(case.expected.outcomes)
-    outcomes[at] = Outcome(outcomes[at].ending)
-    for observation in (*acted, Observation(outcomes)):
-        if (mismatch := compare(case, observation)) and mismatch.aspect is Aspect.JUDGED:
-            wrong = observation.outcomes[at]
-            answer = tidy_output(wrong.printed) if case.steps.is_program else wrong.value
-            refused.append(store(answer))
-    return refused
-
-
+_MOST_SECONDS = 600  # the most that `limits` accepts
 _FOR_STUDENTS = ("starter.py", "statement.md", *(f"statement.{code}.md" for code in LANGUAGES))
 
 
@@ -169,7 +50,7 @@ def _contents(engine: Engine, ids: Sequence[str]) -> Iterator[tuple[str, bytes]]
     course = engine.course
     exercises = dict.fromkeys(member for each in ids for member in course.members(each))
     for each in exercises:
-        recorder = Recorder(Builder(course.files(each), engine.sandbox), engine.seed)
+        recorder = _Recorder(Builder(course.files(each), engine.sandbox), engine.seed)
         recorded = json.dumps(msgspec.to_builtins(recorder.recording()), separators=(",", ":"))
         yield f"cases/{each}/{practice.FILE_NAME}", recorded.encode()
         yield f"cases/{each}/exercise.yaml", _yaml(recorder.spec())
@@ -218,3 +99,109 @@ def _write(target: Path, contents: dict[str, bytes], earlier: set[str]) -> None:
 
 def _mark(target: Path, files: set[str]) -> None:
     (target / PRACTICE_MARKER).write_text(json.dumps({"files": sorted(files)}, indent=2) + "\n")
+
+
+class _Recorder:
+    """Runs the reference and the mistakes on the cases that may be shown."""
+
+    def __init__(self, builder: Builder, seed: str) -> None:
+        self._builder, self._spec = builder, builder.files.spec
+        self._exercise = builder.build(seed)
+        self._has_setup = bool(ast.parse(self._spec.setup).body)
+        candidates = {check: self._open_cases(check) for check in self._exercise.case_checks}
+        shown = _all_as_shown([case for cases in candidates.values() for case in cases])
+        self._examples = {shown[case] for case in self._exercise.cases if case.public}
+        self._open = {check: [shown[c] for c in cases] for check, cases in candidates.items()}
+        self._cases = [case for cases in self._open.values() for case in cases]
+
+    def spec(self) -> dict[str, Any]:
+        """The content of the published exercise.yaml."""
+        spec, limits = self._spec, self._exercise.limits
+        # Practice may have more cases than the full exercise, and that must not cause a timeout.
+        seconds = limits.total_seconds * math.ceil(len(self._cases) / len(self._exercise.cases))
+        total_seconds = min(seconds or limits.total_seconds, _MOST_SECONDS)
+        return published(spec) | {
+            "limits": limits._asdict() | {"total_seconds": total_seconds},
+            "checks": [*map(published, spec.checks)],
+            "mistakes": [*map(published, spec.mistakes)],
+        }
+
+    def recording(self) -> Recording:
+        """The content of recorded.json."""
+        exercise = self._exercise
+        exercise.predict(exercise.mistakes, self._cases)  # in one child for them all
+        recorded = {case: self._recorded(case) for case in self._cases}
+        self._confirm()
+        timed = {check.id for check in self._spec.checks if check.reference_multiple}
+        checks = {
+            check.id: RecordedCheck(
+                how.equality._asdict(),
+                how.printed,
+                how.message,
+                how.arguments,
+                check.id in timed,
+                [recorded[case] for case in cases],
+            )
+            for check, cases in self._open.items()
+            if cases and (how := cases[0].comparison)
+        }
+        return Recording(practice.FORMAT, exercise.declaration, exercise.parameters, checks)
+
+    def _open_cases(self, check: CaseCheck) -> list[Case]:
+        public = (case for case in check.cases if case.public)
+        return list(dict.fromkeys([*public, *self._exercise.pool(check)]))
+
+    def _recorded(self, case: Case) -> RecordedCase:
+        exercise, steps, how = self._exercise, case.steps, case.comparison
+        predicted = exercise.predict(exercise.mistakes, [case])
+        acted = {mistake.id: predicted[mistake, case] for mistake in exercise.mistakes}
+        try:
+            values = store(case.values)
+        except (TypeError, RecursionError) as error:
+            raise CourseError(f"{case.origin}: the case cannot be exported: {error}") from None
+        return RecordedCase(
+            is_example=case in self._examples,
+            function=steps.function,
+            run="" if steps.function or steps.is_program else "\n".join(steps.sources),
+            inputs=steps.inputs,
+            values=values,
+            stdin=case.stdin,
+            answer_bytes=case.answer_bytes,
+            drains=case.drains,
+            expected=RecordedObservation.of(case.expected, case),
+            mistakes={id: RecordedObservation.of(each, case) for id, each in acted.items()},
+            refused=_refused(case, [*acted.values()]) if how.judge else None,
+            setup=(steps.setup or "pass") if self._has_setup else None,
+            precedents=tuple(case.precedents.items()),
+        )
+
+    def _confirm(self) -> None:
+        """The reference must pass the cases in the order in which practice runs them."""
+        cases = self._cases
+        for case, observation in zip(cases, self._builder.reference.observe(cases), strict=False):
+            if compare(case, observation):
+                raise CourseError(
+                    f"{case.origin}: the case cannot be exported, because the reference answers it "
+                    "differently in practice. It may depend on chance or on earlier cases"
+                )
+
+
+def _all_as_shown(cases: list[Case]) -> dict[Case, Case]:
+    shown = as_shown(cases)
+    for case in cases:
+        if case not in shown:
+            raise CourseError(f"{case.origin}: the case cannot be exported. {WHY_NO_EXAMPLE}")
+    return shown
+
+
+def _refused(case: Case, acted: list[Observation]) -> list[Any]:
+    """Asks the judge about the mistakes' answers, and about giving no answer at all."""
+    at, refused = case.steps.answer_step, []
+    outcomes = list(case.expected.outcomes)
+    outcomes[at] = Outcome(outcomes[at].ending)
+    for observation in (*acted, Observation(outcomes)):
+        if (mismatch := compare(case, observation)) and mismatch.aspect is Aspect.JUDGED:
+            wrong = observation.outcomes[at]
+            answer = tidy_output(wrong.printed) if case.steps.is_program else wrong.value
+            refused.append(store(answer))
+    return refused

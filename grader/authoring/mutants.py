@@ -12,13 +12,14 @@ from typing import Any, NamedTuple
 
 from grader.hints.edit import Code, Edit, Kind, behaviour
 from grader.hints.expression_edits import OTHER_SIGNS, SIGNS
-from grader.submission.statements import is_main_guard
+from grader.submission.statements import NameGraph, is_main_guard
 
 _OPERATORS = {sign: operator for operator, sign in SIGNS.items()}
 _SWAP_COUNTS = {"<": 2, "<=": 2, ">": 2, ">=": 2, "/": 2, "//": 2, "@": 0}  # other signs have one
 _OTHER_FUNCTION = {"min": "max", "max": "min", "all": "any", "any": "all", "sum": "max"}
 _DROPPED_CALLS = ("abs", "round", "reversed", "sorted")
 _DROPPED_METHODS = ("lower", "upper", "casefold", "strip", "lstrip", "rstrip", "replace")
+_NAMING = (ast.Name, ast.FunctionDef, ast.ClassDef, ast.Lambda, ast.JoinedStr)
 
 
 class Mutant(NamedTuple):
@@ -64,19 +65,18 @@ def _reachable(tree: ast.Module, names: Collection[str], observed: Observed) -> 
     everything = list(_behaviour(tree, set(), observed))
     classes = (node for node in everything if isinstance(node, ast.ClassDef))
     members = {member for each in classes for member in each.body}
-    unused = {node for node in everything if isinstance(node, ast.FunctionDef | ast.ClassDef)}
-    unused -= members  # Python calls methods without naming them
-    while True:
-        nodes = list(_behaviour(tree, unused, observed))
-        named = {*names} | {node.id for node in nodes if isinstance(node, ast.Name)}
-        for node in nodes:
-            if isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Lambda | ast.JoinedStr):
-                named |= {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
-        # A decorator may register a function, for others to call.
-        used = {each for each in unused if each.name in named or each.decorator_list}
-        if not used:
-            return nodes
-        unused -= used
+    definitions = {node for node in everything if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+    # Python calls methods without naming them, and a decorator may register a function.
+    on_demand = {each for each in definitions - members if not each.decorator_list}
+    always = _behaviour(tree, on_demand, observed)
+    named = (name for node in always if isinstance(node, _NAMING) for name in _names_in(node))
+    graph = NameGraph(([each.name], _names_in(each)) for each in on_demand)
+    used = graph.reached_from([*names, *named])
+    return list(_behaviour(tree, {each for each in on_demand if each.name not in used}, observed))
+
+
+def _names_in(node: ast.AST) -> set[str]:
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
 
 
 def _behaviour(node: ast.AST, unused: Container[ast.AST], observed: Observed) -> Iterator[Any]:

@@ -1,49 +1,76 @@
-"""What `grader verify` proves of an exercise."""
+"""What `grader verify` proves of an exercise or a homework."""
 
 import builtins
 import contextlib
-import json
-import os
-import subprocess
-import sys
+import io
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from grader.authoring.advice import idle_cases, missing_examples, tolerance_is_set
-from grader.authoring.digest import digests
 from grader.authoring.mutation_testing import mutation_test
 from grader.authoring.timing import time_margin
 from grader.authoring.verification import Result, Verification
 from grader.course import DEFAULT_SEED, statement
+from grader.course.build.builder import Builder
 from grader.course.format.annotations import Misfit
 from grader.course.format.exercise_files import ExerciseFiles
 from grader.course.format.samples import VERDICTS, Declared, Sample, lacks_optional_module, samples
 from grader.course.format.sources import read
-from grader.course.format.spec import as_tuple
-from grader.course.format.yaml_dialect import Where
+from grader.course.format.spec import ExerciseSpec, as_tuple
+from grader.course.format.yaml_dialect import Document, Where
 from grader.course.starter import starter
 from grader.engine import Engine
+from grader.errors import CourseError
 from grader.feedback.examples import case_source
 from grader.grading import grade
 from grader.grading.example_search import failed_checks
 from grader.grading.homework import grade_assignment
 from grader.i18n import LANGUAGES, language
+from grader.judge.comparator import compare
 from grader.model.case import Case
-from grader.model.exercise import CaseCheck, FormatRule, Mistake
+from grader.model.exercise import CaseCheck, Exercise, FormatRule, Mistake, Text
 from grader.model.homework import Assignment, Homework
 from grader.model.values.comparing import difference
 from grader.model.values.encoding import Drained
 from grader.model.values.printing import show
 from grader.sandbox.launchers import Sandbox
 
-# MERGED: What `grader verify` proves of a homework, beside the proofs of each of its exercises.
-
-# MERGED: Proves that sample submissions get the verdicts that are declared for them.
+_OTHER_SIZES = (10, 20, 30, 50, 70)
 
 
 class CannotRun(Exception):
     """The sample needs an optional module that is not installed."""
+
+
+def verify(verification: Verification) -> Iterator[Result]:
+    """Runs the proofs of an exercise."""
+    exercise, files = verification.exercise, verification.files
+    reference = _reference_passes(verification)
+    yield reference
+    each = partial(verification.each, "samples")
+    yield samples_get_verdicts(verification.engine, exercise, each)
+    for proof in (_properties, _deterministic, _mistakes_are_caught):
+        yield proof(verification)
+    yield _translations(exercise, files.document, _texts(files.spec))
+    yield tolerance_is_set(verification)
+    if any(case.raises for check in files.spec.checks for case in check.cases):
+        yield _exceptions_happen(verification)
+    for advice in (idle_cases, missing_examples):
+        if result := advice(exercise):
+            yield result
+    if not reference.problems:  # or else any mutant would count as killed
+        yield time_margin(verification)
+        yield mutation_test(verification)
+
+
+def verify_homework(engine: Engine, homework: Homework) -> Iterator[Result]:
+    """Runs the proofs of a homework. Each of its exercises has its own too."""
+    yield _names_agree(engine, homework)
+    yield samples_get_verdicts(engine, homework)
+    file = engine.course.homework(homework.id)
+    assert file
+    yield _translations(homework, file.document, {("title",): homework.title})
 
 
 def samples_get_verdicts(
@@ -103,90 +130,28 @@ def surprises(exercise: Assignment, sandbox: Sandbox, sample: Sample) -> list[st
     return found
 
 
-def verify_homework(engine: Engine, homework: Homework) -> Iterator[Result]:
-    """Runs every proof."""
-    yield _names_agree(engine, homework)
-    yield samples_get_verdicts(engine, homework)
-    yield _homework_translations(homework)
-
-
-def _names_agree(engine: Engine, homework: Homework) -> Result:
-    """A name that two tasks ask for has one definition in the student's file."""
-    asked = Counter(name for each in homework.exercises for name in each.environment.names)
-    sharing = [e for e in homework.exercises if any(asked[n] > 1 for n in e.environment.names)]
-    references = [each.reference_path.read_bytes() for each in sharing]
-
-    def fits(source: bytes) -> bool:
-        graded = (grade.grade(each, engine.sandbox, source, False)[1] for each in sharing)
-        return all(check.verdict == "passed" for checks in graded for check in checks)
-
-    problems = []
-    if not any(fits(b"\n".join(order)) for order in (references, references[::-1])):
-        names = ", ".join(f"`{name}`" for name, count in asked.items() if count > 1)
-        ids = ", ".join(each.id for each in sharing)
-        problems.append(f"{ids} ask for different things under the same name: rename {names}")
-    return Result("One file can solve every task", problems)
-
-
-def _homework_translations(homework: Homework) -> Result:
-    problems, folder = [], homework.folder
-    needs_each = statement.own_statement(homework) and not (folder / "statement.md").exists()
-    for code in LANGUAGES:
-        if isinstance(homework.title, dict) and not homework.title.get(code, "").strip():
-            problems.append(f"{folder / 'homework.yaml'}: the title has no `{code}` translation")
-        if needs_each and not (path := folder / f"statement.{code}.md").exists():
-            problems.append(f"{path} is missing: add it, or have one statement.md for all")
-    return Result("No translation is missing", problems)
-
-
-_OTHER_SIZES = (10, 20, 30, 50, 70)
-
-
-def verify(verification: Verification) -> Iterator[Result]:
-    """Runs every proof."""
-    reference = _reference_passes(verification)
-    yield reference
-    each = partial(verification.each, "samples")
-    yield samples_get_verdicts(verification.engine, verification.exercise, each)
-    for proof in (_properties, _deterministic, _mistakes_are_caught, _translations):
-        yield proof(verification)
-    yield tolerance_is_set(verification)
-    if any(case.raises for check in verification.files.spec.checks for case in check.cases):
-        yield _exceptions_happen(verification)
-    for advice in (idle_cases, missing_examples):
-        if result := advice(verification.exercise):
-            yield result
-    if not reference.problems:  # or else any mutant would count as killed
-        yield time_margin(verification)
-        yield mutation_test(verification)
-
-
 def _reference_passes(verification: Verification) -> Result:
-    problem, checks = grade.grade(
-        verification.exercise, verification.sandbox, verification.reference, True
-    )
-    problems = (
-        [f"{verification.exercise.reference_path}:{problem.line or 1}: {problem.message}"]
-        if problem
-        else []
-    )
-    for check in checks if not problem else ():
+    claim, exercise = "The reference passes in the sandbox", verification.exercise
+    problem, checks = grade.grade(exercise, verification.sandbox, verification.reference, True)
+    if problem:
+        return Result(claim, [f"{exercise.reference_path}:{problem.line or 1}: {problem.message}"])
+    problems = []
+    for check in checks:
         if check.verdict != "passed":
             case = check.hidden_case or check.example
             where = f"\n{case.call[:300]} gives {case.actual[:300]}" if case else ""
             problems.append(f"{check.id} gets {check.verdict}: {check.message}{where}")
-    return Result("The reference passes in the sandbox", problems)
+    return Result(claim, problems)
 
 
 def _properties(verification: Verification) -> Result:
     exercise, files, maker = verification.exercise, verification.files, verification.builder.maker
     formats = [rule for rule in exercise.rules if isinstance(rule, FormatRule)]
     every: list[tuple[CaseCheck, Case]] = []
-    for spec, check in zip(files.spec.checks, exercise.checks, strict=True):
-        if isinstance(check, CaseCheck):
-            drafts = files.guarded(partial(maker.drawn, spec, "another seed", _OTHER_SIZES, False))
-            cases = dict.fromkeys([*check.cases, *exercise.pool(check), *maker.answered(drafts)])
-            every += [(check, case) for case in cases]
+    for check in exercise.case_checks:
+        drawn = maker.drawn(check.id, "another seed", _OTHER_SIZES)
+        cases = dict.fromkeys([*check.cases, *exercise.pool(check), *drawn])
+        every += [(check, case) for case in cases]
 
     def problems() -> Iterator[str]:
         for check, case in every:
@@ -252,31 +217,38 @@ def _may_be(raised: str, declared: str) -> bool:
 
 
 def _deterministic(verification: Verification) -> Result:
-    """Other interpreters, with other string hashes, must draw and answer the same cases."""
-    engine = verification.engine
-    job = json.dumps(
-        [str(engine.course.root), verification.exercise.id, engine.seed, engine.isolation]
-    )
+    """Children with other string hashes must draw the same cases, and give right answers."""
+    engine, ours = verification.engine, _all_cases(verification.exercise)
 
-    def drawn_elsewhere(hash_seed: str) -> dict[str, str]:
-        done = subprocess.run(
-            [sys.executable, "-P", "-m", "grader.authoring.digest"],
-            input=job,
-            capture_output=True,
-            text=True,
-            env={**os.environ, "PYTHONHASHSEED": hash_seed},
-            check=False,
-        )
-        return {} if done.returncode else dict(json.loads(done.stdout.splitlines()[-1]))
+    def built_with(hash_seed: str) -> dict[str, list[Case]]:
+        with (
+            contextlib.closing(Sandbox(engine.isolation, hash_seed)) as sandbox,
+            contextlib.redirect_stderr(io.StringIO()),  # the author has seen these prints
+            contextlib.suppress(CourseError),
+        ):
+            return _all_cases(Builder(verification.files, sandbox).build(engine.seed))
+        return {}
 
-    others = verification.each("generators", drawn_elsewhere, ["1", "2"])
+    others = [built_with("1"), built_with("2")]
     problems = [
         f"the cases of `{check}`, or their answers, differ between runs: use only the given rng, "
         "and sort a set before iterating over it"
-        for check, digest in digests(verification.exercise).items()
-        if any(other.get(check) != digest for other in others)
+        for check, cases in ours.items()
+        if not all(_agree(cases, other.get(check, [])) for other in others)
     ]
     return Result("Generators and the reference are deterministic", problems)
+
+
+def _all_cases(exercise: Exercise) -> dict[str, list[Case]]:
+    return {check.id: [*check.cases, *exercise.pool(check)] for check in exercise.case_checks}
+
+
+def _agree(ours: list[Case], others: list[Case]) -> bool:
+    return len(ours) == len(others) and all(
+        (one.pickled, one.stdin) == (other.pickled, other.stdin)
+        and not compare(one, other.expected)
+        for one, other in zip(ours, others, strict=True)
+    )
 
 
 def _mistakes_are_caught(verification: Verification) -> Result:
@@ -298,24 +270,43 @@ def _mistakes_are_caught(verification: Verification) -> Result:
     return Result(f"Declared mistakes are caught: {len(faults)}", problems)
 
 
-def _translations(verification: Verification) -> Result:
-    spec, exercise = verification.files.spec, verification.exercise
-    texts: dict[Where, object] = {("title",): spec.title}
+def _names_agree(engine: Engine, homework: Homework) -> Result:
+    """A name that two tasks ask for has one definition in the student's file."""
+    asked = Counter(name for each in homework.exercises for name in each.environment.names)
+    sharing = [e for e in homework.exercises if any(asked[n] > 1 for n in e.environment.names)]
+    references = [each.reference_path.read_bytes() for each in sharing]
+
+    def fits(source: bytes) -> bool:
+        graded = (grade.grade(each, engine.sandbox, source, False)[1] for each in sharing)
+        return all(check.verdict == "passed" for checks in graded for check in checks)
+
+    problems = []
+    if not any(fits(b"\n".join(order)) for order in (references, references[::-1])):
+        names = ", ".join(f"`{name}`" for name, count in asked.items() if count > 1)
+        ids = ", ".join(each.id for each in sharing)
+        problems.append(f"{ids} ask for different things under the same name: rename {names}")
+    return Result("One file can solve every task", problems)
+
+
+def _texts(spec: ExerciseSpec) -> dict[Where, Text]:
+    texts: dict[Where, Text] = {("title",): spec.title}
     for index, check in enumerate(spec.checks):
         texts |= {("checks", index, "title"): check.title, ("checks", index, "hint"): check.hint}
-    texts |= {("mistakes", i, "message"): each.message for i, each in enumerate(spec.mistakes)}
+    return texts | {("mistakes", i, "message"): m.message for i, m in enumerate(spec.mistakes)}
+
+
+def _translations(assignment: Assignment, document: Document, texts: dict[Where, Text]) -> Result:
     problems = [
-        str(
-            verification.files.document.fault(where, f"the {where[-1]} has no `{code}` translation")
-        )
+        str(document.fault(where, f"the {where[-1]} has no `{code}` translation"))
         for where, text in texts.items()
         for code in LANGUAGES
         if isinstance(text, dict) and not text.get(code, "").strip()
     ]
+    starter(assignment)  # raises if its file cannot be read
     for code in LANGUAGES:
         with language(code):
-            has_statement = statement.statement(exercise) and starter(exercise)
-        path = exercise.folder / f"statement.{code}.md"
+            has_statement = statement.own_statement(assignment)
+        path = assignment.folder / f"statement.{code}.md"
         if has_statement and not (path.exists() or path.with_name("statement.md").exists()):
             problems.append(f"{path} is missing: add it, or have one statement.md for all")
     return Result("No translation is missing", problems)

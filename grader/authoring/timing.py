@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from grader.authoring.verification import Result, Verification
-from grader.course.format.samples import Declared, samples
+from grader.course.format.samples import right_samples
 from grader.course.format.sources import read
 from grader.course.format.spec import LimitsSpec
 from grader.model.case import Case, Experiment
@@ -24,7 +24,7 @@ from grader.submission.source import read_source
 _MARGIN = 4
 _RUNS = 3
 _SLOWER = 4  # a slow sample takes this many times as long as the reference
-_LEAST_LINES = 100
+_LEAST_LINES = 100  # and runs at least this many lines on some case, so that it is not vectorised
 _ELEMENTS_PER_LINE = 4  # a loop over pixels may treat the channels of each at once
 _HEADROOM = 100  # a suggested limit is this many times what a right solution needs
 _LEAST_SECONDS = 0.02
@@ -115,8 +115,7 @@ def _advice(verification: Verification, reference: _Timing) -> str:
 
 
 def _right_samples(verification: Verification) -> dict[str, str]:
-    every = samples(verification.engine.course.root, verification.exercise)
-    right = (path for path, declared in every if declared == Declared())
+    right = right_samples(verification.engine.course.root, verification.exercise.id)
     sources = {path.name: read_source(read(path), path.name) for path in right}
     return {name: source for name, source in sources.items() if isinstance(source, str)}
 
@@ -154,7 +153,7 @@ def tighter_limits(spec: LimitsSpec, needs: Mapping[int, float]) -> LimitsSpec |
     if any(seconds > now.call_seconds_for(size) for size, seconds in wanted.items()):
         return None
     call = _rounded_up(max([_LEAST_SECONDS, *(s for size, s in wanted.items() if size < 1024)]))
-    while 2 * call <= now.call_seconds:
+    while 2 * call <= now.call_seconds:  # a gain of less than half is not worth suggesting
         slopes = [(s - call) / (size // 1024) for size, s in wanted.items() if s > call]
         new = msgspec.structs.replace(
             spec,

@@ -148,21 +148,10 @@ class Course:
         homework = self.homework(chosen)
         return homework.build(load) if homework else load(chosen)
 
-    def load_exercise(
-        self, exercise_id: str, seed: str = DEFAULT_SEED, sandbox: Sandbox | None = None
-    ) -> Exercise:
-        """Builds an exercise afresh."""
-        from grader.course.build.builder import Builder
+    def load_cached(self, exercise_id: str, seed: str, sandbox: Sandbox) -> Exercise:
+        """One exercise. What an earlier start has built is not built again."""
+        if not is_practice(self.root):
+            return cache.load(self.root, exercise_id, seed, sandbox)
         from grader.course.practice import load_practice
 
-        if is_practice(self.root):
-            return load_practice(self.files(exercise_id))
-        return Builder(
-            self.files(exercise_id), sandbox or Sandbox("process", works_ahead=False)
-        ).build(seed)
-
-    def load_cached(self, exercise_id: str, seed: str, sandbox: Sandbox) -> Exercise:
-        """Like `load_exercise`, but what an earlier start has built is not built again."""
-        if is_practice(self.root):
-            return self.load_exercise(exercise_id)
-        return cache.load(self.root, exercise_id, seed, sandbox)
+        return load_practice(self.files(exercise_id))

@@ -1,5 +1,6 @@
-"""Keeps a built exercise in the cache, and brings it back without reading YAML or running cases.
+"""A private folder of results that cost time to make. Whatever is wrong with it is only a miss.
 
+Above all it keeps built exercises, which `load` brings back without reading YAML or running cases.
 Only an exercise that came out the same when it was cut off from its surroundings is kept. The key
 covers its text files and the seed, and the day, since a C library may read the clock unseen. What
 only building can discover, which is its attachments and its libraries, is checked on reading.
@@ -25,9 +26,6 @@ from grader.course.format.sources import Attachment, Sources
 from grader.judge.comparator import compare
 from grader.model.exercise import Exercise
 from grader.sandbox.launchers import Sandbox
-
-# MERGED: A private folder of results that cost time to make. Whatever is wrong with it is only a
-# miss.
 
 ENTRY_BYTES = 64 * 2**20
 TOTAL_BYTES = 512 * 2**20

@@ -34,7 +34,6 @@ class Steps(NamedTuple):
     needs: frozenset[str] = frozenset()  # the solution's names that the steps use
     answer_step: int = -1  # the last step that is an expression
     setup: str = ""  # all that runs before the steps; only that of a case `as_shown` is no secret
-    setup_reads: tuple[frozenset[str], ...] = ()  # for each step, the names it uses through setup
     function: str | None = None  # set if the one step calls this function with the values
     is_program: bool = False
     overridden: tuple[str, ...] = ()  # inputs that get their values back after the setup

@@ -151,12 +151,11 @@ def test_the_export_carries_only_the_images_that_a_statement_names(tmp_path):
 
 
 @pytest.mark.parametrize("keys", ["", "seconds_per_kib: 0.25, reserve_seconds: 0.5"])
-def test_the_limits_are_carried_and_unused_keys_are_left_out(make_course, tmp_path, keys):
+def test_the_limits_are_carried(make_course, tmp_path, keys):
     checks = "[{id: a, cases: [{args: [1], public: true}]}]"
     full = make_course(f"{{function: f, limits: {{call_seconds: 0.1, {keys}}}, checks: {checks}}}")
     out = export(tmp_path / "out", "--course", full)
     assert Course(out).load("task").limits == Course(full).load("task").limits
-    assert ("reserve_seconds" in (out / "cases/task/exercise.yaml").read_text()) == bool(keys)
 
 
 def test_a_class_graded_on_a_practice_course_is_told_so(full, practice, tmp_path):

@@ -9,7 +9,6 @@ import pytest
 from grader import Grader
 from grader.course import Course, cache
 from grader.course.build import builder
-from grader.course.format.author_code import AuthorModule
 from grader.engine import Engine
 from grader.errors import CourseError
 from tests.helpers import ROOT, cli, unpassed
@@ -75,12 +74,22 @@ def test_a_copy_of_the_course_is_served_from_the_same_entry(make_course, builds,
     assert builds == ["task"]
 
 
-def test_code_that_was_compiled_elsewhere_blames_its_own_file(tmp_path):
-    content = b"def outer():\n    def inner():\n        return 1 / 0\n    return inner()\n"
-    code = AuthorModule(tmp_path / "old.py", content).code
-    moved = AuthorModule(tmp_path / "new.py", content, code=code)
-    with pytest.raises(CourseError, match=r"new\.py:3: .*ZeroDivisionError"):
-        moved.call("judging", moved.names["outer"])
+def test_code_that_was_compiled_elsewhere_blames_its_own_file(make_course, tmp_path, monkeypatch):
+    checks = "import os\ndef close(*args): return True\n1 / ('BROKEN' not in os.environ)\n"
+    yaml = "function: f\nchecks: [{id: a, judge: close, cases: [{args: [1]}]}]"
+    course = make_course(yaml, checks=checks)
+    assert status(course, SAME) == "passed"
+    monkeypatch.setenv("BROKEN", "1")
+    with pytest.raises(CourseError, match=r"moved.cases.task.checks\.py:3: .*ZeroDivisionError"):
+        status(shutil.move(course, tmp_path / "moved"), SAME)
+
+
+def test_a_start_looks_at_the_graders_code_but_not_at_the_servers():
+    stamps = {*cache._code_stamps(str(ROOT / "grader"))}
+    looked_at = [
+        cache.stamp(ROOT / "grader" / n / "__init__.py") in stamps for n in ("judge", "server")
+    ]
+    assert looked_at == [True, False]
 
 
 @pytest.mark.parametrize(

@@ -1,19 +1,16 @@
 """Joins an exercise's files into an Exercise, and refuses any that is faulty."""
 
-import difflib
 import hashlib
 import math
 import pickle
-import pkgutil
-from collections.abc import Container
 from dataclasses import replace
 
-from grader.course.build.cases import CaseMaker, Draft
+from grader.course.build.cases import CaseMaker, Draft, in_one_order
 from grader.course.build.example_pools import Pools, Replayer, with_factor
 from grader.course.build.generators import Call
-from grader.course.build.trusted import Predictor, TrustedFile, in_one_order
+from grader.course.build.trusted import Predictor, TrustedFile
 from grader.course.format.exercise_files import ExerciseFiles, refuse_practice
-from grader.course.format.spec import CheckSpec, CourseSpec, as_tuple
+from grader.course.format.spec import CheckSpec, CourseSpec, faults
 from grader.course.format.yaml_dialect import Document
 from grader.course.starter import declaration
 from grader.errors import CourseError
@@ -30,27 +27,6 @@ from grader.model.limits import MAX_TIME_FACTOR
 from grader.report import Fingerprints
 from grader.sandbox.launchers import Sandbox
 
-# MERGED: Catches a misspelt name in a source rule, which would otherwise never match.
-
-_USUAL_ALIASES = {"np": "numpy", "pd": "pandas", "F": "torch.nn.functional", "nn": "torch.nn"}
-
-
-def misspelling(feature: str, packages: Container[str]) -> str | None:
-    """What is wrong with the name. One from a package that is not allowed may be anything."""
-    package, dot, rest = feature.partition(".")
-    if dot and package in _USUAL_ALIASES:
-        return f"write the module's full name, as in `{_USUAL_ALIASES[package]}.{rest}`"
-    close = difflib.get_close_matches(feature, ("loops", "recursion"), 1, 0.75)
-    if close and close != [feature]:
-        return f"did you mean `{close[0]}`?"
-    if dot and package in packages:
-        try:
-            pkgutil.resolve_name(feature)
-        except (ImportError, AttributeError, ValueError):
-            return f"`{package}` has no `{rest}`"
-    return None
-
-
 _DEFAULT_COUNT = 10
 _TIMINGS = 3
 
@@ -61,7 +37,8 @@ class Builder:
     def __init__(self, files: ExerciseFiles, sandbox: Sandbox) -> None:
         self.files, self._spec, self._sandbox = files, files.spec, sandbox
         refuse_practice(files.root)
-        self._check_spec()
+        for where, cause in faults(files.spec, files.environment.packages):
+            raise files.document.fault(where, cause)
         sandbox.prepare(files.environment)  # it warms up while the files are loaded
         files.require(files.reference_path, self._spec.function or files.id, ("function",))
         path = files.reference_path
@@ -73,67 +50,48 @@ class Builder:
     def build(self, seed: str) -> Exercise:
         """The seed decides the generated hidden cases."""
         files, spec = self.files, self._spec
-        first_lines = files.guarded(lambda: declaration(files))
-        calls = files.guarded(self._calls)
+        outline = declaration(files)
+        calls = self._calls()
         values, drawing = self.maker.generators.draw_twice(calls, f"hidden/{seed}")
-        graded, shown = files.guarded(lambda: self._drafts([*zip(calls, values, strict=True)]))
-        answered, answering = self.maker.answered_twice([*graded, *shown])
+        to_grade, to_show = self._drafts([*zip(calls, values, strict=True)])
+        cases, answering = self.maker.answered_twice([*to_grade, *to_show])
         stands_alone = drawing.agrees and answering.agrees
         if stands_alone and drawing.libraries is not None and answering.libraries is not None:
             self.libraries = {*drawing.libraries, *answering.libraries}
-        replay = Replayer(self.reference, files.environment, spec.setup, answered[: len(graded)])
-        answered = [replace(case, replay=replay) if case.public else case for case in answered]
-        cases: dict[str, list[Case]] = {}
-        for case in answered[: len(graded)]:
-            cases.setdefault(case.check, []).append(case)
-        checks = tuple(self._check(check, cases.get(check.id, [])) for check in spec.checks)
+        replay = Replayer(self.reference, spec.setup, cases[: len(to_grade)])
+        cases = [replace(case, replay=replay) if case.public else case for case in cases]
+        graded, for_feedback = cases[: len(to_grade)], cases[len(to_grade) :]
+        checks = tuple(self._check(check, graded) for check in spec.checks)
         mistakes_file = self._mistakes_file()
-        helpers = files.modules.get(files.checks_path)
-        contents = [files.content, self.reference.content]
-        contents += [each.content for each in (helpers, mistakes_file) if each]
-        attached = [each.content for each in files.document.attachments.values()]
-        # Where the files do not decide the cases, the fingerprint covers the cases too.
-        outside = [] if stands_alone else [*map(_substance, answered[: len(graded)])]
         return Exercise(
             id=files.id,
             folder=files.folder,
             reference_path=files.reference_path,
             title=spec.title or files.id,
-            declaration=first_lines,
+            declaration=outline,
             parameters=files.signature(spec.function).names if spec.function else (),
             environment=files.environment,
             absent_modules=files.absent_modules,
             checks=checks,
             mistakes=files.mistakes,
-            fingerprints=Fingerprints(
-                _digest(*map(_as_saved_anywhere, contents), *attached, *outside),
-                _digest(seed.encode(errors="surrogatepass")),
-            ),
-            pool=Pools(self.maker, answered[: len(graded)], answered[len(graded) :], replay),
+            fingerprints=self._fingerprints(seed, mistakes_file, [] if stands_alone else graded),
+            pool=Pools(self.maker, graded, for_feedback, replay),
             predict=Predictor(mistakes_file),
             hints=spec.hints and _course_spec(files).hints,
         )
 
-    def _check_spec(self) -> None:
-        spec, fault = self._spec, self.files.document.fault
-        listed = {"checks": [c.id for c in spec.checks], "mistakes": [m.id for m in spec.mistakes]}
-        for key, ids in listed.items():
-            seen = set()
-            for index, each in enumerate(ids):
-                if each in seen:
-                    raise fault((key, index, "id"), f"duplicate id `{each}`")
-                seen.add(each)
-        if all(check.rule for check in spec.checks):
-            raise fault(("checks",), "no check has cases")
-        for index, check in enumerate(spec.checks):
-            if cause := _contradiction(check):
-                raise fault(("checks", index), f"the check `{check.id}` {cause}")
-            for key in ("forbid", "require"):
-                for feature in as_tuple(getattr(check, key)):
-                    if cause := misspelling(feature, self.files.environment.packages):
-                        raise fault(("checks", index, key), f"`{feature}` can never match: {cause}")
-        if spec.setup and not self.files.environment.names:
-            raise fault(("setup",), "a program has no steps to set up: use `given`")
+    def _fingerprints(
+        self, seed: str, mistakes_file: TrustedFile | None, cases: list[Case]
+    ) -> Fingerprints:
+        """Of the files in use, and of `cases` too where the files alone do not decide them."""
+        files = self.files
+        used = files, self.reference, files.modules.get(files.checks_path), mistakes_file
+        texts = [_as_saved_anywhere(each.content) for each in used if each]
+        attached = [each.content for each in files.attachments.values()]
+        return Fingerprints(
+            _digest(*texts, *attached, *map(_substance, cases)),
+            _digest(seed.encode(errors="surrogatepass")),
+        )
 
     def _calls(self) -> list[Call]:
         """The calls of generators that make the hidden cases."""
@@ -167,7 +125,7 @@ class Builder:
                 shown.append(self.maker.written(check, spec, where, public=True))
         return graded, shown
 
-    def _check(self, spec: CheckSpec, cases: list[Case]) -> Check:
+    def _check(self, spec: CheckSpec, graded: list[Case]) -> Check:
         common = (spec.id, spec.title or spec.id, spec.hint, spec.points)
         predicate = self.files.helper(spec, "property") if spec.property else None
         if spec.rule == "inputs_unchanged":
@@ -176,7 +134,7 @@ class Builder:
             return SourceRule(*common)
         if spec.rule and predicate:
             return FormatRule(*common, predicate)
-        factor = 1.0
+        cases, factor = [case for case in graded if case.check == spec.id], 1.0
         if spec.reference_multiple:
             # Each timing has a module of its own, or a reference with a cache would seem instant.
             slowest = max(cases, key=lambda case: case.expected.seconds)
@@ -219,23 +177,6 @@ def _course_spec(files: ExerciseFiles) -> CourseSpec:
 def time_factor(wanted_seconds: float, call_seconds: float) -> float:
     """What the time limits are multiplied by, in tenths, so that a call gets the wanted time."""
     return min(max(math.ceil(10 * wanted_seconds / call_seconds) / 10, 1.0), MAX_TIME_FACTOR)
-
-
-def _contradiction(check: CheckSpec) -> str | None:
-    if check.rule and (check.cases or check.generator or check.feedback_cases):
-        return "is a rule over every call, and cannot have cases of its own"
-    if check.rule and (check.rule == "answer_format") != bool(check.property):
-        return "needs a `property` if, and only if, its rule is answer_format"
-    if (check.rule == "source") != bool(check.forbid or check.require):
-        return "needs `forbid` or `require` if, and only if, its rule is source"
-    if not (check.rule or check.cases or check.generator):
-        return "needs `cases`, a `generator` or a `rule`"
-    for key in ("reference_multiple", "function", "run", "raises", "compare", "ignore", "judge"):
-        if check.rule and getattr(check, key):
-            return f"is a rule, and has no cases for `{key}` to apply to"
-    if check.count and not check.generator:
-        return "has a `count` but no `generator`"
-    return None
 
 
 def _substance(case: Case) -> bytes:

@@ -10,8 +10,8 @@ from msgspec import UNSET
 
 from grader.course.build.generators import Call, Generators
 from grader.course.build.steps import StepCompiler
-from grader.course.build.trusted import Repetition, TrustedFile, in_one_order
-from grader.course.format.annotations import Misfit, Signature, shape
+from grader.course.build.trusted import Repetition, TrustedFile
+from grader.course.format.annotations import Misfit, shape
 from grader.course.format.exercise_files import ExerciseFiles
 from grader.course.format.spec import CheckSpec, InputSpec, as_tuple
 from grader.course.format.yaml_dialect import Where
@@ -59,11 +59,12 @@ class CaseMaker:
                 check, spec, public, origin, lambda key, why: document.fault((*where, key), why)
             )
 
-    def drawn(self, check: CheckSpec, seed: str, sizes: Sequence[int], public: bool) -> list[Draft]:
-        """A case from the check's generator for each size."""
+    def drawn(self, check_id: str, seed: str, sizes: Sequence[int]) -> list[Case]:
+        """An open case from the check's generator for each size, with the reference's results."""
+        check = next(each for each in self._spec.checks if each.id == check_id)
         calls = [Call(check, size) for size in sizes if check.generator]
-        values = self.generators.draw(calls, seed)
-        return [self.generated(*pair, public) for pair in zip(calls, values, strict=True)]
+        pairs = zip(calls, self.generators.draw(calls, seed), strict=True)
+        return self.answered([self.generated(*pair, public=True) for pair in pairs])
 
     def generated(self, call: Call, value: Any, public: bool) -> Draft:
         """A case from what a generator has returned."""
@@ -255,7 +256,7 @@ class CaseMaker:
         elif type(answer) is Drained:
             equality = equality._replace(ignore_sequence_types=True)
         elif case.steps.function:
-            signature: Signature = self.files.signature(case.steps.function)
+            signature = self.files.signature(case.steps.function)
             try:
                 readings.insert(0, signature.answer(written))
             except Misfit as error:
@@ -298,3 +299,35 @@ def _require_plain(draft: Draft, value: Any) -> None:
             "or in `run` ignore it, as in `_ = f()`"
         )
         raise draft.fault("args", cause)
+
+
+class _OrderedSet:
+    """Is unpickled as a real set."""
+
+    def __init__(self, kind: type, members: list[Any]) -> None:
+        self._reduced = kind, (members,)
+
+    def __reduce__(self) -> tuple[type, tuple[list[Any]]]:
+        return self._reduced
+
+    def __repr__(self) -> str:
+        return repr(self._reduced)
+
+
+def in_one_order(value: Any) -> Any:
+    """A stand-in for the value, whose pickle does not depend on this process's string hashes.
+
+    Where two members of a set collide, the one that was added first decides how the set iterates.
+    """
+    kind = type(value)
+    if kind is dict:
+        return {in_one_order(key): in_one_order(item) for key, item in value.items()}
+    if not isinstance(value, list | tuple | set | frozenset) or set(map(type, value)) <= {
+        int,
+        float,
+        bool,
+    }:
+        return value  # a number has one hash in any process
+    members = [in_one_order(member) for member in value]
+    is_set = kind in (set, frozenset)
+    return _OrderedSet(kind, sorted(members, key=repr)) if is_set else kind(members)

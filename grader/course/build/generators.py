@@ -3,6 +3,7 @@
 import pickle
 import sys
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from grader.course.build.trusted import Repetition, TrustedFile, calling
@@ -42,20 +43,19 @@ class Generators:
         """What each call returns."""
         if not calls:
             return []
-        return self._values(calls, self._file().observe(self._cases(calls, seed)))
+        return self._values(calls, self._file.observe(self._cases(calls, seed)))
 
     def draw_twice(self, calls: Sequence[Call], seed: str) -> tuple[list[Any], Repetition]:
         """The same, and what else they depend on. A generator that cannot repeat is refused."""
         if not calls:
             return [], Repetition(agrees=True, libraries=[])
-        file, cases = self._file(), self._cases(calls, seed)
-        first, second, libraries = file.observe_twice(cases)
+        cases = self._cases(calls, seed)
+        first, second, libraries = self._file.observe_twice(cases)
         values, pickles = self._values(calls, first), _results(first)
         agrees = pickles == _results(second)
         if not agrees:
-            for call, one, other in zip(
-                calls, pickles, _results(file.observe(cases)), strict=False
-            ):
+            not_cut_off = _results(self._file.observe(cases))
+            for call, one, other in zip(calls, pickles, not_cut_off, strict=False):
                 if one != other:
                     raise self.fault(call, _VARIES)
         return values, Repetition(agrees, libraries)
@@ -66,6 +66,7 @@ class Generators:
         line = getattr(code, "co_firstlineno", None)
         return CourseError.at(self._files.checks_path, line, f"{call}: {cause}")
 
+    @cached_property
     def _file(self) -> TrustedFile:
         files, path = self._files, self._files.checks_path
         room = _ROOM * files.environment.limits.memory_mib
@@ -93,8 +94,8 @@ class Generators:
         outcome = observation.last
         print(outcome.printed, end="", file=sys.stderr)
         if outcome.ending is not Ending.RETURNED:
-            file = self._file()
-            raise CourseError.at(file.path, outcome.line, file.describe(str(call), outcome))
+            cause = self._file.describe(str(call), outcome)
+            raise CourseError.at(self._file.path, outcome.line, cause)
         if type(pickled := outcome.value) is str:
             raise self.fault(call, pickled)
         try:

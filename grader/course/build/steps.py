@@ -11,52 +11,137 @@ from typing import Any, NamedTuple
 from grader.model.case import Site, Steps
 from grader.model.environment import RUN_PROGRAM
 from grader.model.values import operands
-from grader.submission.statements import FUNCTIONS, NameGraph, Statement, statements
+from grader.submission.statements import NameGraph, Statement, statements
 
-# MERGED: Which names can reach a step through an exercise's setup. It goes by names, and runs
-# nothing.
-
-_EVERY_STEP = ""  # in place of a variable, for setup such as `random.seed(n)`
-
-
-class SetupReach:
-    """The setup as the cases with these inputs see it. An input outlives a variable of its name."""
-
-    def __init__(self, setup: list[Statement], inputs: Collection[str]) -> None:
-        modules = {name for each in setup if each.module for name in each.binds}
-        bound = {name for each in setup for name in each.binds}
-        self._variables = bound - modules | {*inputs}
-        self.overridden = tuple(name for name in inputs if name in bound)
-        self._made_from = NameGraph((each.binds.difference(inputs), each.reads) for each in setup)
-        self._effects = [(self._possible_targets(each), each.reads) for each in setup]
-        self._affected_by = NameGraph(self._effects)
-
-    def names(self, read: set[str]) -> set[str]:
-        """The names that the steps read, and all that those are made from."""
-        return self._made_from.reached_from(read)
-
-    def reaching(self, read: set[str]) -> frozenset[str]:
-        """What can affect a step through the setup. In doubt it is more, to keep cases apart."""
-        seen = read | {_EVERY_STEP}
-        direct = (name for targets, reads in self._effects if targets & seen for name in reads)
-        return frozenset(self._affected_by.reached_from(direct))
-
-    def _possible_targets(self, statement: Statement) -> set[str]:
-        bound = statement.binds.difference(self.overridden)
-        acts = any(isinstance(n, ast.Call | ast.AugAssign) for n in ast.walk(statement.node))
-        if isinstance(statement.node, FUNCTIONS) or not (acts or statement.changes):
-            return bound
-        touched = self.names(statement.reads)
-        return bound | (touched if touched <= self._variables else {_EVERY_STEP})
+_TAKE_RECORDS = compile("_operands_['take']()", "<step>", "eval")
+# With a name missing from the solution, the rest of the setup must still run.
+_UNLESS_INCOMPLETE = "try: pass\nexcept NameError:\n    if not _incomplete_: raise"
 
 
-# MERGED: Rewrites the comparisons in a case's code, so that the judge learns how they went.
+class _Step(NamedTuple):
+    code: CodeType
+    source: str = ""
+    reads: Collection[str] = ()
+    has_value: bool = False
 
-TAKE_RECORDS = compile("_operands_['take']()", "<step>", "eval")
+
+def written_source(text: str, node: ast.stmt) -> str:
+    """As the author wrote it, except that a definition is written anew, with its decorators."""
+    if getattr(node, "decorator_list", ()):
+        return ast.unparse(node)
+    # `ast.get_source_segment` takes a millisecond to split a long setup into lines.
+    *lines, last = text.encode().splitlines(keepends=True)[node.lineno - 1 : node.end_lineno]
+    return b"".join([*lines, last[: node.end_col_offset]])[node.col_offset :].decode()
+
+
+class StepCompiler:
+    """Makes the steps of one exercise. Faulty code raises SyntaxError."""
+
+    def __init__(self, names: Sequence[str], setup: str, records: bool = True) -> None:
+        """Without `records`, comparisons stay as they are written."""
+        self._names, self._records = frozenset(names), records
+        self._setup = ast.parse(setup).body
+        written = "\n".join(written_source(setup, node) for node in self._setup)
+        self._setup_text = "" if written == "pass" else written
+        self._described = statements(self._setup)
+        self._bound = {name for each in self._described for name in each.binds}
+        self._asserting = {name for each in self._described if each.asserts for name in each.binds}
+        self._setup_code = lru_cache(None)(partial(_setup_code, self._setup))
+        self.call = lru_cache(None)(self._call)
+        self.run = lru_cache(None)(self._run)
+
+    def _call(self, function: str, parameters: tuple[str, ...]) -> Steps:
+        variables = tuple(f"_{index}" for index in range(len(parameters)))
+        steps = self._run(f"{function}({', '.join(variables)})", variables)
+        return steps._replace(inputs=parameters, function=function)
+
+    def _run(self, text: str, inputs: tuple[str, ...]) -> Steps:
+        body = ast.parse(text).body
+        if not body:
+            raise SyntaxError("there are no steps")
+        rewriter = _ComparisonRewriter(inputs)
+        overridden = tuple(name for name in inputs if name in self._bound)
+        steps = []
+        for node in body:
+            source, (statement, *_same) = written_source(text, node), statements([node])
+            code = _code(rewriter.visit(node) if self._records else node)
+            steps.append(_Step(code, source, statement.reads, isinstance(node, ast.Expr)))
+        read = {name for each in steps for name in each.reads}
+        used = made_from(self._described, inputs).reached_from(read)
+        if self._records and (helpers := used & self._asserting):
+            setup = [
+                rewriter.visit(deepcopy(node)) if getattr(node, "name", "") in helpers else node
+                for node in self._setup
+            ]
+            steps[:0] = map(_Step, _setup_code(setup, overridden))
+        else:
+            steps[:0] = map(_Step, self._setup_code(overridden))
+        answer = next((each for each in reversed(steps) if each.has_value), steps[-1])
+        if rewriter.sites:
+            recorded = (each for step in steps for each in (step, _Step(_TAKE_RECORDS)))
+            steps = [_Step(_operands_loader()), *recorded]
+        needs = self._names & used
+        return Steps(
+            sources=tuple(each.source for each in steps),
+            compiled=marshal.dumps((inputs, sorted(needs), tuple(each.code for each in steps))),
+            inputs=inputs,
+            needs=needs,
+            answer_step=next(at for at, each in enumerate(steps) if each is answer),
+            setup=self._setup_text,
+            overridden=overridden,
+            sites=tuple(rewriter.sites),
+        )
+
+    def again(self, steps: Steps) -> Steps:
+        """The same steps, after this compiler's setup."""
+        if steps.function:
+            return self.call(steps.function, steps.inputs)
+        return self.run("\n".join(steps.sources), steps.inputs)
+
+    def program(self) -> Steps:
+        """The one step that runs the whole file."""
+        return self.run(f"{RUN_PROGRAM}()", ())._replace(is_program=True)
+
+
+def made_from(setup: list[Statement], inputs: Collection[str]) -> NameGraph[str]:
+    """Leads from a name to those that the setup makes it from. An input outlives its namesake."""
+    return NameGraph((each.binds.difference(inputs), each.reads) for each in setup)
+
+
+def variables_of(steps: Steps) -> tuple[str, ...]:
+    """The names by which the steps' sources know the case's values."""
+    variables: tuple[str, ...] = marshal.loads(steps.compiled)[0]
+    return variables
+
+
+@lru_cache(maxsize=4096)
+def with_stand_in(steps: Steps, name: str, stand_in: str) -> Steps:
+    """The same steps, after one more that makes `name` mean `stand_in`."""
+    inputs, _needs, code = marshal.loads(steps.compiled)
+    first = _code(ast.parse(f"{name} = {stand_in}").body)
+    compiled = marshal.dumps((inputs, (), (first, *code)))
+    return steps._replace(sources=("", *steps.sources), compiled=compiled)
+
+
+def _code(node: ast.stmt | list[ast.stmt]) -> CodeType:
+    if isinstance(node, ast.Expr):
+        return compile(ast.Expression(node.value), "<step>", "eval", dont_inherit=True)
+    body = node if isinstance(node, list) else [node]
+    return compile(ast.Module(body, []), "<step>", "exec", dont_inherit=True)
+
+
+def _setup_code(setup: list[ast.stmt], kept_inputs: tuple[str, ...]) -> list[CodeType]:
+    """A case's own inputs outlive a setup that binds the same names."""
+    attempts = [ast.parse(_UNLESS_INCOMPLETE).body[0] for _ in setup]
+    for attempt, statement in zip(attempts, setup, strict=True):
+        vars(attempt)["body"] = [statement]
+    kept = f"[{', '.join(kept_inputs)}]"
+    save, restore = ast.parse(f"_kept_ = {kept}\n{kept} = _kept_").body
+    return [_code([save, *attempts, restore])] if attempts else []
 
 
 @cache
-def operands_loader() -> CodeType:
+def _operands_loader() -> CodeType:
     """A step that runs `values/operands.py` in a namespace where no input hides a builtin."""
     loader: Any = operands.__spec__.loader
     module = loader.get_code(operands.__name__)
@@ -66,8 +151,8 @@ def operands_loader() -> CodeType:
     return step.replace(co_consts=tuple(module if c is ... else c for c in step.co_consts))
 
 
-class ComparisonRewriter(ast.NodeTransformer):
-    """Turns `a < b` into a call for as long as the step is watched, and lists each such site."""
+class _ComparisonRewriter(ast.NodeTransformer):
+    """Turns `a < b` into a call while the step is watched, so that the judge learns how it went."""
 
     def __init__(self, inputs: Collection[str]) -> None:
         self._inputs = inputs
@@ -113,123 +198,3 @@ def _expression(text: str) -> ast.expr:
 
 def _call(function: str, *arguments: ast.expr) -> ast.expr:
     return ast.Call(_expression(f"_operands_[{function!r}]"), list(arguments), [])
-
-
-# With a name missing from the solution, the rest of the setup must still run.
-_UNLESS_INCOMPLETE = "try: pass\nexcept NameError:\n    if not _incomplete_: raise"
-
-
-class _Step(NamedTuple):
-    code: CodeType
-    source: str = ""
-    reads: Collection[str] = ()
-    has_value: bool = False
-
-
-def _code(node: ast.stmt | list[ast.stmt]) -> CodeType:
-    if isinstance(node, ast.Expr):
-        return compile(ast.Expression(node.value), "<step>", "eval", dont_inherit=True)
-    body = node if isinstance(node, list) else [node]
-    return compile(ast.Module(body, []), "<step>", "exec", dont_inherit=True)
-
-
-def _setup_code(setup: list[ast.stmt], kept_inputs: tuple[str, ...]) -> list[CodeType]:
-    """A case's own inputs outlive a setup that binds the same names."""
-    attempts = [ast.parse(_UNLESS_INCOMPLETE).body[0] for _ in setup]
-    for attempt, statement in zip(attempts, setup, strict=True):
-        vars(attempt)["body"] = [statement]
-    kept = f"[{', '.join(kept_inputs)}]"
-    save, restore = ast.parse(f"_kept_ = {kept}\n{kept} = _kept_").body
-    return [_code([save, *attempts, restore])] if attempts else []
-
-
-def written_source(text: str, node: ast.stmt) -> str:
-    """As the author wrote it, except that a definition is written anew, with its decorators."""
-    if getattr(node, "decorator_list", ()):
-        return ast.unparse(node)
-    # `ast.get_source_segment` takes a millisecond to split a long setup into lines.
-    *lines, last = text.encode().splitlines(keepends=True)[node.lineno - 1 : node.end_lineno]
-    return b"".join([*lines, last[: node.end_col_offset]])[node.col_offset :].decode()
-
-
-class StepCompiler:
-    """Makes the steps of one exercise. Faulty code raises SyntaxError."""
-
-    def __init__(self, names: Sequence[str], setup: str, records: bool = True) -> None:
-        """Without `records`, comparisons stay as they are written."""
-        self._names, self._records = frozenset(names), records
-        self._setup = ast.parse(setup).body
-        written = "\n".join(written_source(setup, node) for node in self._setup)
-        self._setup_text = "" if written == "pass" else written
-        described = statements(self._setup)
-        self._asserting = {name for each in described if each.asserts for name in each.binds}
-        self._reach = lru_cache(None)(partial(SetupReach, described))
-        self._setup_code = lru_cache(None)(partial(_setup_code, self._setup))
-        self.call = lru_cache(None)(self._call)
-        self.run = lru_cache(None)(self._run)
-
-    def _call(self, function: str, parameters: tuple[str, ...]) -> Steps:
-        variables = tuple(f"_{index}" for index in range(len(parameters)))
-        steps = self._run(f"{function}({', '.join(variables)})", variables)
-        return steps._replace(inputs=parameters, function=function)
-
-    def _run(self, text: str, inputs: tuple[str, ...]) -> Steps:
-        body = ast.parse(text).body
-        if not body:
-            raise SyntaxError("there are no steps")
-        reach, rewriter = self._reach(inputs), ComparisonRewriter(inputs)
-        steps = []
-        for node in body:
-            source, (statement, *_same) = written_source(text, node), statements([node])
-            code = _code(rewriter.visit(node) if self._records else node)
-            steps.append(_Step(code, source, statement.reads, isinstance(node, ast.Expr)))
-        used = reach.names({name for each in steps for name in each.reads})
-        if self._records and (helpers := used & self._asserting):
-            setup = [
-                rewriter.visit(deepcopy(node)) if getattr(node, "name", "") in helpers else node
-                for node in self._setup
-            ]
-            steps[:0] = map(_Step, _setup_code(setup, reach.overridden))
-        else:
-            steps[:0] = map(_Step, self._setup_code(reach.overridden))
-        answer = next((each for each in reversed(steps) if each.has_value), steps[-1])
-        if rewriter.sites:
-            recorded = (each for step in steps for each in (step, _Step(TAKE_RECORDS)))
-            steps = [_Step(operands_loader()), *recorded]
-        needs = self._names & used
-        return Steps(
-            sources=tuple(each.source for each in steps),
-            compiled=marshal.dumps((inputs, sorted(needs), tuple(each.code for each in steps))),
-            inputs=inputs,
-            needs=needs,
-            answer_step=next(at for at, each in enumerate(steps) if each is answer),
-            setup=self._setup_text,
-            setup_reads=tuple(reach.reaching({*each.reads}) for each in steps),
-            overridden=reach.overridden,
-            sites=tuple(rewriter.sites),
-        )
-
-    def again(self, steps: Steps) -> Steps:
-        """The same steps, after this compiler's setup."""
-        if steps.function:
-            return self.call(steps.function, steps.inputs)
-        return self.run("\n".join(steps.sources), steps.inputs)
-
-    def program(self) -> Steps:
-        """The one step that runs the whole file."""
-        return self.run(f"{RUN_PROGRAM}()", ())._replace(is_program=True)
-
-
-def variables_of(steps: Steps) -> tuple[str, ...]:
-    """The names by which the steps' sources know the case's values."""
-    variables: tuple[str, ...] = marshal.loads(steps.compiled)[0]
-    return variables
-
-
-@lru_cache(maxsize=4096)
-def with_stand_in(steps: Steps, name: str, stand_in: str) -> Steps:
-    """The same steps, after one more that makes `name` mean `stand_in`."""
-    inputs, _needs, code = marshal.loads(steps.compiled)
-    first = _code(ast.parse(f"{name} = {stand_in}").body)
-    compiled = marshal.dumps((inputs, (), (first, *code)))
-    return steps._replace(sources=("", *steps.sources), compiled=compiled)

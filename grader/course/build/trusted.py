@@ -14,7 +14,7 @@ from dataclasses import replace
 from functools import lru_cache
 from importlib.util import decode_source
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from grader.course.build.steps import with_stand_in
 from grader.course.format.author_code import loading_seconds
@@ -24,43 +24,13 @@ from grader.model.environment import Environment
 from grader.model.exercise import Mistake, Predictions
 from grader.model.limits import MIB
 from grader.model.observation import TIMEOUTS, Ending, Observation, Outcome
-from grader.sandbox.child import trusted_calls
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.messages import Trust
 from grader.sandbox.session import Session, kept_sessions
 
-# MERGED: Pickles sets in one order, whatever the string hashes of the grader's own process are.
-#
-# Where two members of a set collide, the one that was added first decides how the set iterates.
-
-_SETS = (set, frozenset)
-
-
-class _OrderedSet:
-    """Is unpickled as a real set."""
-
-    def __init__(self, kind: type, members: list[Any]) -> None:
-        self._reduced = kind, (members,)
-
-    def __reduce__(self) -> tuple[type, tuple[list[Any]]]:
-        return self._reduced
-
-    def __repr__(self) -> str:
-        return repr(self._reduced)
-
-
-def in_one_order(value: Any) -> Any:
-    """A stand-in for the value, which is good only for pickling."""
-    kind = type(value)
-    if kind is dict:
-        return {in_one_order(key): in_one_order(item) for key, item in value.items()}
-    if not isinstance(value, (list, tuple, *_SETS)) or set(map(type, value)) <= {int, float, bool}:
-        return value  # a number has one hash in any process
-    members = [in_one_order(member) for member in value]
-    return _OrderedSet(kind, sorted(members, key=repr)) if kind in _SETS else kind(members)
-
-
 _TOTAL_SECONDS = 600
+_IMPATIENT_SECONDS = 0.25
+_SLOWDOWN = 20  # an impatient run may also take this many times as long as the case first did
 
 
 class Repetition(NamedTuple):
@@ -95,18 +65,24 @@ class TrustedFile:
             self.source = decode_source(self.content)
         except (SyntaxError, UnicodeError):
             raise CourseError.at(path, None, "save the file as UTF-8") from None
-        self.sandbox, self._environment = sandbox, environment
+        self.sandbox, self.environment = sandbox, environment
+        self._seconds_to_load = 0.0
 
-    def observe(self, cases: Iterable[Case], reload_every: int = 0) -> list[Observation]:
-        """In order, up to the first case that ends the child."""
+    def observe(
+        self, cases: Iterable[Case], reload_every: int = 0, impatient: bool = False
+    ) -> list[Observation]:
+        """In order, up to the first case that ends the child.
+
+        An `impatient` run soon gives up. It is for cases that were changed, and may be endless.
+        """
         if not (listed := list(cases)):
             return []
-        kept, key = kept_sessions(), (self.path, self._environment)
+        kept, key = kept_sessions(), (self, impatient)
         earlier = kept.pop(key, None) if kept else None
         with ExitStack() as stack:
-            session = stack.enter_context(earlier or self._loaded())
+            session = stack.enter_context(earlier or self._loaded(impatient))
             every = reload_every or (len(listed) if earlier else 0)
-            observations = self._run(session, listed, every)
+            observations = self._run(session, listed, every, impatient)
             if kept is not None and not observations[-1].is_fatal:
                 kept[key] = session
                 stack.pop_all()
@@ -116,6 +92,8 @@ class TrustedFile:
         self, cases: Sequence[Case]
     ) -> tuple[list[Observation], list[Observation], list[str] | None]:
         """As usual, and then in a fresh load that is cut off. Last come the libraries in use."""
+        from grader.sandbox.child import trusted_calls  # a cached exercise does without it
+
         with self._loaded() as session:
             first = self._run(session, cases)
             if first[-1].is_fatal:
@@ -129,28 +107,37 @@ class TrustedFile:
             (used,) = self._run(session, [calling(trusted_calls.libraries_used)])
             return first, second, used.last.value
 
-    def _loaded(self) -> Session:
-        limits = self._environment.limits
+    def _loaded(self, impatient: bool = False) -> Session:
+        limits = self.environment.limits
         seconds = loading_seconds(limits)
-        patient = limits._replace(
-            call_seconds=seconds, total_seconds=seconds + _TOTAL_SECONDS, wall_seconds=seconds
+        limits = limits._replace(
+            call_seconds=_IMPATIENT_SECONDS if impatient else seconds,
+            total_seconds=seconds + _TOTAL_SECONDS,
+            wall_seconds=seconds,
         )
         trust = Trust(str(self.path), self._base, str(_current_folder()), dict(os.environ))
-        session = Session(
-            self.sandbox, self._environment, self.source, limits=patient, trusted=trust
-        )
+        session = Session(self.sandbox, self.environment, self.source, limits=limits, trusted=trust)
         with ExitStack() as on_failure:
-            loading = on_failure.enter_context(session).start().last
-            if loading.ending is not Ending.RETURNED:
-                raise CourseError.at(self.path, loading.line, self.describe("the file", loading))
+            loading = on_failure.enter_context(session).start()
+            if (last := loading.last).ending is not Ending.RETURNED:
+                raise CourseError.at(self.path, last.line, self.describe("the file", last))
             on_failure.pop_all()
+        self._seconds_to_load = loading.seconds
         return session
 
     def _run(
-        self, session: Session, cases: Sequence[Case], reload_every: int = 0
+        self,
+        session: Session,
+        cases: Sequence[Case],
+        reload_every: int = 0,
+        impatient: bool = False,
     ) -> list[Observation]:
-        room = self._environment.limits.answer_mib * MIB
-        roomy = [replace(case, answer_bytes=room, drains=True, time_factor=1) for case in cases]
+        def factor(case: Case) -> float:
+            known = case.expected.seconds + self._seconds_to_load
+            return 1 + _SLOWDOWN * known / _IMPATIENT_SECONDS if impatient else 1
+
+        room = self.environment.limits.answer_mib * MIB
+        roomy = [replace(c, answer_bytes=room, drains=True, time_factor=factor(c)) for c in cases]
         observations = []
         for _case, sealed in session.run_hidden(roomy, reload_every, for_staff=True):
             observations.append(sealed.for_staff())
@@ -160,7 +147,7 @@ class TrustedFile:
 
     def describe(self, who: str, outcome: Outcome) -> str:
         """What went wrong, for the author."""
-        limits = self._environment.limits
+        limits = self.environment.limits
         if outcome.ending in TIMEOUTS:
             return f"{who} is still running after {loading_seconds(limits):g} s"
         return f"{who} " + {

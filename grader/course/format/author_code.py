@@ -18,7 +18,7 @@ T = TypeVar("T")
 Blame = Callable[[int | None, str], Exception]  # makes the error for a line and a cause
 
 _TICK = 0.25
-_IMPORT_DISCOUNT = 50  # a slow library is not the course's fault
+_IMPORT_DISCOUNT = 50  # time in an import counts this much less: a slow library is no fault
 
 
 def loading_seconds(limits: Limits) -> float:
@@ -38,9 +38,9 @@ class AuthorModule:
         *,
         code: CodeType | None = None,
     ) -> None:
-        """`code` is what the same content was compiled to earlier, perhaps at another path."""
+        """`code` is what the same content was compiled to earlier. Its faults have no line."""
         self.path, self.content = path, content
-        self.code = _moved(code, path) if code else _compiled(path, content)
+        self.code = code or _compiled(path, content)
         module = ModuleType(f"<{path}>")
         self.names = vars(module)
         # Standard output carries the report, so an author's debug prints go elsewhere.
@@ -89,11 +89,6 @@ def _compiled(path: Path, content: bytes) -> CodeType:
         if "utf-8" in cause.lower() or "null bytes" in cause:
             cause += ": save the file as UTF-8"
         raise CourseError.at(path, getattr(error, "lineno", None), cause) from None
-
-
-def _moved(code: CodeType, path: Path) -> CodeType:
-    parts = (_moved(each, path) if isinstance(each, CodeType) else each for each in code.co_consts)
-    return code.replace(co_filename=str(path), co_consts=tuple(parts))
 
 
 def _print_aside(*values: object, **options: Any) -> None:

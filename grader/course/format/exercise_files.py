@@ -1,11 +1,11 @@
-"""Which packages provide an exercise's modules, and what to say when they are not installed."""
+"""The files of one exercise before any case is made, and the modules that it needs installed."""
 
 import importlib.util
 import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,9 +19,22 @@ from grader.i18n import _
 from grader.model.environment import RUN_PROGRAM, Environment, Features
 from grader.model.exercise import Mistake
 
-# MERGED: The files of one exercise, read and checked, before any case is made.
-
 T = TypeVar("T")
+
+# Only these are named in advice. On PyPI, any other module's name may be a stranger's package.
+_SAME_NAME = ("matplotlib", "networkx", "numpy", "pandas", "scipy", "sympy", "torch", "torchvision")
+PACKAGES = {
+    **{name: name for name in _SAME_NAME},
+    "PIL": "Pillow",
+    "cv2": "opencv-python-headless",  # the other builds need graphics libraries
+    "skimage": "scikit-image",
+    "sklearn": "scikit-learn",
+    "yaml": "PyYAML",
+}
+
+
+class NotInstalled(CourseError):
+    """The exercise may well be sound, but this Python lacks modules that it needs."""
 
 
 class ExerciseFiles(Sources):
@@ -44,10 +57,9 @@ class ExerciseFiles(Sources):
                 raise self.document.fault(("modules", index), f"`{name}` is not installed")
         with self.compiling(("given",)):
             compile(spec.given, "<given>", "exec", dont_inherit=True)
-        functions = [*filter(None, [spec.function, *(check.function for check in spec.checks)])]
         return Environment(
-            names=tuple(dict.fromkeys([*filter(None, [spec.function]), *spec.names, *functions])),
-            functions=tuple(dict.fromkeys(functions)),
+            names=spec.all_names,
+            functions=spec.functions,
             given=spec.given,
             modules=(*spec.modules, *filter(is_installed, spec.optional_modules)),
             limits=spec.limits.resolve(),
@@ -90,11 +102,11 @@ class ExerciseFiles(Sources):
         """A Python file of the exercise, loaded in this process."""
         if path not in self.modules:
             given = self.spec.given if path == self.reference_path else ""
-            self.modules[path] = AuthorModule(path, self.read(path), given, self._given_fault)
+            content = self.read(path)
+            self.modules[path] = self.guarded(
+                lambda: AuthorModule(path, content, given, partial(self._code_fault, ("given",)))
+            )
         return self.modules[path]
-
-    def _given_fault(self, line: int | None, cause: str) -> CourseError:
-        return self._code_fault(("given",), line, cause)
 
     def _code_fault(self, where: Where, line: int | None, cause: str) -> CourseError:
         """A block's text starts on the line after its key, and any other text on that line."""
@@ -153,26 +165,10 @@ def is_installed(module: str) -> bool:
         return False
 
 
-# Only these are named in advice. On PyPI, any other module's name may be a stranger's package.
-_SAME_NAME = ("matplotlib", "networkx", "numpy", "pandas", "scipy", "sympy", "torch", "torchvision")
-PACKAGES = {
-    **{name: name for name in _SAME_NAME},
-    "PIL": "Pillow",
-    "cv2": "opencv-python-headless",  # the other builds need graphics libraries
-    "skimage": "scikit-image",
-    "sklearn": "scikit-learn",
-    "yaml": "PyYAML",
-}
-
-
-class NotInstalled(CourseError):
-    """The exercise may well be sound, but this Python lacks modules that it needs."""
-
-
 def required_modules(files: ExerciseFiles) -> list[str]:
     """The top-level modules that solutions may count on, and those that read the cases' files."""
     modules = [name.partition(".")[0] for name in files.spec.modules]
-    for attachment in files.document.attachments.values():
+    for attachment in files.attachments.values():
         modules += ["numpy", "PIL"] if attachment.is_image else ["numpy"]
     return list(dict.fromkeys(modules))
 

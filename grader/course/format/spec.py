@@ -1,12 +1,26 @@
-"""The format of exercise.yaml. The published JSON Schema is made from these classes."""
+"""The keys of a course's YAML files. The published JSON Schema is made from these classes.
 
+To add a key to exercise.yaml:
+
+- Declare it as a field here. Check it in `faults` if its type is not enough, and add it to
+  `_PUBLISHED` if a practice course needs it.
+- Use it in `ExerciseFiles.environment` if a solution's child must know of it, in `CaseMaker` if it
+  shapes a case or its comparison, and otherwise in `Builder`.
+- If it names a file, keep that in `Sources.attachments`, which the cache and the fingerprint cover.
+"""
+
+import difflib
+import pkgutil
+from collections.abc import Container, Iterator
 from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, Struct, json
 
+from grader.course.format.yaml_dialect import Where
 from grader.model.limits import Limits
 
 _DEFAULT = Limits()
+_USUAL_ALIASES = {"np": "numpy", "pd": "pandas", "F": "torch.nn.functional", "nn": "torch.nn"}
 
 Text = str | Annotated[dict[Literal["en", "ru"], str], Meta(min_length=1)]
 Id = Annotated[str, Meta(pattern=r"^\w[\w.-]*$", max_length=100)]
@@ -152,6 +166,85 @@ class ExerciseSpec(Strict, frozen=True):
     mistakes: tuple[MistakeSpec, ...] = ()
     equivalent_mutants: tuple[EquivalentSpec, ...] = ()
     hints: bool = True
+
+    @property
+    def functions(self) -> tuple[str, ...]:
+        """The names that cases call with `args`."""
+        named = self.function, *(check.function for check in self.checks)
+        return tuple(dict.fromkeys(filter(None, named)))
+
+    @property
+    def all_names(self) -> tuple[str, ...]:
+        """All that a solution must define. A program has none."""
+        return tuple(dict.fromkeys([*as_tuple(self.function), *self.names, *self.functions]))
+
+
+# What `grader export` gives to students as it is written. Any other key is a secret.
+_PUBLISHED = {
+    ExerciseSpec: ("title", "function", "names", "given", "modules", "optional_modules"),
+    CheckSpec: ("id", "title", "hint", "points", "rule", "forbid", "require", "function"),
+    MistakeSpec: ("id", "message", "replaces"),
+}
+
+
+def faults(spec: ExerciseSpec, packages: Container[str]) -> Iterator[tuple[Where, str]]:
+    """What is wrong between keys, which their types cannot say. `packages` may be imported."""
+    for key in ("checks", "mistakes"):
+        seen = set()
+        for index, each in enumerate(getattr(spec, key)):
+            if each.id in seen:
+                yield (key, index, "id"), f"duplicate id `{each.id}`"
+            seen.add(each.id)
+    if all(check.rule for check in spec.checks):
+        yield ("checks",), "no check has cases"
+    for index, check in enumerate(spec.checks):
+        if cause := _contradiction(check):
+            yield ("checks", index), f"the check `{check.id}` {cause}"
+        for key in ("forbid", "require"):
+            for feature in as_tuple(getattr(check, key)):
+                if cause := _misspelling(feature, packages):
+                    yield ("checks", index, key), f"`{feature}` can never match: {cause}"
+    if spec.setup and not spec.all_names:
+        yield ("setup",), "a program has no steps to set up: use `given`"
+
+
+def _contradiction(check: CheckSpec) -> str | None:
+    if check.rule and (check.cases or check.generator or check.feedback_cases):
+        return "is a rule over every call, and cannot have cases of its own"
+    if check.rule and (check.rule == "answer_format") != bool(check.property):
+        return "needs a `property` if, and only if, its rule is answer_format"
+    if (check.rule == "source") != bool(check.forbid or check.require):
+        return "needs `forbid` or `require` if, and only if, its rule is source"
+    if not (check.rule or check.cases or check.generator):
+        return "needs `cases`, a `generator` or a `rule`"
+    for key in ("reference_multiple", "function", "run", "raises", "compare", "ignore", "judge"):
+        if check.rule and getattr(check, key):
+            return f"is a rule, and has no cases for `{key}` to apply to"
+    if check.count and not check.generator:
+        return "has a `count` but no `generator`"
+    return None
+
+
+def _misspelling(feature: str, packages: Container[str]) -> str | None:
+    """Of a name in a source rule. One from a package that is not allowed may be anything."""
+    package, dot, rest = feature.partition(".")
+    if dot and package in _USUAL_ALIASES:
+        return f"write the module's full name, as in `{_USUAL_ALIASES[package]}.{rest}`"
+    close = difflib.get_close_matches(feature, ("loops", "recursion"), 1, 0.75)
+    if close and close != [feature]:
+        return f"did you mean `{close[0]}`?"
+    if dot and package in packages:
+        try:
+            pkgutil.resolve_name(feature)
+        except (ImportError, AttributeError, ValueError):
+            return f"`{package}` has no `{rest}`"
+    return None
+
+
+def published(part: ExerciseSpec | CheckSpec | MistakeSpec) -> dict[str, Any]:
+    """The keys of a part that a practice course gets, unless they are empty."""
+    values = {key: getattr(part, key) for key in _PUBLISHED[type(part)]}
+    return {key: value for key, value in values.items() if value not in (None, "", ())}
 
 
 def json_schema() -> str:

@@ -1,7 +1,7 @@
-"""Cuts a trusted child off from its surroundings, to learn whether a course's code needs them.
+"""What a trusted child does while an exercise is built. Each function comes as a value of a case.
 
-The grader sends these functions as the values of ordinary cases. After `cut_off` it has the file
-loaded and run again. What comes out as before owes nothing to files, variables or the clock.
+`draw` calls a generator. `cut_off` shuts the child's surroundings out, and the grader then has the
+file loaded and run again. What comes out as before owes nothing to files, variables or the clock.
 """
 
 import datetime
@@ -17,10 +17,10 @@ from typing import Any
 
 from grader.model.values.arrays import pickle_inputs
 
-# MERGED: Calls a course's generators in a trusted child, which gets `draw` as a value of each case.
-
 _rng = random.Random()
 _unseeded: dict[str, list[int]] = {}  # the seed for each library that is not loaded yet
+_LATER = datetime.timedelta(days=400, seconds=4000)
+_attempts: set[str] = set()  # code may catch an error, and do otherwise once a file is there
 
 
 def draw(generator: Callable[..., object], size: int, seed: bytes | None) -> object:
@@ -61,10 +61,6 @@ def _seed_loaded() -> None:
         import_module("numpy.random").seed(words)
     if (torch := sys.modules.get("torch")) and (words := _unseeded.pop("torch", None)):
         torch.default_generator.manual_seed(random.Random(str(words)).getrandbits(63))
-
-
-_LATER = datetime.timedelta(days=400, seconds=4000)
-_attempts: set[str] = set()  # code may catch an error, and do otherwise once a file is there
 
 
 def cut_off() -> None:
