@@ -60,9 +60,8 @@ def main() -> None:
 
         def floor() -> None:
             child = sandbox.launch(Environment())
-            child.exit_status()
-            child.channel.close()
-            os.close(child.status or -1)
+            child.fatal_signal()
+            child.cleanup.close()
 
         assert grader.grade("pick_profile", common.RIGHT).status == "passed"
         wrong = [

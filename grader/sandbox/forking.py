@@ -1,4 +1,7 @@
-"""The `kernel` level: children are forked from a warm server, and confine themselves."""
+"""The `kernel` level: children are forked from a warm server, and confine themselves.
+
+`child/server.py` is that server, and describes the packets that it takes.
+"""
 
 import atexit
 import contextlib
@@ -9,14 +12,15 @@ import sys
 import threading
 
 from grader.errors import SandboxError
-from grader.sandbox.gauges import LinuxGauge
 from grader.sandbox.process import (
     START_SECONDS,
     Ceilings,
     Child,
     Interrupted,
+    LinuxGauge,
     Profile,
     await_ready,
+    disown_interpreter,
     start_interpreter,
     stop_interpreter,
 )
@@ -24,16 +28,8 @@ from grader.sandbox.process import (
 _MOST_SPARES = 4
 
 
-def _receive_descriptor(channel: socket.socket) -> int | None:
-    channel.settimeout(START_SECONDS)
-    with contextlib.suppress(OSError):
-        if channel.recv(1, socket.MSG_PEEK) == b" ":
-            return next(iter(socket.recv_fds(channel, 1, 1)[1]), None)
-    return None
-
-
-class _Server:
-    """One server process, with a child forked in advance for each recent pair of limits."""
+class ForkLauncher:
+    """One fork server, with a child forked in advance for each recent pair of limits."""
 
     def __init__(self, profile: Profile) -> None:
         if sys.platform != "linux":
@@ -49,83 +45,80 @@ class _Server:
                 self._control.close()
                 raise
         self._lock = threading.RLock()
-        self.last_words: str | None = None
         self._spares: dict[Ceilings, socket.socket] = {}  # the most recently ordered last
+        self._last_words = ""
+        self.has_stopped = False
 
     def prepare(self, ceilings: Ceilings) -> None:
+        """Has a confined child made in advance."""
         with self._lock:
-            if ceilings in self._spares or self.last_words is not None:
+            if ceilings in self._spares or self.has_stopped:
                 return
-            if len(self._spares) == _MOST_SPARES:
-                with self._spares.pop(next(iter(self._spares))) as oldest:
-                    self._dismiss(oldest)
-            self._spares[ceilings] = self._order_child(b"+", ceilings)
+            self._spares[ceilings] = self._order(ceilings)
+            if len(self._spares) > _MOST_SPARES:
+                oldest = self._spares.pop(next(iter(self._spares)))
+                with contextlib.suppress(SandboxError):
+                    self._adopt(oldest).cleanup.close()
 
-    def _dismiss(self, spare: socket.socket) -> None:
-        if (status := _receive_descriptor(spare)) is not None:
-            os.close(status)
-        with contextlib.suppress(SandboxError):
-            if pid := await_ready(spare):
-                self._end(pid)
+    def launch(self, ceilings: Ceilings, trusted: bool) -> Child:
+        """A child that is confined, unless it is for a course's own code."""
+        with self._lock:
+            if trusted:
+                channel = self._order(ceilings, trusted=True)
+            else:
+                spare = self._spares.pop(ceilings, None)
+                channel = spare or self._order(ceilings)
+                self.prepare(ceilings)
+        return self._adopt(channel)
 
-    def _order_child(self, mark: bytes, ceilings: Ceilings) -> socket.socket:
+    def _order(self, ceilings: Ceilings, trusted: bool = False) -> socket.socket:
+        """Asks for a child without waiting for it, and gives our end of its channel."""
         ours, theirs = socket.socketpair()
-        order = b"%b%d %d" % (mark, *ceilings)
+        order = b"fork %d %d %d" % (trusted, *ceilings)
         with theirs, contextlib.suppress(OSError):  # a dead server shows when we wait for the child
             socket.send_fds(self._control, [order], [theirs.fileno()], socket.MSG_NOSIGNAL)
         return ours
 
-    def launch(self, ceilings: Ceilings, trusted: bool) -> Child:
-        with self._lock:
-            if self.last_words is not None:
-                raise self._died()
-            if trusted:
-                channel = self._order_child(b"!", ceilings)
-            else:
-                self.prepare(ceilings)
-                following = self._order_child(b"+", ceilings)
-                channel = self._spares.pop(ceilings)
-                self._spares[ceilings] = following
-        with contextlib.ExitStack() as on_failure:
-            on_failure.enter_context(channel)
-            status = _receive_descriptor(channel)
+    def _adopt(self, channel: socket.socket) -> Child:
+        """Waits until the child that was ordered on this channel is ready."""
+        with contextlib.ExitStack() as cleanup:
+            status = _receive_descriptor(cleanup.enter_context(channel))
             if status is not None:
-                on_failure.callback(os.close, status)
-            if (pid := await_ready(channel)) is None:
+                cleanup.callback(os.close, status)
+            if not (ids := await_ready(channel)):
                 raise self._died()
+            (pid,) = ids
+            cleanup.callback(self._end, pid)
             if status is None:
-                self._end(pid)
                 raise SandboxError("this process has too many open files")
-            on_failure.pop_all()
-        gauge = LinuxGauge(pid, status)
-        return Child(
-            channel, pid, status, gauge, lambda: self._end(pid), lambda: self._exit_status(pid)
-        )
+            gauge = LinuxGauge(pid, status)
+            return Child(channel, gauge, lambda: self._fatal_signal(pid), cleanup.pop_all())
 
     def _end(self, pid: int) -> None:
-        with self._lock, contextlib.suppress(OSError):  # its children died with it
-            self._control.send(b"%d" % pid, socket.MSG_NOSIGNAL)
+        with self._lock, contextlib.suppress(OSError):  # a dead server's children died with it
+            self._control.send(b"end %d" % pid, socket.MSG_NOSIGNAL)
 
-    def _exit_status(self, pid: int) -> int:
+    def _fatal_signal(self, pid: int) -> int:
         with self._lock:
             try:
-                self._control.send(b"%d" % -pid, socket.MSG_NOSIGNAL)
+                self._control.send(b"signal %d" % pid, socket.MSG_NOSIGNAL)
                 return int(self._control.recv(32))
             except (OSError, ValueError):
                 raise self._died() from None
 
     def _died(self) -> Interrupted:
         self.close()
-        return Interrupted(f"the fork server stopped: {self.last_words}")
+        return Interrupted(f"the fork server stopped: {self._last_words}")
 
     def _close_spares(self) -> None:
         while self._spares:
             self._spares.popitem()[1].close()
 
     def close(self) -> None:
+        """Ends the server and its children."""
         with self._lock:
             self._close_spares()
-            if self.last_words is not None:
+            if self.has_stopped:
                 return
             with contextlib.suppress(OSError):
                 # The server reaps its children and exits, which closes its end.
@@ -134,57 +127,28 @@ class _Server:
                 while self._control.recv(32):
                     pass
             self._control.close()
-            self.last_words = stop_interpreter(self._process)
+            self._last_words, self.has_stopped = stop_interpreter(self._process), True
 
     def disown(self) -> None:
         """For a forked copy of the grader: lets go of the server, which goes on for its owner."""
         self._close_spares()
         self._control.close()
-        self._process.poll()  # it is not this process's child, so that marks it as ended
-        assert self._process.stderr
-        self._process.stderr.close()
+        disown_interpreter(self._process)
 
 
-_started_ahead: dict[Profile, _Server] = {}
+def _receive_descriptor(channel: socket.socket) -> int | None:
+    channel.settimeout(START_SECONDS)
+    with contextlib.suppress(OSError):
+        if channel.recv(1, socket.MSG_PEEK) == b" ":
+            return next(iter(socket.recv_fds(channel, 1, 1)[1]), None)
+    return None
+
+
+started_ahead: dict[Profile, ForkLauncher] = {}
 
 
 def start_ahead() -> None:
-    """Starts the server of the default modules, for the first launcher that wants it."""
-    with contextlib.suppress(SandboxError, OSError):  # the launcher will meet the fault again
-        _started_ahead[Profile()] = server = _Server(Profile())
-        atexit.register(server.close)
-
-
-class ForkLauncher:
-    """Launches from a fork server, and replaces one that has died."""
-
-    def __init__(self, profile: Profile) -> None:
-        self._profile = profile
-        self._lock = threading.Lock()
-        ahead = _started_ahead.pop(profile, None)
-        self._server = ahead or _Server(profile)
-        self._closed = False
-
-    def prepare(self, ceilings: Ceilings) -> None:
-        """Has a confined child made in advance."""
-        self._server.prepare(ceilings)
-
-    def launch(self, ceilings: Ceilings, trusted: bool) -> Child:
-        """A child that is confined, unless it is for a course's own code."""
-        with self._lock:
-            if self._closed:
-                raise SandboxError("the grader was closed")
-            if self._server.last_words is not None:
-                self._server = _Server(self._profile)
-            server = self._server
-        return server.launch(ceilings, trusted)
-
-    def close(self) -> None:
-        """Ends the server and its children."""
-        with self._lock:
-            self._closed = True
-            self._server.close()
-
-    def disown(self) -> None:
-        """Lets go of the server without ending it."""
-        self._server.disown()
+    """Starts the server of the default modules, for the first sandbox that wants it."""
+    with contextlib.suppress(SandboxError, OSError):  # the sandbox will meet the fault again
+        started_ahead[Profile()] = launcher = ForkLauncher(Profile())
+        atexit.register(launcher.close)

@@ -1,21 +1,19 @@
-"""Keeps the launchers that a grader needs, one for each set of modules in recent use."""
+"""The `Sandbox`, which keeps a launcher of children for each set of modules in recent use."""
 
 import os
 import threading
 import weakref
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Literal, TypeVar
+from typing import Literal
 
 from grader.errors import UsageError
 from grader.model.environment import Environment
 from grader.model.limits import MIB
-from grader.sandbox.forking import ForkLauncher
+from grader.sandbox.forking import ForkLauncher, started_ahead
 from grader.sandbox.process import Ceilings, Child, Profile
 from grader.sandbox.spawning import SpawnLauncher
-
-T = TypeVar("T")
 
 MOST_LAUNCHERS = 6  # there are more only while children of more are running
 _Launcher = ForkLauncher | SpawnLauncher
@@ -35,9 +33,7 @@ class Sandbox:
         works_ahead: bool = True,
     ) -> None:
         """One that nobody will close must not work ahead, or its spare processes would stay."""
-        self._works_ahead = works_ahead
-        self._kind = ForkLauncher if isolation == "kernel" else SpawnLauncher
-        self._hash_seed = hash_seed
+        self._isolation, self._hash_seed, self._works_ahead = isolation, hash_seed, works_ahead
         self._lock = threading.Lock()
         self._launchers: dict[Profile, _Launcher] = {}  # the most recently used last
         self._loans: Counter[Profile] = Counter()
@@ -53,20 +49,13 @@ class Sandbox:
 
     def launch(self, environment: Environment, trusted: bool = False) -> Child:
         """A new child. A trusted one runs a course's own code, and is not confined."""
-        with ExitStack() as stack:
-            launcher = stack.enter_context(self._borrowed(environment))
-            if self._is_prepared and self._kind is SpawnLauncher:  # whatever the modules are
+        with ExitStack() as loan:
+            launcher = loan.enter_context(self._borrowed(environment))
+            if self._is_prepared and self._isolation == "process":  # whatever the modules are
                 launcher.prepare(_ceilings(environment))
             child = launcher.launch(_ceilings(environment), trusted)
-            loan = stack.pop_all()
-
-        def then_return(finish: Callable[[], T]) -> T:
-            with loan:
-                return finish()
-
-        return child._replace(
-            end=lambda: then_return(child.end), exit_status=lambda: then_return(child.exit_status)
-        )
+            child.cleanup.push(loan.pop_all())
+        return child
 
     @contextmanager
     def _borrowed(self, environment: Environment) -> Iterator[_Launcher]:
@@ -75,23 +64,26 @@ class Sandbox:
         with self._lock:
             if self._closed:
                 raise UsageError("the grader is closed")
-            launcher = self._launchers.pop(profile, None) or self._kind(profile)
+            launcher = self._launchers.pop(profile, None)
+            if launcher is None or launcher.has_stopped:
+                launcher = self._new_launcher(profile)
             self._launchers[profile] = launcher
             self._loans[profile] += 1
+            excess = max(0, len(self._launchers) - MOST_LAUNCHERS)
+            idle = [each for each in self._launchers if self._loans[each] <= 0]
+            leaving = [self._launchers.pop(each) for each in idle[:excess]]
         try:
-            self._trim()
+            for each in leaving:
+                each.close()
             yield launcher
         finally:
             with self._lock:
                 self._loans[profile] -= 1
 
-    def _trim(self) -> None:
-        with self._lock:
-            excess = max(0, len(self._launchers) - MOST_LAUNCHERS)
-            idle = [each for each in self._launchers if self._loans[each] <= 0]
-            leaving = [self._launchers.pop(each) for each in idle[:excess]]
-        for launcher in leaving:
-            launcher.close()
+    def _new_launcher(self, profile: Profile) -> _Launcher:
+        if self._isolation == "process":
+            return SpawnLauncher(profile)
+        return started_ahead.pop(profile, None) or ForkLauncher(profile)
 
     def close(self) -> None:
         """Ends every process."""

@@ -16,6 +16,9 @@ from grader.model.values import encoding
 
 # The lines of a step that returned a plain value and did nothing else: its seconds, and the value.
 PLAIN_RETURN = re.compile(rb'(?:\["Packing"\]\n)?\["Returned",(\d{1,9}\.\d{6}),(.*)\]\n')
+# A `Raised` that takes a line's number. It is written out, since there is no room to encode one.
+OUT_OF_MEMORY = b'["Raised",0.0,"memory","",[],[%d],false]\n'
+_STACK_LINE = re.compile(rb'File "solution\.py", line (\d{1,7}) in')
 _LENGTH = struct.Struct("<Q")
 
 
@@ -51,6 +54,10 @@ class Request(NamedTuple):
     exact_inputs: bool = True  # a subclass that takes a container's place in them is a change
     sizes: tuple[int, ...] = ()  # of each case's pickled values, which follow the request
 
+    def room_with(self, pickled: bytes) -> int:
+        """The most bytes that a case may send back at once, since its values may be among them."""
+        return self.answer_bytes + 8 * len(pickled)
+
     def header(self) -> bytes:
         """The request as it is sent."""
         fields = marshal.dumps(tuple(self))
@@ -63,10 +70,19 @@ class Request(NamedTuple):
         return cls._make(marshal.loads(stream.read(length)))
 
 
-class Compiled(NamedTuple):
-    """The file is valid, and its own code starts to run."""
+class Starting(NamedTuple):
+    """The file is valid, and code that is not ours is about to run.
+
+    A child's first reply is this, a `Raised` or `Broken`. Only that reply can be believed.
+    """
 
     source_faults: list  # type: ignore[type-arg]
+
+
+class Broken(NamedTuple):
+    """Our own code in the child has raised an error."""
+
+    cause: str
 
 
 class Running(NamedTuple):
@@ -151,7 +167,7 @@ class Recursed(NamedTuple):
 _OfNotebook = Running | Failed | Rebound
 _OfExperiment = Visited | Recursed
 _OfStep = Printed | Prompted | Packing | Changed | Returned | Raised | Stuck
-Reply = Compiled | _OfStep | _OfNotebook | _OfExperiment
+Reply = Starting | Broken | _OfStep | _OfNotebook | _OfExperiment
 
 _REPLIES: dict[str, tuple[Any, list[type]]] = {
     kind.__name__: (kind, [*kind.__annotations__.values()]) for kind in Reply.__args__
@@ -193,3 +209,9 @@ def parse(line: bytes | bytearray) -> Reply | None:
                 reply: Reply = kind._make(fields)
                 return reply
     return None
+
+
+def line_in(stack: bytes | bytearray) -> int:
+    """The solution's first line in a stack that `faulthandler` wrote as text, or else 0."""
+    found = _STACK_LINE.search(stack)
+    return int(found[1]) if found else 0

@@ -1,18 +1,22 @@
-"""Starts and ends the interpreters that children come from."""
+"""What both levels of isolation share: the interpreters, and a child as the grader holds it."""
 
 import contextlib
 import json
+import mmap
 import os
+import signal
 import socket
 import subprocess
 import sys
+import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from grader.errors import SandboxError
-from grader.sandbox.gauges import Gauge
 
 START_SECONDS = 300  # importing torch on a busy machine can take minutes
+_LOW_PRIORITY = 10  # about a tenth of a core that others want
 _ENVIRONMENT = {
     "PYTHONUTF8": "1",
     "LC_ALL": "C",
@@ -44,15 +48,84 @@ class Ceilings(NamedTuple):
     cpu_seconds: int
 
 
-class Child(NamedTuple):
-    """A process that is confined and waits for a submission."""
+class Gauge(ABC):
+    """Watches one child from outside. Asking about a child that has ended is no error."""
 
-    channel: socket.socket
-    pid: int
-    status: int | None  # a descriptor of its /proc/PID/stat, to be closed with the channel
+    clock_step = 0.0  # by how much the clock may overstate a stretch of time
+
+    def __init__(self, pid: int) -> None:
+        self.pid = pid
+
+    @abstractmethod
+    def cpu_clock(self) -> float | None:
+        """The child's CPU time, if it can still be read."""
+
+    @abstractmethod
+    def is_runnable(self) -> bool:
+        """Whether the child computes or waits for a core, rather than sleeps."""
+
+    @abstractmethod
+    def resident_bytes(self) -> int:
+        """The memory that the child has really touched."""
+
+    def ask_for_stack(self) -> None:
+        """Has the child write its stack, and then look for the loop that it is in."""
+        with contextlib.suppress(OSError):
+            os.kill(self.pid, signal.SIGUSR1)
+            os.kill(self.pid, signal.SIGUSR2)
+
+    def ask_for_line_if_growing(self) -> None:  # noqa: B027
+        """Where full memory may leave no room for a traceback, has the child note its line."""
+
+    def give_way(self) -> None:  # noqa: B027
+        """Lowers the child's priority, where a child that others starve would not seem asleep."""
+
+
+class LinuxGauge(Gauge):
+    """Reads the kernel's own accounts. `status` is a descriptor of /proc/PID/stat."""
+
+    def __init__(self, pid: int, status: int) -> None:
+        super().__init__(pid)
+        self._status = status
+        self._last_resident = 0
+
+    def cpu_clock(self) -> float | None:
+        try:
+            return time.clock_gettime((~self.pid << 3) | 2)  # clock_getcpuclockid(3)
+        except OSError:
+            return None
+
+    def _status_field(self, number: int) -> bytes:
+        """A field by its number in proc(5), or nothing if there is none."""
+        with contextlib.suppress(OSError, IndexError):
+            return os.pread(self._status, 1024, 0).rpartition(b") ")[2].split()[number - 3]
+        return b""
+
+    def is_runnable(self) -> bool:
+        # A child that the host has suspended is not sleeping either.
+        return self._status_field(3) in (b"R", b"D", b"T", b"t")
+
+    def resident_bytes(self) -> int:
+        return int(self._status_field(24) or 0) * mmap.PAGESIZE
+
+    def ask_for_line_if_growing(self) -> None:
+        before, self._last_resident = self._last_resident, self.resident_bytes()
+        if self._last_resident > before:
+            with contextlib.suppress(OSError):
+                os.kill(self.pid, signal.SIGURG)
+
+    def give_way(self) -> None:
+        with contextlib.suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, self.pid, _LOW_PRIORITY)
+
+
+class Child(NamedTuple):
+    """A process that is under its limits, and waits for a file to load."""
+
+    socket: socket.socket
     gauge: Gauge
-    end: Callable[[], None]
-    exit_status: Callable[[], int]  # ends it too; call one of the two, once
+    fatal_signal: Callable[[], int]  # once it has hung up: the signal that ended it, or 0
+    cleanup: contextlib.ExitStack  # closing this ends the process, and frees all that it held
 
 
 def start_interpreter(
@@ -89,30 +162,33 @@ def start_interpreter(
 
 
 def stop_interpreter(process: subprocess.Popen[bytes]) -> str:
-    """Ends a process, and returns the last line of its complaints."""
+    """Ends a process. The first call returns the last line of its complaints."""
     process.kill()
     process.wait()
     assert process.stderr
-    with process.stderr:
-        lines = process.stderr.read().decode(errors="replace").strip().splitlines()
+    complaints = b"" if process.stderr.closed else process.stderr.read()
+    process.stderr.close()
+    lines = complaints.decode(errors="replace").strip().splitlines()
     return lines[-1] if lines else f"exit status {process.returncode}"
 
 
-def await_line(channel: socket.socket) -> Any:
-    """What a starting child says, or None if it died. It has run no student's code yet."""
+def disown_interpreter(process: subprocess.Popen[bytes]) -> None:
+    """For a forked copy of the grader: lets go of a process, which goes on for its owner."""
+    process.poll()  # it is not this process's child, so that marks it as ended
+    for pipe in filter(None, (process.stdin, process.stdout, process.stderr)):
+        pipe.close()
+
+
+def await_ready(channel: socket.socket) -> list[int]:
+    """A starting child's process id, and on Windows its threads' ids. Nothing if it died first."""
     channel.settimeout(START_SECONDS)
     line = b""
     with contextlib.suppress(OSError):
         while not line.endswith(b"\n") and (part := channel.recv(4096)):
             line += part
-    return json.loads(line) if line.endswith(b"\n") else None
-
-
-def await_ready(channel: socket.socket) -> int | None:
-    """The child's id, or None if it died first."""
-    match await_line(channel):
-        case ["ready", int(pid)]:
-            return pid
-        case ["broken", str(cause)]:
+    match json.loads(line) if line.endswith(b"\n") else None:
+        case ["Ready", *ids]:
+            return ids
+        case ["Broken", cause]:
             raise SandboxError(f"a process cannot confine itself: {cause}")
-    return None
+    return []

@@ -1,7 +1,4 @@
-"""Lets the many short questions of one explanation share a child for each file of the course.
-
-Where there is no fork, each new child is a new interpreter, and takes far longer than its work.
-"""
+"""One file's time in the sandbox: it is loaded, and then observed on cases."""
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator
@@ -12,23 +9,19 @@ from typing import Self, TypeVar
 
 from grader.model.case import Case
 from grader.model.environment import WITH_RARE, Environment, may_import_rare
-from grader.model.limits import OVERHEAD_SECONDS, Limits
-from grader.model.observation import FATAL, TIMEOUTS, Ending, Observation, Outcome
+from grader.model.limits import Limits
+from grader.model.observation import Ending, Observation, Outcome
 from grader.sandbox.batch import Batch
 from grader.sandbox.budget import Budget, NeedsMoreTime, NotebookTime, current_quick_try
 from grader.sandbox.channel import Channel, Stopped
 from grader.sandbox.launchers import Sandbox
-from grader.sandbox.messages import PLAIN_RETURN, FileToLoad, Request, Trust
+from grader.sandbox.messages import FileToLoad, Request, Trust
 from grader.sandbox.replies import Listener
 from grader.submission.notebook import is_sliced
 
-# MERGED: One file's time in the sandbox: it is loaded, and then observed on cases.
-
 T = TypeVar("T")
 
-_SLACK_SECONDS = 0.02  # the child times steps exactly; the grader's own deadline is a little later
-_UNPICKLE_SECONDS_PER_BYTE = 2e-7
-_MANY = 8
+_WORTH_GATHERING = 8  # with more cases to come than this, their replies are left to pile up
 
 
 class Unconfirmed(Exception):
@@ -79,23 +72,19 @@ class Session:
         `suspects` are the places where time ran out in earlier runs. The first timeout at any other
         place is added to them, and raises `Unconfirmed`. Until there is one, no reserve is given.
         """
-        self._sandbox = sandbox
-        self._job = FileToLoad(environment, source, trusted)
+        self._sandbox, self._trusted = sandbox, trusted
+        self.source = source
+        self.environment = environment  # it gains the statements that loading finds it must cut
         self._limits = limits or environment.limits
-        self._quick_try = None if trusted else current_quick_try.get()
         self._budget = Budget(self._limits)
+        self._notebook_time = NotebookTime(environment.limits, self._budget.usage)
+        self._quick_try = None if trusted else current_quick_try.get()
         self._is_notebook = not trusted and is_sliced(source, environment)
-        self._notebook_time = NotebookTime(environment.limits)
         self._extra_modules = (WITH_RARE,) if not trusted and may_import_rare(source) else ()
-        self._suspects = suspects
-        self._loading_seconds = 0.0
+        self._has_timed_out, self._suspects = has_timed_out, suspects
         self._channel: Channel | None = None
-        self._cpu_charged = 0.0
-        self.cpu_seconds = 0.0  # of all its children, as far as it is known
-        self._has_seen_hidden = False
-        self._has_timed_out = has_timed_out
-        self._opening_timeouts: int | None = 0  # None once any case has ended by itself
-        self._abandoned: set[str] = set()
+        self._has_seen_hidden = False  # of the child that is running
+        self._abandoned: set[str] = set()  # the checks in which a child has ended
         self.known_right: list[Case] = []  # see `Batch`
 
     def __enter__(self) -> Self:
@@ -105,85 +94,25 @@ class Session:
         self.stop()
 
     @property
-    def environment(self) -> Environment:
-        """The one that was given, with any statements that loading has found it must cut."""
-        return self._job.environment
-
-    @property
-    def source(self) -> str:
-        """The file that runs."""
-        return self._job.source
-
-    @property
-    def _has_answered(self) -> bool:
-        return bool(self.known_right) or self._opening_timeouts is None
+    def cpu_seconds(self) -> float:
+        """Of all its children, as far as it is known."""
+        return self._budget.usage.cpu
 
     @property
     def always_loops(self) -> bool:
-        """Whether every case so far has timed out. Two are enough to lose the reserve."""
-        return not self.known_right and (self._opening_timeouts or 0) >= 2
+        """Whether every case so far has timed out, and there were at least two."""
+        return self._budget.always_loops
 
     def start(self) -> Observation:
-        """Loads the file in a new child. If that works, the value lists the missing names.
-
-        If a statement of a notebook ends the child, the file is loaded again without it.
-        """
-        while True:
-            loading, statement = self._load()
-            if not loading.is_fatal or statement is None:
-                return loading
-            if self._notebook_time.for_statement(is_needed=True) <= 0:
-                return loading
-            cut = (*self.environment.cut_statements, (statement, loading.last.ending.value))
-            self._job = self._job._replace(
-                environment=self.environment._replace(cut_statements=cut)
-            )
-
-    def _load(self) -> tuple[Observation, int | None]:
-        """The loading, and the statement of a notebook that began last."""
-        self.stop()
-        modules = (*self.environment.modules, *self._extra_modules)
-        child = self._sandbox.launch(
-            self.environment._replace(modules=modules), trusted=bool(self._job.trusted)
-        )
-        channel = self._channel = Channel(child, self._quick_try)
-        self._cpu_charged = 0.0
-        self._budget.start_again(self._has_answered)
-        if self._has_timed_out:
-            channel.give_way()
-        channel.send(pickle.dumps(self._job, pickle.HIGHEST_PROTOCOL))
-        listener = Listener(channel, None, 0)
-        if self._is_notebook:
-            loading = self._load_notebook(listener)
-        else:
-            loading = self._observe(listener, None, self._budget.seconds + self._budget.paid, True)
-        self._loading_seconds = loading.seconds
+        """Loads the file in a new child. If that works, the value lists the missing names."""
+        loading = self._load_notebook() if self._is_notebook else self._load_file()
         if loading.last.ending is not Ending.RETURNED:
             self.stop()
-        return loading, listener.running
-
-    def _load_notebook(self, listener: Listener) -> Observation:
-        channel, account = listener.channel, self._notebook_time
-
-        def used() -> float:
-            return channel.cpu_seen + channel.idle_seconds
-
-        listener.time_for_statement = lambda is_needed: account.for_statement(is_needed, used())
-        try:
-            listener.read_step(OVERHEAD_SECONDS, OVERHEAD_SECONDS, self._budget.patience)
-        except Stopped as stopped:
-            listener.end_step(Outcome(stopped.ending))
-        self.cpu_seconds += channel.cpu_seconds()
-        self._cpu_charged = channel.cpu_seen
-        account.charge(used())
-        return listener.result
+        return loading
 
     def stop(self) -> None:
         """Ends the child. During a run, the rest of the current case's check is then skipped."""
         if self._channel:
-            uncharged = self._channel.cpu_seconds() - self._cpu_charged
-            self._budget.measured -= uncharged
-            self.cpu_seconds += uncharged
             self._channel.close()
             self._channel, self._has_seen_hidden = None, False
 
@@ -206,10 +135,52 @@ class Session:
         for case, observation in self._run(batch, reload_every, for_staff):
             yield case, Sealed(case, observation)
 
+    def _new_child(self) -> Channel:
+        """Replaces any child, and sends the file to the new one."""
+        self.stop()
+        environment, budget = self.environment, self._budget
+        with_extras = environment._replace(modules=(*environment.modules, *self._extra_modules))
+        child = self._sandbox.launch(with_extras, trusted=bool(self._trusted))
+        self._channel = Channel(child, budget.usage, self._quick_try)
+        if self._has_timed_out or budget.timeouts:
+            child.gauge.give_way()  # which changes no limit: those count only its own time
+        file = FileToLoad(environment, self.source, self._trusted)
+        self._channel.send(pickle.dumps(file, pickle.HIGHEST_PROTOCOL))
+        return self._channel
+
+    def _load_file(self) -> Observation:
+        listener = Listener(self._new_child())
+        try:
+            listener.read_file(self._budget.allow_loading())
+        except Stopped as stopped:
+            listener.end_step(self._outcome_of_stop(listener, stopped.ending, None, True))
+        self._budget.charge_loading(listener.result)
+        return self._settled(listener.result, None)
+
+    def _load_notebook(self) -> Observation:
+        """If a statement ends the child, the file is loaded again without it."""
+        while True:
+            listener = Listener(channel := self._new_child())
+            with self._notebook_time.loading():
+                try:
+                    listener.read_notebook(self._budget.allow_loading(), self._notebook_time)
+                except Stopped as stopped:
+                    listener.end_step(Outcome(stopped.ending))
+                channel.read_clock()
+            loading = listener.result
+            self._budget.excuse_loading(loading)
+            has_time = self._notebook_time.for_statement(is_needed=True) > 0
+            if not (loading.is_fatal and listener.statement is not None and has_time):
+                return loading
+            cut = listener.statement, loading.last.ending.value
+            self.environment = self.environment._replace(
+                cut_statements=(*self.environment.cut_statements, cut)
+            )
+
     def _run(
         self, batch: Batch, reload_every: int, with_text: bool
     ) -> Iterator[tuple[Case, Observation]]:
-        self._budget.allow_factor(batch.time_factor)
+        self._budget.make_room_for(batch.time_factor)
         batch = batch.rest(0, self._abandoned) if self._abandoned else batch
         while cases := batch.cases:
             if not self._channel and not self._budget.is_spent:
@@ -222,7 +193,7 @@ class Session:
             try:
                 while self._channel and (done := self._skip_right(batch, done)) < len(cases):
                     case = cases[done]
-                    observation = self._observe_case(case, wire.requests[done], with_text)
+                    observation = self._observe(case, wire.requests[done], with_text)
                     done += 1
                     yield case, observation
                     if not self._channel:
@@ -236,37 +207,50 @@ class Session:
         """Passes over the cases that have given their known right values. Returns the next."""
         assert self._channel
         while done < len(batch.cases):
-            if len(batch.cases) - done > _MANY:
+            if len(batch.cases) - done > _WORTH_GATHERING:
                 self._channel.gather()
             wanted, most = islice(batch.right_values, done, None), self._limits.call_seconds
-            count, seconds = self._channel.take_matching(
-                PLAIN_RETURN, wanted, most, self._budget.seconds
-            )
+            count, seconds = self._channel.take_returns(wanted, most, self._budget.seconds)
             if not count:
                 break
-            self._budget.seconds -= seconds
+            self._budget.charge_right_answers(seconds)
             self.known_right += batch.cases[done : done + count]
             done += count
         return done
 
-    def _observe_case(self, case: Case, request: Request, with_stack: bool) -> Observation:
-        """A call may overrun its limit while the reserve lasts."""
+    def _observe(self, case: Case, request: Request, with_lines: bool) -> Observation:
+        """Awaits the replies to a case that has been sent, and charges their time."""
         assert self._channel
-        budget, limit = self._budget, self._limits.call_seconds_for(case.size)
-        budget.allow_transfer(len(case.pickled) + case.expected.size)
-        if request.reload:
-            budget.start_again(self._has_answered)
-        is_strict = self._quick_try or self.always_loops or self._suspects == set()
-        listener = Listener(self._channel, request, len(case.pickled))
-        reserve = 0 if is_strict else budget.reserve
-        observation = self._observe(listener, case, limit, with_stack, reserve)
+        listener = Listener(self._channel)
+        # A timeout that would only start the work again need not be waited for in full.
+        with_reserve = not self._quick_try and self._suspects != set()
+        allowance = self._budget.allow_case(case, request.reload, with_reserve)
+        try:
+            listener.read_case(case, request, allowance)
+        except Stopped as stopped:
+            listener.end_step(self._outcome_of_stop(listener, stopped.ending, case, with_lines))
+        self._budget.charge_case(listener.result)
+        return self._settled(listener.result, case)
+
+    def _outcome_of_stop(
+        self, listener: Listener, ending: Ending, case: Case | None, with_lines: bool
+    ) -> Outcome:
+        """For a step that gave no reply. The case is None for the loading."""
+        if ending is Ending.CPU:
+            if hog := listener.await_full_memory(self._limits.memory_mib):
+                return hog
+            self._doubt(case)  # already, since finding the lines takes time
+        return Outcome(ending, lines=listener.lines_where_stopped(ending) if with_lines else ())
+
+    def _settled(self, observation: Observation, case: Case | None) -> Observation:
+        """Once its time has been charged. Ends the child, unless it can go on."""
         if observation.last.ending is Ending.CPU:
-            self._has_timed_out = True
-            if self._opening_timeouts is not None:
-                self._opening_timeouts += 1
-        elif not observation.is_fatal:
-            self._opening_timeouts = None
-            budget.reserve -= max(0, observation.seconds - limit * case.time_factor)
+            self._doubt(case)
+        elif not observation.is_fatal and self._budget.is_spent:
+            self._doubt(Ending.BUDGET)
+            observation.outcomes[-1] = Outcome(Ending.BUDGET)
+        if observation.is_fatal:
+            self.stop()
         return observation
 
     def _doubt(self, place: object) -> None:
@@ -278,73 +262,17 @@ class Session:
             raise Unconfirmed(self.environment)
         self._suspects = None
 
-    def _observe(
-        self,
-        listener: Listener,
-        case: Case | None,
-        limit: float,
-        with_stack: bool,
-        reserve: float = 0,
-    ) -> Observation:
-        """Awaits the replies to a case, or for None to the loading, and charges their time."""
-        channel, budget = listener.channel, self._budget
-        factor, idle_before = case.time_factor if case else 1.0, channel.idle_seconds
-        result = listener.result
-        try:
-            self._read_steps(listener, case, limit * factor + reserve)
-        except Stopped as stopped:
-            hog = stopped.ending is Ending.CPU and listener.out_of_memory(self._limits.memory_mib)
-            if stopped.ending is Ending.CPU and not hog:
-                self._doubt(case)
-            ask = stopped.ending is not Ending.CRASHED
-            lines = listener.stack(ask) if with_stack and not hog else ()
-            listener.end_step(hog or Outcome(stopped.ending, lines=lines))
-        else:
-            if result.last.ending is Ending.CPU:
-                self._doubt(case)
-        ending, measured = result.last.ending, channel.cpu_seen - self._cpu_charged
-        self._cpu_charged += measured
-        self.cpu_seconds += measured
-        budget.measured -= measured
-        seconds = measured if ending in FATAL else result.seconds
-        # A timeout costs exactly one limit, so that the same checks always get to run.
-        seconds = limit if ending in TIMEOUTS else seconds / factor
-        budget.charge(ending, seconds, (channel.idle_seconds - idle_before) / factor, not case)
-        if ending not in FATAL and budget.is_spent:
-            self._doubt(Ending.BUDGET)
-            result.outcomes[-1] = Outcome(Ending.BUDGET)
-        if result.is_fatal:
-            self.stop()
-        return result
-
-    def _read_steps(self, listener: Listener, case: Case | None, allowed: float) -> None:
-        channel, budget, result = listener.channel, self._budget, listener.result
-        slack, idle_before = min(_SLACK_SECONDS, allowed / 10), channel.idle_seconds
-        if case:
-            slack += len(case.pickled) * _UNPICKLE_SECONDS_PER_BYTE
-            if listener.request and listener.request.reload:
-                slack += 2 * self._loading_seconds
-        patience = budget.patience * (case.time_factor if case else 1)
-        for _ in range(len(case.steps.sources) if case else 1):
-            own = allowed - result.seconds + slack
-            idle = patience - (channel.idle_seconds - idle_before)
-            if case:
-                overhead = budget.measured - (channel.cpu_seen - self._cpu_charged)
-                listener.read_step(own, overhead, idle)
-            else:
-                listener.read_step(OVERHEAD_SECONDS, own, idle)
-            if result.seconds > allowed:
-                result.outcomes[-1] = Outcome(Ending.CPU, printed=result.last.printed)
-            if result.is_fatal:
-                break
-
 
 _kept: ContextVar[dict[object, Session] | None] = ContextVar("kept", default=None)
 
 
 @contextmanager
 def keeping_children() -> Iterator[None]:
-    """Sessions that are put in `kept_sessions` within this block last until its end."""
+    """Sessions that are put in `kept_sessions` within this block last until its end.
+
+    The many short questions of one explanation can then share a child for each file of the course.
+    Where there is no fork, a new child takes far longer than such a question.
+    """
     sessions: dict[object, Session] = {}
     token = _kept.set(sessions)
     try:

@@ -8,7 +8,7 @@ from grader import Grader
 from grader.engine import Engine
 from grader.model.limits import Limits
 from grader.sandbox.budget import NeedsMoreTime, quick_try
-from grader.sandbox.channel import Channel
+from grader.sandbox.process import LinuxGauge
 from tests.helpers import solution, unpassed
 
 TIGHT = """
@@ -46,13 +46,13 @@ def test_calls_share_one_reserve(make_course, slow, failed):
 
 
 def test_a_loop_costs_its_own_check_and_only_then_gives_way(grade, monkeypatch):
-    priorities, give_way = [], Channel.give_way
+    priorities, give_way = [], LinuxGauge.give_way
 
-    def spy(channel):
-        give_way(channel)
-        priorities.append(os.getpriority(os.PRIO_PROCESS, channel._pid))
+    def spy(gauge):
+        give_way(gauge)
+        priorities.append(os.getpriority(os.PRIO_PROCESS, gauge.pid))
 
-    monkeypatch.setattr(Channel, "give_way", spy)
+    monkeypatch.setattr(LinuxGauge, "give_way", spy)
     assert grade(solution()).status == "passed" and not priorities
     assert unpassed(grade(solution("while not profiles: pass"))) == {"empty_profiles": "timeout"}
     assert priorities and min(priorities) >= 10

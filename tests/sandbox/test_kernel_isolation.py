@@ -57,11 +57,10 @@ def test_the_guards_hold_for_an_unprivileged_user(program):
 def test_a_child_holds_nothing_but_its_channel():
     with closing(Sandbox("kernel")) as sandbox:
         child = sandbox.launch(Environment())
-        process = Path(f"/proc/{child.pid}")
+        process = Path(f"/proc/{child.gauge.pid}")
         held = {fd.name: str(fd.readlink()).partition(":")[0] for fd in (process / "fd").iterdir()}
         assert held == {"0": "/dev/null", "1": "/dev/null", "2": "/dev/null", "3": "socket"}
         assert "Uid:\t65534" in (process / "status").read_text()
         assert "NoNewPrivs:\t1\nSeccomp:\t2" in (process / "status").read_text()
         assert "THP_enabled:\t0" in (process / "status").read_text()
-        child.channel.close()
-        os.close(child.status)
+        child.cleanup.close()

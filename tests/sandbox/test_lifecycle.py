@@ -140,6 +140,5 @@ def test_fork_servers_are_bounded_and_one_in_use_is_never_ended(new_processes, m
                 with Session(sandbox, environment, f"import {module}") as session:
                     assert session.start().last.ending == "returned"
         eventually(lambda: len(new_processes()) == 2 + 2 + 4)  # servers, and their children
-        assert state(busy.pid) == "S"
-        busy.channel.close()
-        os.close(busy.status)
+        assert state(busy.gauge.pid) == "S"
+        busy.cleanup.close()

@@ -54,6 +54,15 @@ class Filter(ctypes.Structure):
     _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
 
 
+def lock_in(parent: int, cpu_seconds: int, memory_bytes: int, program: Filter) -> None:
+    """All that confines a child of the fork server, in order. Nothing can follow the filter."""
+    _leave_root()  # first, because a change of user cancels the next step
+    die_with(parent)
+    limit_resources(cpu_seconds)
+    _limit_memory(memory_bytes)
+    _install_filter(program)
+
+
 def start_building_filter() -> Callable[[], Filter]:
     """Compiles the allow-list once, in a helper process, so that children carry no libseccomp."""
     reading, writing = os.pipe()  # not a memfd, which conda's builds of Python lack
@@ -97,7 +106,7 @@ def fork() -> int:
     return pid
 
 
-def install_filter(program: Filter) -> None:
+def _install_filter(program: Filter) -> None:
     """Confines this process for good, and proves that the kernel applies the filter."""
     _prctl(_PR_SET_DUMPABLE, 0)
     _prctl(_PR_SET_NO_NEW_PRIVS, 1)
@@ -121,7 +130,7 @@ def reset_signals() -> None:
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
 
 
-def leave_root() -> None:
+def _leave_root() -> None:
     """Defence in depth only: some containers have no other user, and the filter binds root too."""
     if os.getuid() == 0:
         with contextlib.suppress(OSError):
@@ -150,14 +159,14 @@ def limit_resources(cpu_seconds: int) -> None:
     _lower(resource.RLIMIT_CPU, cpu_seconds)
 
 
-def limit_memory(size: int) -> None:
+def _limit_memory(size: int) -> None:
     """Fails if the host keeps the limit lower, since that would cost students points."""
     resource.setrlimit(resource.RLIMIT_AS, (size, size))
 
 
 def limit_growth(size: int) -> None:
     """Limits memory to this much above what the process has now."""
-    limit_memory(address_space() + size)
+    _limit_memory(address_space() + size)
 
 
 def _lower(which: int, value: int) -> None:

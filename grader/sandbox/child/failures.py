@@ -1,11 +1,15 @@
 """Describes an exception for the grader."""
 
 from opcode import opmap
+from traceback import walk_tb
 
 from grader.model.observation import Ending
 from grader.sandbox.child.namespace import RefusedImport
 from grader.sandbox.child.policy import FILENAME, GIVEN_FILENAME, Refused
-from grader.sandbox.messages import Raised
+from grader.sandbox.messages import Broken, Raised
+
+# What a faulty file can make compiling raise. Any other error there is our own.
+OF_COMPILING = (SyntaxError, UnicodeError, Refused, RecursionError, MemoryError)
 
 _MOST_FRAMES = 8
 _TEXT_LENGTH = 1000
@@ -14,6 +18,13 @@ _FAULTY_RAISE = ("TypeError: exceptions must derive from", "RuntimeError: No act
 
 class NothingDefined(Exception):
     """The module has none of the required names. The text lists the functions that it has."""
+
+
+def of_our_own(error: BaseException) -> Broken:
+    """The reply for an error that nothing expected. It says where, for whoever must mend it."""
+    *_, (frame, line) = walk_tb(error.__traceback__)
+    text = f"{type(error).__name__}: {error}"[:_TEXT_LENGTH]
+    return Broken(f"{text} ({frame.f_globals.get('__name__')}, line {line})")
 
 
 def of_compiling(error: BaseException) -> Raised:

@@ -1,11 +1,8 @@
 """Loads one file, runs the cases that the grader sends, and reports what each step did."""
 
-import ast
 import contextlib
 import faulthandler
-import gc
 import io
-import linecache
 import marshal
 import os
 import pickle
@@ -25,19 +22,13 @@ from grader.model.values.arrays import is_pickled_as
 from grader.model.values.encoding import TOO_LARGE, Drained, Foreign, encode
 from grader.sandbox import messages
 from grader.sandbox.child import failures, namespace, tracing
-from grader.sandbox.child.notebook_run import CompiledNotebook
-from grader.sandbox.child.policy import FILENAME, Refused, compile_submission
-from grader.sandbox.child.solution import Solution
+from grader.sandbox.child.policy import FILENAME
+from grader.sandbox.child.solution import Solution, compile_file
 from grader.sandbox.child.streams import Streams
 from grader.sandbox.messages import FileToLoad, Raised, Request, Returned
-from grader.submission.notebook import is_sliced
-from grader.submission.source_rules import source_faults
 
 _OWN_FRAMES = 10  # added to the recursion limit, so that a solution has all of its own
 _PACKING = messages.dump(messages.Packing())
-_OUT_OF_MEMORY = messages.dump(Raised(0.0, Ending.MEMORY.value, "", [], [0])).replace(
-    b"[0]", b"[%d]"
-)
 _FEW_LINES = 100  # an experiment that records no lines is told their count, if it is more
 _QUICK_TO_PICKLE = 16384
 _REHEARSAL = """
@@ -58,8 +49,7 @@ class Runner:
         self._builtins = namespace.make_builtins(modules, self._streams)
         self._reply_fd = -1
         self._records_left = self._growing_line = 0
-        self._broken: Raised | None = None  # why the last patch did not load
-        self._tree: ast.Module | None = None
+        self._patch_failure: Raised | None = None  # why the last patch did not load
         self.after_loading: Callable[[], None] = lambda: None
 
     def attach(self, reply_fd: int) -> None:
@@ -79,75 +69,54 @@ class Runner:
         values = pickle.dumps(([1, 2],), pickle.HIGHEST_PROTOCOL)
         request = Request(False, False, False, False, 100, 0, steps, sizes=(len(values),) * 8)
         cases = request.header() + 8 * values
-        job = pickle.dumps(
-            FileToLoad(Environment(("f",), ("f",)), _REHEARSAL), pickle.HIGHEST_PROTOCOL
-        )
+        file = FileToLoad(Environment(("f",), ("f",)), _REHEARSAL)
+        stream = pickle.dumps(file, pickle.HIGHEST_PROTOCOL) + 3 * cases
         for _ in range(3):
             with contextlib.suppress(struct.error):
-                self._answer(io.BytesIO(job + 3 * cases))
+                self._answer(io.BytesIO(stream))
 
     def serve(self, requests: BinaryIO) -> NoReturn:
         """Answers requests until the grader hangs up or memory runs out, then ends the process."""
         try:
-            self._send(b'["ready",%d]\n' % os.getpid())
             self._answer(requests)
         except MemoryError as error:
             try:
-                self._send(_OUT_OF_MEMORY % failures.own_lines(error)[-1])
+                self._send(messages.OUT_OF_MEMORY % failures.own_lines(error)[-1])
             except (MemoryError, IndexError):
-                self._send(_OUT_OF_MEMORY % self._growing_line)
+                self._send(messages.OUT_OF_MEMORY % self._growing_line)
+        except BaseException as error:
+            self._reply(failures.of_our_own(error))
         finally:
             os._exit(0)
 
     def _answer(self, requests: BinaryIO) -> None:
-        job: FileToLoad = pickle.load(requests)
+        file: FileToLoad = pickle.load(requests)
+        environment = file.environment
+        self._limits, self._depth = environment.limits, environment.limits.answer_depth
         try:
-            code, faults = self._compile(job)
-        except (SyntaxError, Refused, ValueError, RecursionError, MemoryError) as error:
+            compiled = compile_file(file)
+        except failures.OF_COMPILING as error:
             self._reply(failures.of_compiling(error))
             return
-        linecache.cache[FILENAME] = (len(job.source), None, job.source.splitlines(True), FILENAME)
-        self._solution = Solution(job, code, self._builtins, self._streams, self._reply)
-        self._limits = job.environment.limits
-        self._depth = self._limits.answer_depth
-        self._reply(messages.Compiled(faults))
-        if job.environment.watches_recursion:
-            tracing.watch_for_recursion(
-                job.environment.names, lambda: self._reply(messages.Recursed())
-            )
+        self._solution = Solution(file, compiled, self._builtins, self._streams, self._reply)
+        if environment.watches_recursion:
+            tracing.watch_for_recursion(environment.names, lambda: self._reply(messages.Recursed()))
         if failure := self._load():
             self._reply(failure)
             return
-        if job.environment.modules:
+        if environment.modules:
             self.after_loading()
         self._reply(Returned(thread_time() - self._started, self._solution.missing))
         while True:
             self._serve_request(requests)
-
-    def _compile(
-        self, job: FileToLoad
-    ) -> tuple[CodeType | CompiledNotebook, list[tuple[str, str, int]]]:
-        """What is to run, and the source rules that it breaks."""
-        source, environment = job.source, job.environment
-        if job.trusted:
-            return compile(source, FILENAME, "exec", dont_inherit=True), []
-        code: CodeType | CompiledNotebook
-        if is_sliced(source, environment):
-            gc.disable()  # a long notebook is many objects, which no case should pay to look at
-            code = CompiledNotebook(source, environment)
-            gc.freeze()
-            gc.enable()
-            self._tree, graded = code.running_code, code.graded_code
-        else:
-            code, self._tree = compile_submission(source, environment)
-            graded = self._tree or ast.Module([], [])
-        return code, source_faults(graded, environment)
 
     def _load(self, patch: str = "") -> Raised | None:
         self._started, self._streams.room = thread_time(), 0
         try:
             self._solution.load(patch)
         except BaseException as error:
+            if not self._solution.has_started:
+                raise  # only our own code has run
             return self._failure(error)
         finally:
             self._streams.flush()
@@ -159,7 +128,9 @@ class Runner:
         inputs, needs, steps = _unpack_steps(request.steps)
         patch, lines, self._records_left = request.experiment or ("", 0, 0)
         failure = self._load(patch) if request.reload or patch else None
-        failure = self._broken = failure if patch or not lines else self._broken
+        if lines and not patch:  # a further case for the last patch, which is still loaded
+            failure = self._patch_failure
+        self._patch_failure = failure
         if solution.missing and (absent := [name for name in needs if name in solution.missing]):
             failure = Raised(0.0, Ending.MISSING.value, " ".join(absent), [], [])
         if not failure:
@@ -233,7 +204,7 @@ class Runner:
         except Exception:
             pass  # something that cannot be pickled was put into them
         self._send(_PACKING)
-        room = request.answer_bytes + 8 * len(pickled)
+        room = request.room_with(pickled)
         self._reply(messages.Changed(encode(values, room, self._depth + 1, request.exact_inputs)))
 
     def _failure(self, error: BaseException) -> Raised:
@@ -253,13 +224,8 @@ class Runner:
         """Runs on the grader's SIGUSR2, unless the step is stuck inside C code."""
         self._streams.flush()
         if frame:
-            tree = self._tree or ast.parse("".join(linecache.getlines(FILENAME)))
-            tracing.watch(
-                frame,
-                tree,
-                self._limits.call_seconds,
-                lambda lines: self._reply(messages.Stuck(lines)),
-            )
+            tree, limit = self._solution.running_code(), self._limits.call_seconds
+            tracing.find_loop(frame, tree, limit, lambda lines: self._reply(messages.Stuck(lines)))
 
     def _reply(self, reply: messages.Reply) -> None:
         self._send(messages.dump(reply))

@@ -1,10 +1,12 @@
 """The fork server: a warm interpreter that makes confined children and holds no secrets.
 
-Its standard input is a packet socket. A packet with a descriptor asks for a child on that channel:
-`+` for a confined one, and `!` for one that runs a course's own code and is not confined.
-After that mark come the child's memory in bytes and its CPU time in seconds.
-A packet with a process id ends that child; a negative id also asks how it ended. A child is never
-reaped before that, so its id cannot pass to another process while the grader watches it.
+Its standard input is a packet socket, on which it takes three orders:
+
+- `fork TRUSTED MEMORY_BYTES CPU_SECONDS`, with a descriptor, asks for a child on that channel. A
+  trusted one runs a course's own code, and is not confined.
+- `signal PID` asks which signal ended a child that has hung up. The answer is 0 if none did.
+- `end PID` ends a child. None is reaped before that, so its id cannot pass to another process while
+  the grader watches it.
 """
 
 import gc
@@ -47,23 +49,24 @@ class _Server:
     def serve(self) -> None:
         while True:
             packet, channels, _, _ = socket.recv_fds(self.control, 64, 1)
-            if not packet:
-                return
-            if channels:
-                memory_bytes, cpu_seconds = map(int, packet[1:].split())
-                if (pid := confine.fork()) == 0:
-                    self.become_child(channels[0], packet[:1] == b"!", memory_bytes, cpu_seconds)
-                self.children.add(pid)
-                os.close(channels[0])
-            else:
-                status = self.end(abs(int(packet)))
-                if packet.startswith(b"-"):
-                    self.control.send(b"%d" % status)
+            match packet.split():
+                case b"fork", *numbers:
+                    trusted, memory_bytes, cpu_seconds = map(int, numbers)
+                    if (pid := confine.fork()) == 0:
+                        self.become_child(channels[0], bool(trusted), memory_bytes, cpu_seconds)
+                    self.children.add(pid)
+                    os.close(channels[0])
+                case b"signal", number:
+                    self.control.send(b"%d" % _fatal_signal(int(number)))
+                case b"end", number:
+                    self.end(int(number))
+                case _:
+                    return
 
-    def end(self, pid: int) -> int:
+    def end(self, pid: int) -> None:
         self.children.remove(pid)
         os.kill(pid, signal.SIGKILL)
-        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        os.waitpid(pid, 0)
 
     def become_child(
         self, channel: int, trusted: bool, memory_bytes: int, cpu_seconds: int
@@ -78,16 +81,19 @@ class _Server:
                 confine.die_with(self.pid)
                 self.runner.after_loading = lambda: confine.limit_growth(memory_bytes)
             else:
-                confine.leave_root()  # first, because a change of user cancels the next step
-                confine.die_with(self.pid)
-                confine.limit_resources(cpu_seconds)
-                confine.limit_memory(self.idle_bytes + memory_bytes)
-                confine.install_filter(self.filter)
+                confine.lock_in(self.pid, cpu_seconds, self.idle_bytes + memory_bytes, self.filter)
+            os.write(channel, b'["Ready",%d]\n' % os.getpid())
             self.runner.serve(self.requests)
         except BaseException as error:
-            os.write(channel, json.dumps(["broken", str(error)]).encode() + b"\n")
+            os.write(channel, json.dumps(["Broken", str(error)]).encode() + b"\n")
         finally:
             os._exit(1)
+
+
+def _fatal_signal(pid: int) -> int:
+    os.kill(pid, signal.SIGKILL)  # a trusted child may have hung up and lived on
+    ending = os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+    return ending.si_status if ending and ending.si_code != os.CLD_EXITED else 0
 
 
 def _hand_over_status(channel: int) -> None:

@@ -1,21 +1,26 @@
-"""A solution's module, and the names that a case's steps get from it."""
+"""A solution's file: how it is compiled and loaded, and the names that steps get from it."""
 
+import ast
 import builtins
 import decimal
+import gc
+import linecache
 import os
 import random
 import sys
 from collections.abc import Callable
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from grader.model.environment import RUN_PROGRAM
 from grader.sandbox.child.failures import NothingDefined
 from grader.sandbox.child.namespace import Builtins
 from grader.sandbox.child.notebook_run import CompiledNotebook, NotebookRun
-from grader.sandbox.child.policy import FILENAME, GIVEN_FILENAME
+from grader.sandbox.child.policy import FILENAME, GIVEN_FILENAME, compile_submission
 from grader.sandbox.child.streams import Streams
-from grader.sandbox.messages import FileToLoad, Reply
+from grader.sandbox.messages import FileToLoad, Reply, Starting
+from grader.submission.notebook import is_sliced
+from grader.submission.source_rules import source_faults
 
 _MOST_NAMES = 500
 _BUILT_IN_ERRORS = {
@@ -25,27 +30,52 @@ _BUILT_IN_ERRORS = {
 }
 
 
+class Compiled(NamedTuple):
+    """What is to run, and the source rules that it breaks."""
+
+    code: CodeType | CompiledNotebook
+    source_faults: list[tuple[str, str, int]]
+    tree: ast.Module | None = None  # if one had to be made
+
+
+def compile_file(file: FileToLoad) -> Compiled:
+    """It runs none of the file. For a faulty one, it raises one of `failures.OF_COMPILING`."""
+    environment, source, trusted = file
+    if trusted:
+        return Compiled(compile(source, FILENAME, "exec", dont_inherit=True), [])
+    if not is_sliced(source, environment):
+        code, tree = compile_submission(source, environment)
+        return Compiled(code, source_faults(tree, environment) if tree else [], tree)
+    gc.disable()  # a long notebook is many objects, which no case should pay to look at
+    notebook = CompiledNotebook(source, environment)
+    gc.freeze()
+    gc.enable()
+    faults = source_faults(notebook.graded_code, environment) if environment.source_rules else []
+    return Compiled(notebook, faults)
+
+
 class Solution:
     """One compiled file, which can be loaded again and again."""
 
     def __init__(
         self,
-        job: FileToLoad,
-        code: CodeType | CompiledNotebook,
+        file: FileToLoad,
+        compiled: Compiled,
         offered: Builtins,
         streams: Streams,
         reply: Callable[[Reply], None],
     ) -> None:
-        self._job, self._code, self._streams, self._reply = job, code, streams, reply
-        self._is_first_load = True
-        self._environment = job.environment
-        given = job.environment.given
-        self._given = given and compile(given, GIVEN_FILENAME, "exec")
-        self._builtins = offered.trusted if job.trusted else offered.students
+        self._environment, self._source, self._trusted = environment, source, trusted = file
+        self._code, self._source_faults, self._tree = compiled
+        self._streams, self._reply = streams, reply
+        self._given = environment.given and compile(environment.given, GIVEN_FILENAME, "exec")
+        self._builtins = offered.trusted if trusted else offered.students
         self._authors_builtins = offered.authors
-        if job.trusted:
-            os.chdir(job.trusted.folder)
-            os.environ.update(job.trusted.variables | dict(os.environ))
+        linecache.cache[FILENAME] = (len(source), None, source.splitlines(True), FILENAME)
+        if trusted:
+            os.chdir(trusted.folder)
+            os.environ.update(trusted.variables | dict(os.environ))
+        self.has_started = False  # until then, any error is our own
         self.names: dict[str, Any] = {}  # what each case's namespace starts from
         self.missing: list[str] = []
 
@@ -54,14 +84,16 @@ class Solution:
         self._patch = patch and compile(patch, FILENAME, "exec", dont_inherit=True)
         required = self._environment.names
         self.names = {"__builtins__": self._authors_builtins, "__name__": "case"}
-        is_first, self._is_first_load = self._is_first_load, False
+        is_first = not self.has_started
         notebook = self._code if isinstance(self._code, CompiledNotebook) else None
         if not required:
             self.names[RUN_PROGRAM] = self._run_program
             if notebook and is_first:
                 run = NotebookRun(notebook, {"__builtins__": self._builtins}, self._reply)
                 run.check_syntax()
+                self._start()
                 run.finish()
+            self._start()
             return
         defined = self._run_as(
             "__main__" if notebook and notebook.is_main else "solution", is_first
@@ -77,6 +109,18 @@ class Solution:
             raise NothingDefined(" ".join(functions[:_MOST_NAMES]))
         self.names |= {name: defined[name] for name in required if name not in self.missing}
         self.names["_incomplete_"] = bool(self.missing)
+
+    def _start(self) -> None:
+        """Comes before any code that is not ours. From then on, the grader believes no reply."""
+        if not self.has_started:
+            self.has_started = True
+            self._reply(Starting(self._source_faults))
+
+    def running_code(self) -> ast.Module:
+        """The tree in which to look for an endless loop."""
+        if isinstance(self._code, CompiledNotebook):
+            return self._code.running_code
+        return self._tree or ast.parse(self._source)
 
     def classes_of(self, error: BaseException) -> list[str]:
         """Goes by identity, so that a class with a built-in one's name is not taken for it."""
@@ -98,8 +142,10 @@ class Solution:
     def _run_as(self, name: str, is_first: bool = False) -> dict[str, Any]:
         seed_generators(0, 0)
         sys.modules[name] = module = ModuleType(name)  # dataclasses look their module up there
-        defined, trusted = vars(module), self._job.trusted
+        defined, trusted = vars(module), self._trusted
         defined["__file__"] = trusted.path if trusted else FILENAME
+        if self._given or trusted:
+            self._start()
         if self._given:
             defined["__builtins__"] = self._authors_builtins
             exec(self._given, defined)
@@ -111,6 +157,7 @@ class Solution:
             if isinstance(self._code, CompiledNotebook):
                 self._run_notebook(self._code, defined, is_first)
             else:
+                self._start()
                 exec(self._code, defined)
         if self._patch:
             exec(self._patch, defined)
@@ -123,6 +170,7 @@ class Solution:
         is_graded = not (self._patch or self._environment.watches_recursion)
         is_told = is_first or not self._environment.names
         run = NotebookRun(notebook, defined, self._reply if is_told else lambda _reply: None)
+        self._start()
         try:
             run.run(is_first, with_demonstrations=is_graded)
         finally:

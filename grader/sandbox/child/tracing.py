@@ -1,4 +1,4 @@
-"""Follows a solution line by line: to stop it after so many lines, and to record them."""
+"""Follows a solution as it runs: to count or record lines, or to find a loop or recursion."""
 
 import ast
 import reprlib
@@ -12,54 +12,11 @@ from typing import Any
 
 from grader.sandbox.child.policy import FILENAME
 
-# MERGED: Finds the loop that a call is stuck in, when the grader is about to stop it.
-#
-# The line that is running at that moment is a matter of chance, and often lies in a correct helper.
-# So the call is watched a little longer. The deepest function that does not return in that time is
-# the stuck one, and the innermost loop around all the lines that it runs is the endless loop.
-
-WATCH_SECONDS = 0.03
-
-
-def watch(
-    running: FrameType, tree: ast.AST, limit: float, report: Callable[[list[int]], None]
-) -> None:
-    """Reports the chain of lines that leads to the loop, if the call goes on running Python."""
-    stack = [frame for frame, _ in walk_stack(running) if frame.f_code.co_filename == FILENAME]
-    visited: dict[FrameType, set[int]] = {frame: set() for frame in reversed(stack)}
-    end = thread_time() + min(WATCH_SECONDS, limit / 2)
-
-    def trace(frame: FrameType, event: str, _argument: Any) -> Any:
-        if event == "return":
-            visited.pop(frame, None)
-        elif frame in visited:
-            visited[frame].add(frame.f_lineno)
-        if thread_time() > end and visited:
-            sys.settrace(None)
-            *callers, stuck = visited
-            lines = visited[stuck] | {stuck.f_lineno}
-            report(
-                [*(each.f_lineno for each in callers), _loop_around(tree, lines) or stuck.f_lineno]
-            )
-        return trace if frame in visited else None
-
-    for frame in stack:
-        frame.f_trace = trace
-    sys.settrace(trace)
-
-
-def _loop_around(tree: ast.AST, lines: set[int]) -> int | None:
-    loops = (node for node in ast.walk(tree) if isinstance(node, ast.While | ast.For))
-    starts = (
-        n.lineno for n in loops if n.lineno <= min(lines) <= max(lines) <= (n.end_lineno or 0)
-    )
-    return max(starts, default=None)
-
-
 Record = list[Any]  # line, function's name, variables, what it returns or None, and depth of calls
 
 _MOST_VARIABLES = 16
 _VALUE_LENGTH = 120
+_WATCH_SECONDS = 0.03
 
 
 class _Short(reprlib.Repr):
@@ -113,26 +70,6 @@ def follow(lines: int, record: Callable[[Record], None] | None) -> Callable[[], 
     return lambda: lines
 
 
-def watch_for_recursion(graded: Collection[str], report: Callable[[], None]) -> None:
-    """Reports the first call of a solution's function that is already running.
-
-    It must be within a case, or within a call of a graded name, which may be filling a cache.
-    """
-
-    def on_call(frame: FrameType, _event: str, _argument: Any) -> None:
-        if frame.f_code.co_filename != FILENAME:
-            return
-        callers = [each.f_code for each, _line in walk_stack(frame.f_back)]
-        if any(each is frame.f_code for each in callers) and any(
-            each.co_filename == "<step>" or each.co_qualname.partition(".")[0] in graded
-            for each in callers
-        ):
-            sys.settrace(None)
-            report()
-
-    sys.settrace(on_call)
-
-
 def _is_recorded(frame: FrameType) -> bool:
     code = frame.f_code
     is_inline = code.co_name.endswith(("comp>", "genexpr>", "lambda>"))
@@ -165,3 +102,63 @@ def _text(value: object) -> str:
         text = f"<{type(value).__name__}>"
     text = " ".join(part.strip() for part in text.split("\n"))
     return text if len(text) <= _VALUE_LENGTH else text[: _VALUE_LENGTH - 1] + "…"
+
+
+def watch_for_recursion(graded: Collection[str], report: Callable[[], None]) -> None:
+    """Reports the first call of a solution's function that is already running.
+
+    It must be within a case, or within a call of a graded name, which may be filling a cache.
+    """
+
+    def on_call(frame: FrameType, _event: str, _argument: Any) -> None:
+        if frame.f_code.co_filename != FILENAME:
+            return
+        callers = [each.f_code for each, _line in walk_stack(frame.f_back)]
+        if any(each is frame.f_code for each in callers) and any(
+            each.co_filename == "<step>" or each.co_qualname.partition(".")[0] in graded
+            for each in callers
+        ):
+            sys.settrace(None)
+            report()
+
+    sys.settrace(on_call)
+
+
+def find_loop(
+    running: FrameType, tree: ast.AST, limit: float, report: Callable[[list[int]], None]
+) -> None:
+    """Reports the chain of lines that leads to the loop, if the call goes on running Python.
+
+    The line that is running at this moment is a matter of chance, and often lies in a correct
+    helper. So the call is watched a little longer. The deepest function that does not return in
+    that time is the stuck one, and the innermost loop around all its lines is the endless loop.
+    """
+    stack = [frame for frame, _ in walk_stack(running) if frame.f_code.co_filename == FILENAME]
+    visited: dict[FrameType, set[int]] = {frame: set() for frame in reversed(stack)}
+    end = thread_time() + min(_WATCH_SECONDS, limit / 2)
+
+    def trace(frame: FrameType, event: str, _argument: Any) -> Any:
+        if event == "return":
+            visited.pop(frame, None)
+        elif frame in visited:
+            visited[frame].add(frame.f_lineno)
+        if thread_time() > end and visited:
+            sys.settrace(None)
+            *callers, stuck = visited
+            lines = visited[stuck] | {stuck.f_lineno}
+            report(
+                [*(each.f_lineno for each in callers), _loop_around(tree, lines) or stuck.f_lineno]
+            )
+        return trace if frame in visited else None
+
+    for frame in stack:
+        frame.f_trace = trace
+    sys.settrace(trace)
+
+
+def _loop_around(tree: ast.AST, lines: set[int]) -> int | None:
+    loops = (node for node in ast.walk(tree) if isinstance(node, ast.While | ast.For))
+    starts = (
+        n.lineno for n in loops if n.lineno <= min(lines) <= max(lines) <= (n.end_lineno or 0)
+    )
+    return max(starts, default=None)

@@ -1,7 +1,7 @@
 """The `process` level: this interpreter is itself the child, on its standard streams.
 
-It loads all that it needs, and says `["loaded", threads]`. It then waits for a line with its order:
-whether it is trusted, its CPU time, and its memory, which is null if the grader keeps that limit.
+It loads all that it needs, and then reads a line with its order: whether it is trusted, its CPU
+time, and its memory, which is null if the grader keeps that limit.
 """
 
 import contextlib
@@ -40,14 +40,12 @@ def serve(modules: tuple[str, ...], parent: int) -> NoReturn:
     runner.attach(reply_fd)
     gc.freeze()
     gc.enable()
-    threads: list[int] = []
-    if sys.platform == "win32":
-        threads = windows.stand_in_for_signals(reply_fd, runner.before_stop)
-    os.write(reply_fd, json.dumps(["loaded", threads]).encode() + b"\n")
     if not (order := requests.readline()):
         os._exit(0)
     trusted, cpu_seconds, memory_bytes = json.loads(order)
+    ids = [os.getpid()]
     if sys.platform == "win32":
+        ids += windows.stand_in_for_signals(reply_fd, runner.before_stop)
         windows.die_with(parent)
     else:
         confine.reset_signals()
@@ -60,4 +58,5 @@ def serve(modules: tuple[str, ...], parent: int) -> NoReturn:
             runner.after_loading = lambda: confine.limit_growth(memory_bytes)
         elif memory_bytes:
             confine.limit_growth(memory_bytes)
+    os.write(reply_fd, json.dumps(["Ready", *ids]).encode() + b"\n")
     runner.serve(requests)
