@@ -116,16 +116,17 @@ class Engine:
     ) -> Report:
         """With `must_compile`, a syntax error anywhere rejects the whole file."""
         from grader import i18n
-        from grader.grading.homework import grade_assignment
+        from grader.grading.grade import grade, syntax_error
         from grader.report import make_report
+        from grader.submission.source import read_source
 
         _require_text(source)
 
         def attempt() -> Report:
-            exercise = self.exercise(exercise_id)
-            problem, checks, tasks = grade_assignment(
-                exercise, self.sandbox, source, staff, filename, must_compile
-            )
+            exercise, text = self.exercise(exercise_id), read_source(source, filename)
+            if must_compile and isinstance(text, str):
+                text = syntax_error(exercise, self.sandbox, text) or text
+            problem, checks, tasks = grade(exercise, self.sandbox, text, staff)
             return make_report(
                 exercise.id,
                 problem,

@@ -6,7 +6,7 @@ import math
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from grader.i18n import _
 
@@ -89,6 +89,14 @@ class TaskResult:
     max_score: int | float
     checks: tuple[str, ...]  # their ids
     problem: Problem | None = None
+
+
+class Grade(NamedTuple):
+    """The part of a report that depends on the submission."""
+
+    problem: Problem | None
+    checks: tuple[CheckResult, ...]
+    tasks: tuple[TaskResult, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

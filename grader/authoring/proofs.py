@@ -23,9 +23,8 @@ from grader.course.starter import starter
 from grader.engine import Engine
 from grader.errors import CourseError
 from grader.feedback.examples import case_source
-from grader.grading import grade
-from grader.grading.example_search import failed_checks
-from grader.grading.homework import grade_assignment
+from grader.grading.grade import grade
+from grader.grading.mistakes import failed_checks
 from grader.i18n import LANGUAGES, language
 from grader.judge.comparator import compare
 from grader.model.case import Case
@@ -35,6 +34,7 @@ from grader.model.values.comparing import difference
 from grader.model.values.encoding import Drained
 from grader.model.values.printing import show
 from grader.sandbox.launchers import Sandbox
+from grader.submission.source import read_source
 
 _OTHER_SIZES = (10, 20, 30, 50, 70)
 
@@ -105,9 +105,8 @@ def samples_get_verdicts(
 def surprises(exercise: Assignment, sandbox: Sandbox, sample: Sample) -> list[str]:
     """How a sample's grade differs from what is declared."""
     declared = sample.declared
-    problem, checks, _tasks = grade_assignment(
-        exercise, sandbox, read(sample.path), staff=False, filename=sample.path.name
-    )
+    source = read_source(read(sample.path), sample.path.name)
+    problem, checks, _tasks = grade(exercise, sandbox, source)
     if problem and lacks_optional_module(exercise, problem):
         raise CannotRun(problem.message)
     if declared is None:
@@ -132,7 +131,8 @@ def surprises(exercise: Assignment, sandbox: Sandbox, sample: Sample) -> list[st
 
 def _reference_passes(verification: Verification) -> Result:
     claim, exercise = "The reference passes in the sandbox", verification.exercise
-    problem, checks = grade.grade(exercise, verification.sandbox, verification.reference, True)
+    source = read_source(verification.reference)
+    problem, checks, _tasks = grade(exercise, verification.sandbox, source, staff=True)
     if problem:
         return Result(claim, [f"{exercise.reference_path}:{problem.line or 1}: {problem.message}"])
     problems = []
@@ -277,7 +277,7 @@ def _names_agree(engine: Engine, homework: Homework) -> Result:
     references = [each.reference_path.read_bytes() for each in sharing]
 
     def fits(source: bytes) -> bool:
-        graded = (grade.grade(each, engine.sandbox, source, False)[1] for each in sharing)
+        graded = (grade(each, engine.sandbox, read_source(source)).checks for each in sharing)
         return all(check.verdict == "passed" for checks in graded for check in checks)
 
     problems = []

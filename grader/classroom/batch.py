@@ -12,7 +12,7 @@ from typing import IO, NamedTuple
 from grader.classroom.inbox.picking import Pick, needed_import
 from grader.classroom.inbox.roster import Student
 from grader.classroom.workers import Advice, Outcome, Worker
-from grader.grading.grade import not_loaded
+from grader.feedback.rejections import not_loaded
 from grader.i18n import _
 from grader.model.homework import Assignment
 from grader.report import Isolation, Problem, Report, exercise_reports, make_report

@@ -1,17 +1,18 @@
-"""Words for a value that is not the expected one."""
+"""Words for a value that is not the expected one: an answer, a compared side or an argument."""
 
 import ast
 import math
 import unicodedata
 import warnings
-from enum import Enum, auto
+from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
 from grader.escaping import one_line
+from grader.feedback import Cause, Explanation
 from grader.feedback.arrays import are_arrays, element_place, type_advice, wrong_array
 from grader.i18n import _, ngettext
-from grader.judge.comparator import Compared, inputs_after
+from grader.judge.comparator import ComparisonRecord, inputs_after
 from grader.judge.verdicts import untouched_inputs
 from grader.model.case import Case
 from grader.model.exercise import Exercise
@@ -22,14 +23,232 @@ from grader.model.values.comparing import Difference, are_alike_types, differenc
 from grader.model.values.encoding import Foreign
 from grader.model.values.operands import TEXT_LENGTH
 from grader.model.values.printing import shortest, show
+from grader.report import Example
 
-# MERGED: Says how two unequal values differ when the eye cannot tell.
+_VALUE_LENGTH = 200  # within a sentence
+ANSWER_LENGTH = 2000  # in an example
 
 # Cyrillic and Greek letters and typographic signs, and the ASCII that each passes for.
 _TWINS = str.maketrans(
     "аеорсухіјѕАВЕКМНОРСТУХІЗοΑΒΕΖΗΙΚΜΝΟΡΤΥΧ‐‑‒–—−‘’“”×",
     "aeopcyxijsABEKMHOPCTYXI3oABEZHIKMNOPTYX------''\"\"x",
 )
+
+
+def wrong_answer(
+    exercise: Exercise, case: Case, found: Difference, example: Example
+) -> Explanation:
+    """For a step that returned another value than the reference."""
+    where = place("answer", found.path)
+    if unsendable := _unsendable(found.actual):
+        return Explanation(Cause.UNSENDABLE, unsendable, example)
+    if _is_wrong_type(exercise, case, found):
+        message = _wrong_type(found, where)
+        return Explanation(Cause.WRONG_TYPE, message, example, _type_name(found.actual))
+    if are_arrays(found):
+        message = wrong_array(found, where, case.comparison.equality)
+        return Explanation(Cause.WRONG_VALUE, message, example)
+    message = _wrong_value(found, where)
+    if subtlety := subtle_difference(found.expected, found.actual):
+        return Explanation(Cause.LOOKS_THE_SAME, f"{message} {subtlety}", example)
+    return Explanation(Cause.WRONG_VALUE, message, example)
+
+
+def place(name: str, path: tuple[Any, ...]) -> str:
+    """A part of a value, as in `answer[0]['size']`."""
+    return name + "".join(f"[{show(key, 40)}]" for key in path)
+
+
+def _wrong_value(found: Difference, where: str) -> str:
+    wanted, count = _length(found.expected), _length(found.actual)
+    if wanted is not None and count is not None and wanted != count:
+        message = ngettext(
+            "{place} has {count} item, but it must have {wanted}.",
+            "{place} has {count} items, but it must have {wanted}.",
+            count,
+        )
+        return message.format(place=f"`{where}`", count=count, wanted=wanted)
+    if not found.path:
+        return _("The answer is wrong.")
+    return _("{place} is {actual}, but it must be {expected}.").format(
+        place=f"`{where}`",
+        actual=show(found.actual, _VALUE_LENGTH),
+        expected=show(found.expected, _VALUE_LENGTH),
+    )
+
+
+def _length(value: Any) -> int | None:
+    if isinstance(value, Array):
+        return value.shape[0] if value.shape else None
+    return len(value) if isinstance(value, list | tuple) else None
+
+
+def _wrong_type(found: Difference, where: str) -> str:
+    types = {"actual": _type_name(found.actual), "expected": _type_name(found.expected)}
+    if found.path:
+        message = _("{place} has the type {actual}, but it must be {expected}.")
+    else:
+        message = _("The answer has the type {actual}, but it must be {expected}.")
+    if found.actual is None and not found.path:
+        message += " " + _("Does every path through the function end in `return`?")
+    elif found.expected is None and not found.path:
+        message += " " + _("Here nothing is to be returned.")
+    elif advice := type_advice(found.expected, found.actual, types["actual"]):
+        message += " " + advice
+    return message.format(place=where, **types)
+
+
+def _is_wrong_type(exercise: Exercise, case: Case, found: Difference) -> bool:
+    """None for an index is a wrong value, not a wrong type, where both can be right."""
+    if are_alike_types(found.expected, found.actual, case.comparison.equality):
+        return False
+    if found.path or None not in (found.actual, found.expected):
+        return True
+    alike = (each for each in exercise.cases if each.steps.function == case.steps.function)
+    return not case.steps.function or all(type(c.answer) is not type(found.actual) for c in alike)
+
+
+def _unsendable(value: Any) -> str | None:
+    match value:
+        case encoding.Foreign(encoding.TOO_LARGE):
+            return _("The answer is far larger than the expected one.")
+        case encoding.Foreign(encoding.TOO_DEEP):
+            return _("The answer is nested too deeply.")
+        case encoding.Foreign(encoding.CYCLIC):
+            return _("The answer contains itself.")
+    return None
+
+
+def _type_name(value: Any) -> str:
+    if isinstance(value, encoding.Foreign):
+        return value.what
+    if isinstance(value, Array | Scalar):
+        return value.type_name
+    if isinstance(value, encoding.Drained):
+        return "iterator"
+    return "None" if value is None else type(value).__name__
+
+
+def wrong_comparison(
+    case: Case, compared: ComparisonRecord, is_claim: bool, example: Example
+) -> Explanation:
+    """For a comparison in a step that did not come out as it must. The example gets its sides."""
+    operator, answer_is_right = compared.site
+    left, right = (_shown(text, _VALUE_LENGTH) for text in compared.texts)
+    answer, other = compared.texts[::-1] if answer_is_right else compared.texts
+    precedent = case.precedents.get(compared.number)
+    must_hold = not precedent or True in precedent.results
+    if operator == ("==" if must_hold else "!="):
+        expected = _shown(other, ANSWER_LENGTH)
+    else:
+        expected = f"{left} {operator} …" if answer_is_right else f"… {operator} {right}"
+        expected = expected if must_hold else f"not ({expected})"
+    if is_claim:
+        message = _(
+            "In `{comparison}`, the code's own object decides the result. Give a plain value, such "
+            "as a number, a string or a list."
+        )
+    elif must_hold:
+        message = _("An assertion fails, because `{comparison}` is false.")
+    else:
+        message = _("An assertion fails, because `{comparison}` is true.")
+    message = message.format(comparison=f"{left} {operator} {right}")
+    if not is_claim and must_hold and operator == "==":
+        message = f"{message} {subtle_difference(_value(other), _value(answer))}".strip()
+    example = replace(example, expected=expected, actual=_shown(answer, ANSWER_LENGTH))
+    return Explanation(Cause.WRONG_VALUE, message, example)
+
+
+def _shown(text: str, length: int) -> str:
+    length = min(length, TEXT_LENGTH)
+    return one_line(text if len(text) <= length else text[: length - 1] + "…")
+
+
+def _value(text: str) -> object:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(text)
+    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError, OverflowError):
+        return Foreign(text)
+
+
+def unwanted_change(case: Case, after: Any, example: Example) -> Explanation:
+    """For an argument that must stay as it was. The example shows it before and after the call."""
+    before = untouched_inputs(case)
+    advice = _("The caller still needs its data: work on a copy, or build new values.")
+    if type(after) is not tuple or len(after) != len(before):
+        message = _("The function changed its arguments.")
+        example = replace(example, expected=show(before), actual=show(after, ANSWER_LENGTH))
+        return Explanation(Cause.CHANGED_INPUT, f"{message} {advice}", example)
+    index = next(i for i, value in enumerate(before) if difference(value, after[i]))
+    name = case.steps.inputs[index]
+    path, old, new, unequal = _narrowest_change(before[index], after[index])
+    where = place(name, path)
+    if unequal:
+        where = element_place(where, unequal.place)
+        old, new = shortest(unequal.expected, old.dtype), shortest(unequal.actual, new.dtype)
+    message = _("The function changed its arguments: {place} was {old}, is now {new}.").format(
+        place=where, old=show(old, _VALUE_LENGTH), new=show(new, _VALUE_LENGTH)
+    )
+    example = _with_argument(example, name, before[index], after[index])
+    return Explanation(Cause.CHANGED_INPUT, f"{message} {advice}", example)
+
+
+def wrong_change(
+    case: Case, observation: Observation, found: Difference, example: Example
+) -> Explanation:
+    """For an argument that must be left as the reference leaves it."""
+    wanted, got = inputs_after(case, case.expected), inputs_after(case, observation)
+    if not found.path:
+        example = replace(example, expected=show(wanted), actual=show(got, ANSWER_LENGTH))
+        return Explanation(Cause.WRONG_VALUE, _("The function changed its arguments."), example)
+    index, *path = found.path
+    name = case.steps.inputs[index]
+    if not difference(case.values[index], got[index]):
+        message = _(
+            "`{name}` is the same as before the call, but it must be changed in place. "
+            "Giving its name a new value does not change it for the caller."
+        ).format(name=name)
+    elif are_arrays(found):
+        equality = case.comparison.equality._replace(ignore_order=False)
+        message = wrong_array(found, place(name, tuple(path)), equality)
+    else:
+        message = _("After the call, {place} is {actual}, but it must be {expected}.").format(
+            place=f"`{place(name, tuple(path))}`",
+            actual=show(found.actual, _VALUE_LENGTH),
+            expected=show(found.expected, _VALUE_LENGTH),
+        )
+    example = _with_argument(example, name, wanted[index], got[index])
+    return Explanation(Cause.WRONG_VALUE, message, example)
+
+
+def _with_argument(example: Example, name: str, wanted: Any, got: Any) -> Example:
+    expected = show(wanted)
+    actual = show(got, max(ANSWER_LENGTH, 2 * len(expected)))
+    return replace(example, expected=f"{name} = {expected}", actual=f"{name} = {actual}")
+
+
+def _narrowest_change(old: Any, new: Any) -> Difference:
+    """The smallest part that holds the whole change, so that a sort shows as a reordered list."""
+    if type(old) is Array and (found := difference(old, new)):
+        return found
+    keys: Any = ()
+    if type(old) is type(new) and type(old) in (list, tuple) and len(old) == len(new):
+        keys = range(len(old))
+    elif type(old) is type(new) is dict and old.keys() == new.keys():
+        keys = old
+    changed = [key for key in keys if difference(old[key], new[key])]
+    if len(changed) == 1 or (changed and _is_better_shown_in_part(old, new, changed)):
+        inner = _narrowest_change(old[changed[0]], new[changed[0]])
+        return inner._replace(path=(changed[0], *inner.path))
+    return Difference((), old, new)
+
+
+def _is_better_shown_in_part(old: Any, new: Any, changed: list[Any]) -> bool:
+    if len(show(old, _VALUE_LENGTH)) > _VALUE_LENGTH:
+        return True
+    moved = any(not difference(old[key], new[changed[0]]) for key in changed)
+    return type(old[changed[0]]) in (list, tuple, dict, Array) and not moved
 
 
 def subtle_difference(expected: Any, actual: Any) -> str:
@@ -137,230 +356,3 @@ def _named(text: str, index: int) -> str:
         words = "“{letter}”"
     code = f"U+{ord(character):04X} {name}".strip()
     return f"{words.format(letter=character)} ({code})"
-
-
-# MERGED: Words for a comparison in a step that did not come out as it must.
-
-
-def wrong_comparison(case: Case, compared: Compared, is_claim: bool) -> tuple[str, str, str]:
-    """The message, what was expected, and the solution's side."""
-    operator, answer_is_right = compared.site
-    left, right = (_shown(text, VALUE_LENGTH) for text in compared.texts)
-    answer, other = compared.texts[::-1] if answer_is_right else compared.texts
-    precedent = case.precedents.get(compared.number)
-    must_hold = not precedent or True in precedent.results
-    if operator == ("==" if must_hold else "!="):
-        expected = _shown(other, ANSWER_LENGTH)
-    else:
-        expected = f"{left} {operator} …" if answer_is_right else f"… {operator} {right}"
-        expected = expected if must_hold else f"not ({expected})"
-    if is_claim:
-        message = _(
-            "In `{comparison}`, the code's own object decides the result. Give a plain value, such "
-            "as a number, a string or a list."
-        )
-    elif must_hold:
-        message = _("An assertion fails, because `{comparison}` is false.")
-    else:
-        message = _("An assertion fails, because `{comparison}` is true.")
-    message = message.format(comparison=f"{left} {operator} {right}")
-    if not is_claim and must_hold and operator == "==":
-        message = f"{message} {subtle_difference(_value(other), _value(answer))}".strip()
-    return message, expected, _shown(answer, ANSWER_LENGTH)
-
-
-def _shown(text: str, length: int) -> str:
-    length = min(length, TEXT_LENGTH)
-    return one_line(text if len(text) <= length else text[: length - 1] + "…")
-
-
-def _value(text: str) -> object:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.literal_eval(text)
-    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError, OverflowError):
-        return Foreign(text)
-
-
-# MERGED: Words for a case's inputs that a solution has changed, or should have.
-
-
-def unwanted_change(case: Case, after: Any) -> tuple[str, str, str]:
-    """The message, and the changed argument before and after the call."""
-    before = untouched_inputs(case)
-    advice = _("The caller still needs its data: work on a copy, or build new values.")
-    if type(after) is not tuple or len(after) != len(before):
-        message = _("The function changed its arguments.")
-        return f"{message} {advice}", show(before), show(after, ANSWER_LENGTH)
-    index = next(i for i, value in enumerate(before) if difference(value, after[i]))
-    name = case.steps.inputs[index]
-    path, old, new, unequal = _narrowest_change(before[index], after[index])
-    where = place(name, path)
-    if unequal:
-        where = element_place(where, unequal.place)
-        old, new = shortest(unequal.expected, old.dtype), shortest(unequal.actual, new.dtype)
-    message = _("The function changed its arguments: {place} was {old}, is now {new}.").format(
-        place=where, old=show(old, VALUE_LENGTH), new=show(new, VALUE_LENGTH)
-    )
-    return f"{message} {advice}", *_assignments(name, before[index], after[index])
-
-
-def wrong_change(case: Case, observation: Observation, found: Difference) -> tuple[str, str, str]:
-    """The same for a check that compares the arguments afterwards."""
-    wanted, got = inputs_after(case, case.expected), inputs_after(case, observation)
-    if not found.path:
-        return _("The function changed its arguments."), show(wanted), show(got, ANSWER_LENGTH)
-    index, *path = found.path
-    name = case.steps.inputs[index]
-    if not difference(case.values[index], got[index]):
-        message = _(
-            "`{name}` is the same as before the call, but it must be changed in place. "
-            "Giving its name a new value does not change it for the caller."
-        ).format(name=name)
-    elif are_arrays(found):
-        equality = case.comparison.equality._replace(ignore_order=False)
-        message = wrong_array(found, place(name, tuple(path)), equality)
-    else:
-        message = _("After the call, {place} is {actual}, but it must be {expected}.").format(
-            place=f"`{place(name, tuple(path))}`",
-            actual=show(found.actual, VALUE_LENGTH),
-            expected=show(found.expected, VALUE_LENGTH),
-        )
-    return message, *_assignments(name, wanted[index], got[index])
-
-
-def _assignments(name: str, wanted: Any, got: Any) -> tuple[str, str]:
-    text = show(wanted)
-    return f"{name} = {text}", f"{name} = {show(got, max(ANSWER_LENGTH, 2 * len(text)))}"
-
-
-def _narrowest_change(old: Any, new: Any) -> Difference:
-    """The smallest part that holds the whole change, so that a sort shows as a reordered list."""
-    if type(old) is Array and (found := difference(old, new)):
-        return found
-    keys: Any = ()
-    if type(old) is type(new) and type(old) in (list, tuple) and len(old) == len(new):
-        keys = range(len(old))
-    elif type(old) is type(new) is dict and old.keys() == new.keys():
-        keys = old
-    changed = [key for key in keys if difference(old[key], new[key])]
-    if len(changed) == 1 or (changed and _is_better_shown_in_part(old, new, changed)):
-        inner = _narrowest_change(old[changed[0]], new[changed[0]])
-        return inner._replace(path=(changed[0], *inner.path))
-    return Difference((), old, new)
-
-
-def _is_better_shown_in_part(old: Any, new: Any, changed: list[Any]) -> bool:
-    if len(show(old, VALUE_LENGTH)) > VALUE_LENGTH:
-        return True
-    moved = any(not difference(old[key], new[changed[0]]) for key in changed)
-    return type(old[changed[0]]) in (list, tuple, dict, Array) and not moved
-
-
-VALUE_LENGTH = 200
-ANSWER_LENGTH = 2000
-
-
-class Cause(Enum):
-    """The kinds of thing that make a check fail."""
-
-    WRONG_VALUE = auto()  # and nothing more is known
-    WRONG_TYPE = auto()
-    LOOKS_THE_SAME = auto()
-    UNSENDABLE = auto()
-    FORMAT = auto()
-    CHANGED_INPUT = auto()
-    NO_RETURN = auto()
-    STATE = auto()
-    MISTAKE = auto()  # one that the exercise declares
-    SOURCE = auto()
-    MISSING_NAME = auto()
-    ERROR = auto()
-    TIMEOUT = auto()
-    MEMORY = auto()
-    NOT_RUN = auto()
-
-
-def wrong_answer(exercise: Exercise, case: Case, found: Difference) -> tuple[Cause, str, str]:
-    """The cause, a detail that tells such causes apart, and the message."""
-    where = place("answer", found.path)
-    if unsendable := _unsendable(found.actual):
-        return Cause.UNSENDABLE, "", unsendable
-    if _is_wrong_type(exercise, case, found):
-        types = {"actual": _type_name(found.actual), "expected": _type_name(found.expected)}
-        if found.path:
-            message = _("{place} has the type {actual}, but it must be {expected}.")
-        else:
-            message = _("The answer has the type {actual}, but it must be {expected}.")
-        if found.actual is None and not found.path:
-            message += " " + _("Does every path through the function end in `return`?")
-        elif found.expected is None and not found.path:
-            message += " " + _("Here nothing is to be returned.")
-        elif advice := type_advice(found.expected, found.actual, types["actual"]):
-            message += " " + advice
-        return Cause.WRONG_TYPE, types["actual"], message.format(place=where, **types)
-    if are_arrays(found):
-        return Cause.WRONG_VALUE, "", wrong_array(found, where, case.comparison.equality)
-    if subtlety := subtle_difference(found.expected, found.actual):
-        return Cause.LOOKS_THE_SAME, "", f"{_wrong_value(found, where)} {subtlety}"
-    return Cause.WRONG_VALUE, "", _wrong_value(found, where)
-
-
-def place(name: str, path: tuple[Any, ...]) -> str:
-    """A part of a value, as in `answer[0]['size']`."""
-    return name + "".join(f"[{show(key, 40)}]" for key in path)
-
-
-def _wrong_value(found: Difference, where: str) -> str:
-    wanted, count = _length(found.expected), _length(found.actual)
-    if wanted is not None and count is not None and wanted != count:
-        message = ngettext(
-            "{place} has {count} item, but it must have {wanted}.",
-            "{place} has {count} items, but it must have {wanted}.",
-            count,
-        )
-        return message.format(place=f"`{where}`", count=count, wanted=wanted)
-    if not found.path:
-        return _("The answer is wrong.")
-    return _("{place} is {actual}, but it must be {expected}.").format(
-        place=f"`{where}`",
-        actual=show(found.actual, VALUE_LENGTH),
-        expected=show(found.expected, VALUE_LENGTH),
-    )
-
-
-def _length(value: Any) -> int | None:
-    if isinstance(value, Array):
-        return value.shape[0] if value.shape else None
-    return len(value) if isinstance(value, list | tuple) else None
-
-
-def _is_wrong_type(exercise: Exercise, case: Case, found: Difference) -> bool:
-    """None for an index is a wrong value, not a wrong type, where both can be right."""
-    if are_alike_types(found.expected, found.actual, case.comparison.equality):
-        return False
-    if found.path or None not in (found.actual, found.expected):
-        return True
-    alike = (each for each in exercise.cases if each.steps.function == case.steps.function)
-    return not case.steps.function or all(type(c.answer) is not type(found.actual) for c in alike)
-
-
-def _unsendable(value: Any) -> str | None:
-    match value:
-        case encoding.Foreign(encoding.TOO_LARGE):
-            return _("The answer is far larger than the expected one.")
-        case encoding.Foreign(encoding.TOO_DEEP):
-            return _("The answer is nested too deeply.")
-        case encoding.Foreign(encoding.CYCLIC):
-            return _("The answer contains itself.")
-    return None
-
-
-def _type_name(value: Any) -> str:
-    if isinstance(value, encoding.Foreign):
-        return value.what
-    if isinstance(value, Array | Scalar):
-        return value.type_name
-    if isinstance(value, encoding.Drained):
-        return "iterator"
-    return "None" if value is None else type(value).__name__

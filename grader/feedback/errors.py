@@ -1,15 +1,111 @@
-"""Words for a call that did not return."""
+"""Words for code that did not return: an exception, a limit, or a notebook's failed cell."""
 
 import re
 import sys
 from collections.abc import Collection
 
+from grader.escaping import one_line, visible
+from grader.feedback.examples import line_in
 from grader.i18n import _
 from grader.model.exercise import Exercise
-from grader.model.observation import Ending, Outcome
+from grader.model.observation import TIMEOUTS, Ending, Observation, Outcome
 from grader.report import Verdict
+from grader.submission.source import source_line
 
-# MERGED: Words for an import that the sandbox refused.
+_PYTHONS_OWN = (Ending.EXCEPTION, Ending.EXIT, Ending.SYNTAX, Ending.TOO_DEEP)
+
+_NEWER_SYNTAX = re.compile(
+    r"""^\s*type\s+\w+\s*[=\[]  # 3.12: aliases
+    | \b(def|class)\s+\w+\s*\[  # 3.12: type parameters
+    | (?i:\br?fr?)(?P<quote>["']).*\{[^}]*((?P=quote)|\\|$)  # 3.12: any code in an f-string
+    | (?<![\w\\"'])(?i:r?tr?)["']  # 3.14: template strings
+    | ^\s*except\b[^(:]*,  # 3.14: several exceptions without brackets
+    """,
+    re.VERBOSE,
+)
+_F_STRING_LIMIT = re.compile(r"f-string(: (expecting '}'|unmatched|unterminated)| expression part)")
+_NEWER_LIBRARY = re.compile(
+    r"ImportError: cannot import name"
+    r"|AttributeError: (module|type object) "
+    r"|TypeError: .*(no|unexpected|invalid) keyword argument"
+)
+
+
+def failure_message(exercise: Exercise, outcome: Outcome, time_factor: float = 1) -> str:
+    """Quotes the submission, so it is only for a process that has seen no hidden input."""
+    match outcome.ending:
+        case Ending.IMPORT:
+            return _refused_import(outcome.text, exercise.modules, exercise.absent_modules)
+        case Ending.INPUT:
+            return _("input() has nothing to read here: the data comes in the arguments.")
+        case Ending.FORBIDDEN:
+            return _("`{name}` is not available in this sandbox.").format(name=outcome.text)
+        case Ending.EXIT if not exercise.environment.names:
+            return _("The program ends with an error status: {error}").format(error=outcome.text)
+        case Ending.EXIT:
+            return _("The code calls exit(), which ends the whole program. Use `return`.")
+        case Ending.CRASHED:
+            return _("The Python interpreter crashed. Recursion that is too deep can cause this.")
+        case Ending.MEMORY:
+            return without_details(exercise, "memory")
+        case Ending.IDLE:
+            return _("The call sleeps or waits, and does not return.")
+        case Ending.CPU | Ending.BUDGET:
+            return without_details(exercise, "timeout", time_factor)
+    message = _("The code raised an exception: {error}").format(error=outcome.text)
+    return "\n".join(
+        filter(None, (message, explain_error(outcome.text), version_note(outcome.text)))
+    )
+
+
+def without_details(exercise: Exercise, verdict: Verdict, time_factor: float = 1) -> str:
+    """What can be said from the verdict alone."""
+    limits = exercise.limits
+    if verdict == "timeout" and limits.seconds_per_kib:
+        return _(
+            "Time ran out: a call on a small input may compute for {call:g} s, and all calls for "
+            "{total:g} s. Look for a loop that never ends, a sleep, or work that is done again and "
+            "again."
+        ).format(call=limits.call_seconds * time_factor, total=limits.total_seconds * time_factor)
+    if verdict == "timeout":
+        return _(
+            "Time ran out: a call may compute for {call:g} s, and all calls for {total:g} s. "
+            "Look for a loop that never ends, a sleep, or work that is done again and again."
+        ).format(call=limits.call_seconds * time_factor, total=limits.total_seconds * time_factor)
+    if verdict == "memory":
+        return _(
+            "The code needs more than {size} MiB of memory. Look for a collection that keeps "
+            "growing."
+        ).format(size=limits.memory_mib)
+    if not exercise.environment.functions:  # a program, or steps that may use a class
+        if verdict == "error":
+            return _("On a hidden case, the code raised an exception or stopped with an error.")
+        return _("The code fails on a hidden case.")
+    if verdict == "error":
+        return _("On a hidden case, the function raised an exception or stopped the program.")
+    return _("The function fails on a hidden case.")
+
+
+def cell_notes(exercise: Exercise, source: str, observation: Observation) -> list[str]:
+    """A sentence for each needed statement that failed, and each name that was given anew."""
+    notes = [_cell_fault(exercise, source, each.outcome) for each in observation.cell_faults]
+    rebound = _("Line {line} gives a new value to `{name}`, which the solution uses: {code}")
+    notes += [
+        rebound.format(line=line_in(source, line), name=name, code=source_line(source, line))
+        for name, line in observation.rebound
+    ]
+    return [visible(note) for note in notes]
+
+
+def _cell_fault(exercise: Exercise, source: str, outcome: Outcome) -> str:
+    if outcome.ending in TIMEOUTS:
+        message = _("Line {line} took too long and was cut short. The solution may depend on it.")
+    else:
+        message = _("Line {line} failed, and the solution may depend on it. {cause}")
+    is_pythons = outcome.ending in _PYTHONS_OWN
+    cause = one_line(outcome.text) if is_pythons else failure_message(exercise, outcome)
+    return message.format(line=line_in(source, outcome.lines[0]), cause=cause)
+
 
 _KNOWN_PACKAGES = {
     *("IPython", "PIL", "bs4", "cv2", "hypothesis", "jax", "keras", "matplotlib", "more_itertools"),
@@ -25,7 +121,7 @@ def may_be_own_file(module: str, allowed: Collection[str] = ()) -> bool:
     return module.partition(".")[0] not in known
 
 
-def refused_import(module: str, allowed: Collection[str], absent: Collection[str]) -> str:
+def _refused_import(module: str, allowed: Collection[str], absent: Collection[str]) -> str:
     """Why the import failed. `absent` are the allowed packages that are not installed."""
     if module.partition(".")[0] in absent:
         message = _("The module {module} is not installed here. Install it, or do without it.")
@@ -39,27 +135,6 @@ def refused_import(module: str, allowed: Collection[str], absent: Collection[str
     return message.format(module=module, allowed=", ".join([*sorted(allowed), standard]))
 
 
-# MERGED: Points to the Python that grades, for errors that a newer one might not raise.
-
-_NEWER_SYNTAX = re.compile(
-    r"""^\s*type\s+\w+\s*[=\[]  # 3.12: aliases
-    | \b(def|class)\s+\w+\s*\[  # 3.12: type parameters
-    | (?i:\br?fr?)(?P<quote>["']).*\{[^}]*((?P=quote)|\\|$)  # 3.12: any code in an f-string
-    | (?<![\w\\"'])(?i:r?tr?)["']  # 3.14: template strings
-    | ^\s*except\b[^(:]*,  # 3.14: several exceptions without brackets
-    """,
-    re.VERBOSE,
-)
-_F_STRING_LIMIT = re.compile(r"f-string(: (expecting '}'|unmatched|unterminated)| expression part)")
-_NEWER_LIBRARY = re.compile(
-    r"ImportError: cannot import name"
-    r"|AttributeError: (module|type object) "
-    r"|AttributeError: '(int|Fraction)' object has no attribute 'is_integer'"
-    r"|TypeError: unsupported format string passed to Fraction"
-    r"|TypeError: .*(no|unexpected|invalid) keyword argument"
-)
-
-
 def version_note(error: str, line: str = "") -> str:
     """Names the Python if the error, raised on this line of code, may be due to its age."""
     in_syntax = error.startswith("SyntaxError") and (
@@ -71,9 +146,6 @@ def version_note(error: str, line: str = "") -> str:
         "Your code is graded with Python {version}. If it runs on your computer, it may"
         " use something from a newer version."
     ).format(version=sys.version.split()[0])
-
-
-# MERGED: Python's commonest errors, in a beginner's words and language.
 
 
 def explain_error(error: str) -> str:
@@ -186,58 +258,3 @@ def _exceptions() -> dict[str, str]:
             "An empty collection has no smallest or largest item."
         ),
     }
-
-
-def failure_message(exercise: Exercise, outcome: Outcome, time_factor: float = 1) -> str:
-    """Quotes the submission, so it is only for a process that has seen no hidden input."""
-    match outcome.ending:
-        case Ending.IMPORT:
-            return refused_import(outcome.text, exercise.modules, exercise.absent_modules)
-        case Ending.INPUT:
-            return _("input() has nothing to read here: the data comes in the arguments.")
-        case Ending.FORBIDDEN:
-            return _("`{name}` is not available in this sandbox.").format(name=outcome.text)
-        case Ending.EXIT if not exercise.environment.names:
-            return _("The program ends with an error status: {error}").format(error=outcome.text)
-        case Ending.EXIT:
-            return _("The code calls exit(), which ends the whole program. Use `return`.")
-        case Ending.CRASHED:
-            return _("The Python interpreter crashed. Recursion that is too deep can cause this.")
-        case Ending.MEMORY:
-            return without_details(exercise, "memory")
-        case Ending.IDLE:
-            return _("The call sleeps or waits, and does not return.")
-        case Ending.CPU | Ending.BUDGET:
-            return without_details(exercise, "timeout", time_factor)
-    message = _("The code raised an exception: {error}").format(error=outcome.text)
-    return "\n".join(
-        filter(None, (message, explain_error(outcome.text), version_note(outcome.text)))
-    )
-
-
-def without_details(exercise: Exercise, verdict: Verdict, time_factor: float = 1) -> str:
-    """What can be said from the verdict alone."""
-    limits = exercise.limits
-    if verdict == "timeout" and limits.seconds_per_kib:
-        return _(
-            "Time ran out: a call on a small input may compute for {call:g} s, and all calls for "
-            "{total:g} s. Look for a loop that never ends, a sleep, or work that is done again and "
-            "again."
-        ).format(call=limits.call_seconds * time_factor, total=limits.total_seconds * time_factor)
-    if verdict == "timeout":
-        return _(
-            "Time ran out: a call may compute for {call:g} s, and all calls for {total:g} s. "
-            "Look for a loop that never ends, a sleep, or work that is done again and again."
-        ).format(call=limits.call_seconds * time_factor, total=limits.total_seconds * time_factor)
-    if verdict == "memory":
-        return _(
-            "The code needs more than {size} MiB of memory. Look for a collection that keeps "
-            "growing."
-        ).format(size=limits.memory_mib)
-    if not exercise.environment.functions:  # a program, or steps that may use a class
-        if verdict == "error":
-            return _("On a hidden case, the code raised an exception or stopped with an error.")
-        return _("The code fails on a hidden case.")
-    if verdict == "error":
-        return _("On a hidden case, the function raised an exception or stopped the program.")
-    return _("The function fails on a hidden case.")

@@ -1,14 +1,19 @@
-"""Writes a case, and what came of it, as a student sees them."""
+"""Writes a case, what came of it, and places in the code, as a student sees them."""
 
 import ast
 import difflib
+from collections.abc import Iterator
 
 from grader.escaping import one_line, visible
 from grader.i18n import _
 from grader.judge.comparator import tidy_output
 from grader.model.case import Case
+from grader.model.exercise import Exercise
 from grader.model.observation import Ending, Outcome
 from grader.model.values.printing import call_source, literal, show
+from grader.report import line_name, quoted_line
+from grader.submission.notebook import locate
+from grader.submission.source import source_line
 
 _DIFF_LINES = 40
 _COMPARED_LINES = 400  # finding what two texts share takes quadratic time
@@ -79,3 +84,29 @@ def line_diff(expected: str, actual: str) -> str:
     lines = [*difflib.unified_diff(wanted[near], got[near], lineterm="", n=2)][3:]
     lines = ["…" if line.startswith("@@") else f"{line[0]} {line[1:300]}" for line in lines]
     return visible("\n".join(lines[:_DIFF_LINES] + ["…"] * (len(lines) > _DIFF_LINES)))
+
+
+def argument_names(exercise: Exercise, call: ast.Call) -> Iterator[str]:
+    """An argument goes by its variable, or else its parameter, or else its place."""
+    is_required = getattr(call.func, "id", "") == exercise.function
+    parameters = dict(enumerate(exercise.parameters if is_required else ()))
+    for index, each in enumerate([*call.args, *call.keywords]):
+        value = each.value if isinstance(each, ast.Starred | ast.keyword) else each
+        parameter = each.arg if isinstance(each, ast.keyword) else parameters.get(index)
+        place = _("argument {number}").format(number=index + 1)
+        yield value.id if isinstance(value, ast.Name) else parameter or place
+
+
+def line_in(source: str, line: int) -> str:
+    """What follows the word "line", for a line of the whole source."""
+    cell, number = locate(source, line)
+    return line_name(number, cell)
+
+
+def traceback_text(source: str, outcome: Outcome) -> str:
+    """The solution's own lines that led to a failure."""
+    lines = []
+    for line in outcome.lines:
+        cell, number = locate(source, line)
+        lines.append(quoted_line(number, cell, source_line(source, line)))
+    return visible("\n".join(lines))

@@ -48,7 +48,7 @@ def pictures_of(
         pair = [each for each in (wanted[name], got.get(name)) if each]
         # Where other answers are right too, a pixel that differs need not be wrong.
         is_open = mismatch and (mismatch.aspect is Aspect.JUDGED or equality.ignore_order)
-        axes = [channel_axis(each) for each in pair]
+        axes = [_channel_axis(each) for each in pair]
         pictures += drawing.compared(one_line(name), pair, axes, None if is_open else equality)
     return tuple(pictures)
 
@@ -68,14 +68,14 @@ def tiny_images(case: Case) -> int:
     return sum(_pixel_count(each) < FEWEST_PIXELS for each in images)
 
 
-def channel_axis(array: Array) -> int | None:
+def _channel_axis(array: Array) -> int | None:
     """Where both ends could be the channels, each library's own habit decides."""
     axes = (0, 2) if array.library == "torch" else (2, 0)
     return next((a for a in axes if len(array.shape) == 3 and array.shape[a] in _CHANNELS), None)
 
 
 def _pixel_count(array: Array) -> int:
-    axis = channel_axis(array)
+    axis = _channel_axis(array)
     return array.size if axis is None else array.size // array.shape[axis]
 
 
@@ -87,7 +87,7 @@ def _each_alone(role: Role, images: dict[str, Array]) -> list[Picture]:
     from grader.feedback import drawing
 
     return [
-        drawing.alone(role, one_line(name), each, channel_axis(each))
+        drawing.alone(role, one_line(name), each, _channel_axis(each))
         for name, each in islice(images.items(), _MOST_OF_A_ROLE)
     ]
 
@@ -122,7 +122,7 @@ def _arrays(value: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any,
 
 
 def _can_be_drawn(array: Array) -> bool:
-    has_the_shape = len(array.shape) == 2 or channel_axis(array) is not None
+    has_the_shape = len(array.shape) == 2 or _channel_axis(array) is not None
     return has_the_shape and array.size > 0 and array.kind is not complex
 
 

@@ -1,17 +1,17 @@
-"""Says why a file could not be loaded."""
+"""Says why nothing could run: a file that does not load, or a student's own call."""
 
 import difflib
 import re
 import unicodedata
 from dataclasses import replace
 
-from grader.escaping import visible
-from grader.feedback.errors import explain_error, failure_message, version_note
-from grader.feedback.notebook_notes import cell_notes
-from grader.i18n import _
+from grader.escaping import one_line, visible
+from grader.feedback.errors import cell_notes, explain_error, failure_message, version_note
+from grader.i18n import _, localised
 from grader.model.exercise import Exercise
+from grader.model.homework import Assignment
 from grader.model.observation import TIMEOUTS, Ending, Observation, Outcome
-from grader.report import Problem
+from grader.report import CheckResult, Problem, quoted_line
 from grader.submission.notebook import is_sliced
 from grader.submission.source import problem_at
 
@@ -23,6 +23,40 @@ def rejection(exercise: Exercise, source: str, loading: Observation) -> Problem:
     others = replace(loading, cell_faults=tuple(f for f in loading.cell_faults if f is not vital))
     notes = cell_notes(exercise, source, others)
     return replace(problem, message="\n".join([problem.message, *notes]))
+
+
+def not_loaded(assignment: Assignment) -> tuple[CheckResult, ...]:
+    """The checks of a file that was rejected."""
+    message = _("Not run: the file could not be loaded.")
+    return tuple(
+        CheckResult(check.id, localised(check.title), "not_run", 0, check.points, message)
+        for check in assignment.checks
+    )
+
+
+def task_not_loaded(
+    task_id: str, problem: Problem, checks: tuple[CheckResult, ...]
+) -> tuple[CheckResult, ...]:
+    """The first check gives the cause, for those who read only checks. The rest point to it."""
+    summary = _("Not run: the task {id} could not be loaded.").format(id=task_id)
+    place = [quoted_line(problem.line, problem.cell, problem.code)] if problem.line else []
+    first, *rest = checks
+    return (
+        replace(first, message="\n".join([summary, *place, problem.message])),
+        *(replace(check, message=summary, same_as=first.id) for check in rest),
+    )
+
+
+def too_long_steps(most_characters: int) -> Problem:
+    """The refusal of a student's own call or input, for its size."""
+    message = _("The input is longer than {count} characters.")
+    return Problem("steps", message.format(count=most_characters))
+
+
+def unreadable_steps(error: Exception) -> Problem:
+    """The refusal of a student's own call that does not compile."""
+    cause = one_line(str(getattr(error, "msg", error)))
+    return Problem("steps", _("Python cannot read your call: {cause}").format(cause=cause))
 
 
 def _problem(exercise: Exercise, source: str, outcome: Outcome) -> Problem:
@@ -113,9 +147,8 @@ def _missing_function(exercise: Exercise, source: str, names: list[str]) -> tupl
     for name in names:
         if letters := _look_alikes(name, wanted):
             advice = _("{name} only looks the same: it has {letters}. Type the name again.")
-            return f"{message} {advice.format(name=name, letters=letters)}", _line_defining(
-                name, source
-            )
+            advice = advice.format(name=name, letters=letters)
+            return f"{message} {advice}", _line_defining(name, source)
     folded = {name.casefold().replace("_", ""): name for name in names}
     for close in difflib.get_close_matches(wanted.casefold().replace("_", ""), folded, 1, 0.8):
         advice = _("It has {name}: rename that.").format(name=folded[close])

@@ -1,95 +1,25 @@
-"""Explains failed checks by a second run, in a fresh child, on cases that may be shown."""
+"""Finds an example for each failed check, by a second run on cases that may be shown."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import count
-from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from grader.feedback.examples import case_source, shown_input
-from grader.feedback.findings import COSTLY_CAUSES, Cause, Finding, describe, last_shown_step
+from grader.feedback import Cause, Explanation, explanations
+from grader.feedback.examples import case_source
 from grader.feedback.pictures import tiny_images
-from grader.i18n import _, localised
-from grader.judge.comparator import compare
-from grader.judge.verdicts import COSTLY, WRONG, Judgement, Scorecard, faults, judge
+from grader.grading import mistakes
+from grader.judge.verdicts import COSTLY, WRONG, CaseVerdict, VerdictTally, faults, judge
 from grader.model.case import Case, as_shown
 from grader.model.exercise import CaseCheck, Check, Exercise, FormatRule, Mistake, Rule
-from grader.model.observation import TIMEOUTS, Observation
+from grader.model.observation import TIMEOUTS, Ending, Observation
 from grader.model.values.comparing import identity
-from grader.report import Verdict
 from grader.sandbox.session import Session
 
-# MERGED: Recognises the misconceptions that an exercise declares. It never guesses.
-
-
-def agreeing(
-    exercise: Exercise, mistakes: Sequence[Mistake], seen: Mapping[Case, Observation]
-) -> list[Mistake]:
-    """Those of the mistakes that do just what the solution did, on every one of the cases."""
-    predicted = exercise.predict(mistakes, list(seen))
-    return [
-        mistake
-        for mistake in mistakes
-        if not any(
-            predicted[mistake, case].is_fatal or compare(case, actual, predicted[mistake, case])
-            for case, actual in seen.items()
-        )
-    ]
-
-
-# Weak, so that a server can forget an exercise that it has replaced.
-_failed: WeakKeyDictionary[Exercise, dict[Mistake, frozenset[CaseCheck]]] = WeakKeyDictionary()
-
-
-def failed_checks(exercise: Exercise, mistake: Mistake) -> frozenset[CaseCheck]:
-    """The checks that a solution with this mistake, and no other, fails."""
-    known = _failed.setdefault(exercise, {})
-    if mistake not in known:
-        predicted = exercise.predict([mistake], exercise.cases)
-        failed = (case for case in exercise.cases if compare(case, predicted[mistake, case]))
-        known[mistake] = frozenset(exercise.check_by_id[case.check] for case in failed)
-    return known[mistake]
-
-
-def recognise(
-    exercise: Exercise,
-    suspects: list[Mistake],
-    verdicts: Mapping[Check, Verdict],
-    seen: Mapping[Case, Observation],
-) -> dict[Check, Mistake]:
-    """The mistake behind each failed check, from the verdicts and the cases that may be shown.
-
-    A mistake matches if the solution fails every check that it fails, and answers as it does on
-    the whole pools of those checks. Matches count only if they explain every wrong answer, and
-    each in one way.
-    """
-    failing = {check for check, verdict in verdicts.items() if verdict in WRONG}
-    matches = {}
-    exercise.predict(suspects, exercise.cases)  # in one child for them all
-    for mistake in suspects:
-        if (checks := failed_checks(exercise, mistake)) <= failing:
-            pool = [case for check in checks for case in exercise.pool(check)]
-            tried = {case: seen[case] for case in pool if case in seen}
-            if len(tried) == len(pool) and agreeing(exercise, [mistake], tried):
-                matches[mistake] = checks
-    widest = {m: own for m, own in matches.items() if not any(own < o for o in matches.values())}
-    explained = Counter(check for checks in widest.values() for check in checks)
-    wrong = {check for check in exercise.case_checks if verdicts[check] == "failed"}
-    if not wrong <= explained.keys() or any(count > 1 for count in explained.values()):
-        return {}
-    return {check: mistake for mistake, checks in widest.items() for check in checks}
-
+Failures = dict[Check, tuple[Case, Observation]]  # a run that counts against each check
 
 _FIRST_FEW = 6  # most mistakes show on the first few cases, and then the rest need not run
-
-
-class _Failure(NamedTuple):
-    rank: tuple[bool, int, int]  # best is one that fails as the check did, then by `_order`
-    case: Case
-    observation: Observation
-
 
 _orders: WeakKeyDictionary[Case, tuple[int, int]] = WeakKeyDictionary()
 
@@ -101,133 +31,156 @@ def _order(case: Case) -> tuple[int, int]:
     return _orders[case]
 
 
-class Explainer:
-    """Knows the graded run's verdicts and what its public cases showed, and nothing else of it."""
+class ExampleSearch:
+    """Of the graded run it knows the verdicts and the failures of public cases, and nothing else.
+
+    Its session is a new one, whose child has seen no hidden case.
+    """
 
     def __init__(
-        self,
-        exercise: Exercise,
-        source: str,
-        session: Session,
-        card: Scorecard,
-        public: Mapping[Check, Finding],
+        self, exercise: Exercise, session: Session, tally: VerdictTally, public: Failures
     ) -> None:
-        self._exercise, self._source, self._session = exercise, source, session
-        self._verdicts, self._worst_case = card.verdicts(), card.worst_case
-        self._public = public
-        self._failures: dict[Check, _Failure] = {}
-        self._seen: dict[Case, Observation] = {}
+        self._exercise, self._session, self._public = exercise, session, public
+        self._verdicts, self._worst_case = tally.verdicts(), tally.worst_case
+        self._seen: dict[Case, Observation] = {}  # the pools' cases, in the order in which they ran
+        self._best: Failures = {}
+        self._ranks: dict[Check, tuple[bool, int, int]] = {}  # of the best; see `_consider`
         self._has_seen_enough = False
         self._seconds_left = exercise.limits.total_seconds / 4  # the rest is to run examples alone
         self._runs = count()
-        self._loading_seconds = session.start().seconds
 
-    def explain(self) -> dict[Check, Finding]:
-        """A finding for each failed check that can be explained."""
-        wrong = [check for check in self._worst_case if self._verdicts[check] in WRONG]
-        wrong.sort(key=self._exercise.checks.index)
+    def explain(self) -> dict[Check, Explanation]:
+        """An explanation for each failed check that can be given one."""
+        failed = (check for check in self._exercise.checks if check in self._worst_case)
+        wrong = [check for check in failed if self._verdicts[check] in WRONG]
         self._search_pools(wrong)
-        findings = self._confirmed(self._failures, [*self._seen])
-        if all(finding.cause is not Cause.STATE for finding in findings.values()):
-            findings = self._with_causes_named(findings)
-        findings |= self._of_public_cases([c for c in self._public if c not in findings])
-        findings |= self._one_costly()
-        findings |= self._state_on_hidden([c for c in wrong if c not in findings])
-        return {c: _not_repeated() for c in wrong if self._worst_case[c].public} | findings
+        found = self._confirmed(self._best, [*self._seen])
+        if all(each.cause is not Cause.STATE for each in found.values()):
+            found = self._with_causes_named(found)
+        found |= self._from_public_cases([check for check in self._public if check not in found])
+        found |= self._one_costly()
+        found |= self._state_on_hidden([check for check in wrong if check not in found])
+        for check in wrong:
+            if check not in found and self._worst_case[check].public:
+                found[check] = explanations.of_unrepeated_failure()
+        return found
+
+    # Searching the pools
+
+    def _search_pools(self, wrong: list[Check]) -> None:
+        """Runs the start of each pool, and the rest where an example or a mistake needs it."""
+        rules = [check for check in wrong if isinstance(check, Rule)]  # any case may break one
+        cheap = [c for c in self._exercise.case_checks if self._verdicts[c] in ("passed", *WRONG)]
+        first = [check for check in cheap if rules or check in wrong]
+        self._search(case for check in first for case in self._pool(check)[:_FIRST_FEW])
+        everywhere = any(rule not in self._best for rule in rules)
+        suspects = self._suspected_mistakes(self._best)
+        unsettled = [check for check in wrong if check not in self._best or suspects[check]]
+        rest = [check for check in cheap if everywhere or check in unsettled]
+        self._search(case for check in rest for case in self._pool(check)[_FIRST_FEW:])
 
     def _pool(self, check: CaseCheck) -> list[Case]:
         return sorted(self._exercise.pool(check), key=_order)
-
-    def _search_pools(self, wrong: list[Check]) -> None:
-        pool = self._pool
-        rules = [check for check in wrong if isinstance(check, Rule)]
-        cheap = [c for c in self._exercise.case_checks if self._verdicts[c] in ("passed", *WRONG)]
-        self._search(case for c in cheap if rules or c in wrong for case in pool(c)[:_FIRST_FEW])
-        everywhere = any(rule not in self._failures for rule in rules)
-        suspects = self._suspects(self._failures)
-        unsettled = [c for c in wrong if c not in self._failures or suspects[c]]
-        rest = [check for check in cheap if everywhere or check in unsettled]
-        self._search(case for check in rest for case in pool(check)[_FIRST_FEW:])
 
     def _search(self, cases: Iterable[Case]) -> None:
         if self._has_seen_enough:
             return
         for case, observation in self._session.run_public(cases):
             self._seen[case] = observation
-            judgement = self._note(case, observation)
+            judged = self._consider(case, observation)
             self._seconds_left -= observation.seconds
             # One answer that costs much time or memory is enough to hold.
-            is_late = self._failures and self._seconds_left < 0
-            if is_late or judgement.is_bulky or observation.last.ending in TIMEOUTS:
+            is_late = self._best and self._seconds_left < 0
+            if is_late or judged.is_bulky or observation.last.ending in TIMEOUTS:
                 self._has_seen_enough = True
                 return
 
-    def _note(self, case: Case, observation: Observation) -> Judgement:
-        order, known = _order(case), self._failures
-        rules = (r for r in self._exercise.rules if r not in known or known[r].rank[1:] > order)
-        judgement = judge(case, observation, rules)
-        for check, verdict in faults(self._exercise, case, judgement):
+    def _consider(self, case: Case, observation: Observation) -> CaseVerdict:
+        """Keeps each check's best failure: one that fails as the check did, then by `_order`."""
+        order, ranks = _order(case), self._ranks
+        rules = (r for r in self._exercise.rules if r not in ranks or ranks[r][1:] > order)
+        judged = judge(case, observation, rules)
+        for check, verdict in faults(self._exercise, case, judged):
             cuts = case.hidden_cuts
-            if cuts and last_shown_step(check, case, observation)[0] in cuts:
-                continue
+            if cuts and explanations.last_shown_step(check, case, observation)[0] in cuts:
+                continue  # cut short there, the example would be a hidden case
             graded = self._verdicts[check]
             rank = (verdict != graded, *order)
-            relevant = verdict == graded or (verdict in WRONG and graded in WRONG)
-            if relevant and (check not in known or rank < known[check].rank):
-                known[check] = _Failure(rank, case, observation)
-        return judgement
+            is_relevant = verdict == graded or (verdict in WRONG and graded in WRONG)
+            if is_relevant and (check not in ranks or rank < ranks[check]):
+                self._best[check], ranks[check] = (case, observation), rank
+        return judged
 
-    def _afresh(self, cases: Sequence[Case], every: int) -> list[Observation]:
+    def _one_costly(self) -> dict[Check, Explanation]:
+        """Running out of time or memory is slow, so at most one such check is run again."""
+        costly = [c for c in self._exercise.case_checks if self._verdicts[c] in COSTLY]
+        if not costly:
+            return {}
+        check: CaseCheck = min(costly, key=self._public.__contains__)
+        self._search(self._exercise.pool(check))
+        failure = self._best.get(check)
+        return self._confirmed({check: failure}, [*self._seen]) if failure else {}
+
+    # Making sure that an example reproduces
+
+    def _confirmed(self, failures: Failures, order: list[Case]) -> dict[Check, Explanation]:
+        """An example must go wrong when it is pasted and run, so each is tried as it is shown.
+
+        `order` has the cases of the run in which the failures were seen.
+        """
+        shown = as_shown(case for case, _seen in failures.values())
+        # The first case ran alone. To end a child again is slow, and seldom shows anything new.
+        alone = {
+            case: seen
+            for case, seen in failures.values()
+            if (seen.is_fatal or case is order[0]) and shown.get(case) is case
+        }
+        again = [case for case in shown if case not in alone]
+        alone |= zip(again, self._run_afresh([shown[case] for case in again], 1), strict=False)
+        found, spoilt = {}, {}
+        for check, (case, _seen) in failures.items():
+            if case in alone and self._fails(check, shown[case], alone[case]):
+                found[check] = self._explained(check, shown[case], alone[case])
+            elif case in alone:
+                spoilt[check] = case
+        return found | self._state_on_public(spoilt, order)
+
+    def _from_public_cases(self, checks: list[Check]) -> dict[Check, Explanation]:
+        """For checks whose pools gave nothing, the graded run's own failures are tried."""
+        unshown, failures = {}, {}
+        for check in checks:
+            case, seen = self._public[check]
+            if judge(case, seen).verdict in COSTLY and as_shown([case]).get(case) is not case:
+                # It would have to run again with less setup, and that is slow.
+                unshown[check] = replace(self._explained(check, case, seen), example=None)
+            else:
+                failures[check] = case, seen
+        return unshown | self._confirmed(failures, [c for c in self._exercise.cases if c.public])
+
+    def _run_afresh(self, cases: Sequence[Case], reload_every: int) -> list[Observation]:
         """Runs cases, with the module loaded anew for every few, until one ends the child."""
         # A session skips the rest of a check that has ended a child, and these are in none.
         apart = [replace(case, check=f"{case.check} {next(self._runs)}") for case in cases]
         observations = []
-        for observation in self._in_new_loads(apart, every):
-            observations.append(observation)
+        for _case, observation in self._session.run_public(apart, reload_every):
+            if observation.last.ending is not Ending.BUDGET:  # the search's time, not the case's
+                observations.append(observation)
             if observation.is_fatal:
                 break
         return observations
 
-    def _in_new_loads(self, cases: Sequence[Case], every: int) -> Iterator[Observation]:
-        """Loading again in one child is quicker, but it takes the time of the next call."""
-        if self._loading_seconds < self._exercise.limits.call_seconds / 4:
-            yield from (seen for _case, seen in self._session.run_public(cases, every))
-            return
-        for start in range(0, len(cases), every):
-            self._session.stop()
-            yield from (seen for _case, seen in self._session.run_public(cases[start:][:every]))
+    def _fails(self, check: Check, case: Case, observation: Observation) -> bool:
+        judged = judge(case, observation, self._exercise.rules)
+        return any(failed is check for failed, _verdict in faults(self._exercise, case, judged))
 
-    def _breaks(self, check: Check, case: Case, observation: Observation) -> bool:
-        judgement = judge(case, observation, self._exercise.rules)
-        return any(broken is check for broken, _v in faults(self._exercise, case, judgement))
+    def _explained(self, check: Check, case: Case, observation: Observation) -> Explanation:
+        return explanations.of_case(self._exercise, check, case, observation, self._session.source)
 
-    def _describe(self, check: Check, case: Case, observation: Observation) -> Finding:
-        return describe(self._exercise, check, case, observation, self._source)
+    # A solution that keeps state between calls
 
-    def _confirmed(
-        self, failures: Mapping[Check, _Failure], order: list[Case]
-    ) -> dict[Check, Finding]:
-        """An example must go wrong when it is pasted and run, so each is tried as it is shown."""
-        shown = as_shown(failure.case for failure in failures.values())
-        failures = {check: each for check, each in failures.items() if each.case in shown}
-        # The first case ran alone. To end a child again is slow, and seldom shows anything new.
-        first = next(iter(self._seen.values()), None)
-        alone = {
-            case: seen
-            for _rank, case, seen in failures.values()
-            if (seen.is_fatal or seen is first) and shown[case] is case
-        }
-        again = [case for case in shown if case not in alone]
-        alone |= zip(again, self._afresh([shown[case] for case in again], 1), strict=False)
-        findings, spoilt = {}, {}
-        for check, (_rank, case, _seen) in failures.items():
-            if case in alone and self._breaks(check, shown[case], alone[case]):
-                findings[check] = self._describe(check, shown[case], alone[case])
-            elif case in alone:
-                spoilt[check] = case
-        return findings | self._state(spoilt, order)
-
-    def _state(self, spoilt: Mapping[Check, Case], order: list[Case]) -> dict[Check, Finding]:
+    def _state_on_public(
+        self, spoilt: Mapping[Check, Case], order: list[Case]
+    ) -> dict[Check, Explanation]:
         """For cases that pass alone, looks for one earlier case that is enough to spoil each."""
         values = {case: {*enumerate(map(identity, case.values))} for case in order if spoilt}
 
@@ -246,121 +199,62 @@ class Explainer:
             if first in shown and first.stdin is None  # `after` has no place for an input
         ]
         # With less setup, a case may pass for that reason alone.
-        findings = {
-            check: Finding(Cause.STATE, _keeps_state())
+        found = {
+            check: explanations.of_kept_state()
             for check, case in spoilt.items()
             if shown[case] is case
         }
-        seconds = self._afresh([case for _check, *pair in trials for case in pair], 2)[1::2]
-        for (check, first, case), observation in zip(trials, seconds, strict=False):
-            if not observation.is_fatal and self._breaks(check, case, observation):
-                example = self._describe(check, case, observation).example
+        later = self._run_afresh([case for _check, *pair in trials for case in pair], 2)[1::2]
+        for (check, first, case), observation in zip(trials, later, strict=False):
+            if not observation.is_fatal and self._fails(check, case, observation):
+                example = self._explained(check, case, observation).example
                 example = example and replace(example, after=case_source(first))
-                findings[check] = Finding(Cause.STATE, _keeps_state(), example)
-        return findings
+                found[check] = explanations.of_kept_state(example)
+        return found
 
-    def _of_public_cases(self, checks: list[Check]) -> dict[Check, Finding]:
-        """The graded run had all the setup and the earlier cases, so its examples are run anew."""
-        public = [case for case in self._exercise.cases if case.public]
-        kept, failures = {}, {}
-        for check in checks:
-            finding = self._public[check]
-            if not (case := next((c for c in public if _is_of(finding, check, c)), None)):
-                continue
-            is_costly = finding.cause in COSTLY_CAUSES.values()
-            if (is_costly or case is public[0]) and as_shown([case]).get(case) is case:
-                kept[check] = finding
-            elif is_costly:
-                kept[check] = replace(finding, example=None)
-            else:
-                failures[check] = _Failure((False, 0, 0), case, case.expected)
-        return kept | self._confirmed(failures, public)
-
-    def _state_on_hidden(self, checks: list[Check]) -> dict[Check, Finding]:
-        findings = {}
+    def _state_on_hidden(self, checks: list[Check]) -> dict[Check, Explanation]:
+        """Runs each check's worst case alone, and learns only whether it then passes."""
+        found = {}
         cases = dict.fromkeys(self._worst_case[check] for check in checks)
         for case, sealed in self._session.run_hidden(cases, reload_every=1):
-            judgement = sealed.judged_by(partial(judge, rules=self._exercise.rules))
-            if judgement.verdict in COSTLY:
+            judged = sealed.judged_by(partial(judge, rules=self._exercise.rules))
+            if judged.verdict in COSTLY:
                 break
-            broken = [check for check, _verdict in faults(self._exercise, case, judgement)]
+            broken = [check for check, _verdict in faults(self._exercise, case, judged)]
             for check in checks:
-                if self._worst_case[check] is case and check not in broken and judgement.completed:
-                    findings[check] = Finding(Cause.STATE, _keeps_state())
-        return findings
+                if self._worst_case[check] is case and check not in broken and judged.completed:
+                    found[check] = explanations.of_kept_state()
+        return found
 
-    def _suspects(self, checks: Iterable[Check]) -> dict[Check, list[Mistake]]:
-        """For each check, the declared mistakes that answer its example as the solution does."""
-        exercise, failures = self._exercise, {check: self._failures[check] for check in checks}
-        exercise.predict(exercise.mistakes, [f.case for f in failures.values()])  # in one child
-        return {
-            check: agreeing(exercise, exercise.mistakes, {case: observation})
-            for check, (_rank, case, observation) in failures.items()
-        }
+    # Causes that show only in many cases together
 
-    def _with_causes_named(self, findings: dict[Check, Finding]) -> dict[Check, Finding]:
-        suspects = self._suspects(findings)
-        everyone = list({m: None for each in suspects.values() for m in each})
-        named = recognise(self._exercise, everyone, self._verdicts, self._seen)
-        for check in findings:
+    def _with_causes_named(self, found: dict[Check, Explanation]) -> dict[Check, Explanation]:
+        """A missing `return` or a declared mistake says more than one wrong answer does."""
+        suspects = self._suspected_mistakes(found)
+        everyone = list(dict.fromkeys(mistake for each in suspects.values() for mistake in each))
+        named = mistakes.recognise(self._exercise, everyone, self._verdicts, self._seen)
+        for check in found:
             behind = [mistake for mistake in suspects[check] if mistake in named.values()]
             if isinstance(check, FormatRule) and behind:
                 named[check] = behind[0]
         if not self._ever_returns_a_value():
-            findings |= _without_return(findings)
+            found |= explanations.of_missing_return(found)
         for check, mistake in named.items():
-            example = findings[check].example if check in findings else None
-            findings[check] = Finding(
-                Cause.MISTAKE, localised(mistake.message), example, mistake.id
-            )
-        return findings
+            example = found[check].example if check in found else None
+            found[check] = explanations.of_mistake(mistake, example)
+        return found
+
+    def _suspected_mistakes(self, checks: Iterable[Check]) -> dict[Check, list[Mistake]]:
+        """For each check, the declared mistakes that answer its example as the solution does."""
+        exercise, failures = self._exercise, {check: self._best[check] for check in checks}
+        # In one child for them all.
+        exercise.predict(exercise.mistakes, [case for case, _seen in failures.values()])
+        return {
+            check: mistakes.agreeing(exercise, exercise.mistakes, {case: seen})
+            for check, (case, seen) in failures.items()
+        }
 
     def _ever_returns_a_value(self) -> bool:
         passed = [c for c in self._exercise.case_checks if self._verdicts[c] == "passed"]
         known = [*self._seen.values(), *(case.expected for c in passed for case in c.cases)]
         return any(outcome.value is not None for each in known for outcome in each.outcomes)
-
-    def _one_costly(self) -> dict[Check, Finding]:
-        """Running out of time or memory is slow, so at most one such check is run again."""
-        costly = [c for c in self._exercise.case_checks if self._verdicts[c] in COSTLY]
-        if not costly:
-            return {}
-        check: CaseCheck = min(costly, key=self._public.__contains__)
-        self._search(self._exercise.pool(check))
-        failure = self._failures.get(check)
-        return self._confirmed({check: failure}, [*self._seen]) if failure else {}
-
-
-def _is_of(finding: Finding, check: Check, case: Case) -> bool:
-    """Whether the finding's example is this case, up to one of its steps."""
-    example = finding.example
-    if not example or example.stdin != shown_input(case):
-        return False
-    calls = (case_source(case, step) for step in range(len(case.steps.sources)))
-    return (isinstance(check, Rule) or case.check == check.id) and example.call in calls
-
-
-def _without_return(findings: Mapping[Check, Finding]) -> dict[Check, Finding]:
-    """For a function that never gives a value. One stray match in its prints proves nothing."""
-    silent = {check: finding for check, finding in findings.items() if finding.returned_none}
-    if all(finding.printed_answer for finding in silent.values()):
-        message = _("The function prints its answer. Use `return`: printing is not returning.")
-    else:
-        message = _("The function returned None every time. Is a `return` missing?")
-    return {c: Finding(Cause.NO_RETURN, message, f.example) for c, f in silent.items()}
-
-
-def _not_repeated() -> Finding:
-    message = _(
-        "The code fails on a public case. There is no example, because the failure could not be "
-        "repeated with only the data that you may see."
-    )
-    return Finding(Cause.WRONG_VALUE, message)
-
-
-def _keeps_state() -> str:
-    return _(
-        "The code passes this case alone, but fails it after other calls: it keeps state. Look "
-        "for a global variable, a class attribute that all objects share, a default argument such "
-        "as `seen=[]`, a cache, or `random`."
-    )

@@ -3,26 +3,166 @@
 Feedback is imported only once something has failed, which makes a passing check start sooner.
 """
 
-from typing import TYPE_CHECKING
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
-from grader.i18n import _, localised
-from grader.judge.verdicts import Scorecard, right_value
+from grader.i18n import localised
+from grader.judge.verdicts import VerdictTally, right_value
 from grader.model.case import Case
-from grader.model.exercise import Check, Exercise
+from grader.model.exercise import Check, Exercise, Rule
+from grader.model.homework import Assignment, Homework
 from grader.model.observation import Ending, Observation
-from grader.report import CheckResult, Example, Problem
+from grader.report import CheckResult, Grade, Problem
 from grader.sandbox.batch import Batch
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session, Unconfirmed, keeping_children
-from grader.submission.source import read_source
+from grader.submission.notebook import is_sliced
 
-if TYPE_CHECKING:
-    from grader.feedback.findings import Finding
-
+UNCOMPILED = ("syntax", "encoding", "too_deep", "too_large")  # kinds of `Problem`
 _MOST_DOUBTS = 2
 
 _prepared: WeakKeyDictionary[Exercise, tuple[Batch, Batch]] = WeakKeyDictionary()
+
+
+def grade(
+    assignment: Assignment, sandbox: Sandbox, source: str | Problem, staff: bool = False
+) -> Grade:
+    """`source` is what reading the file gave. For `staff`, a failed hidden case is shown too."""
+    if isinstance(assignment, Homework):
+        from grader.grading.homework import grade_tasks
+
+        return grade_tasks(assignment, source, lambda task, text: grade(task, sandbox, text, staff))
+    if isinstance(source, Problem):
+        from grader.feedback.rejections import not_loaded
+
+        return Grade(source, not_loaded(assignment))
+    environment, suspects = assignment.environment, set[object]()
+    while True:
+        doubted = suspects if len(suspects) < _MOST_DOUBTS else None
+        session = Session(sandbox, environment, source, suspects=doubted)
+        try:
+            return _Grading(assignment, sandbox, session, staff).grade()
+        except Unconfirmed as timeout:  # all runs again, since a case may depend on earlier ones
+            environment = timeout.environment
+
+
+def syntax_error(assignment: Assignment, sandbox: Sandbox, source: str) -> Problem | None:
+    """One that `grade` would let pass, as it does in a file that runs in parts. No code runs."""
+    exercise = assignment.exercises[0]
+    if not is_sliced(source, exercise.environment):
+        return None
+    with Session(sandbox, exercise.environment._replace(only_compiles=True), source) as session:
+        loading = session.start()
+    if loading.last.ending.value not in UNCOMPILED:
+        return None
+    return _rejected(exercise, source, loading).problem
+
+
+class _Grading:
+    """One run of a file on all the cases of an exercise."""
+
+    def __init__(self, exercise: Exercise, sandbox: Sandbox, session: Session, staff: bool) -> None:
+        self._exercise, self._sandbox, self._session = exercise, sandbox, session
+        self._staff = staff
+        self._tally = VerdictTally(exercise)
+        # For each check, the run that gave its worst verdict. Hidden ones are kept only for staff.
+        self._public_failures: dict[Check, tuple[Case, Observation]] = {}
+        self._hidden_failures: dict[Check, tuple[Case, Observation]] = {}
+        self._source_faults: dict[Rule, list[tuple[str, int]]] = {}  # features and their lines
+
+    def grade(self) -> Grade:
+        exercise, session, tally = self._exercise, self._session, self._tally
+        with session:
+            loading = session.start()
+            if loading.last.ending is not Ending.RETURNED:
+                return _rejected(exercise, session.source, loading)
+            self._run_cases()
+        if not tally.any_completed and any(each.is_vital for each in loading.cell_faults):
+            return _rejected(exercise, session.source, loading)
+        self._check_source_rules(loading)
+        results = {
+            check: CheckResult(
+                check.id, localised(check.title), verdict, tally.score(check), check.points
+            )
+            for check, verdict in tally.verdicts().items()
+        }
+        if all(result.verdict == "passed" for result in results.values()):
+            return Grade(None, tuple(results.values()))
+        return Grade(None, self._explained(results, loading))
+
+    def _run_cases(self) -> None:
+        session, tally = self._session, self._tally
+        public, hidden = _batches(self._exercise)
+        for case, observation in session.run_public(public):
+            judged = tally.judge(case, observation)
+            for check in tally.record(case, judged):
+                self._public_failures[check] = case, observation
+            if judged.is_bulky:
+                session.stop()
+        for case, sealed in session.run_hidden(hidden, for_staff=self._staff):
+            judged = sealed.judged_by(tally.judge)
+            for check in tally.record(case, judged):
+                if self._staff:
+                    self._hidden_failures[check] = case, sealed.for_staff()
+            if judged.is_bulky:
+                session.stop()
+        tally.record_right(session.known_right)
+
+    def _check_source_rules(self, loading: Observation) -> None:
+        """Loading has read the code. Only recursion must be seen as it happens."""
+        rules = self._exercise.environment.source_rules
+        broken = [*loading.source_faults]
+        if (recursive := [r for r in rules if "recursion" in r.required]) and not self._recurses():
+            broken += [(each.rule, "recursion", 0) for each in recursive]
+        for rule in self._exercise.rules:
+            if faults := [(feature, line) for id, feature, line in broken if id == rule.id]:
+                self._tally.fail(rule)
+                self._source_faults[rule] = faults
+
+    def _recurses(self) -> bool:
+        """Watching for it slows every call, so it has a run of its own."""
+        exercise, graded = self._exercise, self._session
+        environment = graded.environment._replace(watches_recursion=True)
+        limits, cases = exercise.limits.loosened(), sorted(exercise.cases, key=lambda c: c.size)
+        with Session(self._sandbox, environment, graded.source, limits=limits) as session:
+            return session.start().recursed or any(
+                sealed.judged_by(lambda _case, observation: observation.recursed)
+                for _case, sealed in session.run_hidden(cases)
+            )
+
+    def _explained(
+        self, results: dict[Check, CheckResult], loading: Observation
+    ) -> tuple[CheckResult, ...]:
+        from grader.feedback import explanations
+        from grader.feedback.errors import cell_notes
+        from grader.feedback.results import with_explanations
+        from grader.grading.example_search import ExampleSearch
+
+        exercise, source, known = self._exercise, self._session.source, {}
+        if self._tally.worst_case:
+            with self._session_for_examples(loading) as session, keeping_children():
+                search = ExampleSearch(exercise, session, self._tally, self._public_failures)
+                known = search.explain()
+            known |= explanations.of_missing_names(exercise, loading.last.value)
+        for rule, faults in self._source_faults.items():
+            known[rule] = explanations.of_source_faults(faults, source)
+        for check, (case, observation) in self._hidden_failures.items():
+            example = explanations.of_case(exercise, check, case, observation, source).example
+            results[check] = replace(results[check], hidden_case=example)
+        return with_explanations(exercise, results, known, cell_notes(exercise, source, loading))
+
+    def _session_for_examples(self, loading: Observation) -> Session:
+        """It has less time than a grade, since it changes no verdict."""
+        graded, limits = self._session, self._exercise.limits
+        limits = limits._replace(
+            total_seconds=loading.seconds + limits.total_seconds / 2,
+            wall_seconds=limits.wall_seconds / 10,
+            reserve_seconds=0 if graded.always_loops else limits.reserve_seconds,
+        )
+        timed_out = "timeout" in self._tally.verdicts().values()
+        return Session(
+            self._sandbox, graded.environment, graded.source, limits=limits, has_timed_out=timed_out
+        )
 
 
 def _batches(exercise: Exercise) -> tuple[Batch, Batch]:
@@ -35,131 +175,7 @@ def _batches(exercise: Exercise) -> tuple[Batch, Batch]:
     return _prepared[exercise]
 
 
-def not_loaded(exercise: Exercise) -> tuple[CheckResult, ...]:
-    """The checks of a file that was rejected."""
-    message = _("Not run: the file could not be loaded.")
-    return tuple(
-        CheckResult(check.id, localised(check.title), "not_run", 0, check.points, message)
-        for check in exercise.checks
-    )
+def _rejected(exercise: Exercise, source: str, loading: Observation) -> Grade:
+    from grader.feedback.rejections import not_loaded, rejection
 
-
-def grade(
-    exercise: Exercise,
-    sandbox: Sandbox,
-    submitted: str | bytes,
-    staff: bool,
-    filename: str | None = None,
-) -> tuple[Problem | None, tuple[CheckResult, ...]]:
-    """Why the file could not be loaded, if it could not, and the result of each check."""
-    source = read_source(submitted, filename)
-    if isinstance(source, Problem):
-        return source, not_loaded(exercise)
-    environment, suspects = exercise.environment, set[object]()
-    while True:
-        doubted = suspects if len(suspects) < _MOST_DOUBTS else None
-        session = Session(sandbox, environment, source, suspects=doubted)
-        try:
-            return _grade_in(session, exercise, sandbox, staff)
-        except Unconfirmed as timeout:  # all runs again, since a case may depend on earlier ones
-            environment = timeout.environment
-
-
-def _grade_in(
-    session: Session, exercise: Exercise, sandbox: Sandbox, staff: bool
-) -> tuple[Problem | None, tuple[CheckResult, ...]]:
-    source, card, (public, hidden) = session.source, Scorecard(exercise), _batches(exercise)
-    findings: dict[Check, Finding] = {}
-    hidden_cases: dict[Check, Example | None] = {}
-    with session:
-        loading = session.start()
-        if loading.last.ending is not Ending.RETURNED:
-            return _rejected(exercise, source, loading)
-        for case, observation in session.run_public(public):
-            judgement = card.judge(case, observation)
-            for check in card.record(case, judgement):
-                findings[check] = _describe(exercise, check, case, observation, source)
-            if judgement.is_bulky:
-                session.stop()
-        for case, sealed in session.run_hidden(hidden, for_staff=staff):
-            judgement = sealed.judged_by(card.judge)
-            for check in card.record(case, judgement):
-                if staff:
-                    finding = _describe(exercise, check, case, sealed.for_staff(), source)
-                    hidden_cases[check] = finding.example
-            if judgement.is_bulky:
-                session.stop()
-    card.record_right(session.known_right)
-    if not card.any_completed and any(each.is_vital for each in loading.cell_faults):
-        return _rejected(exercise, source, loading)
-    source_faults = [*loading.source_faults, *_without_recursion(exercise, sandbox, session)]
-    if not source_faults and set(card.verdicts().values()) == {"passed"}:
-        return None, tuple(
-            CheckResult(check.id, localised(check.title), "passed", check.points, check.points)
-            for check in card.verdicts()
-        )
-    from grader.feedback.findings import of_missing_names, of_source_faults
-    from grader.feedback.notebook_notes import cell_notes, with_notes
-    from grader.feedback.results import results
-    from grader.grading.example_search import Explainer
-
-    if card.worst_case:
-        limits = exercise.limits
-        seconds = loading.seconds + limits.total_seconds / 2
-        limits = limits._replace(total_seconds=seconds, wall_seconds=limits.wall_seconds / 10)
-        if session.always_loops:
-            limits = limits._replace(reserve_seconds=0)
-        with (
-            Session(
-                sandbox,
-                session.environment,
-                source,
-                limits=limits,
-                has_timed_out="timeout" in card.verdicts().values(),
-            ) as session,
-            keeping_children(),
-        ):
-            findings = Explainer(exercise, source, session, card, findings).explain()
-        findings |= of_missing_names(exercise, loading.last.value)
-    for rule in exercise.rules:
-        if faults := [(what, line) for id, what, line in source_faults if id == rule.id]:
-            card.fail(rule)
-            findings[rule] = of_source_faults(faults, source)
-    checks = results(exercise, card.verdicts(), findings, hidden_cases)
-    return None, with_notes(checks, cell_notes(exercise, source, loading))
-
-
-def _rejected(
-    exercise: Exercise, source: str, loading: Observation
-) -> tuple[Problem, tuple[CheckResult, ...]]:
-    from grader.feedback.rejections import rejection
-
-    return rejection(exercise, source, loading), not_loaded(exercise)
-
-
-def _without_recursion(
-    exercise: Exercise, sandbox: Sandbox, graded: Session
-) -> list[tuple[str, str, int]]:
-    """A fault for each rule that requires recursion, unless some case shows it."""
-    rules = [
-        each.rule for each in exercise.environment.source_rules if "recursion" in each.required
-    ]
-    if not rules:
-        return []
-    environment = graded.environment._replace(watches_recursion=True)
-    limits = exercise.limits.loosened()
-    with Session(sandbox, environment, graded.source, limits=limits) as session:
-        if session.start().recursed:
-            return []
-        for _case, sealed in session.run_hidden(sorted(exercise.cases, key=lambda c: c.size)):
-            if sealed.judged_by(lambda _case, observation: observation.recursed):
-                return []
-    return [(rule, "recursion", 0) for rule in rules]
-
-
-def _describe(
-    exercise: Exercise, check: Check, case: Case, observation: Observation, source: str
-) -> "Finding":
-    from grader.feedback.findings import describe
-
-    return describe(exercise, check, case, observation, source)
+    return Grade(rejection(exercise, source, loading), not_loaded(exercise))

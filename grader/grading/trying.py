@@ -3,17 +3,15 @@
 import ast
 import builtins
 import pickle
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from grader.course.build.steps import StepCompiler
 from grader.escaping import one_line, visible
 from grader.feedback.errors import failure_message
-from grader.feedback.findings import traceback_text
+from grader.feedback.examples import argument_names, traceback_text
 from grader.feedback.pictures import pictures_of_call
-from grader.feedback.rejections import rejection
-from grader.i18n import _
+from grader.feedback.rejections import rejection, too_long_steps, unreadable_steps
 from grader.model.case import Case
 from grader.model.exercise import Exercise
 from grader.model.homework import Assignment
@@ -22,7 +20,7 @@ from grader.model.observation import Ending, Outcome
 from grader.model.values.comparing import difference
 from grader.model.values.encoding import Foreign
 from grader.model.values.printing import show
-from grader.report import Problem, TriedStep, Tryout
+from grader.report import TriedStep, Tryout
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session
 from grader.submission.statements import statements
@@ -47,18 +45,14 @@ def exercise_for(assignment: Assignment, code: str) -> Exercise:
 def try_steps(exercise: Exercise, sandbox: Sandbox, source: str, code: str) -> Tryout:
     """For a program, `code` is its input."""
     if len(code) > MOST_CHARACTERS:
-        message = _("The input is longer than {count} characters.").format(count=MOST_CHARACTERS)
-        return Tryout(Problem("steps", message))
+        return Tryout(too_long_steps(MOST_CHARACTERS))
     environment, compiler = exercise.environment, StepCompiler((), "", records=False)
     if environment.names:
         try:
             written = compiler.run(code.strip(), ()).sources
             steps = compiler.run(_watched(exercise, code.strip()), ())
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            cause = one_line(str(getattr(error, "msg", error)))
-            return Tryout(
-                Problem("steps", _("Python cannot read your call: {cause}").format(cause=cause))
-            )
+            return Tryout(unreadable_steps(error))
         room = _REPLY_BYTES // len(steps.sources)
         case = Case(steps, pickle.dumps(()), public=True, answer_bytes=room)
         # A student may try their helpers too.
@@ -131,17 +125,6 @@ def _call_in(node: ast.stmt) -> ast.Call | None:
     return None
 
 
-def _argument_names(exercise: Exercise, call: ast.Call) -> Iterator[str]:
-    """An argument goes by its variable, or else its parameter, or else its place."""
-    is_required = getattr(call.func, "id", "") == exercise.function
-    parameters = dict(enumerate(exercise.parameters if is_required else ()))
-    for index, each in enumerate([*call.args, *call.keywords]):
-        value = each.value if isinstance(each, ast.Starred | ast.keyword) else each
-        parameter = each.arg if isinstance(each, ast.keyword) else parameters.get(index)
-        place = _("argument {number}").format(number=index + 1)
-        yield value.id if isinstance(value, ast.Name) else parameter or place
-
-
 def _tried(exercise: Exercise, source: str, code: str, outcomes: list[Outcome]) -> TriedStep:
     step = TriedStep(visible(code), printed=visible("".join(each.printed for each in outcomes)))
     if failed := next((each for each in outcomes if each.ending is not Ending.RETURNED), None):
@@ -159,7 +142,7 @@ def _tried_statement(
     before, text, after, value = (each.value for each in outcomes)
     given, changed = {}, {}
     if (call := _call_in(node)) and type(before) is type(after) is list:
-        for name, old, new in zip(_argument_names(exercise, call), before, after, strict=False):
+        for name, old, new in zip(argument_names(exercise, call), before, after, strict=False):
             given[name] = old
             if _has_changed(old, new):
                 changed[name] = new

@@ -1,13 +1,13 @@
 """From a wrong solution to a hint, by way of a repair that really passes."""
 
-from grader.feedback.places import line_in
+from grader.feedback.examples import line_in
 from grader.grading.grade import grade
 from grader.hints.edit import Edit, Kind
 from grader.hints.excerpt import Excerpt, excerpts
 from grader.hints.search import Search
 from grader.hints.trials import CASE_SECONDS, Allowance, Trials
 from grader.i18n import _
-from grader.judge.verdicts import COSTLY, Scorecard
+from grader.judge.verdicts import COSTLY, VerdictTally
 from grader.model.case import Case
 from grader.model.exercise import Exercise
 from grader.model.homework import Assignment
@@ -70,7 +70,7 @@ def _is_confirmed(exercise: Exercise, sandbox: Sandbox, source: str, allowance: 
     """Whether a real grade passes it. The screen goes first, since it refuses more cheaply."""
     if not _screen(exercise, sandbox, source, allowance)[0]:
         return False
-    _problem, checks = grade(exercise, sandbox, source, staff=False)
+    checks = grade(exercise, sandbox, source, staff=False).checks
     if all(check.verdict == "passed" for check in checks):
         return True
     allowance.spend(_WORK_OF_A_STOP)
@@ -84,7 +84,7 @@ def _screen(
 
     It has the cases, order and limits of any grade, but stops early and explains nothing.
     """
-    card = Scorecard(exercise)
+    card = VerdictTally(exercise)
     with Session(sandbox, exercise.environment, source) as session:
         loading = session.start()
         allowance.spend(_WORK_OF_A_GRADE, session)

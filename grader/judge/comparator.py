@@ -1,4 +1,9 @@
-"""The one place where what a solution did is compared with what it should have done."""
+"""The one place where what a solution did is compared with what it should have done.
+
+An option of `compare:` is a field of the model's `Comparison`, which `_compare_step` reads, or
+`compare` if it is about the end of a case. A new way to be wrong is an `Aspect`, and gets its words
+in `feedback/explanations.py`. Two values are compared by `model/values/comparing.py`.
+"""
 
 import copy
 from collections.abc import Iterator
@@ -6,72 +11,10 @@ from dataclasses import replace
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from grader.model.case import Case, Precedent, Site
+from grader.model.case import Case, Comparison, Precedent, Site
 from grader.model.observation import FATAL, RAISED, Ending, Observation, Outcome
 from grader.model.values.comparing import Difference, difference
 from grader.model.values.operands import DECIDING, STANDARD, TEXT_LENGTH
-
-# MERGED: Judges the comparisons in a case's steps, by the child's records of them.
-#
-# Where the reference has objects of its own, as in `Vec(1) == Vec(1)`, a step tests the solution's
-# methods. Anywhere else, those must not change what the plain values give.
-
-
-class Compared(NamedTuple):
-    """One comparison that a step made."""
-
-    number: int  # of its site
-    site: Site
-    result: bool
-    is_claim: bool  # plain copies of the sides give another result
-    kinds: tuple[int, int]
-    texts: tuple[str, str]
-
-
-def with_expected(case: Case, expected: Observation) -> Case:
-    """The case with the reference's observation, whose records are reduced to precedents."""
-    precedents: dict[int, Precedent] = {}
-    outcomes = list(expected.outcomes)
-    for step in (step for step in case.steps.record_steps if step < len(outcomes)):
-        for each in _records(case, outcomes[step].value):
-            (left, right), results = precedents.get(each.number, ((True, True), ()))
-            precedents[each.number] = Precedent(
-                (left and each.kinds[0] == STANDARD, right and each.kinds[1] == STANDARD),
-                tuple({*results, each.result}),
-            )
-        outcomes[step] = replace(outcomes[step], value=None)
-    return replace(case, expected=replace(expected, outcomes=outcomes), precedents=precedents)
-
-
-def false_claim(case: Case, records: Any) -> Compared | None:
-    """The first comparison whose result is only an object's own claim."""
-    for each in _records(case, records):
-        precedent = case.precedents.get(each.number)
-        sides = zip(precedent.standard_sides, each.kinds, strict=True) if precedent else ()
-        if each.is_claim and (True, DECIDING) in sides:
-            return each
-    return None
-
-
-def surprise(case: Case, records: Any) -> Compared | None:
-    """The last comparison of standard values to give a result that the reference's never gave."""
-    for each in [*_records(case, records)][::-1]:
-        precedent = case.precedents.get(each.number)
-        if precedent and all(precedent.standard_sides) and each.result not in precedent.results:
-            return each
-    return None
-
-
-def _records(case: Case, records: Any) -> Iterator[Compared]:
-    """They are the child's own word, so their form is checked."""
-    sites = case.steps.sites
-    for record in records if type(records) is list else ():
-        match record:
-            case int(at), bool(result), bool(claim), int(one), int(other), str(left), str(right):
-                if 0 <= at < len(sites) and not sites[at].operator.startswith("is"):
-                    texts = left[: TEXT_LENGTH + 1], right[: TEXT_LENGTH + 1]
-                    yield Compared(at, sites[at], result, claim, (one, other), texts)
-
 
 # These say nothing of what went wrong, and so a slip in the code can be one of them.
 _CATCH_ALLS = ("BaseException", "Exception", "RuntimeError")
@@ -91,13 +34,24 @@ class Aspect(Enum):
     CLAIM = auto()  # a comparison in the step went by an object's own word
 
 
+class ComparisonRecord(NamedTuple):
+    """One comparison that a step's code made, such as `f(2) == 4`, as the child has recorded it."""
+
+    number: int  # of its site
+    site: Site
+    result: bool
+    is_claim: bool  # plain copies of the sides give another result
+    kinds: tuple[int, int]
+    texts: tuple[str, str]
+
+
 class Mismatch(NamedTuple):
     """The first thing that is wrong with an observation."""
 
     aspect: Aspect
     step: int
     difference: Difference | None = None
-    compared: Compared | None = None
+    compared: ComparisonRecord | None = None
 
 
 def compare(case: Case, actual: Observation, model: Observation | None = None) -> Mismatch | None:
@@ -114,15 +68,74 @@ def compare(case: Case, actual: Observation, model: Observation | None = None) -
         judged = bool(case.comparison.judge) and not model and step == case.steps.answer_step
         if mismatch := _compare_step(case, step, wanted, got, judged):
             if mismatch.aspect is Aspect.ENDING and _is_failed_assertion(wanted, got):
-                return Mismatch(Aspect.ASSERTION, step, compared=surprise(case, records))
+                return Mismatch(Aspect.ASSERTION, step, compared=_surprise(case, records))
             return mismatch
-        if step + 1 in record_steps and (claim := false_claim(case, records)):
+        if step + 1 in record_steps and (claim := _false_claim(case, records)):
             return Mismatch(Aspect.CLAIM, step, compared=claim)
     if case.comparison.arguments:
         equality = case.comparison.equality._replace(ignore_order=False)
         if found := difference(inputs_after(case, expected), inputs_after(case, actual), equality):
             return Mismatch(Aspect.ARGUMENTS, len(actual.outcomes) - 1, found)
     return None
+
+
+def _compare_step(
+    case: Case, step: int, wanted: Outcome, got: Outcome, judged: bool
+) -> Mismatch | None:
+    comparison = case.comparison
+    if got.ending is not Ending.RETURNED:
+        if mismatch := _compare_exceptions(comparison, step, wanted, got):
+            return mismatch
+    elif wanted.ending is not Ending.RETURNED:
+        return Mismatch(Aspect.NO_EXCEPTION, step)
+    elif case.steps.is_program and _looks_the_same(wanted, got):
+        return None
+    elif judged:
+        if not _is_accepted(case, wanted, got):
+            return Mismatch(Aspect.JUDGED, step)
+        if case.steps.is_program:
+            return None
+    elif inside := difference(wanted.value, got.value, comparison.equality):
+        return Mismatch(Aspect.VALUE, step, inside)
+    return _compare_printed(step, wanted, got) if comparison.printed else None
+
+
+def _compare_exceptions(
+    comparison: Comparison, step: int, wanted: Outcome, got: Outcome
+) -> Mismatch | None:
+    is_of_class = got.ending in RAISED and wanted.classes and wanted.classes[0] in got.classes
+    if not is_of_class or is_accident(wanted, got):
+        return Mismatch(Aspect.ENDING, step)
+    if comparison.message and wanted.exception_message != got.exception_message:
+        found = Difference((), wanted.exception_message, got.exception_message)
+        return Mismatch(Aspect.MESSAGE, step, found)
+    return None
+
+
+def _compare_printed(step: int, wanted: Outcome, got: Outcome) -> Mismatch | None:
+    texts = tidy_output(wanted.printed), tidy_output(got.printed)
+    if texts[0] == texts[1] or _looks_the_same(wanted, got):
+        return None
+    return Mismatch(Aspect.PRINTED, step, Difference((), *texts))
+
+
+def _looks_the_same(wanted: Outcome, got: Outcome) -> bool:
+    """Whether a terminal shows one text for both, though one prints what the other prompts."""
+    if not (wanted.with_prompts or got.with_prompts):
+        return False
+    return len({tidy_output(each.with_prompts or each.printed) for each in (wanted, got)}) == 1
+
+
+def _is_accepted(case: Case, wanted: Outcome, got: Outcome) -> bool:
+    assert case.comparison.judge
+    if case.steps.is_program:
+        answers = tidy_output(got.printed), tidy_output(wanted.printed)
+    else:
+        answers = copy.deepcopy(got.value), copy.deepcopy(wanted.value)
+    try:
+        return bool(case.comparison.judge(*answers, *case.args))
+    except Exception:
+        return False  # an answer so odd that the judge trips over it
 
 
 def inputs_after(case: Case, observation: Observation) -> Any:
@@ -150,49 +163,50 @@ def _is_failed_assertion(wanted: Outcome, got: Outcome) -> bool:
     return got.exception_name == "AssertionError" and not (got.lines or wanted.classes)
 
 
-def _compare_step(
-    case: Case, step: int, wanted: Outcome, got: Outcome, judged: bool
-) -> Mismatch | None:
-    comparison = case.comparison
-    if got.ending is not Ending.RETURNED:
-        is_of_class = got.ending in RAISED and wanted.classes and wanted.classes[0] in got.classes
-        if not is_of_class or is_accident(wanted, got):
-            return Mismatch(Aspect.ENDING, step)
-        if comparison.message and wanted.exception_message != got.exception_message:
-            found = Difference((), wanted.exception_message, got.exception_message)
-            return Mismatch(Aspect.MESSAGE, step, found)
-    elif wanted.ending is not Ending.RETURNED:
-        return Mismatch(Aspect.NO_EXCEPTION, step)
-    elif case.steps.is_program and _looks_the_same(wanted, got):
-        return None
-    elif judged:
-        if not _is_accepted(case, wanted, got):
-            return Mismatch(Aspect.JUDGED, step)
-        if case.steps.is_program:
-            return None
-    elif inside := difference(wanted.value, got.value, comparison.equality):
-        return Mismatch(Aspect.VALUE, step, inside)
-    if comparison.printed:
-        texts = tidy_output(wanted.printed), tidy_output(got.printed)
-        if texts[0] != texts[1] and not _looks_the_same(wanted, got):
-            return Mismatch(Aspect.PRINTED, step, Difference((), *texts))
+def with_expected(case: Case, expected: Observation) -> Case:
+    """The case with the reference's observation, whose records are reduced to precedents."""
+    precedents: dict[int, Precedent] = {}
+    outcomes = list(expected.outcomes)
+    for step in (step for step in case.steps.record_steps if step < len(outcomes)):
+        for each in _records(case, outcomes[step].value):
+            (left, right), results = precedents.get(each.number, ((True, True), ()))
+            precedents[each.number] = Precedent(
+                (left and each.kinds[0] == STANDARD, right and each.kinds[1] == STANDARD),
+                tuple({*results, each.result}),
+            )
+        outcomes[step] = replace(outcomes[step], value=None)
+    return replace(case, expected=replace(expected, outcomes=outcomes), precedents=precedents)
+
+
+def _false_claim(case: Case, records: Any) -> ComparisonRecord | None:
+    """The first comparison whose result is only an object's own claim.
+
+    Where the reference has objects of its own, as in `Vec(1) == Vec(1)`, a step tests the
+    solution's methods. Anywhere else, those must not change what the plain values give.
+    """
+    for each in _records(case, records):
+        precedent = case.precedents.get(each.number)
+        sides = zip(precedent.standard_sides, each.kinds, strict=True) if precedent else ()
+        if each.is_claim and (True, DECIDING) in sides:
+            return each
     return None
 
 
-def _looks_the_same(wanted: Outcome, got: Outcome) -> bool:
-    """Whether a terminal shows one text for both, though one prints what the other prompts."""
-    if not (wanted.with_prompts or got.with_prompts):
-        return False
-    return len({tidy_output(each.with_prompts or each.printed) for each in (wanted, got)}) == 1
+def _surprise(case: Case, records: Any) -> ComparisonRecord | None:
+    """The last comparison of standard values to give a result that the reference's never gave."""
+    for each in [*_records(case, records)][::-1]:
+        precedent = case.precedents.get(each.number)
+        if precedent and all(precedent.standard_sides) and each.result not in precedent.results:
+            return each
+    return None
 
 
-def _is_accepted(case: Case, wanted: Outcome, got: Outcome) -> bool:
-    assert case.comparison.judge
-    if case.steps.is_program:
-        answers = tidy_output(got.printed), tidy_output(wanted.printed)
-    else:
-        answers = copy.deepcopy(got.value), copy.deepcopy(wanted.value)
-    try:
-        return bool(case.comparison.judge(*answers, *case.args))
-    except Exception:
-        return False  # an answer so odd that the judge trips over it
+def _records(case: Case, records: Any) -> Iterator[ComparisonRecord]:
+    """They are the child's own word, so their form is checked."""
+    sites = case.steps.sites
+    for record in records if type(records) is list else ():
+        match record:
+            case int(at), bool(result), bool(claim), int(one), int(other), str(left), str(right):
+                if 0 <= at < len(sites) and not sites[at].operator.startswith("is"):
+                    texts = left[: TEXT_LENGTH + 1], right[: TEXT_LENGTH + 1]
+                    yield ComparisonRecord(at, sites[at], result, claim, (one, other), texts)

@@ -1,4 +1,4 @@
-"""From observations to a verdict for each check."""
+"""From observations to a verdict and points for each check."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -14,14 +14,14 @@ from grader.model.values.encoding import decode, encode
 from grader.report import Verdict
 
 # A check with several faults gets the verdict that comes last here.
-PRECEDENCE: tuple[Verdict, ...] = ("passed", "not_run", "failed", "error", "memory", "timeout")
+_PRECEDENCE: tuple[Verdict, ...] = ("passed", "not_run", "failed", "error", "memory", "timeout")
 WRONG = ("failed", "error")
 COSTLY = ("timeout", "memory")
 _SHORT_REPLY = 4096
 
 
-class Judgement(NamedTuple):
-    """All that grading needs to know of an observation. It holds none of the child's text."""
+class CaseVerdict(NamedTuple):
+    """All that grading needs to know of one case's run. It holds none of the child's text."""
 
     verdict: Verdict
     broken_rules: tuple[Rule, ...] = ()
@@ -29,7 +29,7 @@ class Judgement(NamedTuple):
     is_bulky: bool = False  # more such answers would only spend the time that other checks need
 
 
-_PASSED = Judgement("passed")
+_PASSED = CaseVerdict("passed")
 
 
 def verdict_of(mismatch: Mismatch | None, observation: Observation) -> Verdict:
@@ -44,7 +44,7 @@ def verdict_of(mismatch: Mismatch | None, observation: Observation) -> Verdict:
     return "memory" if ending is Ending.MEMORY else "error"
 
 
-def judge(case: Case, observation: Observation, rules: Iterable[Rule] = ()) -> Judgement:
+def judge(case: Case, observation: Observation, rules: Iterable[Rule] = ()) -> CaseVerdict:
     """Judges one case, and says which of the given rules it breaks."""
     mismatch = compare(case, observation)
     if not mismatch and observation.inputs_after is None:
@@ -52,7 +52,7 @@ def judge(case: Case, observation: Observation, rules: Iterable[Rule] = ()) -> J
     completed = not mismatch or not (mismatch.aspect is Aspect.ENDING or observation.cell_faults)
     broken = (rule for rule in rules if completed and _breaks(rule, case, observation, mismatch))
     is_bulky = bool(mismatch) and observation.size > SMALL_ANSWER_BYTES
-    return Judgement(verdict_of(mismatch, observation), tuple(broken), completed, is_bulky)
+    return CaseVerdict(verdict_of(mismatch, observation), tuple(broken), completed, is_bulky)
 
 
 def right_value(case: Case) -> bytes | None:
@@ -65,11 +65,11 @@ def right_value(case: Case) -> bytes | None:
     return None if encoded.elements or compare(case, as_received) else encoded
 
 
-def faults(exercise: Exercise, case: Case, judgement: Judgement) -> list[tuple[Check, Verdict]]:
+def faults(exercise: Exercise, case: Case, judged: CaseVerdict) -> list[tuple[Check, Verdict]]:
     """The checks that a case counts against: its own, and the rules that it breaks."""
-    found: list[tuple[Check, Verdict]] = [(rule, "failed") for rule in judgement.broken_rules]
-    if judgement.verdict != "passed":
-        found.insert(0, (exercise.check_by_id[case.check], judgement.verdict))
+    found: list[tuple[Check, Verdict]] = [(rule, "failed") for rule in judged.broken_rules]
+    if judged.verdict != "passed":
+        found.insert(0, (exercise.check_by_id[case.check], judged.verdict))
     return found
 
 
@@ -97,30 +97,30 @@ def _breaks(rule: Rule, case: Case, observation: Observation, mismatch: Mismatch
         return True  # an answer so odd that the rule trips over it
 
 
-class Scorecard:
-    """Keeps the verdicts of one submission as its cases are judged."""
+class VerdictTally:
+    """Adds up one submission's cases, as they are judged, to a verdict for each check."""
 
     def __init__(self, exercise: Exercise) -> None:
         self._exercise = exercise
         self._worst: dict[Check, Verdict] = {}
-        self._judged: Counter[str] = Counter()
+        self._cases_run: Counter[str] = Counter()
         self.any_completed = False
         self._unbroken_rules = exercise.rules
         self.worst_case: dict[Check, Case] = {}
 
-    def judge(self, case: Case, observation: Observation) -> Judgement:
+    def judge(self, case: Case, observation: Observation) -> CaseVerdict:
         """Judges a case against the rules that still stand."""
         return judge(case, observation, self._unbroken_rules)
 
-    def record(self, case: Case, judgement: Judgement) -> list[Check]:
+    def record(self, case: Case, judged: CaseVerdict) -> list[Check]:
         """Counts a case, and returns the checks whose verdict it has made worse."""
-        self._judged[case.check] += 1
-        self.any_completed |= judgement.completed
-        if judgement is _PASSED:
+        self._cases_run[case.check] += 1
+        self.any_completed |= judged.completed
+        if judged is _PASSED:
             return []
         worsened = []
-        for check, verdict in faults(self._exercise, case, judgement):
-            if PRECEDENCE.index(verdict) > PRECEDENCE.index(self._worst.get(check, "passed")):
+        for check, verdict in faults(self._exercise, case, judged):
+            if _PRECEDENCE.index(verdict) > _PRECEDENCE.index(self._worst.get(check, "passed")):
                 self._worst[check], self.worst_case[check] = verdict, case
                 worsened.append(check)
         self._unbroken_rules = tuple(r for r in self._unbroken_rules if r not in self._worst)
@@ -128,7 +128,7 @@ class Scorecard:
 
     def record_right(self, cases: Sequence[Case]) -> None:
         """Counts cases that returned their `right_value`."""
-        self._judged.update([case.check for case in cases])
+        self._cases_run.update([case.check for case in cases])
         self.any_completed |= bool(cases)
 
     def fail(self, rule: Rule) -> None:
@@ -139,9 +139,13 @@ class Scorecard:
         """The verdict of each check, in the exercise's order."""
         return {check: self._verdict(check) for check in self._exercise.checks}
 
+    def score(self, check: Check) -> int | float:
+        """The points that a check has earned: all of them if it passed, and otherwise none."""
+        return check.points if self._verdict(check) == "passed" else 0
+
     def _verdict(self, check: Check) -> Verdict:
         ran = (
-            self._judged[check.id] == len(check.cases)
+            self._cases_run[check.id] == len(check.cases)
             if isinstance(check, CaseCheck)
             else self.any_completed
         )

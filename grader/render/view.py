@@ -1,5 +1,7 @@
 """What a reader is shown of a report: the grouping, the order and the labels, for every format."""
 
+import hashlib
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from grader.i18n import _, ngettext
@@ -70,6 +72,29 @@ def _failure_heading(lead: CheckResult, count: int) -> str:
             "{count} check fails. Start here", "{count} checks fail. Start here", count
         )
     return heading.format(count=count)
+
+
+class FailureKind(NamedTuple):
+    """How a solution fails, for the staff's view of a class. Those alike have one `digest`."""
+
+    digest: str
+    lead: CheckResult  # what the student is shown first
+    failed: list[str]  # the ids of the checks
+    example: Example | None  # the lead's, without what is particular to this solution
+
+
+def failure_kind(report: Report) -> FailureKind | None:
+    """For the report of one exercise, or of one task of a homework. None if no check failed."""
+    if not (found := failures(report)):
+        return None
+    lead = found[0].lead
+    failed = [check.id for check in report.checks if check.verdict not in ("passed", "not_run")]
+    # Debugging prints and places in the code differ between solutions with the same fault.
+    shown = lead.example and replace(lead.example, printed="", traceback="", line=None, cell=None)
+    traits = (report.exercise, failed, lead.verdict, lead.mistake, shown)
+    # A server stores digests, so a new field of `Example` would split the groups of a class.
+    digest = hashlib.sha256(ascii(traits).encode()).hexdigest()[:16]
+    return FailureKind(digest, lead, failed, shown)
 
 
 def hidden_cases(*checks: CheckResult) -> list[tuple[str, Example]]:

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from grader.judge.comparator import Aspect, compare
-from grader.judge.verdicts import Scorecard, judge
+from grader.judge.verdicts import VerdictTally, judge
 from grader.model.case import Case, Comparison, Steps
 from grader.model.exercise import CaseCheck, FormatRule, UnchangedRule
 from grader.model.observation import Ending, Observation, Outcome
@@ -107,7 +107,9 @@ def test_rules_look_at_cases_that_ran_to_their_end(observation, broken):
 def test_a_check_gets_its_worst_verdict_and_passes_only_if_all_its_cases_ran():
     a, b = (CaseCheck(name, "", "", 1, (case(returned(1), check=name),) * 3) for name in "ab")
     checks = (UNCHANGED, a, b)
-    card = Scorecard(SimpleNamespace(checks=checks, rules=checks[:1], check_by_id={"a": a, "b": b}))
+    card = VerdictTally(
+        SimpleNamespace(checks=checks, rules=checks[:1], check_by_id={"a": a, "b": b})
+    )
     for outcome in (Outcome(Ending.MEMORY), raised("KeyError")):
         card.record(a.cases[0], card.judge(a.cases[0], Observation([outcome])))
     assert [*card.verdicts().values()] == ["not_run", "memory", "not_run"]

@@ -10,9 +10,8 @@ from grader.escaping import one_line, visible
 from grader.i18n import _, localised, ngettext
 from grader.model.exercise import Check
 from grader.model.homework import Assignment, Homework
-from grader.render.failure_kinds import failure_kind
 from grader.render.text import BOLD, YELLOW, Style, example_lines
-from grader.render.view import practice_remarks
+from grader.render.view import failure_kind, practice_remarks
 from grader.report import Example, Report, exercise_reports, figure, total
 
 # MERGED: Groups the wrong solutions that fail alike, so that a class's common mistake stands out.

@@ -4,7 +4,7 @@ A declared mistake goes by its id. Any other failure goes by the digest of its k
 each task of a homework.
 """
 
-from grader.render.failure_kinds import failure_kind
+from grader.render.view import failure_kind
 from grader.report import CheckResult, Report, exercise_reports
 
 SEPARATOR = "\n"

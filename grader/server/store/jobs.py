@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import msgspec
 import sqlalchemy as sa
 
-from grader.grading.homework import UNCOMPILED
+from grader.grading.grade import UNCOMPILED
 from grader.report import Report
 from grader.sandbox.budget import NeedsMoreTime
 from grader.server.catalogue import Catalogue

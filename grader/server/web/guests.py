@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 from fastapi import HTTPException, Request
 
 from grader.errors import GraderError
-from grader.grading.homework import UNCOMPILED
+from grader.grading.grade import UNCOMPILED
 from grader.report import Example, Hint, Report, Trace, Tryout
 from grader.server.catalogue import Catalogue
 from grader.server.errors import DatabaseOutage, GuestsOff, HintsOff, Unavailable

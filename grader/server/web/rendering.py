@@ -17,7 +17,7 @@ from grader import i18n
 from grader.course import statement
 from grader.course.starter import starter
 from grader.escaping import visible
-from grader.feedback.places import line_in
+from grader.feedback.examples import line_in
 from grader.grading.trying import MOST_CHARACTERS
 from grader.i18n import _
 from grader.model.homework import Assignment

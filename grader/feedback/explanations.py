@@ -1,0 +1,250 @@
+"""Explains one failed check: by a case that went wrong, or else by what little is known."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from grader.escaping import one_line, visible
+from grader.feedback import COSTLY_CAUSES, Cause, Explanation, answers, examples
+from grader.feedback.answers import ANSWER_LENGTH, subtle_difference
+from grader.feedback.errors import cell_notes, failure_message, without_details
+from grader.feedback.examples import line_in
+from grader.feedback.pictures import pictures_of
+from grader.i18n import _, localised
+from grader.judge.comparator import Aspect, Mismatch, compare, is_accident
+from grader.judge.verdicts import verdict_of
+from grader.model.case import Case
+from grader.model.exercise import (
+    CaseCheck,
+    Check,
+    Exercise,
+    FormatRule,
+    Mistake,
+    Rule,
+    UnchangedRule,
+)
+from grader.model.limits import PRINTED_BYTES
+from grader.model.observation import RAISED, Ending, Observation, Outcome
+from grader.model.values.printing import show
+from grader.report import Example, Verdict
+from grader.submission.notebook import locate
+from grader.submission.source import source_line
+
+
+def of_case(
+    exercise: Exercise, check: Check, case: Case, observation: Observation, source: str
+) -> Explanation:
+    """For a case that counts against a check. It always has an example."""
+    step, mismatch = last_shown_step(check, case, observation)
+    example = _example(case, observation, step, mismatch, source)
+    if mismatch:
+        found = _of_mismatch(exercise, case, observation, mismatch, example)
+    else:
+        found = answers.unwanted_change(case, observation.inputs_after, example)
+    outcome, cause, message = observation.outcomes[step], found.cause, found.message
+    if isinstance(check, FormatRule) and cause in (Cause.WRONG_VALUE, Cause.LOOKS_THE_SAME):
+        cause, message = Cause.FORMAT, _("The answer is not in the required form.")
+    if outcome.line and cause is Cause.TIMEOUT:
+        stopped = _("The call was stopped on line {line}.")
+        message += " " + stopped.format(line=line_in(source, outcome.line))
+    is_none = bool(mismatch and mismatch.aspect is Aspect.VALUE and outcome.value is None)
+    return Explanation(
+        cause,
+        visible("\n".join([message, *cell_notes(exercise, source, observation)])),
+        found.example and replace(found.example, actual=one_line(found.example.actual)),
+        found.detail,
+        returned_none=is_none,
+        printed_answer=is_none and _prints(case.expected.outcomes[step].value, outcome),
+    )
+
+
+def last_shown_step(
+    check: Check, case: Case, observation: Observation
+) -> tuple[int, Mismatch | None]:
+    """Where an example ends, and what is wrong there. One of a changed input is shown whole."""
+    mismatch = None if isinstance(check, UnchangedRule) else compare(case, observation)
+    return mismatch.step if mismatch else len(observation.outcomes) - 1, mismatch
+
+
+def _example(
+    case: Case, observation: Observation, step: int, mismatch: Mismatch | None, source: str
+) -> Example:
+    """Shows the step's value or exception. Other faults put their own two sides in its place."""
+    outcome = observation.outcomes[step]
+    expected = examples.expected_text(case, step)
+    actual = examples.result_text(case, outcome, max(ANSWER_LENGTH, 2 * len(expected)))
+    if examples.gives_no_value(case, step, case.expected.outcomes[step]):
+        expected = _("(no exception)")
+    if examples.gives_no_value(case, step, outcome):
+        actual = _("(no exception)")
+    printed = "".join(each.printed for each in observation.outcomes[: step + 1])
+    cell, line = locate(source, outcome.line) if outcome.line else (None, None)
+    return Example(
+        call=examples.case_source(case, step),
+        expected=expected,
+        actual=actual,
+        printed=visible(printed[:PRINTED_BYTES]),
+        traceback=examples.traceback_text(source, outcome),
+        line=line,
+        cell=cell,
+        stdin=examples.shown_input(case),
+        pictures=pictures_of(case, observation, mismatch),
+    )
+
+
+def _of_mismatch(
+    exercise: Exercise, case: Case, observation: Observation, mismatch: Mismatch, example: Example
+) -> Explanation:
+    """The words for each aspect in which a case can be wrong."""
+    found, step = mismatch.difference, mismatch.step
+    match mismatch.aspect:
+        case Aspect.VALUE if found:
+            return answers.wrong_answer(exercise, case, found, example)
+        case Aspect.ARGUMENTS if found:
+            return answers.wrong_change(case, observation, found, example)
+        case Aspect.ASSERTION | Aspect.CLAIM if mismatch.compared:
+            is_claim = mismatch.aspect is Aspect.CLAIM
+            sides = answers.wrong_comparison(case, mismatch.compared, is_claim, example)
+            authors_words = observation.outcomes[step].exception_message
+            return replace(sides, message=f"{sides.message}\n{authors_words}".strip())
+        case Aspect.ASSERTION:
+            message = _("An assertion fails.")
+        case Aspect.JUDGED:
+            message = _("The answer is not one of the right ones. One that is right is shown.")
+        case Aspect.NO_EXCEPTION:
+            message = _("Here the code must raise {name}, but it raises nothing.")
+            message = message.format(name=case.expected.outcomes[step].classes[0])
+        case Aspect.MESSAGE if found:
+            message = _("The exception is right, but its message is not.")
+            message = f"{message} {subtle_difference(found.expected, found.actual)}".strip()
+        case Aspect.PRINTED if found:
+            message = _("The printed text is wrong.") if found.actual else _("Nothing is printed.")
+            message = f"{message} {subtle_difference(found.expected, found.actual)}".strip()
+            example = replace(
+                example,
+                expected=show(found.expected),
+                actual=show(found.actual, 2 * ANSWER_LENGTH),
+                diff=examples.line_diff(found.expected, found.actual),
+            )
+        case _:
+            return _of_ending(exercise, case, observation, mismatch, example)
+    return Explanation(Cause.WRONG_VALUE, message, example)
+
+
+def _of_ending(
+    exercise: Exercise, case: Case, observation: Observation, mismatch: Mismatch, example: Example
+) -> Explanation:
+    outcome, wanted = observation.outcomes[mismatch.step], case.expected.outcomes[mismatch.step]
+    if outcome.ending is Ending.MISSING:
+        return Explanation(Cause.MISSING_NAME, _undefined(outcome.text), example, outcome.text)
+    message = failure_message(exercise, outcome, case.time_factor)
+    if cause := COSTLY_CAUSES.get(verdict_of(mismatch, observation)):
+        return Explanation(cause, message, example)
+    if wanted.classes and outcome.ending in RAISED:
+        if is_accident(wanted, outcome):
+            advice = _(
+                "Here the code must raise {name} on purpose, with `raise`. This error is an "
+                "accident, and does not count."
+            )
+        elif outcome.exception_name == wanted.classes[0]:
+            advice = _("Here the code must raise {name}, but it raises another class of that name.")
+        else:
+            advice = _("Here the code must raise {name}, or a subclass of it.")
+        message = f"{advice.format(name=wanted.classes[0])}\n{message}"
+    return Explanation(Cause.ERROR, message, example, f"{outcome.exception_name} {outcome.line}")
+
+
+def _prints(answer: Any, outcome: Outcome) -> bool:
+    text = answer if type(answer) is str else show(answer)
+    pattern = rf"(?<![\w.-]){re.escape(text)}(?!\w|\.\d)"
+    printed = outcome.printed[-PRINTED_BYTES:]
+    last_line = printed.rstrip().rfind("\n") + 1
+    return bool(printed) and any(each.end() >= last_line for each in re.finditer(pattern, printed))
+
+
+def of_mistake(mistake: Mistake, example: Example | None) -> Explanation:
+    """The author's own words for a misconception."""
+    return Explanation(Cause.MISTAKE, localised(mistake.message), example, mistake.id)
+
+
+def of_missing_return(known: Mapping[Check, Explanation]) -> dict[Check, Explanation]:
+    """For a function that never gives a value. One stray match in its prints proves nothing."""
+    silent = {check: each for check, each in known.items() if each.returned_none}
+    if all(each.printed_answer for each in silent.values()):
+        message = _("The function prints its answer. Use `return`: printing is not returning.")
+    else:
+        message = _("The function returned None every time. Is a `return` missing?")
+    return {c: Explanation(Cause.NO_RETURN, message, each.example) for c, each in silent.items()}
+
+
+def of_kept_state(example: Example | None = None) -> Explanation:
+    """For a case that passes alone, and fails after others."""
+    message = _(
+        "The code passes this case alone, but fails it after other calls: it keeps state. Look "
+        "for a global variable, a class attribute that all objects share, a default argument such "
+        "as `seen=[]`, a cache, or `random`."
+    )
+    return Explanation(Cause.STATE, message, example)
+
+
+def of_unrepeated_failure() -> Explanation:
+    """For a public case that failed, but that cannot be shown as an example."""
+    message = _(
+        "The code fails on a public case. There is no example, because the failure could not be "
+        "repeated with only the data that you may see."
+    )
+    return Explanation(Cause.WRONG_VALUE, message)
+
+
+def of_missing_names(exercise: Exercise, missing: Any) -> dict[Check, Explanation]:
+    """For the checks that need a name which the file does not define. Loading lists those."""
+    found: dict[Check, Explanation] = {}
+    for check in exercise.case_checks if type(missing) is list and missing else ():
+        needed = {name for case in check.cases for name in case.steps.needs}
+        outcomes = (outcome for case in check.cases for outcome in case.expected.outcomes)
+        needed |= {outcome.classes[0] for outcome in outcomes if outcome.classes}
+        if names := ", ".join(
+            n for n in exercise.environment.names if n in needed and n in missing
+        ):
+            found[check] = Explanation(Cause.MISSING_NAME, _undefined(names), detail=names)
+    return found
+
+
+def _undefined(names: str) -> str:
+    return _("The file does not define {names}, which this check needs.").format(names=names)
+
+
+def of_source_faults(faults: Sequence[tuple[str, int]], source: str) -> Explanation:
+    """Each fault is a feature and the line that uses it, or 0 if it is required and absent."""
+    message = visible("\n".join(_source_fault(feature, line, source) for feature, line in faults))
+    return Explanation(Cause.SOURCE, message, detail=message)
+
+
+def _source_fault(feature: str, line: int, source: str) -> str:
+    if line:
+        text = {
+            "loops": _(
+                "Loops and comprehensions are not allowed here, but line {line} has one: {code}"
+            ),
+            "recursion": _("Recursion is not allowed here, but line {line} uses it: {code}"),
+        }.get(feature, _("`{name}` is not allowed here, but line {line} uses it: {code}"))
+    else:
+        text = {
+            "loops": _("The solution must use a loop."),
+            "recursion": _("The solution must use recursion."),
+        }.get(feature, _("The solution must use `{name}`."))
+    return text.format(name=feature, line=line_in(source, line), code=source_line(source, line))
+
+
+def of_verdict(exercise: Exercise, check: Check, verdict: Verdict) -> Explanation:
+    """For a check of which nothing else may be told."""
+    if verdict == "not_run":
+        if isinstance(check, Rule):
+            message = _("Some checks did not run: no call returned an answer.")
+        else:
+            message = _("Some checks did not run: earlier ones used up the time.")
+        return Explanation(Cause.NOT_RUN, message, detail=check.id)
+    factor = check.time_factor if isinstance(check, CaseCheck) else 1
+    cause = COSTLY_CAUSES.get(verdict, Cause.WRONG_VALUE)
+    return Explanation(cause, without_details(exercise, verdict, factor))
