@@ -1,13 +1,16 @@
 import functools
+import gc
 import os
 import shutil
 import signal
 import sys
 import tempfile
+from unittest.mock import patch
 
 import pytest
 
-from grader import Grader
+from grader import Grader, engine
+from grader.sandbox.launchers import Sandbox
 from tests.helpers import write_course
 
 
@@ -17,6 +20,30 @@ def plain_environment(monkeypatch):
         if name.startswith(("GRADER_", "LC_", "LANG", "NO_COLOR")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("LANG", "C.UTF-8")
+
+
+class LastingSandbox(Sandbox):
+    def close(self):
+        """It stays warm for the next test."""
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_sandbox():
+    """Starting a fork server takes longer than most tests, so all graders here share theirs."""
+    shared, owner = LastingSandbox("kernel"), os.getpid()
+
+    def sandbox_for(isolation):
+        return shared if (isolation, os.getpid()) == ("kernel", owner) else Sandbox(isolation)
+
+    with patch.object(engine, "Sandbox", sandbox_for):
+        yield
+    Sandbox.close(shared)
+
+
+@pytest.fixture
+def own_sandbox(monkeypatch):
+    """For a test that counts or kills a grader's processes, or changes what they start with."""
+    monkeypatch.setattr(engine, "Sandbox", Sandbox)
 
 
 @pytest.fixture(scope="session")
@@ -48,9 +75,10 @@ def program():
 
 
 def pytest_configure(config):
-    # Every run starts with an empty cache of its own, which the commands under test inherit.
-    os.environ["XDG_CACHE_HOME"] = cache = tempfile.mkdtemp(prefix="grader-test-cache-")
-    config.add_cleanup(functools.partial(shutil.rmtree, cache, ignore_errors=True))
+    # Every run starts with an empty cache of its own, which its workers and commands inherit.
+    if not hasattr(config, "workerinput"):
+        os.environ["XDG_CACHE_HOME"] = cache = tempfile.mkdtemp(prefix="grader-test-cache-")
+        config.add_cleanup(functools.partial(shutil.rmtree, cache, ignore_errors=True))
     # A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     if sys.platform != "win32":
@@ -61,3 +89,7 @@ def pytest_collection_modifyitems(items):
     if sys.platform != "linux":
         for item in items:
             item.add_marker(pytest.mark.skip(reason="the tests need Linux's kernel isolation"))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would walk all that the tests have imported

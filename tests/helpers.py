@@ -1,9 +1,17 @@
+import contextlib
+import io
 import os
 import subprocess
 import sys
 import textwrap
 import time
 from pathlib import Path
+from unittest.mock import patch
+
+import pytest
+
+from grader.cli import main
+from grader.engine import Engine
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLES = ROOT / "submissions" / "pick_profile"
@@ -31,6 +39,34 @@ def write_course(root, yaml, reference="def f(x):\n    return x\n", **scripts):
     return root
 
 
+def write_files(root, files):
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+    return root
+
+
+def load(course, exercise="task"):
+    """The exercise, built in the sandbox that the tests share."""
+    with Engine(course) as engine:
+        return engine.exercise(exercise)
+
+
+def slow(*values):
+    """One set of a test's parameters, marked as slow."""
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
+def slow_among(values, *chosen):
+    assert set(chosen) <= set(values)
+    return [slow(each) if each in chosen else each for each in values]
+
+
+def quick_only(values, *chosen):
+    assert set(chosen) <= set(values)
+    return [each if each in chosen else slow(each) for each in values]
+
+
 def sample(name):
     return (SAMPLES / f"{name}.py").read_text(encoding="utf-8")
 
@@ -43,15 +79,34 @@ def check_of(report, check_id):
     return next(check for check in report.checks if check.id == check_id)
 
 
-def cli(*arguments, stdin="", env=None, **options):
+def cli(*arguments, stdin="", env=None, cwd="."):
+    """Runs a command in this process, and gives the same result as `cli_in_new_process`."""
+    words = [*map(str, arguments)]
+    given, out, err = (io.TextIOWrapper(io.BytesIO(s.encode()), "utf-8") for s in (stdin, "", ""))
+    with (
+        patch.multiple(sys, stdin=given, stdout=out, stderr=err),
+        patch.dict(os.environ, env or {}),
+        contextlib.chdir(cwd),
+    ):
+        try:
+            status = main(words)
+        except SystemExit as stop:
+            status = stop.code
+    out.seek(0)
+    err.seek(0)
+    return subprocess.CompletedProcess(words, status, out.read(), err.read())
+
+
+def cli_in_new_process(*arguments, stdin="", env=None, cwd="."):
+    """For tests of what an interpreter decides as it starts, or keeps until it ends."""
     return subprocess.run(
         [*GRADER, *map(str, arguments)],
         input=stdin,
         capture_output=True,
         encoding="utf-8",
         env={**os.environ, **(env or {})},
+        cwd=cwd,
         timeout=120,
-        **options,
     )
 
 

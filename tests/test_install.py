@@ -11,6 +11,8 @@ from tests.helpers import RIGHT, ROOT, write_course
 from tests.server.conftest import SMALL
 from tests.server.running import Server
 
+pytestmark = pytest.mark.slow
+
 EDITOR = "grader/server/web/static/editor.js"
 
 

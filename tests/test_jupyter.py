@@ -1,5 +1,4 @@
 import pytest
-from jupyter_client.manager import start_new_kernel
 
 from grader import UsageError, check_notebook
 from tests.helpers import cli, write_course
@@ -8,6 +7,8 @@ from tests.helpers import cli, write_course
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     """Runs a cell in a real kernel, and gives what it displays."""
+    from jupyter_client.manager import start_new_kernel  # a light install lacks it
+
     full = write_course(
         tmp_path / "full", "function: f\nchecks: [{id: a, cases: [{args: [1], public: true}]}]"
     )
@@ -29,6 +30,7 @@ def run(tmp_path, monkeypatch):
 CHECK = "from grader import check_notebook\ncheck_notebook('task', 'practice', 'en')"
 
 
+@pytest.mark.slow
 def test_a_cell_checks_the_current_work(run):
     run("%time x = 1\n!echo hello")
     run("def f(x):\n    raise ValueError('<script>')")
@@ -48,6 +50,7 @@ def test_a_cell_checks_the_current_work(run):
     assert "line 2 of cell 6" in run(CHECK)["text/plain"]
 
 
+@pytest.mark.slow
 def test_a_program_is_its_last_attempt(run, tmp_path):
     yaml = 'checks: [{id: a, cases: [{stdin: "3\\n4", public: true}]}]'
     write_course(tmp_path / "sums", yaml, "print(int(input()) + int(input()))")
@@ -58,6 +61,7 @@ def test_a_program_is_its_last_attempt(run, tmp_path):
     assert "1 of 1 check passed" in run(CHECK.replace("practice", "sums"))["text/plain"]
 
 
+@pytest.mark.slow
 def test_a_host_without_the_sandbox_works_and_says_so(run):
     run("import grader.sandbox.forking as forking, types")
     run("forking.sys = types.SimpleNamespace(platform='darwin')")

@@ -1,23 +1,17 @@
 import re
-import subprocess
-import sys
 
 import pytest
 
-from grader.authoring import proofs
+from grader.authoring.advice import tolerance_is_set
 from grader.authoring.mutants import mutants
+from grader.authoring.mutation_testing import mutation_test
 from grader.authoring.proofs import samples_get_verdicts
 from grader.authoring.scaffold import scaffold
-from grader.authoring.verification import Verification
+from grader.authoring.timing import time_margin
 from grader.course import Course
 from grader.engine import Engine
-from tests.helpers import ROOT, SAMPLES, cli, sample
-
-
-def problems(course, exercise="task"):
-    with Engine(course) as engine:
-        results = proofs.verify(Verification(engine, exercise, lambda *progress: None))
-        return "\n".join(problem for result in results for problem in result.problems)
+from tests.authoring.proving import each_problem, problems, problems_of
+from tests.helpers import ROOT, cli
 
 
 def edit(path, old, new):
@@ -26,6 +20,7 @@ def edit(path, old, new):
     path.write_text(text.replace(old, new), encoding="utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("exercise", Course().exercise_ids())
 def test_a_bundled_exercise_is_sound_and_its_samples_get_their_verdicts(exercise):
     assert problems(None, exercise) == ""
@@ -70,7 +65,7 @@ def test_an_unsound_exercise_is_told_why(tmp_path, name):
     path, old, new, words = UNSOUND[name]
     scaffold(tmp_path, "task")
     edit(tmp_path / path, old, new)
-    assert words in problems(tmp_path)
+    assert any(words in problem for problem in each_problem(tmp_path))
 
 
 def test_a_right_sample_must_pass_with_another_seed(make_course):
@@ -95,7 +90,7 @@ def test_a_reference_close_to_the_limit_lacks_margin(make_course):
             return x
     """
     yaml = "{function: f, limits: {call_seconds: 0.1}, checks: [{id: a, cases: [{args: [1]}]}]}"
-    assert "4-fold margin" in problems(make_course(yaml, reference))
+    assert "4-fold margin" in problems_of(time_margin, make_course(yaml, reference))
 
 
 def test_what_verify_prints_can_be_pasted_until_it_is_content(make_course):
@@ -105,7 +100,7 @@ def test_what_verify_prints_can_be_pasted_until_it_is_content(make_course):
     assert done.returncode == 1
     assert "- if x < 3:\n    + if x <= 3:" in done.stdout
     yaml += "".join(set(re.findall(r"  - \{args.*\n", done.stdout)))
-    report = problems(make_course(yaml, reference))
+    report = problems_of(mutation_test, make_course(yaml, reference))
     marks = "".join(
         f"{each}      reason: equal at 3\n" for each in re.findall(r"    - line.*\n.*\n", report)
     )
@@ -117,7 +112,8 @@ def test_what_verify_prints_can_be_pasted_until_it_is_content(make_course):
 )
 def test_a_branch_or_filter_that_no_case_needs_is_a_survivor(make_course, body):
     yaml = "{function: f, checks: [{id: a, cases: [{args: [[1]]}]}]}"
-    assert re.search("if (True|False)", problems(make_course(yaml, f"def f(x):\n    {body}\n")))
+    course = make_course(yaml, f"def f(x):\n    {body}\n")
+    assert re.search("if (True|False)", problems_of(mutation_test, course))
 
 
 def test_a_mutant_keeps_precedence_and_spares_annotations():
@@ -141,32 +137,8 @@ def test_mutants_reach_guards_and_called_functions_only():
 )
 def test_computed_floats_need_a_tolerance(make_course, answer, setting, asked):
     yaml = f"{{function: f, {setting} checks: [{{id: a, cases: [{{args: [0.1]}}]}}]}}"
-    found = problems(make_course(yaml, f"def f(x): return [{answer}]"))
+    found = problems_of(tolerance_is_set, make_course(yaml, f"def f(x): return [{answer}]"))
     assert ("last digits" in found) is asked
-
-
-def run_pytest(*arguments, cwd):
-    command = [sys.executable, "-m", "pytest", "-rA", "-p", "no:cacheprovider", *arguments]
-    return subprocess.run(command, cwd=cwd, capture_output=True, text=True)
-
-
-def test_pytest_reports_the_librarys_verdicts_and_only_when_asked(grade, tmp_path):
-    (tmp_path / "test_other.py").write_text("def test_other(): assert True")
-    done = run_pytest("--grade", SAMPLES / "squared_distance.py", cwd=tmp_path)
-    outcomes = {
-        name: word.lower() for word, name in re.findall(r"(PASSED|FAILED) \S+::(\w+)", done.stdout)
-    }
-    assert outcomes == {
-        check.id: check.verdict for check in grade(sample("squared_distance")).checks
-    }
-    assert done.returncode == 1
-    assert " 1 passed" in run_pytest(cwd=tmp_path).stdout
-
-
-def test_pytest_runs_a_courses_samples(tmp_path):
-    scaffold(tmp_path, "task")
-    edit(tmp_path / "submissions/task/right.py", "[1]", "[0]")
-    assert "1 failed, 1 passed" in run_pytest("--grade-samples", cwd=tmp_path).stdout
 
 
 def test_the_tutorial_ends_in_a_sound_exercise(tmp_path):

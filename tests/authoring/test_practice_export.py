@@ -11,7 +11,7 @@ from grader.course.starter import starter
 from grader.model.values.arrays import Array, Scalar
 from grader.model.values.encoding import Drained
 from grader.render import gradescope, junit
-from tests.helpers import ROOT, cli, unpassed, write_course
+from tests.helpers import ROOT, cli, slow, unpassed, write_course
 from tests.kinds import write_kinds
 
 YAML = """
@@ -93,7 +93,7 @@ def test_feedback_works_and_undecided_checks_are_marked(practice):
     assert [c.id for c in report.checks if "practice" in c.title] == ["written", "any_sign", "form"]
 
 
-@pytest.mark.parametrize("bundled", [True, False])
+@pytest.mark.parametrize("bundled", [slow(True), False])
 def test_every_kind_passes_its_reference_and_fails_its_starter(tmp_path, bundled):
     root = ROOT if bundled else write_kinds(tmp_path / "full")
     ids = [each for each in Course(root).ids() if not Course(root).missing_modules(each)]

@@ -5,8 +5,10 @@ import re
 
 import pytest
 
-from grader.authoring.timing import limits_line, tighter_limits
+from grader.authoring.mutation_testing import mutation_test
+from grader.authoring.timing import limits_line, tighter_limits, time_margin
 from grader.course.format.spec import LimitsSpec
+from tests.authoring.proving import problems_of, prove
 from tests.helpers import cli
 
 KIB = 1024
@@ -48,15 +50,28 @@ def test_limits_are_suggested_only_if_clearly_tighter(limits, needs, keys):
         assert found.resolve().call_seconds_for(size) >= 100 * seconds
 
 
-def verify(course, **samples):
-    """The exit status, any suggested limits, and the text. A sample is its source and verdicts."""
+def with_samples(course, **samples):
+    """A sample is its source and its verdicts."""
     (folder := course / "submissions/task").mkdir(parents=True, exist_ok=True)
     for name, (source, declared) in samples.items():
         (folder / f"{name}.py").write_text(source)
         with (folder / "verdicts.yaml").open("a") as verdicts:
             print(f"{name}.py: {declared}", file=verdicts)
-    done = cli("verify", "--course", course)
-    return done.returncode, re.findall(r"limits: \{(.*)\}", done.stdout), done.stdout
+    return course
+
+
+def suggestions(text):
+    return re.findall(r"limits: \{(.*)\}", text)
+
+
+def verify(course, **samples):
+    """The exit status, any suggested limits, and the text."""
+    done = cli("verify", "--course", with_samples(course, **samples))
+    return done.returncode, suggestions(done.stdout), done.stdout
+
+
+def advice(course, **samples):
+    return prove(time_margin, with_samples(course, **samples)).advice
 
 
 def test_a_suggestion_has_room_for_the_slow_sample_and_can_be_pasted(make_course):
@@ -78,8 +93,8 @@ def test_a_suggestion_has_room_for_the_slow_sample_and_can_be_pasted(make_course
 )
 def test_without_a_slow_right_sample_it_cannot_tell(make_course, reference, samples):
     course = make_course(YAML % ("call_seconds: 60", "", "a"), reference)
-    _status, suggested, text = verify(course, **samples)
-    assert not suggested and "cannot tell" in text
+    text = advice(course, **samples)
+    assert not suggestions(text) and "cannot tell" in text
 
 
 IMAGE = """
@@ -100,7 +115,7 @@ BY_PIXELS = """def f(x):
 
 @pytest.mark.parametrize(("source", "is_slow"), [(BY_ROWS, False), (BY_PIXELS, True)])
 def test_a_vectorised_sample_is_not_slow_whatever_its_time(make_course, source, is_slow):
-    _status, _suggested, text = verify(make_course(IMAGE, ECHO), sample=(source, {}))
+    text = advice(make_course(IMAGE, ECHO), sample=(source, {}))
     assert ("cannot tell" not in text) == ("sample, sample.py, uses" in text) == is_slow
 
 
@@ -117,11 +132,11 @@ def test_an_exercise_with_a_check_of_speed_gets_no_suggestion(make_course):
 
 def test_the_margin_and_the_mutants_have_the_time_of_their_case(make_course):
     yaml = YAML % ("call_seconds: 0.01, seconds_per_kib: 0.2", "", "x" * 2100)
-    report = cli("verify", "--course", make_course(yaml, SLOW + "unused = 7\n")).stdout
-    assert "✓ The reference is well within the limits" in report
-    assert "+ unused = 8" in report
+    course = make_course(yaml, SLOW + "unused = 7\n")
+    assert problems_of(time_margin, course) == ""
+    assert "+ unused = 8" in problems_of(mutation_test, course)
 
 
 def test_the_reserve_is_no_margin(make_course):
     yaml = YAML % ("call_seconds: 0.1, reserve_seconds: 0.5", "", "a")
-    assert "4-fold margin" in cli("verify", "--course", make_course(yaml, SLOW)).stdout
+    assert "4-fold margin" in problems_of(time_margin, make_course(yaml, SLOW))

@@ -15,7 +15,18 @@ from grader import UsageError
 from grader.classroom.inbox.download import Entry, open_download
 from grader.classroom.inbox.picking import pick
 from grader.classroom.inbox.roster import Wanted, roster
-from tests.helpers import GRADER, RIGHT, cli, descendants, eventually, sample, solution, state
+from tests.helpers import (
+    GRADER,
+    RIGHT,
+    cli,
+    cli_in_new_process,
+    descendants,
+    eventually,
+    sample,
+    slow,
+    solution,
+    state,
+)
 
 WRONG = sample("squared_distance")
 
@@ -149,10 +160,6 @@ def test_a_bad_archive_is_refused_with_its_cause(tmp_path):
             zipped(tmp_path / "a.zip", {"a/s.py": RIGHT}, zipfile.ZIP_BZIP2).read_bytes(),
             "compressed",
         ),
-        (
-            zipped(tmp_path / "a.zip", dict.fromkeys(map(str, range(100_001)), ""), 0).read_bytes(),
-            "100,000",
-        ),
     ]:
         (tmp_path / "b.zip").write_bytes(content)
         with pytest.raises(UsageError, match=cause):
@@ -164,7 +171,8 @@ def test_a_bad_archive_is_refused_with_its_cause(tmp_path):
     [
         (lambda: [f"A_{n}_assignsubmission_file/{'d/' * 30_000}s.py" for n in range(20)], "4,096"),
         (lambda: ["ann/" + "d\\" * 63 + "s.py"], "64 levels.*ann/d/d"),
-        (lambda: [f"{n}/{'d/' * 62}s.py" for n in range(16_000)], "1,000,000 names"),
+        slow(lambda: [f"{n}/{'d/' * 62}s.py" for n in range(16_000)], "1,000,000 names"),
+        slow(lambda: map(str, range(100_001)), "100,000"),
         (lambda: [f"{n}{'x' * 65_000}" for n in range(520)], "32 MiB"),
     ],
 )
@@ -211,7 +219,7 @@ WORKSHEET = (
 def test_a_moodle_class_from_download_to_gradebook(tmp_path, grade):
     (tmp_path / "book.csv").write_bytes(WORKSHEET.format("", '""').encode())
     options = ["--output", "out.csv", "--feedback", "notes", "--gradebook", "book.csv", "--staff"]
-    done = cli("batch", zipped(tmp_path / "c.zip", MOODLE), *options, cwd=tmp_path)
+    done = cli_in_new_process("batch", zipped(tmp_path / "c.zip", MOODLE), *options, cwd=tmp_path)
     assert (done.returncode, done.stdout) == (0, "")
     assert all(
         part in done.stderr for part in ("5 students", "squared_distance", "No private seed")
@@ -374,7 +382,9 @@ def assert_nothing_is_left(folder, processes):
     eventually(lambda: {state(pid) for pid in processes} <= {None, "Z"})
 
 
-@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+@pytest.mark.parametrize(
+    "sent", [signal.SIGINT, slow(signal.SIGTERM), slow(signal.SIGHUP), signal.SIGKILL]
+)
 def test_a_stopped_batch_leaves_the_old_output_and_nothing_else(tmp_path, sent):
     with running_batch(tmp_path, 3000) as (batch, processes):
         batch.send_signal(sent)
@@ -383,6 +393,7 @@ def test_a_stopped_batch_leaves_the_old_output_and_nothing_else(tmp_path, sent):
     assert_nothing_is_left(tmp_path, processes)
 
 
+@pytest.mark.slow
 def test_a_batch_outlives_killed_workers_and_under_nohup_a_hangup(tmp_path):
     with running_batch(tmp_path, 100, "nohup") as (batch, processes):
         kill_workers(batch)

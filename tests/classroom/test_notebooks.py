@@ -93,6 +93,7 @@ def test_only_different_work_is_ambiguous(tmp_path, other, content, outcome):
     assert (getattr(found, "kind", None) or found.parts[-1]) == outcome
 
 
+@pytest.mark.slow
 def test_notebooks_are_graded_or_left_with_their_cause(tmp_path):
     large = notebook(RIGHT, picture="A" * 34_000_000)
     grades, rows, _ = batch(

@@ -5,11 +5,11 @@ import subprocess
 
 import pytest
 
-from tests.helpers import GRADER, RIGHT, SAMPLES, cli, sample
+from tests.helpers import GRADER, RIGHT, SAMPLES, cli, cli_in_new_process, sample
 
 
 def test_json_is_the_librarys_report(grade):
-    done = cli("check", SAMPLES / "squared_distance.py", "--format", "json")
+    done = cli_in_new_process("check", SAMPLES / "squared_distance.py", "--format", "json")
     report = json.loads(done.stdout)
     assert done.returncode == 1
     assert report == grade(sample("squared_distance")).to_dict()
@@ -17,7 +17,7 @@ def test_json_is_the_librarys_report(grade):
 
 
 def test_a_pipe_gets_a_plain_table_of_14_verdicts():
-    done = cli("check", "-", stdin=RIGHT)
+    done = cli_in_new_process("check", "-", stdin=RIGHT)
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.count("✓ passed") == 14
     assert "\x1b" not in done.stdout

@@ -1,7 +1,6 @@
 """Classes, modules and programs, through each command."""
 
 import json
-import subprocess
 import sys
 import zipfile
 from importlib.metadata import version
@@ -17,20 +16,13 @@ from grader.classroom.inbox.roster import Wanted
 from grader.classroom.inbox.submissions import open_class
 from grader.course import Course
 from grader.render import gradescope, junit
-from tests.helpers import cli
+from tests.helpers import cli, slow, write_files
 from tests.kinds import INSTALL, WRONG_AREA, WRONG_STACK, source, write_kinds
 
 
 @pytest.fixture(scope="module")
 def course(tmp_path_factory):
     return write_kinds(tmp_path_factory.mktemp("kinds"))
-
-
-def write_files(root, files):
-    for name, text in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text)
-    return root
 
 
 @pytest.mark.parametrize(
@@ -82,6 +74,7 @@ def test_missing_modules_are_listed_and_only_stop_their_own_exercise(course):
         grader.grade("lacking", "")
 
 
+@pytest.mark.slow
 def test_verify_takes_every_kind_and_skips_what_is_not_installed(course):
     done = cli("verify", "--course", course)
     advice = f"Needs modules that are not installed: pip install '<{INSTALL}>'"
@@ -90,15 +83,7 @@ def test_verify_takes_every_kind_and_skips_what_is_not_installed(course):
     assert done.returncode == 0
 
 
-def test_pytest_grades_a_program_and_skips_what_is_not_installed(course, tmp_path):
-    (tmp_path / "area.py").write_text(WRONG_AREA)
-    arguments = ["--grade=area.py", "--grade-samples", f"--grade-course={course}", "-ra"]
-    command = [sys.executable, "-m", "pytest", *arguments]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
-    assert [p for p in ("1 failed, 1 skipped", INSTALL, "+ 7") if p not in done.stdout] == []
-
-
-@pytest.mark.parametrize("kind", ["class", "program", "array"])
+@pytest.mark.parametrize("kind", ["class", "program", slow("array")])
 def test_each_scaffold_is_sound(tmp_path, kind):
     assert cli("new", "my-task", "--kind", kind, cwd=tmp_path).returncode == 0
     done = cli("verify", cwd=tmp_path)
@@ -216,6 +201,7 @@ def with_image(make_course):
     return course
 
 
+@pytest.mark.slow
 def test_an_autograder_carries_data_files_and_installs_modules(with_image, tmp_path):
     write_autograder(tmp_path / "a.zip", Course(with_image).load("task"), None, "en", "3.11")
     with zipfile.ZipFile(tmp_path / "a.zip") as archive:

@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 
 from grader.course.format.written_arrays import tagged
+from tests.helpers import slow_among
 
 GREY = np.array([[200, 40000], [0, 65535]], "uint16")
 COLOUR = np.dstack([GREY, GREY // 2, GREY // 3])
@@ -137,7 +138,7 @@ DEEP_COLOUR = {
 }
 
 
-@pytest.mark.parametrize("name", DEEP_COLOUR)
+@pytest.mark.parametrize("name", slow_among(DEEP_COLOUR, "jpeg 2000"))
 @pytest.mark.parametrize("options", [{}, {"mode": "L"}, {"dtype": "uint16"}], ids=str)
 def test_samples_that_would_be_cut_are_refused(read, name, options):
     with pytest.raises(ValueError, match=r"1\d bits would be cut to 8: save its array as a \.npy"):

@@ -11,7 +11,7 @@ from grader.course import Course, cache
 from grader.course.build import builder
 from grader.engine import Engine
 from grader.errors import CourseError
-from tests.helpers import ROOT, cli, unpassed
+from tests.helpers import ROOT, cli_in_new_process, quick_only, slow, unpassed
 
 YAML = """
     function: f
@@ -51,7 +51,7 @@ def status(course, source, seed=None):
         return grader.grade("task", source).status
 
 
-@pytest.mark.parametrize("name", Course().exercise_ids())
+@pytest.mark.parametrize("name", quick_only(Course().exercise_ids(), "iou"))
 def test_a_cached_exercise_gives_the_same_reports(name, builds):
     samples = sorted((ROOT / "submissions" / name).glob("*.py"))
     quick = [each.read_bytes() for each in samples[:: max(1, len(samples) // 6)]]
@@ -127,6 +127,7 @@ def test_a_changed_attachment_is_noticed(make_course):
         assert grader.grade("task", "def f(x): return 3").status == "failed"
 
 
+@pytest.mark.usefixtures("own_sandbox")
 def test_a_module_that_is_installed_or_replaced_is_noticed(
     make_course, builds, tmp_path, monkeypatch
 ):
@@ -145,16 +146,16 @@ def test_a_module_that_is_installed_or_replaced_is_noticed(
     [
         "int(open(PATH).read()[-1])",
         "int(getattr(__import__('pathlib').Path(PATH), 'read_' + 'text')()[-1])",
-        "int(numpy.loadtxt(PATH, skiprows=3))",
+        slow("int(numpy.loadtxt(PATH, skiprows=3))"),
         "len(open(PATH).read()) and int(__import__('linecache').getline(PATH, 4))",
-        "int(numpy.sum(__import__('cv2').imread(PATH, 0)) or 0)",
+        slow("int(numpy.sum(__import__('cv2').imread(PATH, 0)) or 0)"),
     ],
 )
 def test_a_file_that_the_code_reads_counts_in_the_grade_and_the_fingerprint(
     make_course, tmp_path, reader, reading
 ):
     data = tmp_path / "factor.pgm"
-    top = f"import numpy\nPATH = {str(data)!r}\n"
+    top = "import numpy\n" * ("numpy" in reading) + f"PATH = {str(data)!r}\n"
     if reader == "reference":
         course = make_course(YAML, f"{top}def f(x): return {reading}", checks=CHECKS)
     else:
@@ -204,6 +205,7 @@ def test_an_answer_that_depends_on_the_date_is_not_cached(make_course, builds, m
     assert len(builds) == build_count
 
 
+@pytest.mark.usefixtures("own_sandbox")
 def test_a_module_that_was_missing_is_noticed_later(make_course, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     reference = "try: from own import K\nexcept ImportError: K = 1\ndef f(x): return K * x"
@@ -236,16 +238,19 @@ def test_names_and_imports_that_read_nothing_cost_neither_the_cache_nor_the_fing
     assert len(builds) == 2
 
 
-@pytest.mark.parametrize("top", ["import random", "from numpy import random"])
+@pytest.mark.parametrize("top", ["import random", slow("from numpy import random")])
 def test_a_generator_that_seeds_a_library_gives_the_same_examples(make_course, top):
     drawn = "[random.randint(1, 999) for _ in range(size)]"
     checks = f"{top}\nrandom.seed(42)\ndef draw(rng, size): return ({drawn},)"
     course = make_course("function: f\nchecks: [{id: a, generator: draw}]", checks=checks)
-    first, second = (cli("check", "-", "--course", course, stdin=DOUBLE) for _ in range(2))
+    first, second = (
+        cli_in_new_process("check", "-", "--course", course, stdin=DOUBLE) for _ in range(2)
+    )
     assert "f(" in first.stdout
     assert first.stdout == second.stdout
 
 
+@pytest.mark.usefixtures("own_sandbox")
 def test_a_reference_that_imports_its_own_module_is_never_cached(
     make_course, tmp_path, monkeypatch
 ):
@@ -305,7 +310,9 @@ def test_a_judge_sees_the_authors_settings_at_each_start(
     yaml = "function: f\nchecks: [{id: a, judge: close, cases: [{args: [1]}]}]"
     course = make_course(yaml, f"{in_reference}\n{SAME}", checks=checks)
     (solution := tmp_path / "solution.py").write_text(DOUBLE)
-    assert [cli("check", solution, "--course", course).returncode for _ in range(2)] == [0, 0]
+    assert [
+        cli_in_new_process("check", solution, "--course", course).returncode for _ in range(2)
+    ] == [0, 0]
 
 
 def test_the_reference_loads_under_the_settings_of_given(make_course):
@@ -396,6 +403,8 @@ def test_a_check_of_speed_gets_the_same_limit_on_each_start(make_course):
 
 def test_a_second_check_reads_no_yaml():
     command = "check", ROOT / "reference" / "pick_profile.py"
-    first, second = (cli(*command, env={"PYTHONPROFILEIMPORTTIME": "1"}) for _ in range(2))
+    first, second = (
+        cli_in_new_process(*command, env={"PYTHONPROFILEIMPORTTIME": "1"}) for _ in range(2)
+    )
     assert (first.returncode, first.stdout) == (0, second.stdout)
     assert " yaml" in first.stderr and " yaml" not in second.stderr

@@ -7,11 +7,10 @@ import yaml
 from hypothesis import given, settings
 
 from grader import CourseError, Grader
-from grader.course import Course
 from grader.course.format.spec import json_schema
 from grader.course.format.yaml_dialect import Document, flow
 from grader.model.values.comparing import difference
-from tests.helpers import ROOT, cli, solution, unpassed
+from tests.helpers import ROOT, cli, load, solution, unpassed
 from tests.model.test_values import values
 
 HEAD = "function: f\nchecks:\n  - id: a\n    cases:\n"
@@ -45,7 +44,7 @@ def identity(annotation):
 )
 def test_a_value_is_read_as_written(make_course, written, annotation, value):
     course = make_course(one_case(f"[{written}]"), identity(annotation))
-    (case,) = Course(course).load("task").checks[0].cases
+    (case,) = load(course).checks[0].cases
     assert difference((value,), case.args) is None
 
 
@@ -96,7 +95,7 @@ FAULTS = {
 def test_a_faulty_file_is_refused_with_its_line(make_course, name):
     text, line, cause = FAULTS[name]
     with pytest.raises(CourseError) as fault:
-        Course(make_course(text, identity("int"))).load("task")
+        load(make_course(text, identity("int")))
     assert f"exercise.yaml:{line}: " in str(fault.value)
     assert cause in str(fault.value)
 
@@ -119,8 +118,8 @@ def test_a_faulty_reference_is_status_2_and_no_grade(make_course, reference, wor
 
 def test_a_bom_and_crlf_change_nothing(make_course):
     text = one_case("[я]", "    title: |\n      Один\n      два\n")
-    clean = Course(make_course(text)).load("task")
-    saved = Course(make_course(text.replace("\n", "\r\n").encode("utf-8-sig"))).load("task")
+    clean = load(make_course(text))
+    saved = load(make_course(text.replace("\n", "\r\n").encode("utf-8-sig")))
     assert (saved.fingerprints, saved.checks[0].title) == (clean.fingerprints, "Один\nдва\n")
 
 

@@ -33,17 +33,16 @@ def inputs(course, seed):
         return [[case.values[0] for case in check.cases] for check in checks]
 
 
-@pytest.mark.parametrize(
-    "expression",
-    [
-        "datetime.datetime.fromtimestamp(rng.randrange(10**9)).hour",
-        "rng.choice([*set('abcdefghij')])",
-        "{'k': [set(rng.sample('abcdefghijklmnopqrstuvwxyz', 18))]}",
-        "int(np.random.randint(10**6)) + random.randrange(10**6)",
-    ],
-)
-def test_every_start_has_the_same_cases_and_answers(make_course, tmp_path, expression):
-    course = drawing(make_course, expression)
+SWAYED_BY_THE_PROCESS = [
+    "datetime.datetime.fromtimestamp(rng.randrange(10**9)).hour",
+    "rng.choice([*set('abcdefghij')])",
+    "{'k': [set(rng.sample('abcdefghijklmnopqrstuvwxyz', 18))]}",
+    "int(np.random.randint(10**6)) + random.randrange(10**6)",
+]
+
+
+def test_every_start_has_the_same_cases_and_answers(make_course, tmp_path):
+    course = drawing(make_course, f"[{', '.join(SWAYED_BY_THE_PROCESS)}]")
     (course / "reference" / "task.py").write_text("def f(x): return repr(x)")
     cache, seen = str(tmp_path / "cache"), []
     for hashes, zone, setting in (("1", "AAA5", cache), ("2", "BBB-9", cache), ("3", "C2", "off")):

@@ -10,7 +10,7 @@ from grader import Grader
 from grader.course import Course, statement
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session
-from tests.helpers import ROOT, cli, unpassed
+from tests.helpers import ROOT, cli, cli_in_new_process, load, unpassed
 
 WORDS = "{function: f, checks: [{id: a, cases: [{args: [[ant, bee, cat, dog, eel, fox]]}]}]}"
 
@@ -19,7 +19,7 @@ WORDS = "{function: f, checks: [{id: a, cases: [{args: [[ant, bee, cat, dog, eel
 def test_a_reference_that_iterates_over_a_set_passes_against_itself(make_course, isolation):
     source = "def f(words): return list(set(words))"
     arguments = ("check", "-", "--course", make_course(WORDS, source), "--isolation", isolation)
-    assert cli(*arguments, stdin=source, env={"PYTHONHASHSEED": "7"}).returncode == 0
+    assert cli_in_new_process(*arguments, stdin=source, env={"PYTHONHASHSEED": "7"}).returncode == 0
 
 
 @pytest.mark.parametrize(
@@ -165,7 +165,7 @@ def test_examples_with_equal_values_and_other_answers_are_all_kept(make_course):
     runs = ["a = [1]; f(a, a)", "a = [1]; b = [1]; f(a, b)", "f([1], [1])"]
     check = {"id": "a", "cases": [{"args": [1, 2]}], "feedback_cases": [{"run": r} for r in runs]}
     yaml = json.dumps({"function": "f", "checks": [check]})
-    exercise = Course(make_course(yaml, "def f(a, b): return a is b")).load("task")
+    exercise = load(make_course(yaml, "def f(a, b): return a is b"))
     assert sorted(case.answer for case in exercise.pool(exercise.checks[0])) == [False, True]
 
 

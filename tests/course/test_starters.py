@@ -3,8 +3,8 @@
 import textwrap
 
 from grader import Grader
-from grader.course import Course
 from grader.course import starter as starters
+from tests.helpers import load
 
 BODY = "# Replace the next line with your solution.", "raise NotImplementedError"
 REFERENCE = '''
@@ -87,7 +87,7 @@ def test_a_module_is_outlined_without_its_private_parts(make_course):
         checks: [{id: a, cases: [{run: "_ = Heap()"}]}]
     """
     course = make_course(yaml, REFERENCE)
-    exercise = Course(course).load("task")
+    exercise = load(course)
     assert exercise.declaration == OUTLINE
     starter = starters.starter(exercise)
     assert "class Cell" not in starter
@@ -101,5 +101,5 @@ def test_a_module_is_outlined_without_its_private_parts(make_course):
 
 def test_a_function_that_is_made_by_assignment_still_has_its_signature(make_course):
     yaml = "{function: f, checks: [{id: a, cases: [{args: [1]}]}]}"
-    exercise = Course(make_course(yaml, "def _g(x): return x\nf = _g")).load("task")
+    exercise = load(make_course(yaml, "def _g(x): return x\nf = _g"))
     assert starters.starter(exercise) == "\n    ".join(["def f(x):", *BODY]) + "\n"

@@ -42,6 +42,7 @@ def test_reference_agrees_with_the_oracle(image, reverse):
     assert repr(image) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", ["public", "a", "осень"])
 def test_every_case_is_valid_and_expects_the_oracles_answer(seed):
     exercise = Course().load("diagonal_scan", seed=seed)

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grader.course import Course
+from tests.helpers import quick_only
 
 CHECK_IDS = [
     "answer_format",
@@ -152,7 +153,7 @@ def inputs(draw):
     return profiles, shape
 
 
-@pytest.fixture(scope="module", params=SEEDS)
+@pytest.fixture(scope="module", params=quick_only(SEEDS, "public"))
 def exercise(request):
     return Course().load("pick_profile", seed=request.param)
 
@@ -314,6 +315,7 @@ def test_rare_misreadings_are_caught_and_shown(name, hidden, pools):
         assert any(misread(*case.args, **change) != case.answer for case in cases)
 
 
+@pytest.mark.slow
 def test_mistakes_are_caught_shown_and_told_apart(exercise, hidden, pools):
     every = [case for topic in TOPICS for case in (*hidden[topic], *pools[topic])]
     predicted = exercise.predict(exercise.mistakes, every)

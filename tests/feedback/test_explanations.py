@@ -6,12 +6,20 @@ import sys
 import pytest
 
 from grader import Grader
-from grader.course import Course
 from grader.i18n import language
 from grader.render import text, view
-from tests.helpers import RIGHT, SAMPLES, check_of, sample, solution, unpassed, write_course
+from tests.helpers import (
+    RIGHT,
+    SAMPLES,
+    check_of,
+    load,
+    sample,
+    slow_among,
+    solution,
+    unpassed,
+    write_course,
+)
 
-EXERCISE = Course().load("pick_profile")
 SQUARED = RIGHT.replace("abs(value - optimal[axis])", "(value - optimal[axis]) ** 2")
 
 
@@ -24,11 +32,12 @@ def run(source, *calls):
         return f"{type(error).__name__}: {error}"
 
 
+@pytest.mark.slow
 def test_nine_in_ten_failures_get_a_tiny_true_example_on_topic(grade):
-    examples = []
+    exercise, examples = load(None, "pick_profile"), []
     for path in SAMPLES.glob("*.py"):
         source = sample(path.stem)
-        for check, result in zip(EXERCISE.checks, grade(source).checks, strict=True):
+        for check, result in zip(exercise.checks, grade(source).checks, strict=True):
             if result.verdict != "passed":
                 examples.append(example := result.example)
                 if example and check.id == "inputs_unchanged":
@@ -98,7 +107,7 @@ EXPLAINED = {
 }
 
 
-@pytest.mark.parametrize("name", EXPLAINED)
+@pytest.mark.parametrize("name", slow_among(EXPLAINED, "timeout in C"))
 def test_a_failure_is_explained(grade, name):
     body, check_id, pattern = EXPLAINED[name]
     assert re.search(pattern, check_of(grade(solution(body)), check_id).message)

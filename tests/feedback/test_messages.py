@@ -9,7 +9,7 @@ from grader.feedback.answers import subtle_difference
 from grader.feedback.errors import explain_error, may_be_own_file, version_note
 from grader.render import text, view
 from grader.report import Report
-from tests.helpers import RIGHT, ROOT, check_of, cli, solution, write_course
+from tests.helpers import RIGHT, ROOT, check_of, cli_in_new_process, solution, write_course
 
 
 def only_finding(report):
@@ -17,6 +17,7 @@ def only_finding(report):
     return check
 
 
+@pytest.mark.slow
 def test_a_fault_that_spoils_many_topics_gets_no_hint_and_a_mutation_shows_its_argument():
     with Grader() as grader:
         batches, scan = (
@@ -117,6 +118,8 @@ def test_the_report_names_its_python_and_loads_without_it(grade):
 
 
 def test_an_ascii_terminal_gets_plain_marks():
-    shown = cli("check", "-", stdin=solution("return 0"), env={"PYTHONIOENCODING": "ascii"}).stdout
+    shown = cli_in_new_process(
+        "check", "-", stdin=solution("return 0"), env={"PYTHONIOENCODING": "ascii"}
+    ).stdout
     assert "\n+ passed" in shown
     assert "\nx failed" in shown

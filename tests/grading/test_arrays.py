@@ -3,10 +3,11 @@
 import pytest
 
 from grader import Grader
-from grader.course import Course
+from grader.authoring.mutation_testing import mutation_test
 from grader.course.format.exercise_files import is_installed
 from grader.errors import CourseError
-from tests.helpers import check_of, cli, unpassed, write_course
+from tests.authoring.proving import problems_of
+from tests.helpers import check_of, load, quick_only, unpassed, write_course
 
 np = pytest.importorskip("numpy")
 
@@ -112,7 +113,7 @@ def exercise(case, modules="[numpy]", check=""):
 
 
 def arguments(root):
-    return Course(root).load("task").cases[0].args
+    return load(root).cases[0].args
 
 
 def test_annotations_shape_written_lists(make_course):
@@ -137,7 +138,7 @@ def test_files_are_read_and_count_in_the_fingerprint(make_course):
     image.new("RGB", (3, 2), (255, 0, 0)).convert("P").save(folder / "b.png")
     for number in (1, 2):
         np.save(folder / "a.npy", np.asfortranarray([[number, 5], [6, 7]], ">i2"))
-        seen.add(Course(root).load("task").fingerprints)
+        seen.add(load(root).fingerprints)
     [[saved, colour, grey]] = arguments(root)
     assert (saved.tolist(), len(seen)) == ([[2, 5], [6, 7]], 2)
     assert (colour.shape, colour[0, 0].tolist(), grey.shape) == ((2, 3, 3), [255, 0, 0], (2, 3))
@@ -176,6 +177,7 @@ def test_a_judge_gets_real_arrays(make_course):
     assert statuses == ["passed", "failed"]
 
 
+@pytest.mark.slow
 def test_a_full_hd_image_fits_the_default_limits_in_any_width(make_course):
     root = make_course(exercise("{args: [!array big.npy], public: true}"))
     np.save(root / "cases/task/big.npy", np.zeros((1080, 1920, 3), np.uint8))
@@ -190,7 +192,7 @@ def test_a_full_hd_image_fits_the_default_limits_in_any_width(make_course):
 
 def test_verify_prints_a_case_with_an_array(make_course):
     root = make_course(exercise("{args: [!uint8 [0, 9]]}"), returning("x > 1"))
-    assert "{args: [!uint8 [" in cli("verify", "--course", root).stdout
+    assert "{args: [!uint8 [" in problems_of(mutation_test, root)
 
 
 LIBRARIES = {
@@ -206,7 +208,7 @@ LIBRARIES = {
 }
 
 
-@pytest.mark.parametrize("module", LIBRARIES)
+@pytest.mark.parametrize("module", quick_only(LIBRARIES, "PIL.Image"))
 def test_a_library_works_in_the_sandbox(make_course, module):
     if not is_installed(module):
         pytest.skip(f"{module} is not installed")

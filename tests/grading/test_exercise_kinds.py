@@ -6,7 +6,7 @@ import pytest
 
 from grader import CourseError, Grader
 from grader.render import text
-from tests.helpers import check_of, unpassed, write_course
+from tests.helpers import check_of, slow_among, unpassed, write_course
 
 
 def grading(yaml, reference, **scripts):
@@ -229,7 +229,7 @@ FAULTS = {
 }
 
 
-@pytest.mark.parametrize("name", FAULTS)
+@pytest.mark.parametrize("name", slow_among(FAULTS, "endless"))
 def test_an_authors_mistake_gets_its_place_and_remedy(make_course, name):
     yaml, words = FAULTS[name]
     with Grader(make_course(yaml)) as grader, pytest.raises(CourseError) as fault:

@@ -13,7 +13,7 @@ from grader.course import Course
 from grader.engine import Engine
 from grader.render import gradescope, junit, text
 from grader.server.catalogue import Catalogue
-from tests.helpers import cli
+from tests.helpers import cli, slow
 
 CHECKS = "checks:\n" + "".join(f"  - {{id: c{n}, cases: [{{args: [{n}]}}]}}\n" for n in (1, 2, 3))
 DOUBLE = "def double(x):\n    return 2 * x\n"
@@ -56,7 +56,7 @@ def test_shares_add_up_to_the_points(engine):
         "",
         "def double(x:\n",
         "def double(x):\n    raise NotImplementedError\n",
-        "def double(x):\n    while True: pass\n",
+        slow("def double(x):\n    while True: pass\n"),
         "double = lambda x: 0\nwhile True: pass\n",
     ],
 )
@@ -144,6 +144,7 @@ def test_watching_reads_a_large_file_only_when_it_changes(tmp_path, monkeypatch)
     assert (check._next_version(str(path), old), len(reads)) == (new, 2)
 
 
+@pytest.mark.slow
 def test_the_bundled_notebooks_get_their_declared_verdicts():
     with Engine() as engine:
         results = list(proofs.verify_homework(engine, engine.exercise("hw1")))

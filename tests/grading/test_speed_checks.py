@@ -62,6 +62,7 @@ def test_shown_cases_get_the_time_too(make_course):
         assert unpassed(grader.grade("task", computing("0.15 * (x == 1)"))) == {}
 
 
+@pytest.mark.slow
 def test_an_example_within_the_time_is_not_blamed(make_course):
     yaml = YAML.replace("id: speed,", "id: speed, feedback_cases: [{args: [0]}],")
     with Grader(make_course(yaml, computing(SLOW))) as grader:
@@ -76,6 +77,7 @@ def test_state_is_found_within_the_time(make_course):
         assert "keeps state" in check_of(grader.grade("task", source), "speed").message
 
 
+@pytest.mark.slow
 def test_verify_gives_mutants_the_same_time(make_course):
     yaml = (
         "function: f\nlimits: {call_seconds: 0.02}\n"

@@ -9,7 +9,7 @@ from grader.engine import Engine
 from grader.model.limits import Limits
 from grader.sandbox.budget import NeedsMoreTime, quick_try
 from grader.sandbox.process import LinuxGauge
-from tests.helpers import solution, unpassed
+from tests.helpers import quick_only, solution, unpassed
 
 TIGHT = """
 function: f
@@ -94,7 +94,7 @@ def test_a_quick_try_counts_neither_the_start_of_a_child_nor_the_graders_own_wor
             engine.grade("task", "import time\ndef f(x): time.sleep(2)")
 
 
-@pytest.mark.parametrize("looping", ["a", "b", "ac", "bc"])
+@pytest.mark.parametrize("looping", quick_only(["a", "b", "ac", "bc"], "a"))
 def test_work_on_the_first_call_is_paid_for_again_after_a_loop(make_course, looping):
     checks = ", ".join(f"{{id: {name}, cases: [{{args: [{name}]}}]}}" for name in "abcd")
     limits = "{call_seconds: 0.02, reserve_seconds: 0.3}"
@@ -133,12 +133,14 @@ def test_a_tight_limit_lets_the_first_call_build_a_table(grade, seconds):
     assert unpassed(grade(with_table(seconds))) == {}
 
 
+@pytest.mark.slow
 def test_a_table_is_built_again_after_a_loop(grade):
     report = grade(with_table(0.3, "while len(shape) == 1: pass"))
     without = grade(solution("while len(shape) == 1: pass"))
     assert unpassed(report) == unpassed(without) and 0 < report.score < 14
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("work", ["burn(0.25)", "table = functools.cache(lambda: burn(0.25))"])
 def test_work_that_a_new_process_repeats_is_charged_once(make_course, work):
     checks = ", ".join(

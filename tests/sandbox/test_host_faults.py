@@ -36,6 +36,7 @@ def verdicts(output):
     return [check["verdict"] for check in json.loads(output)["checks"]]
 
 
+@pytest.mark.slow
 def test_a_loop_that_runs_on_while_the_grader_is_suspended_costs_one_check(make_course, tmp_path):
     course = make_course(CHECKS.replace("checks:", "limits: {total_seconds: 1}, checks:"))
     (tmp_path / "s.py").write_text("def f(x):\n    while x == 1: pass\n    return x")
@@ -131,6 +132,8 @@ def f(x):
     assert verdicts(done.stdout) == ["passed", "timeout"]
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("own_sandbox")
 def test_threads_that_lose_their_fork_server_all_get_their_grades(make_course):
     before = set(descendants(os.getpid()))
     with Grader(make_course(CHECKS)) as grader, ThreadPoolExecutor(12) as threads:

@@ -41,6 +41,7 @@ def test_each_escape_works_unconfined_and_fails_confined():
     assert run_guards(sys.executable, ROOT) == os.getuid()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.getuid() != 0, reason="the test above already ran without privileges")
 def test_the_guards_hold_for_an_unprivileged_user(program):
     python = program("/usr/bin/python3")  # root's own may lie where no other user can read it

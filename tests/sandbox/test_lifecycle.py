@@ -14,7 +14,19 @@ from grader.model.environment import Environment
 from grader.model.limits import Limits
 from grader.sandbox import launchers
 from grader.sandbox.session import Session
-from tests.helpers import GRADER, RIGHT, descendants, eventually, sample, solution, state, unpassed
+from tests.helpers import (
+    GRADER,
+    RIGHT,
+    descendants,
+    eventually,
+    sample,
+    slow,
+    solution,
+    state,
+    unpassed,
+)
+
+pytestmark = pytest.mark.usefixtures("own_sandbox")
 
 SLEEPER = solution(
     "if not profiles and not slept: slept.append(time.sleep(1))", "import time; slept = []"
@@ -31,10 +43,11 @@ def new_processes():
     return lambda: [pid for pid in descendants(os.getpid()) if pid not in before]
 
 
-def test_2000_submissions_leave_no_process_or_descriptor(make_course, new_processes):
+@pytest.mark.parametrize("rounds", [1, slow(20)])
+def test_submissions_leave_no_process_or_descriptor(make_course, new_processes, rounds):
     course = make_course("{function: f, checks: [{id: a, cases: [{args: [1]}]}]}")
     sources = {"def f(x): return x": "passed", "def f(": "rejected", "": "rejected"}
-    jobs = [*sources] * 660 + ["import random\ndef f(x): random._os._exit(0)"] * 20
+    jobs = [*[*sources] * 33, "import random\ndef f(x): random._os._exit(0)"] * rounds
     before = descriptors()
     with Grader(course) as grader, ThreadPoolExecutor(3) as threads:
         statuses = list(threads.map(lambda source: grader.grade("task", source).status, jobs))

@@ -8,7 +8,7 @@ import textwrap
 import pytest
 
 from grader import Grader
-from tests.helpers import RIGHT, check_of, solution, unpassed
+from tests.helpers import RIGHT, check_of, slow, slow_among, solution, unpassed
 
 LOOP = "while True: pass"
 STUBBORN = "while True:\n    try:\n        while True: pass\n    except BaseException: pass"
@@ -36,7 +36,9 @@ def on_rank_mismatch(code):
     return solution(condition + textwrap.indent(code, "    "))
 
 
-@pytest.mark.parametrize("name", FAULTS)
+@pytest.mark.parametrize(
+    "name", slow_among(FAULTS, "loop in C", "loop that catches all", "loop that prints", "sleep")
+)
 def test_a_fault_costs_only_its_check(grade, name):
     code, verdict = FAULTS[name]
     assert unpassed(grade(on_rank_mismatch(code))) == {"rank_mismatch": verdict}
@@ -47,12 +49,16 @@ def test_a_solution_that_always_loops_times_out_in_each_check(grade):
     assert verdicts == ["not_run"] * 2 + ["timeout"] * 12
 
 
-def test_a_slow_solution_runs_out_of_its_budget(make_course):
-    checks = ", ".join(f"{{id: c{n}, cases: [{{args: [{n}]}}]}}" for n in range(8))
-    slow = "end = time.process_time() + 0.3\n    while time.process_time() < end: pass"
-    with Grader(make_course(f"{{function: f, checks: [{checks}]}}")) as grader:
-        report = grader.grade("task", f"import time\ndef f(x):\n    {slow}\n    return x")
-    assert [check.verdict for check in report.checks] == ["passed"] * 6 + ["timeout", "not_run"]
+@pytest.mark.parametrize(
+    ("limits", "seconds", "passing"), [("{total_seconds: 0.4}", 0.25, 1), slow("{}", 0.3, 6)]
+)
+def test_a_slow_solution_runs_out_of_its_budget(make_course, limits, seconds, passing):
+    checks = ", ".join(f"{{id: c{n}, cases: [{{args: [{n}]}}]}}" for n in range(passing + 2))
+    work = f"end = time.process_time() + {seconds}\n    while time.process_time() < end: pass"
+    with Grader(make_course(f"{{function: f, limits: {limits}, checks: [{checks}]}}")) as grader:
+        report = grader.grade("task", f"import time\ndef f(x):\n    {work}\n    return x")
+    verdicts = [check.verdict for check in report.checks]
+    assert verdicts == ["passed"] * passing + ["timeout", "not_run"]
 
 
 ANSWERS = {
@@ -100,6 +106,7 @@ def test_nothing_passes_from_one_submission_to_the_next(grade):
     assert grade(solution("assert not hasattr(math, 'left')", "import math")).status == "passed"
 
 
+@pytest.mark.slow
 def test_verdicts_are_the_same_with_every_core_busy(grade):
     work = "if not profiles and not done:\n    done.append(time.process_time() + 0.15)\n"
     near_limit = solution(
@@ -115,6 +122,7 @@ def test_verdicts_are_the_same_with_every_core_busy(grade):
     assert reports == [{}, {}, {"rank_mismatch": "timeout"}]
 
 
+@pytest.mark.slow
 def test_the_process_level_gives_the_same_verdicts():
     with Grader(isolation="process") as grader:
         report = grader.grade("pick_profile", RIGHT)

@@ -13,7 +13,16 @@ from contextlib import suppress
 
 import pytest
 
-from tests.helpers import RIGHT, ROOT, cli, eventually, sample, state, write_course
+from tests.helpers import (
+    RIGHT,
+    ROOT,
+    cli,
+    cli_in_new_process,
+    eventually,
+    sample,
+    state,
+    write_course,
+)
 from tests.sandbox.faults import FAULTS, write_fault_course
 from tests.sandbox.wine import Windows
 
@@ -50,7 +59,7 @@ def as_on_linux(windows, *arguments, given=""):
     """Runs a command on both systems, and gives the status and the output that they share."""
     status, output, errors = windows.grader(*arguments, given=given.encode())
     level = ["--isolation", "process"] if arguments[0] in ("check", "try") else []
-    linux = cli(*arguments, *level, stdin=given, cwd=windows.home)
+    linux = cli_in_new_process(*arguments, *level, stdin=given, cwd=windows.home)
     output, expected = (re.sub(r"\b3\.1\d\.\d+", "3", each) for each in (output, linux.stdout))
     assert (status, output) == (linux.returncode, expected), errors
     return status, output

@@ -9,7 +9,7 @@ from grader import Grader
 from grader.model.limits import NOTEBOOK_BYTES, NOTEBOOK_CELLS
 from grader.render import text
 from grader.submission.source import read_source
-from tests.helpers import check_of, unpassed, write_course
+from tests.helpers import check_of, slow_among, unpassed, write_course
 
 YAML = """
     function: f
@@ -238,7 +238,10 @@ RIGHT_NOTEBOOKS = {
 }
 
 
-@pytest.mark.parametrize("name", RIGHT_NOTEBOOKS)
+@pytest.mark.parametrize(
+    "name",
+    slow_among(RIGHT_NOTEBOOKS, "many endless cells that share data", "many slow demonstrations"),
+)
 def test_a_right_solution_passes_whatever_stands_around_it(squares, name):
     report = squares(notebook(*RIGHT_NOTEBOOKS[name]))
     assert (report.problem, unpassed(report)) == (None, {})

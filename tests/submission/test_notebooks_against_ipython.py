@@ -15,6 +15,8 @@ from grader import Grader
 from tests.helpers import ROOT, check_of
 from tests.submission.test_notebooks import notebook
 
+pytestmark = pytest.mark.slow
+
 NOTEBOOKS = 150
 START = """\
 import random, heapq, functools, sys

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.helpers import RIGHT
+from tests.helpers import RIGHT, slow_among
 
 REJECTED = {
     "syntax": ("x = 1\ndef f(:\n", "syntax", 2, "SyntaxError"),
@@ -49,7 +49,7 @@ REJECTED = {
 }
 
 
-@pytest.mark.parametrize("name", REJECTED)
+@pytest.mark.parametrize("name", slow_among(REJECTED, "loop"))
 def test_a_file_that_cannot_load_is_rejected_with_its_cause(grade, name):
     source, kind, line, words = REJECTED[name]
     report = grade(source)
