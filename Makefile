@@ -3,11 +3,12 @@ FILE ?= submissions/pick_profile/plain_loop.py
 VENV ?= .venv
 JOBS ?= auto
 BIN := $(VENV)/bin
+PYTEST := $(BIN)/python -m pytest --numprocesses $(JOBS) --dist worksteal
 
 # The tests start the grader hundreds of times, and without its caches each start compiles it anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: check serve test lint editor wheel clean
+.PHONY: check serve test test-all lint editor wheel clean
 
 check: $(VENV)/base
 	@$(BIN)/grader check "$(FILE)"
@@ -15,10 +16,13 @@ check: $(VENV)/base
 serve: $(VENV)/server
 	$(BIN)/grader serve
 
-# The tests start hundreds of Pythons, which may be set not to cache bytecode themselves.
-test: $(VENV)/dev
+test: $(VENV)/test
 	$(BIN)/python -m compileall -q grader
-	$(BIN)/python -m pytest --numprocesses $(JOBS) --dist worksteal $(PYTEST_FLAGS)
+	$(PYTEST) -m 'not (slow or browser or cluster or wine)' $(PYTEST_FLAGS)
+
+test-all: $(VENV)/dev
+	$(BIN)/python -m compileall -q grader
+	$(PYTEST) $(PYTEST_FLAGS)
 
 lint: $(VENV)/dev
 	$(BIN)/ruff check .
@@ -41,13 +45,10 @@ clean:
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV) || { echo "Install Python's venv module (python3-venv)."; exit 1; }
 
-# Version 0.1.0 was called grader. It owns the same files, so it must be removed first.
-INSTALL := $(BIN)/pip uninstall -qq --yes grader && $(BIN)/pip install --quiet --editable
-
 $(VENV)/base: pyproject.toml | $(BIN)/pip
-	$(INSTALL) .
+	$(BIN)/pip install --quiet --editable .
 	@touch $@
 
-$(VENV)/server $(VENV)/dev: pyproject.toml | $(BIN)/pip
-	$(INSTALL) '.[$(@F)]'
+$(VENV)/server $(VENV)/test $(VENV)/dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[$(@F)]'
 	@touch $@ $(VENV)/base
