@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from grader.model.limits import Limits
 
-# MERGED: The standard modules that every exercise allows: those that only compute.
-
+# Every exercise allows the standard modules that only compute.
 # A sandbox always has these loaded. `sys` is a reduced one unless the exercise names it.
 COMMON = frozenset(
     """__future__ abc array ast binascii bisect builtins calendar cmath codecs collections
@@ -41,7 +40,7 @@ def may_import_rare(source: str) -> bool:
 RUN_PROGRAM = "_run_program_"  # the function, known to a case's steps, that runs a program's file
 
 
-class Features(NamedTuple):
+class SourceRequirement(NamedTuple):
     """What a source rule asks: `loops`, `recursion`, or names such as `numpy.convolve`."""
 
     rule: str  # its id
@@ -57,7 +56,7 @@ class Environment(NamedTuple):
     given: str = ""  # the author's code that runs first in the solution's module
     modules: tuple[str, ...] = ()  # allowed beside the default ones
     limits: Limits = Limits()
-    source_rules: tuple[Features, ...] = ()
+    source_rules: tuple[SourceRequirement, ...] = ()
     shares_file: bool = False  # with other exercises, so it runs as a notebook does
     cut_statements: tuple[tuple[int, str], ...] = ()  # of a notebook, with how each ended a child
     watches_recursion: bool = False  # which slows a solution down, so never in a graded run

@@ -31,7 +31,7 @@ class Usage:
         return self.cpu + self.idle
 
 
-class Allowance(NamedTuple):
+class TimeAllowed(NamedTuple):
     """The seconds that one case may take, or the loading of a file."""
 
     own: float  # of the solution's code, which the child times exactly
@@ -80,12 +80,12 @@ class Budget:
             self._most_cpu += (time_factor - self._greatest_factor) * self._limits.total_seconds
             self._greatest_factor = time_factor
 
-    def allow_loading(self) -> Allowance:
+    def allow_loading(self) -> TimeAllowed:
         """Top-level code may take all that is left."""
         self._start_again()
         return self._allow(self.seconds + self._repeated)
 
-    def allow_case(self, case: Case, reloads: bool, with_reserve: bool) -> Allowance:
+    def allow_case(self, case: Case, reloads: bool, with_reserve: bool) -> TimeAllowed:
         """A case may overrun its limit while the reserve lasts."""
         # Moving a case's values and its right answer is our own work.
         self._most_cpu += (len(case.pickled) + case.expected.size) * _TRANSFER_SECONDS_PER_BYTE
@@ -99,11 +99,11 @@ class Budget:
 
     def _allow(
         self, limit: float, factor: float = 1, reserve: float = 0, delay: float = 0
-    ) -> Allowance:
+    ) -> TimeAllowed:
         usage, own = self.usage, limit * factor + reserve
         self._limit, self._factor, self._before = limit, factor, Usage(usage.cpu, usage.idle)
         slack = min(_SLACK_SECONDS, own / 10) + delay
-        return Allowance(own, slack, self._patience * factor, self._most_cpu - usage.cpu)
+        return TimeAllowed(own, slack, self._patience * factor, self._most_cpu - usage.cpu)
 
     def _start_again(self) -> None:
         """A file that is loaded anew repeats its top-level code, and what it does on first use."""

@@ -9,7 +9,7 @@ from grader.model.limits import MIB, OVERHEAD_SECONDS, PRINTED_BYTES
 from grader.model.observation import CellFault, Ending, Observation, Outcome
 from grader.model.values.encoding import TOO_LARGE, Foreign
 from grader.sandbox import messages
-from grader.sandbox.budget import SHORT_WAIT, Allowance, NotebookTime
+from grader.sandbox.budget import SHORT_WAIT, NotebookTime, TimeAllowed
 from grader.sandbox.channel import Channel, Stopped
 
 _MOST_LINES = 8
@@ -46,36 +46,36 @@ class Listener:
         self._printed = self._with_prompts = b""
         self._visited: list[object] = []
 
-    def read_file(self, allowance: Allowance) -> None:
+    def read_file(self, allowed: TimeAllowed) -> None:
         """For a file that runs as a whole."""
-        if self._await_start(allowance.idle):
-            seconds = allowance.own + allowance.slack
-            self._read_step(seconds, seconds, allowance.idle)
-            self._hold_to(allowance)
+        if self._await_start(allowed.idle):
+            seconds = allowed.own + allowed.slack
+            self._read_step(seconds, seconds, allowed.idle)
+            self._hold_to(allowed)
 
-    def read_notebook(self, allowance: Allowance, notebook_time: NotebookTime) -> None:
+    def read_notebook(self, allowed: TimeAllowed, notebook_time: NotebookTime) -> None:
         """For a file whose statements are each given their own time."""
         self._notebook_time = notebook_time
-        if self._await_start(allowance.idle):
-            self._read_step(OVERHEAD_SECONDS, OVERHEAD_SECONDS, allowance.idle)
+        if self._await_start(allowed.idle):
+            self._read_step(OVERHEAD_SECONDS, OVERHEAD_SECONDS, allowed.idle)
 
-    def read_case(self, case: Case, request: messages.Request, allowance: Allowance) -> None:
-        """Each step gets what the earlier ones have left of the allowance."""
+    def read_case(self, case: Case, request: messages.Request, allowed: TimeAllowed) -> None:
+        """Each step gets what the earlier ones have left of the time."""
         self._answer_bytes = request.room_with(case.pickled)
         self._printed_bytes = request.printed_bytes
         self._most_records = _MOST_RECORDS if request.experiment else 0
         usage, result = self._channel.usage, self.result
-        cpu_end, idle_end = usage.cpu + allowance.with_overhead, usage.idle + allowance.idle
+        cpu_end, idle_end = usage.cpu + allowed.with_overhead, usage.idle + allowed.idle
         for _ in case.steps.sources:
-            seconds = allowance.own + allowance.slack - result.seconds
+            seconds = allowed.own + allowed.slack - result.seconds
             self._read_step(seconds, cpu_end - usage.cpu, idle_end - usage.idle)
-            self._hold_to(allowance)
+            self._hold_to(allowed)
             if result.is_fatal:
                 break
 
-    def _hold_to(self, allowance: Allowance) -> None:
+    def _hold_to(self, allowed: TimeAllowed) -> None:
         """A step that ended within the slack is late all the same."""
-        if self.result.seconds > allowance.own:
+        if self.result.seconds > allowed.own:
             self.result.outcomes[-1] = Outcome(Ending.CPU, printed=self.result.last.printed)
 
     def _await_start(self, idle: float) -> bool:

@@ -224,9 +224,9 @@ class Session:
         listener = Listener(self._channel)
         # A timeout that would only start the work again need not be waited for in full.
         with_reserve = not self._quick_try and self._suspects != set()
-        allowance = self._budget.allow_case(case, request.reload, with_reserve)
+        allowed = self._budget.allow_case(case, request.reload, with_reserve)
         try:
-            listener.read_case(case, request, allowance)
+            listener.read_case(case, request, allowed)
         except Stopped as stopped:
             listener.end_step(self._outcome_of_stop(listener, stopped.ending, case, with_lines))
         self._budget.charge_case(listener.result)

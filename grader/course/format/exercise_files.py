@@ -16,7 +16,7 @@ from grader.course.format.spec import CheckSpec, ExerciseSpec, as_tuple
 from grader.course.format.yaml_dialect import Document, Where
 from grader.errors import CourseError
 from grader.i18n import _
-from grader.model.environment import RUN_PROGRAM, Environment, Features
+from grader.model.environment import RUN_PROGRAM, Environment, SourceRequirement
 from grader.model.exercise import Mistake
 
 T = TypeVar("T")
@@ -64,7 +64,7 @@ class ExerciseFiles(Sources):
             modules=(*spec.modules, *filter(is_installed, spec.optional_modules)),
             limits=spec.limits.resolve(),
             source_rules=tuple(
-                Features(check.id, as_tuple(check.forbid), as_tuple(check.require))
+                SourceRequirement(check.id, as_tuple(check.forbid), as_tuple(check.require))
                 for check in spec.checks
                 if check.rule == "source"
             ),

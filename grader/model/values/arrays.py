@@ -153,7 +153,7 @@ def integer_range(dtype: str) -> range:
     return range(count) if dtype.startswith("u") else range(-count // 2, count // 2)
 
 
-class View(NamedTuple):
+class RealArray(NamedTuple):
     """A real array whose elements have not been copied yet, so that its size can be checked."""
 
     library: str
@@ -173,7 +173,7 @@ class View(NamedTuple):
         return memoryview(ordered.reshape(-1).view(np.uint8)).toreadonly()
 
 
-def look_at(value: Any) -> View | Scalar | str | None:
+def look_at(value: Any) -> RealArray | Scalar | str | None:
     """What a real array or scalar holds, or the name of one that is refused. Otherwise None."""
     kind, np, torch = type(value), sys.modules.get("numpy"), sys.modules.get("torch")
     if np and issubclass(kind, np.generic):
@@ -184,17 +184,17 @@ def look_at(value: Any) -> View | Scalar | str | None:
         if masked and issubclass(kind, masked.MaskedArray) and masked.is_masked(value):
             return "numpy.MaskedArray"  # what lies under the mask is no part of its value
         plain = np.asarray(value)
-        view = View("numpy", _dtype_name(plain.dtype), plain.shape, plain)
+        real = RealArray("numpy", _dtype_name(plain.dtype), plain.shape, plain)
     elif np and torch and issubclass(kind, torch.Tensor):
         if not value.is_cpu or value.is_nested:
             return "torch.Tensor"
         name = str(value.dtype).removeprefix("torch.")
-        view = View("torch", name, tuple(value.shape), value, value.requires_grad)
+        real = RealArray("torch", name, tuple(value.shape), value, value.requires_grad)
     else:
         return None
-    if view.dtype not in DTYPES or len(view.shape) > MOST_AXES:
-        return f"{view.library} array of {view.dtype}"
-    return view
+    if real.dtype not in DTYPES or len(real.shape) > MOST_AXES:
+        return f"{real.library} array of {real.dtype}"
+    return real
 
 
 _NAMES: dict[Any, str] = {}
@@ -210,8 +210,9 @@ def _dtype_name(dtype: Any) -> str:
 def inert(value: Any) -> Any:
     """A copy of a real array or scalar as data. Anything else comes back as it is."""
     found = look_at(value)
-    if isinstance(found, View):
-        return Array(*found[:3], bytes(found.raw()), found.requires_grad)
+    if isinstance(found, RealArray):
+        data = bytes(found.raw())
+        return Array(found.library, found.dtype, found.shape, data, found.requires_grad)
     return found if isinstance(found, Scalar) else value
 
 
@@ -229,7 +230,7 @@ def live(value: Any) -> Any:
     return value
 
 
-def _header(array: Array | View) -> bytes:
+def _header(array: Array | RealArray) -> bytes:
     """One new object, since a pickle of several would depend on which of them are shared."""
     words = array.library, array.dtype, int(array.requires_grad), *array.shape
     return " ".join(map(str, words)).encode()
@@ -259,7 +260,7 @@ class _Pickler(pickle.Pickler):
         found = value if type(value) in (Array, Scalar) else look_at(value)
         if isinstance(found, Scalar):
             return _scalar, (found.dtype.encode(), found.value)
-        if isinstance(found, Array | View):
+        if isinstance(found, Array | RealArray):
             data = found.data if isinstance(found, Array) else found.raw()
             return _array, (_header(found), pickle.PickleBuffer(data))
         return NotImplemented

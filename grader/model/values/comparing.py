@@ -9,72 +9,18 @@ from typing import Any, NamedTuple
 from grader.model.values.arrays import Array, Scalar
 from grader.model.values.encoding import Drained
 
-# MERGED: Compares the elements of two arrays of one shape, with no overflow and no loss of digits.
-
-_BLOCK = 2**16  # elements at a time, so that the wide copies stay small
-
-
-class Unequal(NamedTuple):
-    """Which elements differ."""
-
-    total: int
-    place: tuple[int, ...]  # of the first
-    expected: Any
-    actual: Any
-
-
-def unequal_elements(expected: Array, actual: Array, equality: "Equality") -> Unequal | None:
-    """Goes by the rule of `math.isclose`, for integers too. NaN equals NaN."""
-    if expected.dtype == actual.dtype and expected.data == actual.data:
-        return None
-    import numpy as np
-
-    ours, theirs = np.asarray(expected).reshape(-1), np.asarray(actual).reshape(-1)
-    total, first = 0, 0
-    with np.errstate(all="ignore"):
-        for start in range(0, len(ours), _BLOCK):
-            block = slice(start, start + _BLOCK)
-            wrong = ~are_close(ours[block], theirs[block], equality)
-            if not total:
-                first = start + int(wrong.argmax())
-            total += int(np.count_nonzero(wrong))
-    if not total:
-        return None
-    index = tuple(map(int, np.unravel_index(first, expected.shape)))
-    return Unequal(total, index, ours[first].item(), theirs[first].item())
-
-
-def are_close(ours: Any, theirs: Any, equality: "Equality") -> Any:
-    """For each pair of elements, whether they are equal within either tolerance."""
-    import numpy as np
-
-    absolute, relative = equality.tolerance, equality.relative_tolerance
-    kinds = ours.dtype.kind + theirs.dtype.kind
-    if "b" in kinds:
-        return ours == theirs
-    wide = complex if "c" in kinds else float
-    a, b = ours.astype(wide), theirs.astype(wide)
-    close, larger = (a == b) | ((a != a) & (b != b)), np.maximum(abs(a), abs(b))
-    if absolute or relative:
-        close |= np.isfinite(larger) & (abs(a - b) <= np.maximum(absolute, relative * larger))
-    if "i" in kinds or "u" in kinds:
-        # A float cannot hold these integers, but Python's own numbers can.
-        huge = np.isfinite(larger) & (larger >= 2**53)
-        if huge.any() and wide is float:
-            exact = np.frompyfunc(int, 1, 1)
-            gap = abs(exact(ours[huge]) - exact(theirs[huge]))
-            close[huge] = gap <= np.maximum(absolute, relative * larger[huge])
-    return close
-
-
 _NUMBERS = (int, float)
 _SEQUENCES = (list, tuple, Drained)
 _OF_LIBRARIES = (Array, Scalar)
 _SORTED_ELEMENTS = 64
+_BLOCK = 2**16  # elements at a time, so that the wide copies stay small
 
 
 class Equality(NamedTuple):
-    """When two values count as equal."""
+    """When two values count as equal.
+
+    `difference` must heed each option, and so must `identity` if it is to apply to keys.
+    """
 
     tolerance: float = 0.0
     relative_tolerance: float = 0.0
@@ -82,12 +28,20 @@ class Equality(NamedTuple):
     ignore_number_types: bool = False
     ignore_sequence_types: bool = False
     exact_dtype: bool = False
-    in_array: bool = (
-        False  # set on the way down: a tolerance covers ints, and a scalar is its value
-    )
+    # No option, but set on the way down: a tolerance covers ints, and a scalar is its value.
+    in_array: bool = False
 
 
 STRICT = Equality()
+
+
+class Unequal(NamedTuple):
+    """Which elements of two arrays differ."""
+
+    total: int
+    place: tuple[int, ...]  # of the first
+    expected: Any
+    actual: Any
 
 
 class Difference(NamedTuple):
@@ -138,65 +92,6 @@ def are_alike_types(expected: Any, actual: Any, equality: Equality) -> bool:
         or (equality.ignore_number_types and kinds.issubset(_NUMBERS))
         or (equality.ignore_sequence_types and kinds.issubset(_SEQUENCES))
     )
-
-
-def are_alike_dtypes(expected: Array, actual: Array, equality: Equality) -> bool:
-    """Whether two arrays' elements may be compared."""
-    if equality.exact_dtype:
-        return expected.dtype == actual.dtype
-    return _are_alike_kinds(expected.kind, actual.kind, equality)
-
-
-def _are_alike_kinds(one: type, other: type, equality: Equality) -> bool:
-    numbers = {one, other} <= {int, float, complex}
-    return one is other or (numbers and equality.ignore_number_types)
-
-
-def _are_alike_with_libraries(expected: Any, actual: Any, equality: Equality) -> bool:
-    pair = expected, actual
-    if type(expected) is type(actual) is Array:
-        return expected.library == actual.library or equality.ignore_sequence_types
-    if any(type(each) is Array and each.shape for each in pair):
-        sequences = all(type(each) in (*_SEQUENCES, Array) for each in pair)
-        return sequences and equality.ignore_sequence_types
-    if type(expected) is type(actual):
-        if equality.exact_dtype and expected.dtype != actual.dtype:
-            return False
-    elif not (equality.ignore_number_types or equality.in_array):
-        return False
-    return _are_alike_kinds(type(_bare(expected)), type(_bare(actual)), equality)
-
-
-def _bare(value: Any) -> Any:
-    """The Python value of a scalar, or of an array with no axes."""
-    if type(value) is Array:
-        return value.tolist()
-    return value.value if type(value) is Scalar else value
-
-
-def _library_difference(expected: Any, actual: Any, equality: Equality) -> Difference | None:
-    """For two values of which at least one is an array or a NumPy scalar."""
-    whole, pair = Difference((), expected, actual), (expected, actual)
-    if not _are_alike_with_libraries(expected, actual, equality):
-        return whole
-    if type(expected) is type(actual) is Array:
-        if expected.shape != actual.shape or not are_alike_dtypes(expected, actual, equality):
-            return whole
-        unequal = unequal_elements(expected, actual, equality)
-        if unequal and equality.ignore_order and expected.shape:
-            inside = equality._replace(in_array=True)
-            return None if _same_members(expected.rows(), actual.rows(), inside) else whole
-        return unequal and whole._replace(elements=unequal)
-    if any(type(each) is Array and each.shape for each in pair):
-        if len({each.shape[0] if type(each) is Array else len(each) for each in pair}) > 1:
-            return whole
-        ours, theirs = (each.rows() if type(each) is Array else each for each in pair)
-        found = difference(ours, theirs, equality._replace(in_array=True))
-        return found if not found or found.path else whole
-    ours, theirs = map(_bare, pair)
-    if complex in (type(ours), type(theirs)):
-        return None if _are_close(ours, theirs, equality, cmath.isclose) else whole
-    return difference(ours, theirs, equality) and whole
 
 
 def identity(value: Any, equality: Equality = STRICT) -> Any:
@@ -290,3 +185,110 @@ def _same_members(expected: Iterable[Any], actual: Iterable[Any], equality: Equa
             return False
         del unmatched[index]
     return True
+
+
+def _library_difference(expected: Any, actual: Any, equality: Equality) -> Difference | None:
+    """For two values of which at least one is an array or a NumPy scalar."""
+    whole, pair = Difference((), expected, actual), (expected, actual)
+    if not _are_alike_with_libraries(expected, actual, equality):
+        return whole
+    if type(expected) is type(actual) is Array:
+        if expected.shape != actual.shape or not are_alike_dtypes(expected, actual, equality):
+            return whole
+        unequal = _unequal_elements(expected, actual, equality)
+        if unequal and equality.ignore_order and expected.shape:
+            inside = equality._replace(in_array=True)
+            return None if _same_members(expected.rows(), actual.rows(), inside) else whole
+        return unequal and whole._replace(elements=unequal)
+    if any(map(_has_axes, pair)):
+        if len({each.shape[0] if type(each) is Array else len(each) for each in pair}) > 1:
+            return whole
+        ours, theirs = (each.rows() if type(each) is Array else each for each in pair)
+        found = difference(ours, theirs, equality._replace(in_array=True))
+        return found if not found or found.path else whole
+    ours, theirs = map(_bare, pair)
+    if complex in (type(ours), type(theirs)):
+        return None if _are_close(ours, theirs, equality, cmath.isclose) else whole
+    return difference(ours, theirs, equality) and whole
+
+
+def are_alike_dtypes(expected: Array, actual: Array, equality: Equality) -> bool:
+    """Whether two arrays' elements may be compared."""
+    if equality.exact_dtype:
+        return expected.dtype == actual.dtype
+    return _are_alike_kinds(expected.kind, actual.kind, equality)
+
+
+def _are_alike_kinds(one: type, other: type, equality: Equality) -> bool:
+    numbers = {one, other} <= {int, float, complex}
+    return one is other or (numbers and equality.ignore_number_types)
+
+
+def _are_alike_with_libraries(expected: Any, actual: Any, equality: Equality) -> bool:
+    pair = expected, actual
+    if type(expected) is type(actual) is Array:
+        return expected.library == actual.library or equality.ignore_sequence_types
+    if any(map(_has_axes, pair)):
+        sequences = all(type(each) in (*_SEQUENCES, Array) for each in pair)
+        return sequences and equality.ignore_sequence_types
+    if type(expected) is type(actual):
+        if equality.exact_dtype and expected.dtype != actual.dtype:
+            return False
+    elif not (equality.ignore_number_types or equality.in_array):
+        return False
+    return _are_alike_kinds(type(_bare(expected)), type(_bare(actual)), equality)
+
+
+def _has_axes(value: Any) -> bool:
+    return type(value) is Array and bool(value.shape)
+
+
+def _bare(value: Any) -> Any:
+    """The Python value of a scalar, or of an array with no axes."""
+    if type(value) is Array:
+        return value.tolist()
+    return value.value if type(value) is Scalar else value
+
+
+def _unequal_elements(expected: Array, actual: Array, equality: Equality) -> Unequal | None:
+    """Goes by the rule of `math.isclose`, for integers too. NaN equals NaN."""
+    if expected.dtype == actual.dtype and expected.data == actual.data:
+        return None
+    import numpy as np
+
+    ours, theirs = np.asarray(expected).reshape(-1), np.asarray(actual).reshape(-1)
+    total, first = 0, 0
+    with np.errstate(all="ignore"):
+        for start in range(0, len(ours), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            wrong = ~are_close(ours[block], theirs[block], equality)
+            if not total:
+                first = start + int(wrong.argmax())
+            total += int(np.count_nonzero(wrong))
+    if not total:
+        return None
+    index = tuple(map(int, np.unravel_index(first, expected.shape)))
+    return Unequal(total, index, ours[first].item(), theirs[first].item())
+
+
+def are_close(ours: Any, theirs: Any, equality: Equality) -> Any:
+    """`_are_close` for each pair of elements of two real arrays, with no overflow or lost digit."""
+    import numpy as np
+
+    absolute, relative = equality.tolerance, equality.relative_tolerance
+    kinds = ours.dtype.kind + theirs.dtype.kind
+    if "b" in kinds:
+        return ours == theirs
+    wide = complex if "c" in kinds else float
+    a, b = ours.astype(wide), theirs.astype(wide)
+    close, larger = (a == b) | ((a != a) & (b != b)), np.maximum(abs(a), abs(b))
+    if absolute or relative:
+        close |= np.isfinite(larger) & (abs(a - b) <= np.maximum(absolute, relative * larger))
+    if "i" in kinds or "u" in kinds:
+        # A float cannot hold these integers, but Python's own numbers can.
+        huge = np.isfinite(larger) & (larger >= 2**53)
+        if huge.any() and wide is float:
+            exact = np.frompyfunc(int, 1, 1)
+            gap = abs(exact(ours[huge]) - exact(theirs[huge]))
+            close[huge] = gap <= np.maximum(absolute, relative * larger[huge])
+    return close

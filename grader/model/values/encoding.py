@@ -17,8 +17,8 @@ from grader.model.values.arrays import (
     DTYPES,
     SCALAR_KINDS,
     ArrayReader,
+    RealArray,
     Scalar,
-    View,
     look_at,
     read_scalar,
 )
@@ -101,10 +101,10 @@ class _Packer:
             item = found.value
             return {found.dtype: [item.real, item.imag] if type(item) is complex else item}
         self.spend(16)
-        if isinstance(found, View):
+        if isinstance(found, RealArray):
             self.spend(math.prod(found.shape) * DTYPES[found.dtype].size)
             self.elements.append(found.raw())
-            return {"array": found[:3]}
+            return {"array": [found.library, found.dtype, found.shape]}
         return {"foreign": found or type_name(kind)}
 
     def pack_as_base(self, value: Any) -> Any:

@@ -1,6 +1,11 @@
 """Makes the comparisons in a case's steps, and notes where an object of the solution decides one.
 
-Its code travels with the steps, so it imports only what every exercise allows.
+`assert f(2) == 4` would hold if `f` returned an object that claims to equal anything. So a step
+calls `compare` in place of each operator. That gives Python's own result. If a side holds an object
+that compares in its own way, it also compares plain copies, and notes whether they disagree. The
+next step sends the notes with `take`, and the judge weighs them against the reference's.
+
+This code travels with the steps, so it imports only what every exercise allows.
 """
 
 import gc
@@ -46,7 +51,7 @@ _MOST_ITEMS = 1000  # to look at in a side, and then in a step, since the studen
 
 watching = [True]  # while it is empty, the steps compare as they are written
 held: dict[int, Any] = {}  # the middle of a chain such as `a < b < c`, which is evaluated once
-_records: dict[tuple[Any, ...], tuple[Any, Any]] = {}
+_notes: dict[tuple[Any, ...], tuple["_Side", "_Side"]] = {}
 _looked_at = 0
 
 
@@ -58,23 +63,30 @@ def compare(site: int, symbol: str, left: Any, right: Any) -> Any:
     if _looked_at >= _MOST_ITEMS:
         watching.clear()
     if symbol.endswith("in") and not hasattr(type(right), "__contains__"):
+        # An iterator's items can be seen only as they pass.
         passed: deque[Any] = deque(maxlen=100)
         result, kind = operator(left, filterfalse(passed.append, right)), other.kind
         other = _Side([*passed])
         other.kind = max(kind, other.kind)
     else:
         result = operator(left, right)
-    # With one class on both sides, as in `f(1) < f(2)`, no value of the author's is claimed.
-    is_claim = bool(one.deciding or other.deciding) and one.deciding.isdisjoint(other.deciding)
-    if is_claim:
-        with suppress(Exception):
-            plain = operator(one.plain(), other.plain())
-            is_claim = not (_is_truth(result) and result == plain)
-    if is_claim or _is_truth(result):
-        key = site, not _is_truth(result) or bool(result), is_claim, one.kind, other.kind
-        _records.pop(key, None)
-        _records[key] = one, other
+    is_claim, is_truth = _is_claim(result, operator, one, other), _is_truth(result)
+    if is_claim or is_truth:
+        sort = site, not is_truth or bool(result), is_claim, one.kind, other.kind
+        _notes.pop(sort, None)
+        _notes[sort] = one, other
     return result
+
+
+def _is_claim(result: Any, operator: Callable[..., Any], one: "_Side", other: "_Side") -> bool:
+    """Whether the result rests only on the word of an object that compares in its own way."""
+    # With one class on both sides, as in `f(1) < f(2)`, no value of the author's is claimed.
+    if not (one.deciding or other.deciding) or not one.deciding.isdisjoint(other.deciding):
+        return False
+    with suppress(Exception):
+        plain = operator(one.plain(), other.plain())
+        return not (_is_truth(result) and result == plain)
+    return True
 
 
 def hold(site: int, value: Any) -> Any:
@@ -84,10 +96,10 @@ def hold(site: int, value: Any) -> Any:
 
 
 def take() -> list[tuple[Any, ...]]:
-    """The records of the step that has just ended."""
+    """The notes of the step that has just ended. `judge/comparator.py` reads them."""
     global _looked_at
-    taken = [(*key, one.text(), other.text()) for key, (one, other) in _records.items()]
-    _records.clear()
+    taken = [(*sort, one.text(), other.text()) for sort, (one, other) in _notes.items()]
+    _notes.clear()
     held.clear()
     _looked_at, watching[:] = 0, [True]
     return taken
@@ -99,25 +111,25 @@ class _Side:
     def __init__(self, value: Any) -> None:
         self._value, self.kind = value, STANDARD
         self.deciding: set[int] = set()  # the ids of such classes
-        self._holders: dict[int, list[int]] = {}  # by the id of each object that was met
-        self._suspects: set[int] = set()  # the deciding objects, and all that hold them
-        self._classes: dict[int, int] = {}
+        self._classes: dict[int, int] = {}  # the kind of each class that was met, by its id
+        holders: dict[int, list[int]] = {}  # of each object that was met, by its id
         queue, found = [(value, 0)], []
         for item, holder in queue:
             if id(type(item)) in _SCALARS:
                 continue
-            self._holders.setdefault(id(item), []).append(holder)
-            if len(self._holders[id(item)]) == 1:
+            is_new = id(item) not in holders
+            holders.setdefault(id(item), []).append(holder)
+            if is_new:
                 if self._decides(item):
                     found.append(id(item))
-                queue += [
-                    (each, id(item)) for each in islice(_parts(item), _MOST_ITEMS - len(queue))
-                ]
+                room = _MOST_ITEMS - len(queue)
+                queue += [(each, id(item)) for each in islice(_parts(item), room)]
         self.size = len(queue)
+        self._suspects: set[int] = set()  # the deciding objects, and all that hold them
         for each in found:
             if each not in self._suspects:
                 self._suspects.add(each)
-                found += self._holders.get(each, ())
+                found += holders.get(each, ())
 
     def _decides(self, item: Any) -> bool:
         kind = type(item)
@@ -131,21 +143,21 @@ class _Side:
 
     def plain(self) -> Any:
         """With each deciding object as its built-in base, or else as one that equals nothing."""
+        return self._plain(self._value)
 
-        def copy(item: Any) -> Any:
-            if id(item) not in self._suspects:
-                return item
-            base = _base(item)
-            if base not in _CONTAINERS:
-                return _UNWRAP[base](item) if base else object()
-            rest = iter(dict.items(item)) if base is dict else base.__iter__(item)
-            first = islice(rest, _MOST_ITEMS)
-            copies = (
-                (tuple(map(copy, each)) for each in first) if base is dict else map(copy, first)
-            )
-            return base(chain(copies, rest))
-
-        return copy(self._value)
+    def _plain(self, item: Any) -> Any:
+        if id(item) not in self._suspects:
+            return item
+        base = _base(item)
+        if base not in _CONTAINERS:
+            return _UNWRAP[base](item) if base else object()
+        # Only the first items were looked at, so the rest go in as they are.
+        if base is dict:
+            pairs = iter(dict.items(item))
+            first = (tuple(map(self._plain, pair)) for pair in islice(pairs, _MOST_ITEMS))
+            return dict(chain(first, pairs))
+        items = base.__iter__(item)
+        return base(chain(map(self._plain, islice(items, _MOST_ITEMS)), items))
 
     def text(self) -> str:
         """For the student to read."""
@@ -162,7 +174,7 @@ class _Side:
             yield repr(base.__getitem__(item, slice(TEXT_LENGTH)))
         elif id(type(item)) in _SCALARS:
             yield repr(item)
-        elif (
+        elif (  # a library's object shows itself, if nothing of the solution's is in it
             type(item) is not base
             and self.kind == STANDARD
             and self.size < _MOST_ITEMS
@@ -188,10 +200,12 @@ def _is_truth(result: Any) -> bool:
 
 
 def _base(item: Any) -> Any:
+    """The built-in class that it is an instance of, if it is one that we can read."""
     return next((each for each in (*_CONTAINERS, *_UNWRAP) if issubclass(type(item), each)), None)
 
 
 def _parts(item: Any) -> Iterable[Any]:
+    """What it holds directly. For a dict, keys and values take turns."""
     kind, base = type(item), _base(item)
     if base is dict:
         return chain.from_iterable(dict.items(item))

@@ -23,7 +23,7 @@ from grader.model.values.encoding import TOO_LARGE, Drained, Foreign, encode
 from grader.sandbox import messages
 from grader.sandbox.child import failures, namespace, tracing
 from grader.sandbox.child.policy import FILENAME
-from grader.sandbox.child.solution import Solution, compile_file
+from grader.sandbox.child.solution import SolutionModule, compile_file
 from grader.sandbox.child.streams import Streams
 from grader.sandbox.messages import FileToLoad, Raised, Request, Returned
 
@@ -98,7 +98,7 @@ class Runner:
         except failures.OF_COMPILING as error:
             self._reply(failures.of_compiling(error))
             return
-        self._solution = Solution(file, compiled, self._builtins, self._streams, self._reply)
+        self._solution = SolutionModule(file, compiled, self._builtins, self._streams, self._reply)
         if environment.watches_recursion:
             tracing.watch_for_recursion(environment.names, lambda: self._reply(messages.Recursed()))
         if failure := self._load():

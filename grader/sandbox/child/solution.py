@@ -30,7 +30,7 @@ _BUILT_IN_ERRORS = {
 }
 
 
-class Compiled(NamedTuple):
+class CompiledFile(NamedTuple):
     """What is to run, and the source rules that it breaks."""
 
     code: CodeType | CompiledNotebook
@@ -38,29 +38,29 @@ class Compiled(NamedTuple):
     tree: ast.Module | None = None  # if one had to be made
 
 
-def compile_file(file: FileToLoad) -> Compiled:
+def compile_file(file: FileToLoad) -> CompiledFile:
     """It runs none of the file. For a faulty one, it raises one of `failures.OF_COMPILING`."""
     environment, source, trusted = file
     if trusted:
-        return Compiled(compile(source, FILENAME, "exec", dont_inherit=True), [])
+        return CompiledFile(compile(source, FILENAME, "exec", dont_inherit=True), [])
     if not is_sliced(source, environment):
         code, tree = compile_submission(source, environment)
-        return Compiled(code, source_faults(tree, environment) if tree else [], tree)
+        return CompiledFile(code, source_faults(tree, environment) if tree else [], tree)
     gc.disable()  # a long notebook is many objects, which no case should pay to look at
     notebook = CompiledNotebook(source, environment)
     gc.freeze()
     gc.enable()
     faults = source_faults(notebook.graded_code, environment) if environment.source_rules else []
-    return Compiled(notebook, faults)
+    return CompiledFile(notebook, faults)
 
 
-class Solution:
+class SolutionModule:
     """One compiled file, which can be loaded again and again."""
 
     def __init__(
         self,
         file: FileToLoad,
-        compiled: Compiled,
+        compiled: CompiledFile,
         offered: Builtins,
         streams: Streams,
         reply: Callable[[Reply], None],
