@@ -1,1 +1,10 @@
-"""The only code that runs beside a submission."""
+"""The only code that runs beside a submission.
+
+`__main__` becomes a fork `server`, or an `unconfined` child. Either hands over to the `runner`,
+which has `solution` load the file, and then runs the cases.
+
+What a solution can reach is decided in two places, and a new freedom needs both. `confine` is the
+boundary: its `lock_in` applies all that the kernel enforces, before the child knows its exercise
+by more than its modules and limits. `namespace` and `policy` only give readable refusals, of `open`
+for one. `preload` imports in advance what a confined child could not.
+"""
