@@ -18,7 +18,7 @@ from grader.course import statement
 from grader.i18n import _
 from grader.model.exercise import Exercise
 from grader.model.homework import Assignment, Homework
-from grader.submission.statements import statements
+from grader.submission.statements import bound_by, statements
 
 if TYPE_CHECKING:
     from grader.course.format.exercise_files import ExerciseFiles
@@ -53,16 +53,11 @@ def starter(assignment: Assignment) -> str:
 def _skeleton(exercise: Exercise) -> str:
     """Functions raise NotImplementedError, constants are `...`, and a program does nothing."""
     if not exercise.environment.names:
-        return (
-            "# " + _("Write your program here. Read with input(), and answer with print().") + "\n"
-        )
+        advice = _("Write your program here. Read with input(), and answer with print().")
+        return f"# {advice}\n"
     comment = _("Replace the next line with your solution.")
-    code = _HEADER.sub(
-        lambda found: (
-            f"{found[0]}\n{found[1]}    # {comment}\n{found[1]}    raise NotImplementedError"
-        ),
-        exercise.declaration,
-    )
+    body = f"{_INDENT}# {comment}\n{_INDENT}raise NotImplementedError"
+    code = _HEADER.sub(lambda m: f"{m[0]}\n{textwrap.indent(body, m[1])}", exercise.declaration)
     return _BETWEEN_DEFINITIONS.sub("\n\n\n", _LATER_METHOD.sub("\\1\n", code)) + "\n"
 
 
@@ -169,7 +164,7 @@ class _Outline:
             for name in each.binds
             if each.module in files.environment.packages
         }
-        self.given = {name for each in given for name in each.binds}
+        self.given = bound_by(given)
         self.definitions = {name: each.node for each in own for name in each.binds}
         self.undeclared = {*self._names}
         self.imports: set[str] = set()

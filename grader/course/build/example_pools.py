@@ -20,12 +20,20 @@ from grader.model.exercise import CaseCheck
 from grader.model.observation import Observation
 from grader.model.values.comparing import identity
 from grader.sandbox.session import keeping_children
-from grader.submission.statements import FUNCTIONS, NameGraph, Statement, statements
+from grader.submission.statements import (
+    FUNCTIONS,
+    NameGraph,
+    Statement,
+    bound_by,
+    read_by,
+    statements,
+)
 
 if TYPE_CHECKING:
     from grader.course.build.cases import CaseMaker
 
 _SIZES = [size for size in (1, 2, 3, 4) for _ in range(10)]
+_EVERY_STEP = ""  # in place of a variable, for setup such as `random.seed(n)`
 
 
 def with_factor(cases: Iterable[Case], factor: float) -> tuple[Case, ...]:
@@ -34,7 +42,10 @@ def with_factor(cases: Iterable[Case], factor: float) -> tuple[Case, ...]:
 
 
 class Pools:
-    """Pools are drawn with a fixed seed, so what students see tells nothing of the private one."""
+    """For each check, the cases that feedback may show. A pool is drawn when it is first needed.
+
+    Its seed is fixed, so what students see tells nothing of the private one.
+    """
 
     def __init__(
         self, maker: "CaseMaker", graded: list[Case], for_feedback: list[Case], replay: "Replayer"
@@ -70,9 +81,8 @@ class Pools:
     def _draw(self, check: CaseCheck) -> tuple[Case, ...]:
         maker = self._maker = self._maker or self._new_maker()
         cases = [case for case in self._written if case.check == check.id]
-        cases += [
-            replace(case, replay=self._replay) for case in maker.drawn(check.id, "shown", _SIZES)
-        ]
+        drawn = maker.drawn(check.id, "shown", _SIZES)
+        cases += [replace(case, replay=self._replay) for case in drawn]
         public = dict.fromkeys(case for case in check.cases if case.public)
         shown = {}
         for case in (*with_factor(cases, check.time_factor), *public):
@@ -154,30 +164,32 @@ def _cut_keys(case: Case) -> list[object]:
     return keys
 
 
-@lru_cache(maxsize=1024)
 def _used_through_setup(setup: str, inputs: tuple[str, ...], step: str) -> set[str]:
-    """The names that can affect a step by way of the setup. In doubt it is more of them.
-
-    A statement that calls or changes anything may change all the variables that it can reach. If
-    it can reach more than variables, as `random.seed(n)` does, it may affect every step.
-    """
-    described = _described(setup)
-    variables = {name for each in described if not each.module for name in each.binds} | {*inputs}
-    sources, effects = made_from(described, inputs), []
-    read = {name for each in _described(step) for name in each.reads}
-    for each in described:
-        changed = each.binds.difference(inputs)
-        if _acts(each):
-            reached = sources.reached_from(each.reads)
-            changed |= reached if reached <= variables else read
-        effects.append((changed, each.reads))
+    """The names that can affect a step by way of the setup. In doubt it is more of them."""
+    if not (setup and inputs):
+        return set()
+    effects = _effects(setup, inputs)
+    read = read_by(statements(ast.parse(step).body)) | {_EVERY_STEP}
     direct = (name for changed, reads in effects if changed & read for name in reads)
     return NameGraph(effects).reached_from(direct)
 
 
 @lru_cache(maxsize=64)
-def _described(source: str) -> list[Statement]:
-    return statements(ast.parse(source).body)
+def _effects(setup: str, inputs: tuple[str, ...]) -> list[tuple[set[str], set[str]]]:
+    """For each statement, the variables that it may change, and the names that it reads.
+
+    One that calls or changes anything may change every variable that it can reach by name.
+    """
+    described = statements(ast.parse(setup).body)
+    variables = bound_by(each for each in described if not each.module) | {*inputs}
+    sources, effects = made_from(described, inputs), []
+    for each in described:
+        changed = each.binds.difference(inputs)
+        if _acts(each):
+            reached = sources.reached_from(each.reads)
+            changed |= reached if reached <= variables else {_EVERY_STEP}
+        effects.append((changed, each.reads))
+    return effects
 
 
 def _acts(statement: Statement) -> bool:

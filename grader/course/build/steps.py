@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from grader.model.case import Site, Steps
 from grader.model.environment import RUN_PROGRAM
 from grader.model.values import operands
-from grader.submission.statements import NameGraph, Statement, statements
+from grader.submission.statements import NameGraph, Statement, bound_by, statements
 
 _TAKE_RECORDS = compile("_operands_['take']()", "<step>", "eval")
 # With a name missing from the solution, the rest of the setup must still run.
@@ -44,8 +44,8 @@ class StepCompiler:
         written = "\n".join(written_source(setup, node) for node in self._setup)
         self._setup_text = "" if written == "pass" else written
         self._described = statements(self._setup)
-        self._bound = {name for each in self._described for name in each.binds}
-        self._asserting = {name for each in self._described if each.asserts for name in each.binds}
+        self._bound = bound_by(self._described)
+        self._asserting = bound_by(each for each in self._described if each.asserts)
         self._setup_code = lru_cache(None)(partial(_setup_code, self._setup))
         self.call = lru_cache(None)(self._call)
         self.run = lru_cache(None)(self._run)
