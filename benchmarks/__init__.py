@@ -1,1 +1,1 @@
-"""Speed and memory, measured. Run one with `python -m benchmarks.NAME` from the checkout."""
+"""Speed and memory, measured. Each benchmark's `measure` yields rows of the manual's table."""

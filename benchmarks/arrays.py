@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from benchmarks import common
+from benchmarks import common, processes
 from grader import Grader
 from grader.course import Course
 from grader.model.values.printing import literal
@@ -61,7 +61,7 @@ def _warm_seconds(grader: Grader) -> float:
     return common.seconds(grade)
 
 
-def _small_cases(root: Path) -> None:
+def _small_cases(root: Path) -> str:
     cases = [(*case.values, case.answer) for case in Course(root).load("invert").cases]
     (root / "test_solution.py").write_text(_TEST.format(cases=literal(cases)), encoding="utf-8")
     plain, warm = [], []
@@ -72,27 +72,24 @@ def _small_cases(root: Path) -> None:
             plain.append(common.seconds(lambda: common.run_pytest(root)))
             warm += [_warm_seconds(grader) for _ in range(REPEATS)]
     ratio = median(plain) / median(warm)
-    print(f"plain pytest, 30 cases  {1000 * median(plain):7.1f} ms")
-    print(f"warm grade              {1000 * median(warm):7.1f} ms  {ratio:.0f} times faster")
+    return f"{1000 * median(warm):.1f} ms, {ratio:.0f} times as fast as pytest on them"
 
 
-def _large_images(root: Path, count: int) -> None:
+def _large_images(root: Path) -> str:
     with Grader(root) as grader:
         first = _warm_seconds(grader)
         warm = median(_warm_seconds(grader) for _ in range(3))
     check = [sys.executable, "-m", "grader", "check", "--course", str(root)]
-    memory = common.peak_mib([*check, str(root / "solution.py")], interval=0.05)
-    print(f"{count:3} images: first grade {first:.2f} s, warm {warm:.2f} s, peak {memory:.0f} MiB")
+    memory = processes.peak_mib([*check, str(root / "solution.py")], interval=0.05)
+    return f"{first:.1f} s, {warm:.2f} s, {memory:,.0f} MiB"
 
 
-def main() -> None:
-    """Prints the figures."""
-    print(f"{common.machine()}; medians of {ROUNDS} rounds")
+def measure() -> common.Rows:
     with tempfile.TemporaryDirectory() as name:
-        _small_cases(write_course(Path(name, "small"), 30, (8, 8, 3)))
+        yield (
+            "A warm grade of 30 small images",
+            _small_cases(write_course(Path(name, "small"), 30, (8, 8, 3))),
+        )
         for count in (10, 100):
-            _large_images(write_course(Path(name, str(count)), count, (1080, 1920, 3)), count)
-
-
-if __name__ == "__main__":
-    main()
+            root = write_course(Path(name, str(count)), count, (1080, 1920, 3))
+            yield f"{count} full HD images: first grade, warm grade, memory", _large_images(root)

@@ -7,11 +7,9 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from statistics import median
 
-from benchmarks import common
+from benchmarks import common, processes
 
-ROUNDS = 3
 PYTEST_RUNS = 20
 
 
@@ -24,7 +22,7 @@ def write_class(path: Path, students: int) -> None:
             archive.writestr(name, common.distinct(source))
 
 
-def main() -> None:
+def measure() -> common.Rows:
     with tempfile.TemporaryDirectory() as name, ThreadPoolExecutor(2) as threads:
         folder = Path(name)
         common.prepare_pytest(folder)
@@ -33,8 +31,8 @@ def main() -> None:
             options = ["--jobs", str(jobs), "--output", str(folder / "grades.csv")]
             return [common.GRADER, "batch", str(folder / f"{students}.zip"), *options]
 
-        def batch(jobs: int, *prefix: str) -> float:
-            words = [*prefix, *command(1000, jobs)]
+        def batch(jobs: int) -> float:
+            words = command(1000, jobs)
             return common.seconds(partial(subprocess.run, words, check=True, capture_output=True))
 
         def pytest_per_thousand() -> float:
@@ -43,23 +41,15 @@ def main() -> None:
 
         for students in (1000, 10_000):
             write_class(folder / f"{students}.zip", students)
-        rounds = [
-            (pytest_per_thousand(), batch(1, "taskset", "--cpu-list", "0"), batch(1), batch(2))
-            for _ in range(ROUNDS)
-        ]
-        pytest, one_core, one, two = map(median, zip(*rounds, strict=True))
-        print(f"{common.machine()}; medians of {ROUNDS} rounds")
-        print(f"pytest on 1,000, two at a time, from {PYTEST_RUNS} runs: {pytest:.0f} s")
-        print(f"1,000, one job held to one core: {one_core:.1f} s")
-        print(f"1,000, one job: {one:.1f} s")
-        print(f"1,000, two jobs: {two:.1f} s")
-        print(f"two jobs are {one / two:.2f} times one, and {pytest / two:.0f} times pytest")
-        for students in (1000, 10_000):
-            started = time.perf_counter()
-            memory = common.peak_mib(command(students, 2), interval=0.5)
-            took = time.perf_counter() - started
-            print(f"{students:,}, two jobs: {took:.1f} s, peak memory {memory:.0f} MiB")
-
-
-if __name__ == "__main__":
-    main()
+        pytest, one, two = pytest_per_thousand(), batch(1), batch(2)
+        yield "1,000 submissions, one job", f"{one:.1f} s"
+        yield (
+            "1,000 submissions, two jobs",
+            f"{two:.1f} s, {pytest / two:.0f} times as fast as the baseline",
+        )
+        started = time.perf_counter()
+        memory = processes.peak_mib(command(10_000, 2), interval=0.5)
+        yield (
+            "10,000 submissions, two jobs",
+            f"{time.perf_counter() - started:.0f} s, {memory:.0f} MiB",
+        )

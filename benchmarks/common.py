@@ -1,17 +1,21 @@
-"""The yardstick that every benchmark shares: plain, unsandboxed pytest on 40 cases."""
+"""What the benchmarks share, above all their yardstick: plain, unsandboxed pytest on 40 cases."""
 
 import itertools
 import os
-import platform
+import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 import yaml
 
 from grader.course import Course
+from tests.server import running
+
+Rows = Iterator[tuple[str, str]]  # what is measured, and the result
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLES = ROOT / "submissions" / "pick_profile"
@@ -66,26 +70,6 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def peak_mib(command: list[str], interval: float = 0.005) -> float:
-    """The highest total of proportional set sizes over a command's processes, sampled."""
-    peak = 0
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            peak = max(peak, tree_kib(process.pid))
-            time.sleep(interval)
-    return peak / 1024
-
-
-def tree_kib(pid: int) -> int:
-    try:
-        tasks = Path(f"/proc/{pid}/task").glob("*/children")
-        children = [int(child) for task in tasks for child in task.read_text().split()]
-        rollup = Path(f"/proc/{pid}/smaps_rollup").read_text()
-    except OSError:
-        return 0
-    own = int(rollup.partition("\nPss:")[2].split()[0]) if rollup else 0
-    return own + sum(map(tree_kib, children))
-
-
-def machine() -> str:
-    return f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores"
+def start_postgresql(stack: ExitStack) -> str:
+    path = os.pathsep.join([os.environ["PATH"], running.POSTGRESQL_PATH])
+    return str(stack.enter_context(running.PostgreSQL(shutil.which("initdb", path=path))).url)

@@ -18,7 +18,6 @@ import httpx
 import sqlalchemy as sa
 
 from benchmarks import common
-from benchmarks.service import start_postgresql
 from grader.server.store.database import Database
 from grader.server.store.schema import outbox, submissions
 from tests.helpers import eventually, write_course
@@ -90,7 +89,7 @@ def unfinished(database: Database) -> tuple[int, int]:
         return ungraded, db.execute(count.select_from(outbox)).scalar_one()
 
 
-def judge(learners: Learners, lms: Lms, database: Database) -> None:
+def judge(learners: Learners, lms: Lms, database: Database) -> common.Rows:
     with database.transaction() as db:
         stored = [source.decode() for source in db.scalars(sa.select(submissions.c.source))]
     accepted = [source for source, status in learners.answers.items() if status == 303]
@@ -101,21 +100,19 @@ def judge(learners: Learners, lms: Lms, database: Database) -> None:
     arrived = sum(grades.get(learner) == max(earned[learner]) for learner in LEARNERS)
     used = Counter(learners.sent[source][0] for source in stored)
     statuses = Counter(learners.answers.values())
-    print(f"Attempts by status: {dict(statuses)}; sent again: {len(learners.repeated)}")
-    print(f"The platform's answers to the tool, by status: {lms.state()['answers']}")
-    print(f"Best scores in the gradebook: {arrived} of {len(LEARNERS)}")
-    print(f"Learners past the limit: {sum(count > LIMIT for count in used.values())}")
     assert sorted(stored) == sorted(accepted), "what is stored is not what was accepted"
     assert used == dict.fromkeys(LEARNERS, LIMIT) and set(statuses) == {303, 403}
     assert arrived == len(LEARNERS)
+    yield "Best scores that reached the gradebook", f"{arrived} of {len(LEARNERS)}"
+    counts = f"{statuses[303]}, {statuses[403]}, {len(learners.repeated)}"
+    yield "Attempts stored once, refused at the limit, sent again", counts
 
 
-def main() -> None:
-    print(common.machine())
+def measure() -> common.Rows:
     with ExitStack() as stack:
         enter = stack.enter_context
         course = write_exercise(Path(enter(tempfile.TemporaryDirectory())))
-        url, proxy = start_postgresql(stack), running.Nginx(shutil.which("nginx"))
+        url, proxy = common.start_postgresql(stack), running.Nginx(shutil.which("nginx"))
         settings = {"api_token": running.TOKEN, "database_url": url, "guests": "off"}
         doomed, survivor = (
             enter(running.Server("--course", course, **settings, **proxy.settings))
@@ -129,32 +126,15 @@ def main() -> None:
         limits = httpx.Limits(max_keepalive_connections=0)
         http = httpx.Client(verify=proxy.trust, timeout=120, trust_env=False, limits=limits)
         learners, pool = Learners(enter(http), lms), enter(ThreadPoolExecutor(AT_ONCE))
-        started = time.monotonic()
-
-        def note(event: str) -> None:
-            ungraded, undelivered = unfinished(database)
-            waiting = f"{ungraded} attempts ungraded, {undelivered} scores undelivered"
-            print(f"{time.monotonic() - started:5.1f} s  {event}: {waiting}", flush=True)
-
         list(pool.map(learners.begin, LEARNERS))
-        note("everyone has launched and sent one attempt")
         bursts = [pool.submit(learners.burst, learner) for learner in LEARNERS]
         bursts[len(bursts) // 4].result()
         with lms.down():
             back_at = time.monotonic() + OUTAGE_SECONDS
-            note("the platform is down")
             bursts[len(bursts) // 2].result()
             doomed.kill()
-            note("one server is killed")
             time.sleep(max(0, back_at - time.monotonic()))
-        note("the platform is back")
         for burst in bursts:
             burst.result()
-        note("all attempts are sent")
         eventually(lambda: unfinished(database) == (0, 0), 300)
-        note("the end")
-        judge(learners, lms, database)
-
-
-if __name__ == "__main__":
-    main()
+        yield from judge(learners, lms, database)

@@ -1,14 +1,12 @@
 """A server with 100 exercises, a third of them NumPy, against a server with one."""
 
-import os
 import shutil
 import tempfile
 import time
 from pathlib import Path
 from statistics import median
 
-from benchmarks import common
-from tests.helpers import descendants
+from benchmarks import common, processes
 from tests.server import running
 
 ROUNDS = 5
@@ -48,26 +46,18 @@ def in_use(root: Path, copies: dict[str, str]) -> tuple[float, int]:
             check(server, copy, reference(name), "passed")
             check(server, copy, common.right_and_wrong(name)[1][0], "failed")
         time.sleep(1)
-        return common.tree_kib(server.process.pid) / 1024, 1 + len(descendants(server.process.pid))
+        return processes.mib(server.process.pid), 1 + len(processes.descendants(server.process.pid))
 
 
-def main() -> None:
+def measure() -> common.Rows:
     mixed = [_NUMPY[n // 3 % 4] if n % 3 == 2 else _PLAIN[n % 3] for n in range(100)]
-    originals = {"one": [_PLAIN[0]], "one NumPy": [_NUMPY[0]], "100": mixed}
+    originals = {"One exercise": [_PLAIN[0]], "100 exercises": mixed}
     with tempfile.TemporaryDirectory() as folder:
-        os.environ["XDG_CACHE_HOME"] = f"{folder}/cache"
         roots = {label: Path(folder, label) for label in originals}
         courses = {k: (roots[k], write_course(roots[k], names)) for k, names in originals.items()}
         first = {label: first_verdict(*course) for label, course in courses.items()}
         later = [{k: first_verdict(*each) for k, each in courses.items()} for _ in range(ROUNDS)]
-        print(f"{common.machine()}; later starts are medians of {ROUNDS}")
         for label, course in courses.items():
-            second, (mib, processes) = median(each[label] for each in later), in_use(*course)
-            print(
-                f"{label:10} first start {first[label]:5.2f} s, later {second:.2f} s; "
-                f"in use {mib:.0f} MiB in {processes} processes"
-            )
-
-
-if __name__ == "__main__":
-    main()
+            second, (mib, count) = median(each[label] for each in later), in_use(*course)
+            figures = f"{first[label]:.1f} s, {second:.1f} s, {mib:.0f} MiB in {count} processes"
+            yield f"{label}: first start, later starts, memory", figures

@@ -1,12 +1,11 @@
 """Times each way in on hostile files, at a tenth of the size limit and at the limit.
 
-Arguments choose doors and shapes by their names. Each measurement goes to standard error.
+It names any shape whose cost grows much faster than its size.
 """
 
 import io
 import json
 import os
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -18,7 +17,7 @@ from typing import NamedTuple
 import structlog
 from fastapi.testclient import TestClient
 
-from benchmarks import common
+from benchmarks import common, processes
 from grader import cli
 from grader.engine import Engine
 from grader.render import html, text
@@ -124,55 +123,20 @@ def doors(engine: Engine, page: TestClient, course: Path) -> dict[str, Callable[
     }
 
 
-def tree_seconds(pid: int) -> float:
-    """The CPU time of a process and of all its descendants, ended or not."""
-    try:
-        ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()[11:15]
-        tasks = Path(f"/proc/{pid}/task").glob("*/children")
-        children = [int(child) for task in tasks for child in task.read_text().split()]
-    except OSError:
-        return 0
-    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK") + sum(map(tree_seconds, children))
-
-
 class Cost(NamedTuple):
     parent: float
     total: float
 
 
-def measure(door: Callable[[str], object], code: str) -> Cost:
-    total, parent = tree_seconds(os.getpid()), time.process_time()
+def cost_of(door: Callable[[str], object], code: str) -> Cost:
+    total, parent = processes.cpu_seconds(os.getpid()), time.process_time()
     door(code)
     parent = time.process_time() - parent
     time.sleep(0.05)  # for the last child to be counted as ended
-    return Cost(parent, max(tree_seconds(os.getpid()) - total, parent))
+    return Cost(parent, max(processes.cpu_seconds(os.getpid()) - total, parent))
 
 
-def row(name: str, door: Callable[[str], object], shapes: dict[str, Shape]) -> str:
-    """The door's costliest shapes, and any whose cost grows much faster than its size."""
-    door("last = 0\n")
-    size = SEARCHED if name == "hint's search" else LARGE
-    costs = {}
-    for label, shape in shapes.items():
-        small, large = costs[label] = [measure(door, shape.text(n)) for n in (size // 10, size)]
-        print(name, label, *(f"{s:.2f}" for s in (*small, *large)), sep="\t", file=sys.stderr)
-    cells = [name]
-    for column in range(len(Cost._fields)):
-        worst = max(costs, key=lambda label: costs[label][1][column])
-        cells.append(" → ".join(f"{cost[column]:.2f}" for cost in costs[worst]) + f" ({worst})")
-    steep = [
-        label
-        for label, pair in costs.items()
-        if any(b > max(NOISE_SECONDS, TOO_FAST_A_GROWTH * a) for a, b in zip(*pair, strict=True))
-    ]
-    return f"| {' | '.join(cells)} | {', '.join(steep) or 'none'} |"
-
-
-def chosen(names: list[str]) -> list[str]:
-    return [name for name in names if name in sys.argv] or names
-
-
-def main() -> None:
+def measure() -> common.Rows:
     structlog.configure(logger_factory=structlog.ReturnLoggerFactory())
     with tempfile.TemporaryDirectory() as name:
         course = Path(name, "course")
@@ -185,12 +149,22 @@ def main() -> None:
             running(engine, Settings(), options) as app,
         ):
             every = doors(engine, TestClient(app, "http://127.0.0.1"), course)
-            shapes = {label: SHAPES[label] for label in chosen([*SHAPES])}
-            rows = [row(door, every[door], shapes) for door in chosen([*every])]
-    print(f"{common.machine()}; CPU seconds at 25 KiB → 250 KiB, for the costliest shape")
-    print(f"| Door | Parent | Total | Grows over {TOO_FAST_A_GROWTH} times |")
-    print("| --- | --- | --- | --- |", *rows, sep="\n")
-
-
-if __name__ == "__main__":
-    main()
+            costs = {}
+            for door, work in every.items():
+                work("last = 0\n")
+                size = SEARCHED if door == "hint's search" else LARGE
+                for label, shape in SHAPES.items():
+                    costs[door, label] = [cost_of(work, shape.text(n)) for n in (size // 10, size)]
+    for column, where in enumerate(("the grader's process", "all processes")):
+        door, label = max(costs, key=lambda key: costs[key][1][column])
+        small, large = (cost[column] for cost in costs[door, label])
+        yield f"Most CPU time in {where}", f"{small:.2f} s, {large:.2f} s ({door}; {label})"
+    steep = {
+        label
+        for (_door, label), pair in costs.items()
+        if any(b > max(NOISE_SECONDS, TOO_FAST_A_GROWTH * a) for a, b in zip(*pair, strict=True))
+    }
+    yield (
+        f"Shapes whose cost grows over {TOO_FAST_A_GROWTH} times",
+        "; ".join(sorted(steep)) or "None",
+    )

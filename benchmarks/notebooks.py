@@ -1,12 +1,12 @@
 """A class of notebooks beside nbgrader, and one notebook beside the same code in a `.py` file.
 
-Install the yardstick apart: `python -m venv V && V/bin/pip install nbgrader numpy matplotlib`.
+The yardstick runs if `nbgrader` is on the PATH. Install it apart, with NumPy and Matplotlib.
 """
 
-import argparse
 import base64
 import json
 import random
+import shutil
 import subprocess
 import tempfile
 import zipfile
@@ -23,6 +23,7 @@ from grader.model.exercise import Exercise
 
 HOMEWORK = "hw1"
 PICTURE_BYTES = 40_000
+ROUNDS, STUDENTS, NBGRADER_SAMPLE = 15, 200, 4
 
 _SETUP = """%matplotlib inline
 import numpy as np
@@ -85,7 +86,7 @@ def grade_class(folder: Path, students: list[list[Cell]]) -> tuple[float, list[s
     return took, [json.loads(row)["status"] for row in rows]
 
 
-def notebook_and_script(engine: Engine, graded: str, rounds: int) -> tuple[float, float]:
+def notebook_and_script(engine: Engine, graded: str) -> tuple[float, float]:
     """Median seconds for a notebook, and for a `.py` file with nothing but its solutions."""
 
     def seconds(source: str, filename: str) -> float:
@@ -95,7 +96,7 @@ def notebook_and_script(engine: Engine, graded: str, rounds: int) -> tuple[float
         return common.seconds(grade)
 
     exercises, pairs = engine.exercise(graded).exercises, []
-    for _ in range(rounds + 1):  # the first one warms the sandbox
+    for _ in range(ROUNDS + 1):  # the first one warms the sandbox
         cells = student(exercises, 0)
         script = "\n".join(cell["source"] for cell in cells[2::4])
         pairs.append((seconds(notebook(cells), "hw.ipynb"), seconds(script, "hw.py")))
@@ -103,44 +104,26 @@ def notebook_and_script(engine: Engine, graded: str, rounds: int) -> tuple[float
     return book, plain
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("nbgrader", type=Path, help="the program, such as V/bin/nbgrader")
-    parser.add_argument("--students", type=int, default=200)
-    parser.add_argument("--sample", type=int, default=8, help="how many nbgrader grades")
-    parser.add_argument("--rounds", type=int, default=9)
-    options = parser.parse_args()
-    print(common.machine())
+def measure() -> common.Rows:
     with Engine() as engine:
         exercises = engine.exercise(HOMEWORK).exercises
-        for graded in (HOMEWORK, exercises[0].id):
-            book, plain = notebook_and_script(engine, graded, options.rounds)
-            print(
-                f"{graded}, medians of {options.rounds} rounds: notebook {book * 1000:.0f} ms, "
-                f".py {plain * 1000:.0f} ms, {book / plain:.2f} times as long"
-            )
-    students = [student(exercises, number) for number in range(options.students)]
-    sample = students[: options.sample]
+        book, plain = notebook_and_script(engine, HOMEWORK)
+    yield (
+        "A homework as a notebook, and as a `.py` file",
+        f"{book * 1000:.0f} ms, {plain * 1000:.0f} ms",
+    )
+    students = [student(exercises, number) for number in range(STUDENTS)]
     with tempfile.TemporaryDirectory() as name:
         ours, statuses = grade_class(Path(name), students)
-        print(
-            f"{len(students)} notebooks, two jobs: {ours:.1f} s, {statuses.count('passed')} passed"
-        )
+        yield f"{STUDENTS} notebooks, two jobs", f"{ours:.1f} s"
+        if not (nbgrader := shutil.which("nbgrader")):
+            return
         start, theirs, scores = autograde(
-            options.nbgrader.absolute(), Path(name), exercises, sample
+            Path(nbgrader), Path(name), exercises, students[:NBGRADER_SAMPLE]
         )
-    print(
-        f"nbgrader on {len(scores)}, two at a time: {theirs:.1f} s ({start:.1f} s to start), "
-        f"{scores.count(len(exercises))} "
-        f"passed (with grader, {statuses[: len(sample)].count('passed')} of these)"
+    assert scores.count(len(exercises)) == statuses[:NBGRADER_SAMPLE].count("passed"), scores
+    scaled = start + (theirs - start) * STUDENTS / NBGRADER_SAMPLE
+    yield (
+        f"nbgrader, estimated from {NBGRADER_SAMPLE}",
+        f"{scaled:.0f} s, {scaled / ours:.0f} times as long",
     )
-    if scores.count(len(exercises)) != statuses[: len(sample)].count("passed"):
-        raise SystemExit(f"The two disagree, so no rate is given. nbgrader's scores: {scores}")
-    scaled = start + (theirs - start) * len(students) / len(sample)
-    print(
-        f"scaled to {len(students)}: {scaled:.0f} s; grader has {scaled / ours:.0f} times its rate"
-    )
-
-
-if __name__ == "__main__":
-    main()

@@ -2,6 +2,9 @@
 
 import ctypes
 import os
+import subprocess
+import time
+from contextlib import suppress
 from pathlib import Path
 
 _PR_SET_CHILD_SUBREAPER = 36
@@ -35,3 +38,22 @@ def cpu_seconds(pid: int) -> float:
     """User and system time of a process and its descendants, with those that have ended."""
     ticks = sum(int(field) for stat in _tree(pid).values() for field in stat[11:15])
     return ticks / os.sysconf("SC_CLK_TCK")
+
+
+def mib(pid: int) -> float:
+    """The total of proportional set sizes over a process and its descendants."""
+    kib = 0
+    for each in _tree(pid):
+        with suppress(OSError, IndexError):  # it has just ended
+            kib += int(Path(f"/proc/{each}/smaps_rollup").read_text().split("\nPss:")[1].split()[0])
+    return kib / 1024
+
+
+def peak_mib(command: list[str], interval: float = 0.005) -> float:
+    """The highest `mib` of a command, sampled."""
+    peak = 0.0
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            peak = max(peak, mib(process.pid))
+            time.sleep(interval)
+    return peak

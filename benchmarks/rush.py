@@ -4,34 +4,30 @@ It fails unless every attempt is accepted and gets the verdicts that its sample 
 flat, and no process outlives the shutdown. Attempts arrive at random, however slow the answers are.
 """
 
-import argparse
 import os
 import random
 import signal
-import sys
 import tempfile
 import time
 import uuid
-from collections import Counter, defaultdict
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from statistics import median, quantiles
 from typing import NamedTuple
 
-import httpx
 import msgspec
 import sqlalchemy as sa
 import yaml
 
 from benchmarks import common, processes
-from benchmarks.service import start_postgresql
-from benchmarks.stored import stored_bytes
 from grader.report import Report
 from grader.server.store.database import Database
 from grader.server.store.schema import results, submissions
 from tests.server import running
 
-LEARNERS = 500
+LEARNERS = 500  # each sends one attempt a minute
+SECONDS = 4 * 60
 KINDS = ["right"] * 10 + ["wrong"] * 9 + ["looping"]  # a loop is one of the wrong half
 FUNCTIONS = (
     *("pick_profile", "diagonal_scan", "make_batches", "iou", "nms"),
@@ -77,45 +73,31 @@ def samples(exercise: str) -> dict[str, list[Sample]]:
     return found
 
 
-def plan(seconds: float, rate: float) -> list[Attempt]:
+def plan() -> list[Attempt]:
     """Each 200 attempts in a row have the whole mix at every exercise, in a shuffled order."""
-    chance, count = random.Random(0), round(seconds * rate)
+    chance, count = random.Random(0), LEARNERS * SECONDS // 60
     mix = [by_kind[kind] for by_kind in map(samples, LOOPS) for kind in KINDS]
     chosen: list[Sample] = []
     while len(chosen) < count:
         chosen += map(chance.choice, chance.sample(mix, len(mix)))
-    moments = sorted(chance.uniform(0, seconds) for _ in range(count))
+    moments = sorted(chance.uniform(0, SECONDS) for _ in range(count))
     return [Attempt(moment, n % LEARNERS, chosen[n]) for n, moment in enumerate(moments)]
 
 
 class Service:
-    """One of the two set-ups, with the bundled course."""
+    """One server with SQLite and the bundled course."""
 
-    def __init__(self, stack: ExitStack, setup: str) -> None:
-        enter, course = stack.enter_context, ("--course", common.ROOT)
-        if setup == "embedded":
-            shared = {"database_url": f"sqlite:///{enter(tempfile.TemporaryDirectory())}/db"}
-        else:
-            shared = {"database_url": start_postgresql(stack)}
-            shared["broker_url"] = enter(running.Redis()).url
-        self.server = enter(running.Server(*course, api_token=running.TOKEN, **shared))
-        self.graders = {"server": self.server.process}
-        if setup == "cluster":
-            self.graders["worker"] = enter(running.Process("worker", *course, **shared)).process
-        self.database = enter(closing(Database(shared["database_url"])))
+    def __init__(self, stack: ExitStack) -> None:
+        enter = stack.enter_context
+        url = f"sqlite:///{enter(tempfile.TemporaryDirectory())}/db"
+        self.server = enter(
+            running.Server("--course", common.ROOT, api_token=running.TOKEN, database_url=url)
+        )
+        self.process = self.server.process
+        self.database = enter(closing(Database(url)))
 
-    def cpu_seconds(self) -> dict[str, float]:
-        """Of each part. PostgreSQL and Redis are all that this process has started besides."""
-        used = {name: processes.cpu_seconds(each.pid) for name, each in self.graders.items()}
-        if "worker" in used:
-            own = sum(os.times()[:4])
-            used["PostgreSQL and Redis"] = (
-                processes.cpu_seconds(os.getpid()) - own - sum(used.values())
-            )
-        return used
-
-    def send(self, attempt: Attempt) -> str | None:
-        """The submission's id, if it was accepted."""
+    def send(self, attempt: Attempt) -> str:
+        """The submission's id."""
         body = {
             "exercise": attempt.sample.exercise,
             "learner": f"learner-{attempt.learner}",
@@ -124,11 +106,8 @@ class Service:
         }
         # A connection that was kept could be closed under a request for being idle.
         headers = {"Idempotency-Key": str(uuid.uuid4()), "Connection": "close"}
-        try:
-            answer = self.server.http.post("/v1/submissions", json=body, headers=headers)
-        except httpx.TransportError:
-            return None
-        return answer.json()["id"] if answer.status_code == 202 else None
+        answer = self.server.http.post("/v1/submissions", json=body, headers=headers)
+        return str(answer.raise_for_status().json()["id"])
 
     def queued(self) -> int:
         with self.database.transaction() as db:
@@ -144,70 +123,40 @@ class Service:
             if (queued := self.queued()) < shortest:
                 shortest, moved_at = queued, time.monotonic()
 
-    def stop(self) -> list[int]:
-        """Asks the server and any worker to stop. Gives their exit statuses."""
-        for each in self.graders.values():
-            each.terminate()
-        return [each.wait(STUCK_SECONDS) for each in self.graders.values()]
 
-
-def watch(service: Service, started: float, seconds: float) -> list[float]:
-    """Prints each minute as it ends. Gives each one's median MiB, without PostgreSQL and Redis."""
-    pids, medians = [each.pid for each in service.graders.values()], []
-    for start in range(0, round(seconds), 60):
+def watch(service: Service, started: float) -> list[float]:
+    """The median MiB of each minute."""
+    medians = []
+    for end in range(60, SECONDS + 1, 60):
         mib: list[float] = []
-        while not mib or time.time() < started + min(start + 60, seconds):
-            mib.append(sum(map(common.tree_kib, pids)) / 1024)
+        while not mib or time.time() < started + end:
+            mib.append(processes.mib(service.process.pid))
             time.sleep(SAMPLE_SECONDS)
         medians.append(median(mib))
-        count = sum(1 + len(processes.descendants(pid)) for pid in pids)
-        print(
-            f"Minute {len(medians):2}: median {medians[-1]:.0f} MiB, peak {max(mib):.0f} MiB; "
-            f"at its end {count} processes, {service.queued()} attempts waiting",
-            flush=True,
-        )
     return medians
 
 
-def rush(
-    service: Service, attempts: list[Attempt], started: float, seconds: float
-) -> tuple[dict[str, Attempt], list[float]]:
-    """The accepted attempts by id, and the memory by minute."""
+def rush(service: Service, started: float) -> tuple[dict[str, Attempt], list[float]]:
+    """The attempts by id, and the memory by minute."""
     with ThreadPoolExecutor(64) as pool:
-        memory, answers = pool.submit(watch, service, started, seconds), []
-        for attempt in attempts:
+        memory, answers = pool.submit(watch, service, started), []
+        for attempt in plan():
             time.sleep(max(0, started + attempt.second - time.time()))
             answers.append((pool.submit(service.send, attempt), attempt))
-    accepted = {id: attempt for answer, attempt in answers if (id := answer.result())}
-    return accepted, memory.result()
+    return {answer.result(): attempt for answer, attempt in answers}, memory.result()
 
 
-def judge(database: Database, accepted: dict[str, Attempt], started: float) -> bool:
-    """Prints the waits, from when each attempt was to be sent until its result was stored."""
-    waits, lost, unexpected = defaultdict(list), set(accepted), Counter[str]()
+def waits(
+    database: Database, attempts: dict[str, Attempt], started: float
+) -> dict[str, list[float]]:
+    """By kind, from when each attempt was to be sent until its result was stored."""
+    found = defaultdict(list)
     with database.transaction() as db:
         for row in db.execute(results.select().where(results.c.report.is_not(None))):
-            if attempt := accepted.get(row.submission):
-                lost.remove(row.submission)
-                sample = attempt.sample
-                waits[sample.kind].append(1000 * (row.recorded_at - started - attempt.second))
-                if not sample.agrees_with(msgspec.json.decode(row.report, type=Report)):
-                    unexpected[f"{sample.kind} {sample.exercise}"] += 1
-    print(f"Without a report: {len(lost)}; with other verdicts: {dict(unexpected) or 0}")
-    for kind in dict.fromkeys(KINDS):
-        if len(ms := waits[kind]) > 1:
-            p99 = quantiles(ms, n=100, method="inclusive")[-1]
-            print(f"Wait of {len(ms):5} {kind:7}: median {median(ms):,.0f} ms, p99 {p99:,.0f} ms")
-    return not lost and not unexpected
-
-
-def is_flat(memory: list[float]) -> bool:
-    if len(memory) < 3:
-        print("Growth of memory: not judged, as that takes three minutes")
-        return True
-    growth = memory[-1] / memory[1] - 1
-    print(f"Growth of memory from the second minute to the last: {growth:+.1%}")
-    return growth <= MOST_GROWTH
+            second, _learner, sample = attempts[row.submission]
+            assert sample.agrees_with(msgspec.json.decode(row.report, type=Report)), sample
+            found[sample.kind].append(row.recorded_at - started - second)
+    return found
 
 
 def end_leftovers() -> int:
@@ -219,50 +168,27 @@ def end_leftovers() -> int:
     return len(left)
 
 
-def measure(setup: str, seconds: float, attempts: list[Attempt]) -> dict[str, bool]:
-    """Prints the figures. Gives each promise, and whether it was kept."""
+def measure() -> common.Rows:
     processes.adopt_orphans()
     with ExitStack() as stack:
-        service = Service(stack, setup)
-        empty, idle, started = stored_bytes(service.database), service.cpu_seconds(), time.time()
-        accepted, memory = rush(service, attempts, started, seconds)
+        service = Service(stack)
+        idle, started = processes.cpu_seconds(service.process.pid), time.time()
+        attempts, memory = rush(service, started)
         service.drain()
-        took = time.time() - started
-        cpu = {name: used - idle[name] for name, used in service.cpu_seconds().items()}
-        print(f"Accepted: {len(accepted)} of {len(attempts)}; the end came after {took:.0f} s")
-        kept = {"all are accepted": len(accepted) == len(attempts)}
-        kept["all get their verdicts"] = judge(service.database, accepted, started)
-        kept["memory is flat"] = is_flat(memory)
-        count, whole = len(accepted) or 1, sum(cpu.values())
-        parts = ", ".join(f"{name} {used / count:.3f}" for name, used in cpu.items())
-        print(f"CPU seconds for each: {whole / count:.3f} ({parts}); {whole / took:.2f} cores busy")
-        print(f"Stored bytes for each: {(stored_bytes(service.database) - empty) / count:,.0f}")
-        kept["the shutdown is clean"] = not any(service.stop())
-    print(f"Processes left over: {(left := end_leftovers())}")
-    return kept | {"no process is left over": not left}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=10)
-    parser.add_argument(
-        "--rate", type=float, default=LEARNERS, help="attempts a minute (default: one a learner)"
-    )
-    parser.add_argument(
-        "--setup",
-        choices=("embedded", "cluster"),
-        default="embedded",
-        help="one server with SQLite (the default), or with PostgreSQL, Redis and a worker",
-    )
-    options = parser.parse_args()
-    if min(options.minutes, options.rate) <= 0:
-        parser.error("--minutes and --rate must be positive")
-    print(f"{common.machine()}; {options.setup}, {options.rate:g} attempts a minute", flush=True)
-    seconds = 60 * options.minutes
-    kept = measure(options.setup, seconds, plan(seconds, options.rate / 60))
-    if broken := [promise for promise, is_kept in kept.items() if not is_kept]:
-        sys.exit(f"It is not true that {', or that '.join(broken)}.")
-
-
-if __name__ == "__main__":
-    main()
+        cpu = processes.cpu_seconds(service.process.pid) - idle
+        by_kind = waits(service.database, attempts, started)
+        graded = sum(map(len, by_kind.values()))
+        yield "Attempts that got their verdicts", f"{graded:,} of {len(attempts):,}"
+        for kind in dict.fromkeys(KINDS):
+            p99 = quantiles(by_kind[kind], n=100, method="inclusive")[-1]
+            yield (
+                f"Median and 99th percentile wait, {kind}",
+                f"{median(by_kind[kind]):.2f} s, {p99:.1f} s",
+            )
+        yield "Memory in each minute", ", ".join(f"{each:.0f}" for each in memory) + " MiB"
+        yield "CPU time for each attempt", f"{cpu / len(attempts):.3f} s"
+        service.process.terminate()
+        assert service.process.wait(STUCK_SECONDS) == 0, "the shutdown is not clean"
+    assert not end_leftovers(), "a process outlived the server"
+    assert graded == len(attempts), "an attempt was lost"
+    assert memory[-1] / memory[1] - 1 <= MOST_GROWTH, "memory grows"

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from benchmarks import common
+from benchmarks import common, processes
 from grader import Grader
 from grader.course import DEFAULT_SEED, Course
 from grader.course.build.builder import Builder
@@ -31,8 +31,7 @@ def built_afresh(course: Course) -> Exercise:
     return Builder(course.files("pick_profile"), sandbox).build(DEFAULT_SEED)
 
 
-def main() -> None:
-    print(common.machine())
+def measure() -> common.Rows:
     for times in (1, 10, 30):
         with tempfile.TemporaryDirectory() as name:
             enlarged(Path(name), times)
@@ -44,14 +43,13 @@ def main() -> None:
                 assert grade().status == "passed"
                 warm = median(common.seconds(grade) for _ in range(30))
             solution = str(common.SAMPLES / "plain_loop.py")
-            memory = common.peak_mib([common.GRADER, "check", solution, "--course", name])
-        timing = f"load {1000 * loading:.0f} ms, grade {1000 * warm:.0f} ms"
-        print(f"{count:5} cases: {timing}, cold check {memory:.0f} MiB")
+            memory = processes.peak_mib([common.GRADER, "check", solution, "--course", name])
+        figures = f"{1000 * loading:.0f} ms, {1000 * warm:.0f} ms, {memory:.0f} MiB"
+        yield f"{count:,} cases: building, a warm grade, a cold check's memory", figures
+    took = []
     for exercise in Course().exercise_ids():
         command = [common.GRADER, "verify", exercise]
-        run = partial(subprocess.run, command, check=True, capture_output=True)
-        print(f"verify {exercise}: {common.seconds(run):.1f} s")
-
-
-if __name__ == "__main__":
-    main()
+        took.append(
+            common.seconds(partial(subprocess.run, command, check=True, capture_output=True))
+        )
+    yield "`verify` on each bundled exercise", f"{min(took):.1f} to {max(took):.1f} s"

@@ -2,9 +2,6 @@
 
 import http.client
 import json
-import os
-import shutil
-import sys
 import tempfile
 import threading
 import time
@@ -13,11 +10,11 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import partial
-from statistics import median, quantiles
+from statistics import quantiles
 
 import sqlalchemy as sa
 
-from benchmarks import common
+from benchmarks import common, processes
 from grader import Grader
 from grader.server.store.database import Database
 from grader.server.store.schema import results, submissions
@@ -25,7 +22,6 @@ from tests.server import running
 
 CLIENTS = 16
 REQUESTS = 500
-ROUNDS = int(sys.argv[1]) if __name__ == "__main__" and sys.argv[1:] else 3
 MIXES = (0, 50, 10)  # one in so many is a loop
 _HEADERS = {"Content-Type": "application/json", "Authorization": f"Bearer {running.TOKEN}"}
 
@@ -83,54 +79,40 @@ def platform_waits(port: int, url: str, sources: list[str]) -> list[float]:
 
 
 def figures(waits_of: Callable[[list[str]], list[float]], one_in: int) -> tuple[float, ...]:
-    """Verdicts a second until the very last, then the median and p99 in ms of all but loops."""
+    """Verdicts a second until the very last, and the p99 wait in seconds of all but loops."""
     sources, started = mix(one_in), time.perf_counter()
     waits = waits_of(sources)
     rate = REQUESTS / (time.perf_counter() - started)
-    others = [
-        1000 * took for took, source in zip(waits, sources, strict=True) if source != common.LOOP
-    ]
-    return rate, median(others), quantiles(others, n=100)[-1]
+    others = [took for took, source in zip(waits, sources, strict=True) if source != common.LOOP]
+    return rate, quantiles(others, n=100)[-1]
 
 
-def start_postgresql(stack: ExitStack) -> str:
-    path = os.pathsep.join([os.environ["PATH"], running.POSTGRESQL_PATH])
-    return str(stack.enter_context(running.PostgreSQL(shutil.which("initdb", path=path))).url)
-
-
-def main() -> None:
+def measure() -> common.Rows:
     with ExitStack() as stack:
         enter = stack.enter_context
         grader = enter(Grader())
         sqlite = f"sqlite:///{enter(tempfile.TemporaryDirectory())}/grader.sqlite3"
-        postgresql = start_postgresql(stack)
+        postgresql = common.start_postgresql(stack)
         shared = {"database_url": postgresql, "broker_url": enter(running.Redis()).url}
         guest = enter(running.Server())
         embedded = enter(running.Server(api_token=running.TOKEN, database_url=sqlite))
         cluster = enter(running.Server(api_token=running.TOKEN, **shared))
         worker = enter(running.Process("worker", **shared))
         set_ups = {
-            "guest": partial(guest_waits, guest.port),
-            "embedded": partial(platform_waits, embedded.port, sqlite),
-            "Celery": partial(platform_waits, cluster.port, postgresql),
+            "Guests": partial(guest_waits, guest.port),
+            "SQLite": partial(platform_waits, embedded.port, sqlite),
+            "Cluster": partial(platform_waits, cluster.port, postgresql),
         }
-        print(f"{common.machine()}; medians of {ROUNDS} rounds of {REQUESTS}")
         best = max(library_rate(grader, threads) for threads in (2, 3, 4))
-        print(f"library, best of 2 to 4 threads: {best:.0f} a second", flush=True)
+        yield "The library alone, on 2 to 4 threads", f"{best:.0f} a second"
         for name, waits_of in set_ups.items():
             waits_of(mix(10)[:20])
-            rounds = [[figures(waits_of, one_in) for one_in in MIXES] for _ in range(ROUNDS)]
-            rows = [[*map(median, zip(*each, strict=True))] for each in zip(*rounds, strict=True)]
-            for one_in, (rate, middle, p99) in zip(MIXES, rows, strict=True):
-                print(
-                    f"{name:8} {f'1 in {one_in}' if one_in else 'no loops':8} {rate:4.0f} a second "
-                    f"({rate / rows[0][0]:4.0%}), others' median {middle:5.0f} ms, "
-                    f"p99 {p99:5.0f} ms ({p99 / rows[0][2]:.1f}x)",
-                    flush=True,
-                )
-        for name, each in (("guest", guest), ("embedded", embedded), ("worker", worker)):
-            print(f"{name}, memory at rest: {common.tree_kib(each.process.pid) / 1024:.0f} MiB")
-
-
-if __name__ == "__main__":
-    main()
+            rates, waits = zip(*(figures(waits_of, one_in) for one_in in MIXES), strict=True)
+            loops = "no loops, 1 in 50, 1 in 10"
+            yield f"{name}: {loops}", ", ".join(f"{rate:.0f}" for rate in rates) + " a second"
+            yield (
+                f"{name}: the others' 99th percentile",
+                ", ".join(f"{wait:.2f} s" for wait in waits),
+            )
+        sizes = (f"{processes.mib(each.process.pid):.0f} MiB" for each in (guest, embedded, worker))
+        yield "Memory afterwards: guests, SQLite, the worker", ", ".join(sizes)
