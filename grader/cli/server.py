@@ -1,6 +1,7 @@
 """`grader serve` and `grader worker`."""
 
 import sys
+import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -41,6 +42,18 @@ def _share_one_heap() -> None:
             ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
+@contextmanager
+def _own_temporary_folder() -> Iterator[None]:
+    """Takes the copies of the course, which a worker's processes end without deleting."""
+    usual = tempfile.tempdir
+    with tempfile.TemporaryDirectory(prefix="grader-", ignore_cleanup_errors=True) as folder:
+        tempfile.tempdir = folder
+        try:
+            yield
+        finally:
+            tempfile.tempdir = usual
+
+
 def _settle_seed(options: Namespace, settings: "Settings") -> None:
     """Whatever stores grades takes the database's seed, unless it is given one."""
     from grader.server.store.database import Database, sqlite_url
@@ -62,6 +75,7 @@ def _warn_of_known_cases(engine: Engine) -> None:
 
 
 @needing("server")
+@_own_temporary_folder()
 def serve(options: Namespace) -> int:
     """Runs the HTTP service until it is told to stop. Returns the exit status."""
     from grader.server import app, logs
@@ -91,6 +105,7 @@ def serve(options: Namespace) -> int:
 
 
 @needing("cluster")
+@_own_temporary_folder()
 def worker(options: Namespace) -> int:
     """Grades a cluster's submissions until it is told to stop. Returns the exit status."""
     from grader.server import logs

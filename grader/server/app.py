@@ -1,4 +1,4 @@
-"""Puts the parts of the service together into one web application."""
+"""Puts the parts of the server together into one web application, and serves it on a port."""
 
 import ipaddress
 import signal
@@ -23,14 +23,14 @@ from grader.server.background import Repeater
 from grader.server.catalogue import Catalogue
 from grader.server.errors import Refusal
 from grader.server.logs import log
+from grader.server.scheduler import Scheduler
 from grader.server.settings import Settings
 from grader.server.throttle import Throttle
 from grader.server.web import error_responses, guest_api, pages, rendering
-from grader.server.web.guests import GuestAccess, GuestChecker
+from grader.server.web.access import GuestAccess
 from grader.server.web.request_guard import RequestGuard
+from grader.server.web.running import RequestRunner
 from grader.server.web.uploads import LargeBodies
-
-# MERGED: Opens the port, and serves the web application until a signal says to stop.
 
 _DRAIN_SECONDS = 60  # after this, checks that still wait are refused
 _SHUTDOWN_SECONDS = 120  # this ends a request that never arrives whole
@@ -121,9 +121,9 @@ def running(engine: Engine, settings: Settings, options: Options) -> Iterator[Fa
     catalogue, throttle = Catalogue(engine), Throttle(settings, options.public)
     log.info("rate limit", rate=throttle.rate)
     with ExitStack() as parts:
-        guests = GuestChecker(catalogue, throttle, options.jobs, settings.queue_size)
-        parts.enter_context(closing(guests))
-        app.state.refuse_waiting = guests.close
+        scheduler = parts.enter_context(closing(Scheduler(options.jobs, settings.queue_size)))
+        app.state.refuse_waiting = scheduler.close
+        runner = RequestRunner(catalogue, throttle, scheduler)
         platform = lessons = None
         access = GuestAccess(settings.guests, catalogue, is_limited=lambda ids: False)
         if settings.api_token:
@@ -131,12 +131,12 @@ def running(engine: Engine, settings: Settings, options: Options) -> Iterator[Fa
             from grader.server.staff import routes as staff
 
             platform = parts.enter_context(
-                platform_mode.running(catalogue, throttle, settings, options.data, options.jobs)
+                platform_mode.running(catalogue, throttle, settings, options.data, scheduler)
             )
             app.include_router(platform.routes)
             lessons, app.state.is_launched = platform.lessons, platform.is_launched
             access = access._replace(is_limited=platform.lessons.is_limited)
-            app.include_router(staff.routes(platform, catalogue, guests, settings))
+            app.include_router(staff.routes(platform, catalogue, runner, settings))
         parts.callback(Repeater("the reloading of exercises", catalogue.reloader.step).close)
 
         @app.head("/healthz", include_in_schema=False)
@@ -151,7 +151,7 @@ def running(engine: Engine, settings: Settings, options: Options) -> Iterator[Fa
             faults = {"faulty_exercises": ids} if (ids := catalogue.faulty()) else {}
             return {"status": "ok", "isolation": engine.isolation, **faults}
 
-        app.include_router(guest_api.routes(catalogue, guests, access, options.lang, settings))
-        app.include_router(pages.routes(catalogue, guests, access, lessons, settings))
+        app.include_router(guest_api.routes(catalogue, runner, access, options.lang, settings))
+        app.include_router(pages.routes(catalogue, runner, access, lessons, settings))
         app.mount("/static", StaticFiles(directory=rendering.STATIC))
         yield app

@@ -1,22 +1,14 @@
 """The exercises on offer, each loaded before it gets a request."""
 
 import os
-import weakref
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
 from grader.engine import Engine
 from grader.errors import CourseError
-from grader.model.exercise import Exercise
 from grader.model.homework import Assignment
-from grader.report import Example, Fingerprints, Hint, Problem, Report, Trace, Tryout
-from grader.sandbox.budget import quick_try
+from grader.report import Fingerprints, Problem, Report
 from grader.server.errors import FaultyExercise, NotFound
 from grader.server.reloading import Reloader, Uninstalled
-
-_HURRY_SECONDS = 0.05
-_HURRY_FACTOR = 6  # explaining a wrong answer costs up to five passing grades
-_CHILD_SECONDS, _CASE_SECONDS, _BYTE_SECONDS = 0.01, 5e-5, 1e-8
 
 
 def names_of(assignment: Assignment) -> list[str]:
@@ -31,8 +23,7 @@ class Catalogue:
     """
 
     def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self._seconds: weakref.WeakKeyDictionary[Assignment, float] = weakref.WeakKeyDictionary()
+        self.engine = engine
         self.reloader = Reloader(engine)
         for each in self.all()[:1]:  # a server that cannot grade must not start
             engine.grade(each, "")
@@ -83,7 +74,7 @@ class Catalogue:
 
     def without_paths(self, fault: CourseError) -> str:
         """The fault's text, with files named from the course's folder."""
-        folder = str(self._engine.course.location)
+        folder = str(self.engine.course.location)
         return str(fault).replace(folder + os.sep, "").replace(folder, ".")
 
     def holders(self, exercise_id: str) -> list[str]:
@@ -111,48 +102,7 @@ class Catalogue:
         """Whether the course has this exercise, even a faulty one."""
         return exercise_id in self.reloader.entries
 
-    def grade(
-        self, exercise: Assignment, source: str, lang: str, hurry: bool, must_compile: bool = False
-    ) -> Report:
-        """Grades a solution. With `hurry`, raises `NeedsMoreTime` if it takes unusually long."""
-        with self._hurry(exercise, hurry):
-            return self._engine.grade(exercise, source, lang, must_compile=must_compile)
-
-    def try_steps(
-        self, exercise: Assignment, source: str, code: str, lang: str, hurry: bool
-    ) -> Tryout:
-        """Runs a student's own steps on their solution. `hurry` is as for `grade`."""
-        with self._hurry(exercise, hurry):
-            return self._engine.try_steps(exercise, source, code, lang)
-
-    def hint(self, exercise: Assignment, source: str, lang: str) -> Hint | None:
-        """Searches for a small repair, which takes up to about two seconds."""
-        return self._engine.hint(exercise, source, lang)
-
-    def trace(
-        self, exercise: Assignment, source: str, example: Example, hurry: bool
-    ) -> Trace | None:
-        """The solution's way through a public example. `hurry` is as for `grade`."""
-        with self._hurry(exercise, hurry):
-            return self._engine.trace(exercise, source, example)
-
     def rejection(self, exercise: Assignment, problem: Problem, lang: str) -> Report:
         """The report on a file that could not be read. Nothing is run."""
-        unread = self._engine.grade(exercise, "", lang, filename="empty.ipynb")
+        unread = self.engine.grade(exercise, "", lang, filename="empty.ipynb")
         return replace(unread, problem=problem)
-
-    def _hurry(self, exercise: Assignment, hurry: bool) -> AbstractContextManager[None]:
-        """In a hurry, the time in which an ordinary solution is surely graded."""
-        if not hurry:
-            return nullcontext()
-        if exercise not in self._seconds:
-            self._seconds[exercise] = sum(map(_passing_seconds, exercise.exercises))
-        return quick_try(_HURRY_SECONDS + _HURRY_FACTOR * self._seconds[exercise])
-
-
-def _passing_seconds(exercise: Exercise) -> float:
-    """A generous estimate of grading the reference."""
-    return _CHILD_SECONDS + sum(
-        case.expected.seconds + _CASE_SECONDS + _BYTE_SECONDS * (case.size + case.expected.size)
-        for case in exercise.cases
-    )

@@ -1,4 +1,8 @@
-"""Notices when a course's files have changed, and have then come to rest."""
+"""Private copies of a course's files, taken whenever an edit has come to rest.
+
+An exercise goes on reading files after it has loaded: its statement, its images, and whatever its
+author's code opens. So a server loads it from a copy, which lasts as long as something uses it.
+"""
 
 import contextlib
 import hashlib
@@ -13,19 +17,15 @@ from pathlib import Path
 
 from grader.course.cache import stamp
 
-# MERGED: Private copies of a course's files, which no edit reaches.
-#
-# An exercise goes on reading files after it has loaded: its statement, its images, and whatever its
-# author's code opens. So a server loads it from a copy, which lasts as long as something uses it.
-
 Listing = dict[str, tuple[int, ...]]  # each file's path in the course, and what an edit changes
 
+QUIET_SECONDS = 1.0
+ABSENCE_SECONDS = 5.0  # a file that has gone may be on its way back
 _COPIED = ("cases", "reference", "submissions")
 _LITTER = ("__pycache__", ".git")
-_PREFIX = "grader-copy-"
 
 
-def listing(course: Path) -> Listing:
+def _listing(course: Path) -> Listing:
     """The exercises' files and samples as they are now. It reads none of them."""
     samples = (f"submissions/{each.name}" for each in course.glob("cases/*/"))
     folders = ("cases", "reference", *samples)
@@ -50,21 +50,20 @@ def _walk(
 class CourseCopy:
     """The listed files of a course, in a temporary folder. The rest of the course is linked."""
 
-    def __init__(self, source: Path, files: Listing, earlier: "CourseCopy | None") -> None:
-        """Files that have not changed since the `earlier` copy share its disk space."""
+    def __init__(self, source: Path, files: Listing) -> None:
         self.files, self._source = files, source
-        self.root = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
-        weakref.finalize(self, _discard, self.root, _lock(self.root), os.getpid())
+        self.root = Path(tempfile.mkdtemp(prefix="grader-copy-")).resolve()
+        weakref.finalize(self, _discard, self.root, _mark_in_use(self.root), os.getpid())
         self._digests: dict[str, bytes] = {}
         for name in files:
             with contextlib.suppress(PermissionError, FileNotFoundError):  # loading will say so
-                self._add(name, earlier)
+                self._add(name)
         with contextlib.suppress(OSError):  # the course is missing, or Windows forbids links
             for each in source.iterdir():
                 if each.name not in _COPIED:
                     (self.root / each.name).symlink_to(each)
 
-    def _add(self, name: str, earlier: "CourseCopy | None") -> None:
+    def _add(self, name: str) -> None:
         original, target = self._source / name, self.root / name
         target.parent.mkdir(parents=True, exist_ok=True)
         if not original.resolve().is_relative_to(self._folder_of(name)):
@@ -72,12 +71,8 @@ class CourseCopy:
             link, target = target, self.root / ".linked" / name
             target.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(target)
-        if earlier and earlier.files.get(name) == self.files[name] and name in earlier._digests:
-            target.hardlink_to((earlier.root / name).resolve())
-            self._digests[name] = earlier._digests[name]
-        else:
-            with Path(shutil.copy(original, target)).open("rb") as file:
-                self._digests[name] = hashlib.file_digest(file, "sha256").digest()
+        with Path(shutil.copy(original, target)).open("rb") as file:
+            self._digests[name] = hashlib.file_digest(file, "sha256").digest()
 
     def _folder_of(self, name: str) -> Path:
         return self._source.joinpath(*name.split("/")[:2]).resolve()
@@ -96,18 +91,14 @@ class CourseCopy:
         return text.replace(str(self.root), str(self._source))
 
 
-def _lock(folder: Path) -> int | None:
-    """Marks a folder as in use, for `sweep` and for systemd's cleaning of /tmp."""
+def _mark_in_use(folder: Path) -> int | None:
+    """systemd deletes old files from /tmp, unless their folder is locked."""
     if sys.platform == "win32":
         return None
     import fcntl
 
-    descriptor = os.open(folder, os.O_RDONLY | os.O_NOFOLLOW)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError:
-        os.close(descriptor)
-        raise
+    descriptor = os.open(folder, os.O_RDONLY)
+    fcntl.flock(descriptor, fcntl.LOCK_SH)
     return descriptor
 
 
@@ -120,18 +111,6 @@ def _discard(folder: Path, lock: int | None, owner: int) -> None:
         os.close(lock)
 
 
-def sweep() -> None:
-    """Deletes the copies of processes that were killed."""
-    for used in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/cases"):
-        with contextlib.suppress(OSError):
-            if (lock := _lock(used.parent)) is not None:
-                _discard(used.parent, lock, os.getpid())
-
-
-QUIET_SECONDS = 1.0
-ABSENCE_SECONDS = 5.0  # a file that has gone may be on its way back
-
-
 class CourseWatcher:
     """Polls, which also works on network disks and across a swapped link. For one thread at a time.
 
@@ -139,14 +118,13 @@ class CourseWatcher:
     """
 
     def __init__(self, source: Path) -> None:
-        sweep()
         self._source = source
-        self._seen, self._since = listing(source), time.monotonic()
-        self.copy = CourseCopy(source, self._seen, None)
+        self._seen, self._since = _listing(source), time.monotonic()
+        self.copy = CourseCopy(source, self._seen)
 
     def look(self) -> bool:
         """Renews `copy` if it is time to. Returns False while the files are still changing."""
-        files = listing(self._source)
+        files = _listing(self._source)
         if files != self._seen:
             self._seen, self._since = files, time.monotonic()
         if files == self.copy.files:
@@ -154,8 +132,8 @@ class CourseWatcher:
         patience = ABSENCE_SECONDS if self.copy.files.keys() - files.keys() else QUIET_SECONDS
         if time.monotonic() - self._since < patience:
             return False
-        copy = CourseCopy(self._source, files, self.copy)
-        if listing(self._source) != files:
+        copy = CourseCopy(self._source, files)
+        if _listing(self._source) != files:
             return False
         self.copy = copy
         return True

@@ -14,6 +14,7 @@ from grader.server.lti import routes as lti_routes
 from grader.server.lti.launching import Entrance
 from grader.server.lti.platforms import PREFIX
 from grader.server.lti.scores import ScoreCourier
+from grader.server.scheduler import Scheduler
 from grader.server.settings import Settings
 from grader.server.staff.access import StaffLinks
 from grader.server.store import active_versions
@@ -30,7 +31,7 @@ from grader.server.throttle import Throttle
 from grader.server.web.platform_api import routes
 
 
-class Platform(NamedTuple):
+class PlatformMode(NamedTuple):
     """What the web application needs from platform mode."""
 
     check_health: Callable[[], None]
@@ -45,8 +46,8 @@ class Platform(NamedTuple):
 
 @contextmanager
 def running(
-    catalogue: Catalogue, throttle: Throttle, settings: Settings, data: Path, threads: int
-) -> Iterator[Platform]:
+    catalogue: Catalogue, throttle: Throttle, settings: Settings, data: Path, scheduler: Scheduler
+) -> Iterator[PlatformMode]:
     """Opens the database and starts the background threads, then stops them afterwards."""
     with ExitStack() as parts:
         database = Database(settings.database_url or sqlite_url(data))
@@ -67,7 +68,7 @@ def running(
         parts.callback(delivery.close)
         parts.callback(Repeater("the outbox", delivery.step).close)
         jobs = GradingJobs(database, catalogue, settings.retry_seconds)
-        work_queue = parts.enter_context(closing(_work_queue(jobs, settings, threads)))
+        work_queue = parts.enter_context(closing(_work_queue(jobs, settings, scheduler)))
         queue = parts.enter_context(
             closing(Repeater("the queue", partial(dispatch, jobs, work_queue)))
         )
@@ -84,7 +85,7 @@ def running(
         for each in (router, lti_routes.routes(database, catalogue, entrance, settings)):
             everything.include_router(each)
         check_health = partial(health.check, database, settings.retry_seconds)
-        yield Platform(
+        yield PlatformMode(
             check_health,
             lessons,
             everything,
@@ -96,10 +97,10 @@ def running(
         )
 
 
-def _work_queue(jobs: GradingJobs, settings: Settings, threads: int) -> WorkQueue:
+def _work_queue(jobs: GradingJobs, settings: Settings, scheduler: Scheduler) -> WorkQueue:
     if not settings.broker_url:
         jobs.release_all()
-        return InProcessQueue(jobs, threads)
+        return InProcessQueue(jobs, scheduler)
     from grader.server.store.cluster import BrokerQueue
 
     return BrokerQueue(settings)

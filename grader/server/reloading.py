@@ -21,51 +21,6 @@ from grader.model.homework import Assignment, Task
 from grader.server.course_copies import ABSENCE_SECONDS, CourseCopy, CourseWatcher
 from grader.server.logs import log
 
-# MERGED: Grades the course's right samples on a version, before it may grade anyone's work.
-#
-# Files can be valid and yet wrong, as a half-written reference is.
-
-
-class SampleFails(CourseError):
-    """A right sample does not pass. A busy machine may be to blame, so it is worth another try."""
-
-
-def try_samples(
-    engine: Engine, course: Course, exercise: Exercise, holders: Collection[str], is_edit: bool
-) -> None:
-    """Its own samples must pass, and so must those of the homeworks that hold it.
-
-    A start trusts what an earlier one has shown, since the samples may take seconds.
-    """
-    right = [
-        (owner, path.name, read(path))
-        for owner in (exercise.id, *holders)
-        for path in right_samples(course.root, owner)
-    ]
-    key = cache.key_of("samples", exercise.fingerprints, engine.isolation, right)
-    if not right or (not is_edit and cache.get(key)):
-        return
-    as_task = Task(exercise, 1).exercise
-    for owner, name, content in right:
-        is_own = owner == exercise.id
-        report = engine.grade(exercise if is_own else as_task, content, filename=name)
-        problem = report.problem
-        predates_task = not is_own and problem and problem.kind == "missing_function"
-        if predates_task or lacks_optional_module(exercise, problem):
-            continue
-        if failed := [each.id for each in report.checks if each.verdict != "passed"]:
-            how = problem.message if problem else f"it fails {', '.join(failed)}"
-            cause = f"this right sample does not pass `{exercise.id}`: {how}"
-            raise SampleFails.at(course.root / "submissions" / owner / name, None, cause)
-    cache.put(key, b"passed")
-
-
-def require_declared_checks(course: Course, before: Assignment, after: Assignment) -> None:
-    """Right samples pass a file that was cut short too. The wrong ones name what it has lost."""
-    if {each.id for each in before.checks} - {each.id for each in after.checks}:
-        samples(course.root, after)
-
-
 POLL_SECONDS = 1.0
 RETIRED_SECONDS = 60.0  # a replaced version stays for work that was queued for it
 _RETRY_SECONDS = 30.0  # after a fault that may be the machine's, and not the files'
@@ -78,7 +33,7 @@ class Uninstalled(NamedTuple):
     command: str
 
 
-class Entry(NamedTuple):
+class Listed(NamedTuple):
     """What is known of one id."""
 
     good: Assignment | None  # the newest version that loaded
@@ -99,7 +54,7 @@ class Reloader:
         self._read: CourseCopy | None = None
         self._in_use: weakref.WeakKeyDictionary[Assignment, CourseCopy]
         self._in_use = weakref.WeakKeyDictionary()  # a copy lasts as long as what was read from it
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, Listed] = {}
         self.retired: list[tuple[float, Assignment]] = []
         self.announce: Callable[[list[Assignment]], None] = lambda versions: None
         self._update(())
@@ -138,12 +93,12 @@ class Reloader:
         changed = [
             each.good
             for name, each in after.items()
-            if each.good and each.good is not before.get(name, Entry(None)).good
+            if each.good and each.good is not before.get(name, Listed(None)).good
         ]
         self.retired = self.retired + [
             (time.monotonic() + RETIRED_SECONDS, each.good)
             for name, each in before.items()
-            if each.good and each.good is not after.get(name, Entry(None)).good
+            if each.good and each.good is not after.get(name, Listed(None)).good
         ]
         self.announce(changed)
         self.entries, self._read = after, copy
@@ -152,7 +107,7 @@ class Reloader:
         for name in before.keys() - after.keys():
             log.info("removed", exercise=name)
 
-    def _entries_of(self, copy: CourseCopy, again: Collection[str]) -> dict[str, Entry]:
+    def _entries_of(self, copy: CourseCopy, again: Collection[str]) -> dict[str, Listed]:
         try:
             course = Course(copy.root)
         except CourseError as error:  # a lost disk is likelier than a course that was emptied
@@ -160,14 +115,14 @@ class Reloader:
             if any(each.fault != fault for each in self.entries.values()):
                 log.error("The course is missing. Its exercises go on as they were.", cause=fault)
             return {
-                name: Entry(each.good, None, fault, members=each.members)
+                name: Listed(each.good, None, fault, members=each.members)
                 for name, each in self.entries.items()
             }
-        digests, entries = copy.digests(course.ids()), dict[str, Entry]()
+        digests, entries = copy.digests(course.ids()), dict[str, Listed]()
         exercise_ids = course.exercise_ids()
         homeworks = {name: _tasks(course, name) for name in sorted(digests.keys() - exercise_ids)}
         for name in [*exercise_ids, *homeworks]:
-            old, tasks = self.entries.get(name, Entry(None)), homeworks.get(name, [])
+            old, tasks = self.entries.get(name, Listed(None)), homeworks.get(name, [])
             holders = {each: digests[each] for each in homeworks if name in homeworks[each]}
             tried = digests[name], holders, [entries[each][:3] for each in tasks]
             if old.tried == tried and name not in again:
@@ -183,16 +138,16 @@ class Reloader:
 
     def _attempt(
         self, copy: CourseCopy, course: Course, name: str, load: Callable[[], Assignment]
-    ) -> Entry:
-        old = self.entries.get(name, Entry(None))
+    ) -> Listed:
+        old = self.entries.get(name, Listed(None))
         try:
-            return Entry(load())
+            return Listed(load())
         except Exception as error:
             fault = copy.as_in_source(str(error))
-            entry = Entry(old.good, fault=fault)
+            entry = Listed(old.good, fault=fault)
             if not (self.entries or isinstance(error, CourseError)):
                 raise  # a server that cannot grade must not start
-            if isinstance(error, SampleFails) or not isinstance(error, CourseError):
+            if isinstance(error, _SampleFails) or not isinstance(error, CourseError):
                 entry = entry._replace(retry_at=time.monotonic() + _RETRY_SECONDS)
             elif isinstance(error, exercise_files.NotInstalled) and not old.good:
                 command = exercise_files.install_command(course.missing_modules(name))
@@ -206,7 +161,7 @@ class Reloader:
         copy: CourseCopy,
         course: Course,
         name: str,
-        entries: dict[str, Entry],
+        entries: dict[str, Listed],
         holders: list[str],
     ) -> Assignment:
         def task(task_id: str) -> Exercise:
@@ -220,15 +175,56 @@ class Reloader:
             loaded = homework.build(task)
         else:
             loaded = course.load_cached(name, self._engine.seed, self._engine.sandbox)
-            try_samples(self._engine, course, loaded, holders, is_edit=bool(self.entries))
-        if before := self.entries.get(name, Entry(None)).good:
-            require_declared_checks(course, before, loaded)
+            _try_samples(self._engine, course, loaded, holders, is_edit=bool(self.entries))
+        if before := self.entries.get(name, Listed(None)).good:
+            _require_declared_checks(course, before, loaded)
         for code in i18n.LANGUAGES:
             with i18n.language(code):
                 statement.statement(loaded)
         starter(loaded)
         self._in_use[loaded] = copy
         return loaded
+
+
+class _SampleFails(CourseError):
+    """A right sample does not pass. A busy machine may be to blame, so it is worth another try."""
+
+
+def _try_samples(
+    engine: Engine, course: Course, exercise: Exercise, holders: Collection[str], is_edit: bool
+) -> None:
+    """Files can be valid and yet wrong, as a half-written reference is, so right samples must pass.
+
+    Those of the homeworks that hold the exercise count too. A start trusts what an earlier one has
+    shown, since the samples may take seconds.
+    """
+    right = [
+        (owner, path.name, read(path))
+        for owner in (exercise.id, *holders)
+        for path in right_samples(course.root, owner)
+    ]
+    key = cache.key_of("samples", exercise.fingerprints, engine.isolation, right)
+    if not right or (not is_edit and cache.get(key)):
+        return
+    as_task = Task(exercise, 1).exercise
+    for owner, name, content in right:
+        is_own = owner == exercise.id
+        report = engine.grade(exercise if is_own else as_task, content, filename=name)
+        problem = report.problem
+        predates_task = not is_own and problem and problem.kind == "missing_function"
+        if predates_task or lacks_optional_module(exercise, problem):
+            continue
+        if failed := [each.id for each in report.checks if each.verdict != "passed"]:
+            how = problem.message if problem else f"it fails {', '.join(failed)}"
+            cause = f"this right sample does not pass `{exercise.id}`: {how}"
+            raise _SampleFails.at(course.root / "submissions" / owner / name, None, cause)
+    cache.put(key, b"passed")
+
+
+def _require_declared_checks(course: Course, before: Assignment, after: Assignment) -> None:
+    """Right samples pass a file that was cut short too. The wrong ones name what it has lost."""
+    if {each.id for each in before.checks} - {each.id for each in after.checks}:
+        samples(course.root, after)
 
 
 def _tasks(course: Course, homework_id: str) -> list[str]:
@@ -238,7 +234,7 @@ def _tasks(course: Course, homework_id: str) -> list[str]:
         return []
 
 
-def _report(name: str, entry: Entry) -> None:
+def _report(name: str, entry: Listed) -> None:
     if entry.uninstalled:
         log.warning("An exercise lacks modules.", exercise=name, cause=entry.fault)
     elif entry.good:

@@ -1,22 +1,46 @@
 """Shares the cores so that neither slow solutions nor busy clients hold up the rest.
 
 A job first gets a short time in the quick lane. If that is not enough, it starts again in the slow
-lane, where it waits only for other slow jobs. In each lane, clients take turns. Work that is
-slow and gives no verdict has a slow lane of its own, so that no verdict waits behind it.
+lane, where it waits only for other slow jobs. Hints have a lane of their own, so that no verdict
+waits behind one. In each lane, clients take turns.
 """
 
 import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, InvalidStateError
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
 
-from grader.sandbox.budget import NeedsMoreTime
-
-# MERGED: A queue in which clients take turns, and so do each client's different requests.
+from grader.model.homework import Assignment
+from grader.sandbox.budget import NeedsMoreTime, quick_try
+from grader.server.errors import Unavailable
 
 Value = TypeVar("Value")
+LaneName = Literal["quick", "slow", "hints"]
+
+_QUICK_SECONDS = 0.05
+_PASSING_GRADES = 6  # explaining a wrong answer costs up to five passing grades
+_CHILD_SECONDS, _CASE_SECONDS, _BYTE_SECONDS = 0.01, 5e-5, 1e-8
+
+
+def time_allowed(assignment: Assignment, is_quick: bool) -> AbstractContextManager[None]:
+    """In the quick lane, the time in which an ordinary solution is surely graded."""
+    if not is_quick:
+        return nullcontext()
+    passing = _CHILD_SECONDS * len(assignment.exercises) + sum(
+        case.expected.seconds + _CASE_SECONDS + _BYTE_SECONDS * (case.size + case.expected.size)
+        for exercise in assignment.exercises
+        for case in exercise.cases
+    )
+    return quick_try(_QUICK_SECONDS + _PASSING_GRADES * passing)
+
+
+class QueueFull(Unavailable):
+    """There was no room for the job, or the scheduler was closed."""
+
+    def __init__(self) -> None:
+        super().__init__("The queue is full, or the server is stopping.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,13 +48,19 @@ class Job:
     """A piece of work that waits for a thread. Its result goes to `future`."""
 
     client: Hashable
-    content: Hashable  # a classroom is one client, and its flooder tends to repeat one text
-    work: Callable[[bool], Any]  # told whether to hurry
-    future: Future[Any]
+    work: Callable[[bool], Any]  # told whether it is in the quick lane
+    content: Hashable = None  # a classroom is one client, and its flooder tends to repeat one text
+    is_stored: bool = False  # such a job holds only an id, so there is always room for it
+    future: Future[Any] = field(default_factory=Future)
+
+    def fail(self, error: Exception) -> None:
+        """Gives the error as its result, unless it was cancelled."""
+        with suppress(InvalidStateError):
+            self.future.set_exception(error)
 
 
 class FairQueue:
-    """Waiting jobs, served so that no client can crowd out another. It is not thread-safe."""
+    """Clients take turns, and so do each client's different requests. It is not thread-safe."""
 
     def __init__(self) -> None:
         self._clients: dict[Hashable, dict[Hashable, list[Job]]] = {}  # both in order of turn
@@ -70,27 +100,20 @@ class FairQueue:
         return job
 
 
-def _rotated(order: dict[Hashable, Value]) -> Value:
+def _rotated(order: dict[Any, Value]) -> Value:
     """Sends the first to the back, and returns it."""
     key = next(iter(order))
     order[key] = order.pop(key)
     return order[key]
 
 
-class QueueFull(Exception):
-    """There was no room for the job, or the scheduler was closed."""
-
-
-def _fail(job: Job, error: Exception) -> None:
-    with suppress(InvalidStateError):  # it was cancelled
-        job.future.set_exception(error)
-
-
 class _Lane:
+    """Stored jobs and the others take turns, so that no number of guests can hold up a class."""
+
     def __init__(self, threads: int, capacity: int, slower: "_Lane | None" = None) -> None:
         self._capacity = capacity
         self._slower = slower
-        self._waiting = FairQueue()
+        self._queues = {is_stored: FairQueue() for is_stored in (True, False)}
         self._closed = False
         self._change = threading.Condition()
         self._threads = [threading.Thread(target=self._serve, daemon=True) for _ in range(threads)]
@@ -103,25 +126,27 @@ class _Lane:
                 return
             refused = job
             if not self._closed:
-                self._waiting.add(job)
+                queue = self._queues[job.is_stored]
+                queue.add(job)
                 self._change.notify()
-                if len(self._waiting) <= self._capacity:
+                if job.is_stored or len(queue) <= self._capacity:
                     return
-                refused = self._waiting.evict()
-        _fail(refused, QueueFull())
+                refused = queue.evict()
+        refused.fail(QueueFull())
 
-    def waiting(self) -> int:
+    def waiting(self, is_stored: bool) -> int:
         with self._change:
-            return len(self._waiting)
+            return len(self._queues[is_stored])
 
     def discard(self, job: Job) -> None:
         with self._change:
-            self._waiting.discard(job)
+            self._queues[job.is_stored].discard(job)
 
     def _next(self) -> Job | None:
         with self._change:
-            self._change.wait_for(lambda: self._waiting or self._closed)
-            return self._waiting.take() if self._waiting else None
+            self._change.wait_for(lambda: any(self._queues.values()) or self._closed)
+            queue = _rotated(self._queues) or _rotated(self._queues)
+            return queue.take() if queue else None
 
     def _serve(self) -> None:
         while job := self._next():
@@ -133,7 +158,7 @@ class _Lane:
                 assert self._slower
                 self._slower.add(job)
             except Exception as error:
-                _fail(job, error)
+                job.fail(error)
 
     def close(self) -> None:
         with self._change:
@@ -144,43 +169,34 @@ class _Lane:
 
 
 class Scheduler:
-    """Runs jobs on threads. Each capacity is how many jobs may wait in that lane."""
+    """Runs all of a process's jobs on threads. `queue_size` bounds those that are not stored."""
 
-    def __init__(self, jobs: int, quick_capacity: int, slow_capacity: int) -> None:
-        self._slow = _Lane(jobs, slow_capacity)
-        self._aside = _Lane(max(1, jobs // 2), slow_capacity)
-        # A quick job spends part of its time waiting for its child, so one more keeps cores busy.
-        self._quick = _Lane(jobs + 1, quick_capacity, self._slow)
+    def __init__(self, cores: int, queue_size: int) -> None:
+        slow_size = max(queue_size // 8, min(queue_size, 16))
+        slow = _Lane(cores, slow_size)
+        self._lanes: dict[LaneName, _Lane] = {
+            # A quick job spends some time waiting for its child, so one more keeps cores busy.
+            "quick": _Lane(cores + 1, queue_size, slow),
+            "slow": slow,
+            "hints": _Lane(max(1, cores // 2), slow_size),
+        }
 
-    def submit(
-        self, client: Hashable, work: Callable[[bool], Any], content: Hashable = None
-    ) -> Job:
-        """Queues `work(True)`. If that raises `NeedsMoreTime`, `work(False)` runs in the slow lane."""
-        job = Job(client, content, work, Future())
-        self._quick.add(job)
+    def submit(self, job: Job, lane: LaneName = "quick") -> Job:
+        """Queues the job. One that raises `NeedsMoreTime` starts again in the slow lane."""
+        self._lanes[lane].add(job)
         return job
 
-    def submit_aside(
-        self, client: Hashable, work: Callable[[bool], Any], content: Hashable = None
-    ) -> Job:
-        """Queues `work(False)` with no quick try, in a slow lane apart from that of `submit`."""
-        job = Job(client, content, work, Future())
-        self._aside.add(job)
-        return job
-
-    def unstarted(self) -> int:
-        """How many jobs are waiting for their first try."""
-        return self._quick.waiting()
+    def waiting(self, lane: LaneName, is_stored: bool) -> int:
+        """How many jobs of this kind have not started in the lane."""
+        return self._lanes[lane].waiting(is_stored)
 
     def cancel(self, job: Job) -> None:
         """Takes a job out of the queue. One that has started runs on, and its result is dropped."""
         if job.future.cancel():
-            self._quick.discard(job)
-            self._slow.discard(job)
-            self._aside.discard(job)
+            for lane in self._lanes.values():
+                lane.discard(job)
 
     def close(self) -> None:
         """Finishes the jobs that have started, and refuses the rest."""
-        self._quick.close()
-        self._slow.close()
-        self._aside.close()
+        for lane in self._lanes.values():
+            lane.close()

@@ -68,7 +68,7 @@ class Settings(BaseSettings):
     embed_origins: Annotated[tuple[_Origin, ...], NoDecode, _Listed] = ()
     trusted_proxies: Annotated[tuple[IPvAnyNetwork, ...], NoDecode, _Listed] = ()
     rate_limit: Annotated[str, AfterValidator(_rate)] | None = None
-    guests: bool | None = None  # see `guest_access`
+    guests: bool | None = None  # see `GuestAccess`
     queue_size: int = Field(default=256, ge=1)
     lesson_url: _Address | None = None
     public_url: HttpUrl | None = None

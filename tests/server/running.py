@@ -62,6 +62,7 @@ class Process:
         self.settings = {f"GRADER_{name.upper()}": str(value) for name, value in settings.items()}
         self.folder = Path(tempfile.mkdtemp(prefix="grader-test-"))
         self.log_path = self.folder / "log"
+        self.temporary = Path(tempfile.mkdtemp(prefix="grader-test-"))
         if "--course" not in self.arguments:
             self.arguments += ["--course", str(small_copy_of_the_course())]
 
@@ -72,6 +73,7 @@ class Process:
     def __exit__(self, *exception):
         self.kill()
         shutil.rmtree(self.folder)
+        shutil.rmtree(self.temporary)
 
     def start(self):
         self.launch()
@@ -81,7 +83,9 @@ class Process:
     def launch(self):
         plain = {k: v for k, v in os.environ.items() if not k.startswith(("GRADER_", "LC_"))}
         self.log_path.write_text("")
-        self.process = self.spawn(plain | {"LANGUAGE": "en"} | self.settings)
+        self.process = self.spawn(
+            plain | {"LANGUAGE": "en", "TMPDIR": str(self.temporary)} | self.settings
+        )
 
     def spawn(self, environment):
         with self.log_path.open("w") as log:

@@ -3,6 +3,7 @@
 import gc
 import os
 import shutil
+import signal
 import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -34,7 +35,7 @@ def follow(monkeypatch):
 
 
 def passes(catalogue, version, source):
-    return catalogue.grade(version, source, "en", hurry=False).status == "passed"
+    return catalogue.engine.grade(version, source).status == "passed"
 
 
 def test_a_version_keeps_all_its_files_when_an_edit_breaks_it(tmp_path, follow):
@@ -111,7 +112,7 @@ def test_a_homeworks_right_sample_guards_each_task_that_it_solves(small, follow)
     write(small, exercise("task", DOUBLE))
     catalogue.reloader.step()
     assert catalogue.faulty() == ["task"] and passes(catalogue, catalogue.get("task"), IDENTITY)
-    assert catalogue.grade(catalogue.get("hw"), IDENTITY, "en", hurry=False).score == 1
+    assert catalogue.engine.grade(catalogue.get("hw"), IDENTITY).score == 1
     write(small, exercise("task"))
     catalogue.reloader.step()
     write(small, {"submissions/hw/a.py": DOUBLE})
@@ -172,7 +173,7 @@ def test_replaced_versions_leave_no_process_module_or_file(small, follow, monkey
         more = f"limits: {{memory_mib: {memory}}}, mistakes: [{{id: twice, message: Twice}}]"
         write(small, exercise("task", yaml=f"{{{more}, {public[1:]}"))
         catalogue.reloader.step()
-        assert catalogue.grade(catalogue.get("task"), DOUBLE, "en", False).checks[0].mistake
+        assert catalogue.engine.grade(catalogue.get("task"), DOUBLE).checks[0].mistake
         versions.append((weakref.ref(catalogue.get("task")), catalogue.get("task").folder))
     gc.collect()
     catalogue.reloader.step()
@@ -182,8 +183,7 @@ def test_replaced_versions_leave_no_process_module_or_file(small, follow, monkey
     eventually(lambda: len(set(descendants(os.getpid())) - others) <= 4)  # only spare children
 
 
-def test_a_guest_server_drops_no_request_and_reports_a_fault_once(small, tmp_path, monkeypatch):
-    monkeypatch.setenv("TMPDIR", str(tmp_path))
+def test_a_guest_server_drops_no_request_and_reports_a_fault_once(small):
     with QuickServer("--course", small) as server, ThreadPoolExecutor(1) as pool:
         healthy = server.http.get("/healthz").json()
         assert healthy == {"status": "ok", "isolation": "kernel"}
@@ -201,12 +201,10 @@ def test_a_guest_server_drops_no_request_and_reports_a_fault_once(small, tmp_pat
         assert server.http.get("/healthz").json() == healthy
         (error,) = (each for each in server.events() if each["level"] == "error")
         assert error["cause"].startswith(f"{small}/reference/task.py:1")
-        monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-        course_copies.sweep()
-        assert list(tmp_path.glob("grader-copy-*"))
-        server.kill()
-        course_copies.sweep()
-        assert not list(tmp_path.glob("grader-copy-*"))
+        assert list(server.temporary.rglob("exercise.yaml"))
+        server.process.send_signal(signal.SIGTERM)
+        assert server.process.wait(60) == 0
+        assert not list(server.temporary.iterdir())
 
 
 @pytest.mark.cluster

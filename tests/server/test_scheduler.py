@@ -13,7 +13,7 @@ def queue_of(*names):
     """A name is a client's letter, its content's letter, and a number."""
     turns = FairQueue()
     for name in names:
-        turns.add(Job(name[0], name[1], name, None))
+        turns.add(Job(name[0], name, content=name[1]))
     return turns
 
 
@@ -29,20 +29,20 @@ def test_the_greediest_client_loses_its_most_repeated_request():
 
 
 def test_closing_refuses_the_jobs_that_have_not_started():
-    scheduler, started, go = Scheduler(1, 9, 9), threading.Event(), threading.Event()
+    scheduler, started, go = Scheduler(1, 9), threading.Event(), threading.Event()
 
-    def slow(hurry):
-        if hurry:
+    def slow(is_quick):
+        if is_quick:
             raise NeedsMoreTime
         started.set()
         return go.wait()
 
-    running = scheduler.submit("a", slow)
+    running = scheduler.submit(Job("a", slow))
     started.wait()
-    waiting = scheduler.submit("a", slow)
+    waiting = scheduler.submit(Job("a", slow))
     with ThreadPoolExecutor(1) as threads:
         threads.submit(scheduler.close)
-        eventually(lambda: scheduler._slow._closed)
+        eventually(lambda: scheduler._lanes["slow"]._closed)
         go.set()
     assert running.future.result() is True
     assert isinstance(waiting.future.exception(), QueueFull)
@@ -51,36 +51,53 @@ def test_closing_refuses_the_jobs_that_have_not_started():
 def test_a_cancelled_job_gives_up_its_place():
     started, go = threading.Event(), threading.Event()
 
-    def slow(hurry):
-        if hurry:
+    def slow(is_quick):
+        if is_quick:
             raise NeedsMoreTime
         started.set()
         return go.wait(60)
 
-    with contextlib.closing(Scheduler(1, 1, 1)) as scheduler:
-        scheduler.submit("a", slow)
+    with contextlib.closing(Scheduler(1, 1)) as scheduler:
+        scheduler.submit(Job("a", slow))
         started.wait()
-        leaver = scheduler.submit("a", slow)
-        eventually(scheduler._slow.waiting)
+        leaver = scheduler.submit(Job("a", slow))
+        eventually(lambda: scheduler.waiting("slow", is_stored=False))
         scheduler.cancel(leaver)
-        assert scheduler._slow.waiting() == 0
-        stayer = scheduler.submit("a", slow)
-        eventually(scheduler._slow.waiting)
+        assert scheduler.waiting("slow", is_stored=False) == 0
+        stayer = scheduler.submit(Job("a", slow))
+        eventually(lambda: scheduler.waiting("slow", is_stored=False))
         go.set()
         assert stayer.future.result() is True
 
 
 def test_a_slow_verdict_does_not_wait_behind_hints():
-    def slow(hurry):
-        if hurry:
+    def slow(is_quick):
+        if is_quick:
             raise NeedsMoreTime
         return "graded"
 
-    scheduler, release = Scheduler(1, 2, 2), threading.Event()
+    scheduler, release = Scheduler(1, 2), threading.Event()
     try:
-        hints = [scheduler.submit_aside("a", lambda _hurry: release.wait()) for _ in range(2)]
-        assert scheduler.submit("a", slow).future.result(30) == "graded"
+        hints = [scheduler.submit(Job("a", lambda _: release.wait()), "hints") for _ in range(2)]
+        assert scheduler.submit(Job("a", slow)).future.result(30) == "graded"
         assert not any(each.future.done() for each in hints)
     finally:
         release.set()
         scheduler.close()
+
+
+def test_guests_neither_crowd_out_stored_work_nor_take_its_turns():
+    started, go, order = threading.Event(), threading.Event(), []
+
+    def job(client, is_stored):
+        return Job(client, lambda _: order.append(is_stored), is_stored=is_stored)
+
+    with contextlib.closing(Scheduler(1, 3)) as scheduler:
+        scheduler.submit(Job("first", lambda _: started.set() or go.wait(60)), "slow")
+        started.wait()
+        guests = [scheduler.submit(job(f"guest {n}", False), "slow") for n in range(9)]
+        stored = [scheduler.submit(job("learner", True), "slow") for _ in range(5)]
+        go.set()
+        assert [each.future.exception() for each in stored] == [None] * 5
+        assert sum(isinstance(each.future.exception(), QueueFull) for each in guests) == 6
+    assert order == [True, False] * 3 + [True] * 2

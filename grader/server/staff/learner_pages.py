@@ -9,6 +9,7 @@ from fastapi import APIRouter, Depends, Form, HTTPException, Query, Request, Res
 from fastapi.concurrency import run_in_threadpool
 
 from grader import i18n
+from grader.engine import Engine
 from grader.i18n import _
 from grader.render.guidance import repair_diff
 from grader.server.catalogue import Catalogue
@@ -19,7 +20,7 @@ from grader.server.store import enrolments
 from grader.server.store.enrolments import MOST_ATTEMPTS
 from grader.server.store.submissions import SubmissionStore
 from grader.server.web import rendering
-from grader.server.web.guests import GuestChecker
+from grader.server.web.running import RequestRunner
 
 
 def _extra_attempts(enrolment: Row, text: str) -> int:
@@ -56,7 +57,7 @@ def _can_extend(enrolment: Row) -> bool:
 
 
 def routes(
-    visits: Visits, records: SubmissionStore, catalogue: Catalogue, guests: GuestChecker
+    visits: Visits, records: SubmissionStore, catalogue: Catalogue, runner: RequestRunner
 ) -> APIRouter:
     """The routes of these pages."""
     router = APIRouter(prefix="/staff", include_in_schema=False)
@@ -144,7 +145,9 @@ def routes(
         context = await run_in_threadpool(about_attempt, school_class, id)
         if repair and context["can_repair"]:
             sent, owner = context["submission"], f"staff of {school_class.id}"
-            hint = await guests.hint(request, sent.exercise, sent.source, sent.lang, owner)
+            hint = await runner.run(
+                request, owner, Engine.hint, sent.exercise, sent.source, sent.lang
+            )
             context["repair"] = repair_diff(sent.source, hint.repaired) if hint else []
         return await run_in_threadpool(visits.page, request, "attempt", None, **context)
 

@@ -5,16 +5,16 @@ import time
 from fastapi import APIRouter, Request
 
 from grader.server.catalogue import Catalogue
-from grader.server.platform_mode import Platform
+from grader.server.platform_mode import PlatformMode
 from grader.server.settings import Settings
 from grader.server.staff import class_pages, learner_pages
 from grader.server.staff.access import Visits
-from grader.server.web.guests import GuestChecker
 from grader.server.web.platform_api import Link, LinkOptions, guarded_router, link_to
+from grader.server.web.running import RequestRunner
 
 
 def routes(
-    platform: Platform, catalogue: Catalogue, guests: GuestChecker, settings: Settings
+    platform: PlatformMode, catalogue: Catalogue, runner: RequestRunner, settings: Settings
 ) -> APIRouter:
     """The routes, in one router."""
     links = platform.staff_links
@@ -33,5 +33,5 @@ def routes(
     router.include_router(
         class_pages.routes(visits, platform.regrader, platform.lessons, catalogue)
     )
-    router.include_router(learner_pages.routes(visits, platform.records, catalogue, guests))
+    router.include_router(learner_pages.routes(visits, platform.records, catalogue, runner))
     return router

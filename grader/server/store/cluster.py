@@ -17,10 +17,10 @@ from kombu.exceptions import OperationalError
 from grader.engine import Engine
 from grader.errors import GraderError, UsageError
 from grader.sandbox.budget import NeedsMoreTime
-from grader.server import course_copies
 from grader.server.background import Repeater
 from grader.server.catalogue import Catalogue
 from grader.server.logs import log
+from grader.server.scheduler import Scheduler
 from grader.server.settings import Settings
 from grader.server.store.database import Database
 from grader.server.store.jobs import GradingJobs, InProcessQueue
@@ -124,7 +124,7 @@ def work(open_engine: Callable[[], Engine], settings: Settings, processes: int) 
                 database, catalogue = Database(str(settings.database_url)), Catalogue(open_engine())
                 Repeater("the reloading of exercises", catalogue.reloader.step)
                 jobs = GradingJobs(database, catalogue, settings.retry_seconds)
-                started.append((jobs, InProcessQueue(jobs, threads=1)))
+                started.append((jobs, InProcessQueue(jobs, Scheduler(1, settings.queue_size))))
             return started[0]
 
     def finish_slow_work(**_: object) -> None:
@@ -141,11 +141,9 @@ def work(open_engine: Callable[[], Engine], settings: Settings, processes: int) 
         try:
             jobs, slow_lane = parts()
             try:
-                jobs.run(submission_id, hurry=True)
-            except (
-                NeedsMoreTime
-            ):  # it starts again on a thread, and this process takes the next message
-                slow_lane.send(submission_id, jobs.learner_of(submission_id), is_slow=True)
+                jobs.run(submission_id, is_quick=True)
+            except NeedsMoreTime:  # it goes to a thread, and this process takes the next message
+                slow_lane.send(submission_id, jobs.learner_of(submission_id), "slow")
         except Exception:
             log.exception("left for later", submission=submission_id)
 
@@ -156,5 +154,4 @@ def work(open_engine: Callable[[], Engine], settings: Settings, processes: int) 
     alone: dict[str, Any] = {f"without_{chat}": True for chat in ("gossip", "mingle", "heartbeat")}
     worker = app.Worker(pool="prefork", concurrency=processes, quiet=True, **alone)
     worker.start()
-    course_copies.sweep()  # pool processes end without cleaning up
     return 3 if worker.exitcode else 0

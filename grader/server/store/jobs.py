@@ -1,4 +1,7 @@
-"""Hands stored submissions that are due to whatever grades them: threads here, or workers."""
+"""Grades the stored submissions that are due, on threads here or on workers.
+
+Each gets one result, even if a step runs twice or is cut off.
+"""
 
 import time
 from concurrent.futures import Future
@@ -14,14 +17,16 @@ from grader.sandbox.budget import NeedsMoreTime
 from grader.server.catalogue import Catalogue
 from grader.server.errors import DatabaseOutage
 from grader.server.logs import log
-from grader.server.scheduler import QueueFull, Scheduler
+from grader.server.scheduler import Job, LaneName, QueueFull, Scheduler, time_allowed
 from grader.server.store import active_versions, enrolments, failures, webhooks
 from grader.server.store.database import Database
 from grader.server.store.schema import URGENT, results, submissions
 
-# MERGED: Grades stored submissions. Each gets one result, even if a step runs twice or is cut off.
-
 MOST_TRIES = 5
+_BACKLOG = 500  # the rest wait in their rows, so that absent workers cannot flood the queue
+_PATIENT_BACKLOG = 32  # regrades and retries join only a short queue: new ones wait behind them
+_POLL_SECONDS = 0.25
+_BUSY_POLL_SECONDS = 0.05
 _OTHER_VERSION = (
     "Left for another worker: this one's GRADER_SEED or course files differ from those of the "
     "server that started or regraded last."
@@ -58,7 +63,7 @@ class GradingJobs:
         with self._database.transaction() as db:
             db.execute(held.values(due_at=URGENT, claimed_until=0))
 
-    def run(self, submission_id: str, hurry: bool = False) -> None:
+    def run(self, submission_id: str, is_quick: bool = False) -> None:
         """Grades one submission and stores the result, unless another worker has claimed it."""
         if not (claimed := self._claim(submission_id)):
             return
@@ -71,7 +76,10 @@ class GradingJobs:
                 self._decline(claim, active)
                 return
             source = claim.source.decode(errors="surrogatepass")
-            report = self._catalogue.grade(exercise, source, claim.lang, hurry, claim.limited)
+            with time_allowed(exercise, is_quick):
+                report = self._catalogue.engine.grade(
+                    exercise, source, claim.lang, must_compile=claim.limited
+                )
             self._record(claim, report)
         except (NeedsMoreTime, DatabaseOutage):
             self._release(claim, self._retry_seconds, counted=False)
@@ -157,12 +165,6 @@ def _still_queued(claim: _Claim) -> sa.Update:
     return submissions.update().where(same & (_row.state == "queued"))
 
 
-_BACKLOG = 500  # the rest wait in their rows, so that absent workers cannot flood the queue
-_UNHURRIED_BACKLOG = 32  # regrades and retries join only a short queue: new ones wait behind them
-_POLL_SECONDS = 0.25
-_BUSY_POLL_SECONDS = 0.05
-
-
 class WorkQueue(Protocol):
     """Takes ids to be graded. It may lose or repeat one, since the database knows what is due."""
 
@@ -180,34 +182,34 @@ def dispatch(jobs: GradingJobs, work_queue: WorkQueue) -> float:
     """Tops up the queue, with new submissions first. Returns the seconds until the next time."""
     backlog = work_queue.backlog()
     due = jobs.take_due(_BACKLOG - backlog, only_urgent=True)
-    due += jobs.take_due(_UNHURRIED_BACKLOG - backlog - len(due), only_urgent=False)
+    due += jobs.take_due(_PATIENT_BACKLOG - backlog - len(due), only_urgent=False)
     for submission_id, learner in due:
         work_queue.send(submission_id, learner)
     return _BUSY_POLL_SECONDS if due or backlog else _POLL_SECONDS
 
 
 class InProcessQueue:
-    """Grades on threads, and learners take turns.
+    """Grades through the scheduler, where learners take turns.
 
     It is the `WorkQueue` of a server with no broker, and the slow lane of a worker's process.
     """
 
-    def __init__(self, jobs: GradingJobs, threads: int) -> None:
+    def __init__(self, jobs: GradingJobs, scheduler: Scheduler) -> None:
         self._jobs = jobs
-        self._scheduler = Scheduler(threads, _BACKLOG, _BACKLOG)
+        self._scheduler = scheduler
         self._held: set[str] = set()
 
     def backlog(self) -> int:
         """Leaves out the slow lane, or one learner's endless loops would keep everyone else out."""
-        return self._scheduler.unstarted()
+        return self._scheduler.waiting("quick", is_stored=True)
 
-    def send(self, submission_id: str, learner: str, is_slow: bool = False) -> None:
-        """Queues the submission, unless it is here already. A slow one gets no quick try."""
+    def send(self, submission_id: str, learner: str, lane: LaneName = "quick") -> None:
+        """Queues the submission, unless it is here already."""
         if submission_id not in self._held:
             self._held.add(submission_id)
-            submit = self._scheduler.submit_aside if is_slow else self._scheduler.submit
-            job = submit(learner, partial(self._jobs.run, submission_id))
+            job = Job(learner, partial(self._jobs.run, submission_id), is_stored=True)
             job.future.add_done_callback(partial(self._finish, submission_id))
+            self._scheduler.submit(job, lane)
 
     def _finish(self, submission_id: str, future: Future[None]) -> None:
         self._held.discard(submission_id)

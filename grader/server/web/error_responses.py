@@ -16,17 +16,6 @@ from grader.server.web import rendering
 
 _MEDIA_TYPE = "application/problem+json"
 _RETRY_SOON = {"Retry-After": "5"}
-_STATUSES: dict[type[errors.Refusal], int] = {
-    errors.InvalidLink: 401,
-    errors.HintsOff: 403,
-    errors.GuestsOff: 403,
-    errors.NoAttemptsLeft: 403,
-    errors.NotFound: 404,
-    errors.KeyReused: 422,
-    errors.RateLimited: 429,
-    errors.FaultyExercise: 503,
-    errors.Unavailable: 503,
-}
 
 
 class ProblemDocument(BaseModel):
@@ -44,18 +33,13 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {status: {"content": content} for status in statuses}
 
 
-def _headers(error: errors.Refusal) -> dict[str, str] | None:
-    if isinstance(error, errors.RateLimited):
-        return {"Retry-After": str(error.wait_seconds)}
-    return _RETRY_SOON if isinstance(error, errors.Unavailable) else None
-
-
 def refusal_for(error: Exception) -> HTTPException:
     """The status, text and headers for an error. A fault of ours is logged, and its text hidden."""
     if isinstance(error, HTTPException):
         return error
     if isinstance(error, errors.Refusal):
-        refusal = HTTPException(_STATUSES[type(error)], str(error), _headers(error))
+        headers = {"Retry-After": str(error.wait_seconds)} if error.wait_seconds else None
+        refusal = HTTPException(error.status, str(error), headers)
         refusal.__cause__ = error  # a page words some kinds of refusal in its own way
         return refusal
     if isinstance(error, RequestValidationError):

@@ -10,14 +10,15 @@ from pydantic import BaseModel, ConfigDict
 from grader import i18n
 from grader.course.starter import starter
 from grader.course.statement import Transcript, examples, statement
+from grader.engine import Engine
 from grader.model.homework import Assignment
 from grader.report import Problem, Report, Trace, Tryout
 from grader.server.catalogue import Catalogue, names_of
 from grader.server.settings import Settings
-from grader.server.web.bearer import guarded_by, has_token, require_token
+from grader.server.web.access import GuestAccess, guarded_by, has_token, require_token
 from grader.server.web.error_responses import documented
-from grader.server.web.guests import GuestAccess, GuestChecker
 from grader.server.web.guidance import ChosenExample, StudentHint
+from grader.server.web.running import RequestRunner
 from grader.server.web.uploads import code_in
 
 Language = Literal["en", "ru"]
@@ -135,7 +136,7 @@ def _json(result: Report | Tryout) -> Response:
 
 def routes(
     catalogue: Catalogue,
-    guests: GuestChecker,
+    runner: RequestRunner,
     access: GuestAccess,
     default_lang: str,
     settings: Settings,
@@ -150,7 +151,7 @@ def routes(
             access.require_runs()
             if request.scope["route"].endpoint not in (try_steps, trace):
                 await run_in_threadpool(access.require_hidden_cases, request.path_params["id"])
-        guests.admit(request)
+        runner.admit(request)
 
     router = APIRouter(
         prefix="/v1/exercises",
@@ -182,7 +183,7 @@ def routes(
         )
         if isinstance(source, Problem):
             return _json(await run_in_threadpool(catalogue.rejection, exercise, source, language))
-        return _json(await guests.check(request, id, source, language))
+        return _json(await runner.run(request, "", Engine.grade, id, source, language))
 
     @router.post("/{id}/try", response_model=Tryout, responses=refusals)
     async def try_steps(
@@ -193,7 +194,11 @@ def routes(
         source = await run_in_threadpool(code_in, request, steps.source, steps.filename, language)
         if isinstance(source, Problem):
             return _json(Tryout(source))
-        return _json(await guests.try_steps(request, exercise.id, source, steps.code, language))
+        return _json(
+            await runner.run(
+                request, "", Engine.try_steps, exercise.id, source, steps.code, language
+            )
+        )
 
     async def code_of(solution: Solution, request: Request, lang: str) -> str:
         source = await run_in_threadpool(code_in, request, solution.source, solution.filename, lang)
@@ -211,7 +216,9 @@ def routes(
         if asked.repair:
             await require_token(request, settings.api_token)
         language = asked.lang or lang or default_lang
-        found = await guests.hint(request, id, await code_of(asked, request, language), language)
+        found = await runner.run(
+            request, "", Engine.hint, id, await code_of(asked, request, language), language
+        )
         answer = HintAnswer(hint=StudentHint(found.lines, found.message) if found else None)
         if asked.repair:
             answer.repaired = found.repaired if found else None
@@ -223,7 +230,7 @@ def routes(
     ) -> TraceAnswer:
         """Gives the lines and variables of a solution's way through a public example."""
         source = await code_of(asked, request, asked.lang or lang or default_lang)
-        found = await guests.trace(request, id, source, asked.example.as_example())
+        found = await runner.run(request, "", Engine.trace, id, source, asked.example.as_example())
         return TraceAnswer(trace=found)
 
     return router

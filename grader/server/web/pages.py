@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
@@ -12,13 +13,17 @@ from fastapi.responses import FileResponse, RedirectResponse
 from starlette.datastructures import ImmutableMultiDict
 
 from grader.course.statement import IMAGE_TYPES, image_files
+from grader.engine import Engine
+from grader.errors import GraderError
+from grader.grading.grade import UNCOMPILED
+from grader.report import Report
 from grader.server.catalogue import Catalogue
 from grader.server.errors import InvalidLink, NoAttemptsLeft, NotFound, Refusal
 from grader.server.settings import Settings
 from grader.server.web import error_responses, rendering, uploads
-from grader.server.web import guests as feedback_language
-from grader.server.web.guests import GuestAccess, GuestChecker
+from grader.server.web.access import GuestAccess
 from grader.server.web.guidance import ChosenExample, StudentHint
+from grader.server.web.running import RequestRunner
 
 if TYPE_CHECKING:
     from grader.server.store.lessons import Lessons
@@ -29,9 +34,29 @@ _MOST_REPLACED = 5
 _IMAGE_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
 
 
+def _grade_of(report: Report) -> object:
+    return report.fingerprints, [(check.id, check.verdict, check.score) for check in report.checks]
+
+
+async def _reworded(
+    saved: Report, source: str, lang: str, runner: RequestRunner, request: Request
+) -> Report | None:
+    """Grades a saved attempt again in `lang`. Returns None unless the grade is the same."""
+    if any(check.verdict == "timeout" for check in saved.checks):
+        return None  # the page would wait for the whole time limit
+    with suppress(HTTPException, GraderError):
+        is_unread = saved.problem is not None and saved.problem.kind in UNCOMPILED
+        fresh = await runner.run(
+            request, "", Engine.grade, saved.exercise, source, lang, must_compile=is_unread
+        )
+        if _grade_of(fresh) == _grade_of(saved):
+            return fresh
+    return None
+
+
 def routes(
     catalogue: Catalogue,
-    guests: GuestChecker,
+    runner: RequestRunner,
     access: GuestAccess,
     lessons: Lessons | None,
     settings: Settings,
@@ -78,15 +103,15 @@ def routes(
         context |= {"source": newest.source, "checked": shown.source, "report": shown.report}
         lang = rendering.language_of(request)
         if shown.report and shown.lang != lang:
-            report = await feedback_language.reworded(
-                shown.report, shown.source, lang, guests, request
-            )
+            report = await _reworded(shown.report, shown.source, lang, runner, request)
             context |= {"report": report or shown.report, "in_other_language": not report}
         return context
 
     async def guest_view(request: Request, exercise_id: str, source: str) -> Context:
         await run_in_threadpool(access.require_hidden_cases, exercise_id)
-        report = await guests.check(request, exercise_id, source, rendering.language_of(request))
+        report = await runner.run(
+            request, "", Engine.grade, exercise_id, source, rendering.language_of(request)
+        )
         return {"report": report, "checked": source}
 
     async def guidance(
@@ -102,13 +127,15 @@ def routes(
                 subject = saved.shown.source
             else:
                 await run_in_threadpool(access.require_hidden_cases, id)
-            found = await guests.hint(request, id, subject, rendering.language_of(request), owner)
+            found = await runner.run(
+                request, owner, Engine.hint, id, subject, rendering.language_of(request)
+            )
             return {"subject": subject, "hint": found and StudentHint(found.lines, found.message)}
         try:
             chosen = msgspec.json.decode(fields["trace"], type=ChosenExample)
         except (msgspec.MsgspecError, RecursionError):
             raise HTTPException(422, "The field `trace` does not name an example.") from None
-        trace = await guests.trace(request, id, subject, chosen.as_example(), owner)
+        trace = await runner.run(request, owner, Engine.trace, id, subject, chosen.as_example())
         return {"subject": subject, "trace": trace, "traced": chosen}
 
     @router.api_route("/", methods=["GET", "HEAD"])
@@ -147,9 +174,9 @@ def routes(
         async def admit_file() -> None:
             if lesson is None:
                 access.require_runs()
-                guests.admit(request)
+                runner.admit(request)
             else:
-                guests.admit(request, await run_in_threadpool(enrolled().owner_of, lesson, id))
+                runner.admit(request, await run_in_threadpool(enrolled().owner_of, lesson, id))
 
         fields, file = await uploads.read_form(request, admit_file)
         source, checked = fields.get("source", ""), fields.get("checked", "")
@@ -193,7 +220,9 @@ def routes(
                 context |= await guidance(request, id, fields, context["checked"], owner)
             if fields.get("run"):
                 call = fields.get("call", "")
-                context["tryout"] = await guests.try_steps(request, id, source, call, lang, owner)
+                context["tryout"] = await runner.run(
+                    request, owner, Engine.try_steps, id, source, call, lang
+                )
         except Exception as error:  # the page comes back with the student's text still in it
             context["refusal"] = error_responses.refusal_for(error)
         context |= {

@@ -26,7 +26,7 @@ from grader.server.store.submissions import (
     Submission,
     SubmissionStore,
 )
-from grader.server.web.bearer import BEARER, guarded_by, require_token
+from grader.server.web.access import BEARER, guarded_by, require_token
 from grader.server.web.error_responses import documented
 from grader.server.web.guest_api import Language, Solution
 from grader.server.web.uploads import code_in

@@ -15,7 +15,11 @@ from grader.server.settings import Settings
 from grader.server.web import error_responses
 from grader.server.web.uploads import body_limit, too_large
 
-# MERGED: Tells clients apart by their network address.
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-{nonce}'; "
+    "img-src 'self' data:; connect-src 'self'; "  # a report carries its pictures within it
+    "base-uri 'none'"
+)
 
 
 def client_of(request: Request) -> str:
@@ -26,13 +30,6 @@ def client_of(request: Request) -> str:
     except ValueError:
         return host
     return str(address.ipv4_mapped or ipaddress.IPv6Network((int(address), 64), strict=False))
-
-
-_POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-{nonce}'; "
-    "img-src 'self' data:; connect-src 'self'; "  # a report carries its pictures within it
-    "base-uri 'none'"
-)
 
 
 def _is_lti(request: Request) -> bool:

@@ -1,4 +1,4 @@
-"""A statement's Markdown as HTML."""
+"""A statement's Markdown as HTML, with its LaTeX as MathML, which needs no script or font."""
 
 import html
 import re
@@ -15,9 +15,6 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from grader.course.statement import local_images, own_statement
 from grader.model.homework import Assignment
-
-# MERGED: Turns a statement's LaTeX into MathML, which browsers draw without scripts or fonts of
-# ours.
 
 _PARTS = {"mfrac": 2, "mroot": 2, "msub": 2, "msup": 2, "msubsup": 3}
 

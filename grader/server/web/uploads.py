@@ -1,4 +1,7 @@
-"""Takes the code out of a file that comes in a request, so that nothing else of it is kept."""
+"""Takes the code out of a file that comes in a request, so that nothing else of it is kept.
+
+A request may be as large as a notebook, but only a few such requests are in memory at once.
+"""
 
 import asyncio
 import re
@@ -22,8 +25,7 @@ from grader.server.settings import BODY_BYTES, NOTEBOOK_BODY_BYTES
 from grader.server.web.rendering import language_of
 from grader.submission.source import is_notebook_name, read_source, size_limit
 
-# MERGED: Lets a request be as large as a notebook, while only a few such requests are in memory.
-
+_MOST_FIELDS = 100
 _AT_ONCE = 2
 _WAIT_SECONDS = 30
 _READ_SECONDS = 120  # so that a stalled upload gives up its place
@@ -81,9 +83,6 @@ class LargeBodies:
             await asyncio.wait_for(self._places.acquire(), _WAIT_SECONDS)
         except TimeoutError:
             raise Unavailable("Too many large notebooks are arriving at once.") from None
-
-
-_MOST_FIELDS = 100
 
 
 class PostedForm(NamedTuple):
