@@ -10,7 +10,7 @@ import builtins
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
-from itertools import groupby, pairwise, takewhile
+from itertools import groupby, takewhile
 
 from grader.submission.notebook import RESET, RUN_FILE, CellStatement
 from grader.submission.statements import (
@@ -40,10 +40,11 @@ def connected(notebook: Notebook, graded: Collection[str], given: set[str]) -> s
         return set(notebook)
     roots = {*(graded or _STREAMS), *given, RUN_FILE, RESET}
     shared = roots | bound_by(notebook)
-    links: list[_Link] = [([b], [a]) for a, b in pairwise(notebook) if a.piece.cell == b.piece.cell]
-    for each in notebook:
+    links: list[_Link] = []
+    for above, each in zip([None, *notebook], notebook, strict=False):
         group: list[Hashable] = [each, *each.binds, *(each.reads & shared)]
-        links.append((group, group))
+        is_in_cell = above and above.piece.cell == each.piece.cell
+        links.append((group, [*group, above] if is_in_cell else group))
     importing = (each for each in notebook if each.piece.written or each.imports)
     return _statements_among(NameGraph(links).reached_from([*roots, *importing]))
 
@@ -92,8 +93,9 @@ class Needs:
         self.making = _statements_among(used)  # they bind, or plainly change, a name that is used
         self.read_by_calls = {*graded, *read_by(e for e in self.making if e.has_function)}
         self.only_definitions = _only_definitions(notebook, graded, self.making)
-        touching = _touching(notebook, graded, used)
-        self.all = _statements_among(sources.reached_from([*roots, *touching]))
+        touching = (each for each in _touching(notebook, graded, used) if each not in used)
+        # With those that can reach the data behind a used name.
+        self.all = self.making | _statements_among(sources.reached_from(touching))
 
 
 def _roots(notebook: Notebook, graded: Collection[str]) -> list[CellStatement]:

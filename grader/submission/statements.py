@@ -5,6 +5,7 @@ import copy
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Generic, TypeVar
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
@@ -88,10 +89,14 @@ class NameGraph(Generic[_Point]):
 
     def __init__(self, links: Iterable[tuple[Collection[_Point], Collection[_Point]]]) -> None:
         self._links = list(links)
-        self._leaving: dict[_Point, list[int]] = defaultdict(list)
+
+    @cached_property
+    def _leaving(self) -> dict[_Point, list[int]]:
+        leaving = defaultdict(list)
         for number, (starts, _ends) in enumerate(self._links):
             for start in starts:
-                self._leaving[start].append(number)
+                leaving[start].append(number)
+        return leaving
 
     def reached_from(self, starts: Iterable[_Point]) -> set[_Point]:
         """The starts, and all that they lead to at any remove."""
