@@ -10,6 +10,7 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NoReturn, Self, TypeVar
 
+from grader import i18n
 from grader.errors import SandboxError, UsageError
 from grader.model.environment import Environment
 from grader.sandbox.launchers import Sandbox
@@ -18,26 +19,11 @@ from grader.sandbox.process import Interrupted
 if TYPE_CHECKING:
     from grader.model.exercise import Exercise
     from grader.model.homework import Assignment
-    from grader.report import Example, Hint, Isolation, Report, Trace, Tryout
+    from grader.report import Example, Hint, Isolation, Problem, Report, Trace, Tryout
 
 T = TypeVar("T")
 
 _ATTEMPTS = 3
-
-
-def _require_text(source: object) -> None:
-    if not isinstance(source, str | bytes):
-        raise UsageError(f"source must be str or bytes, not {type(source).__name__}")
-
-
-def _retried(work: Callable[[], T]) -> T:
-    """A fault of the host is never the student's, so the work starts again."""
-    for _ in range(_ATTEMPTS):
-        try:
-            return work()
-        except (Interrupted, OSError) as error:  # such as running out of descriptors
-            cause = error
-    raise SandboxError(str(cause))
 
 
 class Engine:
@@ -105,61 +91,81 @@ class Engine:
             self._exercises[exercise_id] = loaded
         return self._exercises[exercise_id]
 
+    def _run(
+        self,
+        exercise_id: str | Assignment | None,
+        source: str | bytes | Problem,
+        lang: str,
+        filename: str | None,
+        work: Callable[[Assignment, str | Problem], T],
+    ) -> T:
+        """Gives the work its exercise, and the file's code or why it cannot be read.
+
+        A fault of the host is never the student's, so the work then starts again.
+        """
+        from grader.report import Problem
+        from grader.submission.source import read_source
+
+        if not isinstance(source, str | bytes | Problem):
+            raise UsageError(f"source must be str or bytes, not {type(source).__name__}")
+        with i18n.language(lang):
+            for _ in range(_ATTEMPTS):
+                try:
+                    assignment = self.exercise(exercise_id)
+                    code = source if isinstance(source, Problem) else read_source(source, filename)
+                    return work(assignment, code)
+                except (Interrupted, OSError) as error:  # such as running out of descriptors
+                    cause = error
+        raise SandboxError(str(cause))
+
     def grade(
         self,
         exercise_id: str | Assignment | None,
-        source: str | bytes,
+        source: str | bytes | Problem,
         lang: str = "en",
         staff: bool = False,
         filename: str | None = None,
         must_compile: bool = False,
     ) -> Report:
         """With `must_compile`, a syntax error anywhere rejects the whole file."""
-        from grader import i18n
         from grader.grading.grade import grade, syntax_error
         from grader.report import make_report
-        from grader.submission.source import read_source
 
-        _require_text(source)
-
-        def attempt() -> Report:
-            exercise, text = self.exercise(exercise_id), read_source(source, filename)
-            if must_compile and isinstance(text, str):
-                text = syntax_error(exercise, self.sandbox, text) or text
-            problem, checks, tasks = grade(exercise, self.sandbox, text, staff)
+        def work(assignment: Assignment, code: str | Problem) -> Report:
+            if must_compile and isinstance(code, str):
+                code = syntax_error(assignment, self.sandbox, code) or code
+            problem, checks, tasks = grade(assignment, self.sandbox, code, staff)
             return make_report(
-                exercise.id,
+                assignment.id,
                 problem,
                 checks,
                 self.isolation,
-                exercise.fingerprints,
+                assignment.fingerprints,
                 tasks,
-                exercise.exercises[0].practice,
+                assignment.exercises[0].practice,
             )
 
-        with i18n.language(lang):
-            return _retried(attempt)
+        return self._run(exercise_id, source, lang, filename, work)
 
     def try_steps(
         self,
         exercise_id: str | Assignment | None,
         source: str | bytes,
-        code: str,
+        steps: str,
         lang: str = "en",
         filename: str | None = None,
     ) -> Tryout:
         """Runs a student's own steps on their solution."""
-        from grader import i18n
         from grader.grading import trying
         from grader.report import Tryout
-        from grader.submission.source import read_source
 
-        with i18n.language(lang):
-            exercise = trying.exercise_for(self.exercise(exercise_id), code)
-            text = read_source(source, filename)
-            if not isinstance(text, str):
-                return Tryout(text)
-            return _retried(lambda: trying.try_steps(exercise, self.sandbox, text, code))
+        def work(assignment: Assignment, code: str | Problem) -> Tryout:
+            exercise = trying.exercise_for(assignment, steps)
+            if not isinstance(code, str):
+                return Tryout(code)
+            return trying.try_steps(exercise, self.sandbox, code, steps)
+
+        return self._run(exercise_id, source, lang, filename, work)
 
     def hint(
         self,
@@ -169,18 +175,12 @@ class Engine:
         filename: str | None = None,
     ) -> Hint | None:
         """Searches for a small repair, which takes up to about two seconds."""
-        from grader import i18n
         from grader.hints.hint import find_hint
-        from grader.submission.source import read_source
 
-        _require_text(source)
+        def work(assignment: Assignment, code: str | Problem) -> Hint | None:
+            return find_hint(assignment, self.sandbox, code) if isinstance(code, str) else None
 
-        def search() -> Hint | None:
-            assignment, text = self.exercise(exercise_id), read_source(source, filename)
-            return find_hint(assignment, self.sandbox, text) if isinstance(text, str) else None
-
-        with i18n.language(lang):
-            return _retried(search)
+        return self._run(exercise_id, source, lang, filename, work)
 
     def trace(
         self,
@@ -189,20 +189,16 @@ class Engine:
         example: Example,
         filename: str | None = None,
     ) -> Trace | None:
-        """The solution's way through an example of its report."""
+        """The solution's way through an example of its report, in the current language."""
         from grader.grading import tracing
-        from grader.submission.source import read_source
 
-        text = read_source(source, filename)
-        if not isinstance(text, str):
-            return None
-
-        def follow() -> Trace | None:
-            exercises = self.exercise(exercise_id).exercises
-            traces = (tracing.trace(e, self.sandbox, text, example) for e in exercises)
+        def work(assignment: Assignment, code: str | Problem) -> Trace | None:
+            if not isinstance(code, str):
+                return None
+            traces = (tracing.trace(e, self.sandbox, code, example) for e in assignment.exercises)
             return next(filter(None, traces), None)
 
-        return _retried(follow)
+        return self._run(exercise_id, source, i18n.current_language(), filename, work)
 
 
 class Grader:

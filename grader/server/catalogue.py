@@ -1,12 +1,11 @@
 """The exercises on offer, each loaded before it gets a request."""
 
 import os
-from dataclasses import replace
 
 from grader.engine import Engine
 from grader.errors import CourseError
 from grader.model.homework import Assignment
-from grader.report import Fingerprints, Problem, Report
+from grader.report import Fingerprints
 from grader.server.errors import FaultyExercise, NotFound
 from grader.server.reloading import Reloader, Uninstalled
 
@@ -101,8 +100,3 @@ class Catalogue:
     def offers(self, exercise_id: str) -> bool:
         """Whether the course has this exercise, even a faulty one."""
         return exercise_id in self.reloader.entries
-
-    def rejection(self, exercise: Assignment, problem: Problem, lang: str) -> Report:
-        """The report on a file that could not be read. Nothing is run."""
-        unread = self.engine.grade(exercise, "", lang, filename="empty.ipynb")
-        return replace(unread, problem=problem)

@@ -182,7 +182,9 @@ def routes(
             code_in, request, solution.source, solution.filename, language
         )
         if isinstance(source, Problem):
-            return _json(await run_in_threadpool(catalogue.rejection, exercise, source, language))
+            return _json(
+                await run_in_threadpool(catalogue.engine.grade, exercise, source, language)
+            )
         return _json(await runner.run(request, "", Engine.grade, id, source, language))
 
     @router.post("/{id}/try", response_model=Tryout, responses=refusals)
