@@ -334,16 +334,15 @@ def _named(text: str, index: int) -> str:
         return _("the end of the text")
     character = text[index]
     name = unicodedata.name(character, "")
-    if character == " ":
-        words = _("an ordinary space")
-    elif character == "\t":
-        words = _("a tab")
-    elif character == "\n":
-        words = _("a line break")
-    elif character == "\r":
-        words = _("a carriage return")
-    elif character == "\xa0":
-        words = _("a no-break space")
+    blanks = {
+        " ": _("an ordinary space"),
+        "\t": _("a tab"),
+        "\n": _("a line break"),
+        "\r": _("a carriage return"),
+        "\xa0": _("a no-break space"),
+    }
+    if character in blanks:
+        words = blanks[character]
     elif unicodedata.category(character) == "Zs":
         words = _("a typographic space")
     elif not _has_ink(character):

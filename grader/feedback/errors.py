@@ -14,6 +14,14 @@ from grader.submission.source import source_line
 
 _PYTHONS_OWN = (Ending.EXCEPTION, Ending.EXIT, Ending.SYNTAX, Ending.TOO_DEEP)
 
+# Nothing else tells a student's file that was not handed in from a package that is not installed.
+_KNOWN_PACKAGES = {
+    *("IPython", "PIL", "bs4", "cv2", "hypothesis", "jax", "keras", "matplotlib", "more_itertools"),
+    *("networkx", "numba", "numpy", "pandas", "pytest", "requests", "scipy", "seaborn", "skimage"),
+    *("sklearn", "sortedcontainers", "sympy", "tensorflow", "torch", "torchvision", "tqdm"),
+    *("typing_extensions", "yaml"),
+}
+
 _NEWER_SYNTAX = re.compile(
     r"""^\s*type\s+\w+\s*[=\[]  # 3.12: aliases
     | \b(def|class)\s+\w+\s*\[  # 3.12: type parameters
@@ -105,14 +113,6 @@ def _cell_fault(exercise: Exercise, source: str, outcome: Outcome) -> str:
     is_pythons = outcome.ending in _PYTHONS_OWN
     cause = one_line(outcome.text) if is_pythons else failure_message(exercise, outcome)
     return message.format(line=line_in(source, outcome.lines[0]), cause=cause)
-
-
-_KNOWN_PACKAGES = {
-    *("IPython", "PIL", "bs4", "cv2", "hypothesis", "jax", "keras", "matplotlib", "more_itertools"),
-    *("networkx", "numba", "numpy", "pandas", "pytest", "requests", "scipy", "seaborn", "skimage"),
-    *("sklearn", "sortedcontainers", "sympy", "tensorflow", "torch", "torchvision", "tqdm"),
-    *("typing_extensions", "yaml"),
-}
 
 
 def may_be_own_file(module: str, allowed: Collection[str] = ()) -> bool:

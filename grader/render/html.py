@@ -6,7 +6,7 @@ from html import escape
 from grader.escaping import visible
 from grader.i18n import _, current_language
 from grader.render import view
-from grader.report import Example, Hint, Picture, Problem, Report, TriedStep, quoted_line
+from grader.report import Example, Picture, Problem, Report, TriedStep, quoted_line
 
 _PICTURE_SIDE = 256
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -33,8 +33,8 @@ max-height:16em;overflow:auto}
 """
 
 
-def render(report: Report, hint: Hint | str | None = None) -> str:
-    """A whole file, in the current language. Of a hint it shows the message, never the repair."""
+def render(report: Report, hint: str | None = None) -> str:
+    """A whole file, in the current language. `hint` is a hint's message."""
     return (
         f'<!doctype html>\n<html lang="{current_language()}"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
@@ -45,12 +45,11 @@ def render(report: Report, hint: Hint | str | None = None) -> str:
     )
 
 
-def fragment(report: Report, hint: Hint | str | None = None, notes: Iterable[str] = ()) -> str:
+def fragment(report: Report, hint: str | None = None, notes: Iterable[str] = ()) -> str:
     """The report with its styles, for a place in another document. `notes` come last."""
     blocks = [_tag("h1", f"{report.exercise}: {view.score_line(report)}")]
     if hint:
-        message = hint if isinstance(hint, str) else hint.message
-        blocks.append(_section("h2", _("Where to look"), _tag("p", message), "aside"))
+        blocks.append(_section("h2", _("Where to look"), _tag("p", hint), "aside"))
     for part in view.parts(report):
         blocks += _part(part)
     blocks += [_tag("p", note) for note in (*view.remarks(report), *notes)]

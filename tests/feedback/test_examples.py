@@ -213,3 +213,16 @@ def test_a_shared_object_is_shown_with_all_that_was_put_into_it(make_course):
     yaml = task(setup, "s.top()", "s.pop(); s.top()")
     (shown,) = statement.examples(load(make_course(yaml, source)))
     assert shown.call == f"{setup}\ns.top()"
+
+
+@pytest.mark.slow
+def test_a_search_that_runs_out_of_its_own_time_blames_no_call(make_course):
+    checks = [
+        {"id": f"c{n}", "cases": [{"args": [50 + n]}], "feedback_cases": [{"args": [2 + n]}]}
+        for n in range(12)
+    ]
+    slow_to_load = "import time\nend = time.thread_time() + 0.7\n"
+    slow_to_load += "while time.thread_time() < end: pass\ndef f(x): return 1"
+    with Grader(make_course(json.dumps({"function": "f", "checks": checks}))) as grader:
+        report = grader.grade("task", slow_to_load)
+    assert {check.example.actual for check in report.checks if check.example} == {"1"}

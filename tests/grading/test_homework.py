@@ -11,7 +11,9 @@ from grader.authoring import proofs
 from grader.cli import check
 from grader.course import Course
 from grader.engine import Engine
-from grader.render import gradescope, junit, text
+from grader.grading.homework import grade_tasks
+from grader.render import gradescope, html, junit, text
+from grader.report import CheckResult, Grade
 from grader.server.catalogue import Catalogue
 from tests.helpers import cli, slow
 
@@ -50,6 +52,14 @@ def test_shares_add_up_to_the_points(engine):
     assert engine.exercise("hw").exercises[0].checks is engine.exercise("double").checks
 
 
+def test_a_check_earns_the_same_share_in_a_homework_as_alone(engine):
+    def half_right(exercise, source):
+        return Grade(None, tuple(CheckResult(c.id, "", "failed", 1, 2) for c in exercise.checks))
+
+    tasks = grade_tasks(engine.exercise("hw"), "", half_right).tasks
+    assert [task.score for task in tasks] == [0.5, 1.25]
+
+
 @pytest.mark.parametrize(
     "broken",
     [
@@ -69,7 +79,7 @@ def test_a_broken_task_costs_only_its_points_though_it_hides_a_given_helper(engi
 def test_a_cause_is_shown_once_with_its_cell(engine):
     cells = [{"cell_type": "code", "source": code} for code in (DOUBLE, "\ndef quad(x)\n  pass")]
     report = engine.grade("hw", json.dumps({"cells": cells}), filename="hw.ipynb")
-    for shown in (text.render(report), gradescope.render(report)):
+    for shown in (text.render(report), html.render(report), gradescope.render(report)):
         assert shown.count("line 2 of cell 2") == 1
     assert ElementTree.fromstring(junit.render(report)).get("errors") == "3"
 

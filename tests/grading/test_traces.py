@@ -125,6 +125,8 @@ def test_the_report_comes_first_and_only_staff_see_the_repair(root):
     assert done.stdout.index("Score") < done.stdout.index("Step by") < done.stdout.index("line 2")
     assert "total = 0" not in done.stdout
     assert "  -    total = 1\n  +    total = 0\n" in check(root, "--hint", "--staff").stdout
+    page = check(root, "--hint", "--staff", "--format=html").stdout
+    assert ("line 2" in page, "total = 0" in page) == (True, False)
 
 
 def test_json_has_the_repair_only_for_staff(root):

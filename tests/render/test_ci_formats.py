@@ -3,7 +3,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.helpers import RIGHT, cli, solution
+from grader.render import FORMATS
+from tests.helpers import RIGHT, cli, cli_in_new_process, solution
 
 NASTY = solution(
     "print(TEXT)\nif not profiles: raise ValueError(TEXT)",
@@ -19,3 +20,16 @@ def test_junit_and_gradescope_are_valid_whatever_was_printed(source, errors):
     results = json.loads(cli("check", "-", "--format", "gradescope", stdin=source).stdout)
     assert results["score"] == sum(test["score"] for test in results["tests"]) == 14 - errors
     assert {each["output_format"] for each in (results, *results["tests"])} == {"text"}
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_every_format_in_the_table_can_be_asked_for(name):
+    done = cli("check", "-", "--format", name, stdin=RIGHT)
+    assert (done.returncode, "passed" in done.stdout or 'failures="0"' in done.stdout) == (0, True)
+
+
+def test_a_passing_check_imports_no_feedback_and_no_other_format():
+    done = cli_in_new_process("check", "-", stdin=RIGHT, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert (done.returncode, "grader.render.text" in imported) == (0, True)
+    assert not imported & {"grader.feedback", "grader.render.html", "grader.render.junit"}

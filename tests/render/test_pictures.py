@@ -11,7 +11,7 @@ import pytest
 
 from grader import Grader, i18n
 from grader.render import html
-from grader.report import Hint, Report
+from grader.report import Report
 from tests.helpers import ROOT, check_of, cli, write_course
 
 np = pytest.importorskip("numpy")
@@ -126,10 +126,10 @@ def test_the_file_has_pictures_and_keeps_text_as_text(graded):
     report = graded("print('<script>\\x1b')", "return x / 50")
     assert msgspec.json.decode(json.dumps(report.to_dict()), type=Report) == report
     with i18n.language("ru"):
-        page = html.render(report, Hint((1,), "<b>look", "SECRET"))
+        page = html.render(report, "<b>look")
     for wanted in ('<html lang="ru">', "&lt;script&gt;\\x1b", "&lt;b&gt;look", "Неверные пиксели"):
         assert wanted in page
-    for unwanted in ("<script", "SECRET", "://"):
+    for unwanted in ("<script", "://"):
         assert unwanted not in page
     example = check_of(report, "shown").example
     assert html.pictures_html(example).count('width="255" height="170"') == 4
