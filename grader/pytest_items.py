@@ -10,7 +10,7 @@ import pytest
 
 from grader import i18n
 from grader.authoring.proofs import CannotRun, surprises
-from grader.cli.check import read_submission
+from grader.cli.common import read_submission
 from grader.course import authors_course
 from grader.course.format import exercise_files
 from grader.course.format.samples import Sample, samples

@@ -1,144 +1,188 @@
-"""Grades a class in worker processes, and yields its rows in order."""
+"""One run of `grader batch`: it reads the download, grades the class, and writes each output."""
 
-import hashlib
-import os
-import pickle
-import tempfile
-from collections.abc import Iterator
-from dataclasses import replace
-from multiprocessing.connection import wait
-from typing import IO, NamedTuple
+import io
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryFile
 
-from grader.classroom.inbox.picking import Pick, needed_import
-from grader.classroom.inbox.roster import Student
-from grader.classroom.workers import Advice, Outcome, Worker
-from grader.feedback.rejections import not_loaded
-from grader.i18n import _
+from grader.classroom.gradebook.filling import Gradebook
+from grader.classroom.inbox import lateness
+from grader.classroom.inbox.download import DownloadEntry, open_download
+from grader.classroom.inbox.picking import Pick, Shortlist, VersionChooser, shortlist
+from grader.classroom.inbox.roster import Student, Wanted, roster
+from grader.classroom.output.feedback import FeedbackFiles
+from grader.classroom.output.reruns import Rerun, versions_of
+from grader.classroom.output.summary import Summary
+from grader.classroom.output.tables import ClassTable
+from grader.classroom.rows import Row, make_row
+from grader.classroom.workers import ResultShelf, WorkerPool, WorkerSettings
+from grader.course import Course, seed_in_use
+from grader.course.format.exercise_files import refuse_practice
+from grader.errors import UsageError
+from grader.i18n import _, current_language
 from grader.model.homework import Assignment
-from grader.report import Isolation, Problem, Report, exercise_reports, make_report
+from grader.render.text import PLAIN, Style
+from grader.report import Isolation
 
-# Problems with how the work was sent, which say nothing of whether it is right.
-_NOT_A_GRADE = ("no_file", "ambiguous_file", "encoding", "too_large", "notebook", "several_files")
-
-
-class Row(NamedTuple):
-    """One student's result."""
-
-    student: Student
-    file: str | None
-    note: str
-    report: Report
-    advice: Advice | None = None
-    late: bool | None = None  # None if that is not known
-
-    @property
-    def graded(self) -> bool:
-        """False if the score is no grade, and the row is left for the teacher."""
-        return is_a_grade(self.report)
-
-    @property
-    def key(self) -> str:
-        """What tells this student from the others, in this run and in the next."""
-        return self.student.id or self.student.label
+ProgressBar = Callable[[str], AbstractContextManager[Callable[[str, int, int], None]]]
 
 
-def is_a_grade(report: Report) -> bool:
-    """Whether a report's score is a judgement of the student's code."""
-    return not (report.problem and report.problem.kind in _NOT_A_GRADE)
+@dataclass
+class BatchOptions:
+    """The options of `grader batch`, by their names there."""
+
+    path: Path
+    course: str | None
+    exercise: str | None
+    seed: str | None
+    isolation: Isolation | None
+    jobs: int
+    staff: bool
+    hint: bool
+    due: datetime | None
+    zip_encoding: str
+    output: Path | None
+    format: str | None
+    delimiter: str
+    feedback: Path | None
+    feedback_format: str | None
+    gradebook: Path | None
+    gradebook_column: str | None
+    gradebook_output: Path | None
+    groups: Path | None
+
+    def __post_init__(self) -> None:
+        suffix = self.output.suffix.lower().removeprefix(".") if self.output else ""
+        if suffix in ("xls", "xlsx", "ods"):
+            raise UsageError(f"{self.output}: name a .csv file, which a spreadsheet opens")
+        self.format = self.format or (suffix if suffix in ("csv", "jsonl") else "table")
+        if self.feedback_format and not self.feedback:
+            raise UsageError("--feedback-format needs --feedback")
+        if self.gradebook and not self.gradebook_output:
+            self.gradebook_output = self.gradebook.parent / (
+                f"{self.gradebook.stem}-graded{self.gradebook.suffix}"
+            )
+        if not self.gradebook and (self.gradebook_output or self.gradebook_column or self.groups):
+            raise UsageError("--gradebook-output, --gradebook-column and --groups need --gradebook")
 
 
-def unusable(exercise: Assignment, problem: Problem, isolation: Isolation) -> Report:
-    """The report for work that could not be graded, with no check run."""
-    results = (result for each in exercise.exercises for result in not_loaded(each))
-    checks = tuple(
-        replace(result, id=check.id, max_score=check.points)
-        for result, check in zip(results, exercise.checks, strict=True)
-    )
-    return make_report(exercise.id, problem, checks, isolation, exercise.fingerprints)
+class BatchRun:
+    """What can be refused without grading is refused at once. No output changes until the end."""
+
+    def __init__(self, options: BatchOptions, tell: Callable[[str], None]) -> None:
+        """`tell` takes the remarks for the teacher."""
+        self._options, self._tell = options, tell
+        self._isolation: Isolation = options.isolation or "kernel"
+        self.course = Course(options.course)
+        if options.gradebook:
+            refuse_practice(self.course.root)
+        self._exercise = self.course.load(options.exercise, seed_in_use(options.seed))
+        self._gradebook = _open_gradebook(options, self._exercise)
+        inputs = [each for each in (options.gradebook, options.groups) if each]
+        files = [each for each in (options.output, options.gradebook_output) if each]
+        outputs = files + ([options.feedback] if options.feedback else [])
+        paths = [each.resolve() for each in (options.path, *inputs, *outputs)]
+        if len(set(paths)) < len(paths):
+            raise UsageError("each input and output needs a name of its own")
+        self._rerun = Rerun(self._exercise.id, files, options.feedback)
+        self._teachers_files = [*inputs, *outputs, *map(versions_of, outputs)]
+
+    def run(self, progress: ProgressBar) -> bool:
+        """False if some file was left as it was, so as to keep the teacher's edits."""
+        path, due, wanted = self._options.path, self._options.due, Wanted.of(self._exercise)
+        with (
+            open_download(path, self._options.zip_encoding, self._teachers_files) as entries,
+            TemporaryFile() as nameless,  # which even SIGKILL cannot leave behind
+        ):
+            files, strays = roster(entries, wanted, path.stem if path.is_file() else "")
+            if not files:
+                raise UsageError(f"{path} has no submissions")
+            for name in strays:
+                self._tell(_("{name} belongs to no student, and was not graded.").format(name=name))
+            times = lateness.gradescope_times(entries) if due else {}  # that file can be large
+            shelf = ResultShelf(nameless)
+            shortlists = {student: shortlist(own, wanted) for student, own in files.items()}
+            picks = self._grade(shortlists, shelf, progress)
+            late, remarks = lateness.marks(files, picks, times, self._gradebook, due)
+            for remark in remarks:
+                self._tell(remark)
+            rows = (
+                make_row(student, pick, self._exercise, self._isolation, shelf.get)
+                for student, pick in picks.items()
+            )
+            self._write((row._replace(late=late[row.student]) for row in rows), late)
+        for remark in self._rerun.finish():
+            self._tell(remark)
+        return not self._rerun.left
+
+    def _grade(
+        self, shortlists: dict[Student, Shortlist], shelf: ResultShelf, progress: ProgressBar
+    ) -> dict[Student, Pick]:
+        """Grades each file that may be a solution, and then chooses among a student's versions."""
+        options, exercise = self._options, self._exercise
+        chooser = VersionChooser(exercise)
+        owners: dict[DownloadEntry, str] = {}
+        for student, listed in shortlists.items():
+            owners |= dict.fromkeys(chooser.to_grade(listed), student.label)
+        settings = WorkerSettings(
+            options.course,
+            options.seed,
+            self._isolation,
+            exercise.id,
+            current_language(),
+            options.staff,
+            options.hint,
+        )
+        jobs = min(options.jobs, len(owners))
+        with WorkerPool(settings, jobs) as pool, progress(exercise.id) as advance:
+            for done in pool.grade(owners, shelf):
+                advance(_("grading"), done, len(owners))
+        return {
+            student: chooser.choose(listed, lambda entry: shelf.get(entry).report)
+            for student, listed in shortlists.items()
+        }
+
+    def _write(self, rows: Iterator[Row], late: dict[Student, bool | None]) -> None:
+        options, rerun, gradebook = self._options, self._rerun, self._gradebook
+        held = io.StringIO()
+        table = ClassTable(
+            held if options.output else sys.stdout,
+            options.format or "table",
+            options.delimiter,
+            students=[*late],
+            has_hints=options.hint,
+            has_late=bool(options.due) or any(late.values()),
+        )
+        summary, feedback = Summary(self._exercise), FeedbackFiles(options.feedback_format)
+        for row in rows:
+            table.add(row)
+            summary.add(row)
+            rerun.add(row)
+            if gradebook:
+                gradebook.add(row)
+            if options.feedback:
+                path = options.feedback / feedback.name(row)
+                rerun.place(options.feedback, path, feedback.text(row), owner=row.student.id)
+        if options.output:
+            held.write(f"\n{summary.render(PLAIN)}" if options.format == "table" else "")
+            rerun.place(options.output, options.output, held.getvalue(), table.layout)
+        if options.output or options.format != "table":
+            sys.stderr.write(summary.render(Style.of(sys.stderr)))
+        else:
+            sys.stdout.write(f"\n{summary.render(Style.of(sys.stdout))}")
+        if gradebook and (book := options.gradebook_output):
+            typed = rerun.place(book, book, gradebook.text(), gradebook.layout)
+            if book not in rerun.left:
+                self._tell("\n".join([*gradebook.summary(typed), f"Wrote {book}"]))
 
 
-def allowing_for_own_modules(
-    exercise: Assignment, pick: Pick, report: Report
-) -> tuple[Report, str]:
-    """The report and its note, which say so if work failed for want of the student's other files.
-
-    In a homework that costs only the task concerned, as long as some point was earned.
-    """
-    if report.status == "passed" or isinstance(pick.chosen, Problem):
-        return report, pick.note
-    message = _(
-        "The solution imports {name}, which seems to be your own module, but only one file is "
-        "graded. Keep all of the code in one file."
-    )
-    source, notes = pick.chosen.source(), [pick.note]
-    parts = exercise_reports(report)
-    for task, part in zip(exercise.exercises, parts, strict=True):
-        if part.status == "passed":
-            continue
-        if needed := needed_import(task, source, pick.own_modules, part.problem):
-            cause = message.format(name=needed.module)
-            if not (report.tasks and report.score):
-                problem = Problem("several_files", cause, needed.line, cell=needed.cell)
-                return unusable(exercise, problem, report.isolation), pick.note
-            notes.append(f"{task.id}: {cause}")
-    return report, " ".join(filter(None, notes))
-
-
-class _Outcomes:
-    """Grades each distinct source once, so that identical files get identical verdicts.
-
-    The outcomes wait in a file, because a copy may come at the very end of a large class.
-    """
-
-    def __init__(self, workers: list[Worker], picks: dict[Student, Pick], file: IO[bytes]) -> None:
-        self._idle, self._file = list(workers), file
-        self._upcoming = iter(picks.items())
-        self._busy: dict[Worker, bytes] = {}
-        self._digests: dict[Student, bytes] = {}
-        self._offsets: dict[bytes, int | None] = {}  # None while the source is being graded
-
-    def of(self, student: Student) -> Outcome:
-        """Waits for the outcome of a student's file, and keeps the other workers busy."""
-        self._hand_out()
-        while (offset := self._offsets.get(self._digests.get(student, b""))) is None:
-            self._collect()
-            self._hand_out()
-        self._file.seek(offset)
-        outcome: Outcome = pickle.load(self._file)
-        return outcome
-
-    def _hand_out(self) -> None:
-        while self._idle and (upcoming := next(self._upcoming, None)):
-            student, pick = upcoming
-            if isinstance(pick.chosen, Problem):
-                continue
-            source = pick.chosen.source()
-            digest = self._digests[student] = hashlib.sha256(source).digest()
-            if digest not in self._offsets:
-                worker = self._idle.pop()
-                worker.begin(student.label, source)
-                self._busy[worker], self._offsets[digest] = digest, None
-
-    def _collect(self) -> None:
-        ready = wait([worker.pipe for worker in self._busy])
-        for worker in [worker for worker in self._busy if worker.pipe in ready]:
-            if outcome := worker.collect():
-                self._offsets[self._busy.pop(worker)] = self._file.seek(0, os.SEEK_END)
-                pickle.dump(outcome, self._file)
-                self._idle.append(worker)
-
-
-def rows(
-    workers: list[Worker], exercise: Assignment, isolation: Isolation, picks: dict[Student, Pick]
-) -> Iterator[Row]:
-    """A row for each student, in the order of `picks`."""
-    with tempfile.TemporaryFile() as file:
-        outcomes = _Outcomes(workers, picks, file)
-        for student, pick in picks.items():
-            if isinstance(pick.chosen, Problem):
-                yield Row(student, None, pick.note, unusable(exercise, pick.chosen, isolation))
-                continue
-            report, advice = outcomes.of(student)
-            report, note = allowing_for_own_modules(exercise, pick, report)
-            advice = advice if is_a_grade(report) else None
-            yield Row(student, pick.chosen.path, note, report, advice)
+def _open_gradebook(options: BatchOptions, exercise: Assignment) -> Gradebook | None:
+    if not options.gradebook:
+        return None
+    titles = [exercise.title] if isinstance(exercise.title, str) else [*exercise.title.values()]
+    column = options.gradebook_column
+    return Gradebook(options.gradebook, column, [exercise.id, *titles], options.groups)

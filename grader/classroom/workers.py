@@ -1,48 +1,31 @@
-"""Processes that grade one source at a time, and are replaced if they die."""
+"""Grades a class's files in processes that take one at a time, and are replaced if they die."""
 
+import hashlib
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from multiprocessing.connection import Connection
-from typing import NamedTuple
+from contextlib import ExitStack, suppress
+from multiprocessing.connection import Connection, wait
+from typing import IO, NamedTuple
 
+from grader import i18n
+from grader.classroom.inbox.download import DownloadEntry
+from grader.classroom.rows import GradedFile, grade_file
 from grader.engine import Engine
 from grader.errors import GraderError
-from grader.escaping import visible
 from grader.i18n import _
-from grader.render.guidance import repair_diff
-from grader.report import Hint, Isolation, Report
-from grader.submission.source import read_source
-
-# MERGED: A hint for a student, with its repair in the form that staff read.
-
-
-class Advice(NamedTuple):
-    """A student may see the hint's message. Only staff may see the diff."""
-
-    hint: Hint
-    diff: str
-
-
-def advise(engine: Engine, exercise: str, source: bytes, lang: str) -> Advice | None:
-    """The hint for a wrong solution, if the search finds a repair."""
-    hint = engine.hint(exercise, source, lang)
-    if hint is None:
-        return None
-    text = read_source(source)
-    assert isinstance(text, str)
-    return Advice(hint, visible("\n".join(repair_diff(text, hint.repaired, context=0))))
-
+from grader.report import Isolation
+from grader.sandbox.process import Interrupted
 
 _ATTEMPTS = 3
 _EXIT_SECONDS = 2
 
 
-class Job(NamedTuple):
+class WorkerSettings(NamedTuple):
     """What every worker needs to know."""
 
     course: str | None
@@ -54,19 +37,39 @@ class Job(NamedTuple):
     hint: bool
 
 
-class Outcome(NamedTuple):
-    """What came of one source."""
+class ResultShelf:
+    """Keeps the results in a temporary file, since a large class's would fill the memory."""
 
-    report: Report
-    advice: Advice | None = None
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._digests: dict[DownloadEntry, bytes] = {}
+        self._offsets: dict[bytes, int] = {}
+
+    def expect(self, entry: DownloadEntry, source: bytes) -> bool:
+        """False for a copy of an earlier file. It shares that one's result, and so its verdicts."""
+        digest = self._digests[entry] = hashlib.sha256(source).digest()
+        is_new = digest not in self._offsets
+        self._offsets.setdefault(digest, -1)
+        return is_new
+
+    def put(self, entry: DownloadEntry, result: GradedFile) -> None:
+        """Stores the result of a file that is expected."""
+        self._offsets[self._digests[entry]] = self._file.seek(0, os.SEEK_END)
+        pickle.dump(result, self._file)
+
+    def get(self, entry: DownloadEntry) -> GradedFile:
+        """The result of this file, or of its copy."""
+        self._file.seek(self._offsets[self._digests[entry]])
+        result: GradedFile = pickle.load(self._file)
+        return result
 
 
-class Worker:
+class _Worker:
     """A process with a pipe of its own, so that its death costs the others nothing."""
 
-    def __init__(self, job: Job, core: int | None) -> None:
-        self._job, self._core = job, core
-        self._name, self._source, self._deaths = "", b"", 0
+    def __init__(self, settings: WorkerSettings, core: int | None) -> None:
+        self._settings, self._core = settings, core
+        self._owner, self._source, self._deaths = "", b"", 0
         self._start(fork=sys.platform == "linux")
 
     def _start(self, fork: bool) -> None:
@@ -74,23 +77,23 @@ class Worker:
         self.pipe, theirs = context.Pipe()
         with theirs:
             self._process = context.Process(  # type: ignore[attr-defined]
-                target=_serve, args=(theirs, self._job, os.getpid(), self._core), daemon=True
+                target=_serve, args=(theirs, self._settings, os.getpid(), self._core), daemon=True
             )
             self._process.start()
 
-    def begin(self, name: str, source: bytes) -> None:
-        """Hands over a source. `name` says whose it is, should it prove impossible to grade."""
-        self._name, self._source, self._deaths = name, source, 0
+    def begin(self, owner: str, source: bytes) -> None:
+        """Hands over a source. Its `owner` is named, should it prove impossible to grade."""
+        self._owner, self._source, self._deaths = owner, source, 0
         self._send()
 
     def _send(self) -> None:
         with suppress(OSError):  # a death shows when we collect
             self.pipe.send_bytes(self._source)
 
-    def collect(self) -> Outcome | None:
-        """The outcome, or None if the process died and a new one has begun the source again."""
+    def collect(self) -> GradedFile | None:
+        """The result, or None if the process died and a new one has begun the source again."""
         try:
-            reply: Outcome | Exception = self.pipe.recv()
+            reply: GradedFile | Exception = self.pipe.recv()
         except (EOFError, OSError):
             self._replace()
             return None
@@ -107,7 +110,7 @@ class Worker:
                 "(exit status {status}), so the run was stopped and no file was written. "
                 "If memory is short, lower --jobs."
             )
-            raise GraderError(message.format(name=self._name, status=self._process.exitcode))
+            raise GraderError(message.format(name=self._owner, status=self._process.exitcode))
         self._start(fork=False)  # forking is unsafe once the progress bar's thread runs
         self._send()
 
@@ -120,28 +123,42 @@ class Worker:
         self.pipe.close()
 
 
-@contextmanager
-def started(job: Job, count: int) -> Iterator[list[Worker]]:
-    """Forks the workers at once, so call it before any thread runs."""
-    cores = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
-    # With no core to spare, a sandbox is faster on its worker's own.
-    places = cores if count == len(cores) else [None] * count
-    with ExitStack() as stack:
-        workers = []
-        for core in places:
-            workers.append(Worker(job, core))
-            stack.callback(workers[-1].close)
-        yield workers
+class WorkerPool(ExitStack):
+    """The workers. They are forked at once, so make the pool before any thread runs."""
+
+    def __init__(self, settings: WorkerSettings, count: int) -> None:
+        super().__init__()
+        cores = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
+        # With no core to spare, a sandbox is faster on its worker's own.
+        places = cores if count == len(cores) else [None] * count
+        self._idle = [_Worker(settings, core) for core in places]
+        self._busy: dict[_Worker, DownloadEntry] = {}
+        for worker in self._idle:
+            self.callback(worker.close)
+
+    def grade(self, owners: dict[DownloadEntry, str], shelf: ResultShelf) -> Iterator[int]:
+        """Puts each file's result on the shelf, and yields how many are done as it goes."""
+        for taken, (entry, owner) in enumerate(owners.items(), 1):
+            source = entry.source()
+            if shelf.expect(entry, source):
+                while not self._idle:
+                    self._collect(shelf)
+                worker = self._idle.pop()
+                worker.begin(owner, source)
+                self._busy[worker] = entry
+            yield taken - len(self._busy)
+        while self._busy:
+            self._collect(shelf)
+
+    def _collect(self, shelf: ResultShelf) -> None:
+        ready = wait([worker.pipe for worker in self._busy])
+        for worker in [worker for worker in self._busy if worker.pipe in ready]:
+            if result := worker.collect():
+                shelf.put(self._busy.pop(worker), result)
+                self._idle.append(worker)
 
 
-def _outcome(engine: Engine, job: Job, source: bytes) -> Outcome:
-    report = engine.grade(job.exercise, source, job.lang, job.staff)
-    if job.hint and report.status == "failed":
-        return Outcome(report, advise(engine, job.exercise, source, job.lang))
-    return Outcome(report)
-
-
-def _serve(pipe: Connection, job: Job, parent: int, core: int | None) -> None:
+def _serve(pipe: Connection, settings: WorkerSettings, parent: int, core: int | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     if sys.platform == "linux":
@@ -150,10 +167,13 @@ def _serve(pipe: Connection, job: Job, parent: int, core: int | None) -> None:
         die_with(parent)
         if core is not None:
             os.sched_setaffinity(0, {core})
+    course, seed, isolation, exercise, lang, staff, hint = settings
     try:
-        with Engine(job.course, job.seed, job.isolation) as engine:
+        with i18n.language(lang), Engine(course, seed, isolation) as engine:
             while True:
-                pipe.send(_outcome(engine, job, pipe.recv_bytes()))
+                pipe.send(grade_file(engine, exercise, pipe.recv_bytes(), staff, hint))
+    except Interrupted:  # the system has killed a sandbox, so a new worker begins the file again
+        sys.exit(1)
     except Exception as error:
         error.add_note(traceback.format_exc())  # for GRADER_DEBUG: a pickle has no traceback
         with suppress(OSError):  # the parent may be gone

@@ -1,4 +1,9 @@
-"""The command line. Each command's module is imported only when it runs."""
+"""The command line.
+
+The modules `student`, `teacher`, `author` and `operator` each declare their reader's commands. A
+command is a few lines in `add_commands`, and a function beside it that takes the options and
+returns the exit status. Every command loads all four, so such a function imports its own room.
+"""
 
 import atexit
 import gc

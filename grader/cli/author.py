@@ -1,28 +1,46 @@
-"""`grader new`, `verify` and `schema`."""
+"""An author's commands: `export`, `new`, `verify` and `schema`."""
 
 import shlex
 import sys
-import textwrap
 from argparse import Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from grader.authoring import proofs
-from grader.authoring.export import export
-from grader.authoring.scaffold import scaffold
-from grader.authoring.verification import Result, Verification
 from grader.cli.common import note, open_engine, progress, warn_of_public_seed
-from grader.course import authors_course
-from grader.course.format import exercise_files
-from grader.course.format.spec import json_schema
+from grader.cli.options import Commands
 from grader.escaping import visible
-from grader.model.homework import Homework
-from grader.render.text import BOLD, GREEN, RED, Style
+from grader.i18n import _
 
-# MERGED: `grader export`.
+if TYPE_CHECKING:
+    from grader.authoring.verification import Result
+    from grader.engine import Engine
 
 
-def run(options: Namespace) -> int:
-    """Writes a practice course."""
+def add_commands(commands: Commands) -> None:
+    """Declares them."""
+    summary = _("write a practice course without the answers")
+    add = commands.add("export", _export, summary, "--course --seed --isolation").add_argument
+    add("out", metavar="OUT", help=_("the folder to write"))
+    add("ids", nargs="*", metavar="ID", help=_("what to export (default: everything)"))
+
+    add = commands.add("new", _new, _("scaffold an exercise"), "--course").add_argument
+    add("id", metavar="ID", help=_("the exercise"))
+    add(
+        "--kind",
+        choices=("function", "class", "program", "array"),
+        default="function",
+        help=_("what a solution is (default: function)"),
+    )
+
+    shared = "exercise --exercise --course --seed --isolation"
+    commands.add("verify", _verify, _("prove that an exercise is sound"), shared)
+    commands.add("schema", _schema, _("print the JSON Schema of exercise.yaml"))
+
+
+def _export(options: Namespace) -> int:
+    from grader.authoring.export import export
+    from grader.course import authors_course
+
     options.course = authors_course(options.course)
     with open_engine(options, own_code=True) as engine:
         ids = [*dict.fromkeys(map(engine.course.choose, options.ids))] or engine.course.ids()
@@ -34,8 +52,9 @@ def run(options: Namespace) -> int:
     return 0
 
 
-def new(options: Namespace) -> int:
-    """Writes a small working exercise."""
+def _new(options: Namespace) -> int:
+    from grader.authoring.scaffold import scaffold
+
     course = Path(options.course or ".")
     for path in scaffold(course, options.id, options.kind):
         print(f"Wrote {visible(str(path))}")
@@ -44,43 +63,61 @@ def new(options: Namespace) -> int:
     return 0
 
 
-def verify(options: Namespace) -> int:
-    """Prints each proof. Ends with 1 if one has found a problem."""
+def _verify(options: Namespace) -> int:
+    """Ends with 1 if a proof has found a problem."""
+    from grader.course import authors_course
+    from grader.course.format.exercise_files import install_advice
+
     options.course = authors_course(options.course)
-    style, unsound = Style.of(sys.stdout), set[str]()
+    unsound: set[str] = set()
     with open_engine(options) as engine:
-        chosen = options.id or options.exercise or engine.course.default()
         course = engine.course
+        chosen = options.exercise or course.default()
         ids = [course.choose(chosen)] if chosen else course.ids()
-        # A homework is sound only if its exercises are.
-        for exercise_id in dict.fromkeys(n for each in ids for n in (*course.members(each), each)):
-            if not chosen and (missing := course.missing_modules(exercise_id)):
-                print(
-                    visible(
-                        f"{exercise_id} was not verified. {exercise_files.install_advice(missing)}"
-                    )
-                )
+        # A homework is sound only if its exercises are, so they come first.
+        for name in dict.fromkeys(n for each in ids for n in (*course.members(each), each)):
+            if not chosen and (missing := course.missing_modules(name)):
+                print(visible(f"{name} was not verified. {install_advice(missing)}"))
                 continue
-            loaded = course.homework(exercise_id) and engine.exercise(exercise_id)
-            if isinstance(loaded, Homework):
-                results = list(proofs.verify_homework(engine, loaded))
-                if faulty := [each.id for each in loaded.exercises if each.id in unsound]:
-                    results.append(Result("Its exercises are sound", [f"see {', '.join(faulty)}"]))
-            else:
-                with progress(exercise_id) as advance:
-                    results = list(proofs.verify(Verification(engine, exercise_id, advance)))
-            for claim, problems, advice in results:
-                print(style.paint("✗", RED) if problems else style.paint("✓", GREEN), claim)
-                for text in filter(None, [*problems, advice]):
-                    print(textwrap.indent(visible(text), "    "), end="\n\n")
-            count = sum(len(result.problems) for result in results)
-            verdict = f"is not sound. Problems: {count}." if count else "is sound."
-            print(style.paint(visible(f"{exercise_id} {verdict}"), BOLD))
-            unsound |= {exercise_id} if count else set()
+            results = _proofs(engine, name, unsound)
+            _print_proofs(name, results)
+            if any(each.problems for each in results):
+                unsound.add(name)
     return 1 if unsound else 0
 
 
-def schema(options: Namespace) -> int:
-    """Prints the JSON Schema of exercise.yaml."""
+def _proofs(engine: "Engine", name: str, unsound: set[str]) -> list["Result"]:
+    from grader.authoring import proofs
+    from grader.authoring.verification import Result, Verification
+    from grader.model.homework import Homework
+
+    loaded = engine.course.homework(name) and engine.exercise(name)
+    if not isinstance(loaded, Homework):
+        with progress(name) as advance:
+            return list(proofs.verify(Verification(engine, name, advance)))
+    results = list(proofs.verify_homework(engine, loaded))
+    if faulty := [each.id for each in loaded.exercises if each.id in unsound]:
+        results.append(Result("Its exercises are sound", [f"see {', '.join(faulty)}"]))
+    return results
+
+
+def _print_proofs(name: str, results: list["Result"]) -> None:
+    from textwrap import indent
+
+    from grader.render.text import BOLD, GREEN, RED, Style
+
+    style = Style.of(sys.stdout)
+    for claim, problems, advice in results:
+        print(style.paint("✗", RED) if problems else style.paint("✓", GREEN), claim)
+        for text in filter(None, [*problems, advice]):
+            print(indent(visible(text), "    "), end="\n\n")
+    count = sum(len(result.problems) for result in results)
+    verdict = f"is not sound. Problems: {count}." if count else "is sound."
+    print(style.paint(visible(f"{name} {verdict}"), BOLD))
+
+
+def _schema(options: Namespace) -> int:
+    from grader.course.format.spec import json_schema
+
     sys.stdout.write(json_schema())
     return 0

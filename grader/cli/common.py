@@ -5,19 +5,42 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from grader.engine import Engine
+from grader.errors import UsageError
 from grader.escaping import visible
 from grader.i18n import _
 
+if TYPE_CHECKING:
+    from grader.engine import Engine
 
-def open_engine(options: Namespace, own_code: bool = False) -> Engine:
+
+def open_engine(options: Namespace, own_code: bool = False) -> "Engine":
     """Kernel isolation is dropped unasked only for one's own code, where there is none to have."""
+    from grader.engine import Engine
+
     isolation = options.isolation
     if isolation is None and own_code and sys.platform in ("darwin", "win32"):
         isolation = "process"
         note(_("This system has no kernel isolation: the code runs as an ordinary process."))
     return Engine(options.course, getattr(options, "seed", None), isolation or "kernel")
+
+
+def read_submission(name: str) -> bytes:
+    """One byte past the limit is enough to refuse a file."""
+    from grader.submission.source import size_limit
+
+    try:
+        if name == "-":
+            return sys.stdin.buffer.read(size_limit(name) + 1)
+        with Path(name).open("rb") as file:
+            return file.read(size_limit(name) + 1)
+    except FileNotFoundError:
+        raise UsageError(_("There is no file {name}.").format(name=name)) from None
+    except OSError as error:
+        message = _("Cannot read {name}: {reason}.")
+        raise UsageError(message.format(name=name, reason=error.strerror)) from None
 
 
 def job_count(options: Namespace) -> int:
@@ -37,12 +60,6 @@ def warn_of_public_seed(seed: str | None) -> None:
 def note(message: str) -> None:
     """Writes a remark to standard error, apart from the results."""
     print(visible(message), file=sys.stderr)
-
-
-def write_utf8(text: str) -> None:
-    """For other programs, which expect UTF-8 whatever the terminal's encoding."""
-    sys.stdout.flush()
-    sys.stdout.buffer.write(text.encode())
 
 
 @contextmanager

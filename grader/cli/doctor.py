@@ -3,7 +3,6 @@
 import pickle
 import platform
 import sys
-from argparse import Namespace
 from contextlib import closing
 from pathlib import Path
 
@@ -27,8 +26,8 @@ _ENVIRONMENT = Environment(
 )
 
 
-def run(options: Namespace) -> int:
-    """Prints each protection. Ends with 3 if one does not work."""
+def examine() -> bool:
+    """Prints each protection, and returns whether all of them work."""
     style = Style.of(sys.stdout)
     print(f"Python {platform.python_version()}, {platform.system()} {platform.release()}\n")
     protections = {
@@ -50,14 +49,14 @@ def run(options: Namespace) -> int:
         print(style.paint("✓", GREEN) if working[name] else style.paint("✗", RED), title)
     if all(working.values()):
         print("\n" + _("Kernel isolation (seccomp) works on this host."))
-        return 0
+        return True
     advice = _(
         "Kernel isolation does not work on this host. It needs Linux with seccomp, and the "
         "libseccomp library (the package libseccomp2 or libseccomp). To check your own code "
         "without it, use --isolation process."
     )
     print("", *style.wrap(advice), sep="\n")
-    return 3
+    return False
 
 
 def _works(sandbox: Sandbox, name: str) -> bool:

@@ -1,14 +1,16 @@
 """Parses the arguments, runs the command, and turns its faults into exit statuses."""
 
+import argparse
 import codecs
 import io
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
+from typing import Any
 
 from grader import i18n
-from grader.cli.parser import build_parser, requested_language
+from grader.cli import author, operator, student, teacher
+from grader.cli.options import Commands
 from grader.errors import GraderError, SandboxError
 from grader.escaping import plain_signs, visible
 from grader.i18n import _
@@ -17,11 +19,10 @@ from grader.i18n import _
 def run(argv: Sequence[str] | None) -> int:
     """Runs one command, and returns its exit status."""
     _prepare_streams()
-    with i18n.language(requested_language(argv)):
-        options = build_parser().parse_args(argv)
-        module, function = options.handler.split(":")
+    with i18n.language(_requested_language(argv)):
+        options = _parser().parse_args(argv)
         try:
-            status: int = getattr(import_module(f"grader.cli.{module}"), function)(options)
+            status: int = options.run(options)
             sys.stdout.flush()
         except GraderError as error:
             print(f"grader: {visible(str(error))}", file=sys.stderr)
@@ -38,6 +39,36 @@ def run(argv: Sequence[str] | None) -> int:
             print(f"grader: {visible(message.format(error=repr(error)))}", file=sys.stderr)
             return 3
     return status
+
+
+def _requested_language(argv: Sequence[str] | None) -> str:
+    """Read before the rest, so that help and usage errors are in that language too."""
+    early = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    early.add_argument("--lang", nargs="?")
+    asked: str | None = early.parse_known_args(argv)[0].lang
+    return asked if asked in i18n.LANGUAGES else i18n.locale_language()
+
+
+def _parser() -> argparse.ArgumentParser:
+    vars(argparse)["_"] = _  # its own words are in our catalogue, and it has no other hook
+    parser = argparse.ArgumentParser(
+        prog="grader", description=_("Checks solutions to Python exercises.")
+    )
+    parser.add_argument("--version", action=_PrintVersion, nargs=0, help=_("print the version"))
+    commands = Commands(parser)
+    for reader in (student, teacher, author, operator):
+        reader.add_commands(commands)
+    return parser
+
+
+class _PrintVersion(argparse.Action):
+    """Looks the version up only when asked, because that is slow to import."""
+
+    def __call__(self, parser: Any, *unused: Any, **also_unused: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"grader {version('exercise-grader')} (Python {sys.version.split()[0]})")
+        parser.exit()
 
 
 def _prepare_streams() -> None:

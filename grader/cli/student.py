@@ -1,27 +1,93 @@
-"""`grader list`, `show` and `start`."""
+"""A student's commands: `check`, `try`, `list`, `show` and `start`."""
 
 import os
-import platform
 import shlex
-import subprocess
 import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from grader.course import Course, statement
-from grader.course.format import exercise_files
-from grader.course.starter import starter, starter_notebook
+from grader.cli.common import note, open_engine, read_submission
+from grader.cli.options import Commands
 from grader.errors import CourseError, UsageError
 from grader.escaping import one_line, visible
-from grader.i18n import _, localised
-from grader.model.exercise import Exercise
-from grader.render.text import BOLD, Style, prompted
-from grader.submission.source import is_notebook_name
+from grader.i18n import _, current_language, localised
+from grader.render import FORMATS
 
 
-def list_exercises(options: Namespace) -> int:
+def add_commands(commands: Commands) -> None:
+    """Declares them."""
+    shared = "--exercise --course --seed --isolation --staff"
+    add = commands.add("check", _check, _("grade one file"), shared).add_argument
+    add("file", metavar="FILE", help=_("the solution, or - for standard input"))
+    add("--format", choices=tuple(FORMATS), default="text", help=_("the form of the report"))
+    add("--watch", action="store_true", help=_("grade again after every save"))
+    add("--hint", action="store_true", help=_("say which line to look at"))
+    add("--trace", action="store_true", help=_("show a failing call step by step"))
+
+    shared = "--exercise --course --isolation"
+    add = commands.add("try", _try, _("run your own calls on your solution"), shared).add_argument
+    add("file", metavar="FILE", help=_("the solution"))
+    add(
+        "code",
+        metavar="CODE",
+        help=_("Python to run, or a program's input; - reads it from standard input"),
+    )
+
+    commands.add("list", _list, _("list the exercises"), "--course")
+    shared = "exercise --exercise --course"
+    commands.add("show", _show, _("print an exercise's statement"), shared)
+    add = commands.add("start", _start, _("write a starter file"), shared).add_argument
+    add("--output", metavar="FILE", help=_("the file to write (default: ID.py)"))
+
+
+def _check(options: Namespace) -> int:
+    from grader.cli.check import check_once, watch
+
+    if options.watch and options.file == "-":
+        raise UsageError(_("--watch needs a file, not standard input."))
+    for flag in ("hint", "trace"):
+        formats = [name for name, flags in FORMATS.items() if flag in flags]
+        if getattr(options, flag) and options.format not in formats:
+            message = _("--{flag} works only with these formats: {formats}.")
+            raise UsageError(message.format(flag=flag, formats=", ".join(formats)))
+    source = read_submission(options.file)
+    with open_engine(options, own_code=True) as engine:
+        if options.exercise is None:
+            options.exercise = engine.course.named_by(options.file, source)
+        return (watch if options.watch else check_once)(engine, source, options)
+
+
+def _try(options: Namespace) -> int:
+    """Ends with 1 if the file does not load or a step fails."""
+    from grader.grading.trying import MOST_CHARACTERS
+    from grader.render.text import BOLD, RED, Style, problem_text
+
+    source, style = read_submission(options.file), Style.of(sys.stdout)
+    code = sys.stdin.read(MOST_CHARACTERS + 1) if options.code == "-" else options.code
+    with open_engine(options, own_code=True) as engine:
+        chosen = options.exercise or engine.course.named_by(options.file)
+        tryout = engine.try_steps(chosen, source, code, current_language(), options.file)
+    lines = problem_text(tryout.problem, style) if tryout.problem else []
+    for step in tryout.steps:
+        lines.append(style.paint(">>> " + step.code.replace("\n", "\n... "), BOLD))
+        lines += step.printed.splitlines()
+        if step.error:
+            lines += [*step.traceback.splitlines(), style.paint(step.error, RED)]
+        elif step.value is not None:
+            lines.append(step.value)
+        for name, value in step.changed.items():
+            lines.append("# " + _("Afterwards, {name} is {value}").format(name=name, value=value))
+    print("\n".join(lines))
+    return 1 if tryout.problem or any(step.error for step in tryout.steps) else 0
+
+
+def _list(options: Namespace) -> int:
     """Prints the ids and titles. A faulty exercise is reported, and the rest are still listed."""
+    from grader.course import Course
+    from grader.course.format.exercise_files import install_advice
+    from grader.render.text import BOLD, Style
+
     course, style = Course(options.course), Style.of(sys.stdout)
     titles, lacking, members, status = {}, {}, {}, 0
     for each in course.ids():
@@ -30,7 +96,7 @@ def list_exercises(options: Namespace) -> int:
             members[one_line(each)] = [one_line(name) for name in course.members(each)]
             titles[one_line(each)] = one_line(localised(course.title(each)))
         except CourseError as error:
-            print(visible(f"grader: {error}"), file=sys.stderr)
+            note(f"grader: {error}")
             status = error.exit_status
     width = max(map(len, titles), default=0)
     for name, title in titles.items():
@@ -38,17 +104,23 @@ def list_exercises(options: Namespace) -> int:
         if members[name] != [name]:
             print(f"{'':{width}}  {_('Homework: {ids}').format(ids=', '.join(members[name]))}")
         if lacking[name]:
-            print(f"{'':{width}}  {exercise_files.install_advice(lacking[name])}")
+            print(f"{'':{width}}  {install_advice(lacking[name])}")
     return status
 
 
-def show(options: Namespace) -> int:
+def _show(options: Namespace) -> int:
     """Prints a statement with its examples and checks."""
+    import platform
+
     from rich.console import Console
     from rich.markdown import Markdown
     from rich.table import Table
 
-    exercise = Course(options.course).load(options.id or options.exercise)
+    from grader.course import Course, statement
+    from grader.model.exercise import Exercise
+    from grader.render.text import Style, prompted
+
+    exercise = Course(options.course).load(options.exercise)
     style = Style.of(sys.stdout)
     console = Console(
         width=style.width,
@@ -87,9 +159,15 @@ def _make_visible(tokens: list[Any]) -> None:
         _make_visible(token.children or [])
 
 
-def start(options: Namespace) -> int:
+def _start(options: Namespace) -> int:
     """Writes a starter file, and never overwrites one."""
-    exercise = Course(options.course).load(options.id or options.exercise)
+    import subprocess
+
+    from grader.course import Course
+    from grader.course.starter import starter, starter_notebook
+    from grader.submission.source import is_notebook_name
+
+    exercise = Course(options.course).load(options.exercise)
     path = Path(options.output or f"{exercise.id}.py")
     if is_notebook_name(path.name):  # its kernel starts in the notebook's folder
         course = options.course and _way_to(options.course, path.parent)

@@ -6,12 +6,8 @@ import json
 
 import pytest
 
-from grader.classroom.inbox.roster import Wanted
-from grader.classroom.inbox.submissions import open_class
-from tests.classroom.test_batch import WRONG, chosen, zipped
+from tests.classroom.test_batch import WRONG, chosen, picks_in, zipped
 from tests.helpers import RIGHT, cli, solution
-
-WANTED = Wanted("pick_profile", ("pick_profile",))
 
 
 def zip_of(files):
@@ -40,6 +36,10 @@ def test_what_could_not_be_graded_is_left_with_its_cause(tmp_path):
         "relative": ({"s.py": solution("a.f()", "from . import a")}, "several_files"),
         "star": ({"s.py": "from mine import *"}, "several_files"),
         "stale": ({"s.py": "# coding: nope\n" + solution("import a; a.f()")}, "several_files"),
+        "standard name": (
+            {"s.py": solution("f()", "from code import f"), "code.py": "def f(): pass"},
+            "several_files",
+        ),
         "tested": ({"s.py": f"import data\n{WRONG}\ndef test(): assert data.x"}, None),
         "library": ({"s.py": solution("import numpy; numpy.f()")}, None),
         "rtf": ({"s.py": "{\\rtf1\\ansi def pick_profile(a, b):}"}, "no_file"),
@@ -68,6 +68,15 @@ def test_what_could_not_be_graded_is_left_with_its_cause(tmp_path):
     assert "not a grade" in feedback
 
 
+def test_an_import_on_a_hidden_case_is_seen_and_its_name_is_not_shown(tmp_path, make_course):
+    cases = "[{args: [open], public: true}, {args: [secret]}]"
+    course = make_course(f"function: f\nchecks: [{{id: a, cases: {cases}}}]")
+    files = {"a/s.py": "def f(x): return x if x == 'open' else __import__(x).f()", "b/s.py": "x"}
+    done = cli("batch", zipped(tmp_path / "c.zip", files), "--course", course, "--format", "jsonl")
+    assert json.loads(done.stdout.splitlines()[0])["problem"]["kind"] == "several_files"
+    assert "secret" not in done.stdout + done.stderr
+
+
 @pytest.mark.parametrize(
     "prefix",
     ["doe_1_9_", "A_1_assignsubmission_file_", "HW 1_s1_attempt_2026-03-01-10-11-12_"],
@@ -77,8 +86,7 @@ def test_a_module_is_known_under_a_platforms_name(tmp_path, prefix):
         tmp_path / "c.zip",
         {f"{prefix}s.py": RIGHT, f"{prefix.replace('_9_', '_8_')}my_helpers-1.py": ""},
     )
-    with open_class(path, WANTED, "utf-8", []) as (picks, *_):
-        assert [pick.own_modules for pick in picks.values()] == [{"my_helpers"}]
+    assert [pick.own_modules for pick in picks_in(path)[0].values()] == [{"my_helpers"}]
 
 
 def test_a_bad_inner_zip_costs_only_its_own_row(tmp_path):
@@ -91,9 +99,9 @@ def test_a_bad_inner_zip_costs_only_its_own_row(tmp_path):
         "bomb/hw.zip": zip_of({"more.zip": bytes(129 * 1024**2)}),
         "cut/hw.zip": nested[0][:-30],
     }
-    with open_class(zipped(tmp_path / "c.zip", files), WANTED, "utf-8", []) as (picks, *_):
-        found = {student.name: pick.chosen for student, pick in picks.items()}
-        assert found["three"].source() == RIGHT.encode()
+    picks, _ = picks_in(zipped(tmp_path / "c.zip", files))
+    found = {name: pick.chosen for name, pick in picks.items()}
+    assert found["three"].source() == RIGHT.encode()
     assert "past the limits" in found["four"].message
     assert "past the limits" in found["bomb"].message
     assert "damaged" in found["cut"].message

@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from grader import UsageError
-from grader.classroom.inbox.download import Entry, open_download
-from grader.classroom.inbox.picking import pick
+from grader.classroom.inbox.download import DownloadEntry, open_download
+from grader.classroom.inbox.picking import shortlist
 from grader.classroom.inbox.roster import Wanted, roster
 from tests.helpers import (
     GRADER,
@@ -40,11 +40,17 @@ def zipped(path, files, compression=zipfile.ZIP_DEFLATED):
     return path
 
 
-def chosen(path):
+def picks_in(path):
+    """What is known of each student before anything is graded, and the files of nobody."""
     with open_download(path) as entries:
         files, strays = roster(entries, WANTED, path.stem)
-        picks = {student.label: pick(own, WANTED).chosen for student, own in files.items()}
-    names = {k: v.parts[-1] if isinstance(v, Entry) else v.kind for k, v in picks.items()}
+        return {each.label: shortlist(own, WANTED).pick for each, own in files.items()}, strays
+
+
+def chosen(path):
+    found, strays = picks_in(path)
+    picks = {name: pick.chosen for name, pick in found.items()}
+    names = {k: v.parts[-1] if isinstance(v, DownloadEntry) else v.kind for k, v in picks.items()}
     return names | ({"strays": strays} if strays else {})
 
 

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from grader.classroom.output.summary import Groups
+from grader.classroom.output.summary import FailureGroups
 from grader.render.text import PLAIN
 from grader.report import CheckResult, Example, Fingerprints, make_report
 from tests.helpers import cli
@@ -64,7 +64,7 @@ def wrong(actual, mistake=None):
 
 
 def test_a_late_undeclared_group_is_counted_exactly_and_shown_briefly():
-    groups = Groups()
+    groups = FailureGroups()
     for number in range(400):
         groups.add("declared", wrong(str(number % 20), "known"))
         groups.add("pair", wrong(str(number // 2)))

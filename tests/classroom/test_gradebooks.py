@@ -3,9 +3,9 @@
 import pytest
 
 from grader import UsageError
-from grader.classroom.batch import Row
 from grader.classroom.gradebook.filling import Gradebook
 from grader.classroom.inbox.roster import Student
+from grader.classroom.rows import Row
 from grader.report import Fingerprints, Report
 
 MOODLE = Student("Ann Lee", "11", "Moodle", "Ann Lee")
@@ -70,6 +70,7 @@ def test_the_grade_is_entered_and_nothing_else_changes(tmp_path, book, student, 
         (GERMAN % "Nein", MOODLE, "the grade is locked"),
         (GERMAN % "Hapana", MOODLE, "cannot tell from “Hapana”"),
         (GERMAN % "Freigegeben,Nein", MOODLE, "the grade is locked"),
+        (POINTS + '"Lee, Ann",11\n', CANVAS, "shorter than the header"),
         (POINTS + '"Lee, Ann",11,N/A\n', CANVAS, "marked N/A"),
         (POINTS + '"Lee, Ann",11,\n', TEAM, "add --groups"),
     ],

@@ -9,15 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from grader.classroom.inbox.roster import Wanted
-from grader.classroom.inbox.submissions import open_class
-from grader.model.environment import Environment
 from tests.classroom.test_awkward_submissions import zip_of
 from tests.classroom.test_batch import WRONG, chosen, zipped
 from tests.helpers import RIGHT, cli, solution
 
-NAMES = ("pick_profile",)
-WANTED = Wanted("pick_profile", NAMES, (Environment(names=NAMES),))
 PLOT = "import matplotlib.pyplot as plt\nplt.plot([1])"
 
 
@@ -69,9 +64,8 @@ def test_a_notebook_has_its_owner_in_each_layout(tmp_path, name):
     }
 
 
-@pytest.mark.parametrize(
-    ("other", "content", "outcome"),
-    [
+def test_only_different_work_is_ambiguous(tmp_path):
+    beside_the_book = [
         (".ipynb_checkpoints/hw-checkpoint.ipynb", notebook(WRONG), "hw.ipynb"),
         ("hw-checkpoint.ipynb", notebook(WRONG), "hw.ipynb"),
         ("hw (1).ipynb", notebook(RIGHT + "# done", "print(1)"), "hw (1).ipynb"),
@@ -79,18 +73,21 @@ def test_a_notebook_has_its_owner_in_each_layout(tmp_path, name):
         ("a.py", COLAB, "hw.ipynb"),
         ("a.py", RIGHT, "hw.ipynb"),
         ("a.ipynb", STARTER, "hw.ipynb"),
+        ("a.py", "def pick_profile(a, b): ...", "hw.ipynb"),
         ("a.ipynb", BOOK[:-9], "hw.ipynb"),
         ("a.ipynb", notebook(PLOT), "hw.ipynb"),
         ("a.py", WRONG, "ambiguous_file"),
+        ("a.py", "def pick_profile(a, b): return 'an attempt'", "ambiguous_file"),
+        ("a.py", "def pick_profile(a, b:", "ambiguous_file"),
         ("hw (1).ipynb", notebook(WRONG), "ambiguous_file"),
-    ],
-    ids=lambda value: value[:20],
-)
-def test_only_different_work_is_ambiguous(tmp_path, other, content, outcome):
-    path = moodle(tmp_path, a={"hw.ipynb": BOOK, other: content})
-    with open_class(path, WANTED, "utf-8", []) as (picks, *_):
-        ((found, *_),) = picks.values()
-    assert (getattr(found, "kind", None) or found.parts[-1]) == outcome
+    ]
+    students = {
+        f"s{number:02}": {"hw.ipynb": BOOK, other: content}
+        for number, (other, content, _) in enumerate(beside_the_book)
+    }
+    rows = batch(moodle(tmp_path, **students))[1].values()
+    found = [Path(row["file"]).name if row["graded"] else row["problem"]["kind"] for row in rows]
+    assert found == [outcome for _, _, outcome in beside_the_book]
 
 
 @pytest.mark.slow
@@ -152,6 +149,7 @@ def test_a_homeworks_autograder_carries_its_exercises(tmp_path, course):
     assert cli("gradescope", "hw", "--course", course, cwd=tmp_path).returncode == 0
     with zipfile.ZipFile(tmp_path / "hw-autograder.zip") as archive:
         archive.extractall(tmp_path / "source")
+    assert not (tmp_path / "source/grader/server").exists()
     shutil.rmtree(course)
     for name in ("submission", "results"):
         (tmp_path / name).mkdir()

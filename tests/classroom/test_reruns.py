@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from grader.classroom.output.edits import Layout
+from grader import UsageError
+from grader.classroom.gradebook.sheet import Layout
 from grader.classroom.output.reruns import Rerun
 from tests.helpers import cli
 
@@ -232,6 +233,23 @@ def test_typing_the_graders_value_returns_the_cell(tmp_path):
     path.write_text(f"{HEAD}A,1,2,\n")
     assert place(path, f"{HEAD}A,1,3,\n") == ""
     assert path.read_text() == f"{HEAD}A,1,3,\n"
+
+
+def test_an_earlier_versions_label_keeps_another_exercise_out(tmp_path):
+    path = tmp_path / "out.csv"
+    path.write_text(f"{HEAD}A,1,5,\n")
+    (tmp_path / ".out.csv.grader-exercise").write_text("task")
+    with pytest.raises(UsageError, match="holds the results of task"):
+        Rerun("other", [path])
+    assert "Written anew" in place(path, f"{HEAD}A,1,1,\n")
+    assert (tmp_path / "out.csv.versions/out-old-1.csv").read_text() == f"{HEAD}A,1,5,\n"
+
+
+def test_an_output_that_cannot_be_written_is_refused_before_any_grading(tmp_path):
+    (tmp_path / "file").touch()
+    for files, folder in [([tmp_path], None), ([tmp_path / "a/b"], None), ([], tmp_path / "file")]:
+        with pytest.raises(UsageError, match="cannot write"):
+            Rerun("task", files, folder)
 
 
 def test_a_deleted_row_comes_back_with_a_word(tmp_path):

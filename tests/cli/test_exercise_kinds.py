@@ -12,8 +12,6 @@ from PIL import Image
 from grader import CourseError, Grader
 from grader.authoring.mutants import Observed, mutants
 from grader.classroom.gradescope import write_autograder
-from grader.classroom.inbox.roster import Wanted
-from grader.classroom.inbox.submissions import open_class
 from grader.course import Course
 from grader.render import gradescope, junit
 from tests.helpers import cli, slow, write_files
@@ -164,18 +162,25 @@ def test_verify_reports_an_exception_that_never_happens(make_course):
         (("A", "N"), {"x.py": "class A: pass\nN: int = 1", "y.py": "N = 2"}, "x.py"),
         (("A", "N"), {"x.py": "class A: pass", "y.py": "N = 2"}, "ambiguous_file"),
         ((), {"x.py": "print(1)", "test_x.py": "import x", "e.py": "", "r.txt": "hi"}, "x.py"),
-        ((), {"hw_Area.py": "print(1)", "main.py": "print(2)"}, "hw_Area.py"),
-        ((), {"area.py": "print(1)", "area_final.py": "print(2)"}, "ambiguous_file"),
+        ((), {"hw_Task.py": "print(1)", "main.py": "print(2)"}, "hw_Task.py"),
+        ((), {"task.py": "print(1)", "task_final.py": "print(2)"}, "ambiguous_file"),
         ((), {"x.py": "print(1)", "main.py": "print(2)"}, "ambiguous_file"),
         ((), {"x.docx": "print(1)"}, "no_file"),
     ],
 )
-def test_the_solution_is_found_among_a_students_files(tmp_path, names, files, chosen):
+def test_the_solution_is_found_among_a_students_files(tmp_path, make_course, names, files, chosen):
     for student in ("s1", "s2"):
-        write_files(tmp_path / student, files)
-    with open_class(tmp_path, Wanted("area", names), "utf-8", []) as (picks, *_):
-        found = [getattr(p.chosen, "kind", None) or p.chosen.parts[-1] for p in picks.values()]
-    assert found == [chosen, chosen]
+        write_files(tmp_path / "class" / student, files)
+    if names:
+        case = {"run": "\n".join(f"{name} == 1" for name in names), "public": True}
+        spec, reference = {"names": names}, "class A: pass\nN = 1"
+    else:
+        case, spec, reference = {"stdin": "", "public": True}, {}, "print(1)"
+    course = make_course(json.dumps(spec | {"checks": [{"id": "a", "cases": [case]}]}), reference)
+    done = cli("batch", tmp_path / "class", "--course", course, "--format", "jsonl", "--jobs", 1)
+    rows = map(json.loads, done.stdout.splitlines())
+    found = [row["file"][3:] if row["graded"] else row["problem"]["kind"] for row in rows]
+    assert found == [chosen, chosen], done.stderr
 
 
 def test_batch_grades_programs(course, tmp_path):

@@ -5,17 +5,15 @@ from collections import defaultdict
 from collections.abc import Container
 from pathlib import Path
 
-from grader.classroom.batch import Row
-from grader.classroom.gradebook.platforms import (
-    Canvas,
+from grader.classroom.gradebook.sheet import Layout, number_in
+from grader.classroom.gradebook.worksheets import (
     Member,
     in_any_order,
     read_canvas_groups,
-    read_gradebook,
+    read_worksheet,
 )
-from grader.classroom.gradebook.sheet import number_in
 from grader.classroom.inbox.roster import Student
-from grader.classroom.output.edits import Layout
+from grader.classroom.rows import Row
 from grader.escaping import one_line
 
 # Not 1,000, whose comma could mean either thing.
@@ -29,9 +27,9 @@ class Gradebook:
         self, path: Path, column: str | None, titles: list[str], groups: Path | None = None
     ) -> None:
         """`titles` are the exercise's names, and `groups` is the CSV of a Canvas group set."""
-        self._platform = platform = read_gradebook(path, column, titles)
-        self._sheet, self._members = platform.sheet, platform.members
-        if groups and not isinstance(platform, Canvas):
+        self._worksheet = worksheet = read_worksheet(path, column, titles)
+        self._sheet, self._members = worksheet.sheet, worksheet.members
+        if groups and worksheet.platform != "Canvas":
             raise self._sheet.fault("--groups is for Canvas. Moodle's worksheet names the groups")
         group_of = read_canvas_groups(groups) if groups else {}
         self._rows: dict[tuple[str, str], list[int]] = defaultdict(list)
@@ -40,7 +38,7 @@ class Gradebook:
                 raise self._sheet.fault(
                     f"the maximum grade `{one_line(member.maximum[:40])}` is not a plain number"
                 )
-            team = platform.team_key(group_of.get(member.id, member.group))
+            team = worksheet.team_key(group_of.get(member.id, member.group))
             keys = {("name", in_any_order(name)) for name in (member.name, *member.aliases)}
             for key in keys | {("id", member.id), ("team", team)}:
                 if key[1]:
@@ -49,8 +47,8 @@ class Gradebook:
         self._unmatched = set(self._members)
         self._filled: dict[int, str] = {}
         self._notes: list[str] = []
-        number, name = platform.naming_columns()
-        grade = self._sheet.header[platform.column]
+        number, name = worksheet.naming_columns()
+        grade = self._sheet.header[worksheet.column]
         point = "," if any("," in member.maximum for member in self._members.values()) else "."
         self.layout = Layout(number, name, grade, point)
 
@@ -62,8 +60,6 @@ class Gradebook:
             self._notes.append(f"{name}: no single row matches, so no grade was entered")
         for index in indexes:
             member = self._members[index]
-            if len(self._sheet.rows[index]) <= self._platform.column:
-                raise self._sheet.fault(f"the row of {one_line(name)} is shorter than the header")
             whose = f"{name} ({member.name})" if team else name
             stranger = None if team else self._stranger(row.student, index)
             if obstacle := stranger or self._obstacle(row, index):
@@ -80,16 +76,16 @@ class Gradebook:
         return self._members[rows[0]] if rows else None
 
     def _team_of(self, student: Student) -> list[int]:
-        if student.lms != self._platform.name:
+        if student.lms != self._worksheet.platform:
             return []
-        team = self._rows.get(("team", self._platform.team_key(student.name)), [])
+        team = self._rows.get(("team", self._worksheet.team_key(student.name)), [])
         # A team's files carry the submitter's number in Canvas, and the group's own in Moodle.
         if student.lms == "Canvas" and student.id not in {self._members[i].id for i in team}:
             return []
         return team
 
     def _row_of(self, student: Student) -> list[int]:
-        numbered = student.lms == self._platform.name
+        numbered = student.lms == self._worksheet.platform
         key = ("id", student.id) if numbered else ("name", in_any_order(student.name))
         rows = self._rows.get(key, [])
         return rows if len(rows) == 1 else []
@@ -97,7 +93,9 @@ class Gradebook:
     def _stranger(self, student: Student, index: int) -> str | None:
         """A number alone would put grades into the gradebook of another assignment or course."""
         member = self._members[index]
-        if student.lms != self._platform.name or self._platform.is_named(student.name, member):
+        if student.lms != self._worksheet.platform or self._worksheet.is_named(
+            student.name, member
+        ):
             return None
         hint = " (if this is a team, add --groups)" if student.lms == "Canvas" else ""
         return f"the row with this number is of {member.name}{hint}"
@@ -105,6 +103,8 @@ class Gradebook:
     def _obstacle(self, row: Row, index: int) -> str | None:
         if index not in self._unmatched:
             return "another submission matches the same row"
+        if len(self._sheet.rows[index]) <= self._worksheet.column:
+            return "the row is shorter than the header"
         if not row.graded and row.report.problem:
             return f"not graded ({row.report.problem.message.rstrip('.')})"
         if self._has_maximum and not self._members[index].maximum:
@@ -128,16 +128,16 @@ class Gradebook:
         if self._sheet.title_lines:
             lines.append(
                 f"The header is on line {self._sheet.title_lines + 1}. Delete the lines above it "
-                f"before you upload, since {self._platform.name} expects it first."
+                f"before you upload, since {self._worksheet.platform} expects it first."
             )
-        lines += self._platform.advice(filled)
-        title = self._sheet.titles[self._platform.column]
+        lines += self._worksheet.advice(filled)
+        title = self._sheet.titles[self._worksheet.column]
         lines.append(f"Grades entered under “{title}”: {len(filled)}")
         return [one_line(line) for line in lines]
 
     def text(self) -> str:
         """The file with the grades in it."""
-        cells = {index: {self._platform.column: grade} for index, grade in self._filled.items()}
+        cells = {index: {self._worksheet.column: grade} for index, grade in self._filled.items()}
         return self._sheet.rewritten(cells, self._sheet.above)
 
 

@@ -6,27 +6,35 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection
 from pathlib import Path
+from typing import NamedTuple
 
 from grader.errors import UsageError
 
-MOST_BYTES = 100 * 1024**2
-
+_MOST_BYTES = 100 * 1024**2
 _BOM = "\ufeff"
 _MOST_TITLE_LINES = 50
 _MOST_HEADER_LENGTH = 100_000
 
 
+class Layout(NamedTuple):
+    """The columns that say whose a row is and hold the grade, and the grade's decimal mark."""
+
+    id: str
+    name: str
+    grade: str
+    point: str
+
+
 class Sheet:
     """`rows` are the rows under the header, with their cells tidied for comparing."""
 
-    def __init__(
-        self, path: Path, is_header: Callable[[set[str]], bool], text: str | None = None
-    ) -> None:
+    def __init__(self, name: str, text: str, is_header: Callable[[set[str]], bool]) -> None:
         """`is_header` recognises the header by its lower-case names, under any title."""
-        self._path = path
-        text = self._read() if text is None else text
+        self._name = name
+        if not text.removeprefix(_BOM).strip():
+            raise self.fault("the file is empty. Download it again")
         lines = list(io.StringIO(text.removeprefix(_BOM), newline=""))
-        csv.field_size_limit(MOST_BYTES)  # Moodle puts a whole online text into one cell
+        csv.field_size_limit(_MOST_BYTES)  # Moodle puts a whole online text into one cell
         self.title_lines, self._delimiter = _find_header(lines, is_header)
         records = self._parse(lines)
         self._bom = _BOM * text.startswith(_BOM)
@@ -37,27 +45,12 @@ class Sheet:
         self._raw = [raw for raw, _ in records]
         self.exact_rows = [cells for _, cells in records[1:]]
         self.rows = [list(map(_tidy, cells)) for cells in self.exact_rows]
-        if re.search("[\udc80-\udcff]", records[0][0]) and not is_header(set(self.header)):
+        if has_undecoded_bytes(records[0][0]) and not is_header(set(self.header)):
             raise self.fault("the header is not UTF-8 text. Save the file as CSV in UTF-8")
 
     def fault(self, cause: str) -> UsageError:
         """An error that names this file."""
-        return UsageError(f"{self._path}: {cause}")
-
-    def _read(self) -> str:
-        try:
-            with self._path.open("rb") as file:
-                content = file.read(MOST_BYTES + 1)
-        except OSError as error:
-            raise self.fault(error.strerror or "cannot be read") from None
-        if len(content) > MOST_BYTES:
-            raise self.fault(f"larger than {MOST_BYTES // 1024**2} MiB: split it")
-        text = content.decode(errors="surrogateescape")
-        if "\0" in text:
-            raise self.fault("it has NUL bytes, so it is not CSV in UTF-8. Save it as that")
-        if not text.removeprefix(_BOM).strip():
-            raise self.fault("the file is empty. Download it again")
-        return text
+        return UsageError(f"{self._name}: {cause}")
 
     def _parse(self, lines: list[str]) -> list[tuple[str, list[str]]]:
         """Each record from the header on, as it was written and as cells."""
@@ -97,6 +90,7 @@ class Sheet:
         return "".join([self._bom, *(self._above if above == self.above else title), *rows])
 
     def _with_cells(self, row: str, values: dict[int, str]) -> str:
+        """Not by `csv.writer`, which would quote and space the row's other cells anew."""
         if not values:
             return row
         body, delimiter = row.rstrip("\r\n"), self._delimiter
@@ -108,6 +102,25 @@ class Sheet:
             quoted = old.startswith('"') or re.search(f'["\r\n{delimiter}]', value)
             fields[column] = spaces, '"' + value.replace('"', '""') + '"' if quoted else value
         return delimiter.join(map("".join, fields)) + row[len(body) :]
+
+
+def read_sheet(path: Path, is_header: Callable[[set[str]], bool]) -> Sheet:
+    """Bytes that are not UTF-8 are kept as they are, so that they can be written back."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(_MOST_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror or 'cannot be read'}") from None
+    if len(content) > _MOST_BYTES:
+        raise UsageError(f"{path}: larger than {_MOST_BYTES // 1024**2} MiB: split it")
+    if b"\0" in content:
+        raise UsageError(f"{path}: it has NUL bytes, so it is not CSV in UTF-8. Save it as that")
+    return Sheet(str(path), content.decode(errors="surrogateescape"), is_header)
+
+
+def has_undecoded_bytes(text: str) -> bool:
+    """Whether the text was read from a file that is not UTF-8."""
+    return bool(re.search("[\udc80-\udcff]", text))
 
 
 def number_in(cell: str) -> float | None:
@@ -128,11 +141,11 @@ def _tidy(cell: str) -> str:
 def _find_header(lines: list[str], is_header: Callable[[set[str]], bool]) -> tuple[int, str]:
     """Its line and delimiter. In an unknown language, it is the widest line without numbers."""
 
-    def likeness(candidate: tuple[int, str]) -> tuple[bool, int]:
+    def fitness(candidate: tuple[int, str]) -> tuple[bool, int]:
         line, delimiter = lines[candidate[0]][:_MOST_HEADER_LENGTH], candidate[1]
         cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
         names = {_tidy(cell).casefold() for cell in cells if cell.strip()}
         return is_header(names), 0 if any(name[:1].isdigit() for name in names) else len(names)
 
     numbers = range(min(len(lines), _MOST_TITLE_LINES + 1))
-    return max(((number, delimiter) for number in numbers for delimiter in ",;\t"), key=likeness)
+    return max(((number, delimiter) for number in numbers for delimiter in ",;\t"), key=fitness)

@@ -1,28 +1,46 @@
 """A Gradescope autograder: the zip that is uploaded, and the program that runs in it."""
 
+import io
 import json
+import re
 import secrets
 import sys
 import zipfile
+from collections.abc import Iterable
+from importlib import metadata
 from pathlib import Path
 
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from grader.classroom.output.files import write_whole
+from grader.course.format.exercise_files import PACKAGES, ExerciseFiles, required_modules
+from grader.errors import UsageError
+from grader.model.exercise import Exercise
 from grader.model.homework import Assignment
 
 _HERE = Path(__file__).resolve().parent
 _PACKAGE = _HERE.parent.parent
-_NOT_NEEDED = {"bundled", "service"}
+_NOT_NEEDED = {"bundled", "server"}
+_KNOWN = {canonicalize_name(name) for name in PACKAGES.values()}
+_GRADESCOPE = {
+    "os_name": "posix",
+    "sys_platform": "linux",
+    "platform_system": "Linux",
+    "platform_machine": "x86_64",
+}
 
 
 def write_autograder(
     target: Path, assignment: Assignment, seed: str | None, lang: str, python: str
 ) -> None:
     """The zip carries this very grader, so a class is graded by the code that its teacher tried."""
-    from grader.classroom.gradescope.requirements import requirements  # grading has no use for it
-
     settings = {"exercise": assignment.id, "seed": seed or secrets.token_hex(16), "lang": lang}
-    pins = "".join(f"{line}\n" for line in requirements(assignment.exercises, python))
+    pins = "".join(f"{line}\n" for line in _requirements(assignment.exercises, python))
     is_newer = int(python.partition(".")[2]) > sys.version_info.minor
-    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         for name in ("setup.sh", "run_autograder"):
             script = zipfile.ZipInfo(name)
             script.external_attr = 0o100755 << 16
@@ -39,8 +57,64 @@ def write_autograder(
         for path in _files(_PACKAGE):
             if path.parts[0] not in _NOT_NEEDED:
                 archive.write(_PACKAGE / path, f"grader/{path.as_posix()}")
+    write_whole(target, content.getvalue())
 
 
 def _files(root: Path) -> list[Path]:
     inside = (path.relative_to(root) for path in root.rglob("*") if path.is_file())
     return sorted(path for path in inside if "__pycache__" not in path.parts)
+
+
+def _requirements(exercises: Iterable[Exercise], python: str) -> list[str]:
+    """The packages to install, and all that they depend on, at the versions that are here."""
+    target = _GRADESCOPE | {"python_version": python, "python_full_version": f"{python}.0"}
+    pending = _dependencies(metadata.distribution("exercise-grader"), target)
+    pending += map(Requirement, _providers(exercises))
+    lines: dict[str, str] = {}
+    while pending:
+        wanted = pending.pop()
+        if (name := canonicalize_name(wanted.name)) in lines:
+            continue
+        try:
+            installed = metadata.distribution(name)
+        except metadata.PackageNotFoundError:  # only Linux, or only that Python, needs it
+            lines[name] = f"{name}{wanted.specifier}"
+        else:
+            lines[name] = _pin(installed)
+            pending += _dependencies(installed, target)
+    return sorted(set(lines.values()))
+
+
+def _dependencies(package: metadata.Distribution, target: dict[str, str]) -> list[Requirement]:
+    every = map(Requirement, package.requires or ())
+    return [each for each in every if not each.marker or each.marker.evaluate(target)]
+
+
+def _providers(exercises: Iterable[Exercise]) -> list[str]:
+    """A module's name says nothing of its package's: on PyPI, it may be anybody's."""
+    modules: set[str] = set()
+    for exercise in exercises:
+        files = ExerciseFiles(exercise.folder.parent.parent, exercise.id)
+        optional = set(files.spec.optional_modules).difference(exercise.absent_modules)
+        modules.update(required_modules(files), (name.partition(".")[0] for name in optional))
+    modules -= {"grader", *sys.stdlib_module_names}
+    providers = metadata.packages_distributions()
+    if unknown := sorted(modules - providers.keys()):
+        raise UsageError(
+            f"The autograder cannot install the module `{unknown[0]}`, because no installed "
+            "package provides it. Install it from PyPI, or take it out of the exercise's modules."
+        )
+    return [name for module in modules for name in providers[module]]
+
+
+def _pin(package: metadata.Distribution) -> str:
+    # OpenCV's other builds need graphics libraries that a server lacks.
+    name = re.sub(r"^opencv(-contrib)?-python$", r"\g<0>-headless", canonicalize_name(package.name))
+    is_from_conda = (package.read_text("INSTALLER") or "").strip() == "conda"
+    if package.read_text("direct_url.json") and not is_from_conda and name not in _KNOWN:
+        raise UsageError(
+            f"The autograder cannot install `{name}`, because it was installed here from a folder, "
+            "a file or a URL, and on PyPI that name may be another project's. Install it from "
+            "PyPI, or take it out of the exercise's modules."
+        )
+    return f"{name}=={Version(package.version).public}"  # PyPI has no local builds, such as +cpu

@@ -2,18 +2,18 @@
 
 import json
 import sys
+from functools import cache
 from pathlib import Path
 
 from grader import i18n
-from grader.classroom.batch import allowing_for_own_modules, is_a_grade, unusable
 from grader.classroom.inbox.download import open_download
-from grader.classroom.inbox.picking import pick
-from grader.classroom.inbox.roster import Wanted
-from grader.classroom.output.files import whole_text
+from grader.classroom.inbox.picking import VersionChooser, shortlist
+from grader.classroom.inbox.roster import Student, Wanted
+from grader.classroom.output.files import write_whole
+from grader.classroom.rows import grade_file, make_row
 from grader.engine import Engine
 from grader.i18n import _
 from grader.render import gradescope
-from grader.report import Problem
 
 root = Path(sys.argv[1])
 settings = json.loads((root / "source/settings.json").read_text(encoding="utf-8"))
@@ -21,17 +21,14 @@ with (
     i18n.language(settings["lang"]),
     Engine(root / "source/course", settings["seed"]) as engine,
     open_download(root / "submission") as entries,
-    whole_text(root / "results/results.json") as results,
 ):
     exercise = engine.exercise(settings["exercise"])
-    wanted = Wanted.of(exercise)
-    picked = pick([entry for entry in entries if not entry.is_folder], wanted)
-    if isinstance(picked.chosen, Problem):
-        report, note = unusable(exercise, picked.chosen, engine.isolation), picked.note
-    else:
-        report = engine.grade(exercise.id, picked.chosen.source(), settings["lang"])
-        report, note = allowing_for_own_modules(exercise, picked, report)
-    notes = [note]
-    if not is_a_grade(report):  # Gradescope needs a score to show the student anything
+    result_of = cache(lambda entry: grade_file(engine, exercise.id, entry.source()))
+    listed = shortlist([entry for entry in entries if not entry.is_folder], Wanted.of(exercise))
+    pick = VersionChooser(exercise).choose(listed, lambda entry: result_of(entry).report)
+    row = make_row(Student(""), pick, exercise, engine.isolation, result_of)
+    notes = [row.note]
+    if not row.graded:  # Gradescope needs a score to show the student anything
         notes.append(_("This score is not a grade. Submit again, or ask your teacher."))
-    results.write(gradescope.render(report, "\n".join(filter(None, notes))))
+    results = gradescope.render(row.report, "\n".join(filter(None, notes)))
+    write_whole(root / "results/results.json", results.encode())

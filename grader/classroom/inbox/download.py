@@ -1,4 +1,4 @@
-"""Opens the zips that a student sent. A bad one costs only that student's row."""
+"""The files in a folder or a zip. Nothing is extracted, and no link is followed."""
 
 import io
 import os
@@ -7,29 +7,34 @@ import stat
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 from grader.errors import UsageError
 from grader.escaping import one_line
 from grader.i18n import _
-from grader.model.limits import NOTEBOOK_BYTES, SOURCE_BYTES
+from grader.model.limits import MIB, NOTEBOOK_BYTES, SOURCE_BYTES
 from grader.report import Problem
 from grader.submission.source import read_source
 
-# MERGED: The files in a folder or a zip. Nothing is extracted, and no link is followed.
-
-MOST_ENTRIES = 100_000
-MOST_BYTES = 2 * 1024**3
-MOST_GROWTH = 10  # a zip of notebooks full of pictures is large, but is no bomb
-MOST_DEPTH = 64
-MOST_PATH_LENGTH = 4096
-MOST_INDEX_BYTES = 32 * 1024**2
-MOST_NAMES = 1_000_000  # each name in each path counts
 CODE_SUFFIXES = (".py", ".ipynb")
+
+_MOST_ENTRIES = 100_000
+_MOST_GIB = 2
+_MOST_GROWTH = 10  # a zip of notebooks full of pictures is large, but is no bomb
+_MOST_DEPTH = 64
+_MOST_PATH_LENGTH = 4096
+_MOST_INDEX_MIB = 32
+_MOST_NAMES = 1_000_000  # each name in each path counts
+
+# For all of one student's own zips together.
+_MOST_OWN_MIB = 128
+_MOST_OWN_ENTRIES = 20_000
+_MOST_OWN_NESTING = 3
 
 _LITTER = re.compile(
     r"__MACOSX|\._.*|\.DS_Store|Icon\r|Thumbs\.db|desktop\.ini|__pycache__|\.?venv|node_modules"
@@ -37,16 +42,21 @@ _LITTER = re.compile(
     r"|\.Trash(es|-\d+)?|\.#.*|.*\.py~|\..*\.sw[op]|\..*\.grader-(exercise|record)",
     re.IGNORECASE,
 )
-DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError)
 
 
-class Entry(NamedTuple):
+class DownloadEntry(NamedTuple):
     """A file or a folder in a download. `parts` are the names in its path."""
 
     parts: tuple[str, ...]
     is_folder: bool
     read: Callable[[int], bytes] | None = None  # up to so many bytes; None for a link or a device
     notebook: str | Problem | None = None  # its script or its fault, once it has been opened
+
+    @classmethod
+    def in_memory(cls, parts: tuple[str, ...], content: bytes) -> Self:
+        """A file with this content."""
+        return cls(parts, False, lambda size: content[:size])
 
     @property
     def path(self) -> str:
@@ -58,6 +68,11 @@ class Entry(NamedTuple):
         """A file's extension in lower case, with its dot."""
         return "" if self.is_folder else "." + self.parts[-1].rpartition(".")[2].lower()
 
+    @property
+    def is_code(self) -> bool:
+        """Whether this is a `.py` file that can be read, or an opened notebook."""
+        return bool(self.notebook or (self.suffix == ".py" and self.read))
+
     def source(self) -> bytes:
         """The file's bytes, or an opened notebook's code. A byte past the limit refuses it."""
         if self.notebook:
@@ -65,66 +80,140 @@ class Entry(NamedTuple):
         assert self.read
         return self.read(SOURCE_BYTES + 1)
 
-    def opened(self) -> "Entry":
+    def opened(self) -> "DownloadEntry":
         """The entry with a notebook's code in memory, so that its outputs are read only once."""
         if self.suffix != ".ipynb" or not self.read:
             return self
         script = read_source(self.read(NOTEBOOK_BYTES + 1), self.parts[-1])
-        return Entry(self.parts, False, notebook=script)
+        return DownloadEntry(self.parts, False, notebook=script)
 
-    @property
-    def is_code(self) -> bool:
-        """Whether this is a `.py` file that can be read, or an opened notebook."""
-        return bool(self.notebook or (self.suffix == ".py" and self.read))
+
+class UnreadableZip(Exception):
+    """A student's own zip cannot be used. The text says why, in the student's language."""
+
+
+class _PastLimits(UsageError):
+    """There is too much in a folder or a zip, though it may be sound."""
+
+
+@dataclass
+class _Quota:
+    """How much more may be unpacked."""
+
+    entries: int
+    bytes: int
 
 
 @contextmanager
-def open_download(path: Path, names_encoding: str = "utf-8") -> Iterator[list[Entry]]:
-    """Yields the sorted entries of a folder or a zip, which can be read until the block ends."""
-    with ExitStack() as stack:
-        if path.is_dir():
-            entries = _walk(path)
-        else:
-            entries = zip_entries(path, _open_zip(path, names_encoding, stack), path.stat().st_size)
-        yield sorted(_limited(path, entries), key=lambda entry: entry.parts)
+def open_download(
+    path: Path, names_encoding: str = "utf-8", without: Iterable[Path] = ()
+) -> Iterator[list[DownloadEntry]]:
+    """Yields the sorted entries of a folder or a zip, which can be read until the block ends.
+
+    `without` are files and folders to pass over, should they lie inside it.
+    """
+    if path.is_dir():
+        root, others = path.resolve(), [each.resolve() for each in without]
+        skipped = {each.relative_to(root).parts for each in others if each.is_relative_to(root)}
+        yield _listed(str(path), _walk(path, skipped))
+        return
+    if not path.is_file():
+        raise UsageError(f"there is no folder or file {path}")
+    size = path.stat().st_size
+    quota = _Quota(_MOST_ENTRIES, max(_MOST_GIB * 1024 * MIB, _MOST_GROWTH * size))
+    try:
+        file = io.FileIO(path)
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    with file:
+        yield _listed(str(path), _unzip(str(path), file, size, quota, names_encoding))
 
 
-def _too_many(path: object) -> UsageError:
-    return UsageError(f"{path} has more than {MOST_ENTRIES:,} entries: split it")
+def with_zips_opened(files: list[DownloadEntry]) -> list[DownloadEntry]:
+    """One student's files, with each zip replaced by the files in it. Raises `UnreadableZip`."""
+    quota = _Quota(_MOST_OWN_ENTRIES, _MOST_OWN_MIB * MIB)
+    opened: list[DownloadEntry] = []
+    for entry in files:
+        try:
+            opened += _files_in(entry, quota, nesting=1) if _is_zip(entry) else [entry]
+        except _PastLimits:
+            message = _(
+                "The archive {name} is past the limits of {size} MiB, {count} files and {depth} "
+                "levels of zips. Submit the .py or .ipynb file itself."
+            )
+            limits = {"size": _MOST_OWN_MIB, "count": _MOST_OWN_ENTRIES, "depth": _MOST_OWN_NESTING}
+            raise UnreadableZip(message.format(name=one_line(entry.parts[-1]), **limits)) from None
+        except UsageError:
+            message = _(
+                "The archive {name} cannot be read: it is damaged, encrypted or not an ordinary "
+                "zip. Submit the .py or .ipynb file itself."
+            )
+            raise UnreadableZip(message.format(name=one_line(entry.parts[-1]))) from None
+    return opened
 
 
-def _too_long(path: Path, name: str) -> UsageError:
-    return UsageError(
-        f"{path} has a path of more than {MOST_DEPTH} levels or {MOST_PATH_LENGTH:,} characters. "
-        f"Remove it: {one_line(name[:200])}…"
+def _is_zip(entry: DownloadEntry) -> bool:
+    return entry.suffix == ".zip" and bool(entry.read)
+
+
+def _files_in(archive: DownloadEntry, quota: _Quota, nesting: int) -> Iterator[DownloadEntry]:
+    """Only the code stays in memory, since a whole class may have sent zips."""
+    assert archive.read
+    content = archive.read(_MOST_OWN_MIB * MIB + 1)
+    if len(content) > _MOST_OWN_MIB * MIB or nesting > _MOST_OWN_NESTING:
+        raise _PastLimits
+    members = _unzip(archive.path, io.BytesIO(content), len(content), quota, None)
+    for member in _listed(archive.path, members):
+        entry = member._replace(parts=archive.parts + member.parts).opened()
+        if _is_zip(entry):
+            yield from _files_in(entry, quota, nesting + 1)
+        elif entry.suffix == ".py" and entry.read:
+            yield DownloadEntry.in_memory(entry.parts, entry.source())
+        elif not entry.is_folder:
+            yield entry._replace(read=None)
+
+
+def _listed(name: str, entries: Iterator[DownloadEntry]) -> list[DownloadEntry]:
+    """The entries in order, unless they are so many or so deep that sorting them out would drag."""
+    listed, names = [], 0
+    for entry in entries:
+        listed.append(entry)
+        names += len(entry.parts)
+        if len(listed) > _MOST_ENTRIES:
+            raise _too_many(name)
+        if len(entry.parts) > _MOST_DEPTH:
+            raise _too_long(name, entry.path)
+        if names > _MOST_NAMES:
+            raise _PastLimits(f"the paths in {name} hold more than {_MOST_NAMES:,} names: split it")
+    return sorted(listed, key=lambda entry: entry.parts)
+
+
+def _too_many(name: str) -> UsageError:
+    return _PastLimits(f"{name} has more than {_MOST_ENTRIES:,} entries: split it")
+
+
+def _too_long(name: str, path: str) -> UsageError:
+    return _PastLimits(
+        f"{name} has a path of more than {_MOST_DEPTH} levels or {_MOST_PATH_LENGTH:,} characters. "
+        f"Remove it: {one_line(path[:200])}…"
     )
 
 
-def _limited(path: Path, entries: Iterator[Entry]) -> Iterator[Entry]:
-    names = 0
-    for count, entry in enumerate(entries):
-        if count >= MOST_ENTRIES:
-            raise _too_many(path)
-        if len(entry.parts) > MOST_DEPTH:
-            raise _too_long(path, entry.path)
-        names += len(entry.parts)
-        if names > MOST_NAMES:
-            raise UsageError(f"the paths in {path} hold more than {MOST_NAMES:,} names: split it")
-        yield entry
-
-
-def _walk(folder: Path) -> Iterator[Entry]:
+def _walk(folder: Path, skipped: set[tuple[str, ...]]) -> Iterator[DownloadEntry]:
     pending: list[tuple[str, tuple[str, ...]]] = [(str(folder), ())]
     while pending:
         place, parts = pending.pop()
         for each in _listing(place, required=not parts):
             here = (*parts, unicodedata.normalize("NFC", each.name))
+            if here in skipped:
+                continue
             if each.is_dir(follow_symlinks=False):
                 pending.append((each.path, here))
-                yield Entry(here, True)
+                yield DownloadEntry(here, True)
+            elif each.is_file(follow_symlinks=False) and os.access(each.path, os.R_OK):
+                yield DownloadEntry(here, False, partial(_read_file, each.path))
             else:
-                regular = each.is_file(follow_symlinks=False) and os.access(each.path, os.R_OK)
-                yield Entry(here, False, partial(_read_file, each.path) if regular else None)
+                yield DownloadEntry(here, False)
 
 
 def _listing(place: str, required: bool) -> Iterator[os.DirEntry[str]]:
@@ -147,145 +236,73 @@ def _read_file(path: str, size: int) -> bytes:
 class _IndexGuard(io.BufferedReader):
     """zipfile reads the whole index at once; this refuses a long one before it is parsed."""
 
-    opening = True
+    def __init__(self, file: Any, name: str, most_entries: int) -> None:
+        super().__init__(file)
+        self._name, self._most_entries = name, most_entries
+        self.is_opening = True
 
     def read(self, size: int | None = -1, /) -> bytes:
-        if self.opening and (size or 0) > MOST_INDEX_BYTES:
-            raise UsageError(
-                f"{self.name} has an index of more than {MOST_INDEX_BYTES // 1024**2} MiB: split it"
-            )
+        if self.is_opening and (size or 0) > _MOST_INDEX_MIB * MIB:
+            raise _PastLimits(f"{self._name} has an index over {_MOST_INDEX_MIB} MiB: split it")
         data = super().read(size)
-        if self.opening and data.count(b"PK\x01\x02") > MOST_ENTRIES:
-            raise _too_many(self.name)
+        if self.is_opening and data.count(b"PK\x01\x02") > self._most_entries:
+            raise _too_many(self._name)
         return data
 
 
-def _open_zip(path: Path, names_encoding: str, stack: ExitStack) -> zipfile.ZipFile:
-    if not path.is_file():
-        raise UsageError(f"there is no folder or file {path}")
+def _open_zip(name: str, file: io.IOBase, quota: _Quota, encoding: str | None) -> zipfile.ZipFile:
+    guard = _IndexGuard(file, name, quota.entries)
     try:
-        file = stack.enter_context(_IndexGuard(io.FileIO(path)))
-        archive = stack.enter_context(zipfile.ZipFile(file, metadata_encoding=names_encoding))
+        archive = zipfile.ZipFile(guard, metadata_encoding=encoding)
     except UsageError:
         raise
     except UnicodeDecodeError:
         raise UsageError(
-            f"the file names in {path} are not {names_encoding}. For a zip made by Russian "
+            f"the file names in {name} are not {encoding}. For a zip made by Russian "
             "Windows, add --zip-encoding cp866"
         ) from None
     except LookupError:
-        raise UsageError(f"unknown encoding {names_encoding}") from None
-    except DAMAGE as error:
-        raise UsageError(f"{path} is not a zip archive, or is damaged: {error}") from None
-    file.opening = False
+        raise UsageError(f"unknown encoding {encoding}") from None
+    except _DAMAGE as error:
+        raise UsageError(f"{name} is not a zip archive, or is damaged: {error}") from None
+    guard.is_opening = False
     return archive
 
 
-def zip_entries(path: Path, archive: zipfile.ZipFile, size: int) -> Iterator[Entry]:
-    """The entries of an open zip of `size` bytes, without its litter."""
-    if sum(member.file_size for member in archive.infolist()) > max(MOST_BYTES, MOST_GROWTH * size):
-        raise UsageError(f"{path} unpacks to more than {MOST_BYTES // 1024**3} GiB: split it")
+def _unzip(
+    name: str, file: io.IOBase, size: int, quota: _Quota, names_encoding: str | None
+) -> Iterator[DownloadEntry]:
+    """The entries of a zip of `size` bytes, without its litter. They are taken from the quota."""
+    archive = _open_zip(name, file, quota, names_encoding)
+    members = archive.infolist()
+    quota.entries -= len(members)
+    quota.bytes -= sum(member.file_size for member in members)
+    if quota.bytes < 0:
+        raise _PastLimits(f"{name} unpacks to more than {_MOST_GIB} GiB: split it")
     # Members that share their bytes would have us read the archive once for each.
-    if sum(member.compress_size for member in archive.infolist()) > size:
-        raise UsageError(f"{path} is damaged; download it again: its files overlap")
-    for member in archive.infolist():
-        if len(member.filename) > MOST_PATH_LENGTH:
-            raise _too_long(path, member.filename)
+    if sum(member.compress_size for member in members) > size:
+        raise UsageError(f"{name} is damaged; download it again: its files overlap")
+    for member in members:
+        if len(member.filename) > _MOST_PATH_LENGTH:
+            raise _too_long(name, member.filename)
         # Other methods cannot be unpacked a little at a time, so their size cannot be bounded.
         if member.flag_bits & 1 or member.compress_type not in (0, zipfile.ZIP_DEFLATED):
-            raise UsageError(f"{path} is encrypted or unusually compressed: unpack it first")
-        name = unicodedata.normalize("NFC", member.filename).replace("\\", "/")
-        parts = tuple(part for part in name.split("/") if part not in ("", ".", ".."))
+            raise UsageError(f"{name} is encrypted or unusually compressed: unpack it first")
+        path = unicodedata.normalize("NFC", member.filename).replace("\\", "/")
+        parts = tuple(part for part in path.split("/") if part not in ("", ".", ".."))
         litter = next((i for i, part in enumerate(parts) if _LITTER.fullmatch(part)), None)
-        if litter is not None or name.endswith("/"):
+        if litter is not None or path.endswith("/"):
             if parts[:litter]:  # a student who sent only litter still gets a row
-                yield Entry(parts[:litter], True)
+                yield DownloadEntry(parts[:litter], True)
         elif parts:
             is_link = stat.S_ISLNK(member.external_attr >> 16)
-            yield Entry(parts, False, None if is_link else partial(_read_member, archive, member))
+            read = None if is_link else partial(_read_member, name, archive, member)
+            yield DownloadEntry(parts, False, read)
 
 
-def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, size: int) -> bytes:
+def _read_member(name: str, archive: zipfile.ZipFile, member: zipfile.ZipInfo, size: int) -> bytes:
     try:
         with archive.open(member) as file:
             return file.read(size)
-    except DAMAGE as error:
-        raise UsageError(f"{archive.filename} is damaged; download it again: {error}") from None
-
-
-_MOST_INNER_BYTES = 128 * 1024**2
-_MOST_INNER_ENTRIES = 20_000
-_MOST_INNER_DEPTH = 3
-
-
-class UnreadableZip(Exception):
-    """Its text says why, in the student's language."""
-
-
-def unpacked(files: list[Entry]) -> list[Entry]:
-    """One student's files, with each zip replaced by the files in it."""
-    return list(_Unpacker().files(files, 1))
-
-
-class _Unpacker:
-    """Counts all of one student's zips against the same limits."""
-
-    def __init__(self) -> None:
-        self._bytes = self._unpacked = self._entries = 0
-
-    def files(self, entries: list[Entry], depth: int) -> Iterator[Entry]:
-        for entry in entries:
-            if entry.suffix == ".zip" and entry.read:
-                yield from self.files(self._open(entry, depth), depth + 1)
-            else:
-                yield entry
-
-    def _open(self, outer: Entry, depth: int) -> list[Entry]:
-        assert outer.read
-        content = outer.read(_MOST_INNER_BYTES + 1)
-        self._bytes += len(content) if depth == 1 else 0  # deeper ones are counted already
-        self._entries += content.count(b"PK\x01\x02")  # before zipfile parses them all
-        self._check(outer, depth)
-        try:
-            with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                entries = zip_entries(Path(outer.path), archive, len(content))
-                return [self._held(outer, entry) for entry in entries if not entry.is_folder]
-        except (UsageError, *DAMAGE):
-            message = _(
-                "The archive {name} cannot be read: it is damaged, encrypted or not an ordinary "
-                "zip. Submit the .py or .ipynb file itself."
-            )
-            raise UnreadableZip(message.format(name=one_line(outer.parts[-1]))) from None
-
-    def _held(self, outer: Entry, entry: Entry) -> Entry:
-        """The entry with its bytes or its code in memory, if it is of a kind that is ever read."""
-        parts = outer.parts + entry.parts
-        if not entry.read or entry.suffix not in (*CODE_SUFFIXES, ".zip"):
-            return Entry(parts, False)
-        most = {".zip": _MOST_INNER_BYTES, ".ipynb": NOTEBOOK_BYTES}.get(entry.suffix)
-        content = entry.read(most + 1) if most else entry.source()
-        self._unpacked += len(content)
-        self._check(outer, 1)
-        return Entry(parts, False, partial(_first, content)).opened()
-
-    def _check(self, archive: Entry, depth: int) -> None:
-        size = max(self._bytes, self._unpacked)
-        if (
-            size > _MOST_INNER_BYTES
-            or self._entries > _MOST_INNER_ENTRIES
-            or depth > _MOST_INNER_DEPTH
-        ):
-            message = _(
-                "The archive {name} is past the limits of {size} MiB, {count} files and {depth} "
-                "levels of zips. Submit the .py or .ipynb file itself."
-            )
-            limits = {
-                "size": _MOST_INNER_BYTES // 1024**2,
-                "count": _MOST_INNER_ENTRIES,
-                "depth": _MOST_INNER_DEPTH,
-            }
-            raise UnreadableZip(message.format(name=one_line(archive.parts[-1]), **limits))
-
-
-def _first(content: bytes, size: int) -> bytes:
-    return content[:size]
+    except _DAMAGE as error:
+        raise UsageError(f"{name} is damaged; download it again: {error}") from None

@@ -7,8 +7,7 @@ from collections import Counter, defaultdict
 from datetime import datetime
 from typing import NamedTuple
 
-from grader.classroom.inbox.download import CODE_SUFFIXES, Entry
-from grader.model.environment import Environment
+from grader.classroom.inbox.download import CODE_SUFFIXES, DownloadEntry
 from grader.model.homework import Assignment
 
 # Moodle's default group has no number.
@@ -43,7 +42,7 @@ class Student(NamedTuple):
 class Roster(NamedTuple):
     """A download's files by their owner."""
 
-    files: dict[Student, list[Entry]]
+    files: dict[Student, list[DownloadEntry]]
     strays: list[str]  # files that belong to nobody
 
 
@@ -52,16 +51,15 @@ class Wanted(NamedTuple):
 
     exercise: str
     names: tuple[str, ...]  # none for a program
-    tasks: tuple[Environment, ...] = ()  # how each exercise runs a file
 
     @classmethod
     def of(cls, assignment: Assignment) -> "Wanted":
         """What an exercise asks for, or all the tasks of a homework."""
-        tasks = tuple(each.environment for each in assignment.exercises)
-        return cls(assignment.id, tuple(name for task in tasks for name in task.names), tasks)
+        names = (name for each in assignment.exercises for name in each.environment.names)
+        return cls(assignment.id, tuple(names))
 
 
-def roster(entries: list[Entry], wanted: Wanted, download_name: str) -> Roster:
+def roster(entries: list[DownloadEntry], wanted: Wanted, download_name: str) -> Roster:
     """Gives each file to its student. The students come in order of name."""
     depth = _wrapping_depth(entries, wanted, download_name)
     owners = _owners(entries, depth)
@@ -69,7 +67,7 @@ def roster(entries: list[Entry], wanted: Wanted, download_name: str) -> Roster:
     moodle_paths = sorted(
         e.parts for e, o in zip(entries, owners, strict=True) if o and o.lms == "Moodle"
     )
-    files: dict[Student, list[Entry]] = defaultdict(list)
+    files: dict[Student, list[DownloadEntry]] = defaultdict(list)
     strays = []
     for entry, owner in zip(entries, owners, strict=True):
         if entry.is_folder and (not owner or (not owner.lms and _encloses(entry, moodle_paths))):
@@ -109,7 +107,7 @@ def blackboard_time(name: str) -> datetime | None:
         return None
 
 
-def _encloses(folder: Entry, paths: list[tuple[str, ...]]) -> bool:
+def _encloses(folder: DownloadEntry, paths: list[tuple[str, ...]]) -> bool:
     """Among sorted paths, those inside a folder come straight after it."""
     after = bisect_right(paths, folder.parts)
     return after < len(paths) and paths[after][: len(folder.parts)] == folder.parts
@@ -121,13 +119,13 @@ def _label(student: Student, shared: bool) -> str:
     return student.name or student.id
 
 
-def _moodle_owner(entry: Entry) -> Student | None:
+def _moodle_owner(entry: DownloadEntry) -> Student | None:
     """Moodle's names are unmistakable, so they count at any depth."""
     found = next(filter(None, map(_MOODLE.fullmatch, entry.parts)), None)
     return Student(found["name"], found["id"] or "", "Moodle") if found else None
 
 
-def _level(entries: list[Entry], depth: int) -> tuple[set[str], set[str]]:
+def _level(entries: list[DownloadEntry], depth: int) -> tuple[set[str], set[str]]:
     """The names of the folders and of the files at a depth."""
     inside = [entry for entry in entries if len(entry.parts) > depth]
     folders = {e.parts[depth] for e in inside if e.is_folder or len(e.parts) > depth + 1}
@@ -149,7 +147,7 @@ def _is_receipt(name: str) -> bool:
     return bool(found and found["receipt"])
 
 
-def _blackboard_owners(entries: list[Entry], names: set[str]) -> dict[str, Student]:
+def _blackboard_owners(entries: list[DownloadEntry], names: set[str]) -> dict[str, Student]:
     starts = {found[0]: found["start"] for found in map(_BLACKBOARD.fullmatch, names) if found}
     # A title and a username may both have underscores. A receipt tells where one ends.
     shared = os.path.commonprefix(list(starts.values()))  # noqa: RUF071 (these are not paths)
@@ -164,14 +162,14 @@ def _blackboard_owners(entries: list[Entry], names: set[str]) -> dict[str, Stude
     return {name: Student(s.removeprefix(title), lms="Blackboard") for name, s in starts.items()}
 
 
-def _owners(entries: list[Entry], depth: int) -> list[Student | None]:
+def _owners(entries: list[DownloadEntry], depth: int) -> list[Student | None]:
     folders, files = _level(entries, depth)
     named = {name: Student(name) for name in folders} | _canvas_owners(files)
     named |= _blackboard_owners(entries, files)
     return [_moodle_owner(e) or named.get("".join(e.parts[depth:][:1])) for e in entries]
 
 
-def _wrapping_depth(entries: list[Entry], wanted: Wanted, download_name: str) -> int:
+def _wrapping_depth(entries: list[DownloadEntry], wanted: Wanted, download_name: str) -> int:
     """How many folders enclose the whole class. A lone student's folder is not one of them."""
     stems = "|".join(map(re.escape, ("solution", "main", wanted.exercise, *wanted.names)))
     solution_name = re.compile(rf"({stems})[ ()\d-]*\.(py|ipynb)", re.I)

@@ -1,12 +1,13 @@
 """Puts a run's files in place of the last run's, and loses nothing that a teacher typed there.
 
-A hidden folder beside each output records what the grader itself wrote, and the grades.
+A hidden folder beside each output records the last run, and what the grader had for each file.
+A file that differs from its record has been edited, and is merged. One that has no record is set
+aside, since a typed grade then looks like an old one of ours.
 """
 
 import hashlib
 import json
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -14,137 +15,129 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from grader.classroom.batch import Row
-from grader.classroom.output.edits import (
-    Layout,
-    Merged,
-    Written,
-    differing_grades,
-    merge_table,
-    merge_text,
-    rows_of,
-)
-from grader.classroom.output.files import is_stream, whole_file
+from grader.classroom.gradebook.sheet import Layout
+from grader.classroom.output import edits
+from grader.classroom.output.files import is_stream, require_writable, write_whole
+from grader.classroom.rows import Row
+from grader.errors import UsageError
 from grader.escaping import one_line
 from grader.i18n import _
-from grader.report import figure
+from grader.render.view import score_of
 
 _T = TypeVar("_T")
 
 
-class Grade(NamedTuple):
+class _Grade(NamedTuple):
     """A student's grade from the grader, whatever the teacher made of it."""
 
     student: str
-    score: float | None  # None if the work was not graded
-    most: float
-
-    def __str__(self) -> str:
-        if self.score is None:
-            return _("not graded")
-        return f"{figure(self.score, self.most)}/{figure(self.most)}"
+    score: str | None  # None if the work was not graded
 
 
-class _Record(NamedTuple):
+class _RunRecord(NamedTuple):
+    """The run that last wrote an output."""
+
+    exercise: str
+    grades: dict[str, _Grade]  # by the student's number, or else their name
+
+
+class _FileRecord(NamedTuple):
     """What the grader had for one file."""
 
     owner: str  # the student's number, since a namesake can inherit the name of a feedback file
     text: str
-    rows: list[Written]
+    rows: list[edits.RecordedRow]
     replaced: str  # the digest of the file that it was written over, if that differed
 
 
 class Rerun:
     """One run's dealings with what earlier runs left in its outputs."""
 
-    def __init__(self, exercise: str, outputs: list[Path]) -> None:
-        self._outputs = [each for each in outputs if each.is_dir() or not is_stream(each)]
-        self._grades_name = f"{exercise}.grades"
-        recorded = (_load(_records(o) / self._grades_name, dict[str, Grade]) for o in self._outputs)
-        self._earlier = next(filter(None, recorded), {})
-        self._grades: dict[str, Grade] = {}
+    def __init__(self, exercise: str, files: list[Path], folder: Path | None = None) -> None:
+        """Raises `UsageError` if an output cannot be written, or is another exercise's."""
+        self._run, self._folder = _RunRecord(exercise, {}), folder
+        self._outputs = [each for each in files if not is_stream(each)] + [*filter(None, [folder])]
+        self._earlier: dict[str, _Grade] = {}
+        self._placed: set[Path] = set()
         self._remarks: list[str] = []
         self.left: set[Path] = set()  # files whose edits could not be carried over
-        self.typed_grades: dict[Path, set[int]] = defaultdict(set)  # the rows that kept one
+        for output in self._outputs:
+            require_writable(output, as_folder=output == folder)
+            last = _last_run(output)
+            if last and last.exercise == exercise:
+                self._earlier = self._earlier or last.grades
+            elif last and (output.is_file() or any(output.glob("*"))):
+                raise UsageError(
+                    f"{output} holds the results of {one_line(last.exercise)}. "
+                    f"Choose another name for those of {exercise}, or remove it"
+                )
 
     def add(self, row: Row) -> None:
         """Notes a student's grade."""
-        score = row.report.score if row.graded else None
-        self._grades[row.key] = Grade(one_line(row.student.label), score, row.report.max_score)
+        grade = _Grade(one_line(row.student.label), score_of(row.report) if row.graded else None)
+        self._run.grades[row.student.id or row.student.label] = grade
 
     def place(
         self, output: Path, path: Path, text: str, layout: Layout | None = None, owner: str = ""
-    ) -> None:
-        """Writes `path`, which is the output or a file in it. A table needs its `layout`."""
-        record_path = _records(output) / f"{path.resolve().name}.json"
+    ) -> set[int]:
+        """Writes `path`, which is the output or a file in it.
+
+        A CSV table needs its `layout`. The result is its rows that keep a typed grade.
+        """
+        if is_stream(path):
+            write_whole(path, _encoded(text))
+            return set()
+        path.parent.mkdir(exist_ok=True)
+        self._placed.add(path)
+        record_path, found = _record_of(output, path), _content(path)
         _settle(record_path, path)
-        old, found = _load(record_path, _Record), _content(path)
-        rows = rows_of(path, layout, text) if layout else []
-        merged = Merged(text, [], [Written(cells, {}) for cells in rows])
-        is_edited = bool(found.strip()) and found != _encoded(old.text if old else text)
-        if not old or old.owner != owner:
-            if is_edited:
-                self._set_aside(output, path, found, text, layout)
-        elif is_edited or (found.strip() and any(row.typed for row in old.rows)):
+        old = _load(record_path, _FileRecord)
+        merged = edits.unedited(text, layout)
+        if found.strip() and old and old.owner == owner:
             try:
-                if layout:
-                    merged = merge_table(path, layout, old.rows, found, text)
-                else:
-                    merged = merge_text(old.text, found, text)
+                merged = _merge(old, found, text, layout) or merged
             except ValueError as cause:
                 remark = _(
                     "Not updated, so as to keep your edits: {cause}. Mend the file or move it "
                     "away, and run the command again."
                 )
-                self._tell(path, [remark.format(cause=cause)])
+                self._tell(path, remark.format(cause=cause))
                 self.left.add(path)
-                return
-        self._tell(path, merged.remarks)
-        if layout:
-            typed = (index for index, row in enumerate(merged.rows) if layout.grade in row.typed)
-            self.typed_grades[path].update(typed)
+                return set()
+        elif found.strip() and found != _encoded(old.text if old else text):
+            self._set_aside(output, path, found, text, layout)
+        self._tell(path, *merged.remarks)
         content = _encoded(merged.text)
-        record = _Record(owner, text, merged.rows, "" if content == found else _digest(found))
-        if old and content == found and (old.text, old.rows) == (text, merged.rows):
-            return
-        _store(record_path.with_suffix(".pending"), record, path)
-        try:
-            with whole_file(path) as draft:
-                draft.write_bytes(content)
-        finally:
+        record = _FileRecord(owner, text, merged.rows, "" if content == found else _digest(found))
+        if content != found or not old or (old.text, old.rows) != (text, merged.rows):
+            _store(record_path.with_suffix(".pending"), record, path)
+            write_whole(path, content)
             _settle(record_path, path)
+        return {i for i, row in enumerate(merged.rows) if layout and layout.grade in row.typed}
 
     def _set_aside(
         self, output: Path, path: Path, found: bytes, text: str, layout: Layout | None
     ) -> None:
-        """With no record of this student's file, a typed grade looks like an old one of ours."""
         names = (versions_of(output) / f"{path.stem}-old-{n}{path.suffix}" for n in count(1))
         copy = next(name for name in names if not name.exists() or name.read_bytes() == found)
-        _write(copy, found, path)
+        _write_as_private(copy, found, path)
         remark = _("Written anew. If you typed anything, it is in the old file: {copy}")
-        self._tell(path, [remark.format(copy=copy)])
+        self._tell(path, remark.format(copy=copy))
         if layout:
             with suppress(ValueError):  # it is no table of ours
-                self._tell(path, [*differing_grades(path, layout, found, text)])
+                self._tell(path, *edits.differing_grades(layout, found, text))
 
-    def place_feedback(self, folder: Path, reports: Iterable[tuple[str, str, str]]) -> None:
-        """Writes the reports, each given as its file's name, its student's number and its text."""
-        folder.mkdir(exist_ok=True)
-        left = {path.name for path in folder.iterdir()}
-        for name, owner, text in reports:
-            self.place(folder, folder / name, text, owner=owner)
-            left.discard(name)
-        for name in sorted(left):
-            if (_records(folder) / f"{name}.json").exists():
-                self._tell(folder / name, [_("This file is from an earlier run, and stays.")])
-
-    def _tell(self, path: Path, remarks: list[str]) -> None:
+    def _tell(self, path: Path, *remarks: str) -> None:
         self._remarks += [one_line(f"{path}: {remark}") for remark in remarks]
 
     def finish(self) -> list[str]:
-        """Records the grades, and returns whose changed and what became of the edits."""
+        """Records the run, and returns whose grades changed and what became of the edits."""
         for output in self._outputs:
-            _store(_records(output) / self._grades_name, self._grades, output)
+            _store(_hidden(output, "record") / "run", self._run, output)
+        if folder := self._folder:
+            for path in sorted(set(folder.iterdir()) - self._placed):
+                if _record_of(folder, path).exists():
+                    self._tell(path, _("This file is from an earlier run, and stays."))
         if not self._earlier:
             return self._remarks
         changes = sorted(self._changes(), key=str.casefold)
@@ -152,14 +145,14 @@ class Rerun:
         return [heading, *changes, *self._remarks]
 
     def _changes(self) -> Iterator[str]:
-        absent = _("no submission")
-        for key, grade in (self._earlier | self._grades).items():
-            old, new = self._earlier.get(key), self._grades.get(key)
-            if str(old) != str(new):
+        def shown(grade: _Grade | None) -> str:
+            return (grade.score or _("not graded")) if grade else _("no submission")
+
+        for key, grade in (self._earlier | self._run.grades).items():
+            old, new = shown(self._earlier.get(key)), shown(self._run.grades.get(key))
+            if old != new:
                 line = _("{student}: was {old}, now {new}")
-                yield "  " + line.format(
-                    student=grade.student, old=old or absent, new=new or absent
-                )
+                yield "  " + line.format(student=grade.student, old=old, new=new)
 
 
 def versions_of(output: Path) -> Path:
@@ -168,15 +161,37 @@ def versions_of(output: Path) -> Path:
     return target.parent / f"{target.name}.versions"
 
 
-def _records(output: Path) -> Path:
+def _merge(old: _FileRecord, found: bytes, new: str, layout: Layout | None) -> edits.Merged | None:
+    """None if nothing in the file is the teacher's."""
+    if found == _encoded(old.text) and not any(row.typed for row in old.rows):
+        return None
+    if layout:
+        return edits.merge_table(layout, old.rows, found, new)
+    return edits.merge_text(old.text, found, new)
+
+
+def _hidden(output: Path, kind: str) -> Path:
     target = output.resolve()
-    return target.parent / f".{target.name}.grader-record"
+    return target.parent / f".{target.name}.grader-{kind}"
+
+
+def _record_of(output: Path, path: Path) -> Path:
+    return _hidden(output, "record") / f"{path.resolve().name}.json"
+
+
+def _last_run(output: Path) -> _RunRecord | None:
+    if record := _load(_hidden(output, "record") / "run", _RunRecord):
+        return record
+    with suppress(OSError):  # earlier versions kept only the exercise's id, in a file of its own
+        label = _hidden(output, "exercise").read_text(encoding="utf-8", errors="replace").strip()
+        return _RunRecord(label, {}) if label else None
+    return None
 
 
 def _settle(record_path: Path, path: Path) -> None:
     """A new record holds only if its file was replaced, which a stopped run may not have done."""
     pending = record_path.with_suffix(".pending")
-    if record := _load(pending, _Record):
+    if record := _load(pending, _FileRecord):
         if record.replaced == _digest(_content(path)):
             pending.unlink()
         else:
@@ -196,10 +211,10 @@ def _load(path: Path, kind: type[_T]) -> _T | None:
 
 def _store(path: Path, value: object, source: Path) -> None:
     with suppress(OSError):  # with no record, the next run sets the file aside
-        _write(path, json.dumps(value).encode(), source)  # msgspec refuses undecoded bytes
+        _write_as_private(path, json.dumps(value).encode(), source)  # msgspec refuses raw bytes
 
 
-def _write(path: Path, content: bytes, source: Path) -> None:
+def _write_as_private(path: Path, content: bytes, source: Path) -> None:
     """The file is as private as the one that it tells of."""
     path.parent.mkdir(exist_ok=True)
     path.touch(source.stat().st_mode & 0o666 | 0o600 if source.exists() else 0o666)

@@ -4,8 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from grader.classroom.batch import Row
-from grader.classroom.output.tables import mistakes
+from grader.classroom.rows import Row
 from grader.escaping import one_line, visible
 from grader.i18n import _, localised, ngettext
 from grader.model.exercise import Check
@@ -14,14 +13,14 @@ from grader.render.text import BOLD, YELLOW, Style, example_lines
 from grader.render.view import failure_kind, practice_remarks
 from grader.report import Example, Report, exercise_reports, figure, total
 
-# MERGED: Groups the wrong solutions that fail alike, so that a class's common mistake stands out.
-
 _MOST_GROUPS = 5  # for each task: this many with a declared mistake, and this many without
 _MOST_CHARACTERS = 300
 _MOST_LINES = 6
+_MOST_MISTAKES = 5
+_BAR = 20
 
 
-class _Sample(NamedTuple):
+class _GroupSample(NamedTuple):
     """One member of a group, cut down to what the summary shows."""
 
     student: str
@@ -31,13 +30,16 @@ class _Sample(NamedTuple):
     message: str
 
 
-class Groups:
-    """Counts every group by a digest, and keeps a sample only of the largest."""
+class FailureGroups:
+    """Groups the wrong solutions that fail alike, so that a class's common mistake stands out.
+
+    It counts every group by a digest, and keeps a sample only of the largest.
+    """
 
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
         # Declared mistakes are ranked apart, so that they never crowd out the undeclared.
-        self._largest: defaultdict[tuple[str, bool], dict[str, _Sample]] = defaultdict(dict)
+        self._largest: defaultdict[tuple[str, bool], dict[str, _GroupSample]] = defaultdict(dict)
 
     def add(self, student: str, report: Report) -> None:
         """Counts the report of one exercise, or of one task of a homework."""
@@ -47,7 +49,7 @@ class Groups:
         self._counts[key] += 1
         largest = self._largest[report.exercise, bool(lead.mistake)]
         if key not in largest:
-            largest[key] = _Sample(
+            largest[key] = _GroupSample(
                 _cut(one_line(student)),
                 _cut(", ".join(failed)),
                 lead.mistake,
@@ -65,7 +67,7 @@ class Groups:
                 yield from _group_lines(self._counts[key], samples[key], style)
 
 
-def _group_lines(count: int, sample: _Sample, style: Style) -> Iterator[str]:
+def _group_lines(count: int, sample: _GroupSample, style: Style) -> Iterator[str]:
     name = sample.mistake or style.paint(_("No declared mistake"), f"{BOLD};{YELLOW}")
     yield f"{count:5}  {name}"
     details = _("Sample: {student}. Failed checks: {checks}.")
@@ -93,10 +95,6 @@ def _cut(text: str) -> str:
     return visible(start if start == text else f"{start}…")
 
 
-_MOST_MISTAKES = 5
-_BAR = 20
-
-
 class Summary:
     """What the class got wrong. It keeps counts and a few examples, and no reports."""
 
@@ -107,7 +105,7 @@ class Summary:
         self._mistakes: Counter[str] = Counter()
         self._loaded: Counter[str] = Counter()  # by exercise, as the next is
         self._task_points: defaultdict[str, float] = defaultdict(float)
-        self._groups = Groups()
+        self._groups = FailureGroups()
         self._remarks: list[str] = []
         self._points = self._most = 0.0
         self._doubtful = self._graded = 0
@@ -120,7 +118,7 @@ class Summary:
         self._most = row.report.max_score
         self._doubtful += bool(row.note or not row.graded)
         self._graded += row.graded
-        self._mistakes.update(mistakes(row))
+        self._mistakes.update(row.mistakes)
         for part in exercise_reports(row.report):
             if not (row.report.problem or part.problem):
                 self._loaded[part.exercise] += 1

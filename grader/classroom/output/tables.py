@@ -1,111 +1,104 @@
-"""A class's rows as CSV, JSON Lines or a table."""
+"""A class's rows as CSV, JSON Lines or a table for a person to read.
 
-from collections.abc import Callable
+A new column of the CSV is a line in `_cells`, and a new field of the JSON a line in `_fields`.
+"""
+
+import io
 from typing import TextIO
 
 import msgspec
 
-from grader.classroom.batch import Row
-from grader.classroom.output.edits import Layout
+from grader.classroom.gradebook.sheet import Layout
+from grader.classroom.inbox.roster import Student
+from grader.classroom.rows import Row
 from grader.escaping import one_line
-from grader.model.homework import Assignment
 from grader.render.spreadsheet import Cell, sheet_writer
 from grader.render.view import score_of
 
-Writer = Callable[[Row], object]
+_MOST_NAME_WIDTH = 40
 
 
-def remark(row: Row) -> str:
-    """The row's problem and note, on one line."""
-    problem = row.report.problem
-    return one_line(" ".join(f"{problem.message if problem else ''} {row.note}".split()))
+class ClassTable:
+    """Writes each row as it is added."""
 
+    def __init__(
+        self,
+        out: TextIO,
+        form: str,
+        delimiter: str,
+        students: list[Student],
+        has_hints: bool,
+        has_late: bool,
+    ) -> None:
+        self._out, self._has_hints, self._has_late = out, has_hints, has_late
+        self._name_width = min(_MOST_NAME_WIDTH, max(len(each.label) for each in students))
+        self.add = {"csv": self._add_csv, "jsonl": self._add_json, "table": self._add_line}[form]
+        self.layout: Layout | None = None  # how a rerun reads the file, if not as lines of text
+        if form != "table" and isinstance(out, io.TextIOWrapper):
+            out.reconfigure(encoding="utf-8", newline="")  # whatever the terminal's are
+        if form == "csv":
+            self.layout = Layout("student_id", "student", "score", "," if delimiter == ";" else ".")
+            self._write_cells = sheet_writer(out, delimiter)
+            self._has_header = False
 
-def mistakes(row: Row) -> list[str]:
-    """The ids of the misconceptions that the solution shows, each once."""
-    return list(dict.fromkeys(check.mistake for check in row.report.checks if check.mistake))
+    def _cells(self, row: Row) -> list[tuple[str, Cell]]:
+        """Each column's title and cell. Titles may repeat, since authors name the checks."""
+        cells: list[tuple[str, Cell]] = [
+            ("student", row.student.label),
+            ("student_id", row.student.id),
+            ("file", row.file or ""),
+            ("status", row.report.status),
+            ("score", row.report.score if row.graded else ""),
+            ("max_score", row.report.max_score),
+            *((check.id, check.verdict) for check in row.report.checks),
+            ("mistakes", " ".join(row.mistakes)),
+            ("note", _remark(row)),
+        ]
+        if self._has_hints:
+            cells.append(("hint", row.advice.hint if row.advice else ""))
+            cells.append(("repair", row.advice.repair if row.advice else ""))
+        if self._has_late:
+            cells.append(("late", {True: "yes", False: "no", None: "unknown"}[row.late]))
+        return cells
 
-
-def row_writer(
-    form: str,
-    out: TextIO,
-    exercise: Assignment,
-    delimiter: str,
-    labels: list[str],
-    hints: bool,
-    late: bool = False,
-) -> Writer:
-    """The writer of a format. `labels` are the students' names, which a table makes room for.
-
-    `hints` and `late` add columns.
-    """
-    if form == "csv":
-        return csv_writer(out, exercise, delimiter, hints, late)
-    if form == "jsonl":
-        return jsonl_writer(out, hints, late)
-    return table_writer(out, min(40, max(map(len, labels))))
-
-
-def csv_writer(
-    out: TextIO, exercise: Assignment, delimiter: str, hints: bool, late: bool = False
-) -> Writer:
-    """Writes the header now, and returns a writer of rows with a column for each check."""
-    write_cells = sheet_writer(out, delimiter)
-    columns = ["student", "student_id", "file", "status", "score", "max_score"]
-    columns += [*(check.id for check in exercise.checks), "mistakes", "note"]
-    write_cells(columns + ["hint", "repair"] * hints + ["late"] * late)
-
-    def write(row: Row) -> None:
-        report = row.report
-        cells: list[Cell] = [row.student.label, row.student.id, row.file or "", report.status]
-        cells += [report.score if row.graded else "", report.max_score]
-        cells += [*(check.verdict for check in report.checks), " ".join(mistakes(row)), remark(row)]
-        if hints:
-            cells += [row.advice.hint.message, row.advice.diff] if row.advice else ["", ""]
-        if late:
-            cells.append({True: "yes", False: "no", None: "unknown"}[row.late])
-        write_cells(cells)
-
-    return write
-
-
-def csv_layout(delimiter: str) -> Layout:
-    """How to read that CSV back."""
-    return Layout("student_id", "student", "score", "," if delimiter == ";" else ".")
-
-
-def jsonl_writer(out: TextIO, hints: bool, late: bool = False) -> Writer:
-    """A writer of one JSON object a line: the student, and their whole report."""
-
-    def write(row: Row) -> None:
-        line = {
+    def _fields(self, row: Row) -> dict[str, object]:
+        """What a JSON line has beside the whole report."""
+        fields: dict[str, object] = {
             "student": one_line(row.student.label),
             "student_id": row.student.id or None,
             "file": row.file and one_line(row.file),
             "note": row.note or None,
             "graded": row.graded,
         }
-        if hints:
-            line["hint"] = row.advice.hint.message if row.advice else None
-            line["repair"] = row.advice.diff if row.advice else None
-        if late:
-            line["late"] = row.late
-        out.write(msgspec.json.encode(line | msgspec.to_builtins(row.report)).decode() + "\n")
+        if self._has_hints:
+            fields["hint"] = row.advice.hint if row.advice else None
+            fields["repair"] = row.advice.repair if row.advice else None
+        if self._has_late:
+            fields["late"] = row.late
+        return fields
 
-    return write
+    def _add_csv(self, row: Row) -> None:
+        titles, cells = zip(*self._cells(row), strict=True)
+        if not self._has_header:
+            self._write_cells(titles)
+            self._has_header = True
+        self._write_cells(cells)
 
+    def _add_json(self, row: Row) -> None:
+        line = self._fields(row) | msgspec.to_builtins(row.report)
+        self._out.write(msgspec.json.encode(line).decode() + "\n")
 
-def table_writer(out: TextIO, name_width: int) -> Writer:
-    """A writer of aligned lines for a person to read."""
-
-    def write(row: Row) -> None:
+    def _add_line(self, row: Row) -> None:
         score = score_of(row.report) if row.graded else "-"
-        comment = " ".join(["(late)"] * bool(row.late) + [*mistakes(row), remark(row)])
-        out.write(
-            f"{one_line(row.student.label):{name_width}}  {score:>7}  {comment}".rstrip() + "\n"
-        )
+        comment = " ".join(["(late)"] * bool(row.late) + [*row.mistakes, _remark(row)])
+        line = f"{one_line(row.student.label):{self._name_width}}  {score:>7}  {comment}"
+        self._out.write(line.rstrip() + "\n")
         if row.advice:
-            lines = [one_line(row.advice.hint.message), *row.advice.diff.split("\n")]
-            out.writelines(f"    {line}\n" for line in lines)
+            lines = [one_line(row.advice.hint), *row.advice.repair.split("\n")]
+            self._out.writelines(f"    {line}\n" for line in lines)
 
-    return write
+
+def _remark(row: Row) -> str:
+    """The row's problem and note, on one line."""
+    problem = row.report.problem
+    return one_line(" ".join(f"{problem.message if problem else ''} {row.note}".split()))

@@ -6,21 +6,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import NamedTuple
 
-from grader.classroom.gradebook.sheet import Sheet, plain_id
-
-# MERGED: Compares people's names, which each platform and teacher spells in its own way.
-
-
-def words(name: str) -> list[str]:
-    """Without case or accents, which the same name has in one place and lacks in another."""
-    letters = unicodedata.normalize("NFKD", name.casefold())
-    return re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f'’]", "", letters))
-
-
-def in_any_order(name: str) -> str:
-    """A name's sorted words, since "Doe, Jane" is Jane Doe."""
-    return " ".join(sorted(words(name)))
-
+from grader.classroom.gradebook.sheet import Sheet, plain_id, read_sheet
 
 _IDENTIFIER = {"identifier", "идентификатор"}
 _FULL_NAME = {"student", "full name", "полное имя"}
@@ -44,10 +30,10 @@ class Member(NamedTuple):
     modified: str = ""  # when it last changed, as Moodle wrote that
 
 
-class Platform(ABC):
+class Worksheet(ABC):
     """A gradebook's grade column, and its students by their row in the sheet."""
 
-    name: str
+    platform: str
 
     def __init__(self, sheet: Sheet, asked: str | None, titles: list[str]) -> None:
         self.sheet = sheet
@@ -90,7 +76,7 @@ class Platform(ABC):
     def naming_columns(self) -> tuple[str, str]:
         """The lower-case titles of the columns with a student's number and name."""
         sheet = self.sheet
-        number = sheet.column({"id"} if self.name == "Canvas" else _IDENTIFIER) or 0
+        number = sheet.column({"id"} if self.platform == "Canvas" else _IDENTIFIER) or 0
         name = sheet.column(_FULL_NAME | _LAST_NAME)
         return sheet.header[number], sheet.header[number if name is None else name]
 
@@ -106,10 +92,10 @@ class Platform(ABC):
         return [plain_id(cell) for name, cell in cells if name in _LOGINS]
 
 
-class Moodle(Platform):
+class MoodleWorksheet(Worksheet):
     """Moodle translates its worksheet. In an unknown language, columns are told by their place."""
 
-    name = "Moodle"
+    platform = "Moodle"
     _PARTICIPANT = re.compile(r"(\D+?)(\d+)")  # "Participant 12", in the teacher's language
     _GRADE = ("grade", "оценка")
     _MAXIMUM = ("maximum grade", "максимальная оценка")
@@ -188,20 +174,20 @@ class Moodle(Platform):
 
     def team_key(self, group: str) -> str:
         """The group's words, with spaces between them."""
-        return " ".join(words(group))
+        return " ".join(_words(group))
 
     def is_named(self, name: str, member: Member) -> bool:
         """One name has all the words of the other, or the marking is blind."""
-        ours, theirs = set(words(name)), set(words(member.name))
-        placeholder = words(member.aliases[0].removesuffix(member.id))  # in blind marking
-        blind = words(name) == placeholder or member.name == member.aliases[0]
+        ours, theirs = set(_words(name)), set(_words(member.name))
+        placeholder = _words(member.aliases[0].removesuffix(member.id))  # in blind marking
+        blind = _words(name) == placeholder or member.name == member.aliases[0]
         return blind or ours <= theirs or theirs <= ours
 
 
-class Canvas(Platform):
+class CanvasWorksheet(Worksheet):
     """Canvas exports every assignment of a course, with their points in a row of their own."""
 
-    name = "Canvas"
+    platform = "Canvas"
     _ASSIGNMENT = re.compile(r".*\(\d+\)")
     _OTHER = re.compile(
         r"|student|(last|first) ?name|id|sis .*|integration id|root account|section|notes"
@@ -218,8 +204,8 @@ class Canvas(Platform):
         found = found or [index for index, name in names.items() if not self._OTHER.fullmatch(name)]
         if len(found) == 1:
             return found
-        spelt = [" ".join(words(title)) for title in titles]
-        return [i for i in found if any(title in " ".join(words(names[i])) for title in spelt)]
+        spelt = [" ".join(_words(title)) for title in titles]
+        return [i for i in found if any(title in " ".join(_words(names[i])) for title in spelt)]
 
     def _members(self) -> dict[int, Member]:
         ids = {row: plain_id(self._cell(row, {"id"})) for row in range(len(self.sheet.rows))}
@@ -250,8 +236,7 @@ class Canvas(Platform):
         return next((cell for cell in points[:first_student] if re.search(r"\d", cell)), "")
 
     def advice(self, filled: list[Member]) -> list[str]:
-        # The export does not say how a column is graded.
-        """Warns of what a complete/incomplete column does to a score."""
+        """Always warns of complete/incomplete, since the export does not say how a column is."""
         caution = (
             "If this assignment is graded as complete/incomplete, Canvas turns any score above 0 "
             "into “complete”."
@@ -260,11 +245,11 @@ class Canvas(Platform):
 
     def team_key(self, group: str) -> str:
         """The group's words, run together."""
-        return "".join(words(group))
+        return "".join(_words(group))
 
     def is_named(self, name: str, member: Member) -> bool:
         """The name holds one of the member's words, or the two cannot be compared."""
-        ours, theirs = "".join(words(name)), words(member.name)
+        ours, theirs = "".join(_words(name)), _words(member.name)
         comparable = ours not in ("", "anon") and theirs and name.isascii() == member.name.isascii()
         return not comparable or any(word in ours for word in theirs)
 
@@ -274,17 +259,29 @@ def _is_canvas(header: set[str]) -> bool:
     return "id" in header and bool(named) and not header & _IDENTIFIER
 
 
-def read_gradebook(path: Path, column: str | None, titles: list[str]) -> Platform:
+def read_worksheet(path: Path, column: str | None, titles: list[str]) -> Worksheet:
     """`titles` are the exercise's names, by which to tell its column from others in Canvas."""
-    sheet = Sheet(path, lambda header: _is_canvas(header) or bool(header & _IDENTIFIER))
-    return (Canvas if _is_canvas(set(sheet.header)) else Moodle)(sheet, column, titles)
+    sheet = read_sheet(path, lambda header: _is_canvas(header) or bool(header & _IDENTIFIER))
+    kind = CanvasWorksheet if _is_canvas(set(sheet.header)) else MoodleWorksheet
+    return kind(sheet, column, titles)
 
 
 def read_canvas_groups(path: Path) -> dict[str, str]:
     """The group of each Canvas ID, from the CSV of a group set."""
     needed = {"canvas_user_id", "group_name"}
-    sheet = Sheet(path, needed.issubset)
+    sheet = read_sheet(path, needed.issubset)
     if not needed.issubset(sheet.header):
         raise sheet.fault("a Canvas group set needs the columns canvas_user_id and group_name")
     user, group = sheet.column({"canvas_user_id"}), sheet.column({"group_name"})
     return {plain_id(sheet.cell(r, user)): sheet.cell(r, group) for r in range(len(sheet.rows))}
+
+
+def _words(name: str) -> list[str]:
+    """Without case or accents, which the same name has in one place and lacks in another."""
+    letters = unicodedata.normalize("NFKD", name.casefold())
+    return re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f'’]", "", letters))
+
+
+def in_any_order(name: str) -> str:
+    """A name's sorted words, since "Doe, Jane" is Jane Doe."""
+    return " ".join(sorted(_words(name)))
