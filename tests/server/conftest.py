@@ -3,6 +3,7 @@ import pytest
 from tests.helpers import write_course
 from tests.server.courses import SMALL
 from tests.server.holding import PATIENT, Hold
+from tests.server.internals import SHORT_WAITS
 from tests.server.quick import QuickServer
 from tests.server.running import POSTGRESQL_PATH, TOKEN, PostgreSQL
 
@@ -15,13 +16,14 @@ def guest():
         api_origins="https://app.example.org:443/",
         embed_origins="https://lms.example.org",
         rate_limit="off",
+        pauses=SHORT_WAITS,
     ) as server:
         yield server
 
 
 @pytest.fixture(scope="package")
 def embedded():
-    with QuickServer(api_token=TOKEN) as server:
+    with QuickServer(api_token=TOKEN, pauses=SHORT_WAITS) as server:
         yield server
 
 

@@ -20,33 +20,40 @@ __all__ = ["BODY_BYTES", "DATE_VARIABLES", "schema"]
 KEY_FETCH_GAP = 0.2
 
 # Each of these only says how soon something is done, so no outcome depends on the machine's speed.
-SHORT_PAUSES = {
+SHORT_WAITS = {
     "grader.server.background._AFTER_FAILURE_SECONDS": 0.1,
     "grader.server.course_copies.QUIET_SECONDS": 0.05,
     "grader.server.lti.keys._GAP_SECONDS": KEY_FETCH_GAP,
     "grader.server.lti.scores.ScoreCourier.longest_pause": 0.2,
-    "grader.server.reloading.POLL_SECONDS": 0.1,
-    "grader.server.store.jobs._POLL_SECONDS": 0.1,
     "grader.server.store.outbox._FIRST_GAP": 0.05,
     "grader.server.store.outbox._PARTING_SECONDS": 0.05,
+}
+# Quick polls keep an idle server busy, so one that lasts through many files does without them.
+SHORT_PAUSES = SHORT_WAITS | {
+    "grader.server.reloading.POLL_SECONDS": 0.1,
+    "grader.server.store.jobs._POLL_SECONDS": 0.1,
     "grader.server.store.outbox._POLL_SECONDS": 0.05,
 }
 # Not for every server: on a busy machine, such a lease lapses while its holder still runs.
-SHORT_LEASES = {
+SHORT_LEASES = SHORT_PAUSES | {
     "grader.server.store.active_versions._RENEW_SECONDS": 0.1,
     "grader.server.store.active_versions._LEASE_SECONDS": 0.3,
 }
-SHORT_SENDING = {"grader.server.store.outbox._TIMEOUT_SECONDS": 0.1}
+SHORT_SENDING = SHORT_PAUSES | {"grader.server.store.outbox._TIMEOUT_SECONDS": 0.1}
+
+
+def connected(url):
+    return closing(Database(url))
 
 
 @contextmanager
 def transaction(url):
-    with closing(Database(url)) as database, database.transaction() as db:
+    with connected(url) as database, database.transaction() as db:
         yield db
 
 
 def migrate(url):
-    with closing(Database(url)) as database:
+    with connected(url) as database:
         database.migrate()
 
 
@@ -61,5 +68,5 @@ def first_release_tables(db):
 
 def signer_of(url, token):
     """Signs as the server with this database and token does."""
-    with closing(Database(url)) as database:
+    with connected(url) as database:
         return timed_signer(database, token)

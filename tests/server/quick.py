@@ -89,9 +89,9 @@ class _Forked:
 class QuickProcess(Process):
     """It has the public seed, whose exercises are in the cache. `seed=""` gives it none."""
 
-    def __init__(self, *arguments, seed="public", pauses=(), **settings):
+    def __init__(self, *arguments, seed="public", pauses=SHORT_PAUSES, **settings):
         super().__init__(*arguments, seed=seed, **settings)
-        self._pauses = SHORT_PAUSES | dict(pauses)
+        self._pauses = pauses
 
     def spawn(self, environment):
         return _Forked(self.arguments, self.folder, self.log_path, environment, self._pauses)

@@ -1,6 +1,7 @@
 """The files in deploy/, as far as they can be tried without booting systemd."""
 
 import errno
+import functools
 import json
 import os
 import shlex
@@ -42,12 +43,16 @@ def test_systemd_has_no_complaint(name, program, tmp_path):
     assert (done.returncode, name in done.stderr) == (0, False), done.stderr
 
 
+@functools.cache
+def group_of_calls(name):
+    listed = subprocess.check_output(["systemd-analyze", "syscall-filter", name], text=True)
+    return [line for line in map(str.strip, listed.splitlines()[1:]) if line and line[0] != "#"]
+
+
 def system_calls(names):
     for name in names:
         if name.startswith("@"):
-            listed = subprocess.check_output(["systemd-analyze", "syscall-filter", name], text=True)
-            lines = map(str.strip, listed.splitlines()[1:])
-            yield from system_calls(line for line in lines if line and line[0] != "#")
+            yield from system_calls(group_of_calls(name))
         elif pyseccomp.resolve_syscall(pyseccomp.system_arch(), name) >= 0:
             yield name
 

@@ -11,10 +11,38 @@ import pytest
 
 from tests.helpers import ROOT, write_course
 from tests.server.holding import PATIENT
+from tests.server.internals import SHORT_WAITS
 from tests.server.quick import QuickServer
 from tests.server.running import TOKEN, small_copy_of_the_course
 
-FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+UNWANTED_FEATURES = (
+    # These start more processes for every window, which is a quarter of the cost of a visit.
+    "SpareRendererForSitePerProcess",
+    "WebUIOmniboxAimPopup",
+    "WebUIOmniboxFullPopup",
+    "WebUIOmniboxPopup",
+    # Our list takes the place of Playwright's, so it repeats that one.
+    "AimEnabled",
+    "AvoidCorsURLLoaderRestartOnRedirect",
+    "AvoidUnnecessaryBeforeUnloadCheckSync",
+    "DestroyProfileOnBrowserClose",
+    "HttpsFirstBalancedModeAutoEnable",
+    "HttpsUpgrades",
+    "LensOverlay",
+    "MediaRouter",
+    "NetworkTimeServiceQuerying",
+    "OptimizationHints",
+    "PaintHolding",
+    "PreconnectToSearch",
+    "SuppressFullscreenFromUnfocusedView",
+    "ThirdPartyStoragePartitioning",
+)
+FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    f"--disable-features={','.join(UNWANTED_FEATURES)}",
+]
 TASK = "{function: f, checks: [{id: a, title: {en: Same, ru: Тот же}, cases: [{args: [1]}]}]}"
 
 
@@ -80,14 +108,14 @@ def school(tmp_path_factory, framed):
     site = framed("").removesuffix("/?")
     # Some tests limit the attempts at its exercise, which must not shut out the others' guests.
     settings = {"embed_origins": site, "rate_limit": "off", "guests": "on"}
-    with QuickServer("--course", course, api_token=TOKEN, **settings) as server:
+    with QuickServer("--course", course, api_token=TOKEN, pauses=SHORT_WAITS, **settings) as server:
         yield server
 
 
 @pytest.fixture(scope="package")
 def bundled():
     course = small_copy_of_the_course(("flip_in_place", "running_stats"))
-    with QuickServer("--course", course) as server:
+    with QuickServer("--course", course, pauses=SHORT_WAITS) as server:
         yield server
 
 
@@ -104,7 +132,8 @@ def link(school, learner):
 @pytest.fixture(scope="package")
 def patient_school(tmp_path_factory):
     course = write_course(tmp_path_factory.mktemp("patient") / "course", PATIENT)
-    with QuickServer("--course", course, "--isolation", "process", api_token=TOKEN) as server:
+    arguments = "--course", course, "--isolation", "process"
+    with QuickServer(*arguments, api_token=TOKEN, pauses=SHORT_WAITS) as server:
         yield server
 
 

@@ -12,14 +12,9 @@ import sqlalchemy as sa
 from tests.helpers import eventually, write_course
 from tests.server.courses import IDENTITY, SMALL, exercise, faulty_exercise, write
 from tests.server.holding import PATIENT
-from tests.server.internals import SHORT_LEASES, migrate, schema, transaction
+from tests.server.internals import SHORT_LEASES, connected, migrate, schema, transaction
 from tests.server.quick import QuickProcess, QuickServer, refusal_to_serve
 from tests.server.running import TOKEN, PostgreSQL, Receiver, Redis
-
-
-def rows(url, *columns):
-    with transaction(url) as db:
-        return db.execute(sa.select(*columns)).all()
 
 
 def limit_files(pid, size):
@@ -188,8 +183,14 @@ def test_500_submissions_outlive_the_server_a_worker_redis_and_postgresql(small,
             QuickProcess("worker", "--jobs", 1, "--course", small, **shared)
         )
 
+        reader = stack.enter_context(connected(database.url))
+
+        def rows(*columns):
+            with reader.transaction() as db:
+                return db.execute(sa.select(*columns)).all()
+
         def graded():
-            return len(rows(database.url, schema.results.c.submission))
+            return rows(sa.func.count(schema.results.c.submission))[0][0]
 
         def in_flight_after_more_results():
             """Adds submissions whenever the workers have run out of them."""
@@ -224,10 +225,8 @@ def test_500_submissions_outlive_the_server_a_worker_redis_and_postgresql(small,
 
         ids = list(expected)
         eventually(lambda: {event["data"]["id"] for event in receiver.accepted} == set(ids), 180)
-        assert sorted(rows(database.url, schema.results.c.submission)) == sorted(
-            (each,) for each in ids
-        )
-        statuses = dict(rows(database.url, schema.submissions.c.id, schema.submissions.c.status))
+        assert sorted(rows(schema.results.c.submission)) == sorted((each,) for each in ids)
+        statuses = dict(rows(schema.submissions.c.id, schema.submissions.c.status))
         assert statuses == expected
         assert not any("No private seed" in event["event"] for event in survivor.events())
         os.kill(survivor.process.pid, signal.SIGTERM)
