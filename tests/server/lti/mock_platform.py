@@ -5,23 +5,17 @@
 
 import functools
 import html
-import io
 import itertools
 import json
-import os
 import re
 import time
-from contextlib import redirect_stderr, redirect_stdout
 from http.server import BaseHTTPRequestHandler
-from subprocess import CompletedProcess
-from unittest.mock import patch
 from urllib.parse import parse_qsl, urlsplit
 
 import jwt
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from grader.cli import main
-from tests.helpers import RIGHT, eventually
+from tests.helpers import RIGHT, cli, eventually
 from tests.server.running import Listener
 from tests.server.visiting import browser, text_of
 
@@ -62,15 +56,6 @@ def picked(page, **form):
     assert "form-action" not in response.headers["content-security-policy"]
     found = re.search(r'action="(.*?)">\s*<input [^>]*name="JWT" value="(.*?)"', response.text)
     return html.unescape(found[1]), found[2]
-
-
-def lti_command(*arguments, env=()):
-    """Runs `grader lti` in this process, which spares its imports and gives it the test's clock."""
-    arguments = ["lti", *map(str, arguments), "--lang", "en"]
-    out, err = io.StringIO(), io.StringIO()
-    with patch.dict(os.environ, env), redirect_stdout(out), redirect_stderr(err):
-        status = main(arguments)
-    return CompletedProcess(arguments, status, out.getvalue(), err.getvalue())
 
 
 class MockPlatform(Listener):
@@ -152,7 +137,8 @@ class MockPlatform(Listener):
     def command(self, *arguments):
         """Runs `grader lti` on the tool's database."""
         env = {name: value for name, value in self.tool.settings.items() if "TOKEN" not in name}
-        return lti_command(*arguments, "--data", self.tool.folder / "grader-data", env=env)
+        data = self.tool.folder / "grader-data"
+        return cli("lti", *arguments, "--data", data, "--lang", "en", env=env)
 
     def add(self, **changes):
         flags = {"issuer": self.url, "client_id": self.client_id, "deployment_id": "d1"}

@@ -7,6 +7,7 @@ from unittest.mock import patch
 import jwt
 import pytest
 
+from tests.helpers import cli
 from tests.server.internals import signer_of
 from tests.server.lti.mock_platform import (
     DL,
@@ -15,7 +16,6 @@ from tests.server.lti.mock_platform import (
     TEACHER,
     TOOL,
     MockPlatform,
-    lti_command,
     notice,
     picked,
     query_of,
@@ -168,6 +168,6 @@ def test_platforms_are_added_listed_and_removed_while_the_server_runs(platform):
 
 def test_commands_work_before_the_first_start(tmp_path):
     data, public = ("--data", tmp_path / "new"), "https://school.example.org/grader"
-    assert lti_command("rotate", *data).returncode == 2
-    invited = lti_command("invite", *data, env={"GRADER_PUBLIC_URL": public})
+    assert cli("lti", "rotate", *data).returncode == 2
+    invited = cli("lti", "invite", *data, env={"GRADER_PUBLIC_URL": public})
     assert invited.stdout.startswith(f"{public}/lti/register?invite=")
