@@ -197,22 +197,29 @@ class InProcessQueue:
     def __init__(self, jobs: GradingJobs, scheduler: Scheduler) -> None:
         self._jobs = jobs
         self._scheduler = scheduler
-        self._held: set[str] = set()
+        self._waiting: set[str] = set()
 
     def backlog(self) -> int:
         """Leaves out the slow lane, or one learner's endless loops would keep everyone else out."""
         return self._scheduler.waiting("quick", is_stored=True)
 
     def send(self, submission_id: str, learner: str, lane: LaneName = "quick") -> None:
-        """Queues the submission, unless it is here already."""
-        if submission_id not in self._held:
-            self._held.add(submission_id)
-            job = Job(learner, partial(self._jobs.run, submission_id), is_stored=True)
+        """Queues the submission, unless it waits here already."""
+        if submission_id not in self._waiting:
+            self._waiting.add(submission_id)
+            job = Job(learner, partial(self._run, submission_id), is_stored=True)
             job.future.add_done_callback(partial(self._finish, submission_id))
             self._scheduler.submit(job, lane)
 
+    def _run(self, submission_id: str, is_quick: bool) -> None:
+        self._waiting.discard(submission_id)  # a regrade that comes from now on needs another job
+        try:
+            self._jobs.run(submission_id, is_quick)
+        except NeedsMoreTime:
+            self._waiting.add(submission_id)
+            raise
+
     def _finish(self, submission_id: str, future: Future[None]) -> None:
-        self._held.discard(submission_id)
         if (error := future.exception()) and not isinstance(error, QueueFull):
             log.error("left for later", submission=submission_id, exc_info=error)
 

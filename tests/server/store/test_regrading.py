@@ -62,10 +62,11 @@ def test_old_grades_are_marked_and_a_regrade_reaches_the_homework(server, tmp_pa
 
 
 def test_a_regrade_shows_its_progress(patient, hold):
-    with QuickServer(*patient, api_token=TOKEN, retry_seconds=0.2) as server:
+    with QuickServer(*patient, api_token=TOKEN, retry_seconds=3600) as server:
         group = Group(server, "any")
         group.send("a", IDENTITY, exercise="task")
         send(group.link("b", exercise="task"), hold.source())
+        hold.wait_until_reached()  # so the regrade comes while the attempt is being graded
         page = group.staff().follow("/placements/").post()
         eventually(lambda: "under way: 1 of 2 attempts are done" in page.again().text)
         assert 'http-equiv="refresh"' in page.again().response.text
