@@ -11,8 +11,8 @@ from grader.errors import UsageError
 from grader.escaping import one_line
 
 with needing("server"):
-    from grader.server.lti import keys, outgoing, platforms, registration
-    from grader.server.lti.outgoing import Refused
+    from grader.server.lti import outgoing, platforms, registration, signing_key
+    from grader.server.lti.outgoing import LtiError
     from grader.server.settings import Settings
     from grader.server.store.database import Database, sqlite_url
 
@@ -28,11 +28,11 @@ def _database(options: Namespace, may_be_new: bool = False) -> Iterator[Database
         database.migrate()
         try:
             yield database
-        except Refused as refusal:
+        except LtiError as refusal:
             raise UsageError(str(refusal)) from None
 
 
-def _show(platform: platforms.Platform) -> None:
+def _show(platform: platforms.LtiPlatform) -> None:
     print(platform.id)
     details = platform._asdict() | {"deployments": ", ".join(platform.deployments)}
     for name, value in details.items():
@@ -55,7 +55,7 @@ def invite(options: Namespace) -> int:
 def add(options: Namespace) -> int:
     """Registers a platform by hand, and prints it."""
     addresses = options.auth_url, options.token_url, options.jwks_url
-    new = platforms.Platform(
+    new = platforms.LtiPlatform(
         options.issuer, options.client_id, *addresses, (options.deployment_id,)
     )
     with _database(options, may_be_new=True) as database:
@@ -89,7 +89,7 @@ def remove(options: Namespace) -> int:
 def rotate(options: Namespace) -> int:
     """Replaces the signing key."""
     with _database(options) as database:
-        keys.rotate(database, options.revoke)
-    fate = "is withdrawn" if options.revoke else f"stays published {keys.RETIRED_DAYS} days"
+        signing_key.rotate(database, options.revoke)
+    fate = "is withdrawn" if options.revoke else f"stays published {signing_key.RETIRED_DAYS} days"
     print(f"Every server now signs with a new key. The old one {fate}.")
     return 0

@@ -56,8 +56,7 @@ def _own_temporary_folder() -> Iterator[None]:
 
 def _settle_seed(options: Namespace, settings: "Settings") -> None:
     """Whatever stores grades takes the database's seed, unless it is given one."""
-    from grader.server.store.database import Database, sqlite_url
-    from grader.server.store.shared_secrets import stored_seed
+    from grader.server.store.database import Database, sqlite_url, stored_seed
 
     with closing(Database(settings.database_url or sqlite_url(Path(options.data)))) as database:
         stored = stored_seed(database)

@@ -128,7 +128,6 @@ def running(engine: Engine, settings: Settings, options: Options) -> Iterator[Fa
         access = GuestAccess(settings.guests, catalogue, is_limited=lambda ids: False)
         if settings.api_token:
             from grader.server import platform_mode
-            from grader.server.staff import routes as staff
 
             platform = parts.enter_context(
                 platform_mode.running(catalogue, throttle, settings, options.data, scheduler)
@@ -136,7 +135,7 @@ def running(engine: Engine, settings: Settings, options: Options) -> Iterator[Fa
             app.include_router(platform.routes)
             lessons, app.state.is_launched = platform.lessons, platform.is_launched
             access = access._replace(is_limited=platform.lessons.is_limited)
-            app.include_router(staff.routes(platform, catalogue, runner, settings))
+            app.state.store, app.state.runner = platform.store, runner
         parts.callback(Repeater("the reloading of exercises", catalogue.reloader.step).close)
 
         @app.head("/healthz", include_in_schema=False)

@@ -11,24 +11,19 @@ from fastapi import APIRouter, Request
 from grader.server.background import Repeater
 from grader.server.catalogue import Catalogue
 from grader.server.lti import routes as lti_routes
-from grader.server.lti.launching import Entrance
 from grader.server.lti.platforms import PREFIX
 from grader.server.lti.scores import ScoreCourier
 from grader.server.scheduler import Scheduler
 from grader.server.settings import Settings
-from grader.server.staff.access import StaffLinks
-from grader.server.store import active_versions
-from grader.server.store import database as health
-from grader.server.store import lessons as deleted_learners
-from grader.server.store.database import Database, sqlite_url
+from grader.server.staff import class_table, deliveries_page, learner_pages, placement_page
+from grader.server.store import Store, active_versions, links
+from grader.server.store.database import Database, check_health, sqlite_url
 from grader.server.store.jobs import GradingJobs, InProcessQueue, WorkQueue, dispatch
 from grader.server.store.lessons import Lessons
 from grader.server.store.outbox import Courier, Delivery
-from grader.server.store.regrading import Regrader
-from grader.server.store.submissions import SubmissionStore
 from grader.server.store.webhooks import DESTINATION, WebhookCourier
 from grader.server.throttle import Throttle
-from grader.server.web.platform_api import routes
+from grader.server.web import platform_api
 
 
 class PlatformMode(NamedTuple):
@@ -38,10 +33,7 @@ class PlatformMode(NamedTuple):
     lessons: Lessons
     routes: APIRouter
     is_launched: Callable[[Request], bool]  # whether an LTI launch led to this page
-    database: Database
-    records: SubmissionStore
-    regrader: Regrader
-    staff_links: StaffLinks
+    store: Store
 
 
 @contextmanager
@@ -55,7 +47,7 @@ def running(
         database.migrate()
         publisher = active_versions.Publisher(database, catalogue)
         parts.callback(Repeater("the renewal of versions", publisher.renew).close)
-        parts.callback(Repeater("the clean-up", partial(deleted_learners.expire, database)).close)
+        parts.callback(Repeater("the clean-up", partial(links.clean_up, database)).close)
         webhook = WebhookCourier(database, settings) if settings.webhook_url else None
         scores = ScoreCourier(database)
 
@@ -72,29 +64,12 @@ def running(
         queue = parts.enter_context(
             closing(Repeater("the queue", partial(dispatch, jobs, work_queue)))
         )
-        records = SubmissionStore(
-            database, announce=bool(settings.webhook_url), on_queued=queue.wake
-        )
-        token = str(settings.api_token)
-        lessons = Lessons(database, records, catalogue, throttle, token)
-        regrader = Regrader(database, catalogue, records)
-        router = routes(records, lessons, regrader, catalogue, settings)
-        staff_links = StaffLinks(database, token)
-        entrance = Entrance(database, catalogue, lessons, staff_links)
-        everything = APIRouter()
-        for each in (router, lti_routes.routes(database, catalogue, entrance, settings)):
-            everything.include_router(each)
-        check_health = partial(health.check, database, settings.retry_seconds)
-        yield PlatformMode(
-            check_health,
-            lessons,
-            everything,
-            entrance.led_to,
-            database,
-            records,
-            regrader,
-            staff_links,
-        )
+        store, routes = Store(database, catalogue, settings, queue.wake), APIRouter()
+        staff_pages = class_table, placement_page, learner_pages, deliveries_page
+        for each in (platform_api, lti_routes, *staff_pages):
+            routes.include_router(each.router)
+        health = partial(check_health, database, settings.retry_seconds)
+        yield PlatformMode(health, Lessons(store, throttle), routes, lti_routes.is_launched, store)
 
 
 def _work_queue(jobs: GradingJobs, settings: Settings, scheduler: Scheduler) -> WorkQueue:

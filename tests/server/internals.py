@@ -9,13 +9,15 @@ import alembic.command
 import alembic.config
 import sqlalchemy as sa
 
-from grader.server.lti.link_rules import DATE_VARIABLES
+from grader.server.lti.deep_linking import PickRequest
+from grader.server.lti.handshake import LoginState
+from grader.server.lti.messages import DATE_VARIABLES
 from grader.server.settings import BODY_BYTES
 from grader.server.store import schema
 from grader.server.store.database import Database
-from grader.server.store.shared_secrets import timed_signer
+from grader.server.store.links import Signer
 
-__all__ = ["BODY_BYTES", "DATE_VARIABLES", "schema"]
+__all__ = ["BODY_BYTES", "DATE_VARIABLES", "LoginState", "PickRequest", "schema"]
 
 KEY_FETCH_GAP = 0.2
 
@@ -23,7 +25,7 @@ KEY_FETCH_GAP = 0.2
 SHORT_WAITS = {
     "grader.server.background._AFTER_FAILURE_SECONDS": 0.1,
     "grader.server.course_copies.QUIET_SECONDS": 0.05,
-    "grader.server.lti.keys._GAP_SECONDS": KEY_FETCH_GAP,
+    "grader.server.lti.handshake._FETCH_GAP_SECONDS": KEY_FETCH_GAP,
     "grader.server.lti.scores.ScoreCourier.longest_pause": 0.2,
     "grader.server.store.outbox._FIRST_GAP": 0.05,
     "grader.server.store.outbox._PARTING_SECONDS": 0.05,
@@ -69,4 +71,4 @@ def first_release_tables(db):
 def signer_of(url, token):
     """Signs as the server with this database and token does."""
     with connected(url) as database:
-        return timed_signer(database, token)
+        return Signer(database, token)

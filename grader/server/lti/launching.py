@@ -1,116 +1,144 @@
-"""Leads a launch to its page: a learner to their lesson, and staff to the pages of their class."""
+"""Leads a launch to its page: a learner to their lesson, and staff to the pages of their class.
+
+Nothing but a launch tells that a link has changed. Any launch names the link's exercise. A
+teacher's launch gives the rules of the class, and a learner's launch those of that learner.
+"""
 
 import time
-from collections.abc import Mapping
+from typing import Any
 from urllib.parse import quote
 
-from fastapi import Request
+import sqlalchemy as sa
 
 from grader.i18n import _
-from grader.server.catalogue import Catalogue
 from grader.server.errors import Refusal
-from grader.server.lti import link_rules, messages, scores
-from grader.server.lti.handshake import Verified
-from grader.server.lti.link_rules import OwnDate
+from grader.server.lti import messages, scores
 from grader.server.lti.messages import CANVAS, MOODLE, Launch, Role
-from grader.server.lti.outgoing import Refused
-from grader.server.lti.platforms import PREFIX
-from grader.server.staff.access import StaffLinks
-from grader.server.store import enrolments
-from grader.server.store.database import Database
-from grader.server.store.enrolments import PREVIEW, Placement, Rules
-from grader.server.store.lessons import Lessons
-from grader.server.store.schema import placements
+from grader.server.lti.outgoing import LtiError
+from grader.server.store import Store, enrolments, lessons, schema
+from grader.server.store.database import Row
+from grader.server.store.enrolments import PREVIEW, Enrolment, Placement, Rules
+from grader.server.store.links import StaffLink
+from grader.server.store.schema import placements, submissions
 
 _VISIT_SECONDS = 12 * 3600
 
 
-def _terms(launch: Launch) -> tuple[Rules, OwnDate | None]:
-    """The link's rules and the user's own date, beside which the link's date means nothing."""
-    rules, own = link_rules.rules_in(launch.custom), link_rules.own_date_in(launch.custom)
-    return rules._replace(due=None) if own and own.due else rules, own
+def page_for(store: Store, launch: Launch) -> str:
+    """The path and query of the page that the launch opens. It is signed, so it needs no cookie."""
+    if not (link := launch.link):
+        raise LtiError(_("The launch has no `resource_link`, so it belongs to no activity."))
+    if not launch.sub:
+        message = _(
+            "The launch is anonymous: it has no `sub`. Sign in to the platform, or have its "
+            "administrator let it send the user's id."
+        )
+        raise LtiError(message, 403)
+    expires_at = int(time.time()) + _VISIT_SECONDS
+    staff_page = f"/staff?key={store.signer.sign(StaffLink(launch.class_id, expires_at))}"
+    try:
+        exercise = messages.exercise_in(launch.custom, store.catalogue)
+    except (LtiError, Refusal):
+        opened = placements.select().filter_by(class_id=launch.class_id, link=link.id)
+        earlier = [each.exercise for each in store.database.rows(opened)]
+        if launch.role is Role.STAFF and str(launch.custom.get("exercise")) in earlier:
+            return staff_page  # the scores outlive their exercise
+        raise
+    course = launch.context or link
+    placement = Placement(exercise.id, launch.class_id, link.id, link.title, course.title)
+    if launch.role is Role.STAFF:
+        with store.database.transaction() as db:
+            _follow_teacher(db, launch, placement)
+            scores.send_to_new_column(db, launch, placement)
+        return staff_page
+    if launch.role is Role.LEARNER:
+        with store.database.transaction() as db:
+            _follow_learner(db, launch, placement)
+            lesson = lessons.signed_link(store, db, launch.learner, placement, expires_at)
+    else:
+        lesson = _preview(store, launch, placement, expires_at)
+    return f"/exercises/{quote(exercise.id)}?lesson={lesson}"
 
 
-class Entrance:
-    """Turns a launch into a signed address. No cookie is needed after that."""
+def _preview(store: Store, launch: Launch, placement: Placement, expires_at: int) -> str:
+    """A lesson outside the class. An observer must not be a way round a limit on attempts."""
+    most, due = launch.link_rules
+    rules = Rules(0 if most and launch.role is Role.OBSERVER else most, launch.own_due or due)
+    aside = Placement(placement.exercise, placement.class_id + PREVIEW, placement.link)
+    name = _("Preview, with no grade")
+    return lessons.admit(store, PREVIEW + launch.learner, aside, rules, expires_at, name)
 
-    def __init__(
-        self, database: Database, catalogue: Catalogue, lessons: Lessons, staff: StaffLinks
-    ) -> None:
-        self._database = database
-        self._catalogue = catalogue
-        self._lessons = lessons
-        self._staff = staff
 
-    def admit(self, verified: Verified) -> str:
-        """The path and query of the page that the launch opens."""
-        platform, launch = verified.platform, verified.launch
-        if not (link := launch.link):
-            raise Refused(_("The launch has no `resource_link`, so it belongs to no activity."))
-        if not launch.sub:
-            message = _(
-                "The launch is anonymous: it has no `sub`. Sign in to the platform, or have its "
-                "administrator let it send the user's id."
-            )
-            raise Refused(message, 403)
-        class_id = messages.class_id(platform.id, launch, link.id)
-        expires_at = int(time.time()) + _VISIT_SECONDS
-        staff_page = f"/staff?key={self._staff.sign(class_id, expires_at)}"
-        try:
-            exercise = link_rules.exercise_in(launch.custom, self._catalogue)
-        except (Refused, Refusal):
-            if launch.role is Role.STAFF and self._was_placed(launch.custom, class_id, link.id):
-                return staff_page  # the scores outlive their exercise
-            raise
-        course = launch.context or link
-        placement = Placement(exercise.id, class_id, link.id, link.title, course.title)
-        if launch.role is Role.STAFF:
-            self._follow_teacher(launch, placement)
-            return staff_page
-        name = messages.learner_name(platform.id, launch.sub)
-        if launch.role is Role.LEARNER:
-            with self._database.transaction() as db:
-                rules = link_rules.follow_learner(db, name, placement, *_terms(launch))
-            recipient = scores.recipient(platform.id, launch.sub, launch, link.id)
-            key = self._lessons.admit(
-                name, placement, rules, expires_at, launch.full_name, recipient
-            )
-        else:
-            key = self._preview(launch, name, placement, expires_at)
-        return f"/exercises/{quote(exercise.id)}?lesson={key}"
+def _follow_teacher(db: sa.Connection, launch: Launch, placement: Placement) -> None:
+    """Makes the launch's rules the link's. A learner who has a rule of their own keeps it."""
+    rules, family = launch.link_rules, launch.product.family
+    # A `due` that was typed may be a variable, which a platform fills with anyone's date.
+    is_picked = launch.asks_own_due and not launch.own_due and not launch.has_unfilled_due
+    is_due_for_all = family == MOODLE or (is_picked and family != CANVAS)
+    before = _make_current(db, placement, rules)
+    link = rules._asdict() | {"platform_due": launch.own_due}
+    db.execute(placements.update().filter_by(number=before.number), link)
+    for each in _enrolled_at(db, before.number):
+        changes: dict[str, Any] = {}
+        if each.max_attempts == before.max_attempts != rules.max_attempts:
+            changes["max_attempts"] = rules.max_attempts
+        if is_due_for_all and not each.has_own_due and each.due != rules.due:
+            changes["due"] = rules.due
+        if changes:
+            _change(db, each, changes)
 
-    def _follow_teacher(self, launch: Launch, placement: Placement) -> None:
-        rules, own = _terms(launch)
-        # A `due` that was typed may be a variable, which a platform fills with anyone's date.
-        family = launch.product.family
-        is_picked = own == OwnDate(None) and not link_rules.has_unfilled_due(launch.custom)
-        share_due = family == MOODLE or (is_picked and family != CANVAS)
-        with self._database.transaction() as db:
-            link_rules.follow_teacher(db, placement, rules, own, share_due)
-            scores.send_to_new_column(db, placement, launch)
 
-    def _preview(self, launch: Launch, name: str, placement: Placement, expires_at: int) -> str:
-        """A lesson outside the class. An observer must not be a way round a limit on attempts."""
-        rules, own = _terms(launch)
-        if own and own.due:
-            rules = rules._replace(due=own.due)
-        if launch.role is Role.OBSERVER and rules.max_attempts:
-            rules = rules._replace(max_attempts=0)
-        aside = Placement(placement.exercise, placement.class_id + PREVIEW, placement.link)
-        title = _("Preview, with no grade")
-        return self._lessons.admit(PREVIEW + name, aside, rules, expires_at, title)
+def _follow_learner(db: sa.Connection, launch: Launch, placement: Placement) -> None:
+    """Enrols the learner. Once the platform has given them a date, no date means no deadline."""
+    rules, own_due = launch.link_rules, launch.own_due
+    _make_current(db, placement, rules)
+    before = enrolments.enrol(db, launch.learner, placement)
+    has_own_due = launch.asks_own_due and (own_due is not None or before.has_own_due)
+    recipient = scores.recipient(launch, placement)
+    changes = recipient | {
+        "name": launch.full_name or before.name,
+        "max_attempts": rules.max_attempts,
+        "due": own_due if has_own_due else rules.due,
+        "has_own_due": has_own_due,
+        "superseded": False,
+    }
+    is_new_recipient = bool(recipient) and recipient["address"] != before.address
+    _change(db, before, changes, send_score=is_new_recipient)
 
-    def _was_placed(self, parameters: Mapping[str, object], class_id: str, link: str) -> bool:
-        wanted = Placement(str(parameters.get("exercise")), class_id, link)
-        query = enrolments.sharing(wanted).with_only_columns(placements.c.exercise)
-        with self._database.transaction() as db:
-            return wanted.exercise in db.scalars(query).all()
 
-    def led_to(self, request: Request) -> bool:
-        """Whether this is a lesson or a staff page of an LTI class, even by an expired link."""
-        section, query = request.scope["path"].split("/")[1:2], request.query_params
-        if section == ["exercises"] and "lesson" in query:
-            return self._lessons.class_named_in(query["lesson"]).startswith(PREFIX)
-        if section == ["staff"] and "key" in query:
-            return self._staff.class_named_in(query["key"]).startswith(PREFIX)
-        return False
+def _change(
+    db: sa.Connection, enrolment: Enrolment, changes: dict[str, Any], send_score: bool = False
+) -> None:
+    """Only a teacher can remove a link's deadline, so that forgives all late work."""
+    if enrolment.due is not None and changes.get("due", enrolment.due) is None:
+        late = submissions.update().filter_by(enrolment=enrolment.number, late=True)
+        db.execute(late.values(late=False))
+    enrolments.change(db, enrolment.number, changes, send_score)
+
+
+def _make_current(db: sa.Connection, placement: Placement, rules: Rules) -> Row:
+    """Locks the link, makes this its exercise, and gives the placement as it was."""
+    number = enrolments.place(db, placement, rules)
+    opened = placements.select().filter_by(class_id=placement.class_id, link=placement.link)
+    rows = db.execute(opened.order_by(placements.c.number).with_for_update(key_share=True)).all()
+    for row in rows:
+        if (is_replaced := row.number != number) != (row.replaced_at is not None):
+            _set_replaced(db, row.number, is_replaced)
+    return next(row for row in rows if row.number == number)
+
+
+def _set_replaced(db: sa.Connection, placement: int, is_replaced: bool) -> None:
+    """Takes the placement's scores out of the gradebook, or puts them back."""
+    since = time.time() if is_replaced else None
+    db.execute(placements.update().filter_by(number=placement), {"replaced_at": since})
+    for each in _enrolled_at(db, placement):
+        enrolments.lock(db, each.number, superseded=is_replaced)
+        if each.destination and each.best_score is not None:
+            enrolments.queue_score(db, each)
+
+
+def _enrolled_at(db: sa.Connection, placement: int) -> list[Enrolment]:
+    """Locks them all, in one order, so that two launches cannot deadlock."""
+    query = schema.enrolments.select().filter_by(placement=placement)
+    query = query.order_by(schema.enrolments.c.number).with_for_update(key_share=True)
+    return [*db.execute(query)]

@@ -1,23 +1,39 @@
-"""What a launch says, and the names that its learner and its class have here."""
+"""What a launch says: who its user is, in which course, and the custom parameters of its link."""
 
 import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
 from enum import Enum, auto
 from hashlib import sha256
 from typing import Annotated, Any
 from urllib.parse import quote
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, model_validator
 
 from grader import i18n
 from grader.escaping import one_line
+from grader.i18n import _
+from grader.model.homework import Assignment
+from grader.server.catalogue import Catalogue
+from grader.server.errors import NotFound
+from grader.server.lti.outgoing import LtiError
 from grader.server.lti.platforms import PREFIX
+from grader.server.store.enrolments import MOST_ATTEMPTS, Deadline, Rules
 
 CLAIM = "https://purl.imsglobal.org/spec/lti/claim/"
 DEEP_LINKING_CLAIM = "https://purl.imsglobal.org/spec/lti-dl/claim/"
 VERSION = "1.3.0"
 OPENING, PICKING = "LtiResourceLinkRequest", "LtiDeepLinkingRequest"
 CANVAS, MOODLE = "canvas", "moodle"
+# At each launch, a platform that knows one of these variables puts its user's deadline there.
+DATE_VARIABLES = {
+    "canvas_due": "$Canvas.assignment.dueAt.iso8601",
+    "platform_due": "$ResourceLink.submission.endDateTime",
+}
 
+_VARIABLE = re.compile(r"\$[A-Za-z]\w*(\.\w+)+")  # a platform leaves one that has no value as it is
+_DEADLINE = TypeAdapter[datetime](Deadline)
 _LONGEST_NAME = 255
 # Roles in the course itself, with their sub-roles. A URN and a bare word are the older ways.
 _COURSE_ROLE = re.compile(
@@ -39,8 +55,8 @@ class Role(Enum):
     OBSERVER = auto()
 
 
-class Part(BaseModel):
-    """An object from a platform. Platforms write what is absent in several ways."""
+class PlatformObject(BaseModel):
+    """A JSON object from a platform. Platforms write what is absent in several ways."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
@@ -52,14 +68,14 @@ class Part(BaseModel):
         return {name: value for name, value in given.items() if value not in (None, "", [], {})}
 
 
-class Titled(Part):
+class Titled(PlatformObject):
     """A course, or a link in one."""
 
     id: _Id
     title: _Label | None = None
 
 
-class Gradebook(Part):
+class Gradebook(PlatformObject):
     """Where a launch's scores may go. A line item is a column of the gradebook."""
 
     scope: list[str] = []
@@ -67,26 +83,27 @@ class Gradebook(Part):
     lineitems: _Id | None = None
 
 
-class PickSettings(Part):
+class PickSettings(PlatformObject):
     """Where a teacher's choice of an exercise is to be sent."""
 
     deep_link_return_url: str
     accept_types: list[str] = ["ltiResourceLink"]
 
 
-class Product(Part):
+class Product(PlatformObject):
     """Which software a platform runs."""
 
     family: str = Field(default="", validation_alias="product_family_code")
 
 
-class _Presentation(Part):
+class _Presentation(PlatformObject):
     locale: str = ""
 
 
-class Launch(Part):
+class Launch(PlatformObject):
     """The claims of a launch that the grader uses."""
 
+    platform_id: str  # no claim, but the platform whose signature it has
     sub: _Id | None = None
     name: _Label = ""
     given_name: _Label = ""
@@ -108,6 +125,9 @@ class Launch(Part):
     )
     pick: PickSettings | None = Field(
         None, validation_alias=DEEP_LINKING_CLAIM + "deep_linking_settings"
+    )
+    pick_as_sent: dict[str, Any] = Field(
+        {}, validation_alias=DEEP_LINKING_CLAIM + "deep_linking_settings"
     )
 
     @property
@@ -134,25 +154,93 @@ class Launch(Part):
         """The user's name, if the platform shares it."""
         return self.name or f"{self.given_name} {self.family_name}".strip() or None
 
+    @property
+    def learner(self) -> str:
+        """The user's name here. Two platforms may use the same `sub` for different people."""
+        return self._scoped(_quoted(self.sub or ""))
 
-def _scoped(platform_id: str, name: str) -> str:
-    """Short enough for the API's paths. No quoted name starts with `#`, so none equals a digest."""
-    whole = f"{PREFIX}{platform_id}:{name}"
-    if len(whole) <= _LONGEST_NAME:
-        return whole
-    return f"{PREFIX}{platform_id}:#{sha256(name.encode()).hexdigest()}"
+    @property
+    def class_id(self) -> str:
+        """The launch's course. A link that stands in no course is a class of its own."""
+        link = self.link.id if self.link else ""
+        within = f":{_quoted(self.context.id)}" if self.context else f"={_quoted(link)}"
+        return self._scoped(quote(self.deployment, safe="") + within)
+
+    def _scoped(self, name: str) -> str:
+        """Fits the API's paths. No quoted name starts with `#`, so none equals a digest."""
+        whole = f"{PREFIX}{self.platform_id}:{name}"
+        if len(whole) <= _LONGEST_NAME:
+            return whole
+        return f"{PREFIX}{self.platform_id}:#{sha256(name.encode()).hexdigest()}"
+
+    @property
+    def asks_own_due(self) -> bool:
+        """Whether the link asks the platform for its user's own deadline."""
+        return bool(self.custom.keys() & DATE_VARIABLES)
+
+    @property
+    def own_due(self) -> float | None:
+        """The platform's deadline for this user, if it gives one."""
+        return next(filter(None, (_moment(self.custom, name) for name in DATE_VARIABLES)), None)
+
+    @property
+    def has_unfilled_due(self) -> bool:
+        """Whether `due` is a variable with no value for this user. It may have one for others."""
+        return bool(_VARIABLE.fullmatch(str(self.custom.get("due"))))
+
+    @property
+    def link_rules(self) -> Rules:
+        """The link's rules. Beside the user's own date, the link's date means nothing."""
+        rules = rules_in(self.custom)
+        return rules._replace(due=None) if self.own_due else rules
 
 
 def _quoted(text: str) -> str:
     return quote(text, safe=":@+|=")
 
 
-def learner_name(platform_id: str, sub: str) -> str:
-    """Two platforms may use the same `sub` for different people."""
-    return _scoped(platform_id, _quoted(sub))
+def _text(custom: Mapping[str, object], name: str) -> str:
+    value = custom.get(name)
+    text = "" if value is None else str(value).strip()
+    return "" if _VARIABLE.fullmatch(text) else text
 
 
-def class_id(platform_id: str, launch: Launch, link: str) -> str:
-    """The launch's course. A link that stands in no course is a class of its own."""
-    within = f":{_quoted(launch.context.id)}" if launch.context else f"={_quoted(link)}"
-    return _scoped(platform_id, quote(launch.deployment, safe="") + within)
+def exercise_in(custom: Mapping[str, object], catalogue: Catalogue) -> Assignment:
+    """The exercise or homework that the link opens."""
+    if not (wanted := _text(custom, "exercise")):
+        message = _(
+            "This link names no exercise. A teacher must pick one for it, or give it the custom "
+            "parameter `exercise`."
+        )
+        raise LtiError(message)
+    try:
+        return catalogue.get(wanted)
+    except NotFound:
+        message = _("The grader has no exercise `{wanted}`. A teacher must pick another one.")
+        raise LtiError(message, 404, wanted=wanted) from None
+
+
+def rules_in(custom: Mapping[str, object]) -> Rules:
+    """The link's rules. One that cannot be read is refused, since ignoring it would lift it."""
+    attempts = _text(custom, "max_attempts")
+    is_limited = attempts not in ("", "-1")  # which is how Canvas writes that there is no limit
+    return Rules(_attempts(attempts) if is_limited else None, _moment(custom, "due"))
+
+
+def _attempts(text: str) -> int:
+    if (whole := re.fullmatch(r"([0-9]{1,9})(\.0+)?", text)) and 0 < int(whole[1]) <= MOST_ATTEMPTS:
+        return int(whole[1])
+    message = _("`max_attempts` must be a whole number from 1 to {most}, not `{given}`.")
+    raise LtiError(message, most=MOST_ATTEMPTS, given=text)
+
+
+def _moment(custom: Mapping[str, object], name: str) -> float | None:
+    if not (text := _text(custom, name)):
+        return None
+    if re.fullmatch(r"[0-9]{10}(\.[0-9]+)?", text):  # Unix seconds
+        return float(text)
+    with suppress(ValueError):
+        # Canvas may put a space before the offset.
+        return _DEADLINE.validate_python(re.sub(r" (?=[+-])", "", text)).timestamp()
+    message = _("`{name}` must be a time with its zone, such as `{example}`, not `{given}`.")
+    raise LtiError(message, name=name, example="2030-05-31T23:59:00+03:00", given=text)

@@ -16,26 +16,25 @@ from grader.errors import GraderError
 from grader.escaping import one_line
 from grader.i18n import _
 
-# MERGED: The error for an LTI exchange that cannot go on.
-
-MOST_QUOTED = 500
-
-
-class Refused(GraderError):
-    """Its text tells an administrator what to mend, and holds no token or person's name."""
-
-    def __init__(self, message: str, status: int = 400, **values: object) -> None:
-        """Fills the message's fields with `values`, which are other people's text."""
-        quoted = {name: one_line(str(value)[:MOST_QUOTED]) for name, value in values.items()}
-        super().__init__(message.format(**quoted))
-        self.status = status
-
-
 _SECONDS = 10
 _MOST_BYTES = 1_000_000
 _MOST_MARKUP = 50_000  # characters of an error page that are read
+_MOST_QUOTED = 500
 _Shape = TypeVar("_Shape")
 _tls = cache(ssl.create_default_context)
+
+
+class LtiError(GraderError):
+    """An exchange with a platform cannot go on.
+
+    The text tells an administrator what to mend, and holds no token or person's name.
+    """
+
+    def __init__(self, message: str, status: int = 400, **values: object) -> None:
+        """Fills the message's fields with `values`, which are other people's text."""
+        quoted = {name: one_line(str(value)[:_MOST_QUOTED]) for name, value in values.items()}
+        super().__init__(message.format(**quoted))
+        self.status = status
 
 
 def new_client() -> httpx.AsyncClient:
@@ -57,7 +56,7 @@ def safe_address(text: str) -> httpx.URL:
         if is_private and url.host and (url.port or 0) < 2**16 and " " not in text:
             return url
     message = _("`{address}` is not an https address. Plain http is accepted for loopback only.")
-    raise Refused(message, address=text.partition("?")[0])
+    raise LtiError(message, address=text.partition("?")[0])
 
 
 def _named(url: httpx.URL) -> httpx.URL:
@@ -79,13 +78,13 @@ async def exchange(
                 async for chunk in answer.aiter_raw():
                     if len(body := body + chunk) > _MOST_BYTES:
                         message = _("The answer from `{address}` is too large.")
-                        raise Refused(message, 502, address=_named(url))
+                        raise LtiError(message, 502, address=_named(url))
             finally:
                 await answer.aclose()
     except (httpx.HTTPError, OSError) as error:
         message = _("The grader's server cannot reach `{address}`: {cause}")
         cause = f"{type(error).__name__} {error if isinstance(error, httpx.ConnectError) else ''}"
-        raise Refused(message, 502, address=_named(url), cause=cause.strip()) from None
+        raise LtiError(message, 502, address=_named(url), cause=cause.strip()) from None
     answer.headers.pop("content-encoding", None)
     return httpx.Response(answer.status_code, headers=answer.headers, content=body, request=request)
 
@@ -95,12 +94,12 @@ def parsed(answer: httpx.Response, shape: type[_Shape]) -> _Shape:
     address = _named(answer.url)
     if not answer.is_success:
         message = _("`{address}` answered with the status {code}.")
-        raise Refused(message, 502, address=address, code=answer.status_code)
+        raise LtiError(message, 502, address=address, code=answer.status_code)
     try:
         return TypeAdapter(shape).validate_json(answer.content)
     except ValidationError as error:
         message = _("The answer from `{address}` is not what LTI 1.3 describes: {fault}")
-        raise Refused(message, 502, address=address, fault=first_fault(error)) from None
+        raise LtiError(message, 502, address=address, fault=first_fault(error)) from None
 
 
 def reason(answer: httpx.Response, secret: str) -> str:
@@ -112,7 +111,7 @@ def reason(answer: httpx.Response, secret: str) -> str:
         if "html" in answer.headers.get("content-type", ""):
             words = Markup(words[:_MOST_MARKUP]).striptags()
     words = words.replace(secret, "…") if secret else words
-    return one_line(words.strip()[:MOST_QUOTED])
+    return one_line(words.strip()[:_MOST_QUOTED])
 
 
 def first_fault(error: ValidationError) -> str:

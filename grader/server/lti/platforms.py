@@ -7,7 +7,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from grader.i18n import _
-from grader.server.lti.outgoing import Refused, safe_address
+from grader.server.lti.outgoing import LtiError, safe_address
 from grader.server.store.database import Database, upsert
 from grader.server.store.schema import lti_deployments, lti_platforms
 
@@ -15,7 +15,7 @@ PREFIX = "lti:"  # of the names of learners, classes and destinations
 ANY_DEPLOYMENT = "*"
 
 
-class Platform(NamedTuple):
+class LtiPlatform(NamedTuple):
     """One registration of the grader with a course platform."""
 
     issuer: str
@@ -36,7 +36,7 @@ class Platform(NamedTuple):
         return deployment in self.deployments or ANY_DEPLOYMENT in self.deployments
 
 
-def add(database: Database, platform: Platform) -> None:
+def add(database: Database, platform: LtiPlatform) -> None:
     """Registers a platform. A known one gets the new addresses, and keeps its deployments too."""
     for address in (platform.auth_url, platform.token_url, platform.jwks_url):
         safe_address(address)
@@ -45,7 +45,7 @@ def add(database: Database, platform: Platform) -> None:
     for name in (platform.issuer, platform.client_id, *platform.deployments):
         if not (name and name.isprintable() and name == name.strip() and len(name) <= 255):
             message = _("`{name}` cannot be an issuer, a client id or a deployment id.")
-            raise Refused(message, name=name)
+            raise LtiError(message, name=name)
     values = {name: value for name, value in platform._asdict().items() if value}
     del values["deployments"]
     with database.transaction() as db:
@@ -61,14 +61,12 @@ def remove(database: Database, platform_id: str) -> bool:
         return bool(db.execute(removal).rowcount)
 
 
-def registered(database: Database) -> dict[str, Platform]:
+def registered(database: Database) -> dict[str, LtiPlatform]:
     """All platforms, by id."""
     query = sa.select(lti_platforms, lti_deployments.c.id.label("deployment")).join(lti_deployments)
-    with database.transaction() as db:
-        rows = db.execute(query.order_by(lti_platforms.c.issuer, "deployment")).all()
-    found: dict[str, Platform] = {}
-    for row in rows:
+    found: dict[str, LtiPlatform] = {}
+    for row in database.rows(query.order_by(lti_platforms.c.issuer, "deployment")):
         earlier = found[row.id].deployments if row.id in found else ()
         fields = {**row._mapping, "deployments": (*earlier, row.deployment)}
-        found[row.id] = Platform(*(fields[name] for name in Platform._fields))
+        found[row.id] = LtiPlatform(*(fields[name] for name in LtiPlatform._fields))
     return found

@@ -10,12 +10,13 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
 from grader.i18n import _
-from grader.server.lti import handshake, link_rules, messages, outgoing, platforms
-from grader.server.lti.messages import Part, Product
-from grader.server.lti.outgoing import Refused
-from grader.server.lti.platforms import Platform
+from grader.server.lti import messages, outgoing, platforms
+from grader.server.lti.messages import PlatformObject, Product
+from grader.server.lti.outgoing import LtiError
+from grader.server.lti.platforms import LtiPlatform
 from grader.server.lti.scores import READING_SCOPES, SCORE_SCOPE
 from grader.server.store.database import Database
+from grader.server.store.links import add_single_use, take_single_use
 
 INVITATION_HOURS = 72
 _TOOL = "https://purl.imsglobal.org/spec/lti-tool-configuration"
@@ -23,7 +24,7 @@ _PLATFORM = "https://purl.imsglobal.org/spec/lti-platform-configuration"
 _PLACEMENTS = ("assignment_selection", "link_selection")  # Canvas offers the picker only in these
 
 
-class _Configuration(Part):
+class _Configuration(PlatformObject):
     issuer: str
     authorization_endpoint: str
     token_endpoint: str
@@ -34,7 +35,7 @@ class _Configuration(Part):
     product: Product = Field(Product(), validation_alias=_PLATFORM)
 
 
-class _Deployed(Part):
+class _Deployed(PlatformObject):
     deployment_id: str | None = None
 
 
@@ -46,33 +47,33 @@ class _Registered(_Deployed):
 def invite(database: Database, base_url: str) -> str:
     """An address that registers one platform, for a limited time."""
     secret = secrets.token_urlsafe(24)
-    handshake.put(database, f"invitation {secret}", time.time() + INVITATION_HOURS * 3600)
+    add_single_use(database, f"invitation {secret}", time.time() + INVITATION_HOURS * 3600)
     return f"{base_url}/lti/register?invite={secret}"
 
 
-async def register(database: Database, query: Mapping[str, str], base_url: str) -> Platform:
+async def register(database: Database, query: Mapping[str, str], base_url: str) -> LtiPlatform:
     """Registers with the platform and stores it. A try that fails leaves the invitation usable."""
-    ticket = f"invitation {query.get('invite', '')}"
-    if not (expires_at := await run_in_threadpool(handshake.take, database, ticket)):
+    invitation = f"invitation {query.get('invite', '')}"
+    if not (expires_at := await run_in_threadpool(take_single_use, database, invitation)):
         message = _(
             "Registering needs an invitation that is unused and has not expired. The grader's "
             "operator makes one with `grader lti invite`."
         )
-        raise Refused(message, 403)
+        raise LtiError(message, 403)
     try:
         platform = await _introduce(query, base_url)
         await run_in_threadpool(platforms.add, database, platform)
     except Exception:
-        await run_in_threadpool(handshake.put, database, ticket, expires_at)
+        await run_in_threadpool(add_single_use, database, invitation, expires_at)
         raise
     return platform
 
 
-async def _introduce(query: Mapping[str, str], base_url: str) -> Platform:
+async def _introduce(query: Mapping[str, str], base_url: str) -> LtiPlatform:
     address, token = query.get("openid_configuration"), query.get("registration_token", "")
     if not (address and token.isascii() and token.isprintable()):
         message = _("Paste this address into your platform's form for LTI Dynamic Registration.")
-        raise Refused(message)
+        raise LtiError(message)
     headers = {"Accept": "application/json"}
     headers |= {"Authorization": f"Bearer {token}"} if token else {}
     async with outgoing.new_client() as client:
@@ -91,7 +92,7 @@ async def _introduce(query: Mapping[str, str], base_url: str) -> Platform:
     # Canvas names one too, but makes another for each place where the tool is installed later.
     if not (deployment and offer.product.family == messages.MOODLE):
         deployment = platforms.ANY_DEPLOYMENT
-    return Platform(
+    return LtiPlatform(
         offer.issuer, made.client_id, *endpoints, (deployment,), offer.authorization_server
     )
 
@@ -100,7 +101,7 @@ def _accepted(answer: httpx.Response, token: str) -> httpx.Response:
     if answer.is_success:
         return answer
     message = _("The platform refused the registration, with the status {code}. {reason}")
-    raise Refused(message, 502, code=answer.status_code, reason=outgoing.reason(answer, token))
+    raise LtiError(message, 502, code=answer.status_code, reason=outgoing.reason(answer, token))
 
 
 def _check_issuer(issuer: str, source: httpx.URL) -> None:
@@ -109,7 +110,7 @@ def _check_issuer(issuer: str, source: httpx.URL) -> None:
     is_same_site = (claimed.scheme, claimed.netloc) == (source.scheme, source.netloc)
     if not (is_same_site and f"{source.path}/".startswith(claimed.path.rstrip("/") + "/")):
         message = _("The issuer `{issuer}` does not match its configuration's address `{address}`.")
-        raise Refused(message, issuer=issuer, address=source.copy_with(query=None))
+        raise LtiError(message, issuer=issuer, address=source.copy_with(query=None))
 
 
 def _description(base_url: str, offer: _Configuration) -> dict[str, Any]:
@@ -125,7 +126,7 @@ def _description(base_url: str, offer: _Configuration) -> dict[str, Any]:
         "target_link_uri": launch_url,
         "claims": ["iss", "sub", "name", "given_name", "family_name"],
         "messages": [picking],
-        "custom_parameters": link_rules.DATE_VARIABLES,
+        "custom_parameters": messages.DATE_VARIABLES,
         "https://canvas.instructure.com/lti/privacy_level": "name_only",
     }
     reading = [each for each in READING_SCOPES if each in offer.scopes_supported]

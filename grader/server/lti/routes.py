@@ -11,18 +11,22 @@ from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 
 from grader import i18n
-from grader.server.catalogue import Catalogue
 from grader.server.errors import Refusal
-from grader.server.lti import deep_linking, keys, messages, registration
-from grader.server.lti.handshake import Handshake
-from grader.server.lti.launching import Entrance
-from grader.server.lti.outgoing import Refused
-from grader.server.settings import Settings
-from grader.server.store import shared_secrets
-from grader.server.store.database import Database
+from grader.server.lti import (
+    deep_linking,
+    handshake,
+    launching,
+    messages,
+    registration,
+    signing_key,
+)
+from grader.server.lti.deep_linking import PickRequest
+from grader.server.lti.outgoing import LtiError
+from grader.server.lti.platforms import PREFIX
 from grader.server.store.enrolments import MOST_ATTEMPTS
+from grader.server.store.links import LessonLink, StaffLink
 from grader.server.web import error_responses, rendering
-from grader.server.web.platform_api import public_address
+from grader.server.web.platform_api import public_address, store_of
 
 
 class _PageRoute(APIRoute):
@@ -35,7 +39,7 @@ class _PageRoute(APIRoute):
             try:
                 with i18n.language(rendering.language_of(request)):
                     return await handle(request)
-            except Refused as error:
+            except LtiError as error:
                 refusal = HTTPException(error.status, str(error))
             except Refusal as error:
                 refusal = error_responses.refusal_for(error)
@@ -45,85 +49,97 @@ class _PageRoute(APIRoute):
         return explained
 
 
+router = APIRouter(prefix="/lti", include_in_schema=False, route_class=_PageRoute)
+
+
 async def _fields(request: Request) -> dict[str, str]:
     async with request.form(max_files=0) as form:
         return {name: str(value) for name, value in {**request.query_params, **form}.items()}
 
 
-def routes(
-    database: Database, catalogue: Catalogue, entrance: Entrance, settings: Settings
-) -> APIRouter:
-    """The login, the launch, the picker, the key set and the registration."""
-    router = APIRouter(prefix="/lti", include_in_schema=False, route_class=_PageRoute)
-    signer = shared_secrets.timed_signer(database, str(settings.api_token))
-    handshake = Handshake(database, signer)
-    picker = deep_linking.Picker(database, catalogue, signer)
+@router.api_route("/login", methods=["GET", "POST"])
+async def login(request: Request) -> Response:
+    """Sends the browser back to the platform, which answers with a launch."""
+    fields, launch_url = await _fields(request), public_address(request, "/lti/launch")
+    address = await run_in_threadpool(handshake.login, store_of(request), fields, launch_url)
+    return RedirectResponse(address, 302)
 
-    def address(request: Request, path: str = "") -> str:
-        return public_address(request, settings) + path
 
-    @router.api_route("/login", methods=["GET", "POST"])
-    async def login(request: Request) -> Response:
-        fields, launch_url = await _fields(request), address(request, "/lti/launch")
-        return RedirectResponse(await run_in_threadpool(handshake.login, fields, launch_url), 302)
+@router.api_route("/launch", methods=["GET", "POST"])
+async def take_launch(request: Request) -> Response:
+    """Leads to the picker, a lesson or the staff pages."""
+    store = store_of(request)
+    launch = await handshake.verify(store, await _fields(request))
+    request.state.lang = lang = launch.language or rendering.language_of(request)
+    request.state.logged = {"platform": launch.platform_id}
+    with i18n.language(lang):
+        if launch.message_type == messages.PICKING:
+            page = f"/lti/pick?{urlencode(deep_linking.begin(store, launch))}"
+        else:
+            page = await run_in_threadpool(launching.page_for, store, launch)
+    return RedirectResponse(public_address(request, f"{page}&lang={lang}"), 303)
 
-    @router.api_route("/launch", methods=["GET", "POST"])
-    async def launch(request: Request) -> Response:
-        verified = await handshake.verify(await _fields(request))
-        request.state.lang = lang = verified.launch.language or rendering.language_of(request)
-        request.state.logged = {"platform": verified.platform.id}
-        with i18n.language(lang):
-            if verified.launch.message_type == messages.PICKING:
-                page = f"/lti/pick?{urlencode(picker.begin(verified))}"
-            else:
-                page = await run_in_threadpool(entrance.admit, verified)
-        return RedirectResponse(address(request, f"{page}&lang={lang}"), 303)
 
-    def choices(
-        request: Request,
-        asked: deep_linking.Asked,
-        form: Mapping[str, str],
-        fault: Exception | None,
-    ) -> Response:
-        return rendering.page(
-            request,
-            "lti_pick.html",
-            HTTPException(422) if fault else None,
-            cause=str(fault or ""),
-            form=form,
-            is_warned=isinstance(fault, deep_linking.PastDeadline),
-            is_canvas=asked.is_canvas,
-            links=picker.links(asked),
-            form_for=deep_linking.form_for,
-            exercises=catalogue.all(),
-            zones=deep_linking.time_zones(),
-            most_attempts=MOST_ATTEMPTS,
-        )
+def is_launched(request: Request) -> bool:
+    """Whether this is a lesson or a staff page of an LTI class, even by an expired link."""
+    section, query = request.scope["path"].split("/")[1:2], request.query_params
+    link: LessonLink | StaffLink | None = None
+    if section == ["exercises"] and "lesson" in query:
+        link = store_of(request).signer.read(LessonLink, query["lesson"])
+    elif section == ["staff"] and "key" in query:
+        link = store_of(request).signer.read(StaffLink, query["key"])
+    return link is not None and link.class_id.startswith(PREFIX)
 
-    @router.get("/pick")
-    def offer(request: Request, key: str = "") -> Response:
-        return choices(request, picker.asked(key), request.query_params, None)
 
-    @router.post("/pick")
-    async def pick(request: Request, key: str = "") -> Response:
-        form, launch_url = await _fields(request), address(request, "/lti/launch")
-        asked = await run_in_threadpool(picker.asked, key)
-        try:
-            message = await run_in_threadpool(picker.answer, asked, form, launch_url)
-        except (Refused, Refusal) as fault:
-            return await run_in_threadpool(choices, request, asked, form, fault)
-        return rendering.page(
-            request, "lti_picked.html", return_url=asked.return_url, message=message
-        )
+@router.get("/pick")
+def offer_exercises(request: Request, key: str = "") -> Response:
+    """The picker. Its query may fill the form."""
+    return _picker(request, deep_linking.resume(store_of(request), key), request.query_params)
 
-    @router.get("/jwks")
-    def key_set() -> dict[str, Any]:
-        return keys.key_set(database)
 
-    @router.get("/register")
-    async def register(request: Request) -> Response:
-        platform = await registration.register(database, request.query_params, address(request))
-        request.state.logged = {"platform": platform.id}
-        return rendering.page(request, "lti_registered.html", issuer=platform.issuer)
+@router.post("/pick")
+async def pick_exercise(request: Request, key: str = "") -> Response:
+    """A page that posts the teacher's choice to the platform."""
+    form, launch_url = await _fields(request), public_address(request, "/lti/launch")
+    store = store_of(request)
+    pick = await run_in_threadpool(deep_linking.resume, store, key)
+    try:
+        message = await run_in_threadpool(deep_linking.answer, store, pick, form, launch_url)
+    except (LtiError, Refusal) as fault:
+        return await run_in_threadpool(_picker, request, pick, form, fault)
+    return rendering.page(request, "lti_picked.html", return_url=pick.return_url, message=message)
 
-    return router
+
+def _picker(
+    request: Request, pick: PickRequest, form: Mapping[str, str], fault: Exception | None = None
+) -> Response:
+    store = store_of(request)
+    return rendering.page(
+        request,
+        "lti_pick.html",
+        HTTPException(422) if fault else None,
+        cause=str(fault or ""),
+        form=form,
+        is_warned=isinstance(fault, deep_linking.PastDeadline),
+        is_canvas=pick.is_canvas,
+        links=deep_linking.placed_links(store, pick),
+        form_for=deep_linking.form_for,
+        exercises=store.catalogue.all(),
+        zones=deep_linking.time_zones(),
+        most_attempts=MOST_ATTEMPTS,
+    )
+
+
+@router.get("/jwks")
+def key_set(request: Request) -> dict[str, Any]:
+    """The keys by which platforms check the grader's signature."""
+    return signing_key.key_set(store_of(request).database)
+
+
+@router.get("/register")
+async def register(request: Request) -> Response:
+    """Where an invitation leads."""
+    database, base_url = store_of(request).database, public_address(request)
+    platform = await registration.register(database, request.query_params, base_url)
+    request.state.logged = {"platform": platform.id}
+    return rendering.page(request, "lti_registered.html", issuer=platform.issuer)

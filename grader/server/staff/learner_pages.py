@@ -5,25 +5,92 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Annotated, Any, cast
 
-from fastapi import APIRouter, Depends, Form, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Form, HTTPException, Query, Response
 from fastapi.concurrency import run_in_threadpool
 
-from grader import i18n
 from grader.engine import Engine
 from grader.i18n import _
 from grader.render.guidance import repair_diff
-from grader.server.catalogue import Catalogue
 from grader.server.errors import NotFound, Refusal
-from grader.server.staff.access import HIGHEST_NUMBER, Number, Visits, done
-from grader.server.staff.classes import Row, SchoolClass
-from grader.server.store import enrolments
-from grader.server.store.enrolments import MOST_ATTEMPTS
-from grader.server.store.submissions import SubmissionStore
-from grader.server.web import rendering
+from grader.server.staff.access import HIGHEST_NUMBER, RowNumber, Staff
+from grader.server.staff.class_table import attempts_used
+from grader.server.store import enrolments, regrading, schema, submissions
+from grader.server.store.enrolments import MOST_ATTEMPTS, Enrolment
 from grader.server.web.running import RequestRunner
 
+_ATTEMPTS_ON_A_PAGE = 50
+_attempt = schema.submissions.c
+_ATTEMPTS = regrading.select_with_versions(
+    *_attempt["number", "id", "enrolment", "submitted_at", "late", "counted"],
+    *_attempt["state", "status", "score", "max_score"],
+    regrading.IS_OUTDATED.label("outdated"),
+)
+router = APIRouter(prefix="/staff", include_in_schema=False)
 
-def _extra_attempts(enrolment: Row, text: str) -> int:
+
+@router.get("/enrolments/{number}")
+def attempts(
+    staff: Staff,
+    number: RowNumber,
+    before: Annotated[int | None, Query(ge=1, le=HIGHEST_NUMBER)] = None,
+) -> Response:
+    """A page of one learner's attempts at one placement."""
+    return _attempts_page(staff, _enrolment(staff, number), before)
+
+
+@router.post("/enrolments/{number}")
+def grant(
+    staff: Staff,
+    number: RowNumber,
+    extra_attempts: Annotated[str, Form()] = "",
+    extended_due: Annotated[str, Form()] = "",
+) -> Response:
+    """Sets what this learner is allowed beyond the rules. Later links leave it in place."""
+    enrolment = _enrolment(staff, number)
+    try:
+        with staff.language():
+            granted = {
+                "extra_attempts": _extra_attempts(enrolment, extra_attempts),
+                "extended_due": _extended_due(enrolment, extended_due),
+            }
+    except ValueError as error:
+        typed = {"extra_attempts": extra_attempts, "extended_due": extended_due}
+        return _attempts_page(staff, enrolment, None, HTTPException(422, str(error)), typed)
+    with staff.store.database.transaction() as db:
+        enrolments.change(db, enrolment.number, granted)
+    return staff.done()
+
+
+def _enrolment(staff: Staff, number: int) -> Enrolment:
+    return staff.one(staff.select(schema.enrolments).where(schema.enrolments.c.number == number))
+
+
+def _attempts_page(
+    staff: Staff,
+    enrolment: Enrolment,
+    before: int | None,
+    refusal: HTTPException | None = None,
+    typed: dict[str, str] | None = None,
+) -> Response:
+    own = _ATTEMPTS.where(_attempt.enrolment == enrolment.number)
+    rows, older = submissions.newest_first(staff.store.database, own, _ATTEMPTS_ON_A_PAGE, before)
+    return staff.page(
+        "enrolment",
+        refusal,
+        enrolment=enrolment,
+        placement=staff.placement(enrolment.placement),
+        used=attempts_used,
+        attempts=rows,
+        before=before,
+        older=older,
+        now=time.time(),
+        most_extra=MOST_ATTEMPTS,
+        can_extend=_can_extend(enrolment),
+        typed=typed,
+    )
+
+
+def _extra_attempts(enrolment: Enrolment, text: str) -> int:
     """Raises `ValueError`, with a text for the teacher, as `_extended_due` does."""
     if enrolment.max_attempts is None:
         if text not in ("", "0"):
@@ -35,7 +102,7 @@ def _extra_attempts(enrolment: Row, text: str) -> int:
     return int(text)
 
 
-def _extended_due(enrolment: Row, text: str) -> float | None:
+def _extended_due(enrolment: Enrolment, text: str) -> float | None:
     if not _can_extend(enrolment):
         if text:
             raise ValueError(_("There is no deadline here, so none can be extended."))
@@ -51,104 +118,41 @@ def _extended_due(enrolment: Row, text: str) -> float | None:
     return due
 
 
-def _can_extend(enrolment: Row) -> bool:
+def _can_extend(enrolment: Enrolment) -> bool:
     """Work that was late for a deadline which is now gone can still be forgiven."""
     return enrolment.due is not None or enrolment.late > 0
 
 
-def routes(
-    visits: Visits, records: SubmissionStore, catalogue: Catalogue, runner: RequestRunner
-) -> APIRouter:
-    """The routes of these pages."""
-    router = APIRouter(prefix="/staff", include_in_schema=False)
-    opened = Depends(visits.school_class)
-
-    def show_attempts(
-        request: Request,
-        school_class: SchoolClass,
-        enrolment: Row,
-        before: int | None = None,
-        refusal: HTTPException | None = None,
-        typed: dict[str, str] | None = None,
-    ) -> Response:
-        attempts, older = school_class.attempts(enrolment, before)
-        return visits.page(
-            request,
-            "enrolment",
-            refusal,
-            enrolment=enrolment,
-            placement=school_class.placement(enrolment.placement),
-            attempts=attempts,
-            before=before,
-            older=older,
-            now=time.time(),
-            most_extra=MOST_ATTEMPTS,
-            can_extend=_can_extend(enrolment),
-            typed=typed,
+@router.get("/attempts/{id}")
+async def attempt(staff: Staff, id: str, repair: bool = False) -> Response:
+    """An attempt's code and report, and on request the repair behind its hint."""
+    context = await run_in_threadpool(_about_attempt, staff, id)
+    if repair and context["can_repair"]:
+        runner: RequestRunner = staff.request.app.state.runner
+        sent, owner = context["submission"], f"staff of {staff.class_id}"
+        hint = await runner.run(
+            staff.request, owner, Engine.hint, sent.exercise, sent.source, sent.lang
         )
+        context["repair"] = repair_diff(sent.source, hint.repaired) if hint else []
+    return await run_in_threadpool(staff.page, "attempt", None, **context)
 
-    @router.get("/enrolments/{number}")
-    def attempts(
-        request: Request,
-        school_class: Annotated[SchoolClass, opened],
-        number: Number,
-        before: Annotated[int | None, Query(ge=1, le=HIGHEST_NUMBER)] = None,
-    ) -> Response:
-        return show_attempts(request, school_class, school_class.enrolment(number), before)
 
-    @router.post("/enrolments/{number}")
-    def grant(
-        request: Request,
-        school_class: Annotated[SchoolClass, opened],
-        number: Number,
-        extra_attempts: Annotated[str, Form()] = "",
-        extended_due: Annotated[str, Form()] = "",
-    ) -> Response:
-        enrolment = school_class.enrolment(number)
-        try:
-            with i18n.language(rendering.language_of(request)):
-                extra = _extra_attempts(enrolment, extra_attempts)
-                due = _extended_due(enrolment, extended_due)
-        except ValueError as error:
-            refusal = HTTPException(422, str(error))
-            typed = {"extra_attempts": extra_attempts, "extended_due": extended_due}
-            return show_attempts(request, school_class, enrolment, refusal=refusal, typed=typed)
-        with school_class.database.transaction() as db:
-            enrolments.grant(db, enrolment.number, extra, due)
-        return done(request)
-
-    def about_attempt(school_class: SchoolClass, submission_id: str) -> dict[str, Any]:
-        attempt = school_class.attempt(submission_id)
-        enrolment = school_class.enrolment(attempt.enrolment)
-        if not (submission := records.get(attempt.id)):
-            raise NotFound("The attempt was deleted.")
-        can_repair = False
-        with suppress(Refusal):  # the course may no longer have the exercise
-            can_repair = attempt.status == "failed" and catalogue.get(submission.exercise).hints
-        return {
-            "attempt": attempt,
-            "enrolment": enrolment,
-            "placement": school_class.placement(enrolment.placement),
-            "submission": submission,
-            # While a regrade waits, the score is that of the report before it.
-            "report": submission.report or next(reversed(submission.earlier_reports), None),
-            "can_repair": can_repair,
-        }
-
-    @router.get("/attempts/{id}")
-    async def attempt(
-        request: Request,
-        school_class: Annotated[SchoolClass, opened],
-        id: str,
-        repair: bool = False,
-    ) -> Response:
-        context = await run_in_threadpool(about_attempt, school_class, id)
-        if repair and context["can_repair"]:
-            sent, owner = context["submission"], f"staff of {school_class.id}"
-            hint = await runner.run(
-                request, owner, Engine.hint, sent.exercise, sent.source, sent.lang
-            )
-            context["repair"] = repair_diff(sent.source, hint.repaired) if hint else []
-        return await run_in_threadpool(visits.page, request, "attempt", None, **context)
-
-    return router
+def _about_attempt(staff: Staff, submission_id: str) -> dict[str, Any]:
+    is_ours = schema.placements.c.class_id == staff.class_id
+    attempt = staff.one(_ATTEMPTS.where(submissions.has_id(submission_id), is_ours))
+    enrolment = _enrolment(staff, attempt.enrolment)
+    if not (submission := submissions.get(staff.store.database, attempt.id)):
+        raise NotFound("The attempt was deleted.")
+    can_repair = False
+    with suppress(Refusal):  # the course may no longer have the exercise
+        exercise = staff.store.catalogue.get(submission.exercise)
+        can_repair = attempt.status == "failed" and exercise.hints
+    return {
+        "attempt": attempt,
+        "enrolment": enrolment,
+        "placement": staff.placement(enrolment.placement),
+        "submission": submission,
+        # While a regrade waits, the score is that of the report before it.
+        "report": submission.report or next(reversed(submission.earlier_reports), None),
+        "can_repair": can_repair,
+    }

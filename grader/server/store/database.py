@@ -1,7 +1,8 @@
-"""Connects to SQLite or PostgreSQL, migrates it, and reports any outage as one error."""
+"""Opens and migrates SQLite or PostgreSQL, tells its health, and makes any outage one error."""
 
 import math
 import os
+import secrets
 import shutil
 import sqlite3
 import tempfile
@@ -10,6 +11,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import alembic.command
 import alembic.config
@@ -22,32 +24,12 @@ from grader.errors import GraderError, UsageError
 from grader.model.limits import MIB
 from grader.server.errors import DatabaseOutage, Unavailable
 from grader.server.settings import BODY_BYTES
-from grader.server.store.schema import probes, results, submissions
+from grader.server.store.schema import keys, probes, results, submissions
 
-# MERGED: Whether a submission sent now would be stored and graded.
-
-_row = submissions.c
-
-
-def check(database: "Database", retry_seconds: float) -> None:
-    """Returns if all is well. Otherwise it raises `Unavailable` or `DatabaseOutage`."""
-    if database.free_bytes() < LEAST_FREE_BYTES:
-        raise Unavailable("The database's disk is full, or nearly so.")
-    database.prove_writable(BODY_BYTES)
-    long_ago = time.time() - 2 * retry_seconds - 1  # a lost try and a whole second one
-    declined = sa.exists().where(_row.declined_at < long_ago)
-    moving = sa.exists().where(results.c.recorded_at >= long_ago)
-    waiting = sa.exists().where(_row.due_at >= 0, _row.queued_at < long_ago)
-    with database.transaction() as db:
-        if db.scalar(sa.select(declined)):
-            raise Unavailable("Submissions are stuck: a worker has another seed or other files.")
-        # A long queue is healthy for as long as it moves.
-        if not db.scalar(sa.select(moving)) and db.scalar(sa.select(waiting)):
-            raise Unavailable("Submissions are stuck: nothing is grading them.")
-
+Row = sa.Row[*tuple[Any, ...]]
+Query = sa.Select[*tuple[Any, ...]]
 
 LEAST_FREE_BYTES = 16 * MIB  # with less, a server calls itself unhealthy
-
 _WAIT_SECONDS = 5
 _MIGRATION_LOCK = 0x67726164  # any number that all our processes share
 _OLDEST_SQLITE = (3, 35)  # for RETURNING
@@ -184,6 +166,11 @@ class Database:
                 raise _DiskFull(message) from None
             raise DatabaseOutage(message) from None
 
+    def rows(self, statement: sa.Executable) -> list[Row]:
+        """Runs one statement in a transaction of its own."""
+        with self.transaction() as db:
+            return [*db.execute(statement).all()]
+
     def migrate(self) -> None:
         """Creates the tables, or brings those of an earlier release up to date, or does nothing."""
         if self._is_sqlite:
@@ -237,9 +224,11 @@ class Database:
                 f"the database's file cannot be reached: {error.strerror}"
             ) from None
 
-    def prove_writable(self, largest: int) -> None:
-        """Commits a write. After a failure it is `largest` bytes, as a small one may still fit."""
-        filler = os.urandom(largest if self._has_failed else 1)
+    def prove_writable(self) -> None:
+        """Commits a write."""
+        # A full disk may still take a small write. So after a failed one, health needs a write as
+        # large as the largest request.
+        filler = os.urandom(BODY_BYTES if self._has_failed else 1)
         with self.transaction() as connection:
             connection.execute(probes.insert(), {"id": str(uuid.uuid4()), "filler": filler})
             connection.execute(probes.delete())
@@ -255,3 +244,38 @@ class Database:
     def close(self) -> None:
         """Closes the connections."""
         self._engine.dispose()
+
+
+def check_health(database: Database, retry_seconds: float) -> None:
+    """Raises `Unavailable` or `DatabaseOutage`, unless a submission sent now would be graded."""
+    if database.free_bytes() < LEAST_FREE_BYTES:
+        raise Unavailable("The database's disk is full, or nearly so.")
+    database.prove_writable()
+    long_ago = time.time() - 2 * retry_seconds - 1  # a lost try and a whole second one
+    declined = sa.exists().where(submissions.c.declined_at < long_ago)
+    moving = sa.exists().where(results.c.recorded_at >= long_ago)
+    waiting = sa.exists().where(submissions.c.due_at >= 0, submissions.c.queued_at < long_ago)
+    with database.transaction() as db:
+        if db.scalar(sa.select(declined)):
+            raise Unavailable("Submissions are stuck: a worker has another seed or other files.")
+        # A long queue is healthy for as long as it moves.
+        if not db.scalar(sa.select(moving)) and db.scalar(sa.select(waiting)):
+            raise Unavailable("Submissions are stuck: nothing is grading them.")
+
+
+def stored_seed(database: Database) -> str | None:
+    """A new database gets a random seed. One that was used without gets none, and keeps its cases.
+
+    An earlier release's database is not migrated yet, in case the course then fails to load.
+    """
+    with database.transaction() as db:
+        is_new = not sa.inspect(db).has_table(keys.name)
+    if is_new:
+        database.migrate()
+    is_used = database.rows(sa.select(submissions.c.number).limit(1))
+    with database.transaction() as db:
+        if not is_used:
+            seed = {"purpose": "seed", "secret": secrets.token_urlsafe(32)}
+            db.execute(insert_into(db, keys).on_conflict_do_nothing(), seed)
+        kept: str | None = db.scalar(sa.select(keys.c.secret).filter_by(purpose="seed"))
+    return kept

@@ -6,7 +6,6 @@ placement. A transaction that changes a learner's submissions first locks their 
 """
 
 import re
-import time
 from datetime import datetime
 from typing import Annotated, Any, NamedTuple
 
@@ -14,12 +13,17 @@ import sqlalchemy as sa
 from pydantic import AfterValidator, AwareDatetime, BeforeValidator
 
 from grader.server.store import outbox
-from grader.server.store.database import Database, insert_into
-from grader.server.store.schema import enrolments, lti_platforms, placements, submissions
-
-# MERGED: The course rules: a limit on attempts, and a deadline.
+from grader.server.store.database import Database, Query, Row, insert_into
+from grader.server.store.schema import enrolments, placements, submissions
 
 MOST_ATTEMPTS = 1_000_000  # the highest limit that can be set
+# A preview has this in its class's id, and at the start of its learner's.
+# The API refuses both, for the control character.
+PREVIEW = "\x01preview "
+
+Enrolment = Row
+_row = enrolments.c
+_attempt = submissions.c
 
 
 def _written_out(given: object) -> object:
@@ -53,14 +57,6 @@ class Rules(NamedTuple):
         return None if self.max_attempts is None else max(0, self.max_attempts - used)
 
 
-# A preview has this in its class's id, and at the start of its learner's.
-# The API refuses both, for the control character.
-PREVIEW = "\x01preview "
-Enrolment = sa.Row[*tuple[Any, ...]]  # a row of the table
-_row = enrolments.c
-_attempt = submissions.c
-
-
 class Placement(NamedTuple):
     """An exercise in a class. `link` tells apart the places where a platform has put it."""
 
@@ -71,22 +67,33 @@ class Placement(NamedTuple):
     class_title: str | None = None
 
 
-class Recipient(NamedTuple):
-    """Who gets the best score: a destination of the outbox, and what its courier needs to know."""
+def numbers(**wanted: str | None) -> sa.Select[int]:
+    """A query for the enrolments with this `learner`, `exercise`, `class_id` or `link`.
 
-    destination: str
-    address: str
+    None means any.
+    """
+    columns = {"learner": _row.learner, **placements.c}
+    matches = (columns[name] == value for name, value in wanted.items() if value is not None)
+    return sa.select(_row.number).select_from(enrolments.join(placements)).where(*matches)
 
 
-class BestScore(NamedTuple):
-    """A score that is about to be sent. Each `timestamp` is later than the one before it."""
+def read(database: Database, among: sa.Select[int]) -> list[Enrolment]:
+    """The enrolments that `numbers` names, each with its `exercise`, and in the order of those."""
+    query = among.with_only_columns(enrolments, placements.c.exercise)
+    return database.rows(query.order_by(placements.c.exercise))
 
-    learner: str
-    score: float | None  # None takes back what was sent before
-    max_score: float
-    submitted_at: float
-    address: str
-    timestamp: float
+
+def placements_of(class_id: str) -> Query:
+    """A query for a class's placements, the oldest first, with what their enrolments add up to."""
+    query = sa.select(
+        placements,
+        sa.func.count(_row.number).label("learners"),
+        sa.func.count(_row.solved_at).label("solved"),
+        sa.func.min(_row.due).label("earliest_due"),
+        sa.func.max(_row.due).label("latest_due"),
+    )
+    query = query.outerjoin_from(placements, enrolments).where(placements.c.class_id == class_id)
+    return query.group_by(placements.c.number).order_by(placements.c.number)
 
 
 def rules_of(enrolment: Enrolment) -> Rules:
@@ -112,19 +119,6 @@ def place(db: sa.Connection, placement: Placement, rules: Rules | None = None) -
     return int(row.number)
 
 
-def sharing(placement: Placement) -> sa.Select[int]:
-    """The numbers of all that a platform's link has opened. Its teacher may change the exercise."""
-    return sa.select(placements.c.number).filter_by(
-        class_id=placement.class_id, link=placement.link
-    )
-
-
-def is_cut_off(db: sa.Connection, class_id: str) -> bool:
-    """Whether this is a class of an LTI platform that is no longer registered."""
-    named = re.match("lti:([0-9a-f]{16}):", class_id)
-    return bool(named and not db.execute(lti_platforms.select().filter_by(id=named[1])).first())
-
-
 def enrol(
     db: sa.Connection, learner: str, placement: Placement, rules: Rules | None = None
 ) -> Enrolment:
@@ -141,32 +135,11 @@ def lock(db: sa.Connection, number: int, **changes: object) -> Enrolment | None:
     return db.execute(update.values(changes or {"used": _row.used})).first()
 
 
-def admit(
-    db: sa.Connection,
-    learner: str,
-    placement: Placement,
-    rules: Rules,
-    name: str | None,
-    recipient: Recipient | None,
-) -> None:
-    """Enrols a learner, on the terms of their newest link or launch."""
-    before = enrol(db, learner, placement, rules)
-    terms = rules._asdict() | {"name": name or before.name}
-    terms |= recipient._asdict() if recipient else {}
-    is_new_recipient = recipient not in (None, (before.destination, before.address))
-    change_terms(db, before.number, terms, send_score=is_new_recipient)
-
-
-def grant(db: sa.Connection, number: int, extra_attempts: int, extended_due: float | None) -> None:
-    """Sets what staff allow one learner beyond the rules. Later links leave it in place."""
-    change_terms(db, number, {"extra_attempts": extra_attempts, "extended_due": extended_due})
-
-
-def change_terms(
-    db: sa.Connection, number: int, terms: dict[str, Any], send_score: bool = False
+def change(
+    db: sa.Connection, number: int, columns: dict[str, Any], send_score: bool = False
 ) -> None:
     """A later deadline forgives the work that it covers. Work that was on time stays so."""
-    if not (enrolment := lock(db, number, **terms)):
+    if not (enrolment := lock(db, number, **columns)):
         return
     if (due := rules_of(enrolment).due or enrolment.extended_due) and enrolment.late:
         covered = (_attempt.enrolment == number) & _attempt.late & (_attempt.submitted_at <= due)
@@ -199,24 +172,9 @@ def recount(db: sa.Connection, enrolment: Enrolment, send_score: bool = False) -
     if best and enrolment.destination and not enrolment.superseded:
         is_changed = (best.score, best.max_score) != (enrolment.best_score, enrolment.max_score)
         if is_changed or send_score:
-            outbox.put(db, enrolment.destination, str(enrolment.number), enrolment.number)
+            queue_score(db, enrolment)
 
 
-def score_to_send(database: Database, number: int) -> BestScore | None:
-    """The enrolment's best score as it is now. Platforms order scores by their timestamps."""
-    now, following = time.time(), _row.stamped_at + 0.002
-    with database.transaction() as db:
-        row = lock(db, number, stamped_at=sa.case((following > now, following), else_=now))
-        if not row or row.best_score is None or (row.superseded and _has_newer_score(db, row)):
-            return None
-    score = None if row.superseded else row.best_score
-    return BestScore(row.learner, score, row.max_score, row.best_at, row.address, row.stamped_at)
-
-
-def _has_newer_score(db: sa.Connection, old: Enrolment) -> bool:
-    """Whether the exercise that replaced this one has a score for the same gradebook cell."""
-    where = placements.c["exercise", "class_id", "link"]
-    placement = Placement(*db.execute(sa.select(*where).filter_by(number=old.placement)).one())
-    newer = enrolments.select().filter_by(learner=old.learner, superseded=False)
-    newer = newer.where(_row.placement.in_(sharing(placement)), _row.best_score.is_not(None))
-    return bool(db.execute(newer).first())
+def queue_score(db: sa.Connection, enrolment: Enrolment) -> None:
+    """Puts the enrolment's score into the outbox, in place of any earlier one."""
+    outbox.put(db, enrolment.destination, str(enrolment.number), enrolment.number)

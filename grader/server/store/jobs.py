@@ -18,7 +18,7 @@ from grader.server.catalogue import Catalogue
 from grader.server.errors import DatabaseOutage
 from grader.server.logs import log
 from grader.server.scheduler import Job, LaneName, QueueFull, Scheduler, time_allowed
-from grader.server.store import active_versions, enrolments, failures, webhooks
+from grader.server.store import active_versions, enrolments, failure_names, webhooks
 from grader.server.store.database import Database
 from grader.server.store.schema import URGENT, results, submissions
 
@@ -131,7 +131,7 @@ class GradingJobs:
                 status=report.status,
                 score=report.score,
                 max_score=report.max_score,
-                failure=failures.stored(report),
+                failure=failure_names.stored(report),
                 exercise_version=report.fingerprints.exercise,
             )
         if _uses_no_attempt(claim, report):

@@ -1,182 +1,139 @@
-"""Lesson links, which are signed addresses that open one learner's attempts at one exercise."""
+"""What the holder of a lesson link can see and send: one learner's attempts at one exercise."""
 
-import hmac
-import json
 import re
-import secrets
 import time
 from collections.abc import Collection
-from datetime import UTC, datetime
-from hashlib import sha256
 from typing import NamedTuple
 
 import sqlalchemy as sa
-from itsdangerous import BadData
 
-from grader.server.catalogue import Catalogue
-from grader.server.errors import InvalidLink, NotFound
-from grader.server.store import enrolments, schema, shared_secrets
-from grader.server.store.database import Database, upsert
-from grader.server.store.enrolments import Placement, Recipient, Rules
-from grader.server.store.schema import departures
-from grader.server.store.submissions import (
-    CURSOR,
-    Attempts,
-    NewAttempt,
-    Progress,
-    Repeat,
-    Scope,
-    Submission,
-    SubmissionStore,
-)
+from grader.server.errors import InvalidLink, NoAttemptsLeft, NotFound
+from grader.server.store import Store, enrolments, links, schema, submissions
+from grader.server.store.enrolments import Placement, Rules
+from grader.server.store.links import LessonLink
+from grader.server.store.submissions import CURSOR, Attempts, Progress, Submission
 from grader.server.throttle import Throttle
 
-# MERGED: Remembers that a learner was deleted, for as long as a link made before that could last.
-#
-# Each deletion draws a mark, which later links carry and earlier ones lack. A learner is known here
-# only by a keyed digest of their name.
-
-LONGEST_LINK_SECONDS = 30 * 86400
-_KEPT_SECONDS = LONGEST_LINK_SECONDS + 3600  # servers' clocks may differ
-
-
-def record(database: Database, digest: str) -> None:
-    """Notes a deletion, under a new mark."""
-    with database.transaction() as db:
-        upsert(db, departures, digest=digest, mark=secrets.token_hex(8), deleted_at=time.time())
-
-
-def mark(db: sa.Connection, digest: str) -> str | None:
-    """What this learner's links must carry, if anything."""
-    found: str | None = db.scalar(sa.select(departures.c.mark).where(departures.c.digest == digest))
-    return found
-
-
-def expire(database: Database) -> float:
-    """Drops the deletions that no link can predate. Returns the seconds until the next time."""
-    with database.transaction() as db:
-        db.execute(departures.delete().where(departures.c.deleted_at < time.time() - _KEPT_SECONDS))
-    return 3600
-
-
 _PAGE_SIZE = 10
-_NOT_VALID = "The lesson link is not valid."
-
-
-class _Link(NamedTuple):
-    """What a link says. Those of version 0.1.0 have only the first three."""
-
-    learner: str
-    exercise: str
-    expires_at: int
-    mark: str | None = None  # see `deleted_learners`
-    class_id: str = ""
-    link: str = ""
-
-    @property
-    def placement(self) -> Placement:
-        return Placement(self.exercise, self.class_id, self.link)
-
-
-class Terms(NamedTuple):
-    """The course rules as they stand for one learner now. None means no limit."""
-
-    name: str | None = None
-    max_attempts: int | None = None
-    attempts_left: int | None = None
-    due: datetime | None = None
-    is_past_due: bool = False
+_NOT_VALID = "The lesson link is not valid, has expired, or is for another exercise."
 
 
 class Lesson(NamedTuple):
-    """What the page shows to the holder of a lesson link."""
+    """What the page shows. A link of version 0.1.0 may have no enrolment to give the rest."""
 
     owner: str  # keeps apart the drafts of learners who share a browser
     former_owner: str  # what version 0.1.0 kept this learner's draft under
-    terms: Terms
-    progress: Progress | None
     history: Attempts
     shown: Submission | None
+    name: str | None = None
+    progress: Progress | None = None
+    rules: Rules = Rules()
+    attempts_left: int | None = None
+    is_past_due: bool = False
+
+
+class Repeat(NamedTuple):
+    """The attempt that already has the code that was sent."""
+
+    id: str
+    is_newest: bool
+
+
+def admit(
+    store: Store,
+    learner: str,
+    placement: Placement,
+    rules: Rules,
+    expires_at: int,
+    name: str | None = None,
+) -> str:
+    """Enrols a learner, and gives the `lesson` parameter of their link.
+
+    The rules are stored, so they hold for the learner's earlier links to this placement too.
+    """
+    with store.database.transaction() as db:
+        before = enrolments.enrol(db, learner, placement, rules)
+        enrolments.change(db, before.number, rules._asdict() | {"name": name or before.name})
+        return signed_link(store, db, learner, placement, expires_at)
+
+
+def signed_link(
+    store: Store, db: sa.Connection, learner: str, placement: Placement, expires_at: int
+) -> str:
+    """The `lesson` parameter for a learner who is enrolled."""
+    mark = links.deletion_mark(db, store.signer, learner)
+    where = placement.class_id, placement.link
+    return store.signer.sign(LessonLink(learner, placement.exercise, expires_at, mark, *where))
 
 
 class Lessons:
-    """Makes and verifies lesson links, and reads and adds attempts for those who hold one."""
+    """Serves the exercise's page. `signed` is always the `lesson` parameter of its address."""
 
-    def __init__(
-        self,
-        database: Database,
-        records: SubmissionStore,
-        catalogue: Catalogue,
-        throttle: Throttle,
-        token: str,
-    ) -> None:
-        self._signer = shared_secrets.signer(database, token)
-        self._secret = shared_secrets.secret_of(database).encode()
-        self._database = database
-        self._records = records
-        self._catalogue = catalogue
+    def __init__(self, store: Store, throttle: Throttle) -> None:
+        self._store = store
         self._throttle = throttle
 
-    def admit(
-        self,
-        learner: str,
-        placement: Placement,
-        rules: Rules,
-        expires_at: int,
-        name: str | None = None,
-        recipient: Recipient | None = None,
-    ) -> str:
-        """Enrols a learner, and gives the `lesson` parameter of their link.
+    def open(self, signed: str, exercise_id: str, attempt_id: str, before: str) -> Lesson:
+        """Shows the given attempt, or else the newest on the page."""
+        link, database = self._verified(signed, exercise_id), self._store.database
+        own = enrolments.numbers(
+            learner=link.learner, exercise=exercise_id, class_id=link.class_id, link=link.link
+        )
+        cursor = int(before) if re.fullmatch(CURSOR, before) else None
+        newest = submissions.attempts(database, own, 1, cursor).attempts
+        shown = None
+        if wanted := attempt_id or next((each.id for each in newest), None):
+            shown = submissions.get(database, wanted, own)
+            if not shown:
+                raise NotFound("There is no such attempt.")
+        # The page stops asking once `shown` is graded, so the rest must not be older than that.
+        history = submissions.attempts(database, own, _PAGE_SIZE, cursor)
+        former_owner = self._store.signer.digest_with_token(f"draft of {link.learner}")[:16]
+        lesson = Lesson(self._owner(link), former_owner, history, shown)
+        if not (found := enrolments.read(database, own)):
+            return lesson
+        rules = enrolments.rules_of(enrolment := found[0])
+        return lesson._replace(
+            name=enrolment.name,
+            progress=submissions.progress_of(found),
+            rules=rules,
+            attempts_left=rules.attempts_left(enrolment.used),
+            is_past_due=rules.is_late(time.time()),
+        )
 
-        The rules are stored, so they hold for the learner's earlier links to this placement too.
+    def submit(self, signed: str, exercise_id: str, source: str, lang: str) -> Repeat | None:
+        """Stores an attempt, which may be late, or refuses it with `NoAttemptsLeft`.
+
+        The same code uses one attempt at most. It is graded again only if the result may be better:
+        the grader had failed, the exercise has changed, or it is no longer late. Otherwise the
+        earlier attempt is returned, so that code which relies on chance gets no free tries.
         """
-        with self._database.transaction() as db:
-            enrolments.admit(db, learner, placement, rules, name, recipient)
-            mark = self._mark(db, learner)
-        where = placement.class_id, placement.link
-        return self._signer.dumps(_Link(learner, placement.exercise, expires_at, mark, *where))
-
-    def class_named_in(self, signed: str) -> str:
-        """The class of a link, even of one that no longer opens. A forged link has none."""
-        try:
-            return _Link(*self._signer.loads(signed)).class_id
-        except BadData:
-            return ""
-
-    def forget(self, learner: str) -> int:
-        """Ends the learner's links, then deletes their attempts. Returns how many there were."""
-        record(self._database, self._digest("departure", learner))
-        return self._records.forget(learner)
-
-    def _mark(self, db: sa.Connection, learner: str) -> str | None:
-        """What a link must carry to show that it was made after its learner's last deletion."""
-        return mark(db, self._digest("departure", learner))
-
-    def _require_current(self, db: sa.Connection, link: _Link) -> None:
-        is_deleted = self._mark(db, link.learner) not in (None, link.mark)
-        if is_deleted or enrolments.is_cut_off(db, link.class_id):
-            raise InvalidLink(_NOT_VALID)
-
-    def _read(self, signed: str, exercise_id: str) -> _Link:
-        try:
-            link = _Link(*self._signer.loads(signed))
-        except BadData:
-            raise InvalidLink(_NOT_VALID) from None
-        if link.exercise != exercise_id or time.time() > link.expires_at:
-            raise InvalidLink("The lesson link has expired, or is for another exercise.")
-        with self._database.transaction() as db:
-            self._require_current(db, link)
-        return link
-
-    def _digest(self, *parts: str) -> str:
-        return hmac.new(self._secret, json.dumps(parts).encode(), sha256).hexdigest()
-
-    def _owner(self, link: _Link) -> str:
-        return self._digest("draft", link.learner, link.class_id, link.link)[:16]
+        link, store = self._verified(signed, exercise_id), self._store
+        self._throttle.admit(f"learner {link.learner}")
+        exercise, now = store.catalogue.get(exercise_id), time.time()
+        placement = Placement(exercise_id, link.class_id, link.link)
+        with store.database.transaction() as db:
+            enrolment = enrolments.enrol(db, link.learner, placement)
+            self._require_not_withdrawn(db, link)  # the learner may have been deleted meanwhile
+            if enrolment.superseded:
+                raise InvalidLink("The course now has another exercise in this place.")
+            rules = enrolments.rules_of(enrolment)
+            same = submissions.with_source(db, enrolment, source)
+            late, counted = rules.is_late(now), not any(each.counted for each in same)
+            for each in same:
+                is_current = each.exercise_version == exercise.fingerprints.exercise
+                if is_current and each.state != "errored" and (late or not each.late):
+                    return Repeat(each.id, each.is_newest)
+            if counted and rules.attempts_left(enrolment.used) == 0:
+                raise NoAttemptsLeft("There are no attempts left.")
+            marks = {"late": late, "counted": counted, "limited": rules.max_attempts is not None}
+            submissions.insert(store, db, enrolment, exercise, source, lang, now, **marks)
+        store.on_queued()
+        return None
 
     def owner_of(self, signed: str, exercise_id: str) -> str:
         """The `owner` of the lesson that a link opens."""
-        return self._owner(self._read(signed, exercise_id))
+        return self._owner(self._verified(signed, exercise_id))
 
     def is_limited(self, exercise_ids: Collection[str]) -> bool:
         """Whether any class limits the attempts at one of these exercises or homeworks."""
@@ -188,48 +145,21 @@ class Lessons:
         )
         in_use = placed.replaced_at.is_(None) & ~placed.class_id.endswith(enrolments.PREVIEW)
         limited = sa.exists().where(placed.exercise.in_(exercise_ids), in_use, on_link | on_learner)
-        with self._database.transaction() as db:
+        with self._store.database.transaction() as db:
             return bool(db.scalar(sa.select(limited)))
 
-    def submit(self, signed: str, exercise_id: str, source: str, lang: str) -> Repeat | None:
-        """Adds an attempt, or else returns the earlier one that this would only repeat."""
-        link = self._read(signed, exercise_id)
-        self._throttle.admit(f"learner {link.learner}")
+    def _verified(self, signed: str, exercise_id: str) -> LessonLink:
+        link = self._store.signer.verify(LessonLink, signed)
+        if not link or link.exercise != exercise_id:
+            raise InvalidLink(_NOT_VALID)
+        with self._store.database.transaction() as db:
+            self._require_not_withdrawn(db, link)
+        return link
 
-        def rules_for(db: sa.Connection, enrolment: enrolments.Enrolment) -> Rules:
-            self._require_current(db, link)  # the learner may have been deleted meanwhile
-            if enrolment.superseded:
-                raise InvalidLink("The course now has another exercise in this place.")
-            return enrolments.rules_of(enrolment)
+    def _require_not_withdrawn(self, db: sa.Connection, link: LessonLink) -> None:
+        mark = links.deletion_mark(db, self._store.signer, link.learner)
+        if mark not in (None, link.deletion_mark) or links.is_platform_removed(db, link.class_id):
+            raise InvalidLink(_NOT_VALID)
 
-        new = NewAttempt(link.learner, link.placement, source, lang)
-        return self._records.add_by_rules(self._catalogue.get(exercise_id), new, rules_for)
-
-    def open(self, signed: str, exercise_id: str, attempt_id: str, before: str) -> Lesson:
-        """Shows the given attempt, or else the newest on the page."""
-        link = self._read(signed, exercise_id)
-        scope = Scope(link.learner, exercise_id, link.class_id, link.link)
-        cursor = int(before) if re.fullmatch(CURSOR, before) else None
-        newest = self._records.attempts(scope, 1, cursor).attempts
-        shown = None
-        if wanted := attempt_id or next((each.id for each in newest), None):
-            shown = self._records.get(wanted, scope)
-            if not shown:
-                raise NotFound("There is no such attempt.")
-        # The page stops asking once `shown` is graded, so the rest must not be older than that.
-        history = self._records.attempts(scope, _PAGE_SIZE, cursor)
-        progress = next(iter(self._records.progress(scope)), None)
-        former = hmac.new(
-            self._signer.secret_key, f"draft of {link.learner}".encode(), sha256
-        ).hexdigest()
-        return Lesson(self._owner(link), former[:16], self._terms(scope), progress, history, shown)
-
-    def _terms(self, scope: Scope) -> Terms:
-        with self._database.transaction() as db:
-            enrolment = db.execute(scope.select(schema.enrolments)).first()
-        if not enrolment:
-            return Terms()
-        rules = enrolments.rules_of(enrolment)
-        due = None if rules.due is None else datetime.fromtimestamp(rules.due, UTC)
-        left = rules.attempts_left(enrolment.used)
-        return Terms(enrolment.name, rules.max_attempts, left, due, rules.is_late(time.time()))
+    def _owner(self, link: LessonLink) -> str:
+        return self._store.signer.digest("draft", link.learner, link.class_id, link.link)[:16]

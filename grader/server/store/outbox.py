@@ -1,6 +1,8 @@
-"""Sends the outbox's messages, and tries again with growing gaps until they are taken.
+"""The messages that must reach other systems, such as webhooks and scores.
 
-Each destination has a thread while it has messages, so one that hangs delays no other.
+A message is put here by the transaction that causes it, and is tried with growing gaps until it is
+taken. It names only its subject: its courier reads what to say when it sends. So a newer message on
+a subject takes the place of an older one, and cannot be overtaken by it.
 """
 
 import asyncio
@@ -22,13 +24,13 @@ from grader.server.logs import log
 from grader.server.store.database import Database, insert_into
 from grader.server.store.schema import outbox
 
-# MERGED: The messages that must reach other systems, such as webhooks and scores.
-#
-# A message is put here by the transaction that causes it, and stays until it is delivered. It names
-# only its subject: its courier reads what to say when it sends. So a newer message on a subject
-# takes
-# the place of an older one, and cannot be overtaken by it. `delivery` does the sending.
-
+_AT_ONCE = 8
+_TIMEOUT_SECONDS = 15  # for the whole exchange, however the receiver spaces its bytes
+_PARTING_SECONDS = 2  # what is left of that once the server is stopping
+_POLL_SECONDS = 0.25
+_FIRST_GAP = 1  # it doubles with each try
+_LONGEST_GAP = 3600
+_MOST_TRIES = 180  # about a week
 _row = outbox.c
 
 
@@ -42,11 +44,21 @@ class Message(NamedTuple):
     tries: int
 
 
-class Failure(NamedTuple):
-    """Why a message was not delivered, and when to try again. None means never."""
+class Undeliverable(Exception):
+    """A message was not delivered this time. Staff read the text."""
 
-    cause: str
-    retry_at: float | None
+    def __init__(self, cause: str, answer: httpx.Response | None = None) -> None:
+        super().__init__(cause)
+        self.pause = 0 if answer is None else _pause_asked_in(answer)
+
+
+class Courier(Protocol):
+    """Knows how to say a message to one kind of destination."""
+
+    longest_pause: float  # for which one refusal may hold back the destination's other messages
+
+    async def send(self, client: httpx.AsyncClient, message: Message) -> None:
+        """Delivers it, unless there is no longer anything to say, or raises `Undeliverable`."""
 
 
 def put(db: sa.Connection, destination: str, subject: str, enrolment: int) -> None:
@@ -61,66 +73,52 @@ def _is_due(now: float) -> sa.ColumnElement[bool]:
     return (_row.due_at <= now) & (_row.claimed_until <= now)
 
 
-def due_destinations(database: Database) -> list[str]:
-    """The destinations for which a message is due."""
-    with database.transaction() as db:
-        return [*db.scalars(sa.select(_row.destination).where(_is_due(time.time())).distinct())]
-
-
 def claim(database: Database, destination: str, most: int, seconds: float) -> list[Message]:
     """Takes the messages that have waited longest. Other servers leave them alone for `seconds`."""
     now, ours = time.time(), _row.destination == destination
     due = sa.select(_row.subject).where(ours, _is_due(now)).order_by(_row.due_at).limit(most)
     update = outbox.update().where(ours, _row.subject.in_(due.with_for_update(skip_locked=True)))
     update = update.values(claimed_until=now + seconds, tries=_row.tries + 1)
-    with database.transaction() as db:
-        return [Message(*row) for row in db.execute(update.returning(*_row[*Message._fields]))]
+    return [Message(*row) for row in database.rows(update.returning(*_row[*Message._fields]))]
 
 
-def settle(db: sa.Connection, message: Message, failure: Failure | None) -> None:
+def settle(db: sa.Connection, message: Message, failure: Undeliverable | None) -> None:
     """Ends a claim. A newer message that took this one's place meanwhile stays due."""
     slot = (_row.destination == message.destination) & (_row.subject == message.subject)
     same = slot & (_row.queued_at == message.queued_at)
     if failure:
-        db.execute(outbox.update().where(same).values(due_at=failure.retry_at))
+        db.execute(outbox.update().where(same).values(due_at=_next_try(message, failure)))
     elif db.execute(outbox.delete().where(same)).rowcount:
         return
-    db.execute(outbox.update().where(slot).values(claimed_until=0, error=failure and failure.cause))
+    db.execute(outbox.update().where(slot).values(claimed_until=0, error=failure and str(failure)))
 
 
-_AT_ONCE = 8
-_TIMEOUT_SECONDS = 15  # for the whole exchange, however the receiver spaces its bytes
-_PARTING_SECONDS = 2  # what is left of that once the server is stopping
-_POLL_SECONDS = 0.25
-_FIRST_GAP = 1  # it doubles with each try
-_LONGEST_GAP = 3600
-_MOST_TRIES = 180  # about a week
+def _next_try(message: Message, failure: Undeliverable) -> float | None:
+    about = {"destination": message.destination, "subject": message.subject}
+    if message.tries >= _MOST_TRIES:
+        log.error("delivery given up", **about)
+        return None
+    log.warning("not delivered", **about, cause=str(failure).partition("\n")[0])
+    gap: float = min(_FIRST_GAP * 2 ** (message.tries - 1), _LONGEST_GAP) * random.uniform(0.8, 1.2)
+    return time.time() + max(gap, failure.pause)
 
 
-class Undeliverable(Exception):
-    """A courier could not deliver a message this time. Staff read the text."""
-
-    def __init__(self, cause: str, answer: httpx.Response | None = None) -> None:
-        super().__init__(cause)
-        self.answer = answer
-
-
-class Courier(Protocol):
-    """Knows how to say a message to one kind of destination."""
-
-    longest_pause: float  # for which one refusal may hold back the destination's other messages
-
-    async def send(self, client: httpx.AsyncClient, message: Message) -> httpx.Response | None:
-        """Gives the destination's answer, or None if there is no longer anything to say."""
-
-
-class _Outcome(NamedTuple):
-    cause: str | None  # None for a delivered message
-    pause: float = 0  # the seconds for which the destination wants to hear nothing
+def _pause_asked_in(answer: httpx.Response) -> float:
+    """The seconds for which the destination wants to hear nothing."""
+    asked = answer.headers.get("retry-after", "")
+    if asked.isdecimal():
+        return min(float(asked), _LONGEST_GAP)
+    with suppress(ValueError, OverflowError):  # a year that no calendar has
+        if date := parsedate_tz(asked):
+            return min(mktime_tz(date) - time.time(), _LONGEST_GAP)
+    return 1 if answer.status_code in (429, 502, 504) else 0
 
 
 class Delivery:
-    """Empties the outbox. `courier_for` gives None for a destination that is not served now."""
+    """Empties the outbox. `courier_for` gives None for a destination that is not served now.
+
+    Each destination has a thread while it has messages, so one that hangs delays no other.
+    """
 
     def __init__(
         self, database: Database, courier_for: Callable[[str], Courier | None], claim_seconds: float
@@ -136,7 +134,8 @@ class Delivery:
     def step(self) -> float:
         """Starts sending what is due. Returns the seconds until the next time."""
         self._threads = {name: each for name, each in self._threads.items() if each.is_alive()}
-        for destination in due_destinations(self._database):
+        waiting = sa.select(_row.destination).where(_is_due(time.time())).distinct()
+        for (destination,) in self._database.rows(waiting):
             if destination not in self._threads and (courier := self._courier_for(destination)):
                 thread = threading.Thread(target=self._drain, args=(destination, courier))
                 self._threads[destination] = thread
@@ -150,14 +149,14 @@ class Delivery:
                 due = claim(self._database, destination, _AT_ONCE, self._claim_seconds)
                 if not due:
                     return
-                outcomes = asyncio.run(self._send_all(courier, due))
+                failures = asyncio.run(self._send_all(courier, due))
                 with self._database.transaction() as db:
-                    for message, outcome in zip(due, outcomes, strict=True):
-                        settle(db, message, _failure(message, outcome))
-                if pauses := [each.pause for each in outcomes if each.cause]:
+                    for message, failure in zip(due, failures, strict=True):
+                        settle(db, message, failure)
+                if pauses := [each.pause for each in failures if each]:
                     self._closed.wait(min(max(_POLL_SECONDS, *pauses), courier.longest_pause))
 
-    async def _send_all(self, courier: Courier, due: list[Message]) -> list[_Outcome]:
+    async def _send_all(self, courier: Courier, due: list[Message]) -> list[Undeliverable | None]:
         """httpx's own timeouts start again with every byte."""
         deadline = time.monotonic() + _TIMEOUT_SECONDS
         async with httpx.AsyncClient(timeout=None, verify=self._tls, trust_env=False) as client:
@@ -178,40 +177,18 @@ class Delivery:
             thread.join()
 
 
-async def _send(courier: Courier, client: httpx.AsyncClient, message: Message) -> _Outcome:
+async def _send(
+    courier: Courier, client: httpx.AsyncClient, message: Message
+) -> Undeliverable | None:
     try:
-        answer = await courier.send(client, message)
-        if answer is None or answer.is_success:
-            return _Outcome(None)
-        return _Outcome(f"The answer had the status {answer.status_code}.", _slow_down(answer))
-    except Undeliverable as error:
-        return _Outcome(str(error), 0 if error.answer is None else _slow_down(error.answer))
+        await courier.send(client, message)
+    except Undeliverable as failure:
+        return failure
     except asyncio.CancelledError:
-        return _Outcome("There was no answer in time.")
+        return Undeliverable("There was no answer in time.")
     except (httpx.HTTPError, OSError) as error:
-        return _Outcome(f"The connection failed ({type(error).__name__}).")
+        return Undeliverable(f"The connection failed ({type(error).__name__}).")
     except Exception:
         log.exception("delivery failed", destination=message.destination)
-        return _Outcome("The grader itself failed. Its log says how.")
-
-
-def _failure(message: Message, outcome: _Outcome) -> Failure | None:
-    if outcome.cause is None:
-        return None
-    about = {"destination": message.destination, "subject": message.subject}
-    if message.tries >= _MOST_TRIES:
-        log.error("delivery given up", **about)
-        return Failure(outcome.cause, None)
-    log.warning("not delivered", **about, cause=outcome.cause.partition("\n")[0])
-    gap: float = min(_FIRST_GAP * 2 ** (message.tries - 1), _LONGEST_GAP) * random.uniform(0.8, 1.2)
-    return Failure(outcome.cause, time.time() + max(gap, outcome.pause))
-
-
-def _slow_down(answer: httpx.Response) -> float:
-    asked = answer.headers.get("retry-after", "")
-    if asked.isdecimal():
-        return min(float(asked), _LONGEST_GAP)
-    with suppress(ValueError, OverflowError):  # a year that no calendar has
-        if date := parsedate_tz(asked):
-            return min(mktime_tz(date) - time.time(), _LONGEST_GAP)
-    return 1 if answer.status_code in (429, 502, 504) else 0
+        return Undeliverable("The grader itself failed. Its log says how.")
+    return None

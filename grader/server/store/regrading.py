@@ -1,18 +1,21 @@
-"""Grades stored submissions again, and counts those that still need it."""
+"""Grades stored submissions again, and counts those that still need it.
 
+A regrade reaches an exercise and every homework that holds it, in one class or in all.
+"""
+
+import time
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import Any
 
 import sqlalchemy as sa
 from pydantic import BaseModel
 
-from grader.server.catalogue import Catalogue
-from grader.server.store.database import Database
+from grader.server.store import Store, active_versions
+from grader.server.store.database import Database, Query
 from grader.server.store.schema import editions, enrolments, placements, submissions
-from grader.server.store.submissions import SubmissionStore
+from grader.server.store.submissions import as_queued
 
 _row = submissions.c
-HAS_EDITION = editions.c.exercise == placements.c.exercise  # the join that the next one needs
 IS_OUTDATED = (_row.exercise_version != editions.c.version) & (_row.state != "queued")
 
 
@@ -32,55 +35,57 @@ class RegradeProgress(BaseModel):
     outdated: int  # graded by a version that has been replaced
 
 
-class Regrader(NamedTuple):
-    """A regrade reaches an id and every homework that holds it, in one class or in all."""
-
-    database: Database
-    catalogue: Catalogue
-    records: SubmissionStore
-
-    def _reached(self, exercise_id: str, class_id: str | None) -> sa.ColumnElement[bool]:
-        reached = placements.c.exercise.in_([exercise_id, *self.catalogue.holders(exercise_id)])
-        return reached if class_id is None else reached & (placements.c.class_id == class_id)
-
-    def start(
-        self, exercise_id: str, class_id: str | None = None, only_errored: bool = False
-    ) -> Regrade:
-        """Reads the files again, and queues the submissions. A `CourseError` changes nothing."""
-        exercise = self.catalogue.reload(exercise_id)
-        reached = self._reached(exercise_id, class_id)
-        with self.database.transaction() as db:
-            placed = db.scalars(sa.select(placements.c.exercise).where(reached).distinct()).all()
-        reloaded = self.catalogue.sharing_a_task(exercise)
-        queued = self.records.regrade(
-            [self.catalogue.sound(each) for each in sorted(placed)],
-            [each for each in self.catalogue.all() if each.id in reloaded],
-            only_errored,
-            among=sa.select(enrolments.c.number).join(placements).where(reached),
-        )
-        return Regrade(exercise_version=exercise.fingerprints.exercise, queued=queued)
-
-    def progress(self, exercise_id: str, class_id: str | None = None) -> RegradeProgress:
-        """How far the regrades have come, and what is left for another."""
-        kinds = {
-            "waiting": (_row.state == "queued") & (_row.revision > 1),
-            "errored": _row.state == "errored",
-            "outdated": IS_OUTDATED,
-        }
-        counts = (sa.func.count().filter(kind).label(name) for name, kind in kinds.items())
-        query = _of_submissions(sa.func.count().label("submissions"), *counts)
-        with self.database.transaction() as db:
-            found = db.execute(query.where(self._reached(exercise_id, class_id))).one()
-        return RegradeProgress(**found._asdict())
-
-    def outdated(self, class_id: str) -> Counter[int]:
-        """How many outdated submissions each of the class's placements has, by its number."""
-        query = _of_submissions(placements.c.number, sa.func.count()).group_by(placements.c.number)
-        with self.database.transaction() as db:
-            rows = db.execute(query.where(placements.c.class_id == class_id, IS_OUTDATED))
-            return Counter(dict(rows.all()))
+def start(
+    store: Store, exercise_id: str, class_id: str | None = None, only_errored: bool = False
+) -> Regrade:
+    """Reads the files again, and queues the submissions. A `CourseError` changes nothing."""
+    catalogue = store.catalogue
+    exercise = catalogue.reload(exercise_id)
+    reached = _reached(store, exercise_id, class_id)
+    placed = store.database.rows(sa.select(placements.c.exercise).where(reached).distinct())
+    versions = [catalogue.sound(each.exercise) for each in sorted(placed)]
+    reloaded = catalogue.sharing_a_task(exercise)
+    among = sa.select(enrolments.c.number).join(placements).where(reached)
+    update = submissions.update().where(_row.enrolment.in_(among))
+    update = update.values(revision=_row.revision + 1, due_at=time.time())
+    if only_errored:
+        update = update.where(_row.state == "errored")
+    queued = 0
+    with store.database.transaction() as db:
+        active_versions.publish(db, [each for each in catalogue.all() if each.id in reloaded])
+        for each in versions:
+            own = update.where(_row.exercise == each.id)
+            queued += db.execute(own.values(as_queued(store, each))).rowcount
+    store.on_queued()
+    return Regrade(exercise_version=exercise.fingerprints.exercise, queued=queued)
 
 
-def _of_submissions(*columns: Any) -> sa.Select[*tuple[Any, ...]]:
-    placed = placements.outerjoin(editions, HAS_EDITION)
+def progress(store: Store, exercise_id: str, class_id: str | None = None) -> RegradeProgress:
+    """How far the regrades have come, and what is left for another."""
+    count = sa.func.count()
+    query = select_with_versions(
+        count.label("submissions"),
+        count.filter((_row.state == "queued") & (_row.revision > 1)).label("waiting"),
+        count.filter(_row.state == "errored").label("errored"),
+        count.filter(IS_OUTDATED).label("outdated"),
+    )
+    (found,) = store.database.rows(query.where(_reached(store, exercise_id, class_id)))
+    return RegradeProgress(**found._asdict())
+
+
+def outdated(database: Database, class_id: str) -> Counter[int]:
+    """How many outdated submissions each of the class's placements has, by its number."""
+    query = select_with_versions(placements.c.number, sa.func.count())
+    query = query.where(placements.c.class_id == class_id, IS_OUTDATED)
+    return Counter(dict(database.rows(query.group_by(placements.c.number))))
+
+
+def select_with_versions(*columns: Any) -> Query:
+    """A query for submissions with their enrolments and placements, as `IS_OUTDATED` needs it."""
+    placed = placements.outerjoin(editions, editions.c.exercise == placements.c.exercise)
     return sa.select(*columns).select_from(placed.join(enrolments).join(submissions))
+
+
+def _reached(store: Store, exercise_id: str, class_id: str | None) -> sa.ColumnElement[bool]:
+    reached = placements.c.exercise.in_([exercise_id, *store.catalogue.holders(exercise_id)])
+    return reached if class_id is None else reached & (placements.c.class_id == class_id)

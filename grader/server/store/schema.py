@@ -4,8 +4,6 @@ import zlib
 
 import sqlalchemy as sa
 
-# MERGED: The column type of sources and reports, which would otherwise take most of the database.
-
 # What every report has, so that no row need spell it out. Stored rows cannot be read without these
 # very bytes: never edit them. A report that gains a field merely takes a few bytes more.
 _DICTIONARY = (
@@ -21,7 +19,10 @@ _DICTIONARY = (
 
 
 class Compressed(sa.TypeDecorator[bytes]):
-    """Bytes that are stored as a zlib stream. Compare them in Python, as equal ones may differ."""
+    """Sources and reports, which would otherwise take most of the database, as zlib streams.
+
+    Compare them in Python, as the streams of equal ones may differ.
+    """
 
     impl = sa.LargeBinary
     cache_ok = True
@@ -65,12 +66,10 @@ placements = sa.Table(
     sa.Column("exercise", sa.Text, nullable=False),
     sa.Column("title", sa.Text),
     sa.Column("class_title", sa.Text),
-    # For these six, see `link_changes`.
+    # An LTI link as its last launch described it. See `lti.launching`.
     sa.Column("max_attempts", sa.Integer),
     sa.Column("due", sa.Double),
     sa.Column("platform_due", sa.Double),  # as a teacher's launch gave it, only to be shown
-    sa.Column("earliest_due", sa.Double),  # of its learners
-    sa.Column("latest_due", sa.Double),
     sa.Column("replaced_at", sa.Double),  # since when its link opens another exercise
     sa.UniqueConstraint("class_id", "link", "exercise"),
 )
@@ -82,7 +81,8 @@ enrolments = sa.Table(
     sa.Column("placement", sa.ForeignKey("placements.number"), nullable=False),
     sa.Column("learner", sa.Text, nullable=False),
     sa.Column("name", sa.Text),  # for people to read
-    # Its link opens another exercise now, which has taken over the gradebook's column.
+    # Its link opens another exercise now, which has taken over the gradebook's column. This is
+    # kept here as well as in `replaced_at`, so that the enrolment's own lock covers it.
     sa.Column("superseded", sa.Boolean, nullable=False, server_default=sa.false()),
     # The rules of the newest link or launch, and what staff have granted.
     sa.Column("max_attempts", sa.Integer),
@@ -135,7 +135,7 @@ submissions = sa.Table(
     sa.Column("counted", sa.Boolean, nullable=False, server_default=sa.true()),  # uses an attempt
     # Sent under a limit on attempts, where a syntax error is free and so must earn no verdict.
     sa.Column("limited", sa.Boolean, nullable=False, server_default=sa.false()),
-    sa.Column("failure", sa.Text),  # see `failures`
+    sa.Column("failure", sa.Text),  # see `failure_names`
     sa.Index("submissions_by_failure", "enrolment", "failure", "number"),
     sa.Index("submissions_by_enrolment", "enrolment", "number"),
     sa.Index("submissions_by_version", "enrolment", "exercise_version"),
@@ -180,7 +180,7 @@ editions = sa.Table(
     sa.Column("held_until", sa.Double, nullable=False, server_default="0"),
 )
 
-# See `deleted_learners`.
+# See `links.record_deletion`.
 departures = sa.Table(
     "departures",
     metadata,
@@ -197,6 +197,7 @@ probes = sa.Table(
     sa.Column("filler", sa.LargeBinary, nullable=False),
 )
 
+# The seed, and the secret with which links are signed.
 keys = sa.Table(
     "keys",
     metadata,
@@ -224,7 +225,7 @@ lti_deployments = sa.Table(
     sa.Column("id", sa.Text, primary_key=True),
 )
 
-# See `lti.own_keys`. Each key is a JSON Web Key.
+# See `lti.signing_key`. Each key is a JSON Web Key.
 lti_keys = sa.Table(
     "lti_keys",
     metadata,
@@ -234,7 +235,7 @@ lti_keys = sa.Table(
     sa.Column("published_until", sa.Double),  # null until then
 )
 
-# See `lti.tickets`.
+# Launches that were used, and invitations that were not. See `links.add_single_use`.
 lti_tickets = sa.Table(
     "lti_tickets",
     metadata,

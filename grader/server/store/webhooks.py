@@ -3,7 +3,6 @@
 import json
 import math
 from datetime import UTC, datetime
-from typing import Any
 
 import httpx
 import sqlalchemy as sa
@@ -13,7 +12,7 @@ from grader.errors import UsageError
 from grader.server.logs import log
 from grader.server.settings import Settings
 from grader.server.store import outbox
-from grader.server.store.database import Database
+from grader.server.store.database import Database, Row
 from grader.server.store.schema import enrolments, placements, results, submissions
 
 DESTINATION = "webhook"
@@ -39,12 +38,10 @@ class WebhookCourier:
         self._url = str(settings.webhook_url)
         self.is_gone = False
 
-    async def send(
-        self, client: httpx.AsyncClient, message: outbox.Message
-    ) -> httpx.Response | None:
-        """Gives the receiver's answer, without its body."""
+    async def send(self, client: httpx.AsyncClient, message: outbox.Message) -> None:
+        """Posts the result, unless it has been deleted. The answer's body is not read."""
         if not (result := self._result(message.subject)):
-            return None
+            return
         now, body = datetime.now(UTC), _body(result)
         headers = {
             "content-type": "application/json",
@@ -56,9 +53,12 @@ class WebhookCourier:
             if answer.status_code == 410:
                 self.is_gone = True
                 log.error("The webhook answered 410 Gone. Results wait until a restart.")
-            return answer
+            if not answer.is_success:
+                raise outbox.Undeliverable(
+                    f"The answer had the status {answer.status_code}.", answer
+                )
 
-    def _result(self, subject: str) -> sa.Row[*tuple[Any, ...]] | None:
+    def _result(self, subject: str) -> Row | None:
         submission_id, _, revision = subject.rpartition("_")
         about = submissions.c["id", "learner", "exercise", "submitted_at", "late"]
         query = sa.select(results, *about, placements.c.class_id)
@@ -68,7 +68,7 @@ class WebhookCourier:
             return db.execute(query.where(wanted)).first()
 
 
-def _body(result: sa.Row[*tuple[Any, ...]]) -> str:
+def _body(result: Row) -> str:
     report = json.loads(result.report) if result.report else {}
     state = "graded" if report else "errored"
     named = ("id", "learner", "exercise", "revision", "late")

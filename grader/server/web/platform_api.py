@@ -2,7 +2,6 @@
 
 import time
 from datetime import UTC, datetime
-from functools import partial
 from typing import Annotated, Any, Literal
 from urllib.parse import quote, urlencode
 
@@ -11,21 +10,11 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from grader.errors import CourseError
 from grader.report import Problem
-from grader.server.catalogue import Catalogue
-from grader.server.settings import Settings
+from grader.server.store import Store, enrolments, lessons, regrading, submissions
 from grader.server.store.enrolments import MOST_ATTEMPTS, Deadline, Placement, Rules
-from grader.server.store.lessons import LONGEST_LINK_SECONDS, Lessons
-from grader.server.store.regrading import Regrade, RegradeProgress, Regrader
-from grader.server.store.submissions import (
-    CURSOR,
-    Attempts,
-    NewAttempt,
-    Progress,
-    Receipt,
-    Scope,
-    Submission,
-    SubmissionStore,
-)
+from grader.server.store.links import LONGEST_LINK_SECONDS, StaffLink
+from grader.server.store.regrading import Regrade, RegradeProgress
+from grader.server.store.submissions import CURSOR, Attempts, Progress, Receipt, Submission
 from grader.server.web.access import BEARER, guarded_by, require_token
 from grader.server.web.error_responses import documented
 from grader.server.web.guest_api import Language, Solution
@@ -106,117 +95,134 @@ class Deletion(BaseModel):
     deleted: int
 
 
-def public_address(request: Request, settings: Settings) -> str:
-    """The server's address as browsers reach it, with no slash at the end."""
-    return str(settings.public_url or request.base_url).rstrip("/")
+def store_of(request: Request) -> Store:
+    """The store of the server that got this request."""
+    store: Store = request.app.state.store
+    return store
 
 
-def link_to(
-    request: Request, settings: Settings, path: str, query: dict[str, str | None], expires_at: int
-) -> Link:
-    """The public address of a page. Empty parameters are left out."""
-    base = public_address(request, settings)
-    url = f"{base}/{path}?{urlencode({name: value for name, value in query.items() if value})}"
+def public_address(request: Request, path: str = "") -> str:
+    """The address by which browsers reach this path. Without one, it has no slash at the end."""
+    return str(store_of(request).settings.public_url or request.base_url).rstrip("/") + path
+
+
+async def _require_token(request: Request) -> None:
+    await require_token(request, store_of(request).settings.api_token)
+
+
+router = APIRouter(
+    prefix="/v1",
+    tags=["platform"],
+    route_class=guarded_by(_require_token),
+    dependencies=[Depends(BEARER)],  # only for the OpenAPI schema
+    responses=documented(400, 401, 404, 413, 422, 503),
+)
+
+
+@router.post("/submissions", status_code=202)
+def submit(
+    body: NewSubmission,
+    request: Request,
+    idempotency_key: Annotated[str | None, Header(**_NAME)] = None,
+) -> Receipt:
+    """202 means that the submission is committed, and will end as graded or errored."""
+    store = store_of(request)
+    exercise, lang = store.catalogue.get(body.exercise), body.lang or request.app.state.lang
+    key = idempotency_key and idempotency_key.strip('"')
+    if key == "":
+        raise HTTPException(422, "The Idempotency-Key is empty.")
+    source = code_in(request, body.source, body.filename, lang)
+    if isinstance(source, Problem):
+        raise HTTPException(413 if source.kind == "too_large" else 422, source.message)
+    placement = Placement(exercise.id, body.class_id or "")
+    receipt = submissions.add(store, body.learner, placement, source, lang, key)
+    request.state.logged = {"exercise": exercise.id, "submission": receipt.id}
+    return receipt
+
+
+@router.get("/submissions/{id}")
+def get_submission(id: str, request: Request) -> Submission:
+    """Gives a submission, with its report once it is graded."""
+    if submission := submissions.get(store_of(request).database, id):
+        return submission
+    raise HTTPException(404, "There is no such submission.")
+
+
+@router.get("/learners/{learner:path}/progress")
+def get_progress(learner: _Learner, request: Request, class_id: _InClass = None) -> LearnerProgress:
+    """Lists the exercises that the learner has tried."""
+    own = enrolments.numbers(learner=learner, class_id=class_id)
+    exercises = submissions.progress(store_of(request).database, own)
+    return LearnerProgress(learner=learner, exercises=exercises)
+
+
+@router.get("/learners/{learner:path}/attempts")
+def list_attempts(
+    learner: _Learner,
+    request: Request,
+    exercise: Annotated[str | None, Query(**_NAME)] = None,
+    class_id: _InClass = None,
+    limit: Annotated[int, Query(ge=1, le=200)] = 50,
+    cursor: Annotated[str | None, Query(pattern=CURSOR)] = None,
+) -> Attempts:
+    """The newest first. Pass a page's `next` as `cursor` to get the one after it."""
+    own = enrolments.numbers(learner=learner, exercise=exercise, class_id=class_id)
+    before = int(cursor) if cursor else None
+    return submissions.attempts(store_of(request).database, own, limit, before)
+
+
+@router.post("/learners/{learner:path}/links", status_code=201)
+def create_link(learner: _Learner, body: NewLink, request: Request) -> Link:
+    """Whoever holds the link can read and add to this learner's attempts at this exercise."""
+    store, expires_at = store_of(request), int(time.time()) + body.expires_in
+    placement = Placement(store.catalogue.get(body.exercise).id, body.class_id or "")
+    rules = Rules(body.max_attempts, body.due.timestamp() if body.due else None)
+    lesson = lessons.admit(store, learner, placement, rules, expires_at, body.name)
+    path = f"/exercises/{quote(placement.exercise)}"
+    return _link(request, path, expires_at, lesson=lesson, lang=body.lang)
+
+
+@router.post("/staff/links", status_code=201)
+def create_staff_link(request: Request, body: LinkOptions | None = None) -> Link:
+    """Whoever holds the link can read the class's work, regrade it, and extend its rules."""
+    body = body or LinkOptions.model_validate({})
+    expires_at = int(time.time()) + body.expires_in
+    key = store_of(request).signer.sign(StaffLink(body.class_id or "", expires_at))
+    return _link(request, "/staff", expires_at, key=key, lang=body.lang)
+
+
+def _link(request: Request, path: str, expires_at: int, **query: str | None) -> Link:
+    given = urlencode({name: value for name, value in query.items() if value})
+    url = public_address(request, f"{path}?{given}")
     return Link(url=url, expires_at=datetime.fromtimestamp(expires_at, UTC))
 
 
-def guarded_router(token: str) -> APIRouter:
-    """A router under /v1 whose routes need the token."""
-    return APIRouter(
-        prefix="/v1",
-        tags=["platform"],
-        route_class=guarded_by(partial(require_token, token=token)),
-        dependencies=[Depends(BEARER)],  # only for the OpenAPI schema
-        responses=documented(400, 401, 404, 413, 422, 503),
-    )
+@router.delete("/learners/{learner:path}")
+def delete_learner(learner: _Learner, request: Request) -> Deletion:
+    """Deletes the learner's submissions, reports and unsent webhooks, and ends their links."""
+    return Deletion(deleted=submissions.delete_learner(store_of(request), learner))
 
 
-def routes(
-    records: SubmissionStore,
-    lessons: Lessons,
-    regrader: Regrader,
-    catalogue: Catalogue,
-    settings: Settings,
-) -> APIRouter:
-    """The routes for submissions, learners and regrading."""
-    router = guarded_router(str(settings.api_token))
+@router.post("/exercises/{id}/regrade", status_code=202, responses=documented(409))
+def regrade(
+    id: str, request: Request, which: Annotated[Selection, Query()], body: Empty | None = None
+) -> Regrade:
+    """Reads the files again, and queues the submissions to it and to homeworks that hold it."""
+    store = store_of(request)
+    try:
+        return regrading.start(store, _offered(store, id), only_errored=which.only == "errored")
+    except CourseError as error:
+        raise HTTPException(409, f"Nothing was regraded: {error}") from None
 
-    @router.post("/submissions", status_code=202)
-    def submit(
-        body: NewSubmission,
-        request: Request,
-        idempotency_key: Annotated[str | None, Header(**_NAME)] = None,
-    ) -> Receipt:
-        """202 means that the submission is committed, and will end as graded or errored."""
-        exercise, lang = catalogue.get(body.exercise), body.lang or request.app.state.lang
-        key = idempotency_key and idempotency_key.strip('"')
-        if key == "":
-            raise HTTPException(422, "The Idempotency-Key is empty.")
-        source = code_in(request, body.source, body.filename, lang)
-        if isinstance(source, Problem):
-            raise HTTPException(413 if source.kind == "too_large" else 422, source.message)
-        placement = Placement(exercise.id, body.class_id or "")
-        receipt = records.add(exercise, NewAttempt(body.learner, placement, source, lang), key)
-        request.state.logged = {"exercise": exercise.id, "submission": receipt.id}
-        return receipt
 
-    @router.get("/submissions/{id}")
-    def get_submission(id: str) -> Submission:
-        """Gives a submission, with its report once it is graded."""
-        if submission := records.get(id):
-            return submission
-        raise HTTPException(404, "There is no such submission.")
+@router.get("/exercises/{id}/regrade")
+def get_regrade_progress(id: str, request: Request) -> RegradeProgress:
+    """Counts the submissions that a regrade reaches, and those of them that are not done."""
+    store = store_of(request)
+    return regrading.progress(store, _offered(store, id))
 
-    @router.get("/learners/{learner:path}/progress")
-    def get_progress(learner: _Learner, class_id: _InClass = None) -> LearnerProgress:
-        """Lists the exercises that the learner has tried."""
-        exercises = records.progress(Scope(learner, class_id=class_id))
-        return LearnerProgress(learner=learner, exercises=exercises)
 
-    @router.get("/learners/{learner:path}/attempts")
-    def list_attempts(
-        learner: _Learner,
-        exercise: Annotated[str | None, Query(**_NAME)] = None,
-        class_id: _InClass = None,
-        limit: Annotated[int, Query(ge=1, le=200)] = 50,
-        cursor: Annotated[str | None, Query(pattern=CURSOR)] = None,
-    ) -> Attempts:
-        """The newest first. Pass a page's `next` as `cursor` to get the one after it."""
-        return records.attempts(
-            Scope(learner, exercise, class_id), limit, int(cursor) if cursor else None
-        )
-
-    @router.post("/learners/{learner:path}/links", status_code=201)
-    def create_link(learner: _Learner, body: NewLink, request: Request) -> Link:
-        """Whoever holds the link can read and add to this learner's attempts at this exercise."""
-        exercise, expires_at = catalogue.get(body.exercise), int(time.time()) + body.expires_in
-        placement = Placement(exercise.id, body.class_id or "")
-        rules = Rules(body.max_attempts, body.due.timestamp() if body.due else None)
-        query = {"lesson": lessons.admit(learner, placement, rules, expires_at, body.name)}
-        path = f"exercises/{quote(exercise.id)}"
-        return link_to(request, settings, path, query | {"lang": body.lang}, expires_at)
-
-    @router.delete("/learners/{learner:path}")
-    def delete_learner(learner: _Learner) -> Deletion:
-        """Deletes the learner's submissions, reports and unsent webhooks, and ends their links."""
-        return Deletion(deleted=lessons.forget(learner))
-
-    @router.post("/exercises/{id}/regrade", status_code=202, responses=documented(409))
-    def regrade(
-        id: str, which: Annotated[Selection, Query()], body: Empty | None = None
-    ) -> Regrade:
-        """Reads the files again, and queues the submissions to it and to homeworks that hold it."""
-        try:
-            return regrader.start(offered(id), only_errored=which.only == "errored")
-        except CourseError as error:
-            raise HTTPException(409, f"Nothing was regraded: {error}") from None
-
-    @router.get("/exercises/{id}/regrade")
-    def get_regrade_progress(id: str) -> RegradeProgress:
-        """Counts the submissions that a regrade reaches, and those of them that are not done."""
-        return regrader.progress(offered(id))
-
-    def offered(exercise_id: str) -> str:
-        return exercise_id if catalogue.offers(exercise_id) else catalogue.get(exercise_id).id
-
-    return router
+def _offered(store: Store, exercise_id: str) -> str:
+    """Refuses an unknown id, but not that of a faulty exercise."""
+    catalogue = store.catalogue
+    return exercise_id if catalogue.offers(exercise_id) else catalogue.get(exercise_id).id

@@ -4,7 +4,8 @@ import asyncio
 
 import jwt
 
-from grader.server.lti.keys import PlatformKeys, Refused
+from grader.server.lti.handshake import PlatformKeys
+from grader.server.lti.outgoing import LtiError
 from tests.server.lti.mock_platform import MockPlatform, key
 
 
@@ -15,5 +16,5 @@ def test_forgeries_that_wait_together_share_one_fetch():
 
     with MockPlatform(tool=None) as platform:
         outcomes = asyncio.run(verify_all(PlatformKeys(f"{platform.url}/jwks")))
-    assert [type(each) for each in outcomes] == [Refused] * 12
+    assert [type(each) for each in outcomes] == [LtiError] * 12
     assert platform.requests == [("GET", "/jwks")]

@@ -8,7 +8,7 @@ import jwt
 import pytest
 
 from tests.helpers import cli
-from tests.server.internals import signer_of
+from tests.server.internals import LoginState, PickRequest, signer_of
 from tests.server.lti.mock_platform import (
     DL,
     LTI,
@@ -35,12 +35,12 @@ def ago(**span):
     return patch("time.time", return_value=time.time() - timedelta(**span).total_seconds())
 
 
-def aged(platform, signed, salt, **span):
+def aged(platform, signed, kind, **span):
     """What the server has just signed, as it would have signed it earlier."""
     signer = signer_of(platform.tool.database_url, TOKEN)
-    content = signer.loads(signed, salt=salt)
-    with ago(**span):
-        return signer.dumps(content, salt)
+    content = signer.read(kind, signed)
+    content.expires_at -= timedelta(**span).total_seconds()
+    return signer.sign(content)
 
 
 def test_registration_needs_an_invitation_which_works_once(platform):
@@ -69,7 +69,7 @@ def test_an_invitation_lasts_three_days(platform, hours, status):
 def test_a_login_lasts_ten_minutes(platform, minutes, status):
     platform.add()
     form = platform.form()
-    form["state"] = aged(platform, form["state"], "login", minutes=minutes)
+    form["state"] = aged(platform, form["state"], LoginState, minutes=minutes)
     assert platform.post(form).status_code == status
 
 
@@ -77,7 +77,7 @@ def test_a_login_lasts_ten_minutes(platform, minutes, status):
 def test_the_page_for_picking_lasts_two_hours(platform, minutes, status):
     platform.add()
     page = platform.open(**platform.picking(), roles=TEACHER)
-    key = aged(platform, query_of(page)["key"], "pick", minutes=minutes)
+    key = aged(platform, query_of(page)["key"], PickRequest, minutes=minutes)
     assert browser.get(page, params={"key": key}).status_code == status
 
 

@@ -14,7 +14,7 @@ from grader.errors import GraderError, UsageError
 from grader.model.limits import MIB
 from grader.server.errors import DatabaseOutage, Unavailable
 from grader.server.store import schema
-from grader.server.store.database import Database, check, sqlite_url
+from grader.server.store.database import Database, check_health, sqlite_url
 from tests.server.running import RELEASED
 
 
@@ -28,11 +28,11 @@ def test_the_migrations_build_the_schema_that_the_code_expects(new_database):
 def test_a_nearly_full_disk_is_unhealthy_before_a_write_fails(tmp_path, monkeypatch):
     with closing(Database(f"sqlite:///{tmp_path}/grader.sqlite3")) as database:
         database.migrate()
-        check(database, 30)
+        check_health(database, 30)
         usage = shutil.disk_usage(tmp_path)._replace(free=2**20)
         monkeypatch.setattr(shutil, "disk_usage", lambda path: usage)
         with pytest.raises(Unavailable, match="disk is full"):
-            check(database, 30)
+            check_health(database, 30)
 
 
 def test_an_old_sqlite_is_refused_with_the_remedy(tmp_path, monkeypatch):

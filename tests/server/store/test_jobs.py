@@ -5,11 +5,11 @@ from types import SimpleNamespace
 
 from grader.engine import Engine
 from grader.server.catalogue import Catalogue
+from grader.server.settings import Settings
+from grader.server.store import Store, regrading, submissions
 from grader.server.store.database import Database
 from grader.server.store.enrolments import Placement
 from grader.server.store.jobs import GradingJobs, dispatch
-from grader.server.store.regrading import Regrader
-from grader.server.store.submissions import NewAttempt, SubmissionStore
 from tests.server.courses import IDENTITY
 
 
@@ -18,13 +18,13 @@ def test_a_new_submission_does_not_wait_for_a_regrade(small, tmp_path):
     stalled = SimpleNamespace(backlog=lambda: len(sent), send=lambda id, _: sent.append(id))
     with contextlib.closing(Database(url)) as database, Engine(small) as engine:
         database.migrate()
-        store, task = SubmissionStore(database, False, lambda: None), engine.exercise("task")
-        jobs = GradingJobs(database, catalogue := Catalogue(engine), retry_seconds=3600)
+        store = Store(database, Catalogue(engine), Settings())
+        jobs = GradingJobs(database, store.catalogue, retry_seconds=3600)
         for number in range(150):
-            store.add(task, NewAttempt(str(number), Placement("task"), IDENTITY, "en"), None)
-        assert Regrader(database, catalogue, store).start("task").queued == 150
+            submissions.add(store, str(number), Placement("task"), IDENTITY, "en")
+        assert regrading.start(store, "task").queued == 150
         for _ in range(5):
             dispatch(jobs, stalled)
-        new = store.add(task, NewAttempt("new", Placement("task"), IDENTITY, "en"), None)
+        new = submissions.add(store, "new", Placement("task"), IDENTITY, "en")
         dispatch(jobs, stalled)
     assert 0 < sent.index(new.id) < 50

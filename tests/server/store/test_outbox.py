@@ -26,7 +26,7 @@ def put(database, destination):
         outbox.put(db, destination, "subject", number)
 
 
-@pytest.mark.parametrize("failure", [None, outbox.Failure("refused", None)])
+@pytest.mark.parametrize("failure", [None, outbox.Undeliverable("refused")])
 def test_a_newer_message_waits_for_the_one_on_its_way_and_then_goes(database, failure):
     put(database, "there")
     (older,) = outbox.claim(database, "there", 8, 3600)

@@ -5,7 +5,7 @@ import sqlalchemy as sa
 from alembic import op
 
 from grader.report import Report
-from grader.server.store import failures
+from grader.server.store import failure_names
 
 revision = "0003"
 down_revision = "0002"
@@ -92,7 +92,8 @@ def _name_failures() -> None:
     db, decode, last = op.get_bind(), msgspec.json.Decoder(Report).decode, 0
     while rows := db.execute(batch, {"last": last}).all():
         named = [
-            {"number": n, "failure": text and failures.stored(decode(text))} for n, text in rows
+            {"number": n, "failure": text and failure_names.stored(decode(text))}
+            for n, text in rows
         ]
         db.execute(update, named)
         last = rows[-1].number
