@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from grader.classroom.gradebook.filling import Gradebook
+from grader.classroom.gradebook.filling import GradebookFile
 from grader.classroom.inbox import lateness
 from grader.classroom.inbox.download import DownloadEntry, open_download
 from grader.classroom.inbox.picking import Pick, Shortlist, VersionChooser, shortlist
@@ -180,9 +180,9 @@ class BatchRun:
                 self._tell("\n".join([*gradebook.summary(typed), f"Wrote {book}"]))
 
 
-def _open_gradebook(options: BatchOptions, exercise: Assignment) -> Gradebook | None:
+def _open_gradebook(options: BatchOptions, exercise: Assignment) -> GradebookFile | None:
     if not options.gradebook:
         return None
     titles = [exercise.title] if isinstance(exercise.title, str) else [*exercise.title.values()]
     column = options.gradebook_column
-    return Gradebook(options.gradebook, column, [exercise.id, *titles], options.groups)
+    return GradebookFile(options.gradebook, column, [exercise.id, *titles], options.groups)

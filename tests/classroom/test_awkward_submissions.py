@@ -97,11 +97,12 @@ def test_a_bad_inner_zip_costs_only_its_own_row(tmp_path):
         "three/hw.zip": nested[2],
         "four/hw.zip": nested[3],
         "bomb/hw.zip": zip_of({"more.zip": bytes(129 * 1024**2)}),
+        "data/hw.zip": zip_of({"s.py": RIGHT, "data.bin": bytes(129 * 1024**2)}),
         "cut/hw.zip": nested[0][:-30],
     }
     picks, _ = picks_in(zipped(tmp_path / "c.zip", files))
     found = {name: pick.chosen for name, pick in picks.items()}
-    assert found["three"].source() == RIGHT.encode()
+    assert found["three"].source() == found["data"].source() == RIGHT.encode()
     assert "past the limits" in found["four"].message
     assert "past the limits" in found["bomb"].message
     assert "damaged" in found["cut"].message

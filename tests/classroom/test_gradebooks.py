@@ -3,7 +3,7 @@
 import pytest
 
 from grader import UsageError
-from grader.classroom.gradebook.filling import Gradebook
+from grader.classroom.gradebook.filling import GradebookFile
 from grader.classroom.inbox.roster import Student
 from grader.classroom.rows import Row
 from grader.report import Fingerprints, Report
@@ -29,7 +29,7 @@ POINTS = "Student,ID,Task (1)\nPoints Possible,,10\n"
 def fill(tmp_path, book, student, groups=None):
     (tmp_path / "book.csv").write_bytes(book.format("").encode())
     column = "Bewertung" if "Bewertung" in book else None
-    gradebook = Gradebook(tmp_path / "book.csv", column, ["my_task"], groups)
+    gradebook = GradebookFile(tmp_path / "book.csv", column, ["my_task"], groups)
     gradebook.add(Row(student, "s.py", "", HALF))
     return gradebook.text(), "\n".join(gradebook.summary())
 
@@ -102,7 +102,7 @@ def test_canvas_teammates_get_the_grade(tmp_path):
 def test_a_refusal_names_its_cause(tmp_path, content, cause):
     (tmp_path / "book.csv").write_bytes(content)
     with pytest.raises(UsageError, match=cause):
-        Gradebook(tmp_path / "book.csv", None, [])
+        GradebookFile(tmp_path / "book.csv", None, [])
 
 
 @pytest.mark.parametrize(

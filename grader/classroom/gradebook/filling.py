@@ -20,7 +20,7 @@ from grader.escaping import one_line
 _PLAIN_NUMBER = re.compile(r"\d+(,\d{1,2}|\.\d+)?([eE][+-]?\d{1,2})?")
 
 
-class Gradebook:
+class GradebookFile:
     """The CSV that a teacher downloaded from Moodle or Canvas. Only its grade cells change."""
 
     def __init__(

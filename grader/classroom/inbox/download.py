@@ -98,10 +98,17 @@ class _PastLimits(UsageError):
 
 @dataclass
 class _Quota:
-    """How much more may be unpacked."""
+    """How much more one student's zips may hold. A file that is never read costs no bytes."""
 
-    entries: int
-    bytes: int
+    entries: int = _MOST_OWN_ENTRIES
+    size: int = _MOST_OWN_MIB * MIB
+
+    def read(self, read: Callable[[int], bytes], size: int) -> bytes:
+        content = read(size)
+        self.size -= len(content)
+        if self.size < 0:
+            raise _PastLimits
+        return content
 
 
 @contextmanager
@@ -119,19 +126,18 @@ def open_download(
         return
     if not path.is_file():
         raise UsageError(f"there is no folder or file {path}")
-    size = path.stat().st_size
-    quota = _Quota(_MOST_ENTRIES, max(_MOST_GIB * 1024 * MIB, _MOST_GROWTH * size))
     try:
         file = io.FileIO(path)
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     with file:
-        yield _listed(str(path), _unzip(str(path), file, size, quota, names_encoding))
+        archive = _open_zip(str(path), file, _MOST_ENTRIES, names_encoding)
+        yield _listed(str(path), _unzip(str(path), archive, path.stat().st_size))
 
 
 def with_zips_opened(files: list[DownloadEntry]) -> list[DownloadEntry]:
     """One student's files, with each zip replaced by the files in it. Raises `UnreadableZip`."""
-    quota = _Quota(_MOST_OWN_ENTRIES, _MOST_OWN_MIB * MIB)
+    quota = _Quota()
     opened: list[DownloadEntry] = []
     for entry in files:
         try:
@@ -156,15 +162,17 @@ def _is_zip(entry: DownloadEntry) -> bool:
     return entry.suffix == ".zip" and bool(entry.read)
 
 
-def _files_in(archive: DownloadEntry, quota: _Quota, nesting: int) -> Iterator[DownloadEntry]:
+def _files_in(outer: DownloadEntry, quota: _Quota, nesting: int) -> Iterator[DownloadEntry]:
     """Only the code stays in memory, since a whole class may have sent zips."""
-    assert archive.read
-    content = archive.read(_MOST_OWN_MIB * MIB + 1)
+    assert outer.read
+    content = outer.read(_MOST_OWN_MIB * MIB + 1)
     if len(content) > _MOST_OWN_MIB * MIB or nesting > _MOST_OWN_NESTING:
         raise _PastLimits
-    members = _unzip(archive.path, io.BytesIO(content), len(content), quota, None)
-    for member in _listed(archive.path, members):
-        entry = member._replace(parts=archive.parts + member.parts).opened()
+    archive = _open_zip(outer.path, io.BytesIO(content), quota.entries, None)
+    quota.entries -= len(archive.infolist())
+    for member in _listed(outer.path, _unzip(outer.path, archive, len(content))):
+        read = member.read and partial(quota.read, member.read)
+        entry = DownloadEntry(outer.parts + member.parts, member.is_folder, read).opened()
         if _is_zip(entry):
             yield from _files_in(entry, quota, nesting + 1)
         elif entry.suffix == ".py" and entry.read:
@@ -250,8 +258,10 @@ class _IndexGuard(io.BufferedReader):
         return data
 
 
-def _open_zip(name: str, file: io.IOBase, quota: _Quota, encoding: str | None) -> zipfile.ZipFile:
-    guard = _IndexGuard(file, name, quota.entries)
+def _open_zip(
+    name: str, file: io.IOBase, most_entries: int, encoding: str | None
+) -> zipfile.ZipFile:
+    guard = _IndexGuard(file, name, most_entries)
     try:
         archive = zipfile.ZipFile(guard, metadata_encoding=encoding)
     except UsageError:
@@ -269,15 +279,10 @@ def _open_zip(name: str, file: io.IOBase, quota: _Quota, encoding: str | None) -
     return archive
 
 
-def _unzip(
-    name: str, file: io.IOBase, size: int, quota: _Quota, names_encoding: str | None
-) -> Iterator[DownloadEntry]:
-    """The entries of a zip of `size` bytes, without its litter. They are taken from the quota."""
-    archive = _open_zip(name, file, quota, names_encoding)
+def _unzip(name: str, archive: zipfile.ZipFile, size: int) -> Iterator[DownloadEntry]:
+    """The entries of a zip of `size` bytes, without its litter."""
     members = archive.infolist()
-    quota.entries -= len(members)
-    quota.bytes -= sum(member.file_size for member in members)
-    if quota.bytes < 0:
+    if sum(each.file_size for each in members) > max(_MOST_GIB * 1024 * MIB, _MOST_GROWTH * size):
         raise _PastLimits(f"{name} unpacks to more than {_MOST_GIB} GiB: split it")
     # Members that share their bytes would have us read the archive once for each.
     if sum(member.compress_size for member in members) > size:

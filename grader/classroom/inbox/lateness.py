@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import yaml
 
-from grader.classroom.gradebook.filling import Gradebook
+from grader.classroom.gradebook.filling import GradebookFile
 from grader.classroom.gradebook.worksheets import Member
 from grader.classroom.inbox.download import DownloadEntry
 from grader.classroom.inbox.picking import Pick
@@ -43,7 +43,7 @@ def marks(
     files: dict[Student, list[DownloadEntry]],
     picks: dict[Student, Pick],
     times: dict[str, datetime],
-    gradebook: Gradebook | None,
+    gradebook: GradebookFile | None,
     due: datetime | None,
 ) -> tuple[dict[Student, bool | None], list[str]]:
     """Whether each student was late, and what the teacher must know about these marks."""

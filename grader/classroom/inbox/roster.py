@@ -39,13 +39,6 @@ class Student(NamedTuple):
     label: str = ""  # the name, with the id if two students share it
 
 
-class Roster(NamedTuple):
-    """A download's files by their owner."""
-
-    files: dict[Student, list[DownloadEntry]]
-    strays: list[str]  # files that belong to nobody
-
-
 class Wanted(NamedTuple):
     """What marks a file as a solution: the exercise's id, and the names that it defines."""
 
@@ -59,8 +52,10 @@ class Wanted(NamedTuple):
         return cls(assignment.id, tuple(names))
 
 
-def roster(entries: list[DownloadEntry], wanted: Wanted, download_name: str) -> Roster:
-    """Gives each file to its student. The students come in order of name."""
+def roster(
+    entries: list[DownloadEntry], wanted: Wanted, download_name: str
+) -> tuple[dict[Student, list[DownloadEntry]], list[str]]:
+    """Each student's files, in order of name, and the paths of those that belong to nobody."""
     depth = _wrapping_depth(entries, wanted, download_name)
     owners = _owners(entries, depth)
     flat = not any(owners)
@@ -83,7 +78,7 @@ def roster(entries: list[DownloadEntry], wanted: Wanted, download_name: str) -> 
         student._replace(label=_label(student, namesakes[student.name] > 1)): own
         for student, own in sorted(files.items(), key=lambda each: each[0].name.casefold())
     }
-    return Roster(labelled, strays)
+    return labelled, strays
 
 
 def submitted_name(name: str) -> str:

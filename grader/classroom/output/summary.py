@@ -31,40 +31,35 @@ class _GroupSample(NamedTuple):
 
 
 class FailureGroups:
-    """Groups the wrong solutions that fail alike, so that a class's common mistake stands out.
-
-    It counts every group by a digest, and keeps a sample only of the largest.
-    """
+    """Groups the wrong solutions that fail alike, so that a class's common mistake stands out."""
 
     def __init__(self) -> None:
-        self._counts: Counter[str] = Counter()
-        # Declared mistakes are ranked apart, so that they never crowd out the undeclared.
-        self._largest: defaultdict[tuple[str, bool], dict[str, _GroupSample]] = defaultdict(dict)
+        self._counts: defaultdict[str, Counter[str]] = defaultdict(Counter)  # by task
+        self._samples: dict[str, _GroupSample] = {}
 
     def add(self, student: str, report: Report) -> None:
         """Counts the report of one exercise, or of one task of a homework."""
         if not (found := failure_kind(report)):
             return
         key, lead, failed, shown = found
-        self._counts[key] += 1
-        largest = self._largest[report.exercise, bool(lead.mistake)]
-        if key not in largest:
-            largest[key] = _GroupSample(
+        self._counts[report.exercise][key] += 1
+        if key not in self._samples:
+            self._samples[key] = _GroupSample(
                 _cut(one_line(student)),
                 _cut(", ".join(failed)),
                 lead.mistake,
                 shown and _cut_example(shown),
                 _cut(lead.message or ""),
             )
-            if len(largest) > _MOST_GROUPS:
-                del largest[min(reversed(largest), key=self._counts.__getitem__)]
 
     def lines(self, task: str, style: Style) -> Iterator[str]:
         """A task's largest groups of two or more, largest first."""
-        samples = self._largest[task, False] | self._largest[task, True]
-        for key in sorted(samples, key=self._counts.__getitem__, reverse=True):
-            if self._counts[key] > 1:
-                yield from _group_lines(self._counts[key], samples[key], style)
+        shown: Counter[bool] = Counter()  # declared mistakes must not crowd out the undeclared
+        for key, count in self._counts[task].most_common():
+            sample = self._samples[key]
+            shown[bool(sample.mistake)] += 1
+            if count > 1 and shown[bool(sample.mistake)] <= _MOST_GROUPS:
+                yield from _group_lines(count, sample, style)
 
 
 def _group_lines(count: int, sample: _GroupSample, style: Style) -> Iterator[str]:
