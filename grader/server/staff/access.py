@@ -11,7 +11,7 @@ from grader import i18n
 from grader.escaping import visible
 from grader.i18n import _
 from grader.server.errors import NotFound, Refusal
-from grader.server.store import enrolments, schema
+from grader.server.store import enrolments
 from grader.server.store.database import Query, Row
 from grader.server.store.links import StaffLink, is_platform_removed
 from grader.server.web import rendering
@@ -49,11 +49,6 @@ class StaffRequest:
         if not (rows := self.rows(query)):
             raise NotFound("This class has no such page.")
         return rows[0]
-
-    def placement(self, number: int) -> Row:
-        """One of the class's placements."""
-        placed = enrolments.placements_of(self.class_id)
-        return self.one(placed.where(schema.placements.c.number == number))
 
     def title_of(self, placement: Row) -> str:
         """The platform's title for a placement, or else the exercise's in the current language."""

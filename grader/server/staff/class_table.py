@@ -45,9 +45,10 @@ class PlacementColumn(NamedTuple):
 
 
 def _score(enrolment: Enrolment) -> str:
-    if enrolment.best_score is None:
+    best, most = enrolment.best_score, enrolment.max_score
+    if best is None:
         return _("no score")
-    score = f"{figure(enrolment.best_score, enrolment.max_score)}/{figure(enrolment.max_score)}"
+    score = f"{figure(best, most)}/{figure(most)}"
     return f"{score} ✓" if enrolment.solved_at else score
 
 
@@ -97,7 +98,7 @@ def table(
         learners=shown,
         cells={(each.learner, each.placement): each for each in staff.rows(theirs)},
         learner_columns=[each for each in LEARNER_COLUMNS if each.heading],
-        placement_columns=[each for each in PLACEMENT_COLUMNS if each.wording],
+        cell_parts=[(each.wording, each.style) for each in PLACEMENT_COLUMNS if each.wording],
         as_cell=_cell,
         found=len(found),
         page=page,
@@ -117,9 +118,10 @@ def download(staff: Staff, separator: Literal["comma", "semicolon"] = "comma") -
     write = sheet_writer(out := io.StringIO(), "," if separator == "comma" else ";")
     write(headings)
     absent = [None] * len(PLACEMENT_COLUMNS)
-    for learner in _learners(staff):
-        own = (standings.get((learner.learner, placement), absent) for placement in titles)
-        write(map(_cell, chain(learner, *own)))
+    for row in _learners(staff):
+        learner = row.learner
+        own = (standings.get((learner, placement), absent) for placement in titles)
+        write(map(_cell, chain(row, *own)))
     headers = {"Content-Disposition": 'attachment; filename="scores.csv"'}
     return Response(out.getvalue(), headers=headers, media_type="text/csv")
 
@@ -142,9 +144,9 @@ def _folded(text: str) -> str:
 
 def _distinct_titles(staff: Staff) -> dict[int, str]:
     """By the placements' numbers. Titles that repeat get their number added."""
-    placements = staff.rows(enrolments.placements_of(staff.class_id))
+    placed = schema.placements.select().filter_by(class_id=staff.class_id).order_by("number")
     with staff.language():
-        titles = {each.number: staff.title_of(each) for each in placements}
+        titles = {each.number: staff.title_of(each) for each in staff.rows(placed)}
     repeats = Counter(titles.values())
     return {n: f"{title} [{n}]" if repeats[title] > 1 else title for n, title in titles.items()}
 

@@ -62,7 +62,9 @@ def grant(
 
 
 def _enrolment(staff: Staff, number: int) -> Enrolment:
-    return staff.one(staff.select(schema.enrolments).where(schema.enrolments.c.number == number))
+    """With the `exercise` and `title` of its placement."""
+    query = staff.select(schema.enrolments, *schema.placements.c["exercise", "title"])
+    return staff.one(query.where(schema.enrolments.c.number == number))
 
 
 def _attempts_page(
@@ -78,7 +80,6 @@ def _attempts_page(
         "enrolment",
         refusal,
         enrolment=enrolment,
-        placement=staff.placement(enrolment.placement),
         used=attempts_used,
         attempts=rows,
         before=before,
@@ -150,7 +151,6 @@ def _about_attempt(staff: Staff, submission_id: str) -> dict[str, Any]:
     return {
         "attempt": attempt,
         "enrolment": enrolment,
-        "placement": staff.placement(enrolment.placement),
         "submission": submission,
         # While a regrade waits, the score is that of the report before it.
         "report": submission.report or next(reversed(submission.earlier_reports), None),

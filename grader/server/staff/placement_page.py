@@ -17,8 +17,8 @@ from grader.server.errors import Refusal
 from grader.server.staff.access import RowNumber, Staff
 from grader.server.store import failure_names, lessons, regrading
 from grader.server.store.database import Query, Row
-from grader.server.store.enrolments import PREVIEW, Placement, Rules
-from grader.server.store.schema import enrolments, results, submissions
+from grader.server.store.enrolments import PREVIEW, Placement, Rules, placements_of
+from grader.server.store.schema import enrolments, placements, results, submissions
 from grader.server.store.submissions import parse_report
 
 _MOST_MISTAKES = 10  # declared mistakes, and as many others, so that neither crowds out the other
@@ -39,13 +39,13 @@ class CommonMistake(NamedTuple):
 @router.get("/{number}")
 def mistakes(staff: Staff, number: RowNumber) -> Response:
     """The page."""
-    return _page(staff, staff.placement(number))
+    return _page(staff, _placement(staff, number))
 
 
 @router.post("/{number}")
 def regrade(staff: Staff, number: RowNumber) -> Response:
     """Regrades this class's attempts, or shows the course's fault."""
-    placement = staff.placement(number)
+    placement = _placement(staff, number)
     try:
         regrading.start(staff.store, placement.exercise, staff.class_id)
     except CourseError as error:
@@ -56,7 +56,7 @@ def regrade(staff: Staff, number: RowNumber) -> Response:
 @router.get("/{number}/preview")
 def preview(staff: Staff, number: RowNumber) -> Response:
     """Leads to a lesson outside the class, which its teachers share."""
-    exercise = staff.store.catalogue.get(staff.placement(number).exercise).id
+    exercise = staff.store.catalogue.get(_placement(staff, number).exercise).id
     stand_in, until = PREVIEW + staff.class_id, int(time.time()) + _PREVIEW_SECONDS
     with staff.language():
         name = _("Teacher's preview")
@@ -66,6 +66,10 @@ def preview(staff: Staff, number: RowNumber) -> Response:
     kept = {k: v for k, v in staff.request.query_params.items() if k not in _STAFF_PARAMETERS}
     query = urlencode(kept | {"lesson": lesson})
     return RedirectResponse(f"../../../exercises/{quote(exercise)}?{query}", 303)
+
+
+def _placement(staff: Staff, number: int) -> Row:
+    return staff.one(placements_of(staff.class_id).where(placements.c.number == number))
 
 
 def _page(staff: Staff, placement: Row, fault: str | None = None) -> Response:

@@ -106,6 +106,14 @@ def test_a_links_date_holds_where_canvas_gives_none(canvas):
     assert [year_due(canvas.visit(each)) for each in ("extended", "usual")] == [2095, 2090]
 
 
+def test_a_deleted_learners_date_leaves_the_staff_pages(tool, canvas):
+    canvas.custom, canvas.overrides = {"exercise": "task", "due": SOON}, {"extended": LATER}
+    canvas.visit("extended")
+    assert "2095-01-01" in canvas.staff_page()
+    tool.http.delete(f"/v1/learners/lti:{canvas.add().stdout.split()[0]}:extended")
+    assert "2095-01-01" not in canvas.staff_page()
+
+
 def test_a_teacher_sees_a_past_date_in_canvas_before_any_learner_comes(canvas):
     canvas.pick(exercise="task")
     canvas.due = PAST
