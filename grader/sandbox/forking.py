@@ -21,8 +21,8 @@ from grader.sandbox.process import (
     Profile,
     await_ready,
     disown_interpreter,
+    last_words,
     start_interpreter,
-    stop_interpreter,
 )
 
 _MOST_SPARES = 4
@@ -127,7 +127,7 @@ class ForkLauncher:
                 while self._control.recv(32):
                     pass
             self._control.close()
-            self._last_words, self.has_stopped = stop_interpreter(self._process), True
+            self._last_words, self.has_stopped = last_words(self._process), True
 
     def disown(self) -> None:
         """For a forked copy of the grader: lets go of the server, which goes on for its owner."""

@@ -161,14 +161,20 @@ def start_interpreter(
         raise SandboxError(f"cannot start {executable}: {error}") from error
 
 
-def stop_interpreter(process: subprocess.Popen[bytes]) -> str:
-    """Ends a process. The first call returns the last line of its complaints."""
-    process.kill()
-    process.wait()
+def stop_interpreter(process: subprocess.Popen[bytes]) -> None:
+    """Ends a process. Its complaints stay unread, since a child of its own may hold their pipe."""
     assert process.stderr
-    complaints = b"" if process.stderr.closed else process.stderr.read()
-    process.stderr.close()
-    lines = complaints.decode(errors="replace").strip().splitlines()
+    with process.stderr:
+        process.kill()
+        process.wait()
+
+
+def last_words(process: subprocess.Popen[bytes]) -> str:
+    """Ends a process that has run no file, and returns the last line of its complaints."""
+    assert process.stderr
+    process.kill()
+    lines = process.stderr.read().decode(errors="replace").strip().splitlines()
+    stop_interpreter(process)
     return lines[-1] if lines else f"exit status {process.returncode}"
 
 

@@ -20,6 +20,7 @@ from grader.sandbox.process import (
     Profile,
     await_ready,
     disown_interpreter,
+    last_words,
     start_interpreter,
     stop_interpreter,
 )
@@ -65,7 +66,7 @@ class SpawnLauncher:
             cleanup.enter_context(relay.channel).sendall(order.encode() + b"\n")
             if not (ids := await_ready(relay.channel)):
                 fault = Interrupted if spare else SandboxError  # a spare may have been killed
-                raise fault(f"the process did not start: {stop_interpreter(process)}")
+                raise fault(f"the process did not start: {last_words(process)}")
             gauge = _gauge(ids[0], ids[1:], cleanup)
             if not kernel_memory and not trusted:
                 relay.limit_memory(gauge, ceilings.memory_bytes)
