@@ -72,12 +72,12 @@ class Trimmer:
         gone: set[ast.AST] = set()
         try:
             while self._drop_statements(case, gone):
-                """The search has used up its room, and the case goes without an example."""
+                pass
             for statement in self._setup.statements:
                 if statement not in gone and self._matters(self._hidden, {statement}):
                     self._drop_items(case, statement, gone, self._is_handed(case, statement, gone))
             while self._drop_statements(case, gone):
-                """The search has used up its room, and the case goes without an example."""
+                pass
         except _TooLong:
             return None
         source = self._setup.source(gone)
