@@ -26,7 +26,7 @@ from grader.server.logs import log
 from grader.server.scheduler import Scheduler
 from grader.server.settings import Settings
 from grader.server.throttle import Throttle
-from grader.server.web import error_responses, guest_api, pages, rendering
+from grader.server.web import Site, error_responses, guest_api, pages, rendering
 from grader.server.web.access import GuestAccess
 from grader.server.web.request_guard import RequestGuard
 from grader.server.web.running import RequestRunner
@@ -108,7 +108,6 @@ def running(engine: Engine, settings: Settings, options: Options) -> Iterator[Fa
             (Refusal, HTTPException, RequestValidationError), error_responses.respond
         ),
     )
-    app.state.lang = options.lang
     app.state.is_launched = lambda request: False
     app.state.large_bodies = LargeBodies()
     app.add_middleware(RequestGuard, settings, options.host)
@@ -123,19 +122,18 @@ def running(engine: Engine, settings: Settings, options: Options) -> Iterator[Fa
     with ExitStack() as parts:
         scheduler = parts.enter_context(closing(Scheduler(options.jobs, settings.queue_size)))
         app.state.refuse_waiting = scheduler.close
-        runner = RequestRunner(catalogue, throttle, scheduler)
-        platform = lessons = None
-        access = GuestAccess(settings.guests, catalogue, is_limited=lambda ids: False)
+        store = lessons = None
         if settings.api_token:
             from grader.server import platform_mode
 
-            platform = parts.enter_context(
-                platform_mode.running(catalogue, throttle, settings, options.data, scheduler)
+            store = parts.enter_context(
+                platform_mode.running(catalogue, settings, options.data, scheduler)
             )
-            app.include_router(platform.routes)
-            lessons, app.state.is_launched = platform.lessons, platform.is_launched
-            access = access._replace(is_limited=platform.lessons.is_limited)
-            app.state.store, app.state.runner = platform.store, runner
+            lessons = platform_mode.add_to(app, store, throttle)
+        runner = RequestRunner(catalogue, throttle, scheduler)
+        is_limited = lessons.is_limited if lessons else lambda ids: False
+        guests = GuestAccess(settings.guests, catalogue, is_limited)
+        app.state.site = Site(catalogue, settings, options.lang, runner, guests, lessons)
         parts.callback(Repeater("the reloading of exercises", catalogue.reloader.step).close)
 
         @app.head("/healthz", include_in_schema=False)
@@ -145,12 +143,12 @@ def running(engine: Engine, settings: Settings, options: Options) -> Iterator[Fa
 
             If some exercises' files are faulty, `faulty_exercises` lists their ids.
             """
-            if platform:
-                platform.check_health()
+            if store:
+                store.check_health()
             faults = {"faulty_exercises": ids} if (ids := catalogue.faulty()) else {}
             return {"status": "ok", "isolation": engine.isolation, **faults}
 
-        app.include_router(guest_api.routes(catalogue, runner, access, options.lang, settings))
-        app.include_router(pages.routes(catalogue, runner, access, lessons, settings))
+        app.include_router(guest_api.router)
+        app.include_router(pages.router)
         app.mount("/static", StaticFiles(directory=rendering.STATIC))
         yield app

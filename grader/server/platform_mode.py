@@ -1,12 +1,11 @@
-"""Starts and stops the parts of platform mode."""
+"""Starts and stops what a server with a token adds: the database and all that needs it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
-from fastapi import APIRouter, Request
+from fastapi import FastAPI
 
 from grader.server.background import Repeater
 from grader.server.catalogue import Catalogue
@@ -17,7 +16,7 @@ from grader.server.scheduler import Scheduler
 from grader.server.settings import Settings
 from grader.server.staff import class_table, deliveries_page, learner_pages, placement_page
 from grader.server.store import Store, active_versions, links
-from grader.server.store.database import Database, check_health, sqlite_url
+from grader.server.store.database import Database, sqlite_url
 from grader.server.store.jobs import GradingJobs, InProcessQueue, WorkQueue, dispatch
 from grader.server.store.lessons import Lessons
 from grader.server.store.outbox import Courier, Delivery
@@ -26,20 +25,10 @@ from grader.server.throttle import Throttle
 from grader.server.web import platform_api
 
 
-class PlatformMode(NamedTuple):
-    """What the web application needs from platform mode."""
-
-    check_health: Callable[[], None]
-    lessons: Lessons
-    routes: APIRouter
-    is_launched: Callable[[Request], bool]  # whether an LTI launch led to this page
-    store: Store
-
-
 @contextmanager
 def running(
-    catalogue: Catalogue, throttle: Throttle, settings: Settings, data: Path, scheduler: Scheduler
-) -> Iterator[PlatformMode]:
+    catalogue: Catalogue, settings: Settings, data: Path, scheduler: Scheduler
+) -> Iterator[Store]:
     """Opens the database and starts the background threads, then stops them afterwards."""
     with ExitStack() as parts:
         database = Database(settings.database_url or sqlite_url(data))
@@ -64,12 +53,16 @@ def running(
         queue = parts.enter_context(
             closing(Repeater("the queue", partial(dispatch, jobs, work_queue)))
         )
-        store, routes = Store(database, catalogue, settings, queue.wake), APIRouter()
-        staff_pages = class_table, placement_page, learner_pages, deliveries_page
-        for each in (platform_api, lti_routes, *staff_pages):
-            routes.include_router(each.router)
-        health = partial(check_health, database, settings.retry_seconds)
-        yield PlatformMode(health, Lessons(store, throttle), routes, lti_routes.is_launched, store)
+        yield Store(database, catalogue, settings, queue.wake)
+
+
+def add_to(app: FastAPI, store: Store, throttle: Throttle) -> Lessons:
+    """Adds the routes that need the database. Returns what the exercises' pages need of it."""
+    app.state.store, app.state.is_launched = store, lti_routes.is_launched
+    staff_pages = class_table, placement_page, learner_pages, deliveries_page
+    for each in (platform_api, lti_routes, *staff_pages):
+        app.include_router(each.router)
+    return Lessons(store, throttle)
 
 
 def _work_queue(jobs: GradingJobs, settings: Settings, scheduler: Scheduler) -> WorkQueue:

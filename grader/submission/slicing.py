@@ -167,15 +167,6 @@ def code_of(notebook: Notebook, chosen: Collection[CellStatement]) -> ast.Module
     return ast.Module([node for node in nodes if isinstance(node, ast.stmt)], [])
 
 
-def needed_code(notebook: Notebook, graded: Collection[str]) -> ast.Module:
-    """The statements that an exercise visibly depends on. Raises if one cannot be read."""
-    needs = Needs(notebook, graded)
-    for each in notebook:
-        if each.error and each in needs.making:
-            raise each.error
-    return code_of(notebook, needs.all)
-
-
 def _variables(notebook: Notebook) -> set[str]:
     return bound_by(each for each in notebook if not each.module)
 

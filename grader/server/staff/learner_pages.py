@@ -16,7 +16,7 @@ from grader.server.staff.access import HIGHEST_NUMBER, RowNumber, Staff
 from grader.server.staff.class_table import attempts_used
 from grader.server.store import enrolments, regrading, schema, submissions
 from grader.server.store.enrolments import MOST_ATTEMPTS, Enrolment
-from grader.server.web.running import RequestRunner
+from grader.server.web import site_of
 
 _ATTEMPTS_ON_A_PAGE = 50
 _attempt = schema.submissions.c
@@ -129,7 +129,7 @@ async def attempt(staff: Staff, id: str, repair: bool = False) -> Response:
     """An attempt's code and report, and on request the repair behind its hint."""
     context = await run_in_threadpool(_about_attempt, staff, id)
     if repair and context["can_repair"]:
-        runner: RequestRunner = staff.request.app.state.runner
+        runner = site_of(staff.request).runner
         sent, owner = context["submission"], f"staff of {staff.class_id}"
         hint = await runner.run(
             staff.request, owner, Engine.hint, sent.exercise, sent.source, sent.lang

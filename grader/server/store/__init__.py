@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from grader.server.catalogue import Catalogue
 from grader.server.settings import Settings
-from grader.server.store.database import Database
+from grader.server.store.database import Database, check_health
 from grader.server.store.links import Signer
 
 
@@ -24,3 +24,7 @@ class Store:
         self.settings = settings
         self.on_queued = on_queued
         self.signer = Signer(database, str(settings.api_token))
+
+    def check_health(self) -> None:
+        """Raises unless a submission sent now would be stored and graded."""
+        check_health(self.database, self.settings.retry_seconds)

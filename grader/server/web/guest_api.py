@@ -1,5 +1,6 @@
 """The JSON routes that anyone may call, without a token."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 import msgspec
@@ -12,16 +13,36 @@ from grader.course.starter import starter
 from grader.course.statement import Transcript, examples, statement
 from grader.engine import Engine
 from grader.model.homework import Assignment
-from grader.report import Problem, Report, Trace, Tryout
-from grader.server.catalogue import Catalogue, names_of
-from grader.server.settings import Settings
-from grader.server.web.access import GuestAccess, guarded_by, has_token, require_token
+from grader.report import Example, Problem, Report, Trace, Tryout
+from grader.server.catalogue import names_of
+from grader.server.web import site_of
+from grader.server.web.access import guarded_by, has_token, require_token
 from grader.server.web.error_responses import documented
-from grader.server.web.guidance import ChosenExample, StudentHint
-from grader.server.web.running import RequestRunner
 from grader.server.web.uploads import code_in
 
 Language = Literal["en", "ru"]
+
+
+@dataclass(frozen=True)
+class StudentHint:
+    """A hint without its repair."""
+
+    lines: tuple[int, ...]
+    message: str
+
+
+@dataclass(frozen=True)
+class ChosenExample:
+    """What tells one example of a report from the others."""
+
+    __pydantic_config__ = ConfigDict(extra="ignore")  # a report's example may be sent whole
+    call: str
+    stdin: str | None = None
+    after: str | None = None
+
+    def as_example(self) -> Example:
+        """The form in which the engine looks it up."""
+        return Example(self.call, expected="", actual="", after=self.after, stdin=self.stdin)
 
 
 class Solution(BaseModel):
@@ -134,105 +155,107 @@ def _json(result: Report | Tryout) -> Response:
     return Response(msgspec.json.encode(result), media_type="application/json")
 
 
-def routes(
-    catalogue: Catalogue,
-    runner: RequestRunner,
-    access: GuestAccess,
-    default_lang: str,
-    settings: Settings,
-) -> APIRouter:
-    """The routes under /v1/exercises."""
+async def _require_welcome(request: Request) -> None:
+    """Runs before the body is read, so that a refused notebook costs nothing."""
+    if request.method != "POST":  # every POST here runs code
+        return
+    site = site_of(request)
+    if not await has_token(request, site.settings.api_token):
+        site.guests.require_runs()
+        if request.scope["route"].endpoint not in (try_steps, trace):
+            await run_in_threadpool(site.guests.require_hidden_cases, request.path_params["id"])
+    site.runner.admit(request)
 
-    async def require_welcome(request: Request) -> None:
-        """Runs before the body is read, so that a refused notebook costs nothing."""
-        if request.method != "POST":  # every POST here runs code
-            return
-        if not await has_token(request, settings.api_token):
-            access.require_runs()
-            if request.scope["route"].endpoint not in (try_steps, trace):
-                await run_in_threadpool(access.require_hidden_cases, request.path_params["id"])
-        runner.admit(request)
 
-    router = APIRouter(
-        prefix="/v1/exercises",
-        tags=["anyone"],
-        responses=documented(422),
-        route_class=guarded_by(require_welcome),
-    )
+async def _code_or_problem(solution: Solution, request: Request, lang: str) -> str | Problem:
+    return await run_in_threadpool(code_in, request, solution.source, solution.filename, lang)
 
-    @router.get("")
-    def list_exercises(lang: Language | None = None) -> list[ExerciseView]:
-        """Lists the exercises of the course."""
-        return [_view(exercise, lang or default_lang) for exercise in catalogue.all()]
 
-    @router.get("/{id}", responses=documented(404))
-    def get_exercise(id: str, lang: Language | None = None) -> ExerciseView:
-        """Gives one exercise, with its statement, starter code and public examples."""
-        return _view(catalogue.get(id), lang or default_lang)
+async def _code(solution: Solution, request: Request, lang: str) -> str:
+    source = await _code_or_problem(solution, request, lang)
+    if isinstance(source, Problem):
+        raise HTTPException(413 if source.kind == "too_large" else 422, source.message)
+    return source
 
-    refusals = documented(400, 403, 404, 413, 429, 503)
 
-    @router.post("/{id}/check", response_model=Report, responses=refusals)
-    async def check(
-        id: str, solution: Solution, request: Request, lang: Language | None = None
-    ) -> Response:
-        """Grades a solution, and stores nothing."""
-        exercise, language = catalogue.get(id), solution.lang or lang or default_lang
-        source = await run_in_threadpool(
-            code_in, request, solution.source, solution.filename, language
-        )
-        if isinstance(source, Problem):
-            return _json(
-                await run_in_threadpool(catalogue.engine.grade, exercise, source, language)
-            )
-        return _json(await runner.run(request, "", Engine.grade, id, source, language))
+_REFUSALS = documented(400, 403, 404, 413, 429, 503)
+router = APIRouter(
+    prefix="/v1/exercises",
+    tags=["anyone"],
+    responses=documented(422),
+    route_class=guarded_by(_require_welcome),
+)
 
-    @router.post("/{id}/try", response_model=Tryout, responses=refusals)
-    async def try_steps(
-        id: str, steps: OwnSteps, request: Request, lang: Language | None = None
-    ) -> Response:
-        """Shows what a student's own steps give, print or raise. It grades and stores nothing."""
-        exercise, language = catalogue.get(id), steps.lang or lang or default_lang
-        source = await run_in_threadpool(code_in, request, steps.source, steps.filename, language)
-        if isinstance(source, Problem):
-            return _json(Tryout(source))
+
+@router.get("")
+def list_exercises(request: Request, lang: Language | None = None) -> list[ExerciseView]:
+    """Lists the exercises of the course."""
+    site = site_of(request)
+    return [_view(exercise, lang or site.lang) for exercise in site.catalogue.all()]
+
+
+@router.get("/{id}", responses=documented(404))
+def get_exercise(id: str, request: Request, lang: Language | None = None) -> ExerciseView:
+    """Gives one exercise, with its statement, starter code and public examples."""
+    site = site_of(request)
+    return _view(site.catalogue.get(id), lang or site.lang)
+
+
+@router.post("/{id}/check", response_model=Report, responses=_REFUSALS)
+async def check(
+    id: str, solution: Solution, request: Request, lang: Language | None = None
+) -> Response:
+    """Grades a solution, and stores nothing."""
+    site = site_of(request)
+    exercise, language = site.catalogue.get(id), solution.lang or lang or site.lang
+    source = await _code_or_problem(solution, request, language)
+    if isinstance(source, Problem):  # nothing runs, so it need not wait for a turn
         return _json(
-            await runner.run(
-                request, "", Engine.try_steps, exercise.id, source, steps.code, language
-            )
+            await run_in_threadpool(site.catalogue.engine.grade, exercise, source, language)
         )
+    return _json(await site.runner.run(request, "", Engine.grade, id, source, language))
 
-    async def code_of(solution: Solution, request: Request, lang: str) -> str:
-        source = await run_in_threadpool(code_in, request, solution.source, solution.filename, lang)
-        if isinstance(source, Problem):
-            raise HTTPException(413 if source.kind == "too_large" else 422, source.message)
-        return source
 
-    @router.post(
-        "/{id}/hint", response_model_exclude_unset=True, responses=refusals | documented(401)
+@router.post("/{id}/try", response_model=Tryout, responses=_REFUSALS)
+async def try_steps(
+    id: str, steps: OwnSteps, request: Request, lang: Language | None = None
+) -> Response:
+    """Shows what a student's own steps give, print or raise. It grades and stores nothing."""
+    site = site_of(request)
+    exercise, language = site.catalogue.get(id), steps.lang or lang or site.lang
+    source = await _code_or_problem(steps, request, language)
+    if isinstance(source, Problem):
+        return _json(Tryout(source))
+    return _json(
+        await site.runner.run(
+            request, "", Engine.try_steps, exercise.id, source, steps.code, language
+        )
     )
-    async def hint(
-        id: str, asked: HintRequest, request: Request, lang: Language | None = None
-    ) -> HintAnswer:
-        """Names the lines to look at in a wrong solution. It stores nothing."""
-        if asked.repair:
-            await require_token(request, settings.api_token)
-        language = asked.lang or lang or default_lang
-        found = await runner.run(
-            request, "", Engine.hint, id, await code_of(asked, request, language), language
-        )
-        answer = HintAnswer(hint=StudentHint(found.lines, found.message) if found else None)
-        if asked.repair:
-            answer.repaired = found.repaired if found else None
-        return answer
 
-    @router.post("/{id}/trace", responses=refusals)
-    async def trace(
-        id: str, asked: TraceRequest, request: Request, lang: Language | None = None
-    ) -> TraceAnswer:
-        """Gives the lines and variables of a solution's way through a public example."""
-        source = await code_of(asked, request, asked.lang or lang or default_lang)
-        found = await runner.run(request, "", Engine.trace, id, source, asked.example.as_example())
-        return TraceAnswer(trace=found)
 
-    return router
+@router.post("/{id}/hint", response_model_exclude_unset=True, responses=_REFUSALS | documented(401))
+async def hint(
+    id: str, asked: HintRequest, request: Request, lang: Language | None = None
+) -> HintAnswer:
+    """Names the lines to look at in a wrong solution. It stores nothing."""
+    site = site_of(request)
+    if asked.repair:
+        await require_token(request, site.settings.api_token)
+    language = asked.lang or lang or site.lang
+    source = await _code(asked, request, language)
+    found = await site.runner.run(request, "", Engine.hint, id, source, language)
+    answer = HintAnswer(hint=StudentHint(found.lines, found.message) if found else None)
+    if asked.repair:
+        answer.repaired = found.repaired if found else None
+    return answer
+
+
+@router.post("/{id}/trace", responses=_REFUSALS)
+async def trace(
+    id: str, asked: TraceRequest, request: Request, lang: Language | None = None
+) -> TraceAnswer:
+    """Gives the lines and variables of a solution's way through a public example."""
+    site = site_of(request)
+    source = await _code(asked, request, asked.lang or lang or site.lang)
+    found = await site.runner.run(request, "", Engine.trace, id, source, asked.example.as_example())
+    return TraceAnswer(trace=found)

@@ -2,239 +2,239 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlencode
 
 import msgspec
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse, RedirectResponse
-from starlette.datastructures import ImmutableMultiDict
 
 from grader.course.statement import IMAGE_TYPES, image_files
 from grader.engine import Engine
 from grader.errors import GraderError
 from grader.grading.grade import UNCOMPILED
 from grader.report import Report
-from grader.server.catalogue import Catalogue
 from grader.server.errors import InvalidLink, NoAttemptsLeft, NotFound, Refusal
-from grader.server.settings import Settings
-from grader.server.web import error_responses, rendering, uploads
-from grader.server.web.access import GuestAccess
-from grader.server.web.guidance import ChosenExample, StudentHint
-from grader.server.web.running import RequestRunner
+from grader.server.web import error_responses, rendering, site_of, uploads
+from grader.server.web.guest_api import ChosenExample, StudentHint
 
 if TYPE_CHECKING:
-    from grader.server.store.lessons import Lessons
+    from grader.server.store.lessons import Lesson, Lessons
 
-Context = dict[str, Any]
+T = TypeVar("T")
 _MOST_REPLACED = 5
 # An SVG file that is opened by itself is a document, and could otherwise run scripts.
 _IMAGE_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
 
 
-def _grade_of(report: Report) -> object:
-    return report.fingerprints, [(check.id, check.verdict, check.score) for check in report.checks]
+router = APIRouter(include_in_schema=False)
 
 
-async def _reworded(
-    saved: Report, source: str, lang: str, runner: RequestRunner, request: Request
-) -> Report | None:
-    """Grades a saved attempt again in `lang`. Returns None unless the grade is the same."""
-    if any(check.verdict == "timeout" for check in saved.checks):
-        return None  # the page would wait for the whole time limit
-    with suppress(HTTPException, GraderError):
-        is_unread = saved.problem is not None and saved.problem.kind in UNCOMPILED
-        fresh = await runner.run(
-            request, "", Engine.grade, saved.exercise, source, lang, must_compile=is_unread
-        )
-        if _grade_of(fresh) == _grade_of(saved):
-            return fresh
-    return None
+@router.api_route("/", methods=["GET", "HEAD"])
+def index(request: Request) -> Response:
+    site = site_of(request)
+    return rendering.page(
+        request,
+        "index.html",
+        exercises=site.catalogue.all(),
+        takes_guests=site.settings.guests is not False,
+        uninstalled=site.catalogue.uninstalled.values(),
+    )
 
 
-def routes(
-    catalogue: Catalogue,
-    runner: RequestRunner,
-    access: GuestAccess,
-    lessons: Lessons | None,
-    settings: Settings,
-) -> APIRouter:
-    """The list of exercises, and each exercise's page for a guest or in a lesson."""
-    router = APIRouter(include_in_schema=False)
+@router.api_route("/exercises/{id}/images/{name:path}", methods=["GET", "HEAD"])
+def image(id: str, name: str, request: Request) -> Response:
+    if not (path := image_files(site_of(request).catalogue.get(id)).get(name)):
+        raise HTTPException(404, "The statement has no such image.")
+    return FileResponse(
+        path,
+        headers={"Content-Security-Policy": _IMAGE_POLICY},
+        media_type=IMAGE_TYPES[path.suffix.lower()],
+    )
 
-    def show(request: Request, exercise_id: str, **context: Any) -> Response:
-        """`source` is the text for the editor, and `checked` the one that the results are for."""
-        if uninstalled := catalogue.uninstalled.get(exercise_id):
-            refusal = HTTPException(503)
-            return rendering.page(request, "uninstalled.html", refusal, exercise=uninstalled)
-        blank = dict.fromkeys(
+
+@router.api_route("/exercises/{id}", methods=["GET", "HEAD"])
+async def read(id: str, request: Request, lesson: str | None = None) -> Response:
+    page = _ExercisePage(request, id, lesson)
+    if lesson is not None:
+        await page.open_lesson()
+    return await run_in_threadpool(page.render)
+
+
+@router.post("/exercises/{id}")
+async def post(id: str, request: Request, lesson: str | None = None) -> Response:
+    """Whatever goes wrong, the answer has the student's text in it."""
+    page = _ExercisePage(request, id, lesson)
+    form = await uploads.read_form(request, page.admit_file)
+    source, replaced = form.fields.get("source", ""), form.fields.getlist("replaced")
+    if isinstance(form.file, str):
+        earlier, source = dict.fromkeys([source, *replaced]), form.file
+        replaced = [each for each in earlier if each and each != source]
+    try:
+        if elsewhere := await page.act_on(form, source):
+            return elsewhere
+    except Exception as error:
+        page.context["refusal"] = error_responses.refusal_for(error)
+    call = form.fields.get("call")
+    page.context |= {"source": source, "call": call, "replaced": replaced[:_MOST_REPLACED]}
+    try:
+        return await run_in_threadpool(page.render)
+    except Refusal as error:  # the exercise has gone
+        refusal = error_responses.refusal_for(error)
+        return rendering.page(request, "refusal.html", refusal, source=source)
+
+
+class _ExercisePage:
+    """One request for an exercise's page, by a guest or with a lesson's `link`.
+
+    In `context`, `source` is the text for the editor, and `checked` the one that was graded.
+    """
+
+    def __init__(self, request: Request, exercise_id: str, link: str | None) -> None:
+        self._request, self._id, self._link = request, exercise_id, link
+        self._site, self._lang = site_of(request), rendering.language_of(request)
+        self._owner = ""  # of the lesson, once it is open
+        self.context: dict[str, Any] = {"replaced": ()} | dict.fromkeys(
             ("source", "checked", "report", "lesson", "in_other_language", "call", "tryout")
         )
-        context.setdefault("replaced", ())
-        is_guest = "lesson" not in request.query_params
+
+    def render(self) -> Response:
+        site, is_guest = self._site, self._link is None
+        if uninstalled := site.catalogue.uninstalled.get(self._id):
+            refusal = HTTPException(503)
+            return rendering.page(self._request, "uninstalled.html", refusal, exercise=uninstalled)
         return rendering.page(
-            request,
+            self._request,
             "exercise.html",
-            exercise=catalogue.get(exercise_id),
+            exercise=site.catalogue.get(self._id),
             is_guest=is_guest,
-            posted=request.method == "POST",
-            lesson_url=(settings.lesson_url or "").replace("{exercise}", exercise_id),
-            takes_guests=is_guest and access.offers_checks(exercise_id),
-            **blank | context,
+            posted=self._request.method == "POST",
+            lesson_url=(site.settings.lesson_url or "").replace("{exercise}", self._id),
+            takes_guests=is_guest and site.guests.offers_checks(self._id),
+            **self.context,
         )
 
-    def enrolled() -> Lessons:
-        if not lessons:
-            raise InvalidLink("This server keeps no lessons.")
-        return lessons
+    async def admit_file(self) -> None:
+        owner = ""
+        if self._link is None:
+            self._site.guests.require_runs()
+        else:
+            owner = await run_in_threadpool(self._lessons.owner_of, self._link, self._id)
+        self._site.runner.admit(self._request, owner)
 
-    async def lesson_view(request: Request, exercise_id: str, link: str) -> Context:
+    async def act_on(self, form: uploads.PostedForm, source: str) -> Response | None:
+        """Checks `source`, unless the form asks for something else. Most answers are this page.
+
+        A file only takes the text's place, `run` tries `call` on it, and `view` only carries it.
+        `hint` and `trace` are about the checked text, or else come alone for the text in `about`.
+        """
+        fields, file = form
+        wants_guidance = fields.get("hint") or fields.get("trace")
+        is_check = file is None and not (fields.get("view") or fields.get("run") or wants_guidance)
+        if self._link is not None:
+            if is_check:
+                return await self._submit(self._link, source)
+            await self.open_lesson()
+        elif is_check or fields.get("checked"):
+            await self._check_for_guest(source if is_check else fields["checked"])
+        else:
+            self._site.guests.require_runs()
+        if isinstance(file, Exception):
+            raise file
+        if wants_guidance and "about" in fields:
+            alone = await self._guidance(fields, fields["about"])
+            template = "guidance_alone.html"
+            return await run_in_threadpool(rendering.page, self._request, template, None, **alone)
+        if wants_guidance and self.context["checked"]:
+            self.context |= await self._guidance(fields, self.context["checked"])
+        if fields.get("run"):
+            call = fields.get("call", "")
+            self.context["tryout"] = await self._run(Engine.try_steps, source, call, self._lang)
+        return None
+
+    async def open_lesson(self) -> None:
         """The address chooses whose results are shown. The editor gets the newest code."""
-        attempt, before = (request.query_params.get(name, "") for name in ("attempt", "before"))
-        lesson = await run_in_threadpool(enrolled().open, link, exercise_id, attempt, before)
-        newest = shown = lesson.shown
-        if attempt or before:
-            newest = (await run_in_threadpool(enrolled().open, link, exercise_id, "", "")).shown
-        context: Context = {"lesson": lesson, "paged": before, "newest": newest}
-        if not (shown and newest):
-            return context | {"source": newest and newest.source}
-        context |= {"source": newest.source, "checked": shown.source, "report": shown.report}
-        lang = rendering.language_of(request)
-        if shown.report and shown.lang != lang:
-            report = await _reworded(shown.report, shown.source, lang, runner, request)
-            context |= {"report": report or shown.report, "in_other_language": not report}
-        return context
+        query = self._request.query_params
+        attempt, before = query.get("attempt", ""), query.get("before", "")
+        lesson = await self._lesson(attempt, before)
+        shown = lesson.shown
+        newest = (await self._lesson()).shown if attempt or before else shown
+        self._owner = lesson.owner
+        self.context |= {"lesson": lesson, "paged": before, "newest": newest}
+        self.context["source"] = newest and newest.source
+        if shown and newest:
+            self.context |= {"checked": shown.source, "report": shown.report}
+            if shown.report and shown.lang != self._lang:
+                report = await self._reworded(shown.report, shown.source)
+                self.context |= {"report": report or shown.report, "in_other_language": not report}
 
-    async def guest_view(request: Request, exercise_id: str, source: str) -> Context:
-        await run_in_threadpool(access.require_hidden_cases, exercise_id)
-        report = await runner.run(
-            request, "", Engine.grade, exercise_id, source, rendering.language_of(request)
-        )
-        return {"report": report, "checked": source}
+    @property
+    def _lessons(self) -> Lessons:
+        if not self._site.lessons:
+            raise InvalidLink("This server keeps no lessons.")
+        return self._site.lessons
 
-    async def guidance(
-        request: Request, id: str, fields: ImmutableMultiDict[str, str], subject: str, owner: str
-    ) -> Context:
+    async def _lesson(self, attempt: str = "", before: str = "") -> Lesson:
+        assert self._link is not None
+        return await run_in_threadpool(self._lessons.open, self._link, self._id, attempt, before)
+
+    async def _run(self, work: Callable[..., T], source: str, *rest: object, **options: Any) -> T:
+        run = self._site.runner.run
+        return await run(self._request, self._owner, work, self._id, source, *rest, **options)
+
+    async def _submit(self, link: str, source: str) -> Response:
+        try:
+            submit = self._lessons.submit
+            repeat = await run_in_threadpool(submit, link, self._id, source, self._lang)
+        except NoAttemptsLeft:
+            await self.open_lesson()
+            raise
+        query = {"lesson": link, "lang": self._lang}
+        if repeat and not repeat.is_newest:
+            query["attempt"] = repeat.id
+        if repeat:
+            query["unchanged"] = "1"
+        return RedirectResponse(f"?{urlencode(query)}#results", 303)
+
+    async def _check_for_guest(self, source: str) -> None:
+        await run_in_threadpool(self._site.guests.require_hidden_cases, self._id)
+        report = await self._run(Engine.grade, source, self._lang)
+        self.context |= {"report": report, "checked": source}
+
+    async def _reworded(self, saved: Report, source: str) -> Report | None:
+        """Grades a saved attempt again in this language. None unless the grade is the same."""
+        if any(check.verdict == "timeout" for check in saved.checks):
+            return None  # the page would wait for the whole time limit
+        with suppress(HTTPException, GraderError):
+            is_unread = saved.problem is not None and saved.problem.kind in UNCOMPILED
+            fresh = await self._run(Engine.grade, source, self._lang, must_compile=is_unread)
+            if _grade_of(fresh) == _grade_of(saved):
+                return fresh
+        return None
+
+    async def _guidance(self, fields: Mapping[str, str], subject: str) -> dict[str, Any]:
         """The hint or the trace that the form asks for. A repair never gets to a template."""
         if fields.get("hint"):
-            if link := request.query_params.get("lesson"):
-                # A search runs the hidden cases, so on ungraded code it would be a free attempt.
-                saved = await run_in_threadpool(enrolled().open, link, id, fields["hint"], "")
-                if not (saved.shown and saved.shown.status == "failed"):
-                    raise NotFound("A hint is only for an attempt that has failed a check.")
-                subject = saved.shown.source
+            if self._link is None:
+                await run_in_threadpool(self._site.guests.require_hidden_cases, self._id)
             else:
-                await run_in_threadpool(access.require_hidden_cases, id)
-            found = await runner.run(
-                request, owner, Engine.hint, id, subject, rendering.language_of(request)
-            )
+                # A search runs the hidden cases, so on ungraded code it would be a free attempt.
+                saved = (await self._lesson(fields["hint"])).shown
+                if not (saved and saved.status == "failed"):
+                    raise NotFound("A hint is only for an attempt that has failed a check.")
+                subject = saved.source
+            found = await self._run(Engine.hint, subject, self._lang)
             return {"subject": subject, "hint": found and StudentHint(found.lines, found.message)}
         try:
             chosen = msgspec.json.decode(fields["trace"], type=ChosenExample)
         except (msgspec.MsgspecError, RecursionError):
             raise HTTPException(422, "The field `trace` does not name an example.") from None
-        trace = await runner.run(request, owner, Engine.trace, id, subject, chosen.as_example())
+        trace = await self._run(Engine.trace, subject, chosen.as_example())
         return {"subject": subject, "trace": trace, "traced": chosen}
 
-    @router.api_route("/", methods=["GET", "HEAD"])
-    def index(request: Request) -> Response:
-        return rendering.page(
-            request,
-            "index.html",
-            exercises=catalogue.all(),
-            takes_guests=settings.guests is not False,
-            uninstalled=catalogue.uninstalled.values(),
-        )
 
-    @router.api_route("/exercises/{id}", methods=["GET", "HEAD"])
-    async def read(id: str, request: Request, lesson: str | None = None) -> Response:
-        context = {} if lesson is None else await lesson_view(request, id, lesson)
-        return await run_in_threadpool(show, request, id, **context)
-
-    @router.api_route("/exercises/{id}/images/{name:path}", methods=["GET", "HEAD"])
-    def image(id: str, name: str) -> Response:
-        if not (path := image_files(catalogue.get(id)).get(name)):
-            raise HTTPException(404, "The statement has no such image.")
-        return FileResponse(
-            path,
-            headers={"Content-Security-Policy": _IMAGE_POLICY},
-            media_type=IMAGE_TYPES[path.suffix.lower()],
-        )
-
-    @router.post("/exercises/{id}")
-    async def post(id: str, request: Request, lesson: str | None = None) -> Response:
-        """Checks `source`, unless the form asks for something else.
-
-        A `file` takes its place, `run` tries `call` on it, and `view` only carries it to this page.
-        `hint` and `trace` are about the checked text, or else come alone for the text in `about`.
-        """
-
-        async def admit_file() -> None:
-            if lesson is None:
-                access.require_runs()
-                runner.admit(request)
-            else:
-                runner.admit(request, await run_in_threadpool(enrolled().owner_of, lesson, id))
-
-        fields, file = await uploads.read_form(request, admit_file)
-        source, checked = fields.get("source", ""), fields.get("checked", "")
-        wants_guidance = fields.get("hint") or fields.get("trace")
-        is_check = file is None and not (fields.get("view") or fields.get("run") or wants_guidance)
-        lang, replaced = rendering.language_of(request), fields.getlist("replaced")
-        if isinstance(file, str):
-            replaced = [
-                each for each in dict.fromkeys([source, *replaced]) if each and each != file
-            ]
-            source = file
-        context = Context()
-        try:
-            if lesson is not None and is_check:
-                try:
-                    repeat = await run_in_threadpool(enrolled().submit, lesson, id, source, lang)
-                except NoAttemptsLeft:
-                    context = await lesson_view(request, id, lesson)
-                    raise
-                query = {"lesson": lesson, "lang": lang}
-                if repeat and not repeat.is_newest:
-                    query["attempt"] = repeat.id
-                if repeat:
-                    query["unchanged"] = "1"
-                return RedirectResponse(f"?{urlencode(query)}#results", 303)
-            if lesson is not None:
-                context = await lesson_view(request, id, lesson)
-            elif checked or is_check:
-                context = await guest_view(request, id, source if is_check else checked)
-            else:
-                access.require_runs()
-            if isinstance(file, Exception):
-                raise file
-            owner = context["lesson"].owner if lesson else ""
-            if wants_guidance and "about" in fields:
-                alone = await guidance(request, id, fields, fields["about"], owner)
-                return await run_in_threadpool(
-                    rendering.page, request, "guidance_alone.html", None, **alone
-                )
-            if wants_guidance and context.get("checked"):
-                context |= await guidance(request, id, fields, context["checked"], owner)
-            if fields.get("run"):
-                call = fields.get("call", "")
-                context["tryout"] = await runner.run(
-                    request, owner, Engine.try_steps, id, source, call, lang
-                )
-        except Exception as error:  # the page comes back with the student's text still in it
-            context["refusal"] = error_responses.refusal_for(error)
-        context |= {
-            "source": source,
-            "call": fields.get("call"),
-            "replaced": replaced[:_MOST_REPLACED],
-        }
-        try:
-            return await run_in_threadpool(show, request, id, **context)
-        except Refusal as error:  # the exercise has gone, and the text must not go with it
-            return rendering.page(
-                request, "refusal.html", error_responses.refusal_for(error), source=source
-            )
-
-    return router
+def _grade_of(report: Report) -> object:
+    return report.fingerprints, [(check.id, check.verdict, check.score) for check in report.checks]

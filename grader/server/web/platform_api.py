@@ -15,6 +15,7 @@ from grader.server.store.enrolments import MOST_ATTEMPTS, Deadline, Placement, R
 from grader.server.store.links import LONGEST_LINK_SECONDS, StaffLink
 from grader.server.store.regrading import Regrade, RegradeProgress
 from grader.server.store.submissions import CURSOR, Attempts, Progress, Receipt, Submission
+from grader.server.web import site_of
 from grader.server.web.access import BEARER, guarded_by, require_token
 from grader.server.web.error_responses import documented
 from grader.server.web.guest_api import Language, Solution
@@ -127,7 +128,7 @@ def submit(
 ) -> Receipt:
     """202 means that the submission is committed, and will end as graded or errored."""
     store = store_of(request)
-    exercise, lang = store.catalogue.get(body.exercise), body.lang or request.app.state.lang
+    exercise, lang = store.catalogue.get(body.exercise), body.lang or site_of(request).lang
     key = idempotency_key and idempotency_key.strip('"')
     if key == "":
         raise HTTPException(422, "The Idempotency-Key is empty.")

@@ -28,6 +28,7 @@ from grader.render.html import pictures_html
 from grader.report import figure, line_name
 from grader.server.catalogue import names_of
 from grader.server.errors import GuestsOff, NoAttemptsLeft
+from grader.server.web import site_of
 from grader.server.web.statements import statement_html
 from grader.submission.notebook import MARKER
 
@@ -113,7 +114,7 @@ def language_of(request: Request) -> str:
     accepted = request.headers.get("accept-language", "").lower().split(",")
     asked = getattr(request.state, "lang", None) or request.query_params.get("lang")  # or a launch
     wishes = [asked, *(each.strip()[:2] for each in accepted)]
-    return next((each for each in wishes if each in i18n.LANGUAGES), request.app.state.lang)
+    return next((each for each in wishes if each in i18n.LANGUAGES), site_of(request).lang)
 
 
 def _notices() -> dict[int | type, str]:

@@ -22,6 +22,7 @@ from grader.errors import GraderError
 from grader.report import Problem
 from grader.server.errors import Unavailable
 from grader.server.settings import BODY_BYTES, NOTEBOOK_BODY_BYTES
+from grader.server.web import site_of
 from grader.server.web.rendering import language_of
 from grader.submission.source import is_notebook_name, read_source, size_limit
 
@@ -148,7 +149,7 @@ def _set_notebook_aside(request: Request, body: bytearray) -> bytes:
         fields = msgspec.json.decode(body, type=dict[str, msgspec.Raw])
     except (msgspec.MsgspecError, UnicodeError, RecursionError):
         raise too_large() from None
-    wishes = (large.lang, request.query_params.get("lang"), request.app.state.lang)
+    wishes = (large.lang, request.query_params.get("lang"), site_of(request).lang)
     lang = next(each for each in wishes if each in i18n.LANGUAGES)
     request.state.notebook = _read(notebook, large.filename, str(lang))
     return msgspec.json.encode({**fields, "source": ""})
