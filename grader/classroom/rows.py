@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from grader.classroom.inbox.download import DownloadEntry
@@ -162,9 +161,5 @@ def _own_import(
 
 
 def _ungraded(assignment: Assignment, problem: Problem, isolation: Isolation) -> Report:
-    results = (result for each in assignment.exercises for result in not_loaded(each))
-    checks = tuple(
-        replace(result, id=check.id, max_score=check.points)
-        for result, check in zip(results, assignment.checks, strict=True)
-    )
+    checks = not_loaded(assignment)
     return make_report(assignment.id, problem, checks, isolation, assignment.fingerprints)
