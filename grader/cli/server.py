@@ -76,7 +76,7 @@ def _warn_of_known_cases(engine: Engine) -> None:
 @needing("server")
 @_own_temporary_folder()
 def serve(options: Namespace) -> int:
-    """Runs the HTTP service until it is told to stop. Returns the exit status."""
+    """Runs the server until it is told to stop. Returns the exit status."""
     from grader.server import app, logs
     from grader.server.settings import Settings
 
@@ -98,8 +98,8 @@ def serve(options: Namespace) -> int:
                 logs.log.warning("No kernel isolation: a submission can do all that this user can.")
             if settings.database_url and not settings.api_token:
                 logs.log.warning("GRADER_API_TOKEN is not set, so nothing will be stored.")
-            with app.running(engine, settings, chosen) as service:
-                app.run(service, listener, settings)
+            with app.running(engine, settings, chosen) as application:
+                app.run(application, listener, settings)
     return 0
 
 

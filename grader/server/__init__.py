@@ -1,1 +1,1 @@
-"""The HTTP service: the pages, the guest check, and with a token the platform mode."""
+"""The server: the pages, the guest check, and with a token the platform mode."""

@@ -84,7 +84,7 @@ def run(app: FastAPI, listener: socket.socket, settings: Settings) -> None:
 
 
 class Options(NamedTuple):
-    """What the command line decides about the service."""
+    """What the command line decides about the server."""
 
     host: str
     public: bool  # whether other machines can reach it, directly or through a proxy
@@ -95,7 +95,7 @@ class Options(NamedTuple):
 
 @contextmanager
 def running(engine: Engine, settings: Settings, options: Options) -> Iterator[FastAPI]:
-    """Starts every part of the service, gives the web application, and stops them afterwards."""
+    """Starts every part of the server, gives the web application, and stops them afterwards."""
     app = FastAPI(
         title="grader",
         version=version("exercise-grader"),

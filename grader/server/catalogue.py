@@ -16,7 +16,7 @@ def names_of(assignment: Assignment) -> list[str]:
 
 
 class Catalogue:
-    """The course's exercises as the service sees them.
+    """The course's exercises as the server sees them.
 
     Work takes the version that `get` gave, so an edit meanwhile changes nothing for it.
     """

@@ -66,7 +66,7 @@ class RateLimited(Refusal):
 
 
 class Unavailable(Refusal):
-    """The service cannot do this now, but a later try may succeed."""
+    """The server cannot do this now, but a later try may succeed."""
 
     status = 503
     wait_seconds = 5

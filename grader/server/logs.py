@@ -1,4 +1,4 @@
-"""The service's log: one JSON object a line on standard error, from libraries too."""
+"""The server's log: one JSON object a line on standard error, from libraries too."""
 
 import logging
 import sys

@@ -1,4 +1,4 @@
-"""The service's settings, each from an environment variable that starts with GRADER_."""
+"""The server's settings, each from an environment variable that starts with GRADER_."""
 
 import re
 from typing import Annotated, Self
