@@ -1,6 +1,6 @@
 """Finds an example for each failed check, by a second run on cases that may be shown."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import count
@@ -38,7 +38,12 @@ class ExampleSearch:
     """
 
     def __init__(
-        self, exercise: Exercise, session: Session, tally: VerdictTally, public: Failures
+        self,
+        exercise: Exercise,
+        session: Session,
+        tally: VerdictTally,
+        public: Failures,
+        loading_seconds: float,
     ) -> None:
         self._exercise, self._session, self._public = exercise, session, public
         self._verdicts, self._worst_case = tally.verdicts(), tally.worst_case
@@ -48,6 +53,7 @@ class ExampleSearch:
         self._has_seen_enough = False
         self._seconds_left = exercise.limits.total_seconds / 4  # the rest is to run examples alone
         self._runs = count()
+        self._loads_slowly = loading_seconds >= exercise.limits.call_seconds / 4
 
     def explain(self) -> dict[Check, Explanation]:
         """An explanation for each failed check that can be given one."""
@@ -162,12 +168,21 @@ class ExampleSearch:
         # A session skips the rest of a check that has ended a child, and these are in none.
         apart = [replace(case, check=f"{case.check} {next(self._runs)}") for case in cases]
         observations = []
-        for _case, observation in self._session.run_public(apart, reload_every):
+        for _case, observation in self._in_new_loads(apart, reload_every):
             if observation.last.ending is not Ending.BUDGET:  # the search's time, not the case's
                 observations.append(observation)
             if observation.is_fatal:
                 break
         return observations
+
+    def _in_new_loads(self, cases: list[Case], every: int) -> Iterator[tuple[Case, Observation]]:
+        """To load again in one child is quicker, unless the file itself is slow to load."""
+        if not self._loads_slowly:
+            yield from self._session.run_public(cases, every)
+            return
+        for start in range(0, len(cases), every):
+            self._session.stop()
+            yield from self._session.run_public(cases[start : start + every])
 
     def _fails(self, check: Check, case: Case, observation: Observation) -> bool:
         judged = judge(case, observation, self._exercise.rules)

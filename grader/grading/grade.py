@@ -141,7 +141,9 @@ class _Grading:
         exercise, source, known = self._exercise, self._session.source, {}
         if self._tally.worst_case:
             with self._session_for_examples(loading) as session, keeping_children():
-                search = ExampleSearch(exercise, session, self._tally, self._public_failures)
+                search = ExampleSearch(
+                    exercise, session, self._tally, self._public_failures, loading.seconds
+                )
                 known = search.explain()
             known |= explanations.of_missing_names(exercise, loading.last.value)
         for rule, faults in self._source_faults.items():

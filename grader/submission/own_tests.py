@@ -7,7 +7,6 @@ import ast
 import builtins
 import sys
 from collections.abc import Collection, Container
-from itertools import takewhile
 
 from grader.submission.statements import (
     DEFINITIONS,
@@ -20,6 +19,10 @@ from grader.submission.statements import (
     read_by,
     statements,
 )
+
+# The manual promises these. A rule for every refused module would miss `timeit`, and would have to
+# guess whether a statement such as `numpy.random.seed(0)` matters.
+_TEST_MODULES = frozenset({"doctest", "hypothesis", "pytest", "timeit", "unittest"})
 
 
 def without_own_tests(
@@ -34,8 +37,7 @@ def without_own_tests(
     every = statements(as_imported(body) if graded else body)
     if graded and bound_by(every).isdisjoint(graded):
         return None
-    refused = {each for each in every if would_fail(each.node, allowed)}
-    tests, attempts = _tests(every, graded, bound_by(refused)) if graded else (set(), set())
+    tests, attempts = _tests(every, graded) if graded else (set(), set())
     rest = [each for each in every if each not in tests]
     tested = read_by(tests)
     acting = {each for each in rest if each.acts and not _keeps_answer(each, graded, tested)}
@@ -48,7 +50,7 @@ def without_own_tests(
     kept: list[ast.AST] = []
     for each in every:
         if each.module:
-            harmless = each not in refused
+            harmless = not would_fail(each.node, allowed)
         else:
             harmless = each.is_definition and gone.isdisjoint(each.reads_at_once)
         if each not in tests and (harmless or each in acting or each.binds & live):
@@ -80,9 +82,9 @@ def _keeps_answer(statement: Statement, graded: Collection[str], tested: set[str
 
 
 def _tests(
-    every: list[Statement], graded: Collection[str], refused: set[str]
+    every: list[Statement], graded: Collection[str]
 ) -> tuple[set[Statement], set[Statement]]:
-    """What asserts or prints answers, or below the solution uses a refused module like `pytest`.
+    """What asserts or prints answers, or uses a module for testing.
 
     Second come those of them that can reach the solution's data. They may change it, so they run.
     """
@@ -97,20 +99,15 @@ def _tests(
     uses = dependencies([*helpers, *(e for e in unneeded if isinstance(e.node, ast.Assign))])
     building = uses.leading_to(bound_by(e for e in helpers if (e.binds | e.changes) & data))
     reporting = uses.leading_to({"print", *bound_by(each for each in helpers if each.asserts)})
-    answering, failing = uses.leading_to(graded), uses.leading_to(refused)
-    above = set(takewhile(lambda each: each.binds.isdisjoint(graded), every))
+    answering = uses.leading_to(graded)
+    testing = uses.leading_to(bound_by(each for each in every if each.module in _TEST_MODULES))
 
     def is_test(each: Statement) -> bool:
         if (each.binds | each.changes) & data or each.reads & building:
             return False
-        if isinstance(each.node, ast.Assert):
+        if isinstance(each.node, ast.Assert) or each.reads & testing:
             return True
-        if each.reads & answering:
-            return bool(each.asserts or each.reads & reporting or each.reads & failing)
-        if each in above and not isinstance(each.node, ast.Assign):
-            return False  # there is nothing to test yet, though a name may be set for later tests
-        # To ignore the failure of `numpy.random.shuffle(TABLE)` would hide why answers are wrong.
-        return bool(each.reads & failing and not each.reads & to_data)
+        return bool((each.asserts or each.reads & reporting) and each.reads & answering)
 
     tests = set(filter(is_test, acting))
     return tests, {each for each in tests if each.reads & to_data}

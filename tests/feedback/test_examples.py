@@ -226,3 +226,20 @@ def test_a_search_that_runs_out_of_its_own_time_blames_no_call(make_course):
     with Grader(make_course(json.dumps({"function": "f", "checks": checks}))) as grader:
         report = grader.grade("task", slow_to_load)
     assert {check.example.actual for check in report.checks if check.example} == {"1"}
+
+
+LARGE = "table = [0] * 20_000_000\ndef helper(): pass\n"  # over half of the memory limit
+PATIENT = "limits: {call_seconds: 10}"
+
+
+def test_a_large_module_is_not_held_twice_when_an_example_loads_it_again(make_course):
+    checks = "[{id: a, cases: [{args: [1], public: true}, {args: [2], public: true}]}]"
+    with Grader(make_course(f"function: f\n{PATIENT}\nchecks: {checks}")) as grader:
+        (check,) = grader.grade("task", f"{LARGE}def f(x): return 1").checks
+    assert (check.verdict, check.example.actual) == ("failed", "1")
+
+
+def test_a_program_has_all_its_memory_in_each_case(make_course):
+    checks = "[{id: a, cases: [{stdin: a}, {stdin: b}]}]"
+    with Grader(make_course(f"{PATIENT}\nchecks: {checks}", "print(input())")) as grader:
+        assert grader.grade("task", f"{LARGE}print(input())").status == "passed"

@@ -34,6 +34,12 @@ REJECTED = {
     "memory": ("x = bytes(2**31)", "memory", 1, "256 MiB"),
     "oversized": ("#" * 262145, "too_large", None, "256 KiB"),
     "oversized in bytes": ("#" + "я" * 140000, "too_large", None, "256 KiB"),
+    "a name that is None": (
+        "Ｎｏｎｅ = 1\nassert pick_profile\ndef pick_profile(a, b): 0",
+        "syntax",
+        None,
+        "None",
+    ),
     "brackets": ("x = " + "(" * 5000 + ")" * 5000, "too_deep", 1, "nested too deeply"),
     "operators": ("x = " + "-" * 100000 + "1", "too_deep", None, "nested too deeply"),
     "chain": ("x = 1" + "+1" * 100000, "too_deep", None, "nested too deeply"),

@@ -144,7 +144,9 @@ class ExerciseFiles(Sources):
         if name not in self._signatures:
             function = self.defined(self.reference_path, name, ("function",))
             reference = self.module(self.reference_path)
-            self._signatures[name] = reference.call("reading the annotations", Signature, function)
+            self._signatures[name] = self.guarded(
+                partial(reference.call, "reading the annotations", Signature, function)
+            )
         return self._signatures[name]
 
 

@@ -64,7 +64,7 @@ class CompiledNotebook:
         for statement in (part for each in every if each in self.running for part in each.code):
             try:
                 self.code[statement] = compiler.compile(statement.node)
-            except (SyntaxError, Refused, ValueError, RecursionError, MemoryError) as error:
+            except failures.OF_COMPILING as error:
                 self.code[statement] = error
 
     @property

@@ -154,5 +154,7 @@ def _compiled(tree: Any, flags: int = 0) -> CodeType:
     try:
         code: CodeType = compile(tree, FILENAME, "exec", flags, dont_inherit=True)
         return code
+    except ValueError as error:  # such as a name that is `None` in full-width letters
+        raise SyntaxError(str(error)) from None
     finally:
         sys.setrecursionlimit(limit)

@@ -142,6 +142,8 @@ class SolutionModule:
     def _run_as(self, name: str, is_first: bool = False) -> dict[str, Any]:
         seed_generators(0, 0)
         sys.modules[name] = module = ModuleType(name)  # dataclasses look their module up there
+        if not is_first:
+            gc.collect()  # the last run's functions and variables keep each other in memory
         defined, trusted = vars(module), self._trusted
         defined["__file__"] = trusted.path if trusted else FILENAME
         if self._given or trusted:
