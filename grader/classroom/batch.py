@@ -110,11 +110,14 @@ class BatchRun:
             late, remarks = lateness.marks(files, picks, times, self._gradebook, due)
             for remark in remarks:
                 self._tell(remark)
-            rows = (
-                make_row(student, pick, self._exercise, self._isolation, shelf.get)
-                for student, pick in picks.items()
-            )
-            self._write((row._replace(late=late[row.student]) for row in rows), late)
+
+            def rows() -> Iterator[Row]:
+                for student, pick in picks.items():
+                    row = make_row(student, pick, self._exercise, self._isolation, shelf.get)
+                    yield row._replace(late=late[student])
+
+            self._show(rows(), late)  # first, as a reader such as `head` may end the command
+            self._write(rows())
         for remark in self._rerun.finish():
             self._tell(remark)
         return not self._rerun.left
@@ -146,9 +149,9 @@ class BatchRun:
             for student, listed in shortlists.items()
         }
 
-    def _write(self, rows: Iterator[Row], late: dict[Student, bool | None]) -> None:
-        options, rerun, gradebook = self._options, self._rerun, self._gradebook
-        held = io.StringIO()
+    def _show(self, rows: Iterator[Row], late: dict[Student, bool | None]) -> None:
+        """Gives the table and the summary."""
+        options, held, summary = self._options, io.StringIO(), Summary(self._exercise)
         table = ClassTable(
             held if options.output else sys.stdout,
             options.format or "table",
@@ -157,23 +160,29 @@ class BatchRun:
             has_hints=options.hint,
             has_late=bool(options.due) or any(late.values()),
         )
-        summary, feedback = Summary(self._exercise), FeedbackFiles(options.feedback_format)
         for row in rows:
             table.add(row)
             summary.add(row)
+        if options.output:
+            held.write(f"\n{summary.render(PLAIN)}" if options.format == "table" else "")
+            self._rerun.place(options.output, options.output, held.getvalue(), table.layout)
+        if options.output or options.format != "table":
+            sys.stderr.write(summary.render(Style.of(sys.stderr)))
+        else:
+            sys.stdout.write(f"\n{summary.render(Style.of(sys.stdout))}")
+        sys.stdout.flush()
+
+    def _write(self, rows: Iterator[Row]) -> None:
+        """Writes the feedback and the gradebook."""
+        options, rerun, gradebook = self._options, self._rerun, self._gradebook
+        feedback = FeedbackFiles(options.feedback_format)
+        for row in rows:
             rerun.add(row)
             if gradebook:
                 gradebook.add(row)
             if options.feedback:
                 path = options.feedback / feedback.name(row)
                 rerun.place(options.feedback, path, feedback.text(row), owner=row.student.id)
-        if options.output:
-            held.write(f"\n{summary.render(PLAIN)}" if options.format == "table" else "")
-            rerun.place(options.output, options.output, held.getvalue(), table.layout)
-        if options.output or options.format != "table":
-            sys.stderr.write(summary.render(Style.of(sys.stderr)))
-        else:
-            sys.stdout.write(f"\n{summary.render(Style.of(sys.stdout))}")
         if gradebook and (book := options.gradebook_output):
             typed = rerun.place(book, book, gradebook.text(), gradebook.layout)
             if book not in rerun.left:

@@ -1,6 +1,7 @@
 """From a student's solution to their row in the class's results."""
 
 import re
+import sys
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ from grader.submission.source import read_source
 
 # Problems with how the work was sent, which say nothing of whether it is right.
 _NOT_A_GRADE = ("no_file", "ambiguous_file", "encoding", "too_large", "notebook", "several_files")
+_IMPORT_LINE = re.compile(r"\s*(?:try:\s*)?(?:from|import)\s+(\w+)")
 
 
 class Advice(NamedTuple):
@@ -134,15 +136,31 @@ def make_row(
     if isinstance(pick.chosen, Problem):
         return Row(student, None, pick.note, _ungraded(assignment, pick.chosen, isolation))
     report, advice, failed_imports = result_of(pick.chosen)
-    notes = [pick.note]
+    notes, is_all_lost = [pick.note], not (report.tasks and report.score)
+    if is_all_lost and report.status != "passed" and pick.own_modules:
+        # No import is seen to fail if the code catches that, or is stopped before it.
+        written = [*_written_imports(pick.chosen, pick.own_modules, assignment)]
+        failed_imports = [seen + written for seen in failed_imports]
     for task, imports in zip(assignment.exercises, failed_imports, strict=False):
         if not (problem := _own_import(task, imports, pick.own_modules)):
             continue
-        if not (report.tasks and report.score):
+        if is_all_lost:
             ungraded = _ungraded(assignment, problem, isolation)
             return Row(student, pick.chosen.path, pick.note, ungraded)
         notes.append(f"{task.id}: {problem.message}")
     return Row(student, pick.chosen.path, " ".join(filter(None, notes)), report, advice)
+
+
+def _written_imports(
+    file: DownloadEntry, sent: frozenset[str], assignment: Assignment
+) -> Iterator[FailedImport]:
+    """The first line that imports one of the student's other files."""
+    allowed = (name.partition(".")[0] for task in assignment.exercises for name in task.modules)
+    own, source = sent.difference(sys.stdlib_module_names, allowed), read_source(file.source())
+    for number, line in enumerate(source.split("\n") if isinstance(source, str) else (), 1):
+        if (found := _IMPORT_LINE.match(line)) and found[1] in own:
+            yield FailedImport(found[1], *locate(str(source), number))
+            return
 
 
 def _own_import(

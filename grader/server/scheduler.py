@@ -1,8 +1,8 @@
 """Shares the cores so that neither slow solutions nor busy clients hold up the rest.
 
 A job first gets a short time in the quick lane. If that is not enough, it starts again in the slow
-lane, where it waits only for other slow jobs. Hints have a lane of their own, so that no verdict
-waits behind one. In each lane, clients take turns.
+lane, where it waits only for other slow jobs. Stored jobs have a slow lane apart from guests', and
+hints one of their own, so that neither holds up a class. In each lane, clients take turns.
 """
 
 import threading
@@ -108,9 +108,11 @@ def _rotated(order: dict[Any, Value]) -> Value:
 
 
 class _Lane:
-    """Stored jobs and the others take turns, so that no number of guests can hold up a class."""
+    """Stored jobs and the others take turns, however many guests there are."""
 
-    def __init__(self, threads: int, capacity: int, slower: "_Lane | None" = None) -> None:
+    def __init__(
+        self, threads: int, capacity: int, slower: Callable[[Job], object] | None = None
+    ) -> None:
         self._capacity = capacity
         self._slower = slower
         self._queues = {is_stored: FairQueue() for is_stored in (True, False)}
@@ -156,7 +158,7 @@ class _Lane:
                 job.future.set_result(job.work(self._slower is not None))
             except NeedsMoreTime:
                 assert self._slower
-                self._slower.add(job)
+                self._slower(job)
             except Exception as error:
                 job.fail(error)
 
@@ -173,22 +175,24 @@ class Scheduler:
 
     def __init__(self, cores: int, queue_size: int) -> None:
         slow_size = max(queue_size // 8, min(queue_size, 16))
-        slow = _Lane(cores, slow_size)
-        self._lanes: dict[LaneName, _Lane] = {
-            # A quick job spends some time waiting for its child, so one more keeps cores busy.
-            "quick": _Lane(cores + 1, queue_size, slow),
-            "slow": slow,
-            "hints": _Lane(max(1, cores // 2), slow_size),
+        # A quick job spends some time waiting for its child, so one more keeps cores busy.
+        quick = _Lane(cores + 1, queue_size, slower=lambda job: self.submit(job, "slow"))
+        self._lanes: dict[tuple[LaneName, bool], _Lane] = {  # by name, and for stored jobs or not
+            ("quick", False): quick,
+            ("quick", True): quick,
+            ("slow", False): _Lane(cores, slow_size),
+            ("slow", True): _Lane(cores, slow_size),
+            ("hints", False): _Lane(max(1, cores // 2), slow_size),
         }
 
     def submit(self, job: Job, lane: LaneName = "quick") -> Job:
         """Queues the job. One that raises `NeedsMoreTime` starts again in the slow lane."""
-        self._lanes[lane].add(job)
+        self._lanes[lane, job.is_stored].add(job)
         return job
 
     def waiting(self, lane: LaneName, is_stored: bool) -> int:
         """How many jobs of this kind have not started in the lane."""
-        return self._lanes[lane].waiting(is_stored)
+        return self._lanes[lane, is_stored].waiting(is_stored)
 
     def cancel(self, job: Job) -> None:
         """Takes a job out of the queue. One that has started runs on, and its result is dropped."""

@@ -42,7 +42,7 @@ def test_closing_refuses_the_jobs_that_have_not_started():
     waiting = scheduler.submit(Job("a", slow))
     with ThreadPoolExecutor(1) as threads:
         threads.submit(scheduler.close)
-        eventually(lambda: scheduler._lanes["slow"]._closed)
+        eventually(lambda: scheduler._lanes["slow", False]._closed)
         go.set()
     assert running.future.result() is True
     assert isinstance(waiting.future.exception(), QueueFull)
@@ -87,17 +87,31 @@ def test_a_slow_verdict_does_not_wait_behind_hints():
 
 
 def test_guests_neither_crowd_out_stored_work_nor_take_its_turns():
-    started, go, order = threading.Event(), threading.Event(), []
+    holding, releases, order = threading.Barrier(3), threading.Semaphore(0), []
 
     def job(client, is_stored):
         return Job(client, lambda _: order.append(is_stored), is_stored=is_stored)
 
     with contextlib.closing(Scheduler(1, 3)) as scheduler:
-        scheduler.submit(Job("first", lambda _: started.set() or go.wait(60)), "slow")
-        started.wait()
-        guests = [scheduler.submit(job(f"guest {n}", False), "slow") for n in range(9)]
-        stored = [scheduler.submit(job("learner", True), "slow") for _ in range(5)]
-        go.set()
+        for _ in range(2):  # both of the quick lane's threads
+            scheduler.submit(
+                Job("first", lambda _: (holding.wait(60), releases.acquire(timeout=60)))
+            )
+        holding.wait(60)
+        guests = [scheduler.submit(job(f"guest {n}", False)) for n in range(9)]
+        stored = [scheduler.submit(job("learner", True)) for _ in range(5)]
+        releases.release()
         assert [each.future.exception() for each in stored] == [None] * 5
         assert sum(isinstance(each.future.exception(), QueueFull) for each in guests) == 6
+        releases.release()
     assert order == [True, False] * 3 + [True] * 2
+
+
+def test_a_slow_stored_job_does_not_wait_behind_a_guests_loop():
+    started, release = threading.Event(), threading.Event()
+    with contextlib.closing(Scheduler(1, 3)) as scheduler:
+        loop = scheduler.submit(Job("guest", lambda _: started.set() or release.wait(60)), "slow")
+        started.wait()
+        stored = scheduler.submit(Job("learner", lambda _: "graded", is_stored=True), "slow")
+        assert (stored.future.result(30), loop.future.done()) == ("graded", False)
+        release.set()

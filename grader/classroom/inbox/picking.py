@@ -14,7 +14,7 @@ from grader.course.starter import starter
 from grader.escaping import one_line
 from grader.i18n import _
 from grader.model.homework import Assignment
-from grader.report import Problem, Report, exercise_reports
+from grader.report import Example, Problem, Report, exercise_reports
 from grader.submission.source import read_source
 
 _MOST_NAMED = 10
@@ -165,7 +165,10 @@ class VersionChooser:
         return [] if isinstance(listed.pick.chosen, Problem) else [listed.pick.chosen]
 
     def choose(self, listed: Shortlist, report_of: Callable[[DownloadEntry], Report]) -> Pick:
-        """Complete versions come before all others, and a notebook before its exported script."""
+        """Complete versions come before all others, and a notebook before its exported script.
+
+        None is taken if another would earn more.
+        """
         if not listed.versions:
             return listed.pick
         blank = {task for each in self._blanks for task in self._work(each, report_of(each))}
@@ -179,8 +182,9 @@ class VersionChooser:
         if not rivals and not _damaged_notebooks(listed.files):  # no version is complete
             rivals = [*work]
         everything = set().union(*(work[each] for each in rivals))
+        best = max(report_of(each).score for each in work)
         for each in sorted(rivals, key=lambda each: each.suffix != ".ipynb"):
-            if work[each] == everything:
+            if work[each] == everything and report_of(each).score == best:
                 return _take(each, listed.files)
         return listed.pick
 
@@ -191,7 +195,13 @@ class VersionChooser:
             rejection = part.problem and part.problem.kind
             if rejection != "missing_function":
                 verdicts = (check.verdict for check in part.checks)
-                examples = ((c.example.call, c.example.actual) for c in part.checks if c.example)
+                examples = (_result(check.example) for check in part.checks if check.example)
                 defined = _defined(version.source(), names)
                 work.add((part.exercise, rejection, *defined, *verdicts, *examples))
         return work
+
+
+def _result(example: Example) -> tuple[str | None, ...]:
+    """A stub is one whatever its exception says, while code that prints its answer is none."""
+    actual = re.sub("(?s)(?<=NotImplementedError).*", "", example.actual)
+    return example.call, actual, example.printed

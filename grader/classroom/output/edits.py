@@ -94,6 +94,7 @@ def merge_table(layout: Layout, old: list[RecordedRow], edited: bytes, new: str)
     places, sources = _pairs(layout, their_rows, ours.rows), _pairs(layout, their_rows, old_rows)
     rows = [RecordedRow(cells, {}) for cells in ours.rows]
     remarks: list[str] = []
+    comments = defaultdict(list)
     for index, row in enumerate(their_rows):
         fresh = ours.rows[places[index]] if index in places else {}
         before = old[sources[index]] if index in sources else RecordedRow({}, {})
@@ -108,8 +109,13 @@ def merge_table(layout: Layout, old: list[RecordedRow], edited: bytes, new: str)
         rows[places[index]] = RecordedRow(fresh, typed)
         for column, cell in typed.items():
             was, now = before.cells.get(column, ""), fresh.get(column, "")
-            if column == layout.grade or not _same(was, now):  # a mere comment needs no remark
+            if column == layout.grade or not _same(was, now):
                 remarks.append(_kept(student, theirs.titles[column], cell, was, now))
+            else:
+                comments[theirs.titles[column]].append(student)
+    for title, students in comments.items():
+        remark = _("Your text under “{column}” stays for: {students}.")
+        remarks.append(remark.format(column=title, students="; ".join(students)))
     deleted = set(_pairs(layout, old_rows, ours.rows).values()) - set(places.values())
     if names := "; ".join(filter(None, (ours.rows[i].get(layout.name) for i in sorted(deleted)))):
         remarks.append(_("Rows that you deleted are back: {students}.").format(students=names))
