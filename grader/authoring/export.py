@@ -135,7 +135,7 @@ class _Recorder:
         timed = {check.id for check in self._spec.checks if check.reference_multiple}
         checks = {
             check.id: RecordedCheck(
-                how.equality._asdict(),
+                how.equality.options_in_use(),
                 how.printed,
                 how.message,
                 how.arguments,

@@ -31,7 +31,7 @@ class Mutant(NamedTuple):
     becomes: str
 
 
-class Observed(NamedTuple):
+class ComparedEffects(NamedTuple):
     """What the cases compare, beside values. Code that affects nothing else is left alone."""
 
     prints: bool = False
@@ -39,10 +39,12 @@ class Observed(NamedTuple):
     message_lines: Container[int] = ()  # those of them whose exception's message counts
 
 
-_ONLY_VALUES = Observed()
+_ONLY_VALUES = ComparedEffects()
 
 
-def mutants(source: str, names: Collection[str], observed: Observed = _ONLY_VALUES) -> list[Mutant]:
+def mutants(
+    source: str, names: Collection[str], observed: ComparedEffects = _ONLY_VALUES
+) -> list[Mutant]:
     """The changes to the code that the given names can reach. With no names, it is a program."""
     code = Code(source.encode())
     tree = code.tree
@@ -57,7 +59,7 @@ def mutants(source: str, names: Collection[str], observed: Observed = _ONLY_VALU
     return sorted(found, key=lambda mutant: mutant.number)
 
 
-def _reachable(tree: ast.Module, names: Collection[str], observed: Observed) -> list[Any]:
+def _reachable(tree: ast.Module, names: Collection[str], observed: ComparedEffects) -> list[Any]:
     """Leaves out each function and class that no reachable code names."""
     if not names:  # a program runs the body of its main guard
         bodies = (vars(node)["body"] if is_main_guard(node) else [node] for node in tree.body)
@@ -79,7 +81,9 @@ def _names_in(node: ast.AST) -> set[str]:
     return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
 
 
-def _behaviour(node: ast.AST, unused: Container[ast.AST], observed: Observed) -> Iterator[Any]:
+def _behaviour(
+    node: ast.AST, unused: Container[ast.AST], observed: ComparedEffects
+) -> Iterator[Any]:
     """The nodes that valid inputs can exercise."""
     raises = (each for each in ast.walk(node) if isinstance(each, ast.Raise))
     unread = (each for each in raises if each.lineno not in observed.message_lines)
@@ -87,7 +91,7 @@ def _behaviour(node: ast.AST, unused: Container[ast.AST], observed: Observed) ->
     return behaviour(node, lambda n: n in unused or n in messages or _is_aside(n, observed))
 
 
-def _is_aside(node: ast.AST, observed: Observed) -> bool:
+def _is_aside(node: ast.AST, observed: ComparedEffects) -> bool:
     match node:
         case ast.Raise():
             return node.lineno not in observed.raising_lines

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from grader.authoring.mutants import Mutant, Observed, mutants
+from grader.authoring.mutants import ComparedEffects, Mutant, mutants
 from grader.authoring.verification import Result, Verification
 from grader.course.build.builder import Builder
 from grader.course.build.cases import Draft
@@ -57,11 +57,11 @@ def mutation_test(verification: Verification) -> Result:
     return Result(f"Mutants of the reference: {counts}", problems)
 
 
-def _observed(cases: list[Case]) -> Observed:
+def _observed(cases: list[Case]) -> ComparedEffects:
     def raising_lines(among: Iterable[Case]) -> set[int]:
         return {line for case in among for each in case.expected.outcomes for line in each.lines}
 
-    return Observed(
+    return ComparedEffects(
         prints=any(case.comparison.printed for case in cases),
         raising_lines=raising_lines(cases),
         message_lines=raising_lines(case for case in cases if case.comparison.message),

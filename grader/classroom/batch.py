@@ -13,7 +13,7 @@ from grader.classroom.gradebook.filling import GradebookFile
 from grader.classroom.inbox import lateness
 from grader.classroom.inbox.download import DownloadEntry, open_download
 from grader.classroom.inbox.picking import Pick, Shortlist, VersionChooser, shortlist
-from grader.classroom.inbox.roster import Student, Wanted, roster
+from grader.classroom.inbox.roster import SolutionMarks, Student, roster
 from grader.classroom.output.feedback import FeedbackFiles
 from grader.classroom.output.reruns import Rerun, versions_of
 from grader.classroom.output.summary import Summary
@@ -93,7 +93,7 @@ class BatchRun:
 
     def run(self, progress: ProgressBar) -> bool:
         """False if some file was left as it was, so as to keep the teacher's edits."""
-        path, due, wanted = self._options.path, self._options.due, Wanted.of(self._exercise)
+        path, due, wanted = self._options.path, self._options.due, SolutionMarks.of(self._exercise)
         with (
             open_download(path, self._options.zip_encoding, self._teachers_files) as entries,
             TemporaryFile() as nameless,  # which even SIGKILL cannot leave behind

@@ -29,7 +29,7 @@ _NOT_A_GRADE = ("no_file", "ambiguous_file", "encoding", "too_large", "notebook"
 _IMPORT_LINE = re.compile(r"\s*(?:try:\s*)?(?:from|import)\s+(\w+)")
 
 
-class Advice(NamedTuple):
+class HintAndRepair(NamedTuple):
     """A student may see the hint. Only staff may see the repair, which is a diff."""
 
     hint: str
@@ -48,7 +48,7 @@ class GradedFile(NamedTuple):
     """What came of one file, whoever sent it."""
 
     report: Report
-    advice: Advice | None
+    advice: HintAndRepair | None
     failed_imports: list[list[FailedImport]]  # for each task
 
 
@@ -59,7 +59,7 @@ class Row(NamedTuple):
     file: str | None
     note: str
     report: Report
-    advice: Advice | None = None
+    advice: HintAndRepair | None = None
     late: bool | None = None  # None if that is not known
 
     @property
@@ -83,7 +83,7 @@ def grade_file(
     advice, wants_hint = None, hint and report.status == "failed"
     if wants_hint and (found := engine.hint(exercise_id, content, current_language())):
         diff = "\n".join(repair_diff(source, found.repaired, context=0))
-        advice = Advice(found.message, visible(diff))
+        advice = HintAndRepair(found.message, visible(diff))
     tasks = zip(engine.exercise(exercise_id).exercises, exercise_reports(report), strict=True)
     imports = [[*_failed_imports(task, engine.sandbox, source, part)] for task, part in tasks]
     return GradedFile(report, advice, imports)

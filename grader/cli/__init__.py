@@ -16,7 +16,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if argv is None and _is_plain_check(sys.argv[1:]):
             _hasten_check()
-        from grader.cli.running import run
+        from grader.cli.dispatch import run
 
         return run(argv)
     except KeyboardInterrupt:

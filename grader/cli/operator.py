@@ -59,13 +59,13 @@ def port(text: str) -> int:
 
 
 def _serve(options: Namespace) -> int:
-    from grader.cli.server import serve
+    from grader.cli.serving import serve
 
     return serve(options)
 
 
 def _worker(options: Namespace) -> int:
-    from grader.cli.server import worker
+    from grader.cli.serving import worker
 
     return worker(options)
 

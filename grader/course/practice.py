@@ -133,12 +133,20 @@ def load_practice(files: ExerciseFiles) -> Exercise:
     content = read(path)
     try:
         written = json.loads(content)
-        if written["format"] not in (1, FORMAT):
+        options = (o for each in written.get("checks", {}).values() for o in each["equality"])
+        if written["format"] not in (1, FORMAT) or not set(options) <= set(Equality._fields):
             cause = _("Another version of grader exported this course. Update grader.")
             raise CourseError.at(path, None, cause)
         digest = hashlib.sha256(files.content + content).hexdigest()[:16]
         return _Loader(files, msgspec.convert(written, Recording)).exercise(digest)
-    except (ValueError, LookupError, TypeError, SyntaxError, msgspec.ValidationError):
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        SyntaxError,
+        msgspec.ValidationError,
+    ):
         cause = _("The file is damaged. Download the practice course again.")
         raise CourseError.at(path, None, cause) from None
 

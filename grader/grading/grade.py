@@ -13,9 +13,9 @@ from grader.model.exercise import Check, Exercise, Rule
 from grader.model.homework import Assignment, Homework
 from grader.model.observation import Ending, Observation
 from grader.report import CheckResult, Grade, Problem
-from grader.sandbox.batch import Batch
 from grader.sandbox.launchers import Sandbox
-from grader.sandbox.session import Session, Unconfirmed, keeping_children
+from grader.sandbox.requests import Batch
+from grader.sandbox.session import Session, UnconfirmedTimeout, keeping_children
 from grader.submission.notebook import is_sliced
 
 UNCOMPILED = ("syntax", "encoding", "too_deep", "too_large")  # kinds of `Problem`
@@ -42,7 +42,9 @@ def grade(
         session = Session(sandbox, environment, source, suspects=doubted)
         try:
             return _Grading(assignment, sandbox, session, staff).grade()
-        except Unconfirmed as timeout:  # all runs again, since a case may depend on earlier ones
+        except (
+            UnconfirmedTimeout
+        ) as timeout:  # all runs again, since a case may depend on earlier ones
             environment = timeout.environment
 
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from grader.model.case import Case, Comparison, Precedent, Site
+from grader.model.case import Case, Comparison, ComparisonSite, Precedent
 from grader.model.observation import FATAL, RAISED, Ending, Observation, Outcome
 from grader.model.values.comparing import Difference, difference
 from grader.model.values.operands import DECIDING, STANDARD, TEXT_LENGTH
@@ -38,7 +38,7 @@ class ComparisonRecord(NamedTuple):
     """One comparison that a step's code made, such as `f(2) == 4`, as the child has recorded it."""
 
     number: int  # of its site
-    site: Site
+    site: ComparisonSite
     result: bool
     is_claim: bool  # plain copies of the sides give another result
     kinds: tuple[int, int]

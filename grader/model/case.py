@@ -11,7 +11,7 @@ from grader.model.values.arrays import unpickle_inert
 from grader.model.values.comparing import STRICT, Equality
 
 
-class Site(NamedTuple):
+class ComparisonSite(NamedTuple):
     """A comparison in a case's code, such as `f(2) == 4`."""
 
     operator: str
@@ -37,7 +37,9 @@ class Steps(NamedTuple):
     function: str | None = None  # set if the one step calls this function with the values
     is_program: bool = False
     overridden: tuple[str, ...] = ()  # inputs that get their values back after the setup
-    sites: tuple[Site, ...] = ()  # with any, step 0 prepares for them, and `record_steps` follow
+    sites: tuple[
+        ComparisonSite, ...
+    ] = ()  # with any, step 0 prepares for them, and `record_steps` follow
 
     @property
     def setup_step(self) -> int:

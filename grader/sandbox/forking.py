@@ -16,9 +16,9 @@ from grader.sandbox.process import (
     START_SECONDS,
     Ceilings,
     Child,
+    InterpreterSettings,
     Interrupted,
     LinuxGauge,
-    Profile,
     await_ready,
     disown_interpreter,
     last_words,
@@ -31,7 +31,7 @@ _MOST_SPARES = 4
 class ForkLauncher:
     """One fork server, with a child forked in advance for each recent pair of limits."""
 
-    def __init__(self, profile: Profile) -> None:
+    def __init__(self, settings: InterpreterSettings) -> None:
         if sys.platform != "linux":
             raise SandboxError("kernel isolation needs Linux")
         self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
@@ -39,7 +39,7 @@ class ForkLauncher:
         with theirs:
             try:
                 self._process = start_interpreter(
-                    "server", profile, theirs.fileno(), subprocess.DEVNULL
+                    "server", settings, theirs.fileno(), subprocess.DEVNULL
                 )
             except BaseException:
                 self._control.close()
@@ -144,11 +144,11 @@ def _receive_descriptor(channel: socket.socket) -> int | None:
     return None
 
 
-started_ahead: dict[Profile, ForkLauncher] = {}
+started_ahead: dict[InterpreterSettings, ForkLauncher] = {}
 
 
 def start_ahead() -> None:
     """Starts the server of the default modules, for the first sandbox that wants it."""
     with contextlib.suppress(SandboxError, OSError):  # the sandbox will meet the fault again
-        started_ahead[Profile()] = launcher = ForkLauncher(Profile())
+        started_ahead[InterpreterSettings()] = launcher = ForkLauncher(InterpreterSettings())
         atexit.register(launcher.close)

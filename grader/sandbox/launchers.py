@@ -12,7 +12,7 @@ from grader.errors import UsageError
 from grader.model.environment import Environment
 from grader.model.limits import MIB
 from grader.sandbox.forking import ForkLauncher, started_ahead
-from grader.sandbox.process import Ceilings, Child, Profile
+from grader.sandbox.process import Ceilings, Child, InterpreterSettings
 from grader.sandbox.spawning import SpawnLauncher
 
 MOST_LAUNCHERS = 6  # there are more only while children of more are running
@@ -35,8 +35,8 @@ class Sandbox:
         """One that nobody will close must not work ahead, or its spare processes would stay."""
         self._isolation, self._hash_seed, self._works_ahead = isolation, hash_seed, works_ahead
         self._lock = threading.Lock()
-        self._launchers: dict[Profile, _Launcher] = {}  # the most recently used last
-        self._loans: Counter[Profile] = Counter()
+        self._launchers: dict[InterpreterSettings, _Launcher] = {}  # the most recently used last
+        self._loans: Counter[InterpreterSettings] = Counter()
         self._closed = self._is_prepared = False
         _sandboxes.add(self)
 
@@ -60,15 +60,15 @@ class Sandbox:
     @contextmanager
     def _borrowed(self, environment: Environment) -> Iterator[_Launcher]:
         """Ending a launcher would end its children, so only one that nobody has borrowed can go."""
-        profile = Profile(environment.modules, self._hash_seed)
+        settings = InterpreterSettings(environment.modules, self._hash_seed)
         with self._lock:
             if self._closed:
                 raise UsageError("the grader is closed")
-            launcher = self._launchers.pop(profile, None)
+            launcher = self._launchers.pop(settings, None)
             if launcher is None or launcher.has_stopped:
-                launcher = self._new_launcher(profile)
-            self._launchers[profile] = launcher
-            self._loans[profile] += 1
+                launcher = self._new_launcher(settings)
+            self._launchers[settings] = launcher
+            self._loans[settings] += 1
             excess = max(0, len(self._launchers) - MOST_LAUNCHERS)
             idle = [each for each in self._launchers if self._loans[each] <= 0]
             leaving = [self._launchers.pop(each) for each in idle[:excess]]
@@ -78,12 +78,12 @@ class Sandbox:
             yield launcher
         finally:
             with self._lock:
-                self._loans[profile] -= 1
+                self._loans[settings] -= 1
 
-    def _new_launcher(self, profile: Profile) -> _Launcher:
+    def _new_launcher(self, settings: InterpreterSettings) -> _Launcher:
         if self._isolation == "process":
-            return SpawnLauncher(profile)
-        return started_ahead.pop(profile, None) or ForkLauncher(profile)
+            return SpawnLauncher(settings)
+        return started_ahead.pop(settings, None) or ForkLauncher(settings)
 
     def close(self) -> None:
         """Ends every process."""

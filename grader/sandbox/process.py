@@ -34,8 +34,8 @@ class Interrupted(SandboxError):
     """Something outside the submission ended its process. Grading again may succeed."""
 
 
-class Profile(NamedTuple):
-    """What is fixed when an interpreter starts. Exercises with one profile share a fork server."""
+class InterpreterSettings(NamedTuple):
+    """What is fixed when an interpreter starts. Exercises with equal ones share a fork server."""
 
     modules: tuple[str, ...] = ()
     hash_seed: str = "0"
@@ -129,7 +129,7 @@ class Child(NamedTuple):
 
 
 def start_interpreter(
-    role: str, profile: Profile, stdin: int, stdout: int
+    role: str, settings: InterpreterSettings, stdin: int, stdout: int
 ) -> subprocess.Popen[bytes]:
     """A new interpreter, in the role of a fork `server` or of a `child`."""
     here = os.path.dirname(os.path.abspath(__file__))  # noqa: PTH100, PTH120
@@ -138,7 +138,7 @@ def start_interpreter(
         "role": role,
         "parent": os.getpid(),
         "path": [package_home, *(p for p in sys.path if os.path.isabs(p))],  # noqa: PTH117
-        "modules": profile.modules,
+        "modules": settings.modules,
     }
     executable, names, flags = sys.executable, [*_INHERITED], 0
     if sys.platform == "win32":
@@ -152,7 +152,7 @@ def start_interpreter(
             stdin=stdin,
             stdout=stdout,
             stderr=subprocess.PIPE,
-            env=_ENVIRONMENT | inherited | {"PYTHONHASHSEED": profile.hash_seed},
+            env=_ENVIRONMENT | inherited | {"PYTHONHASHSEED": settings.hash_seed},
             cwd=os.sep,
             start_new_session=True,  # Ctrl-C is for the grader, which then ends its children
             creationflags=flags,

@@ -29,7 +29,7 @@ _TOLD_BY_A_STEP = {
 }
 
 
-class Listener:
+class ReplyReader:
     """Reads the replies to one case, or to the loading of a file, into its `result`.
 
     A `read_` method raises `Stopped` if a reply does not come. `end_step` must then follow.

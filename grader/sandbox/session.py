@@ -11,12 +11,12 @@ from grader.model.case import Case
 from grader.model.environment import WITH_RARE, Environment, may_import_rare
 from grader.model.limits import Limits
 from grader.model.observation import Ending, Observation, Outcome
-from grader.sandbox.batch import Batch
 from grader.sandbox.budget import Budget, NeedsMoreTime, NotebookTime, current_quick_try
 from grader.sandbox.channel import Channel, Stopped
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.messages import FileToLoad, Request, Trust
-from grader.sandbox.replies import Listener
+from grader.sandbox.replies import ReplyReader
+from grader.sandbox.requests import Batch
 from grader.submission.notebook import is_sliced
 
 T = TypeVar("T")
@@ -24,7 +24,7 @@ T = TypeVar("T")
 _WORTH_GATHERING = 8  # with more cases to come than this, their replies are left to pile up
 
 
-class Unconfirmed(Exception):
+class UnconfirmedTimeout(Exception):
     """Time ran out at a place where it had not before. One measurement may be noise."""
 
     def __init__(self, environment: Environment) -> None:
@@ -70,7 +70,8 @@ class Session:
         A file that `has_timed_out`, here or earlier, runs at a low priority.
 
         `suspects` are the places where time ran out in earlier runs. The first timeout at any other
-        place is added to them, and raises `Unconfirmed`. Until there is one, no reserve is given.
+        place is added to them, and raises `UnconfirmedTimeout`. Until there is one, no reserve is
+        given.
         """
         self._sandbox, self._trusted = sandbox, trusted
         self.source = source
@@ -149,30 +150,30 @@ class Session:
         return self._channel
 
     def _load_file(self) -> Observation:
-        listener = Listener(self._new_child())
+        reader = ReplyReader(self._new_child())
         try:
-            listener.read_file(self._budget.allow_loading())
+            reader.read_file(self._budget.allow_loading())
         except Stopped as stopped:
-            listener.end_step(self._outcome_of_stop(listener, stopped.ending, None, True))
-        self._budget.charge_loading(listener.result)
-        return self._settled(listener.result, None)
+            reader.end_step(self._outcome_of_stop(reader, stopped.ending, None, True))
+        self._budget.charge_loading(reader.result)
+        return self._settled(reader.result, None)
 
     def _load_notebook(self) -> Observation:
         """If a statement ends the child, the file is loaded again without it."""
         while True:
-            listener = Listener(channel := self._new_child())
+            reader = ReplyReader(channel := self._new_child())
             with self._notebook_time.loading():
                 try:
-                    listener.read_notebook(self._budget.allow_loading(), self._notebook_time)
+                    reader.read_notebook(self._budget.allow_loading(), self._notebook_time)
                 except Stopped as stopped:
-                    listener.end_step(Outcome(stopped.ending))
+                    reader.end_step(Outcome(stopped.ending))
                 channel.read_clock()
-            loading = listener.result
+            loading = reader.result
             self._budget.excuse_loading(loading)
             has_time = self._notebook_time.for_statement(is_needed=True) > 0
-            if not (loading.is_fatal and listener.statement is not None and has_time):
+            if not (loading.is_fatal and reader.statement is not None and has_time):
                 return loading
-            cut = listener.statement, loading.last.ending.value
+            cut = reader.statement, loading.last.ending.value
             self.environment = self.environment._replace(
                 cut_statements=(*self.environment.cut_statements, cut)
             )
@@ -221,26 +222,26 @@ class Session:
     def _observe(self, case: Case, request: Request, with_lines: bool) -> Observation:
         """Awaits the replies to a case that has been sent, and charges their time."""
         assert self._channel
-        listener = Listener(self._channel)
+        reader = ReplyReader(self._channel)
         # A timeout that would only start the work again need not be waited for in full.
         with_reserve = not self._quick_try and self._suspects != set()
         allowed = self._budget.allow_case(case, request.reload, with_reserve)
         try:
-            listener.read_case(case, request, allowed)
+            reader.read_case(case, request, allowed)
         except Stopped as stopped:
-            listener.end_step(self._outcome_of_stop(listener, stopped.ending, case, with_lines))
-        self._budget.charge_case(listener.result)
-        return self._settled(listener.result, case)
+            reader.end_step(self._outcome_of_stop(reader, stopped.ending, case, with_lines))
+        self._budget.charge_case(reader.result)
+        return self._settled(reader.result, case)
 
     def _outcome_of_stop(
-        self, listener: Listener, ending: Ending, case: Case | None, with_lines: bool
+        self, reader: ReplyReader, ending: Ending, case: Case | None, with_lines: bool
     ) -> Outcome:
         """For a step that gave no reply. The case is None for the loading."""
         if ending is Ending.CPU:
-            if hog := listener.await_full_memory(self._limits.memory_mib):
+            if hog := reader.await_full_memory(self._limits.memory_mib):
                 return hog
             self._doubt(case)  # already, since finding the lines takes time
-        return Outcome(ending, lines=listener.lines_where_stopped(ending) if with_lines else ())
+        return Outcome(ending, lines=reader.lines_where_stopped(ending) if with_lines else ())
 
     def _settled(self, observation: Observation, case: Case | None) -> Observation:
         """Once its time has been charged. Ends the child, unless it can go on."""
@@ -259,7 +260,7 @@ class Session:
             raise NeedsMoreTime
         if self._suspects is not None and place not in self._suspects:
             self._suspects.add(place)
-            raise Unconfirmed(self.environment)
+            raise UnconfirmedTimeout(self.environment)
         self._suspects = None
 
 

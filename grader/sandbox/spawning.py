@@ -15,9 +15,9 @@ from grader.sandbox.process import (
     Ceilings,
     Child,
     Gauge,
+    InterpreterSettings,
     Interrupted,
     LinuxGauge,
-    Profile,
     await_ready,
     disown_interpreter,
     last_words,
@@ -39,8 +39,10 @@ class SpawnLauncher:
 
     has_stopped = False  # it has no server that could die
 
-    def __init__(self, profile: Profile) -> None:
-        self._start = partial(start_interpreter, "child", profile, subprocess.PIPE, subprocess.PIPE)
+    def __init__(self, settings: InterpreterSettings) -> None:
+        self._start = partial(
+            start_interpreter, "child", settings, subprocess.PIPE, subprocess.PIPE
+        )
         self._lock = threading.Lock()
         self._spares: list[subprocess.Popen[bytes]] = []  # the oldest first
         self._launches = 0

@@ -29,7 +29,7 @@ from grader.server.throttle import Throttle
 from grader.server.web import Site, error_responses, guest_api, pages, rendering
 from grader.server.web.access import GuestAccess
 from grader.server.web.request_guard import RequestGuard
-from grader.server.web.running import RequestRunner
+from grader.server.web.request_runner import RequestRunner
 from grader.server.web.uploads import LargeBodies
 
 _DRAIN_SECONDS = 60  # after this, checks that still wait are refused

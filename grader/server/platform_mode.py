@@ -34,7 +34,7 @@ def running(
         database = Database(settings.database_url or sqlite_url(data))
         parts.callback(database.close)
         database.migrate()
-        publisher = active_versions.Publisher(database, catalogue)
+        publisher = active_versions.VersionPublisher(database, catalogue)
         parts.callback(Repeater("the renewal of versions", publisher.renew).close)
         parts.callback(Repeater("the clean-up", partial(links.clean_up, database)).close)
         webhook = WebhookCourier(database, settings) if settings.webhook_url else None

@@ -33,7 +33,7 @@ class Uninstalled(NamedTuple):
     command: str
 
 
-class Listed(NamedTuple):
+class LoadState(NamedTuple):
     """What is known of one id."""
 
     good: Assignment | None  # the newest version that loaded
@@ -54,7 +54,7 @@ class Reloader:
         self._read: CourseCopy | None = None
         self._in_use: weakref.WeakKeyDictionary[Assignment, CourseCopy]
         self._in_use = weakref.WeakKeyDictionary()  # a copy lasts as long as what was read from it
-        self.entries: dict[str, Listed] = {}
+        self.entries: dict[str, LoadState] = {}
         self.retired: list[tuple[float, Assignment]] = []
         self.announce: Callable[[list[Assignment]], None] = lambda versions: None
         self._update(())
@@ -93,12 +93,12 @@ class Reloader:
         changed = [
             each.good
             for name, each in after.items()
-            if each.good and each.good is not before.get(name, Listed(None)).good
+            if each.good and each.good is not before.get(name, LoadState(None)).good
         ]
         self.retired = self.retired + [
             (time.monotonic() + RETIRED_SECONDS, each.good)
             for name, each in before.items()
-            if each.good and each.good is not after.get(name, Listed(None)).good
+            if each.good and each.good is not after.get(name, LoadState(None)).good
         ]
         self.announce(changed)
         self.entries, self._read = after, copy
@@ -107,7 +107,7 @@ class Reloader:
         for name in before.keys() - after.keys():
             log.info("removed", exercise=name)
 
-    def _entries_of(self, copy: CourseCopy, again: Collection[str]) -> dict[str, Listed]:
+    def _entries_of(self, copy: CourseCopy, again: Collection[str]) -> dict[str, LoadState]:
         try:
             course = Course(copy.root)
         except CourseError as error:  # a lost disk is likelier than a course that was emptied
@@ -115,14 +115,14 @@ class Reloader:
             if any(each.fault != fault for each in self.entries.values()):
                 log.error("The course is missing. Its exercises go on as they were.", cause=fault)
             return {
-                name: Listed(each.good, None, fault, members=each.members)
+                name: LoadState(each.good, None, fault, members=each.members)
                 for name, each in self.entries.items()
             }
-        digests, entries = copy.digests(course.ids()), dict[str, Listed]()
+        digests, entries = copy.digests(course.ids()), dict[str, LoadState]()
         exercise_ids = course.exercise_ids()
         homeworks = {name: _tasks(course, name) for name in sorted(digests.keys() - exercise_ids)}
         for name in [*exercise_ids, *homeworks]:
-            old, tasks = self.entries.get(name, Listed(None)), homeworks.get(name, [])
+            old, tasks = self.entries.get(name, LoadState(None)), homeworks.get(name, [])
             holders = {each: digests[each] for each in homeworks if name in homeworks[each]}
             tried = digests[name], holders, [entries[each][:3] for each in tasks]
             if old.tried == tried and name not in again:
@@ -138,13 +138,13 @@ class Reloader:
 
     def _attempt(
         self, copy: CourseCopy, course: Course, name: str, load: Callable[[], Assignment]
-    ) -> Listed:
-        old = self.entries.get(name, Listed(None))
+    ) -> LoadState:
+        old = self.entries.get(name, LoadState(None))
         try:
-            return Listed(load())
+            return LoadState(load())
         except Exception as error:
             fault = copy.as_in_source(str(error))
-            entry = Listed(old.good, fault=fault)
+            entry = LoadState(old.good, fault=fault)
             if not (self.entries or isinstance(error, CourseError)):
                 raise  # a server that cannot grade must not start
             if isinstance(error, _SampleFails) or not isinstance(error, CourseError):
@@ -161,7 +161,7 @@ class Reloader:
         copy: CourseCopy,
         course: Course,
         name: str,
-        entries: dict[str, Listed],
+        entries: dict[str, LoadState],
         holders: list[str],
     ) -> Assignment:
         def task(task_id: str) -> Exercise:
@@ -176,7 +176,7 @@ class Reloader:
         else:
             loaded = course.load_cached(name, self._engine.seed, self._engine.sandbox)
             _try_samples(self._engine, course, loaded, holders, is_edit=bool(self.entries))
-        if before := self.entries.get(name, Listed(None)).good:
+        if before := self.entries.get(name, LoadState(None)).good:
             _require_declared_checks(course, before, loaded)
         for code in i18n.LANGUAGES:
             with i18n.language(code):
@@ -234,7 +234,7 @@ def _tasks(course: Course, homework_id: str) -> list[str]:
         return []
 
 
-def _report(name: str, entry: Listed) -> None:
+def _report(name: str, entry: LoadState) -> None:
     if entry.uninstalled:
         log.warning("An exercise lacks modules.", exercise=name, cause=entry.fault)
     elif entry.good:

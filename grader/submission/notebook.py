@@ -78,7 +78,7 @@ class WrittenModule(NamedTuple):
     appends: bool
 
 
-class Piece(NamedTuple):
+class CellPiece(NamedTuple):
     """One top-level statement, a few on one line, or all that a cell writes to a file."""
 
     text: str
@@ -91,7 +91,7 @@ class Piece(NamedTuple):
 class CellStatement(Statement):
     """A notebook's statement, a piece that Python cannot read, or a cell that writes a module."""
 
-    piece: Piece
+    piece: CellPiece
     error: Exception | None = None  # why it cannot be read
     written_body: Sequence[Statement] = ()
 
@@ -111,7 +111,7 @@ def read_notebook(script: str, as_main: bool) -> list[CellStatement]:
     return [each for piece in pieces(script) for each in _read(piece, as_main)]
 
 
-def _read(piece: Piece, as_main: bool) -> list[CellStatement]:
+def _read(piece: CellPiece, as_main: bool) -> list[CellStatement]:
     try:
         body = _parse(piece)
         found = statements(body if as_main or piece.written else as_imported(body))
@@ -126,7 +126,7 @@ def _read(piece: Piece, as_main: bool) -> list[CellStatement]:
     return [CellStatement(**vars(whole), piece=piece, written_body=found)]
 
 
-def pieces(script: str) -> Iterator[Piece]:
+def pieces(script: str) -> Iterator[CellPiece]:
     """The script's pieces in order."""
     line = 1
     for text, is_cell in _stretches(script):
@@ -134,11 +134,11 @@ def pieces(script: str) -> Iterator[Piece]:
             for piece in _split(_dedented(text), line):
                 yield piece._replace(cell=line) if is_cell else piece
         elif written := _written(magic[1]):
-            yield Piece(text[magic.end() :], line + magic[0].count("\n"), line, written)
+            yield CellPiece(text[magic.end() :], line + magic[0].count("\n"), line, written)
         line += text.count("\n")
 
 
-def _parse(piece: Piece) -> list[ast.stmt]:
+def _parse(piece: CellPiece) -> list[ast.stmt]:
     """The piece's statements, with the script's line numbers. Raises SyntaxError."""
     magic = _EXPORTED_MAGIC.match(piece.text.partition("\n")[0])
     if not magic:
@@ -183,7 +183,7 @@ def _dedented(cell: str) -> str:
     return textwrap.dedent(_COMMENT_LINE.sub("", cell)) if _STARTS_INDENTED.match(cell) else cell
 
 
-def _split(code: str, first_line: int) -> Iterator[Piece]:
+def _split(code: str, first_line: int) -> Iterator[CellPiece]:
     lines: list[str] = []
     start, quote, depth = first_line, "", 0
     joined = in_magic = decorated = has_prompts = False
@@ -208,10 +208,10 @@ def _split(code: str, first_line: int) -> Iterator[Piece]:
     yield from _piece(lines, start)
 
 
-def _piece(lines: list[str], start: int) -> Iterator[Piece]:
+def _piece(lines: list[str], start: int) -> Iterator[CellPiece]:
     if any(lines):
         exported = _EXPORTED_MAGIC.match(lines[0])
-        yield Piece("\n".join(lines), start, start, exported and _written(exported[2][1:]))
+        yield CellPiece("\n".join(lines), start, start, exported and _written(exported[2][1:]))
 
 
 def _without_magic(line: str) -> str:

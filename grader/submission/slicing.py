@@ -1,8 +1,9 @@
 """Which of a notebook's statements an exercise has to run, and which it visibly depends on.
 
 `connected` decides what runs. It goes by names alone, and knows nothing of what any function
-or method does. `Needs` may miss a statement that acts through a module, as `random.seed` does, so
-it serves where a miss changes no answer, such as in choosing the failed cells to tell of.
+or method does. `NeededStatements` may miss a statement that acts through a module, as
+`random.seed` does, so it serves where a miss changes no answer, such as in choosing the failed
+cells to tell of.
 """
 
 import ast
@@ -82,7 +83,7 @@ def after_the_output(notebook: Notebook) -> set[CellStatement]:
     return trailing if len(trailing) < len(notebook) else set()
 
 
-class Needs:
+class NeededStatements:
     """What the graded names visibly depend on. For a program, that is what reads or prints."""
 
     def __init__(self, notebook: Notebook, graded: Collection[str]) -> None:

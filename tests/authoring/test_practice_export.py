@@ -120,7 +120,9 @@ def test_only_an_earlier_export_is_replaced(full, tmp_path):
     (tmp_path / "README").write_text("mine")
     export(tmp_path, "task", "--course", full)
     assert (Course(tmp_path).ids(), (tmp_path / "README").read_text()) == (["task"], "mine")
-    for content, words in [('{"format": 3}', "Update grader"), ("{", "damaged")]:
+    new_option = '{"format": 2, "checks": {"a": {"equality": {"ignore_colour": true}}}}'
+    newer = dict.fromkeys(['{"format": 3}', new_option], "Update grader")
+    for content, words in (newer | {"{": "damaged", "[]": "damaged"}).items():
         (tmp_path / "cases/task/recorded.json").write_text(content)
         assert words in cli("show", "--course", tmp_path).stderr
 

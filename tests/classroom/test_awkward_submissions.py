@@ -31,6 +31,10 @@ def test_what_could_not_be_graded_is_left_with_its_cause(tmp_path):
             {"s.py": f"{WRONG}\nif __name__ == '__main__': import helpers; helpers.f()", **helpers},
             None,
         ),
+        "caught": (
+            {"s.py": f"try:\n    import helpers\nexcept ImportError: pass\n{WRONG}", **helpers},
+            "several_files",
+        ),
         "unsent": ({"s.py": solution("f()", "from helpers import f")}, "several_files"),
         "late": ({"s.py": solution("import helpers; helpers.f()")}, "several_files"),
         "relative": ({"s.py": solution("a.f()", "from . import a")}, "several_files"),

@@ -14,7 +14,7 @@ import pytest
 from grader import UsageError
 from grader.classroom.inbox.download import DownloadEntry, open_download
 from grader.classroom.inbox.picking import shortlist
-from grader.classroom.inbox.roster import Wanted, roster
+from grader.classroom.inbox.roster import SolutionMarks, roster
 from tests.helpers import (
     GRADER,
     RIGHT,
@@ -30,7 +30,7 @@ from tests.helpers import (
 
 WRONG = sample("squared_distance")
 
-WANTED = Wanted("pick_profile", ("pick_profile",))
+WANTED = SolutionMarks("pick_profile", ("pick_profile",))
 
 
 def zipped(path, files, compression=zipfile.ZIP_DEFLATED):

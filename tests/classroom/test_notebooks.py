@@ -74,6 +74,8 @@ def test_only_different_work_is_ambiguous(tmp_path):
         ("a.py", RIGHT, "hw.ipynb"),
         ("a.ipynb", STARTER, "hw.ipynb"),
         ("a.py", "def pick_profile(a, b): ...", "hw.ipynb"),
+        ("a.py", "def pick_profile(a, b): raise NotImplementedError('TODO')", "hw.ipynb"),
+        ("a.py", "def pick_profile(a, b): print(0)", "ambiguous_file"),
         ("a.ipynb", BOOK[:-9], "hw.ipynb"),
         ("a.ipynb", notebook(PLOT), "hw.ipynb"),
         ("a.py", WRONG, "ambiguous_file"),
@@ -136,11 +138,16 @@ def test_a_homework_gives_one_grade_and_a_summary_by_task(tmp_path, course):
         borrows={"hw.ipynb": notebook(RIGHT, BORROWED)},
         only={"hw.py": BORROWED},
         cut={"hw.ipynb": "{"},
+        rough={
+            "a.ipynb": notebook(RIGHT),
+            "b.py": "def pick_profile(a, b): 1 / 0\ndef iou(a, b): 1 / 0",
+        },
     )
     grades, rows, summary = batch(path, "--course", course, "--exercise", "hw")
+    assert (grades.pop("rough"), rows["rough"]["problem"]["kind"]) == ("", "ambiguous_file")
     assert grades == {"right": "5.00", "half": "2.00", "borrows": "3.00", "only": "", "cut": ""}
     assert rows["borrows"]["note"].startswith("iou: The solution imports boxes")
-    assert len(list((tmp_path / "notes").glob("*.txt"))) == 5
+    assert len(list((tmp_path / "notes").glob("*.txt"))) == 6
     assert "pick_profile: mean score 2 of 3; missing or not loaded: 1." in summary
     assert "iou: mean score 1.33 of 2; missing or not loaded: 1." in summary
 

@@ -259,6 +259,14 @@ def test_a_deleted_row_comes_back_with_a_word(tmp_path):
     assert place(path, f"{HEAD}A,1,1,\nB,2,1,\nC,3,1,\n").endswith("you deleted are back: A.")
 
 
+def test_a_comment_stays_with_a_word(tmp_path):
+    path = tmp_path / "out.csv"
+    place(path, f"{HEAD}A,1,1,\n")
+    path.write_text(f"{HEAD}A,1,1,See me\n")
+    assert place(path, f"{HEAD}A,1,2,\n").endswith("stays for: A.")
+    assert path.read_text().endswith("A,1,2,See me\n")
+
+
 def test_an_editors_line_ends_and_spaces_are_no_edits(tmp_path):
     path = tmp_path / "A.txt"
     place(path, "Ян\nscore 1\nend\n", None)

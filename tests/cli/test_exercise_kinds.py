@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from grader import CourseError, Grader
-from grader.authoring.mutants import Observed, mutants
+from grader.authoring.mutants import ComparedEffects, mutants
 from grader.classroom.gradescope import write_autograder
 from grader.course import Course
 from grader.render import gradescope, junit
@@ -90,16 +90,19 @@ def test_each_scaffold_is_sound(tmp_path, kind):
 
 
 def test_a_programs_prints_and_main_guard_are_mutated_but_not_its_prompts():
-    changed = {mutant.line for mutant in mutants(source("area"), (), Observed(prints=True))}
+    changed = {mutant.line for mutant in mutants(source("area"), (), ComparedEffects(prints=True))}
     assert changed == {'print("<area>")', "print(width * height)", "main()"}
 
 
 @pytest.mark.parametrize(
     ("observed", "becomes"),
     [
-        (Observed(), set()),
-        (Observed(raising_lines={2}), {"pass"}),
-        (Observed(raising_lines={2}, message_lines={2}), {"pass", "raise ValueError('no?')"}),
+        (ComparedEffects(), set()),
+        (ComparedEffects(raising_lines={2}), {"pass"}),
+        (
+            ComparedEffects(raising_lines={2}, message_lines={2}),
+            {"pass", "raise ValueError('no?')"},
+        ),
     ],
 )
 def test_a_raise_is_mutated_as_far_as_it_is_observed(observed, becomes):

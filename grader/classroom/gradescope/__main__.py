@@ -8,7 +8,7 @@ from pathlib import Path
 from grader import i18n
 from grader.classroom.inbox.download import open_download
 from grader.classroom.inbox.picking import VersionChooser, shortlist
-from grader.classroom.inbox.roster import Student, Wanted
+from grader.classroom.inbox.roster import SolutionMarks, Student
 from grader.classroom.output.files import write_whole
 from grader.classroom.rows import grade_file, make_row
 from grader.engine import Engine
@@ -24,7 +24,9 @@ with (
 ):
     exercise = engine.exercise(settings["exercise"])
     result_of = cache(lambda entry: grade_file(engine, exercise.id, entry.source()))
-    listed = shortlist([entry for entry in entries if not entry.is_folder], Wanted.of(exercise))
+    listed = shortlist(
+        [entry for entry in entries if not entry.is_folder], SolutionMarks.of(exercise)
+    )
     pick = VersionChooser(exercise).choose(listed, lambda entry: result_of(entry).report)
     row = make_row(Student(""), pick, exercise, engine.isolation, result_of)
     notes = [row.note]

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from grader.classroom.inbox.download import DownloadEntry, UnreadableZip, with_zips_opened
-from grader.classroom.inbox.roster import Wanted, submitted_name
+from grader.classroom.inbox.roster import SolutionMarks, submitted_name
 from grader.course.starter import starter
 from grader.escaping import one_line
 from grader.i18n import _
@@ -41,7 +41,7 @@ class Shortlist(NamedTuple):
     files: Sequence[DownloadEntry] = ()  # the versions, and all the others
 
 
-def shortlist(files: list[DownloadEntry], wanted: Wanted) -> Shortlist:
+def shortlist(files: list[DownloadEntry], wanted: SolutionMarks) -> Shortlist:
     """Sorts out one student's files. Zips are opened if no other file may be the solution."""
     files = [entry.opened() for entry in files]
     solutions = _solutions(files, wanted)
@@ -72,7 +72,7 @@ def _damaged_notebooks(files: Sequence[DownloadEntry]) -> list[DownloadEntry]:
     return [entry for entry in _code(files) if isinstance(entry.notebook, Problem)]
 
 
-def _solutions(files: list[DownloadEntry], wanted: Wanted) -> list[DownloadEntry]:
+def _solutions(files: list[DownloadEntry], wanted: SolutionMarks) -> list[DownloadEntry]:
     """The files that may be the solution, with exact copies counted once."""
     distinct: dict[int, DownloadEntry] = {}
     for entry in _code(files):  # reading each now also finds a damaged archive before any grading
@@ -112,7 +112,7 @@ def _take(chosen: DownloadEntry, files: Sequence[DownloadEntry]) -> Pick:
     return Pick(chosen, note.format(file=name, others=_names(others)), frozenset(modules))
 
 
-def _without_solution(files: list[DownloadEntry], wanted: Wanted) -> Pick:
+def _without_solution(files: list[DownloadEntry], wanted: SolutionMarks) -> Pick:
     """Grading the only suspect tells the student what is wrong with it."""
     python = [entry for entry in files if entry.is_code]
     for entry in python:
@@ -130,7 +130,7 @@ def _without_solution(files: list[DownloadEntry], wanted: Wanted) -> Pick:
     return Pick(Problem("no_file", cause))
 
 
-def _ambiguous(solutions: list[DownloadEntry], wanted: Wanted) -> Pick:
+def _ambiguous(solutions: list[DownloadEntry], wanted: SolutionMarks) -> Pick:
     if wanted.names:
         message = _("Several different files define {name}, so none was graded: {files}.")
     else:
@@ -150,7 +150,7 @@ class VersionChooser:
 
     def __init__(self, assignment: Assignment) -> None:
         self._tasks = [each.environment.names for each in assignment.exercises]
-        self._names = Wanted.of(assignment).names
+        self._names = SolutionMarks.of(assignment).names
         untouched = starter(assignment)
         idle = re.sub("raise NotImplementedError.*", "pass", untouched)
         # A task is not begun while it does what it does in one of these.

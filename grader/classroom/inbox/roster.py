@@ -39,21 +39,21 @@ class Student(NamedTuple):
     label: str = ""  # the name, with the id if two students share it
 
 
-class Wanted(NamedTuple):
+class SolutionMarks(NamedTuple):
     """What marks a file as a solution: the exercise's id, and the names that it defines."""
 
     exercise: str
     names: tuple[str, ...]  # none for a program
 
     @classmethod
-    def of(cls, assignment: Assignment) -> "Wanted":
+    def of(cls, assignment: Assignment) -> "SolutionMarks":
         """What an exercise asks for, or all the tasks of a homework."""
         names = (name for each in assignment.exercises for name in each.environment.names)
         return cls(assignment.id, tuple(names))
 
 
 def roster(
-    entries: list[DownloadEntry], wanted: Wanted, download_name: str
+    entries: list[DownloadEntry], wanted: SolutionMarks, download_name: str
 ) -> tuple[dict[Student, list[DownloadEntry]], list[str]]:
     """Each student's files, in order of name, and the paths of those that belong to nobody."""
     depth = _wrapping_depth(entries, wanted, download_name)
@@ -164,7 +164,7 @@ def _owners(entries: list[DownloadEntry], depth: int) -> list[Student | None]:
     return [_moodle_owner(e) or named.get("".join(e.parts[depth:][:1])) for e in entries]
 
 
-def _wrapping_depth(entries: list[DownloadEntry], wanted: Wanted, download_name: str) -> int:
+def _wrapping_depth(entries: list[DownloadEntry], wanted: SolutionMarks, download_name: str) -> int:
     """How many folders enclose the whole class. A lone student's folder is not one of them."""
     stems = "|".join(map(re.escape, ("solution", "main", wanted.exercise, *wanted.names)))
     solution_name = re.compile(rf"({stems})[ ()\d-]*\.(py|ipynb)", re.I)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from grader.course.build.cases import CaseMaker, Draft, in_one_order
 from grader.course.build.example_pools import Pools, Replayer, with_factor
 from grader.course.build.generators import Call
-from grader.course.build.trusted import Predictor, TrustedFile
+from grader.course.build.trusted import MistakePredictor, TrustedFile
 from grader.course.format.exercise_files import ExerciseFiles, refuse_practice
 from grader.course.format.spec import CheckSpec, CourseSpec, faults
 from grader.course.format.yaml_dialect import Document
@@ -76,7 +76,7 @@ class Builder:
             mistakes=files.mistakes,
             fingerprints=self._fingerprints(seed, mistakes_file, [] if stands_alone else graded),
             pool=Pools(self.maker, graded, for_feedback, replay),
-            predict=Predictor(mistakes_file),
+            predict=MistakePredictor(mistakes_file),
             hints=spec.hints and _course_spec(files).hints,
         )
 

@@ -10,7 +10,7 @@ from msgspec import UNSET
 
 from grader.course.build.generators import Call, Generators
 from grader.course.build.steps import StepCompiler
-from grader.course.build.trusted import Repetition, TrustedFile
+from grader.course.build.trusted import CutOffRun, TrustedFile
 from grader.course.format.annotations import Misfit, shape
 from grader.course.format.exercise_files import ExerciseFiles
 from grader.course.format.spec import CheckSpec, InputSpec, as_tuple
@@ -173,14 +173,14 @@ class CaseMaker:
         observations = self.reference.observe(drafts[index].case for index in order)
         return self._cases(drafts, order, observations, or_drop)
 
-    def answered_twice(self, drafts: Sequence[Draft]) -> tuple[list[Case], Repetition]:
+    def answered_twice(self, drafts: Sequence[Draft]) -> tuple[list[Case], CutOffRun]:
         """The same, and whether the reference passes its own cases when it is cut off."""
         order = _running_order(drafts)
         first, second, libraries = self.reference.observe_twice([drafts[i].case for i in order])
         cases = self._cases(drafts, order, first, or_drop=False)
         again = zip((cases[index] for index in order), second, strict=False)
         agrees = len(second) == len(first) and not any(compare(*pair) for pair in again)
-        return cases, Repetition(agrees, libraries)
+        return cases, CutOffRun(agrees, libraries)
 
     def _cases(
         self,

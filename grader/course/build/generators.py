@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from grader.course.build.trusted import Repetition, TrustedFile, calling
+from grader.course.build.trusted import CutOffRun, TrustedFile, calling
 from grader.course.format.exercise_files import ExerciseFiles
 from grader.course.format.spec import CheckSpec
 from grader.errors import CourseError
@@ -45,10 +45,10 @@ class Generators:
             return []
         return self._values(calls, self._file.observe(self._cases(calls, seed)))
 
-    def draw_twice(self, calls: Sequence[Call], seed: str) -> tuple[list[Any], Repetition]:
+    def draw_twice(self, calls: Sequence[Call], seed: str) -> tuple[list[Any], CutOffRun]:
         """The same, and what else they depend on. A generator that cannot repeat is refused."""
         if not calls:
-            return [], Repetition(agrees=True, libraries=[])
+            return [], CutOffRun(agrees=True, libraries=[])
         cases = self._cases(calls, seed)
         first, second, libraries = self._file.observe_twice(cases)
         values, pickles = self._values(calls, first), _results(first)
@@ -58,7 +58,7 @@ class Generators:
             for call, one, other in zip(calls, pickles, not_cut_off, strict=False):
                 if one != other:
                     raise self.fault(call, _VARIES)
-        return values, Repetition(agrees, libraries)
+        return values, CutOffRun(agrees, libraries)
 
     def fault(self, call: Call, cause: str) -> CourseError:
         """An error that blames the generator's first line."""

@@ -21,12 +21,12 @@ from grader.course.build.trusted import TrustedFile
 from grader.model.case import Case, Experiment
 from grader.model.observation import Outcome
 from grader.model.values.comparing import identity
-from grader.sandbox.child import handed_values
+from grader.sandbox.child import argument_watch
 
 _Parts = Set[ast.AST]  # statements and items; the value of a dict's entry stands for the entry
 
-_WATCH = Experiment(f"__import__('importlib').import_module({handed_values.__name__!r}).watch()")
-_WATCHED_LINE = re.compile(f"({handed_values.HANDED}|{handed_values.HELD})(.*)\n")
+_WATCH = Experiment(f"__import__('importlib').import_module({argument_watch.__name__!r}).watch()")
+_WATCHED_LINE = re.compile(f"({argument_watch.HANDED}|{argument_watch.HELD})(.*)\n")
 _MOST_CHARACTERS = 2_000_000  # of setup to try for one example
 _TELLING_LENGTH = 5  # a shorter text, such as 3 or [], is inside others by chance
 
@@ -180,7 +180,7 @@ class Trimmer:
         answers = (each.value for case in cases for each in case.expected.outcomes)
         texts = [text for case in cases for text in self._run(case, self._whole).handed]
         texts += [
-            handed_values.written(each) for each in answers if not isinstance(each, int | float)
+            argument_watch.written(each) for each in answers if not isinstance(each, int | float)
         ]
         return {text for text in texts if text[0] != "<"}
 
@@ -205,9 +205,9 @@ class Trimmer:
         after = case.comparison.arguments and identity(seen.inputs_after)
         return _Run(
             object() if seen.is_fatal else (prepared.ending, prepared.classes, results, after),
-            _marked(handed_values.HANDED, outcomes),
-            "\n".join(_marked(handed_values.HANDED, seen.outcomes)),
-            "\n".join(_marked(handed_values.HELD, outcomes)),
+            _marked(argument_watch.HANDED, outcomes),
+            "\n".join(_marked(argument_watch.HANDED, seen.outcomes)),
+            "\n".join(_marked(argument_watch.HELD, outcomes)),
         )
 
 
@@ -284,6 +284,6 @@ def _literals(parts: Iterable[ast.AST]) -> Counter[str]:
 def _literal_text(node: Any) -> str:
     """As the reference's child would write its value, if it is a literal."""
     try:
-        return handed_values.written(ast.literal_eval(node))
+        return argument_watch.written(ast.literal_eval(node))
     except (ValueError, TypeError):
         return ""

@@ -8,7 +8,7 @@ from functools import cache, lru_cache, partial
 from types import CodeType
 from typing import Any, NamedTuple
 
-from grader.model.case import Site, Steps
+from grader.model.case import ComparisonSite, Steps
 from grader.model.environment import RUN_PROGRAM
 from grader.model.values import operands
 from grader.submission.statements import NameGraph, Statement, bound_by, statements
@@ -156,7 +156,7 @@ class _ComparisonRewriter(ast.NodeTransformer):
 
     def __init__(self, inputs: Collection[str]) -> None:
         self._inputs = inputs
-        self.sites: list[Site] = []
+        self.sites: list[ComparisonSite] = []
 
     def visit_Lambda(self, node: ast.Lambda) -> ast.expr:
         """It is mostly for the solution to call, as often as it likes."""
@@ -172,7 +172,7 @@ class _ComparisonRewriter(ast.NodeTransformer):
         links, left = [], node.left
         for index, (operator, right) in enumerate(zip(node.ops, node.comparators, strict=True)):
             site, symbol = len(self.sites), _symbol(operator)
-            self.sites.append(Site(symbol, weights[index + 1] > weights[index]))
+            self.sites.append(ComparisonSite(symbol, weights[index + 1] > weights[index]))
             if index + 1 < len(node.ops):
                 right = _call("hold", ast.Constant(site), right)
             links.append(_call("compare", ast.Constant(site), ast.Constant(symbol), left, right))

@@ -33,7 +33,7 @@ _IMPATIENT_SECONDS = 0.25
 _SLOWDOWN = 20  # an impatient run may also take this many times as long as the case first did
 
 
-class Repetition(NamedTuple):
+class CutOffRun(NamedTuple):
     """What came of running code a second time, cut off from its surroundings."""
 
     agrees: bool  # the results were as before
@@ -167,7 +167,7 @@ def _current_folder() -> Path:
         return Path(os.sep)
 
 
-class Predictor:
+class MistakePredictor:
     """Says what a solution with a declared mistake would do. It runs each pair only once."""
 
     def __init__(self, mistakes_file: TrustedFile | None) -> None:

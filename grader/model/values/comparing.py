@@ -31,6 +31,10 @@ class Equality(NamedTuple):
     # No option, but set on the way down: a tolerance covers ints, and a scalar is its value.
     in_array: bool = False
 
+    def options_in_use(self) -> dict[str, Any]:
+        """What a practice course stores, so that an option changes only the exports that use it."""
+        return {name: value for name, value in self._asdict().items() if value}
+
 
 STRICT = Equality()
 

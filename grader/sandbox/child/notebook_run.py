@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 from grader.model.environment import Environment
 from grader.sandbox import messages
-from grader.sandbox.child import failures, tracing, unavailable
+from grader.sandbox.child import failures, stand_ins, tracing
 from grader.sandbox.child.policy import Refused, StatementCompiler
 from grader.submission import slicing
 from grader.submission.notebook import (
@@ -56,7 +56,7 @@ class CompiledNotebook:
         self.numbers = {each: number for number, each in enumerate(every)}
         endings = dict(environment.cut_statements)  # of those that ended an earlier child
         self.cut = {each: endings[n] for each, n in self.numbers.items() if n in endings}
-        self.needs = slicing.Needs(every, graded)
+        self.needs = slicing.NeededStatements(every, graded)
         self.running = slicing.connected(every, graded, given_names) | self.needs.all
         self.last_uses = slicing.last_uses(every, {*graded, *given_names})
         self.trailing = set() if graded else slicing.after_the_output(every)
@@ -108,17 +108,17 @@ class NotebookRun:
         """`names` is the module's namespace, with its builtins."""
         self._notebook, self._needs, self._names, self._tell = notebook, notebook.needs, names, tell
         self._graded = notebook.graded
-        self._loading = unavailable.Loading(is_program=not self._graded)
+        self._loading = stand_ins.NotebookLoading(is_program=not self._graded)
         self._files: dict[str, list[Statement]] = {}  # the solution's other modules, by name
         self._modules: dict[str, Any] = {}
-        self._offered: dict[str, object] = unavailable.showing_modules() | {
+        self._offered: dict[str, object] = stand_ins.showing_modules() | {
             "importlib": SimpleNamespace(reload=self._reload)
         }
         self._import_allowed = names["__builtins__"]["__import__"]
-        shell = unavailable.StandIn(Refused(SHELL), self._loading)
+        shell = stand_ins.StandIn(Refused(SHELL), self._loading)
         self._builtins = names["__builtins__"] = names["__builtins__"] | {
             "__import__": self._import,
-            "display": unavailable.Silent(),
+            "display": stand_ins.Silent(),
             SHELL: shell,
             RUN_FILE: self._run_file,
             RESET: self._reset,
@@ -212,7 +212,7 @@ class NotebookRun:
                 raise
             traceback.clear_frames(error.__traceback__)  # they may hold much memory
             values = map(names.get, statement.reads_at_once)
-            cause = unavailable.cause_behind(error, values)
+            cause = stand_ins.cause_behind(error, values)
             if self._is_due_to_sandbox(cause):
                 self._stand_in_for(statement, names, cause)
             return cause
@@ -228,8 +228,8 @@ class NotebookRun:
 
     def _stand_in_for(self, statement: Statement, names: Names, error: BaseException) -> None:
         self._has_lost_star |= STAR in statement.binds
-        stand_in = unavailable.StandIn(error, self._loading)
-        if statement.module in unavailable.DRAWING:
+        stand_in = stand_ins.StandIn(error, self._loading)
+        if statement.module in stand_ins.DRAWING:
             stand_in = self._loading.lasting(error)
         for name in statement.binds - statement.declares_global - {STAR}:
             names.setdefault(name, stand_in)
@@ -248,7 +248,7 @@ class NotebookRun:
             return self._import_allowed(name, *arguments, **options)
         except ImportError as error:
             package = name.partition(".")[0]
-            if package in unavailable.DRAWING and self._loading.is_over:
+            if package in stand_ins.DRAWING and self._loading.is_over:
                 return self._loading.lasting(error)
             if package not in self._offered:
                 raise
@@ -285,8 +285,8 @@ class NotebookRun:
 
     def finish(self) -> None:
         """Takes the stand-ins away, and tells what may explain a failed check."""
-        drawing = bound_by(e for e in self._notebook.statements if e.module in unavailable.DRAWING)
-        causes = {n: unavailable.cause_of(v) for n, v in self._names.items() if n not in drawing}
+        drawing = bound_by(e for e in self._notebook.statements if e.module in stand_ins.DRAWING)
+        causes = {n: stand_ins.cause_of(v) for n, v in self._names.items() if n not in drawing}
         absent = {name: cause for name, cause in causes.items() if cause}
         for name in absent:
             del self._names[name]
@@ -323,7 +323,7 @@ class _Notes:
             if before is _UNBOUND:
                 is_notable = name in self._names["__builtins__"] and statement.acts
             else:
-                is_notable = is_later and not unavailable.cause_of(before)
+                is_notable = is_later and not stand_ins.cause_of(before)
             if is_notable:
                 self._rebound[name] = statement.line
             if name in self._graded and self._solution_cell is None:

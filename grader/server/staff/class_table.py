@@ -1,6 +1,7 @@
 """The class's scores, with a row for each learner: as pages of a table, and as CSV.
 
 Both are made from `LEARNER_COLUMNS` and `PLACEMENT_COLUMNS`, so a new column is one entry there.
+The database keeps times as Unix seconds, so a column of times needs a type that converts them.
 """
 
 import io
@@ -36,7 +37,10 @@ class LearnerColumn(NamedTuple):
 
 
 class PlacementColumn(NamedTuple):
-    """One fact about each enrolment. The CSV repeats it for every placement."""
+    """One fact about each enrolment. The CSV repeats it for every placement.
+
+    `wording` gets the enrolment's row, which also has the value as `NAME_value`.
+    """
 
     name: str  # its heading in the CSV
     value: sa.ColumnElement[Any]
@@ -88,7 +92,10 @@ def table(
     pages = max(1, math.ceil(len(found) / _LEARNERS_ON_A_PAGE))
     page = min(page, pages)
     shown = found[(page - 1) * _LEARNERS_ON_A_PAGE : page * _LEARNERS_ON_A_PAGE]
-    theirs = staff.select(schema.enrolments).where(_row.learner.in_(e.learner for e in shown))
+    values = (each.value.label(f"{each.name}_value") for each in PLACEMENT_COLUMNS)
+    theirs = staff.select(schema.enrolments, *values).where(
+        _row.learner.in_(e.learner for e in shown)
+    )
     return staff.page(
         "class",
         class_title=next((each.class_title for each in placements[::-1] if each.class_title), None),

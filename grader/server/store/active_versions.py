@@ -50,7 +50,7 @@ def current(db: sa.Connection, exercise_id: str) -> ActiveVersion:
     return ActiveVersion(Fingerprints(found.version, found.seed), found.held_until > time.time())
 
 
-class Publisher:
+class VersionPublisher:
     """Keeps the database told of this server's versions."""
 
     def __init__(self, database: Database, catalogue: Catalogue) -> None:

@@ -32,7 +32,7 @@ class Lesson(NamedTuple):
     is_past_due: bool = False
 
 
-class Repeat(NamedTuple):
+class RepeatedAttempt(NamedTuple):
     """The attempt that already has the code that was sent."""
 
     id: str
@@ -101,7 +101,9 @@ class Lessons:
             is_past_due=rules.is_late(time.time()),
         )
 
-    def submit(self, signed: str, exercise_id: str, source: str, lang: str) -> Repeat | None:
+    def submit(
+        self, signed: str, exercise_id: str, source: str, lang: str
+    ) -> RepeatedAttempt | None:
         """Stores an attempt, which may be late, or refuses it with `NoAttemptsLeft`.
 
         The same code uses one attempt at most. It is graded again only if the result may be better:
@@ -123,7 +125,7 @@ class Lessons:
             for each in same:
                 is_current = each.exercise_version == exercise.fingerprints.exercise
                 if is_current and each.state != "errored" and (late or not each.late):
-                    return Repeat(each.id, each.is_newest)
+                    return RepeatedAttempt(each.id, each.is_newest)
             if counted and rules.attempts_left(enrolment.used) == 0:
                 raise NoAttemptsLeft("There are no attempts left.")
             marks = {"late": late, "counted": counted, "limited": rules.max_attempts is not None}

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from grader.server.settings import Settings
     from grader.server.store.lessons import Lessons
     from grader.server.web.access import GuestAccess
-    from grader.server.web.running import RequestRunner
+    from grader.server.web.request_runner import RequestRunner
 
 
 class Site(NamedTuple):

@@ -18,7 +18,7 @@ _OPERATORS = "add sub mul matmul truediv floordiv mod pow and or xor lshift rshi
 _NEED_A_VALUE = "bool len int float index contains next instancecheck subclasscheck".split()  # noqa: SIM905
 
 
-class Loading:
+class NotebookLoading:
     """What the stand-ins of one run of a notebook share."""
 
     def __init__(self, is_program: bool) -> None:
@@ -27,7 +27,7 @@ class Loading:
 
     def lasting(self, error: BaseException) -> "StandIn":
         """A stand-in that does nothing even after this loading is over."""
-        return StandIn(error, Loading(self.is_program))
+        return StandIn(error, NotebookLoading(self.is_program))
 
 
 class StandIn:
@@ -39,10 +39,10 @@ class StandIn:
 
     __slots__ = ("_error", "_loading")
     _error: BaseException
-    _loading: Loading
+    _loading: NotebookLoading
     __array_ufunc__ = None  # NumPy's operators then leave the work to ours
 
-    def __init__(self, error: BaseException, loading: Loading) -> None:
+    def __init__(self, error: BaseException, loading: NotebookLoading) -> None:
         object.__setattr__(self, "_error", error)
         object.__setattr__(self, "_loading", loading)
 

@@ -9,7 +9,7 @@ from grader.model.limits import PRINTED_BYTES
 from grader.sandbox.messages import Request
 
 
-class Wire(NamedTuple):
+class PackedRequests(NamedTuple):
     """The bytes to send, and for each case the request that it is a part of."""
 
     parts: list[bytes]  # not joined, so that large values are not held twice
@@ -31,7 +31,7 @@ class Batch:
         self.right_values = [right_value(c) if c.time_factor == 1 else None for c in self.cases]
         self.is_public = all(case.public for case in self.cases)
         self.time_factor = max((case.time_factor for case in self.cases), default=1)
-        self._wires: dict[tuple[int, bool], Wire] = {}
+        self._wires: dict[tuple[int, bool], PackedRequests] = {}
 
     def rest(self, start: int, abandoned: Container[str]) -> "Batch":
         """The cases from this index on, but for those of the abandoned checks."""
@@ -39,11 +39,11 @@ class Batch:
         kept = [pair for pair in pairs if pair[0].check not in abandoned]
         return Batch((case for case, _ in kept), dict(kept).get)
 
-    def wire(self, reload_every: int, with_text: bool) -> Wire:
+    def wire(self, reload_every: int, with_text: bool) -> PackedRequests:
         """Neighbours that differ only in their values share one request."""
         if wire := self._wires.get((reload_every, with_text)):
             return wire
-        wire = Wire([], [])
+        wire = PackedRequests([], [])
 
         def request_of(numbered: tuple[int, Case]) -> tuple[Request, int]:
             index, case = numbered
