@@ -1,4 +1,5 @@
 import pytest
+from jupyter_client.manager import start_new_kernel
 
 from grader import UsageError, check_notebook
 from tests.helpers import cli, write_course
@@ -7,8 +8,6 @@ from tests.helpers import cli, write_course
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     """Runs a cell in a real kernel, and gives what it displays."""
-    from jupyter_client.manager import start_new_kernel  # a light install lacks it
-
     full = write_course(
         tmp_path / "full", "function: f\nchecks: [{id: a, cases: [{args: [1], public: true}]}]"
     )
@@ -30,7 +29,6 @@ def run(tmp_path, monkeypatch):
 CHECK = "from grader import check_notebook\ncheck_notebook('task', 'practice', 'en')"
 
 
-@pytest.mark.slow
 def test_a_cell_checks_the_current_work(run):
     run("%time x = 1\n!echo hello")
     run("def f(x):\n    raise ValueError('<script>')")

@@ -10,7 +10,7 @@ from grader.model.exercise import Exercise
 from grader.model.homework import Homework, Task
 from grader.report import CheckResult, Grade, Problem, TaskResult, total
 from grader.submission.notebook import pieces
-from grader.submission.statements import statements
+from grader.submission.statements import bound_by, statements
 
 GradeExercise = Callable[[Exercise, str | Problem], Grade]
 
@@ -40,9 +40,7 @@ def _with_given_helpers(
     unsolved = {name for task in failing for name in task.alone.environment.names}
     for task in failing:
         environment = task.alone.environment
-        given = {
-            name for each in statements(ast.parse(environment.given).body) for name in each.binds
-        }
+        given = bound_by(statements(ast.parse(environment.given).body))
         hidden = (given & unsolved) - set(environment.names)
         if hidden and (rest := _without_definitions(source, hidden)) != source:
             tries = grade(task.exercise, rest), grades[task]

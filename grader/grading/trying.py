@@ -23,7 +23,7 @@ from grader.model.values.printing import show
 from grader.report import TriedStep, Tryout
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session
-from grader.submission.statements import statements
+from grader.submission.statements import read_by, statements
 
 MOST_CHARACTERS = 10_000
 _MOST_STEPS = 100
@@ -79,9 +79,7 @@ def names_used(code: str) -> list[str]:
         body = ast.parse(code[:MOST_CHARACTERS].strip()).body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return []
-    return sorted(
-        {name for each in statements(body) for name in each.reads} - vars(builtins).keys()
-    )
+    return sorted(read_by(statements(body)) - vars(builtins).keys())
 
 
 def _watched(exercise: Exercise, code: str) -> str:

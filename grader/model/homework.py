@@ -120,6 +120,11 @@ def _distinct(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(names))
 
 
+def names_of(assignment: Assignment) -> list[str]:
+    """What a solution defines. A program defines nothing."""
+    return list(dict.fromkeys(n for each in assignment.exercises for n in each.environment.names))
+
+
 def _shares(total: int | float, weights: Sequence[int | float]) -> list[int | float]:
     """Splits points in proportion. Running totals are what is rounded, so that nothing is lost."""
     from fractions import Fraction  # slow to import, and only a homework needs it

@@ -10,11 +10,6 @@ from grader.server.errors import FaultyExercise, NotFound
 from grader.server.reloading import Reloader, Uninstalled
 
 
-def names_of(assignment: Assignment) -> list[str]:
-    """What a solution defines. A program defines nothing."""
-    return list(dict.fromkeys(n for each in assignment.exercises for n in each.environment.names))
-
-
 class Catalogue:
     """The course's exercises as the server sees them.
 

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from grader.classroom.inbox.download import CODE_SUFFIXES, DownloadEntry
-from grader.model.homework import Assignment
+from grader.model.homework import Assignment, names_of
 
 # Moodle's default group has no number.
 _MOODLE = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_.*", re.DOTALL)
@@ -48,8 +48,7 @@ class SolutionMarks(NamedTuple):
     @classmethod
     def of(cls, assignment: Assignment) -> "SolutionMarks":
         """What an exercise asks for, or all the tasks of a homework."""
-        names = (name for each in assignment.exercises for name in each.environment.names)
-        return cls(assignment.id, tuple(names))
+        return cls(assignment.id, tuple(names_of(assignment)))
 
 
 def roster(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import msgspec
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict
 
@@ -12,13 +12,12 @@ from grader import i18n
 from grader.course.starter import starter
 from grader.course.statement import Transcript, examples, statement
 from grader.engine import Engine
-from grader.model.homework import Assignment
+from grader.model.homework import Assignment, names_of
 from grader.report import Example, Problem, Report, Trace, Tryout
-from grader.server.catalogue import names_of
 from grader.server.web import site_of
 from grader.server.web.access import guarded_by, has_token, require_token
 from grader.server.web.error_responses import documented
-from grader.server.web.uploads import code_in
+from grader.server.web.uploads import code_in, readable
 
 Language = Literal["en", "ru"]
 
@@ -167,15 +166,8 @@ async def _require_welcome(request: Request) -> None:
     site.runner.admit(request)
 
 
-async def _code_or_problem(solution: Solution, request: Request, lang: str) -> str | Problem:
+async def _code(solution: Solution, request: Request, lang: str) -> str | Problem:
     return await run_in_threadpool(code_in, request, solution.source, solution.filename, lang)
-
-
-async def _code(solution: Solution, request: Request, lang: str) -> str:
-    source = await _code_or_problem(solution, request, lang)
-    if isinstance(source, Problem):
-        raise HTTPException(413 if source.kind == "too_large" else 422, source.message)
-    return source
 
 
 _REFUSALS = documented(400, 403, 404, 413, 429, 503)
@@ -208,7 +200,7 @@ async def check(
     """Grades a solution, and stores nothing."""
     site = site_of(request)
     exercise, language = site.catalogue.get(id), solution.lang or lang or site.lang
-    source = await _code_or_problem(solution, request, language)
+    source = await _code(solution, request, language)
     if isinstance(source, Problem):  # nothing runs, so it need not wait for a turn
         return _json(
             await run_in_threadpool(site.catalogue.engine.grade, exercise, source, language)
@@ -223,7 +215,7 @@ async def try_steps(
     """Shows what a student's own steps give, print or raise. It grades and stores nothing."""
     site = site_of(request)
     exercise, language = site.catalogue.get(id), steps.lang or lang or site.lang
-    source = await _code_or_problem(steps, request, language)
+    source = await _code(steps, request, language)
     if isinstance(source, Problem):
         return _json(Tryout(source))
     return _json(
@@ -242,7 +234,7 @@ async def hint(
     if asked.repair:
         await require_token(request, site.settings.api_token)
     language = asked.lang or lang or site.lang
-    source = await _code(asked, request, language)
+    source = readable(await _code(asked, request, language))
     found = await site.runner.run(request, "", Engine.hint, id, source, language)
     answer = HintAnswer(hint=StudentHint(found.lines, found.message) if found else None)
     if asked.repair:
@@ -256,6 +248,6 @@ async def trace(
 ) -> TraceAnswer:
     """Gives the lines and variables of a solution's way through a public example."""
     site = site_of(request)
-    source = await _code(asked, request, asked.lang or lang or site.lang)
+    source = readable(await _code(asked, request, asked.lang or lang or site.lang))
     found = await site.runner.run(request, "", Engine.trace, id, source, asked.example.as_example())
     return TraceAnswer(trace=found)

@@ -9,7 +9,6 @@ from fastapi import APIRouter, Depends, Header, HTTPException, Path, Query, Requ
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from grader.errors import CourseError
-from grader.report import Problem
 from grader.server.store import Store, enrolments, lessons, regrading, submissions
 from grader.server.store.enrolments import MOST_ATTEMPTS, Deadline, Placement, Rules
 from grader.server.store.links import LONGEST_LINK_SECONDS, StaffLink
@@ -19,7 +18,7 @@ from grader.server.web import site_of
 from grader.server.web.access import BEARER, guarded_by, require_token
 from grader.server.web.error_responses import documented
 from grader.server.web.guest_api import Language, Solution
-from grader.server.web.uploads import code_in
+from grader.server.web.uploads import code_in, readable
 
 _NAME: dict[str, Any] = {"min_length": 1, "max_length": 255, "pattern": r"^[^\x00-\x1f]*$"}
 _DAY = 86400
@@ -132,9 +131,7 @@ def submit(
     key = idempotency_key and idempotency_key.strip('"')
     if key == "":
         raise HTTPException(422, "The Idempotency-Key is empty.")
-    source = code_in(request, body.source, body.filename, lang)
-    if isinstance(source, Problem):
-        raise HTTPException(413 if source.kind == "too_large" else 422, source.message)
+    source = readable(code_in(request, body.source, body.filename, lang))
     placement = Placement(exercise.id, body.class_id or "")
     receipt = submissions.add(store, body.learner, placement, source, lang, key)
     request.state.logged = {"exercise": exercise.id, "submission": receipt.id}

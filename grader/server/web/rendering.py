@@ -20,13 +20,12 @@ from grader.escaping import visible
 from grader.feedback.examples import line_in
 from grader.grading.trying import MOST_CHARACTERS
 from grader.i18n import _
-from grader.model.homework import Assignment
+from grader.model.homework import Assignment, names_of
 from grader.model.limits import MIB, NOTEBOOK_BYTES
 from grader.render import text, view
 from grader.render.guidance import with_changes
 from grader.render.html import pictures_html
 from grader.report import figure, line_name
-from grader.server.catalogue import names_of
 from grader.server.errors import GuestsOff, NoAttemptsLeft
 from grader.server.web import site_of
 from grader.server.web.statements import statement_html

@@ -111,6 +111,13 @@ def code_in(request: Request, source: str, filename: str | None, lang: str) -> s
     return getattr(request.state, "notebook", None) or _read(source, filename, lang)
 
 
+def readable(code: str | Problem) -> str:
+    """Refuses the request if its notebook could not be read."""
+    if isinstance(code, Problem):
+        raise HTTPException(413 if code.kind == "too_large" else 422, code.message)
+    return code
+
+
 async def _code_of(
     request: Request, file: UploadFile, admit: Callable[[], Awaitable[None]]
 ) -> str | Exception:
