@@ -91,7 +91,9 @@ class Service:
         enter = stack.enter_context
         url = f"sqlite:///{enter(tempfile.TemporaryDirectory())}/db"
         self.server = enter(
-            running.Server("--course", common.ROOT, api_token=running.TOKEN, database_url=url)
+            running.Server(
+                "--course", common.ROOT, api_token=running.TOKEN, database_url=url, seed="public"
+            )
         )
         self.process = self.server.process
         self.database = enter(closing(Database(url)))

@@ -5,7 +5,7 @@ import difflib
 from collections.abc import Collection, Iterator, Sequence
 
 from grader.hints.edit import Code
-from grader.submission.notebook import pieces, read_notebook
+from grader.submission.notebook import pieces, read_piece
 from grader.submission.statements import NameGraph, Statement
 
 _LARGEST = 8000  # bytes; the edits of more code could not be tried in the time
@@ -104,7 +104,8 @@ def _program_lines(source: str) -> list[int]:
 def _last_definitions(source: str) -> dict[str, Statement]:
     """The last function, class or constant of each name."""
     last: dict[str, Statement] = {}
-    for each in (part for top in read_notebook(source, as_main=True) for part in top.code):
+    tops = (top for piece in pieces(source) for top in read_piece(piece, as_main=True))
+    for each in (part for top in tops for part in top.code):
         is_constant = isinstance(each.node, ast.Assign) and not each.reads
         if is_constant or each.is_definition or each.has_function:
             last |= dict.fromkeys(each.binds, each)

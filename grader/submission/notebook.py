@@ -108,10 +108,11 @@ class CellStatement(Statement):
 
 def read_notebook(script: str, as_main: bool) -> list[CellStatement]:
     """Unless the script runs `as_main`, what stands under a main guard is left out."""
-    return [each for piece in pieces(script) for each in _read(piece, as_main)]
+    return [each for piece in pieces(script) for each in read_piece(piece, as_main)]
 
 
-def _read(piece: CellPiece, as_main: bool) -> list[CellStatement]:
+def read_piece(piece: CellPiece, as_main: bool) -> list[CellStatement]:
+    """For a reader that need not hold a long notebook's statements all at once."""
     try:
         body = _parse(piece)
         found = statements(body if as_main or piece.written else as_imported(body))

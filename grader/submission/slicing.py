@@ -118,11 +118,12 @@ def _links_to_sources(
     written = {each.piece.written.module for each in notebook if each.piece.written}
     variables, so_far = _variables(notebook), Counter[str]()
     for each in notebook:
-        at_once = each.reads_at_once | ({each.module} & written)
-        later = each.reads if each.has_function else ()
-        values = [(name, so_far[name]) for name in at_once]
-        values += [(name, bindings[name]) for name in later]
-        yield [each], [*at_once, *later, *values]
+        if each.reads or each.module:
+            at_once = each.reads_at_once | ({each.module} & written)
+            later = each.reads if each.has_function else ()
+            values = [(name, so_far[name]) for name in at_once]
+            values += [(name, bindings[name]) for name in later]
+            yield [each], [*at_once, *later, *values]
         for name in each.binds:
             earlier = [] if _replaces(each, name, written) else [(name, so_far[name])]
             so_far[name] += 1
