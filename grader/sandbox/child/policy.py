@@ -94,7 +94,7 @@ def compile_submission(source: str, environment: Environment) -> tuple[CodeType,
     """
     packages = environment.packages
     # Not compile_restricted: it passes its own `from __future__ import annotations` on.
-    code = compile(source, FILENAME, "exec", dont_inherit=True)
+    code = _python_compiled(source)
     if not environment.source_rules and _needs_no_tree(source, packages):
         return code, None
     tree = ast.parse(source, FILENAME)
@@ -148,13 +148,18 @@ def _needs_no_tree(source: str, packages: frozenset[str]) -> bool:
     return not any(would_fail(node, packages) for node in imports)
 
 
+def _python_compiled(source: Any, flags: int = 0) -> CodeType:
+    try:
+        code: CodeType = compile(source, FILENAME, "exec", flags, dont_inherit=True)
+        return code
+    except ValueError as error:  # such as a name that is `None` in full-width letters
+        raise SyntaxError(str(error)) from None
+
+
 def _compiled(tree: Any, flags: int = 0) -> CodeType:
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(10 * limit)  # a tree counts against it, where its text does not
     try:
-        code: CodeType = compile(tree, FILENAME, "exec", flags, dont_inherit=True)
-        return code
-    except ValueError as error:  # such as a name that is `None` in full-width letters
-        raise SyntaxError(str(error)) from None
+        return _python_compiled(tree, flags)
     finally:
         sys.setrecursionlimit(limit)
