@@ -48,7 +48,8 @@ class Runner:
         self._streams = Streams(lambda data: self._reply(messages.Printed(data)))
         self._builtins = namespace.make_builtins(modules, self._streams)
         self._reply_fd = -1
-        self._records_left = self._growing_line = 0
+        self._records_left = 0
+        self._out_of_memory = messages.OUT_OF_MEMORY % 0
         self._patch_failure: Raised | None = None  # why the last patch did not load
         self.after_loading: Callable[[], None] = lambda: None
 
@@ -82,8 +83,8 @@ class Runner:
         except MemoryError as error:
             try:
                 self._send(messages.OUT_OF_MEMORY % failures.own_lines(error)[-1])
-            except (MemoryError, IndexError):
-                self._send(messages.OUT_OF_MEMORY % self._growing_line)
+            except Exception:  # with no memory at all, only a reply that is ready can be sent
+                self._send(self._out_of_memory)
         except BaseException as error:
             self._reply(failures.of_our_own(error))
         finally:
@@ -218,7 +219,7 @@ class Runner:
         while frame and frame.f_code.co_filename != FILENAME:
             frame = frame.f_back
         if frame and frame.f_lineno:
-            self._growing_line = frame.f_lineno
+            self._out_of_memory = messages.OUT_OF_MEMORY % frame.f_lineno
 
     def before_stop(self, _signal: int, frame: FrameType | None) -> None:
         """Runs on the grader's SIGUSR2, unless the step is stuck inside C code."""
