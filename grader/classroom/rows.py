@@ -139,7 +139,7 @@ def make_row(
     notes, is_all_lost = [pick.note], not (report.tasks and report.score)
     if is_all_lost and report.status != "passed" and pick.own_modules:
         # No import is seen to fail if the code catches that, or is stopped before it.
-        written = [*_written_imports(pick.chosen, pick.own_modules, assignment)]
+        written = _written_imports(pick.chosen, pick.own_modules, assignment)
         failed_imports = [seen + written for seen in failed_imports]
     for task, imports in zip(assignment.exercises, failed_imports, strict=False):
         if not (problem := _own_import(task, imports, pick.own_modules)):
@@ -153,14 +153,16 @@ def make_row(
 
 def _written_imports(
     file: DownloadEntry, sent: frozenset[str], assignment: Assignment
-) -> Iterator[FailedImport]:
-    """The first line that imports one of the student's other files."""
+) -> list[FailedImport]:
+    """The first line, if any, that imports one of the student's other files."""
+    if isinstance(source := read_source(file.source()), Problem):
+        return []
     allowed = (name.partition(".")[0] for task in assignment.exercises for name in task.modules)
-    own, source = sent.difference(sys.stdlib_module_names, allowed), read_source(file.source())
-    for number, line in enumerate(source.split("\n") if isinstance(source, str) else (), 1):
+    own = sent.difference(sys.stdlib_module_names, allowed)
+    for number, line in enumerate(source.split("\n"), 1):
         if (found := _IMPORT_LINE.match(line)) and found[1] in own:
-            yield FailedImport(found[1], *locate(str(source), number))
-            return
+            return [FailedImport(found[1], *locate(source, number))]
+    return []
 
 
 def _own_import(

@@ -42,9 +42,8 @@ def grade(
         session = Session(sandbox, environment, source, suspects=doubted)
         try:
             return _Grading(assignment, sandbox, session, staff).grade()
-        except (
-            UnconfirmedTimeout
-        ) as timeout:  # all runs again, since a case may depend on earlier ones
+        except UnconfirmedTimeout as timeout:
+            # All runs again, since a case may depend on earlier ones.
             environment = timeout.environment
 
 

@@ -13,7 +13,7 @@ from grader.classroom.inbox.roster import SolutionMarks, submitted_name
 from grader.course.starter import starter
 from grader.escaping import one_line
 from grader.i18n import _
-from grader.model.homework import Assignment
+from grader.model.homework import Assignment, names_of
 from grader.report import Example, Problem, Report, exercise_reports
 from grader.submission.source import read_source
 
@@ -150,7 +150,7 @@ class VersionChooser:
 
     def __init__(self, assignment: Assignment) -> None:
         self._tasks = [each.environment.names for each in assignment.exercises]
-        self._names = SolutionMarks.of(assignment).names
+        self._names = tuple(names_of(assignment))
         untouched = starter(assignment)
         idle = re.sub("raise NotImplementedError.*", "pass", untouched)
         # A task is not begun while it does what it does in one of these.
@@ -172,7 +172,8 @@ class VersionChooser:
         if not listed.versions:
             return listed.pick
         blank = {task for each in self._blanks for task in self._work(each, report_of(each))}
-        work = {each: self._work(each, report_of(each)) - blank for each in listed.versions}
+        reports = {each: report_of(each) for each in listed.versions}
+        work = {each: self._work(each, report) - blank for each, report in reports.items()}
         rivals = [
             each
             for each in work
@@ -182,9 +183,9 @@ class VersionChooser:
         if not rivals and not _damaged_notebooks(listed.files):  # no version is complete
             rivals = [*work]
         everything = set().union(*(work[each] for each in rivals))
-        best = max(report_of(each).score for each in work)
+        best = max(report.score for report in reports.values())
         for each in sorted(rivals, key=lambda each: each.suffix != ".ipynb"):
-            if work[each] == everything and report_of(each).score == best:
+            if work[each] == everything and reports[each].score == best:
                 return _take(each, listed.files)
         return listed.pick
 
