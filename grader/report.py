@@ -25,6 +25,7 @@ class Problem:
     line: int | None = None
     code: str = ""  # the text of that line
     cell: int | None = None  # in a notebook, the cell within which the line is counted
+    file: str | None = None  # in a hand-in of several files, the one that has the line
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,17 @@ class Picture:
     width: int  # of the PNG
     height: int
     png: str  # in base64
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """One of an example's values, as rows of text. Each row begins with its label."""
+
+    role: Role
+    name: str  # of the argument or the part of the answer
+    header: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]  # "…" stands for rows or columns that are left out
+    marked: tuple[int, int] | None = None  # the row and column of the first wrong cell
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +65,8 @@ class Example:
     diff: str | None = None  # how the printed text differs from the expected one
     cell: int | None = None  # in a notebook, the cell within which `line` is counted
     pictures: tuple[Picture, ...] = ()
+    file: str | None = None  # in a hand-in of several files, the one that has `line`
+    tables: tuple[Table, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,6 +179,7 @@ class TraceStep:
     variables: dict[str, str]
     returned: str | None
     depth: int = 0  # how many of the solution's own calls are waiting for this one
+    file: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -243,12 +258,13 @@ def figure(points: float, most: float | None = None) -> str:
     return "0"
 
 
-def line_name(line: int, cell: int | None = None) -> str:
-    """What follows the word "line": the number, and in a notebook the cell."""
-    return _("{line} of cell {cell}").format(line=line, cell=cell) if cell else str(line)
+def line_name(line: int, cell: int | None = None, file: str | None = None) -> str:
+    """What follows the word "line": the number, and its cell and file if there are several."""
+    name = _("{line} of cell {cell}").format(line=line, cell=cell) if cell else str(line)
+    return _("{line} in {file}").format(line=name, file=file) if file else name
 
 
-def quoted_line(line: int, cell: int | None, code: str) -> str:
+def quoted_line(line: int, cell: int | None, file: str | None, code: str) -> str:
     """Such as `line 3: return x`."""
-    quoted = _("line {line}: {code}").format(line=line_name(line, cell), code=code)
+    quoted = _("line {line}: {code}").format(line=line_name(line, cell, file), code=code)
     return quoted if code else quoted.rstrip(": ")

@@ -21,9 +21,9 @@ from grader.course.practice import (
     RecordedCheck,
     RecordedObservation,
     Recording,
-    store,
 )
 from grader.course.statement import image_files
+from grader.course.stored_values import store
 from grader.engine import Engine
 from grader.errors import CourseError, UsageError
 from grader.i18n import LANGUAGES

@@ -118,7 +118,7 @@ def _refused(seen: Observation, source: str) -> Iterator[FailedImport]:
     vital = (fault.outcome for fault in seen.cell_faults if fault.is_vital)
     for outcome in (*vital, *seen.outcomes):
         if outcome.ending is Ending.IMPORT and (package := re.match(r"\.*\w+", outcome.text)):
-            cell, line = locate(source, outcome.line) if outcome.line else (None, None)
+            line, cell = locate(source, outcome.line)[:2] if outcome.line else (None, None)
             yield FailedImport(package[0], cell, line)
 
 
@@ -161,7 +161,7 @@ def _written_imports(
     own = sent.difference(sys.stdlib_module_names, allowed)
     for number, line in enumerate(source.split("\n"), 1):
         if (found := _IMPORT_LINE.match(line)) and found[1] in own:
-            return [FailedImport(found[1], *locate(source, number))]
+            return [FailedImport(found[1], *locate(source, number)[1::-1])]
     return []
 
 

@@ -130,9 +130,9 @@ def load(root: Path, exercise_id: str, seed: str, sandbox: Sandbox) -> Exercise:
     if entry := get(key):
         with contextlib.suppress(Exception):  # building will meet any real fault, and name it
             reader = _Reader(entry, sources, sandbox)
-            names, libraries, state, reader.checks_code = reader.load()
+            reference, names, libraries, state, reader.checks_code = reader.load()
             attachments = {name: Attachment(sources.folder, name) for name in names}
-            if state == (_digests(attachments), _stamps(libraries)):
+            if state == (sources.read(reference), _digests(attachments), _stamps(libraries)):
                 exercise: Exercise = reader.load()
                 if _judges_agree(exercise):
                     sources.attachments = attachments
@@ -158,12 +158,12 @@ def _build(sources: Sources, seed: str, sandbox: Sandbox, key: str) -> Exercise:
         if folder() and builder.libraries is not None:
             named = {*exercise_files.required_modules(files), *files.spec.optional_modules}
             libraries = sorted({"msgspec", "yaml", *named, *builder.libraries})
-            state = _digests(files.attachments), _stamps(libraries)
+            state = builder.reference.content, _digests(files.attachments), _stamps(libraries)
             entry = _Entry()
             writer = _Writer(entry, sources.root)
             checks = files.modules.get(files.checks_path)
             code = checks and marshal.dumps(checks.code)  # compiling it would take long
-            writer.dump((list(files.attachments), libraries, state, code))
+            writer.dump((files.reference_path, list(files.attachments), libraries, state, code))
             writer.dump(exercise)
             put(key, entry.getvalue())
     return exercise

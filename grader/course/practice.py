@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-from base64 import b64decode, b64encode
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
@@ -18,6 +17,7 @@ from grader.course.build.steps import StepCompiler
 from grader.course.format.exercise_files import ExerciseFiles
 from grader.course.format.sources import read
 from grader.course.format.spec import CheckSpec
+from grader.course.stored_values import restore, store
 from grader.errors import CourseError
 from grader.i18n import _, localised
 from grader.model.case import Case, Comparison, Precedent, Steps
@@ -32,16 +32,12 @@ from grader.model.exercise import (
 )
 from grader.model.limits import MAX_TIME_FACTOR
 from grader.model.observation import FATAL, Ending, Observation, Outcome
-from grader.model.values.arrays import Array, Scalar, pickle_inputs
+from grader.model.values.arrays import pickle_inputs
 from grader.model.values.comparing import Equality, difference
-from grader.model.values.encoding import Drained, Foreign
 from grader.report import Fingerprints
 
 FILE_NAME = "recorded.json"
 FORMAT = 2  # in the first, the cases shared the setup in exercise.yaml
-_COLLECTIONS: dict[str, type] = {
-    kind.__name__: kind for kind in (list, tuple, set, frozenset, Drained)
-}
 
 
 class RecordedObservation(Struct, array_like=True):
@@ -237,75 +233,3 @@ def _marked(title: Text, template: Callable[[], str]) -> Text:
         with i18n.language(code):
             marked[code] = template().format(title=localised(title))
     return marked
-
-
-def store(value: Any) -> Any:
-    """The value in JSON's types. Raises TypeError for one that is not plain data.
-
-    Unlike the sandbox's encoding, this one starts from inert objects, stays the same in every
-    version, and keeps all that an input needs: a gradient flag, and which parts are one object.
-    """
-    numbers: dict[int, int] = {}
-
-    def pack(part: Any) -> Any:
-        kind = type(part)
-        if part is None or kind in (bool, float, str) or (kind is int and abs(part) < 2**63):
-            return part
-        if kind is int:
-            return ["int", hex(part)]
-        if kind is complex:
-            return ["complex", part.real, part.imag]
-        if kind is bytes:
-            return ["bytes", b64encode(part).decode()]
-        if kind is Scalar:
-            return ["scalar", part.dtype, pack(part.value)]
-        if kind is Foreign:
-            return ["foreign", part.what]
-        if id(part) in numbers:
-            return ["same", numbers[id(part)]]
-        if kind is Array:
-            data = b64encode(part.data).decode()
-            packed = ["array", part.library, part.dtype, part.shape, data, part.requires_grad]
-        elif kind is dict:
-            packed = ["dict", *(pack(each) for pair in part.items() for each in pair)]
-        elif kind in _COLLECTIONS.values():
-            packed = [kind.__name__, *map(pack, part)]
-        else:
-            raise TypeError(f"a {kind.__name__} is not plain data")
-        numbers[id(part)] = len(numbers)
-        return packed
-
-    return pack(value)
-
-
-def restore(stored: Any) -> Any:
-    """The value that `store` was given. Raises ValueError or LookupError for anything else."""
-    made: list[Any] = []
-
-    def unpack(part: Any) -> Any:
-        if type(part) is not list:
-            return part
-        match part:
-            case "int", digits:
-                return int(digits, 16)
-            case "complex", real, imaginary:
-                return complex(real, imaginary)
-            case "bytes", data:
-                return b64decode(data)
-            case "scalar", dtype, item:
-                return Scalar(dtype, unpack(item))
-            case "foreign", what:
-                return Foreign(what)
-            case "same", number:
-                return made[number]
-            case "array", library, dtype, shape, data, requires_grad:
-                value: Any = Array(library, dtype, tuple(shape), b64decode(data), requires_grad)
-            case "dict", *items:
-                flat = [*map(unpack, items)]
-                value = dict(zip(flat[::2], flat[1::2], strict=True))
-            case _:
-                value = _COLLECTIONS[part[0]](map(unpack, part[1:]))
-        made.append(value)
-        return value
-
-    return unpack(stored)

@@ -99,14 +99,10 @@ def argument_names(exercise: Exercise, call: ast.Call) -> Iterator[str]:
 
 def line_in(source: str, line: int) -> str:
     """What follows the word "line", for a line of the whole source."""
-    cell, number = locate(source, line)
-    return line_name(number, cell)
+    return line_name(*locate(source, line))
 
 
 def traceback_text(source: str, outcome: Outcome) -> str:
     """The solution's own lines that led to a failure."""
-    lines = []
-    for line in outcome.lines:
-        cell, number = locate(source, line)
-        lines.append(quoted_line(number, cell, source_line(source, line)))
+    lines = (quoted_line(*locate(source, n), source_line(source, n)) for n in outcome.lines)
     return visible("\n".join(lines))

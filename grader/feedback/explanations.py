@@ -79,7 +79,7 @@ def _example(
     if examples.gives_no_value(case, step, outcome):
         actual = _("(no exception)")
     printed = "".join(each.printed for each in observation.outcomes[: step + 1])
-    cell, line = locate(source, outcome.line) if outcome.line else (None, None)
+    line, cell, file = locate(source, outcome.line) if outcome.line else (None, None, None)
     return Example(
         call=examples.case_source(case, step),
         expected=expected,
@@ -88,6 +88,7 @@ def _example(
         traceback=examples.traceback_text(source, outcome),
         line=line,
         cell=cell,
+        file=file,
         stdin=examples.shown_input(case),
         pictures=pictures_of(case, observation, mismatch),
     )

@@ -39,7 +39,11 @@ def task_not_loaded(
 ) -> tuple[CheckResult, ...]:
     """The first check gives the cause, for those who read only checks. The rest point to it."""
     summary = _("Not run: the task {id} could not be loaded.").format(id=task_id)
-    place = [quoted_line(problem.line, problem.cell, problem.code)] if problem.line else []
+    place = (
+        [quoted_line(problem.line, problem.cell, problem.file, problem.code)]
+        if problem.line
+        else []
+    )
     first, *rest = checks
     return (
         replace(first, message="\n".join([summary, *place, problem.message])),

@@ -69,8 +69,8 @@ def _step(source: str, record: Any) -> TraceStep | None:
                 each for each in pairs if type(each) is list and [*map(type, each)] == [str, str]
             )
             variables = {one_line(name): one_line(value) for name, value in named}
-            cell, number = locate(source, line)
+            number, cell, file = locate(source, line)
             code = one_line(source_line(source, line))
             value = returned and one_line(returned)
-            return TraceStep(number, cell, code, one_line(function), variables, value, depth)
+            return TraceStep(number, cell, code, one_line(function), variables, value, depth, file)
     return None

@@ -1,14 +1,15 @@
-"""The one model of a case: steps, the values that they start from, and standard input."""
+"""The one model of a case: steps, the values that they start from, standard input and files."""
 
 import pickle
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from grader.model.limits import SMALL_ANSWER_BYTES
+from grader.model.limits import MIB, SMALL_ANSWER_BYTES
 from grader.model.observation import Observation
 from grader.model.values.arrays import unpickle_inert
 from grader.model.values.comparing import STRICT, Equality
+from grader.model.workspace import WorkFile
 
 
 class ComparisonSite(NamedTuple):
@@ -60,6 +61,7 @@ class Comparison(NamedTuple):
     message: bool = False
     arguments: bool = False
     judge: Callable[..., object] | None = None  # decides on the answer, in place of equality
+    files: bool = False
 
 
 class Experiment(NamedTuple):
@@ -89,6 +91,8 @@ class Case:
     hidden_cuts: tuple[int, ...] = ()  # shown only up to such a step, it would be a hidden case
     precedents: Mapping[int, Precedent] = field(default_factory=dict)  # by the number of the site
     replay: Callable[[Sequence["Case"]], dict["Case", "Case"]] | None = None  # see `as_shown`
+    files: tuple[WorkFile, ...] = ()  # its own, which are as hidden as it is
+    common_files: tuple[WorkFile, ...] = ()  # the exercise's; its own replace those of their names
 
     @property
     def values(self) -> tuple[Any, ...]:
@@ -114,7 +118,8 @@ class Case:
     def size(self) -> int:
         """A rough measure, by which the smallest example is chosen."""
         code = 0 if self.steps.function else sum(map(len, self.steps.sources))
-        return len(self.pickled) + len(self.stdin or "") + code
+        files = sum(MIB if each.original else len(each.content) for each in self.files)
+        return len(self.pickled) + len(self.stdin or "") + code + files
 
 
 def as_shown(cases: Iterable[Case]) -> dict[Case, Case]:

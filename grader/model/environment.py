@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from grader.model.limits import Limits
+from grader.model.workspace import Workspace
 
 # Every exercise allows the standard modules that only compute.
 # A sandbox always has these loaded. `sys` is a reduced one unless the exercise names it.
@@ -61,6 +62,8 @@ class Environment(NamedTuple):
     cut_statements: tuple[tuple[int, str], ...] = ()  # of a notebook, with how each ended a child
     watches_recursion: bool = False  # which slows a solution down, so never in a graded run
     only_compiles: bool = False  # a file that runs in parts: a syntax error in any is raised
+    workspace: Workspace | None = None  # without one, no file can be opened
+    course_modules: tuple[tuple[str, str], ...] = ()  # the exercise's `.py` files, and their code
 
     @property
     def packages(self) -> frozenset[str]:

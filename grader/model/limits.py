@@ -27,6 +27,8 @@ class Limits(NamedTuple):
     answer_depth: int = 100
     seconds_per_kib: float = 0.0
     reserve_seconds: float = 0.0
+    disk_mib: int = 64  # that a case may write
+    file_count: int = 1000  # that a case may add to its folder, with the folders among them
 
     def call_seconds_for(self, case_bytes: int) -> float:
         """The CPU time of one case, which may grow with each whole KiB of its input."""

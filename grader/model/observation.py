@@ -22,12 +22,13 @@ class Ending(StrEnum):
     IDLE = "idle"
     BUDGET = "budget"  # the time for all cases together ran out
     MEMORY = "memory"
+    DISK = "disk"  # it wrote too many bytes or files
     CRASHED = "crashed"
 
 
 RAISED = frozenset({Ending.EXCEPTION, Ending.EXIT})
 TIMEOUTS = frozenset({Ending.CPU, Ending.IDLE, Ending.BUDGET})
-FATAL = TIMEOUTS | {Ending.MEMORY, Ending.CRASHED}  # the child is gone after these
+FATAL = TIMEOUTS | {Ending.MEMORY, Ending.DISK, Ending.CRASHED}  # the child is gone after these
 
 
 @dataclass(slots=True)
@@ -73,6 +74,7 @@ class Observation:
 
     outcomes: list[Outcome]
     inputs_after: Any = None  # None if the child found them unchanged
+    files: Any = None  # if they are compared: what `child/left_files.py` says of the folder
     seconds: float = 0.0
     size: int = 0  # of the replies, in bytes; an answer that was too large counts in full
     source_faults: Any = ()  # after loading: [rule, feature, line or 0] for each that is broken

@@ -98,7 +98,7 @@ def _part(part: view.Part) -> list[str]:
 def _problem(problem: Problem) -> str:
     if not problem.line:
         return _tag("p", problem.message)
-    place = quoted_line(problem.line, problem.cell, problem.code)
+    place = quoted_line(problem.line, problem.cell, problem.file, problem.code)
     return _tag("pre", place) + _tag("p", problem.message)
 
 

@@ -62,13 +62,21 @@ def runs_as_main(script: str, environment: Environment) -> bool:
     return not environment.names or _is_from_notebook(script)
 
 
-def locate(script: str, line: int) -> tuple[int | None, int]:
+class Place(NamedTuple):
+    """A line of the script, as its student knows it."""
+
+    line: int
+    cell: int | None = None
+    file: str | None = None
+
+
+def locate(script: str, line: int) -> Place:
     """The cell that a line of the script is in, if there are cells, and its number there."""
     above = script.split("\n")[: line - 1] if MARKER.match(script) else []
     for distance, text in enumerate(reversed(above), 1):
         if found := MARKER.match(text):
-            return int(found[1]), distance
-    return None, line
+            return Place(distance, int(found[1]))
+    return Place(line)
 
 
 class WrittenModule(NamedTuple):

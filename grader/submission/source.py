@@ -155,8 +155,8 @@ def _not_utf8(line: int | None) -> Problem:
 
 def problem_at(kind: str, message: str, source: str, line: int | None) -> Problem:
     """A problem on a line of the source, which in a notebook is counted within its cell."""
-    cell, number = locate(source, line) if line else (None, None)
-    return Problem(kind, message, number, one_line(source_line(source, line)), cell)
+    number, cell, file = locate(source, line) if line else (None, None, None)
+    return Problem(kind, message, number, one_line(source_line(source, line)), cell, file)
 
 
 def source_line(source: str, number: int | None) -> str:

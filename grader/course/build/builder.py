@@ -40,7 +40,8 @@ class Builder:
         for where, cause in faults(files.spec, files.environment.packages):
             raise files.document.fault(where, cause)
         sandbox.prepare(files.environment)  # it warms up while the files are loaded
-        files.require(files.reference_path, self._spec.function or files.id, ("function",))
+        key = "reference" if self._spec.reference else "function"
+        files.require(files.reference_path, self._spec.function or files.id, (key,))
         path = files.reference_path
         self.reference = TrustedFile(sandbox, files.environment, path, files.read(path))
         self.maker = CaseMaker(files, self.reference)

@@ -45,6 +45,7 @@ class ExerciseFiles(Sources):
         self.content = self.read(self.spec_path)
         self.document = Document(self.spec_path, self.content, self.attachments)
         self.spec = self.document.convert(ExerciseSpec)
+        self.reference_path = root / "reference" / f"{self.spec.reference or exercise_id}.py"
         self.modules: dict[Path, AuthorModule] = {}
         self._signatures: dict[str, Signature] = {}
 

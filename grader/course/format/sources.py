@@ -47,7 +47,6 @@ class Sources:
         self.root, self.id = root, exercise_id
         self.folder = root / "cases" / exercise_id
         self.spec_path = self.folder / "exercise.yaml"
-        self.reference_path = root / "reference" / f"{exercise_id}.py"
         self.checks_path = self.folder / "checks.py"
         self.mistakes_path = self.folder / "mistakes.py"
         self.course_path = root / "cases" / "course.yaml"
@@ -65,7 +64,6 @@ class Sources:
         return path in self._contents or path.is_file()
 
     def contents(self) -> list[bytes | None]:
-        """Every file's content, with None for one that the exercise does without."""
-        code = self.reference_path, self.checks_path, self.mistakes_path
-        paths = self.spec_path, self.course_path, *code
+        """Of the files whose names are fixed, with None for one that the exercise does without."""
+        paths = self.spec_path, self.course_path, self.checks_path, self.mistakes_path
         return [self.read(path) if self.has(path) else None for path in paths]

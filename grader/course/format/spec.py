@@ -30,9 +30,10 @@ Seconds = Annotated[float, Meta(gt=0, le=600)]
 Margin = Annotated[float, Meta(ge=0, le=1e300)]
 Points = Annotated[int, Meta(ge=0, le=10**6)] | Annotated[float, Meta(ge=0, le=1e6)]
 Names = Name | tuple[Name, ...]
-_Compared = Literal["printed", "message", "arguments", "dtype"]
+_Compared = Literal["printed", "message", "arguments", "dtype", "files"]
 _Ignored = Literal["order", "number_types", "sequence_types"]
 Compared = _Compared | tuple[_Compared, ...] | None
+Files = str | tuple[str, ...] | dict[str, Any] | None
 Ignored = _Ignored | tuple[_Ignored, ...] | None
 
 
@@ -70,6 +71,7 @@ class InputSpec(Strict, frozen=True):
     run: str = ""
     inputs: dict[str, Any] = {}
     stdin: str | None = None
+    files: Files = None
     raises: Names = ()
     expect: Any = UNSET
 
@@ -131,6 +133,8 @@ class LimitsSpec(Strict, frozen=True):
     memory_mib: Annotated[int, Meta(ge=16, le=65536)] = _DEFAULT.memory_mib
     answer_mib: Annotated[int, Meta(ge=1, le=256)] = _DEFAULT.answer_mib
     answer_depth: Annotated[int, Meta(ge=1, le=200)] = _DEFAULT.answer_depth
+    disk_mib: Annotated[int, Meta(ge=1, le=4096)] = _DEFAULT.disk_mib
+    file_count: Annotated[int, Meta(ge=1, le=100_000)] = _DEFAULT.file_count
 
     def resolve(self) -> Limits:
         """The limits, with those that are left out derived from the time of a call."""
@@ -143,6 +147,8 @@ class LimitsSpec(Strict, frozen=True):
             self.answer_depth,
             self.seconds_per_kib,
             self.reserve_seconds,
+            self.disk_mib,
+            self.file_count,
         )
 
 
@@ -153,6 +159,8 @@ class ExerciseSpec(Strict, frozen=True):
     format: Literal[1] = 1
     function: Name | None = None
     names: tuple[Name, ...] = ()
+    reference: Id | None = None
+    files: Files = None
     given: str = ""
     setup: str = ""
     compare: Compared = None
