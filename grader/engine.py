@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NoReturn, Self, TypeVar
 
 from grader import i18n
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from grader.model.exercise import Exercise
     from grader.model.homework import Assignment
     from grader.report import Example, Hint, Isolation, Problem, Report, Trace, Tryout
+    from grader.submission.source import HandIn
 
 T = TypeVar("T")
 
@@ -94,7 +95,7 @@ class Engine:
     def _run(
         self,
         exercise_id: str | Assignment | None,
-        source: str | bytes | Problem,
+        source: HandIn | Problem,
         lang: str,
         filename: str | None,
         work: Callable[[Assignment, str | Problem], T],
@@ -106,8 +107,14 @@ class Engine:
         from grader.report import Problem
         from grader.submission.source import read_source
 
-        if not isinstance(source, str | bytes | Problem):
-            raise UsageError(f"source must be str or bytes, not {type(source).__name__}")
+        if isinstance(source, Mapping):
+            if not all(
+                isinstance(p, str) and isinstance(c, str | bytes) for p, c in source.items()
+            ):
+                raise UsageError("several files must be a mapping from str paths to str or bytes")
+        elif not isinstance(source, str | bytes | Problem):
+            kind = type(source).__name__
+            raise UsageError(f"source must be str or bytes, or a mapping of files, not {kind}")
         with i18n.language(lang):
             for _ in range(_ATTEMPTS):
                 try:
@@ -121,7 +128,7 @@ class Engine:
     def grade(
         self,
         exercise_id: str | Assignment | None,
-        source: str | bytes | Problem,
+        source: HandIn | Problem,
         lang: str = "en",
         staff: bool = False,
         filename: str | None = None,
@@ -150,7 +157,7 @@ class Engine:
     def try_steps(
         self,
         exercise_id: str | Assignment | None,
-        source: str | bytes,
+        source: HandIn,
         steps: str,
         lang: str = "en",
         filename: str | None = None,
@@ -170,7 +177,7 @@ class Engine:
     def hint(
         self,
         exercise_id: str | Assignment | None,
-        source: str | bytes,
+        source: HandIn,
         lang: str = "en",
         filename: str | None = None,
     ) -> Hint | None:
@@ -185,7 +192,7 @@ class Engine:
     def trace(
         self,
         exercise_id: str | Assignment | None,
-        source: str | bytes,
+        source: HandIn,
         example: Example,
         filename: str | None = None,
     ) -> Trace | None:
@@ -224,7 +231,7 @@ class Grader:
     def grade(
         self,
         exercise: str,
-        source: str | bytes,
+        source: HandIn,
         lang: str = "en",
         *,
         staff: bool = False,
@@ -232,12 +239,13 @@ class Grader:
     ) -> Report:
         """A report, whatever the submission does. Faults that are not its own are raised.
 
-        A `filename` that ends in `.ipynb` says that the source is a notebook.
+        Several files are a mapping from their relative paths to their content. A `filename` that
+        ends in `.ipynb` or `.zip` says that the source is a notebook or a zip.
         """
         return self._engine.grade(exercise, source, lang, staff, filename=filename)
 
     def hint(
-        self, exercise: str, source: str | bytes, lang: str = "en", *, filename: str | None = None
+        self, exercise: str, source: HandIn, lang: str = "en", *, filename: str | None = None
     ) -> Hint | None:
         """The lines to look at in a wrong solution, or None if no small edit makes it pass."""
         return self._engine.hint(exercise, source, lang, filename)

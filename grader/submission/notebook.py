@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from grader.model.environment import Environment
+from grader.submission.several_files import file_at
 from grader.submission.statements import Statement, as_imported, statements
 
 MARKER = re.compile(r"^# %% cell (\d{1,7})$", re.MULTILINE)
@@ -71,12 +72,14 @@ class Place(NamedTuple):
 
 
 def locate(script: str, line: int) -> Place:
-    """The cell that a line of the script is in, if there are cells, and its number there."""
-    above = script.split("\n")[: line - 1] if MARKER.match(script) else []
+    """The file and the cell of a line, where there are several, and its number there."""
+    file = file_at(script, line)
+    line -= file.line - 1
+    above = file.text.split("\n")[: line - 1] if MARKER.match(file.text) else []
     for distance, text in enumerate(reversed(above), 1):
         if found := MARKER.match(text):
-            return Place(distance, int(found[1]))
-    return Place(line)
+            return Place(distance, int(found[1]), file.path or None)
+    return Place(line, None, file.path or None)
 
 
 class WrittenModule(NamedTuple):

@@ -1,9 +1,11 @@
-"""A submitted file as the text of its code, or the reason why it has none."""
+"""What was handed in as the one text of its code, or the reason why it has none."""
 
 import io
 import itertools
 import re
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from importlib.util import decode_source
 
 from grader.escaping import one_line
@@ -11,6 +13,9 @@ from grader.i18n import _
 from grader.model.limits import MIB, NOTEBOOK_BYTES, NOTEBOOK_CELLS, SOURCE_BYTES
 from grader.report import Problem
 from grader.submission.notebook import MARKER, locate
+from grader.submission.several_files import SourceFile, joined
+
+HandIn = str | bytes | Mapping[str, str | bytes]  # one file, or several by their relative paths
 
 _LONGEST_CELL_TYPE = 100
 # A coding line can name these, which are not for files and take quadratic time.
@@ -22,14 +27,73 @@ def is_notebook_name(filename: str | None) -> bool:
     return (filename or "").lower().endswith(".ipynb")
 
 
+def is_zip_name(filename: str | None) -> bool:
+    """Whether a file of this name holds several."""
+    return (filename or "").lower().endswith(".zip")
+
+
 def size_limit(filename: str | None) -> int:
     """The most bytes that a file of this name may have."""
-    return NOTEBOOK_BYTES if is_notebook_name(filename) else SOURCE_BYTES
+    return NOTEBOOK_BYTES if is_notebook_name(filename) or is_zip_name(filename) else SOURCE_BYTES
 
 
-def read_source(source: str | bytes, filename: str | None = None) -> str | Problem:
-    """The code in a submitted file. A notebook, which is known by its name, becomes a script."""
+def read_source(source: HandIn, filename: str | None = None) -> str | Problem:
+    """The code that was handed in. A notebook and a zip are known by their names."""
+    if isinstance(source, str | bytes) and not is_zip_name(filename):
+        return _read_file(source, filename)
+    from grader.submission import gathering  # one file does not need it
+
+    if isinstance(source, str):
+        source = source.encode(errors="replace")
+    read = (
+        gathering.read_zip(source) if isinstance(source, bytes) else gathering.read_mapping(source)
+    )
+    if isinstance(read, Problem):
+        return read
+    if len(read) == 1:
+        ((path, content),) = read.items()
+        return _read_file(content, path)
+    files, size = [], 0
+    for path, content in read.items():
+        text = _read_file(content, path)
+        if isinstance(text, str):
+            files.append(SourceFile(path, text))
+        elif text.kind == "too_large":
+            return replace(text, message=f"{path}: {text.message}", file=path)
+        else:
+            files.append(SourceFile(path, _made_out(content, path), is_readable=False))
+        if (size := size + len(files[-1].text)) > SOURCE_BYTES:
+            return gathering.too_much_code()
+    whole = joined(_without_top_folder(files))
+    return whole if len(whole.encode()) <= SOURCE_BYTES else gathering.too_much_code()
+
+
+def _read_file(source: str | bytes, filename: str | None) -> str | Problem:
     return _read_notebook(source) if is_notebook_name(filename) else _read_text(source)
+
+
+def _made_out(content: str | bytes, path: str) -> str:
+    """Enough of an unreadable file to tell whether it is the one to grade."""
+    if is_notebook_name(path):
+        return ""
+    if isinstance(content, str):
+        content = content.encode(errors="surrogatepass")
+    text = content.decode("utf-16" if content[:2] == b"\xff\xfe" else "utf-8-sig", "replace")
+    return io.StringIO(text.replace("\0", "\ufffd"), newline=None).read()
+
+
+def _without_top_folder(files: list[SourceFile]) -> list[SourceFile]:
+    """A folder around all the files is only their wrapping, unless they import it as a package."""
+    while True:
+        top = files[0].path.partition("/")[0]
+        paths = {file.path for file in files}
+        if not all(path.startswith(f"{top}/") for path in paths) or f"{top}/__init__.py" in paths:
+            return files
+        imports = re.compile(rf"^[ \t]*(?:from|import) +{re.escape(top)}\b", re.MULTILINE)
+        is_inside = any(path.startswith((f"{top}/{top}.", f"{top}/{top}/")) for path in paths)
+        if not is_inside and any(imports.search(file.text) for file in files):
+            return files
+        files = [file._replace(path=file.path.partition("/")[2]) for file in files]
 
 
 def _read_notebook(source: str | bytes) -> str | Problem:
@@ -154,7 +218,7 @@ def _not_utf8(line: int | None) -> Problem:
 
 
 def problem_at(kind: str, message: str, source: str, line: int | None) -> Problem:
-    """A problem on a line of the source, which in a notebook is counted within its cell."""
+    """A problem on a line of the source, which is counted within its file and its cell."""
     number, cell, file = locate(source, line) if line else (None, None, None)
     return Problem(kind, message, number, one_line(source_line(source, line)), cell, file)
 

@@ -1,0 +1,46 @@
+"""The one text that holds a hand-in of several files, each under a marker line with its path."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+_MARKER = re.compile(r"^# \[grader file(, unreadable)?\] (.+\.(?i:py|ipynb))$", re.MULTILINE)
+# A file's own line of this kind gets one more `#`, and loses it when the file is taken out.
+_LOOK_ALIKE = re.compile(r"^(?=#+ \[grader file)", re.MULTILINE)
+_ESCAPE = re.compile(r"^#(?=#+ \[grader file)", re.MULTILINE)
+
+
+class SourceFile(NamedTuple):
+    """One of the files. A notebook's text is its script."""
+
+    path: str
+    text: str
+    is_readable: bool = True  # if not, the text is only what could be made out
+    line: int = 1  # on which it begins in the whole text
+
+
+def joined(files: Iterable[SourceFile]) -> str:
+    """The text that holds the files."""
+    parts = []
+    for file in files:
+        note = "" if file.is_readable else ", unreadable"
+        parts += [f"# [grader file{note}] {file.path}", _LOOK_ALIKE.sub("#", file.text)]
+    return "\n".join(parts)
+
+
+def files_of(source: str) -> list[SourceFile]:
+    """The files that a text holds. There are none if it is one file's own text."""
+    if not _MARKER.match(source):
+        return []
+    parts, line = _MARKER.split(source + "\n"), 1
+    files = []
+    for note, path, text in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+        files.append(SourceFile(path, _ESCAPE.sub("", text[1:-1]), not note, line + 1))
+        line += text.count("\n")
+    return files if len(files) > 1 else []
+
+
+def file_at(source: str, line: int) -> SourceFile:
+    """The file that has a line of the text. One that was handed in alone has no path."""
+    above = [file for file in files_of(source) if file.line <= line]
+    return above[-1] if above else SourceFile("", source)
