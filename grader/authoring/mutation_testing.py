@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from grader.authoring.mutants import ComparedEffects, Mutant, mutants
+from grader.authoring.sharing import Sharing
 from grader.authoring.verification import Result, Verification
 from grader.course.build.builder import Builder
 from grader.course.build.cases import Draft
@@ -16,12 +17,9 @@ from grader.course.format.spec import CheckSpec, InputSpec
 from grader.course.format.written_arrays import WrittenArray, scalar_of
 from grader.course.format.yaml_dialect import flow
 from grader.errors import CourseError
-from grader.judge.verdicts import judge
 from grader.model.case import Case
 from grader.model.exercise import CaseCheck, Exercise
-from grader.model.observation import Ending
 from grader.model.values.arrays import Array, Scalar
-from grader.sandbox.session import Session
 
 _SIZES = [size for size in (1, 2, 3, 4, 6, 10, 20) for _ in range(8)]
 _NEIGHBOURS_PER_CHECK = 300
@@ -30,31 +28,34 @@ _SMALL_BYTES = 2000  # a larger case is no use to paste
 
 def mutation_test(verification: Verification) -> Result:
     """Runs each mutant on the cases. For one that survives, it looks for a case to add."""
-    exercise, files = verification.exercise, verification.files
+    exercise, files, sharing = verification.exercise, verification.files, Sharing(verification)
     graded = sorted(exercise.cases, key=lambda case: case.size)  # most mutants die on a small one
+
+    def killers(stage: str, tried: list[Mutant], cases: list[Case]) -> dict[Mutant, Case | None]:
+        run = partial(verification.killer, verification.for_reference, cases=cases)
+        found = verification.each(stage, run, [mutant.source for mutant in tried])
+        return dict(zip(tried, found, strict=True))
+
     every = mutants(verification.reference, exercise.environment.names, _observed(graded))
-    killed = verification.each(
-        "mutants", lambda mutant: _killer(verification, mutant, graded), every
-    )
-    survivors = [mutant for mutant, killer in zip(every, killed, strict=True) if not killer]
+    used = [*filter(sharing.is_used, every)]
+    survivors = [mutant for mutant, case in killers("mutants", used, graded).items() if not case]
     further = _further_inputs(verification.builder, exercise) if survivors else []
-    killers = verification.each(
-        "survivors", lambda mutant: _killer(verification, mutant, further), survivors
-    )
     marks = [(mark.line, mark.becomes) for mark in files.spec.equivalent_mutants]
-    changes = [(mutant.line, mutant.becomes) for mutant in survivors]
-    problems = []
-    for mutant, change, killer in zip(survivors, changes, killers, strict=True):
-        marked = change in marks
-        if killer or not marked:
+    problems, equivalent = [], 0
+    for mutant, killer in killers("survivors", survivors, further).items():
+        marked = (mutant.line, mutant.becomes) in marks
+        if marked and not killer:
+            equivalent += 1
+        elif killer or not sharing.is_anothers(mutant):
             problems.append("\n".join(_survivor(verification, mutant, killer, marked)))
+    killed = len(used) - len(survivors)
+    counts = f"{killed} of {killed + equivalent + len(problems)} killed"
+    changes = {(mutant.line, mutant.becomes) for mutant in survivors}
     for index, mark in enumerate(marks):
         if mark not in changes:
             cause = "no surviving mutant matches this mark: remove it"
             problems.append(str(files.document.fault(("equivalent_mutants", index), cause)))
-    equivalent = sum(change in marks for change in changes)
-    counts = f"{len(every) - len(survivors)} of {len(every)} killed, {equivalent} marked equivalent"
-    return Result(f"Mutants of the reference: {counts}", problems)
+    return Result(f"Mutants of the reference: {counts}, {equivalent} marked equivalent", problems)
 
 
 def _observed(cases: list[Case]) -> ComparedEffects:
@@ -66,18 +67,6 @@ def _observed(cases: list[Case]) -> ComparedEffects:
         raising_lines=raising_lines(cases),
         message_lines=raising_lines(case for case in cases if case.comparison.message),
     )
-
-
-def _killer(verification: Verification, mutant: Mutant, cases: list[Case]) -> Case | None:
-    exercise = verification.exercise
-    with Session(verification.sandbox, exercise.environment, mutant.source) as session:
-        if session.start().last.ending is not Ending.RETURNED:
-            return exercise.cases[0]
-        for case, sealed in session.run_hidden(cases):
-            judgement = judge(case, sealed.for_staff(), exercise.rules)
-            if judgement.verdict != "passed" or judgement.broken_rules:
-                return case
-    return None
 
 
 def _yaml(case: Case) -> str:

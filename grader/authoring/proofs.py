@@ -130,7 +130,7 @@ def surprises(exercise: Assignment, sandbox: Sandbox, sample: Sample) -> list[st
 
 
 def _reference_passes(verification: Verification) -> Result:
-    claim, exercise = "The reference passes in the sandbox", verification.exercise
+    claim, exercise = "The reference passes in the sandbox", verification.for_reference
     source = read_source(verification.reference)
     problem, checks, _tasks = grade(exercise, verification.sandbox, source, staff=True)
     if problem:
@@ -274,7 +274,7 @@ def _names_agree(engine: Engine, homework: Homework) -> Result:
     """A name that two tasks ask for has one definition in the student's file."""
     asked = Counter(name for each in homework.exercises for name in each.environment.names)
     sharing = [e for e in homework.exercises if any(asked[n] > 1 for n in e.environment.names)]
-    references = [each.reference_path.read_bytes() for each in sharing]
+    references = [*map(read, dict.fromkeys(each.reference_path for each in sharing))]
 
     def fits(source: bytes) -> bool:
         graded = (grade(each, engine.sandbox, read_source(source)).checks for each in sharing)

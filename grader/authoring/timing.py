@@ -14,6 +14,7 @@ from grader.course.format.samples import right_samples
 from grader.course.format.sources import read
 from grader.course.format.spec import LimitsSpec
 from grader.model.case import Case, Experiment
+from grader.model.exercise import Exercise
 from grader.model.limits import MAX_TIME_FACTOR, Limits
 from grader.model.values.arrays import Array
 from grader.model.values.comparing import parts
@@ -47,7 +48,7 @@ class _Timing(NamedTuple):
 
 def time_margin(verification: Verification) -> Result:
     """The reference must be well within the limits. The reserve is for students, and is ignored."""
-    reference = _timing(verification, verification.reference)
+    reference = _timing(verification, verification.for_reference, verification.reference)
     shares = reference.shares(verification.exercise.limits)
     problems = [
         f"the reference uses {share:.0%} of {name}. Keep a {_MARGIN}-fold margin with smaller "
@@ -63,9 +64,9 @@ def _summary(shares: Mapping[str, float]) -> str:
     return ", ".join(f"{share:.1%} of {name}" for name, share in shares.items())
 
 
-def _timing(verification: Verification, source: str) -> _Timing:
+def _timing(verification: Verification, exercise: Exercise, source: str) -> _Timing:
     """The best of several runs, because noise only ever adds time."""
-    exercise, best = verification.exercise, _Timing(math.inf, {})
+    best = _Timing(math.inf, {})
     for _ in range(_RUNS):
         with Session(verification.sandbox, exercise.environment, source) as session:
             best = best._replace(loading=min(best.loading, session.start().seconds))
@@ -81,7 +82,8 @@ def _advice(verification: Verification, reference: _Timing) -> str:
     if any(check.reference_multiple for check in spec.checks):
         return ""  # here slow solutions are meant to fail
     right = _right_samples(verification)
-    timed = verification.each("timings", partial(_timing, verification), [*right.values()])
+    time_sample = partial(_timing, verification, exercise)
+    timed = verification.each("timings", time_sample, [*right.values()])
     timings = dict(zip(right, timed, strict=True))
     if not any(
         sum(timing.calls.values()) >= _SLOWER * sum(reference.calls.values())

@@ -46,8 +46,18 @@ def starter(assignment: Assignment) -> str:
     if not isinstance(assignment, Homework):
         return _skeleton(assignment)
     return "\n\n".join(
-        f"# {statement.heading(each)}\n\n{starter(each).strip()}\n" for each in assignment.exercises
+        f"# {statement.heading(each)}\n\n{code}".strip() + "\n"
+        for each, code in _task_starters(assignment)
     )
+
+
+def _task_starters(homework: Homework) -> Iterator[tuple[Exercise, str]]:
+    """Tasks on one class have it once, or a later stub would replace the student's work."""
+    seen = set()
+    for exercise in homework.exercises:
+        code = starter(exercise).strip()
+        yield exercise, "" if code in seen and exercise.environment.names else code
+        seen.add(code)
 
 
 def _skeleton(exercise: Exercise) -> str:
@@ -89,10 +99,10 @@ def _work(assignment: Assignment) -> Iterator[dict[str, Any]]:
         return
     yield _markdown(f"# {statement.heading(assignment)}\n\n{statement.own_statement(assignment)}")
     has_own_starter = (assignment.folder / "starter.py").is_file()
-    for exercise in assignment.exercises:
+    for exercise, code in _task_starters(assignment):
         yield _markdown(_task_text("##", exercise))
-        if not has_own_starter:
-            yield _code(starter(exercise))
+        if code and not has_own_starter:
+            yield _code(code)
     if has_own_starter:
         yield _code(starter(assignment))
 
