@@ -16,6 +16,7 @@ from typing import Any
 from grader.model.values.arrays import (
     DTYPES,
     SCALAR_KINDS,
+    Array,
     ArrayReader,
     RealArray,
     Scalar,
@@ -95,6 +96,10 @@ class _Packer:
             return {"dict": self.pack_items(value, [x for pair in value.items() for x in pair])}
         if issubclass(kind, CONTAINERS) and not self.exact:
             return self.pack_as_base(value)
+        if kind is Array:
+            self.spend(len(value.data))
+            self.elements.append(memoryview(value.data))
+            return {"array": [value.library, value.dtype, value.shape]}
         found = look_at(value)
         if isinstance(found, Scalar):
             self.spend(8)
