@@ -15,7 +15,14 @@ from grader.course import DEFAULT_SEED, statement
 from grader.course.build.builder import Builder
 from grader.course.format.annotations import Misfit
 from grader.course.format.exercise_files import ExerciseFiles
-from grader.course.format.samples import VERDICTS, Declared, Sample, lacks_optional_module, samples
+from grader.course.format.samples import (
+    VERDICTS,
+    Declared,
+    Sample,
+    lacks_optional_module,
+    samples,
+    source_of,
+)
 from grader.course.format.sources import read
 from grader.course.format.spec import ExerciseSpec, as_tuple
 from grader.course.format.yaml_dialect import Document, Where
@@ -105,8 +112,7 @@ def samples_get_verdicts(
 def surprises(exercise: Assignment, sandbox: Sandbox, sample: Sample) -> list[str]:
     """How a sample's grade differs from what is declared."""
     declared = sample.declared
-    source = read_source(read(sample.path), sample.path.name)
-    problem, checks, _tasks = grade(exercise, sandbox, source)
+    problem, checks, _tasks = grade(exercise, sandbox, source_of(sample.path))
     if problem and lacks_optional_module(exercise, problem):
         raise CannotRun(problem.message)
     if declared is None:

@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from grader.authoring.verification import Result, Verification
-from grader.course.format.samples import right_samples
-from grader.course.format.sources import read
+from grader.course.format.samples import right_samples, source_of
 from grader.course.format.spec import LimitsSpec
 from grader.model.case import Case, Experiment
 from grader.model.exercise import Exercise
@@ -20,7 +19,6 @@ from grader.model.values.arrays import Array
 from grader.model.values.comparing import parts
 from grader.model.values.encoding import CONTAINERS
 from grader.sandbox.session import Session
-from grader.submission.source import read_source
 
 _MARGIN = 4
 _RUNS = 3
@@ -118,7 +116,7 @@ def _advice(verification: Verification, reference: _Timing) -> str:
 
 def _right_samples(verification: Verification) -> dict[str, str]:
     right = right_samples(verification.engine.course.root, verification.exercise.id)
-    sources = {path.name: read_source(read(path), path.name) for path in right}
+    sources = {path.name: source_of(path) for path in right}
     return {name: source for name, source in sources.items() if isinstance(source, str)}
 
 

@@ -9,6 +9,8 @@ from grader.course.format.yaml_dialect import Document
 from grader.errors import CourseError
 from grader.model.homework import Assignment
 from grader.report import Problem
+from grader.submission.gathering import is_code_path, read_folder
+from grader.submission.source import is_zip_name, read_source
 
 VERDICTS = ("failed", "error", "timeout", "memory", "not_run")
 
@@ -26,7 +28,7 @@ class Declared(Strict, frozen=True):
 
 
 class Sample(NamedTuple):
-    """A sample's file, and what is declared for it, if anything is."""
+    """A sample's file or folder, and what is declared for it, if anything is."""
 
     path: Path
     declared: Declared | None
@@ -50,6 +52,17 @@ def right_samples(course: Path, assignment_id: str) -> list[Path]:
     return [each for each in listed if document.convert(Declared, each.name) == Declared()]
 
 
+def source_of(sample: Path) -> str | Problem:
+    """The code in a sample's file, zip or folder."""
+    if not sample.is_dir():
+        return read_source(read(sample), sample.name)
+    try:
+        files = read_folder(sample)
+    except OSError as error:
+        raise CourseError.at(sample, None, error.strerror or str(error)) from None
+    return files if isinstance(files, Problem) else read_source(files)
+
+
 def lacks_optional_module(exercise: Assignment, problem: Problem | None) -> bool:
     """Whether a sample was rejected only because this machine cannot run it."""
     if not problem or problem.kind != "import":
@@ -58,7 +71,13 @@ def lacks_optional_module(exercise: Assignment, problem: Problem | None) -> bool
 
 
 def _files_in(folder: Path) -> list[Path]:
-    return sorted([*folder.glob("*.py"), *folder.glob("*.ipynb")])
+    return sorted(filter(_is_sample, folder.glob("*")))
+
+
+def _is_sample(path: Path) -> bool:
+    if not path.is_dir():
+        return is_code_path(path.name) or is_zip_name(path.name)
+    return any(is_code_path(each.relative_to(path.parent).as_posix()) for each in path.rglob("*"))
 
 
 def _verdicts_in(folder: Path) -> Document | None:
@@ -72,7 +91,7 @@ def _verdicts_in(folder: Path) -> Document | None:
 
 def _checked(document: Document, name: str, folder: Path, exercise: Assignment) -> Declared:
     declared = document.convert(Declared, name)
-    if not (folder / str(name)).is_file():
+    if not (folder / str(name)).exists():
         raise document.fault((name,), f"there is no sample `{name}`")
     ids = [check for verdict in VERDICTS for check in getattr(declared, verdict)]
     if unknown := set(ids) - {check.id for check in exercise.checks}:
