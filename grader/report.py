@@ -51,6 +51,19 @@ class Table:
 
 
 @dataclass(frozen=True, slots=True)
+class ShownFile:
+    """One of an example's files, in short."""
+
+    name: str
+    text: str = ""  # its first lines or bytes, or the pixels of a tiny image
+    note: str = ""  # what that does not show, such as an image's size
+
+    def as_text(self) -> str:
+        """The note in brackets, and then the text."""
+        return "\n".join(filter(None, [self.note and f"({self.note})", self.text]))
+
+
+@dataclass(frozen=True, slots=True)
 class Example:
     """A call on which the solution goes wrong."""
 
@@ -67,6 +80,8 @@ class Example:
     pictures: tuple[Picture, ...] = ()
     file: str | None = None  # in a hand-in of several files, the one that has `line`
     tables: tuple[Table, ...] = ()
+    files: tuple[ShownFile, ...] = ()  # the case's own, as it starts
+    files_id: str | None = None  # tells it from a case with the same call, and other files
 
 
 @dataclass(frozen=True, slots=True)

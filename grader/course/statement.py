@@ -9,12 +9,15 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
+from weakref import WeakKeyDictionary
 
 from grader import i18n
 from grader.course.format.sources import read
 from grader.errors import CourseError
 from grader.escaping import one_line, visible
 from grader.feedback.examples import case_source, expected_text, transcript
+from grader.feedback.pictures import pictures_of_files
+from grader.feedback.shown_files import given_files, left_files, more_files
 from grader.i18n import LANGUAGES, _, current_language, localised
 from grader.judge.comparator import tidy_output
 from grader.model.case import Case, as_shown
@@ -22,6 +25,7 @@ from grader.model.homework import Assignment, Homework
 from grader.model.values.arrays import Array
 from grader.model.values.comparing import difference, parts
 from grader.model.values.printing import PASTEABLE_ELEMENTS, show
+from grader.report import Picture, ShownFile
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
@@ -34,6 +38,10 @@ IMAGE_TYPES = {
     ".svg": "image/svg+xml",
     ".webp": "image/webp",
 }
+_MOST_NAMES = 20
+
+_Files = tuple[tuple[ShownFile, ...], tuple[ShownFile, ...], tuple[Picture, ...]]
+_files: WeakKeyDictionary[Case, dict[str, _Files]] = WeakKeyDictionary()  # by language
 
 
 class Step(NamedTuple):
@@ -52,6 +60,9 @@ class Transcript(NamedTuple):
     steps: tuple[Step, ...]  # a program has none
     notes: tuple[str, ...]
     is_cut: bool  # a large array shows only its first elements, so the code cannot be run
+    files: tuple[ShownFile, ...] = ()  # the case's own
+    left: tuple[ShownFile, ...] = ()  # those that it writes or removes, if files are compared
+    pictures: tuple[Picture, ...] = ()  # of the images among both
 
 
 def statement(assignment: Assignment) -> str:
@@ -63,6 +74,19 @@ def statement(assignment: Assignment) -> str:
 
 
 def own_statement(assignment: Assignment) -> str:
+    """Its own Markdown, and then the names of the files that a solution finds in its folder."""
+    workspace = None if isinstance(assignment, Homework) else assignment.environment.workspace
+    if not (workspace and workspace.files):
+        return written_statement(assignment)
+    names = [one_line(file.name) for file in workspace.files]
+    if len(names) > _MOST_NAMES:
+        names[_MOST_NAMES:] = [more_files(len(names) - _MOST_NAMES)]
+    listing = textwrap.indent("\n".join(names), "    ")  # no name can close an indent
+    label = _("Your code finds these files in its working folder:")
+    return f"{written_statement(assignment).rstrip()}\n\n{label}\n\n{listing}\n".lstrip("\n")
+
+
+def written_statement(assignment: Assignment) -> str:
     """The Markdown in its folder: in the current language, or else in one that is there."""
     names = [f".{current_language()}", "", *(f".{code}" for code in LANGUAGES)]
     paths = (assignment.folder / f"statement{name}.md" for name in names)
@@ -107,7 +131,15 @@ def _transcript_of(case: Case) -> Transcript:
     is_cut = any(
         type(each) is Array and each.size > PASTEABLE_ELEMENTS for each in parts(case.values)
     )
-    return Transcript(call, expected, stdin, steps, _notes(case), is_cut)
+    return Transcript(call, expected, stdin, steps, _notes(case), is_cut, *_files_of(case))
+
+
+def _files_of(case: Case) -> _Files:
+    """They are kept, since reading images is slow and a page is asked for often."""
+    known, language = _files.setdefault(case, {}), current_language()
+    if language not in known:
+        known[language] = given_files(case), left_files(case), pictures_of_files(case)
+    return known[language]
 
 
 def _statements(code: str) -> list[str]:
@@ -145,14 +177,21 @@ def example_lines(
     prompted: Callable[[str], str] = lambda code: ">>> " + code.replace("\n", "\n... "),
 ) -> Iterator[str]:
     """An example as plain text. `prompted` writes one step as it would be typed."""
-    texts = [(_("Input"), example.stdin)] if example.stdin else []
-    texts += [] if example.steps else [(_("Output"), example.expected)]
-    for label, text in texts:
-        yield f"{label}:"
-        yield textwrap.indent(text.removesuffix("\n"), "    ")
+    for file in example.files:
+        yield from _labelled(_("File {name}").format(name=file.name), file.as_text())
+    if example.stdin:
+        yield from _labelled(_("Input"), example.stdin)
+    if not example.steps:
+        yield from _labelled(_("Output"), example.expected)
     for code, shown in example.steps:
         yield from filter(None, [prompted(code), shown])
+    for file in example.left:
+        yield from _labelled(_("File {name} afterwards").format(name=file.name), file.as_text())
     yield from (f"# {note}" for note in example.notes)
+
+
+def _labelled(label: str, text: str) -> tuple[str, str]:
+    return f"{label}:", textwrap.indent(text.removesuffix("\n"), "    ")
 
 
 def local_images(tokens: Sequence["Token"]) -> Iterator[tuple["Token", str]]:
@@ -168,7 +207,7 @@ def image_files(assignment: Assignment) -> dict[str, Path]:
     names: set[str] = set()
     for code in i18n.LANGUAGES:
         with i18n.language(code):
-            names |= _image_names(own_statement(assignment))
+            names |= _image_names(written_statement(assignment))
     folder = assignment.folder.resolve()
     paths = {name: (folder / name).resolve() for name in sorted(names)}
     return {

@@ -2,7 +2,8 @@
 
 `explanations.py` gives each failed check an `Explanation`, and `results.py` joins the checks that
 share one. A wrong value is described in `answers.py`, which hands a special kind of value to a
-module of its own, as it does with `arrays.py`. `rejections.py` is for code that could not run.
+module of its own, as it does with `arrays.py`. A wrong file is described in `files.py`.
+`rejections.py` is for code that could not run.
 """
 
 from dataclasses import dataclass
@@ -28,6 +29,7 @@ class Cause(Enum):
     ERROR = auto()
     TIMEOUT = auto()
     MEMORY = auto()
+    DISK = auto()
     NOT_RUN = auto()
 
 

@@ -10,7 +10,9 @@ from grader.feedback import COSTLY_CAUSES, Cause, Explanation, answers, examples
 from grader.feedback.answers import ANSWER_LENGTH, subtle_difference
 from grader.feedback.errors import cell_notes, failure_message, without_details
 from grader.feedback.examples import line_in
+from grader.feedback.files import wrong_files
 from grader.feedback.pictures import pictures_of
+from grader.feedback.shown_files import files_id, given_files
 from grader.i18n import _, localised
 from grader.judge.comparator import Aspect, Mismatch, compare, is_accident
 from grader.judge.verdicts import verdict_of
@@ -91,6 +93,8 @@ def _example(
         file=file,
         stdin=examples.shown_input(case),
         pictures=pictures_of(case, observation, mismatch),
+        files=given_files(case),
+        files_id=files_id(case),
     )
 
 
@@ -104,6 +108,8 @@ def _of_mismatch(
             return answers.wrong_answer(exercise, case, found, example)
         case Aspect.ARGUMENTS if found:
             return answers.wrong_change(case, observation, found, example)
+        case Aspect.FILES if mismatch.file:
+            return wrong_files(case, observation, mismatch.file, example)
         case Aspect.ASSERTION | Aspect.CLAIM if mismatch.compared:
             is_claim = mismatch.aspect is Aspect.CLAIM
             sides = answers.wrong_comparison(case, mismatch.compared, is_claim, example)
@@ -140,6 +146,8 @@ def _of_ending(
     if outcome.ending is Ending.MISSING:
         return Explanation(Cause.MISSING_NAME, _undefined(outcome.text), example, outcome.text)
     message = failure_message(exercise, outcome, case.time_factor)
+    if outcome.ending is Ending.DISK:
+        return Explanation(Cause.DISK, message, example)
     if cause := COSTLY_CAUSES.get(verdict_of(mismatch, observation)):
         return Explanation(cause, message, example)
     if wanted.classes and outcome.ending in RAISED:
@@ -187,6 +195,11 @@ def of_kept_state(example: Example | None = None) -> Explanation:
         "as `seen=[]`, a cache, or `random`."
     )
     return Explanation(Cause.STATE, message, example)
+
+
+def of_full_disk(exercise: Exercise) -> Explanation:
+    """For a case that may not be shown, and that wrote too much."""
+    return Explanation(Cause.DISK, failure_message(exercise, Outcome(Ending.DISK)))
 
 
 def of_unrepeated_failure() -> Explanation:

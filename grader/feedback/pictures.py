@@ -1,4 +1,4 @@
-"""Chooses the images among a call's values, and has them drawn."""
+"""Chooses the images among a call's values and files, and has them drawn."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -8,11 +8,15 @@ from typing import Any
 
 from grader.escaping import one_line
 from grader.feedback.answers import place
+from grader.feedback.examples import case_source
 from grader.judge.comparator import Aspect, Mismatch, inputs_after
+from grader.judge.files import WrongFile, wrong_frame
 from grader.model.case import Case
+from grader.model.file_contents import changes, given_content
+from grader.model.images import Frame, Image, alike
 from grader.model.observation import Observation
 from grader.model.values.arrays import Array
-from grader.model.values.comparing import STRICT, difference
+from grader.model.values.comparing import STRICT, Equality, difference
 from grader.report import Picture, Role
 
 FEWEST_PIXELS = 4  # of a picture that explains something
@@ -27,6 +31,62 @@ def pictures_of(
     case: Case, observation: Observation, mismatch: Mismatch | None
 ) -> tuple[Picture, ...]:
     """With no mismatch, the fault is that the arguments were changed."""
+    given = _given_images(case)
+    pictures = _each_alone("input", given) if given and _can_draw() else []
+    pictures += _of_values(case, observation, mismatch)
+    if mismatch and mismatch.file and _can_draw():
+        pictures += _of_wrong_file(mismatch.file, case.comparison.equality)
+    return tuple(sorted(pictures, key=lambda picture: picture.role != "input"))
+
+
+def pictures_of_files(case: Case) -> tuple[Picture, ...]:
+    """The image files that a case starts with, and those that a right solution leaves."""
+    given, left = _given_images(case), _left_images(case)
+    if not ((given or left) and _can_draw()):
+        return ()
+    drawn = {
+        name: _stacked(image.frames[0]) for name, image in islice(left.items(), _MOST_OF_A_ROLE)
+    }
+    return (*_each_alone("input", given), *_each_alone("expected", drawn))
+
+
+def _given_images(case: Case) -> dict[str, Array]:
+    """Of the exercise's files, only those count that the case names."""
+    code = case_source(case) + (case.stdin or "") if case.common_files else ""
+    own = {file.name for file in case.files}
+    named = (file for file in case.common_files if file.name in code and file.name not in own)
+    contents = ((file.name, given_content(file)) for file in chain(case.files, named))
+    images = ((name, _stacked(c.frames[0])) for name, c in contents if isinstance(c, Image))
+    return dict(islice(images, _MOST_OF_A_ROLE))
+
+
+def _left_images(case: Case) -> dict[str, Image]:
+    left = changes(case.expected.files) or {}
+    return {name: content for name, content in left.items() if isinstance(content, Image)}
+
+
+def _of_wrong_file(found: WrongFile, equality: Equality) -> list[Picture]:
+    _fault, name, expected, actual = found
+    if not isinstance(expected, Image):
+        return []
+    from grader.feedback import drawing
+
+    frames = [expected.frames[0]]
+    if isinstance(actual, Image):
+        index = wrong_frame(expected, actual, equality) or 0
+        frames = alike(expected.frames[index], actual.frames[index])
+    arrays = [_stacked(frame) for frame in frames]
+    return drawing.compared(one_line(name), arrays, [0] * len(arrays), equality)
+
+
+def _stacked(frame: Frame) -> Array:
+    """One array with the channels first, as a tensor has them. No picture has two channels."""
+    planes = [*frame[:1] * 2, *frame] if len(frame) == 2 else frame
+    data = b"".join(plane.data for plane in planes)
+    return Array("torch", planes[0].dtype, (len(planes), *planes[0].shape), data)
+
+
+def _of_values(case: Case, observation: Observation, mismatch: Mismatch | None) -> list[Picture]:
     values, names = case.values, case.steps.inputs
     equality = case.comparison.equality if mismatch else STRICT
     if mismatch and mismatch.aspect is not Aspect.ARGUMENTS:
@@ -37,8 +97,10 @@ def pictures_of(
         theirs = inputs_after(case, observation)
         wanted, got = (_named(names, each) for each in (ours, theirs))
     inputs, answers = _images(_named(names, values), wanted)
+    if mismatch and mismatch.aspect is Aspect.FILES:
+        answers = {}  # they are right
     if not ((inputs or answers) and _can_draw()):
-        return ()
+        return []
     from grader.feedback import drawing
 
     pictures = _each_alone("input", inputs)
@@ -50,7 +112,7 @@ def pictures_of(
         is_open = mismatch and (mismatch.aspect is Aspect.JUDGED or equality.ignore_order)
         axes = [_channel_axis(each) for each in pair]
         pictures += drawing.compared(one_line(name), pair, axes, None if is_open else equality)
-    return tuple(pictures)
+    return pictures
 
 
 def pictures_of_call(given: dict[str, Any], made: dict[str, Any]) -> tuple[Picture, ...]:
@@ -65,7 +127,8 @@ def tiny_images(case: Case) -> int:
     """How many of a case's images have too few pixels to show anything."""
     given, wanted = _named(case.steps.inputs, case.values), _named([""], (case.answer,))
     images = (each for found in _images(given, wanted) for each in found.values())
-    return sum(_pixel_count(each) < FEWEST_PIXELS for each in images)
+    planes = (image.frames[0][0] for image in _left_images(case).values())
+    return sum(_pixel_count(each) < FEWEST_PIXELS for each in chain(images, planes))
 
 
 def _channel_axis(array: Array) -> int | None:

@@ -9,7 +9,7 @@ from grader.feedback.explanations import of_verdict
 from grader.feedback.pictures import FEWEST_PIXELS
 from grader.i18n import localised
 from grader.model.exercise import CaseCheck, Check, Exercise, FormatRule, Rule, UnchangedRule
-from grader.report import CheckResult
+from grader.report import CheckResult, Example
 
 # Two unexplained failures may well be two mistakes. More are most often one.
 _MOST_SHOWN_APART = 2
@@ -45,7 +45,9 @@ def with_explanations(
 def _hint(check: Check, failed: Mapping[Check, Explanation]) -> str:
     """A hint is about one topic, so it is no help with a fault that spoils many topics."""
     explanation = failed[check]
-    is_bare_limit = explanation.cause in COSTLY_CAUSES.values() and not explanation.example
+    is_bare_limit = (
+        explanation.cause in (*COSTLY_CAUSES.values(), Cause.DISK) and not explanation.example
+    )
     if explanation.cause not in (Cause.WRONG_VALUE, Cause.FORMAT) and not is_bare_limit:
         return ""
     topics = sum(
@@ -54,20 +56,24 @@ def _hint(check: Check, failed: Mapping[Check, Explanation]) -> str:
     return localised(check.hint) if isinstance(check, Rule) or topics <= _MOST_SHOWN_APART else ""
 
 
+def _case_of(example: Example) -> tuple[str | None, ...]:
+    return example.call, example.stdin, example.files_id
+
+
 def _leaders(failed: Mapping[Check, Explanation]) -> dict[Check, str]:
     """For each check that shares its cause, the one among them that explains it best."""
     groups: dict[object, list[Check]] = defaultdict(list)
     shown = {e.example: e for e in failed.values() if e.example and e.cause is not Cause.FORMAT}
-    by_case = {(example.call, example.stdin): explanation for example, explanation in shown.items()}
+    by_case = {_case_of(example): explanation for example, explanation in shown.items()}
     for check, explanation in failed.items():
         if explanation.cause is Cause.FORMAT and (example := explanation.example):
-            explanation = by_case.get((example.call, example.stdin), explanation)
+            explanation = by_case.get(_case_of(example), explanation)
         groups[explanation.cause, explanation.detail].append(check)
     unexplained = groups[Cause.WRONG_VALUE, ""]
     if sum(isinstance(check, CaseCheck) for check in unexplained) <= _MOST_SHOWN_APART:
         for check in groups.pop((Cause.WRONG_VALUE, "")):
             example = failed[check].example
-            groups[(example.call, example.stdin) if example else check].append(check)
+            groups[_case_of(example) if example else check].append(check)
 
     def clarity(check: Check) -> tuple[int, ...]:
         example = failed[check].example
@@ -82,7 +88,7 @@ def _leaders(failed: Mapping[Check, Explanation]) -> dict[Check, str]:
             isinstance(check, Rule),
             tiny,
             example.expected == "None",
-            len(example.call + (example.stdin or "")),
+            len(example.call + (example.stdin or "") + "".join(f.text for f in example.files)),
         )
 
     leaders = {}

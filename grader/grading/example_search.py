@@ -47,6 +47,7 @@ class ExampleSearch:
     ) -> None:
         self._exercise, self._session, self._public = exercise, session, public
         self._verdicts, self._worst_case = tally.verdicts(), tally.worst_case
+        self._filled_disk = tally.filled_disk
         self._seen: dict[Case, Observation] = {}  # the pools' cases, in the order in which they ran
         self._best: Failures = {}
         self._ranks: dict[Check, tuple[bool, int, int]] = {}  # of the best; see `_consider`
@@ -69,6 +70,9 @@ class ExampleSearch:
         for check in wrong:
             if check not in found and self._worst_case[check].public:
                 found[check] = explanations.of_unrepeated_failure()
+        for check in self._filled_disk - found.keys():
+            if self._verdicts[check] == "memory":
+                found[check] = explanations.of_full_disk(self._exercise)
         return found
 
     # Searching the pools
@@ -211,7 +215,7 @@ class ExampleSearch:
         trials = [
             (check, shown[first], shown[case])
             for check, first, case in pairs
-            if first in shown and first.stdin is None  # `after` has no place for an input
+            if first in shown and first.stdin is None and not first.files  # `after` is only code
         ]
         # With less setup, a case may pass for that reason alone.
         found = {

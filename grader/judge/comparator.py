@@ -9,12 +9,15 @@ import copy
 from collections.abc import Iterator
 from dataclasses import replace
 from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from grader.model.case import Case, Comparison, ComparisonSite, Precedent
 from grader.model.observation import FATAL, RAISED, Ending, Observation, Outcome
 from grader.model.values.comparing import Difference, difference
 from grader.model.values.operands import DECIDING, STANDARD, TEXT_LENGTH
+
+if TYPE_CHECKING:
+    from grader.judge.files import WrongFile
 
 # These say nothing of what went wrong, and so a slip in the code can be one of them.
 _CATCH_ALLS = ("BaseException", "Exception", "RuntimeError")
@@ -30,6 +33,7 @@ class Aspect(Enum):
     JUDGED = auto()  # the check's own judge refused the answer
     PRINTED = auto()
     ARGUMENTS = auto()
+    FILES = auto()
     ASSERTION = auto()  # an `assert` of the step failed
     CLAIM = auto()  # a comparison in the step went by an object's own word
 
@@ -52,6 +56,7 @@ class Mismatch(NamedTuple):
     step: int
     difference: Difference | None = None
     compared: ComparisonRecord | None = None
+    file: "WrongFile | None" = None
 
 
 def compare(case: Case, actual: Observation, model: Observation | None = None) -> Mismatch | None:
@@ -76,6 +81,11 @@ def compare(case: Case, actual: Observation, model: Observation | None = None) -
         equality = case.comparison.equality._replace(ignore_order=False)
         if found := difference(inputs_after(case, expected), inputs_after(case, actual), equality):
             return Mismatch(Aspect.ARGUMENTS, len(actual.outcomes) - 1, found)
+    if case.comparison.files:
+        from grader.judge.files import wrong_file  # few exercises need it
+
+        if file := wrong_file(case, expected, actual):
+            return Mismatch(Aspect.FILES, len(actual.outcomes) - 1, file=file)
     return None
 
 

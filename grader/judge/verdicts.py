@@ -27,6 +27,7 @@ class CaseVerdict(NamedTuple):
     broken_rules: tuple[Rule, ...] = ()
     completed: bool = True  # the steps ran to their end, so the rules could look at them
     is_bulky: bool = False  # more such answers would only spend the time that other checks need
+    fills_disk: bool = False  # which has the verdict `memory`, but words of its own
 
 
 _PASSED = CaseVerdict("passed")
@@ -41,7 +42,7 @@ def verdict_of(mismatch: Mismatch | None, observation: Observation) -> Verdict:
         return "error" if observation.cell_faults else "failed"  # a program's cell has failed
     if ending in TIMEOUTS:
         return "timeout"
-    return "memory" if ending is Ending.MEMORY else "error"
+    return "memory" if ending in (Ending.MEMORY, Ending.DISK) else "error"
 
 
 def judge(case: Case, observation: Observation, rules: Iterable[Rule] = ()) -> CaseVerdict:
@@ -52,13 +53,16 @@ def judge(case: Case, observation: Observation, rules: Iterable[Rule] = ()) -> C
     completed = not mismatch or not (mismatch.aspect is Aspect.ENDING or observation.cell_faults)
     broken = (rule for rule in rules if completed and _breaks(rule, case, observation, mismatch))
     is_bulky = bool(mismatch) and observation.size > SMALL_ANSWER_BYTES
-    return CaseVerdict(verdict_of(mismatch, observation), tuple(broken), completed, is_bulky)
+    verdict, fills_disk = verdict_of(mismatch, observation), observation.last.ending is Ending.DISK
+    return CaseVerdict(verdict, tuple(broken), completed, is_bulky, fills_disk)
 
 
 def right_value(case: Case) -> bytes | None:
     """An encoded value that passes if the case's one step returns it, and does nothing else."""
     expected = case.expected
-    if len(expected.outcomes) != 1 or expected.size > _SHORT_REPLY or case.comparison.judge:
+    if case.comparison.judge or case.comparison.files:
+        return None
+    if len(expected.outcomes) != 1 or expected.size > _SHORT_REPLY:
         return None
     encoded = encode(expected.last.value)
     as_received = Observation([Outcome(Ending.RETURNED, decode(encoded))])
@@ -107,6 +111,7 @@ class VerdictTally:
         self.any_completed = False
         self._unbroken_rules = exercise.rules
         self.worst_case: dict[Check, Case] = {}
+        self.filled_disk: set[Check] = set()  # those whose verdict `memory` has this cause
 
     def judge(self, case: Case, observation: Observation) -> CaseVerdict:
         """Judges a case against the rules that still stand."""
@@ -123,6 +128,8 @@ class VerdictTally:
             if _PRECEDENCE.index(verdict) > _PRECEDENCE.index(self._worst.get(check, "passed")):
                 self._worst[check], self.worst_case[check] = verdict, case
                 worsened.append(check)
+                if judged.fills_disk:
+                    self.filled_disk.add(check)
         self._unbroken_rules = tuple(r for r in self._unbroken_rules if r not in self._worst)
         return worsened
 

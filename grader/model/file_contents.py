@@ -6,12 +6,14 @@ from typing import Any
 
 from grader.model.case import Case
 from grader.model.images import Image, TooManyPixels, image_format, read_image
+from grader.model.limits import MIB
 from grader.model.values.arrays import Array
 from grader.model.workspace import WorkFile
 
 Content = str | Image | bytes
 
 MOST_PIXELS = 2**26
+_LARGEST_GIVEN = 32 * MIB
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _TEXT_SUFFIXES = (".txt", ".csv", ".tsv")  # these are text in an older encoding too
 
@@ -29,13 +31,14 @@ def content_of(name: str, data: bytes, most_pixels: int = MOST_PIXELS) -> Conten
         return data
 
 
-def given_content(file: WorkFile) -> Content:
-    """What one of the course's own files holds."""
-    data = file.read()
+def given_content(file: WorkFile) -> Content | None:
+    """What one of the course's own files holds, or None if it is too large to look into."""
+    if file.original and file.original.stat().st_size > _LARGEST_GIVEN:
+        return None
     try:
-        return content_of(file.name, data)
+        return content_of(file.name, file.read())
     except TooManyPixels:
-        return data
+        return None
 
 
 def files_at_start(case: Case) -> dict[str, WorkFile]:

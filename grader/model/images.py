@@ -7,6 +7,7 @@ import io
 import re
 import sys
 import warnings
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from grader.model.values.arrays import DTYPES, Array
@@ -53,6 +54,21 @@ class TooManyPixels(Exception):
     """An image was not unpacked, because of the size that it states."""
 
 
+def alike(*frames: Frame) -> list[Frame]:
+    """The frames with the same channels: colours if any has them, and alpha likewise."""
+    has_colour = any(len(frame) >= 3 for frame in frames)
+    has_alpha = any(len(frame) % 2 == 0 for frame in frames)
+    widened = []
+    for frame in frames:
+        planes = frame[:3] if len(frame) >= 3 else frame[:1] * (3 if has_colour else 1)
+        if len(frame) % 2 == 0:
+            planes.append(frame[-1])
+        elif has_alpha:
+            planes.append(replace(frame[0], data=b"\xff" * len(frame[0].data)))
+        widened.append(planes)
+    return widened
+
+
 def image_format(name: str, content: bytes) -> str | None:
     """The format that a file's first bytes announce."""
     for format, signature in _SIGNATURES.items():
@@ -76,6 +92,11 @@ def read_image(content: bytes, format: str, most_pixels: int) -> Image | None:
         raise
     except Exception:  # each of Pillow's readers has errors of its own for a damaged file
         return None
+
+
+def stored_mode(content: bytes, format: str) -> str:
+    """Pillow's mode, for an image that `read_image` has read."""
+    return str(_open(content, format).mode)
 
 
 def _open(content: bytes, format: str) -> Any:

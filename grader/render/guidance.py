@@ -51,7 +51,7 @@ def with_changes(trace: Trace) -> Iterator[StepChanges]:
     running: dict[int, TraceStep] = {}  # the last step of each unfinished call, by depth
     for step in trace.steps:
         last = running.get(step.depth)
-        begins_call = not last or last.function != step.function
+        begins_call = not last or (last.function, last.file) != (step.function, step.file)
         before = last.variables if last and not begins_call else {}
         running = {depth: each for depth, each in running.items() if depth < step.depth}
         if step.returned is None:
@@ -87,8 +87,8 @@ def trace_lines(example: Example, trace: Trace, style: Style) -> list[str]:
     skipped = len(rows) - _FIRST_ROWS - _LAST_ROWS
     if skipped > 1:
         del rows[_FIRST_ROWS:-_LAST_ROWS]
-    has_cells = any(step.cell for step in trace.steps)
-    rows.insert(0, _Row(_("Cell:line") if has_cells else _("Line"), _("Code"), [_("What changed")]))
+    places = _("Cell:line") if any(step.cell for step in trace.steps) else _("Line")
+    rows.insert(0, _Row(places, _("Code"), [_("What changed")]))
     left = max(len(row.place) for row in rows)
     middle = min(max(len(row.code) for row in rows), style.width // 2)
     right = max(style.width - left - middle - 6, 20)
@@ -120,8 +120,8 @@ def _rows(trace: Trace) -> list[_Row]:
         effects = last[step.depth].effects
         effects += [f"{name} = {value}" for name, value in changed.items()]
         if step.returned is None:
-            place = f"{step.cell}:{step.line}" if step.cell else str(step.line)
-            last[step.depth] = _Row(place, indent + step.code, [])
+            place = ":".join(str(part) for part in (step.file, step.cell, step.line) if part)
+            last[step.depth] = _Row(visible(place), indent + step.code, [])
             rows.append(last[step.depth])
         elif is_function:
             effects.append(_("returns {value}").format(value=step.returned))

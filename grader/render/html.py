@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from html import escape
+from typing import Protocol
 
 from grader.escaping import visible
 from grader.i18n import _, current_language
 from grader.render import view
-from grader.report import Example, Picture, Problem, Report, TriedStep, quoted_line
+from grader.report import Example, Picture, Problem, Report, Table, quoted_line
 
 _PICTURE_SIDE = 256
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -30,6 +31,14 @@ max-height:16em;overflow:auto}
 .grader-report .pictures{display:flex;flex-wrap:wrap;gap:.8em;margin:.8em 0}
 .grader-report figure{margin:0;max-width:min(258px,47%)}
 .grader-report img{image-rendering:pixelated;max-width:100%;height:auto;outline:1px solid #888}
+.grader-report .tables{display:flex;flex-wrap:wrap;gap:.8em 2em;margin:.8em 0}
+.grader-report .frame{position:relative;max-width:100%;overflow-x:auto}
+.grader-report .frame table{margin:0}
+.grader-report caption{caption-side:top;text-align:left;font-weight:600;white-space:nowrap}
+.grader-report .frame :is(td,th){padding:.1em .5em;border:1px solid #8886;text-align:right;
+white-space:pre}
+.grader-report mark{background:#e5484d55;color:inherit;font-weight:700;outline:2px solid #e5484d}
+.grader-report .unseen{position:absolute;clip-path:inset(50%)}
 """
 
 
@@ -59,25 +68,53 @@ def fragment(report: Report, hint: str | None = None, notes: Iterable[str] = ())
     )
 
 
-def pictures_html(example: Example | TriedStep) -> str:
+class _Pictured(Protocol):
+    @property
+    def pictures(self) -> tuple[Picture, ...]: ...
+
+
+def pictures_html(example: _Pictured) -> str:
     """Its pictures, or "". The class `pictures` should ask for pixelated images."""
     figures = "".join(map(_figure, example.pictures))
     return f'<div class="pictures">{figures}</div>' if figures else ""
 
 
 def _figure(picture: Picture) -> str:
-    role = {
-        "input": _("Input"),
-        "expected": _("Expected"),
-        "actual": _("Got"),
-        "difference": _("Wrong pixels, in red"),
-    }[picture.role]
-    caption = f"{role}: {picture.name}" if picture.name and picture.role != "difference" else role
+    caption = view.caption(picture.role, picture.name)
     zoom = max(_PICTURE_SIDE // max(picture.width, picture.height), 1)
     return (
         f'<figure><img src="data:image/png;base64,{escape(picture.png)}" '
         f'width="{picture.width * zoom}" height="{picture.height * zoom}" '
         f'alt="{escape(visible(caption))}">{_tag("figcaption", caption)}</figure>'
+    )
+
+
+def tables_html(example: Example) -> str:
+    """Its tables, or "". A wide one should scroll within its element of the class `frame`."""
+    frames = "".join(map(_value_table, example.tables))
+    return f'<div class="tables">{frames}</div>' if frames else ""
+
+
+def _value_table(table: Table) -> str:
+    def cell(text: str, y: int, x: int) -> str:
+        content = escape(visible(text))
+        if (y, x) == table.marked:
+            content = f"<mark>{content}</mark>" + _tag("span", f" ({_('differs')})", "unseen")
+        return f"<td>{content}</td>" if x else f'<th scope="row">{content}</th>'
+
+    caption = view.caption(table.role, table.name)
+    header = "".join(
+        f'<th scope="col">{escape(visible(text))}</th>' if text else "<td></td>"
+        for text in table.header
+    )
+    rows = "".join(
+        f"<tr>{''.join(cell(text, y, x) for x, text in enumerate(row))}</tr>"
+        for y, row in enumerate(table.rows)
+    )
+    return (
+        f'<div class="frame" role="group" tabindex="0" aria-label="{escape(visible(caption))}">'
+        f"<table>{_tag('caption', caption)}<thead><tr>{header}</tr></thead>"
+        f"<tbody>{rows}</tbody></table></div>"
     )
 
 
@@ -107,7 +144,7 @@ def _example(example: Example) -> str:
         f"{_tag('dt', f'{row.label} {row.legend}'.strip())}<dd>{_tag('pre', row.text)}</dd>"
         for row in view.example_rows(example)
     )
-    return f"{pictures_html(example)}<dl>{''.join(items)}</dl>"
+    return f"{pictures_html(example)}{tables_html(example)}<dl>{''.join(items)}</dl>"
 
 
 def _table(report: Report) -> str:

@@ -4,13 +4,22 @@ import math
 import os
 import shutil
 import textwrap
-from itertools import accumulate
+import unicodedata
+from itertools import accumulate, zip_longest
 from typing import NamedTuple, TextIO
 
 from grader.escaping import one_line, visible
 from grader.i18n import _, ngettext
 from grader.render import view
-from grader.report import CheckResult, Example, Problem, Report, exercise_reports, quoted_line
+from grader.report import (
+    CheckResult,
+    Example,
+    Problem,
+    Report,
+    Table,
+    exercise_reports,
+    quoted_line,
+)
 
 BOLD, DIM, RED, GREEN, YELLOW = "1", "2", "31", "32", "33"
 _COLOURS = {"passed": GREEN, "failed": RED, "not_run": DIM}
@@ -126,14 +135,42 @@ def _hidden_case(heading: str, example: Example, style: Style) -> list[str]:
 
 
 def example_lines(example: Example, style: Style) -> list[str]:
-    """An example in two columns, with the labels on the left."""
-    rows = view.example_rows(example)
-    width = max(len(row.label) for row in rows)
-    return [
-        f"    {style.paint(('' if index else row.label).ljust(width), DIM)}  {line}"
-        for row in rows
-        for index, line in enumerate(_row_lines(row, example, style))
-    ]
+    """An example in two columns, with the labels on the left, and then its tables."""
+    rows, lines = view.example_rows(example), []
+    width = max(len(row.label) for row in rows if row.kind != "file")
+    for row in rows:
+        label = row.label
+        if len(label) > width:  # a file's name may be of any length
+            lines.append(f"    {style.paint(label, DIM)}")
+            label = ""
+        for line in _row_lines(row, example, style):
+            lines.append(f"    {style.paint(label.ljust(width), DIM)}  {line}")
+            label = ""
+    for table in example.tables:
+        lines += ["", *(f"    {line}".rstrip() for line in _value_table(table, style))]
+    return lines
+
+
+def _value_table(table: Table, style: Style) -> list[str]:
+    """In columns, with signs around the marked cell, since there may be no colour."""
+    rows = [[f" {one_line(cell)} " for cell in row] for row in (table.header, *table.rows)]
+    widths = [max(map(_width, column)) for column in zip_longest(*rows, fillvalue="")]
+    lines = [style.paint(one_line(view.caption(table.role, table.name)), DIM)]
+    for y, row in enumerate(rows, -1):
+        cells = []
+        for x, cell in enumerate(row):
+            padding = " " * (widths[x] - _width(cell))
+            if (y, x) == table.marked:
+                cell = style.paint(f">{cell[1:-1]}<", RED if table.role == "actual" else GREEN)
+            cells.append(padding + cell if x else cell + padding)
+        lines.append("".join(cells))
+    return lines
+
+
+def _width(text: str) -> int:
+    """In a terminal's columns."""
+    spacing = (each for each in text if not unicodedata.combining(each))
+    return sum(2 if unicodedata.east_asian_width(each) in "WF" else 1 for each in spacing)
 
 
 def _row_lines(row: view.ExampleRow, example: Example, style: Style) -> list[str]:

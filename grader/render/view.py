@@ -9,11 +9,15 @@ from grader.report import (
     CheckResult,
     Example,
     Report,
+    Role,
     TaskResult,
     Verdict,
     exercise_reports,
     figure,
 )
+
+# A server stores digests of examples, so a new field must not change them while it is unused.
+_LATER_FIELDS = ", file=None, tables=(), files=(), files_id=None"
 
 
 class Failure(NamedTuple):
@@ -90,10 +94,11 @@ def failure_kind(report: Report) -> FailureKind | None:
     lead = found[0].lead
     failed = [check.id for check in report.checks if check.verdict not in ("passed", "not_run")]
     # Debugging prints and places in the code differ between solutions with the same fault.
-    shown = lead.example and replace(lead.example, printed="", traceback="", line=None, cell=None)
-    traits = (report.exercise, failed, lead.verdict, lead.mistake, shown)
-    # A server stores digests, so a new field of `Example` would split the groups of a class.
-    digest = hashlib.sha256(ascii(traits).encode()).hexdigest()[:16]
+    shown = lead.example and replace(
+        lead.example, printed="", traceback="", line=None, cell=None, file=None
+    )
+    traits = ascii((report.exercise, failed, lead.verdict, lead.mistake, shown))
+    digest = hashlib.sha256(traits.replace(_LATER_FIELDS, "").encode()).hexdigest()[:16]
     return FailureKind(digest, lead, failed, shown)
 
 
@@ -103,7 +108,9 @@ def hidden_cases(*checks: CheckResult) -> list[tuple[str, Example]]:
     return [(heading.format(id=c.id), c.hidden_case) for c in checks if c.hidden_case]
 
 
-RowKind = Literal["after", "call", "input", "expected", "actual", "where", "printed", "diff"]
+RowKind = Literal[
+    "after", "call", "input", "file", "expected", "actual", "where", "printed", "diff"
+]
 
 
 class ExampleRow(NamedTuple):
@@ -121,6 +128,10 @@ def example_rows(example: Example) -> list[ExampleRow]:
         ExampleRow("after", _("After"), example.after or ""),
         ExampleRow("call", _("Call"), example.call),
         ExampleRow("input", _("Input"), example.stdin or ""),
+        *(
+            ExampleRow("file", _("File {name}").format(name=file.name), file.as_text())
+            for file in example.files
+        ),
     ]
     if example.diff:  # it says all that the two texts and the prints would
         rows += [ExampleRow("diff", _("Difference"), example.diff, _("(- is missing, + is extra)"))]
@@ -132,6 +143,14 @@ def example_rows(example: Example) -> list[ExampleRow]:
             ExampleRow("printed", _("Printed"), example.printed),
         ]
     return [row for row in rows if row.text]
+
+
+def caption(role: Role, name: str) -> str:
+    """Of a picture or a table."""
+    if role == "difference":
+        return _("Wrong pixels, in red")
+    label = {"input": _("Input"), "expected": _("Expected"), "actual": _("Got")}[role]
+    return f"{label}: {name}" if name else label
 
 
 def verdict_name(verdict: Verdict) -> str:
