@@ -4,6 +4,7 @@ import atexit
 import json
 import os
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -15,11 +16,16 @@ from grader.engine import Engine
 from grader.errors import SandboxError, UsageError
 from grader.i18n import _
 from grader.model.environment import Environment
+from grader.model.limits import SOURCE_BYTES
 from grader.render import html, text
-from grader.report import Report
+from grader.report import Problem, Report
 from grader.sandbox.session import Session
+from grader.submission.imported_files import Parts, imported_by, with_imported
 from grader.submission.notebook import read_notebook
+from grader.submission.source import read_source
 from grader.submission.statements import bound_by, dependencies
+
+_NOTEBOOK = "notebook.ipynb"  # a kernel does not know its own file
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,8 +67,31 @@ def check_notebook(
         root = None if course is None else Path(course).resolve()
         engine = _engine(root, _exported_at(root))
         history = _history(shell, is_program=not engine.exercise(exercise).function)
-        report = engine.grade(exercise, history, lang, filename="history.ipynb")
+        report = engine.grade(exercise, _with_modules(history), lang)
     return NotebookResult(report, lang)
+
+
+def _with_modules(history: str) -> dict[str, str | bytes] | Problem:
+    """The notebook, and the files in the kernel's folder that it imports."""
+    if isinstance(script := read_source(history, _NOTEBOOK), Problem):
+        return script
+    files: dict[str, str | bytes] = {_NOTEBOOK: history}
+    notebook: Parts = (_NOTEBOOK,)
+
+    def read_imports(path: Parts) -> Iterator[Parts]:
+        code = script
+        if path != notebook:
+            with Path(*path).open("rb") as file:
+                content = files["/".join(path)] = file.read(SOURCE_BYTES + 1)
+            code = content.decode(errors="replace")
+        return imported_by(path, code, _is_readable)
+
+    with_imported([notebook], read_imports)
+    return files
+
+
+def _is_readable(path: Parts) -> bool:
+    return os.access(Path(*path), os.R_OK) and Path(*path).is_file()
 
 
 def _history(shell: Any, is_program: bool) -> str:

@@ -10,7 +10,7 @@ import pytest
 
 from grader import i18n
 from grader.authoring.proofs import CannotRun, surprises
-from grader.cli.common import read_submission
+from grader.cli.common import exercise_named_by, read_submission
 from grader.course import authors_course
 from grader.course.format import exercise_files
 from grader.course.format.samples import Sample, samples
@@ -69,10 +69,9 @@ def _test(session: pytest.Session, group: str, name: str, work: Callable[[], lis
 def _checks(session: pytest.Session, option: Callable[[str], Any]) -> Iterator[_Test]:
     lang, seed = option("grade_lang") or i18n.locale_language(), os.environ.get("GRADER_SEED")
     with Engine(option("grade_course"), seed, option("grade_isolation")) as engine:
-        chosen = option("grade_exercise") or engine.course.named_by(option("grade"))
-        report = engine.grade(
-            chosen, read_submission(option("grade")), lang, filename=option("grade")
-        )
+        name, hand_in = option("grade"), read_submission(option("grade"))
+        chosen = option("grade_exercise") or exercise_named_by(engine.course, name, hand_in)
+        report = engine.grade(chosen, hand_in, lang, filename=name)
     for check in report.checks:
         yield _test(session, option("grade"), check.id, partial(_explanation, report, check, lang))
 

@@ -6,7 +6,7 @@ import pytest
 def pytest_addoption(parser: pytest.Parser) -> None:
     """Adds the options that begin with --grade."""
     add = parser.getgroup("grader").addoption
-    add("--grade", metavar="FILE", help="report each check of this solution as a test")
+    add("--grade", metavar="FILE", help="report each check of this file, folder or zip as a test")
     add("--grade-samples", action="store_true", help="run the course's sample submissions as tests")
     add("--grade-exercise", metavar="ID", help="the exercise")
     add("--grade-course", metavar="DIR", help="the course folder")

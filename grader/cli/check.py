@@ -19,15 +19,16 @@ from grader.engine import Engine
 from grader.errors import UsageError
 from grader.i18n import _, current_language
 from grader.render import text, view
-from grader.report import Example, Hint, Report, Trace, exercise_reports
-from grader.submission.source import read_source
+from grader.report import Example, Hint, Problem, Report, Trace, exercise_reports
+from grader.submission.source import HandIn, read_source
 
 _WATCH_SECONDS = 0.1
 _ALWAYS_READ_BYTES = 2**18  # a larger file is read again only when its size or times change
+_REST_PER_READ = 4  # a large folder takes long to read, and must not keep a core busy
 _CLEAR_SCREEN = "\x1b[H\x1b[2J"
 
 
-def check_once(engine: Engine, source: bytes, options: Namespace) -> int:
+def check_once(engine: Engine, source: HandIn | Problem, options: Namespace) -> int:
     """Prints the report in the format that was asked for, and returns the exit status."""
     report = engine.grade(
         options.exercise, source, current_language(), options.staff, filename=options.file
@@ -50,7 +51,7 @@ def check_once(engine: Engine, source: bytes, options: Namespace) -> int:
             print("", *lines, sep="\n", flush=True)
     if report.problem and report.problem.kind == "missing_function" and not options.exercise:
         for other in engine.course.exercise_ids():
-            if other != report.exercise and f"def {other}(".encode() in source:
+            if other != report.exercise and f"def {other}(" in asked.code:
                 note(_("To check it as {id}, add --exercise {id}.").format(id=other))
     return 0 if report.status == "passed" else 1
 
@@ -65,7 +66,7 @@ def _redraws(options: Namespace) -> bool:
     return bool(options.watch) and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
 
 
-def watch(engine: Engine, source: bytes, options: Namespace) -> int:
+def watch(engine: Engine, source: HandIn | Problem, options: Namespace) -> int:
     """Runs until Ctrl-C, and ends with the last check's status."""
     status = 1
     with contextlib.suppress(KeyboardInterrupt):
@@ -80,17 +81,18 @@ def watch(engine: Engine, source: bytes, options: Namespace) -> int:
     return status
 
 
-def _next_version(name: str, graded: bytes) -> bytes:
+def _next_version(name: str, graded: HandIn | Problem) -> HandIn | Problem:
     """Reading beats file events here: it works through links, renames and shared folders."""
     from grader.course.cache import stamp
 
-    previous, read_at = graded, None
+    previous, read_at, pause = graded, None, _WATCH_SECONDS
     while True:
-        time.sleep(_WATCH_SECONDS)
+        time.sleep(pause)
         with contextlib.suppress(UsageError, OSError):  # an editor may remove the file to save it
-            now = stamp(name)
-            is_unchanged = now == read_at and len(previous) > _ALWAYS_READ_BYTES
-            current, read_at = previous if is_unchanged else read_submission(name), now
+            now, started = stamp(name), time.monotonic()
+            is_large = isinstance(previous, bytes) and len(previous) > _ALWAYS_READ_BYTES
+            current = previous if is_large and now == read_at else read_submission(name)
+            read_at, pause = now, max(_WATCH_SECONDS, _REST_PER_READ * (time.monotonic() - started))
             if current == previous != graded:  # seen twice, so it is not half written
                 return current
             previous = graded if current == graded else current
@@ -102,7 +104,7 @@ class _Guidance:
 
     engine: Engine
     report: Report
-    source: bytes
+    source: HandIn | Problem
     options: Namespace
 
     def fields(self) -> dict[str, Any]:
@@ -140,16 +142,21 @@ class _Guidance:
         if message := self.hint_message():
             yield guidance.hint_lines(message, style)
             if self.options.staff and self._hint:
-                source = read_source(self.source, self.options.file)
-                assert isinstance(source, str)
-                yield guidance.repair_lines(source, self._hint.repaired, style)
+                yield guidance.repair_lines(self.code, self._hint.repaired, style)
+
+    @cached_property
+    def code(self) -> str:
+        """The one text of the hand-in, which is empty if that cannot be read."""
+        if isinstance(self.source, Problem):
+            return ""
+        code = read_source(self.source, self.options.file)
+        return code if isinstance(code, str) else ""
 
     @cached_property
     def _hint(self) -> Hint | None:
         if self.report.status != "failed":
             return None
-        exercise, filename = self.report.exercise, self.options.file
-        return self.engine.hint(exercise, self.source, current_language(), filename)
+        return self.engine.hint(self.report.exercise, self.code, current_language())
 
     @cached_property
     def _example(self) -> Example | None:
@@ -161,6 +168,4 @@ class _Guidance:
     def _trace(self) -> Trace | None:
         if not self._example:
             return None
-        return self.engine.trace(
-            self.report.exercise, self.source, self._example, self.options.file
-        )
+        return self.engine.trace(self.report.exercise, self.code, self._example)

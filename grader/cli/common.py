@@ -13,7 +13,10 @@ from grader.escaping import visible
 from grader.i18n import _
 
 if TYPE_CHECKING:
+    from grader.course import Course
     from grader.engine import Engine
+    from grader.report import Problem
+    from grader.submission.source import HandIn
 
 
 def open_engine(options: Namespace, own_code: bool = False) -> "Engine":
@@ -27,20 +30,49 @@ def open_engine(options: Namespace, own_code: bool = False) -> "Engine":
     return Engine(options.course, getattr(options, "seed", None), isolation or "kernel")
 
 
-def read_submission(name: str) -> bytes:
-    """One byte past the limit is enough to refuse a file."""
+def read_submission(name: str) -> "HandIn | Problem":
+    """A file's bytes, or a folder's files. One byte past the limit is enough to refuse a file."""
     from grader.submission.source import size_limit
 
     try:
         if name == "-":
             return sys.stdin.buffer.read(size_limit(name) + 1)
+        if name and Path(name).is_dir():
+            from grader.submission.gathering import read_folder
+
+            return read_folder(name)
         with Path(name).open("rb") as file:
             return file.read(size_limit(name) + 1)
     except FileNotFoundError:
         raise UsageError(_("There is no file {name}.").format(name=name)) from None
     except OSError as error:
         message = _("Cannot read {name}: {reason}.")
-        raise UsageError(message.format(name=name, reason=error.strerror)) from None
+        unread = error.filename or name
+        raise UsageError(message.format(name=unread, reason=error.strerror)) from None
+
+
+def exercise_named_by(course: "Course", name: str, hand_in: "HandIn | Problem") -> str | None:
+    """The exercise that a file, a folder or a zip is named after, or else the files in it."""
+    from grader.submission.source import is_zip_name
+
+    if isinstance(hand_in, bytes) and not is_zip_name(name):
+        return course.named_by(name, hand_in)
+    if own := course.named_by(os.path.abspath(name)):  # noqa: PTH100 (a link keeps its name)
+        return own
+    from grader.submission.gathering import read_zip
+
+    files = read_zip(hand_in) if isinstance(hand_in, bytes) else hand_in
+    if not isinstance(files, dict):
+        return None
+    ids = {course.named_by(path, each) for path, each in files.items() if isinstance(each, bytes)}
+    named = sorted(filter(None, ids))
+    if len(named) < 2:
+        return next(iter(named), None)
+    homeworks = [each for each in course.ids() if set(named) <= {each, *course.members(each)}]
+    if len(homeworks) != 1:
+        message = _("Choose an exercise with --exercise: {ids}.")
+        raise UsageError(message.format(ids=", ".join(named)))
+    return homeworks[0]
 
 
 def job_count(options: Namespace) -> int:

@@ -5,21 +5,24 @@ import shlex
 import sys
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from grader.cli.common import note, open_engine, read_submission
+from grader.cli.common import exercise_named_by, note, open_engine, read_submission
 from grader.cli.options import Commands
 from grader.errors import CourseError, UsageError
 from grader.escaping import one_line, visible
 from grader.i18n import _, current_language, localised
 from grader.render import FORMATS
 
+if TYPE_CHECKING:
+    from grader.model.homework import Assignment
+
 
 def add_commands(commands: Commands) -> None:
     """Declares them."""
     shared = "--exercise --course --seed --isolation --staff"
-    add = commands.add("check", _check, _("grade one file"), shared).add_argument
-    add("file", metavar="FILE", help=_("the solution, or - for standard input"))
+    add = commands.add("check", _check, _("grade one solution"), shared).add_argument
+    add("file", metavar="FILE", help=_("a file, a folder or a zip, or - for standard input"))
     add("--format", choices=tuple(FORMATS), default="text", help=_("the form of the report"))
     add("--watch", action="store_true", help=_("grade again after every save"))
     add("--hint", action="store_true", help=_("say which line to look at"))
@@ -27,7 +30,7 @@ def add_commands(commands: Commands) -> None:
 
     shared = "--exercise --course --isolation"
     add = commands.add("try", _try, _("run your own calls on your solution"), shared).add_argument
-    add("file", metavar="FILE", help=_("the solution"))
+    add("file", metavar="FILE", help=_("a file, a folder or a zip"))
     add(
         "code",
         metavar="CODE",
@@ -54,7 +57,7 @@ def _check(options: Namespace) -> int:
     source = read_submission(options.file)
     with open_engine(options, own_code=True) as engine:
         if options.exercise is None:
-            options.exercise = engine.course.named_by(options.file, source)
+            options.exercise = exercise_named_by(engine.course, options.file, source)
         return (watch if options.watch else check_once)(engine, source, options)
 
 
@@ -62,12 +65,16 @@ def _try(options: Namespace) -> int:
     """Ends with 1 if the file does not load or a step fails."""
     from grader.grading.trying import MOST_CHARACTERS
     from grader.render.text import BOLD, RED, Style, problem_text
+    from grader.report import Problem, Tryout
 
     source, style = read_submission(options.file), Style.of(sys.stdout)
     code = sys.stdin.read(MOST_CHARACTERS + 1) if options.code == "-" else options.code
     with open_engine(options, own_code=True) as engine:
-        chosen = options.exercise or engine.course.named_by(options.file)
-        tryout = engine.try_steps(chosen, source, code, current_language(), options.file)
+        chosen = options.exercise or exercise_named_by(engine.course, options.file, source)
+        if isinstance(source, Problem):
+            tryout = Tryout(source)
+        else:
+            tryout = engine.try_steps(chosen, source, code, current_language(), options.file)
     lines = problem_text(tryout.problem, style) if tryout.problem else []
     for step in tryout.steps:
         lines.append(style.paint(">>> " + step.code.replace("\n", "\n... "), BOLD))
@@ -160,7 +167,7 @@ def _make_visible(tokens: list[Any]) -> None:
 
 
 def _start(options: Namespace) -> int:
-    """Writes a starter file, and never overwrites one."""
+    """Writes a starter file with the exercise's files beside it, and overwrites nothing."""
     import subprocess
 
     from grader.course import Course
@@ -177,12 +184,14 @@ def _start(options: Namespace) -> int:
     try:
         with path.open("x", encoding="utf-8") as file:
             file.write(text)
-    except FileExistsError:
+        _write_public_files(exercise, path.parent)
+    except FileExistsError as error:
         message = _("{name} already exists, and was left as it is. Choose a name with --output.")
-        raise UsageError(message.format(name=path)) from None
+        raise UsageError(message.format(name=error.filename)) from None
     except OSError as error:
         message = _("Cannot write {name}: {reason}.")
-        raise UsageError(message.format(name=path, reason=error.strerror)) from None
+        name = error.filename or path
+        raise UsageError(message.format(name=name, reason=error.strerror)) from None
     command = ["grader", "check", str(path), "--exercise", exercise.id, "--watch"]
     command += ["--course", options.course] if options.course else []
     command += ["--lang", options.lang] if options.lang else []
@@ -190,6 +199,20 @@ def _start(options: Namespace) -> int:
     join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
     print(visible(f"{message.format(name=path)}\n\n    {join(command)}"))
     return 0
+
+
+def _write_public_files(exercise: "Assignment", folder: Path) -> None:
+    from grader.course.public_files import pieces, public_files
+
+    for name, file in public_files(exercise).items():
+        path = folder / name
+        if os.path.lexists(path):
+            print(one_line(_("{name} already exists, and was left as it is.").format(name=path)))
+            continue
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as copy:
+            copy.writelines(pieces(file))
+        print(one_line(_("Wrote {name}.").format(name=path)))
 
 
 def _way_to(course: str, folder: Path) -> str:

@@ -9,6 +9,8 @@ import pytest
 from tests.classroom.test_batch import WRONG, chosen, picks_in, zipped
 from tests.helpers import RIGHT, cli, solution
 
+BIG = "#" * 300_000
+
 
 def zip_of(files):
     return zipped(io.BytesIO(), files).getvalue()
@@ -21,29 +23,11 @@ def test_what_could_not_be_graded_is_left_with_its_cause(tmp_path):
         "utf16": ({"s.py": RIGHT.encode("utf-16"), **helpers}, "encoding"),
         "huge": ({"s.py": RIGHT + "#" * 10**7}, "too_large"),
         "notebook": ({"s.ipynb": "", **helpers}, "notebook"),
-        "top": ({"s.py": solution("f()", "from helpers import f"), **helpers}, "several_files"),
-        "inside": ({"s.py": solution("import helpers; helpers.f()"), **helpers}, "several_files"),
-        "package": (
-            {"s.py": solution("import lib.a as a; a.f()"), "lib/a.py": ""},
-            "several_files",
-        ),
         "guarded": (
             {"s.py": f"{WRONG}\nif __name__ == '__main__': import helpers; helpers.f()", **helpers},
             None,
         ),
-        "caught": (
-            {"s.py": f"try:\n    import helpers\nexcept ImportError: pass\n{WRONG}", **helpers},
-            "several_files",
-        ),
-        "unsent": ({"s.py": solution("f()", "from helpers import f")}, "several_files"),
-        "late": ({"s.py": solution("import helpers; helpers.f()")}, "several_files"),
-        "relative": ({"s.py": solution("a.f()", "from . import a")}, "several_files"),
-        "star": ({"s.py": "from mine import *"}, "several_files"),
-        "stale": ({"s.py": "# coding: nope\n" + solution("import a; a.f()")}, "several_files"),
-        "standard name": (
-            {"s.py": solution("f()", "from code import f"), "code.py": "def f(): pass"},
-            "several_files",
-        ),
+        "bulky": ({"s.py": solution("f()", "from big import f"), "big.py": BIG}, "too_large"),
         "tested": ({"s.py": f"import data\n{WRONG}\ndef test(): assert data.x"}, None),
         "library": ({"s.py": solution("import numpy; numpy.f()")}, None),
         "rtf": ({"s.py": "{\\rtf1\\ansi def pick_profile(a, b):}"}, "no_file"),
@@ -67,30 +51,9 @@ def test_what_could_not_be_graded_is_left_with_its_cause(tmp_path):
         assert lines[name]["graded"] == bool(grades[name]) == (kind is None), name
     assert grades["zipped"] == "14.00"
     assert "cp1251: not graded (The file is not UTF-8" in done.stderr
-    feedback = " ".join((tmp_path / "notes/inside.txt").read_text().split())
-    assert "in one file" in feedback
+    feedback = " ".join((tmp_path / "notes/bulky.txt").read_text().split())
+    assert "256 KiB of code" in feedback
     assert "not a grade" in feedback
-
-
-def test_an_import_on_a_hidden_case_is_seen_and_its_name_is_not_shown(tmp_path, make_course):
-    cases = "[{args: [open], public: true}, {args: [secret]}]"
-    course = make_course(f"function: f\nchecks: [{{id: a, cases: {cases}}}]")
-    files = {"a/s.py": "def f(x): return x if x == 'open' else __import__(x).f()", "b/s.py": "x"}
-    done = cli("batch", zipped(tmp_path / "c.zip", files), "--course", course, "--format", "jsonl")
-    assert json.loads(done.stdout.splitlines()[0])["problem"]["kind"] == "several_files"
-    assert "secret" not in done.stdout + done.stderr
-
-
-@pytest.mark.parametrize(
-    "prefix",
-    ["doe_1_9_", "A_1_assignsubmission_file_", "HW 1_s1_attempt_2026-03-01-10-11-12_"],
-)
-def test_a_module_is_known_under_a_platforms_name(tmp_path, prefix):
-    path = zipped(
-        tmp_path / "c.zip",
-        {f"{prefix}s.py": RIGHT, f"{prefix.replace('_9_', '_8_')}my_helpers-1.py": ""},
-    )
-    assert [pick.own_modules for pick in picks_in(path)[0].values()] == [{"my_helpers"}]
 
 
 def test_a_bad_inner_zip_costs_only_its_own_row(tmp_path):

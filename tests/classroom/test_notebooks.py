@@ -11,7 +11,7 @@ import pytest
 
 from tests.classroom.test_awkward_submissions import zip_of
 from tests.classroom.test_batch import WRONG, chosen, zipped
-from tests.helpers import RIGHT, cli, solution
+from tests.helpers import RIGHT, cli
 
 PLOT = "import matplotlib.pyplot as plt\nplt.plot([1])"
 
@@ -103,14 +103,12 @@ def test_notebooks_are_graded_or_left_with_their_cause(tmp_path):
             colab={"hw.ipynb": notebook("from google.colab import drive", "%ls", WRONG)},
             cut={"hw.ipynb": BOOK[:-9], "starter.ipynb": STARTER},
             long={"hw.ipynb": notebook("#" * 300_000)},
-            own={"hw.ipynb": notebook("!ls", solution("f()", "from mine import f"))},
         )
     )
     assert grades["large"] == grades["zipped"] == "14.00"
     assert float(grades["colab"]) < 14
     left = {name: rows[name]["problem"]["kind"] for name in grades if not grades[name]}
-    assert left == {"cut": "notebook", "long": "too_large", "own": "several_files"}
-    assert rows["own"]["problem"]["cell"] == 2
+    assert left == {"cut": "notebook", "long": "too_large"}
 
 
 ROOT = Path(__file__).parents[2]
@@ -145,11 +143,11 @@ def test_a_homework_gives_one_grade_and_a_summary_by_task(tmp_path, course):
     )
     grades, rows, summary = batch(path, "--course", course, "--exercise", "hw")
     assert (grades.pop("rough"), rows["rough"]["problem"]["kind"]) == ("", "ambiguous_file")
-    assert grades == {"right": "5.00", "half": "2.00", "borrows": "3.00", "only": "", "cut": ""}
-    assert rows["borrows"]["note"].startswith("iou: The solution imports boxes")
+    assert grades == {"right": "5.00", "half": "2.00", "borrows": "3.00", "only": "0.00", "cut": ""}
+    assert rows["borrows"]["tasks"][1]["score"] == 0
     assert len(list((tmp_path / "notes").glob("*.txt"))) == 6
-    assert "pick_profile: mean score 2 of 3; missing or not loaded: 1." in summary
-    assert "iou: mean score 1.33 of 2; missing or not loaded: 1." in summary
+    assert "pick_profile: mean score 1.5 of 3; missing or not loaded: 2." in summary
+    assert "iou: mean score 1 of 2; missing or not loaded: 2." in summary
 
 
 def test_a_homeworks_autograder_carries_its_exercises(tmp_path, course):

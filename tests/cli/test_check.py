@@ -52,7 +52,7 @@ def test_the_seed_changes_its_fingerprint_and_is_not_shown():
     ("arguments", "words"),
     [
         (["check", "missing.py"], "no file missing.py"),
-        (["check", "."], "Cannot read"),
+        (["check", "/dev/null/a.py"], "Cannot read"),
         (["check", "-", "--exercise", "nope"], "pick_profile"),
         (["check", "-", "--course", "/dev"], "not a course"),
         (["check"], "FILE"),

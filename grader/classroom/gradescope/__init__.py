@@ -49,8 +49,8 @@ def write_autograder(
         archive.writestr("settings.json", json.dumps(settings))
         archive.writestr("requirements.txt", pins)
         archive.writestr("other-versions.txt", pins.replace("==", ">=" if is_newer else "<="))
-        for exercise in assignment.exercises:
-            archive.write(exercise.reference_path, f"course/reference/{exercise.id}.py")
+        for path in sorted({exercise.reference_path for exercise in assignment.exercises}):
+            archive.write(path, f"course/reference/{path.name}")
         for name, folder in {e.id: e.folder for e in (assignment, *assignment.exercises)}.items():
             for path in _files(folder):
                 archive.write(folder / path, f"course/cases/{name}/{path.as_posix()}")

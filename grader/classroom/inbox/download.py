@@ -45,6 +45,13 @@ _LITTER = re.compile(
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError)
 
 
+class JoinedFiles(NamedTuple):
+    """Several files of one student as one text, or why they cannot be joined."""
+
+    text: str | Problem
+    files: tuple["DownloadEntry", ...]
+
+
 class DownloadEntry(NamedTuple):
     """A file or a folder in a download. `parts` are the names in its path."""
 
@@ -52,6 +59,8 @@ class DownloadEntry(NamedTuple):
     is_folder: bool
     read: Callable[[int], bytes] | None = None  # up to so many bytes; None for a link or a device
     notebook: str | Problem | None = None  # its script or its fault, once it has been opened
+    sent_as: str = ""  # the student's name for it, if a platform has changed that
+    joined: JoinedFiles | None = None  # if it is graded with other files
 
     @classmethod
     def in_memory(cls, parts: tuple[str, ...], content: bytes) -> Self:
@@ -64,6 +73,11 @@ class DownloadEntry(NamedTuple):
         return "/".join(self.parts)
 
     @property
+    def own_name(self) -> str:
+        """The name that the student gave the file."""
+        return self.sent_as or self.parts[-1]
+
+    @property
     def suffix(self) -> str:
         """A file's extension in lower case, with its dot."""
         return "" if self.is_folder else "." + self.parts[-1].rpartition(".")[2].lower()
@@ -74,7 +88,9 @@ class DownloadEntry(NamedTuple):
         return bool(self.notebook or (self.suffix == ".py" and self.read))
 
     def source(self) -> bytes:
-        """The file's bytes, or an opened notebook's code. A byte past the limit refuses it."""
+        """What is graded: bytes, a notebook's code, or joined files. A byte too many refuses it."""
+        if self.joined and isinstance(self.joined.text, str):
+            return self.joined.text.encode()
         if self.notebook:
             return self.notebook.encode() if isinstance(self.notebook, str) else b""
         assert self.read
@@ -85,7 +101,7 @@ class DownloadEntry(NamedTuple):
         if self.suffix != ".ipynb" or not self.read:
             return self
         script = read_source(self.read(NOTEBOOK_BYTES + 1), self.parts[-1])
-        return DownloadEntry(self.parts, False, notebook=script)
+        return self._replace(read=None, notebook=script)
 
 
 class UnreadableZip(Exception):

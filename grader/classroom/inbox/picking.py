@@ -1,15 +1,18 @@
 """Finds the solution among a student's files, and never chooses in silence.
 
-The files that define the required names make a shortlist. If there are several, all are graded,
-and their reports tell versions of one piece of work from attempts that really differ.
+The files that define the required names make a shortlist, each with the modules that it imports.
+If there are several, all are graded, and their reports tell versions of one piece of work from
+attempts that really differ.
 """
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from grader.classroom.inbox.download import DownloadEntry, UnreadableZip, with_zips_opened
-from grader.classroom.inbox.roster import SolutionMarks, submitted_name
+from grader.classroom.inbox.own_modules import OwnModules
+from grader.classroom.inbox.roster import SolutionMarks
 from grader.course.starter import starter
 from grader.escaping import one_line
 from grader.i18n import _
@@ -30,7 +33,6 @@ class Pick(NamedTuple):
 
     chosen: DownloadEntry | Problem
     note: str = ""
-    own_modules: frozenset[str] = frozenset()  # the student's other code, by its import names
 
 
 class Shortlist(NamedTuple):
@@ -39,6 +41,7 @@ class Shortlist(NamedTuple):
     pick: Pick  # it stands unless one of the versions proves to hold all the work
     versions: Sequence[DownloadEntry] = ()
     files: Sequence[DownloadEntry] = ()  # the versions, and all the others
+    split: Sequence[DownloadEntry] = ()  # those that share out the required names, joined
 
 
 def shortlist(files: list[DownloadEntry], wanted: SolutionMarks) -> Shortlist:
@@ -60,7 +63,7 @@ def shortlist(files: list[DownloadEntry], wanted: SolutionMarks) -> Shortlist:
     else:
         return Shortlist(_take(solutions[0], files))
     versions = solutions if len(solutions) <= _MOST_VERSIONS else []
-    return Shortlist(pick, versions, files)
+    return Shortlist(pick, versions, files, _split_work(versions, files, wanted))
 
 
 def _code(files: Sequence[DownloadEntry]) -> list[DownloadEntry]:
@@ -73,14 +76,45 @@ def _damaged_notebooks(files: Sequence[DownloadEntry]) -> list[DownloadEntry]:
 
 
 def _solutions(files: list[DownloadEntry], wanted: SolutionMarks) -> list[DownloadEntry]:
-    """The files that may be the solution, with exact copies counted once."""
-    distinct: dict[int, DownloadEntry] = {}
+    """The hand-ins that may be the solution, with exact copies counted once."""
+    found, modules = [], OwnModules(_code(files))
     for entry in _code(files):  # reading each now also finds a damaged archive before any grading
         source = entry.source()
         if _defined(source, wanted.names) if wanted.names else source.strip():
-            distinct.setdefault(hash(source.replace(b"\r\n", b"\n")), entry)
-    found = list(distinct.values())
-    return found if wanted.names else _programs(found, wanted.exercise)
+            found.append(entry)
+    found = [each for each in found if each.own_name not in wanted.course_files] or found
+    if wanted.names:
+        outermost = set(modules.outermost([each for each in found if not _is_test(each)]))
+        found = [each for each in found if each in outermost or _is_test(each)]
+    else:
+        found = _programs(found, wanted.exercise, modules)
+    distinct: dict[int, DownloadEntry] = {}
+    for hand_in in (each for entry in found for each in modules.hand_ins(entry)):
+        distinct.setdefault(hash(hand_in.source().replace(b"\r\n", b"\n")), hand_in)
+        if len(distinct) > _MOST_VERSIONS:
+            break
+    return list(distinct.values())
+
+
+def _split_work(
+    versions: list[DownloadEntry], files: list[DownloadEntry], wanted: SolutionMarks
+) -> list[DownloadEntry]:
+    """Files that each define other names are one piece of work, with any module that joins them."""
+    defined = {
+        each._replace(joined=None): _defined(each.source(), wanted.names) for each in versions
+    }
+    parts = [each for each, names in defined.items() if len(names) < len(wanted.names)]
+    names = [name for each in parts for name in defined[each]]
+    if len(parts) < 2 or len(names) > len(set(names)):
+        return []
+    modules = OwnModules(_code(files))
+    others = (each for each in _code(files) if each.suffix == ".py" and not _is_test(each))
+    joining = [each for each in others if set(parts) <= set(modules.used_by(each))]
+    return list(islice(modules.hand_ins(*joining, *parts), _MOST_VERSIONS))
+
+
+def _is_test(entry: DownloadEntry) -> bool:
+    return bool(_TESTS.search(entry.parts[-1]))
 
 
 def _defined(source: bytes, names: tuple[str, ...]) -> list[str]:
@@ -88,15 +122,25 @@ def _defined(source: bytes, names: tuple[str, ...]) -> list[str]:
     return [name for name in names if re.search(definition.format(name).encode(), source)]
 
 
-def _programs(files: list[DownloadEntry], exercise: str) -> list[DownloadEntry]:
-    """Any file is a program, so only names can tell. `main.py` cannot: editors make one unasked."""
-    files = [entry for entry in files if not _TESTS.search(entry.parts[-1])] or files
-    named = re.compile(rf"(?<![^\W_]){re.escape(exercise)}(?![^\W_])", re.IGNORECASE)
-    return [entry for entry in files if named.search(entry.parts[-1])] or files
+def _programs(
+    files: list[DownloadEntry], exercise: str, modules: OwnModules
+) -> list[DownloadEntry]:
+    """Any file is a program, so only names and imports can tell.
+
+    `main.py` cannot: editors make one unasked.
+    """
+    files = [entry for entry in files if not _is_test(entry)] or files
+    pattern = re.compile(rf"(?<![^\W_]){re.escape(exercise)}(?![^\W_])", re.IGNORECASE)
+    outermost = modules.outermost(files)
+    if not (named := [entry for entry in files if pattern.search(entry.parts[-1])]):
+        return outermost
+    using = [each for each in outermost if not set(named).isdisjoint(modules.used_by(each))]
+    return list(dict.fromkeys(named + using))
 
 
 def _take(chosen: DownloadEntry, files: Sequence[DownloadEntry]) -> Pick:
-    name = _names([chosen])
+    used = chosen.joined.files if chosen.joined else (chosen,)
+    name = _names(used)
     if isinstance(chosen.notebook, Problem):
         return Pick(chosen.notebook, _("The notebook is {file}.").format(file=name))
     if _DOCUMENT.match(chosen.source()):
@@ -105,11 +149,10 @@ def _take(chosen: DownloadEntry, files: Sequence[DownloadEntry]) -> Pick:
             "Save the code as plain text."
         )
         return Pick(Problem("no_file", message.format(file=name)))
-    if not (others := [entry for entry in files if entry is not chosen]):
+    if not (others := [entry for entry in files if entry not in used]):
         return Pick(chosen)
     note = _("The solution is {file}. Other files: {others}.")
-    modules = (submitted_name(part) for e in others if e.suffix == ".py" for part in e.parts)
-    return Pick(chosen, note.format(file=name, others=_names(others)), frozenset(modules))
+    return Pick(chosen, note.format(file=name, others=_names(others)))
 
 
 def _without_solution(files: list[DownloadEntry], wanted: SolutionMarks) -> Pick:
@@ -139,7 +182,7 @@ def _ambiguous(solutions: list[DownloadEntry], wanted: SolutionMarks) -> Pick:
     return Pick(Problem("ambiguous_file", cause))
 
 
-def _names(entries: list[DownloadEntry]) -> str:
+def _names(entries: Sequence[DownloadEntry]) -> str:
     shared = len({entry.parts[0] for entry in entries}) == 1  # the student's own folder
     names = ["/".join(entry.parts[shared:] or entry.parts) for entry in entries[:_MOST_NAMED]]
     return one_line(", ".join(names + ["…"] * (len(entries) > _MOST_NAMED)))
@@ -161,18 +204,28 @@ class VersionChooser:
     def to_grade(self, listed: Shortlist) -> list[DownloadEntry]:
         """The files whose reports it takes to choose, and then to fill in the student's row."""
         if listed.versions:
-            return [*listed.versions, *self._blanks]
+            return [*listed.versions, *listed.split, *self._blanks]
         return [] if isinstance(listed.pick.chosen, Problem) else [listed.pick.chosen]
 
     def choose(self, listed: Shortlist, report_of: Callable[[DownloadEntry], Report]) -> Pick:
+        """Work that is split over files is taken only if no one version holds it all."""
+        for versions in filter(None, (listed.versions, [*listed.versions, *listed.split])):
+            if best := self._best(versions, listed.files, report_of):
+                return _take(best, listed.files)
+        return listed.pick
+
+    def _best(
+        self,
+        versions: Sequence[DownloadEntry],
+        files: Sequence[DownloadEntry],
+        report_of: Callable[[DownloadEntry], Report],
+    ) -> DownloadEntry | None:
         """Complete versions come before all others, and a notebook before its exported script.
 
         None is taken if another would earn more.
         """
-        if not listed.versions:
-            return listed.pick
         blank = {task for each in self._blanks for task in self._work(each, report_of(each))}
-        reports = {each: report_of(each) for each in listed.versions}
+        reports = {each: report_of(each) for each in versions}
         work = {each: self._work(each, report) - blank for each, report in reports.items()}
         rivals = [
             each
@@ -180,14 +233,14 @@ class VersionChooser:
             if len(work[each]) == len(self._tasks)
             and len(_defined(each.source(), self._names)) == len(self._names)
         ]
-        if not rivals and not _damaged_notebooks(listed.files):  # no version is complete
+        if not rivals and not _damaged_notebooks(files):  # no version is complete
             rivals = [*work]
         everything = set().union(*(work[each] for each in rivals))
         best = max(report.score for report in reports.values())
         for each in sorted(rivals, key=lambda each: each.suffix != ".ipynb"):
             if work[each] == everything and reports[each].score == best:
-                return _take(each, listed.files)
-        return listed.pick
+                return each
+        return None
 
     def _work(self, version: DownloadEntry, report: Report) -> set[object]:
         """What the file does in each task that it has, wherever in the file the code stands."""

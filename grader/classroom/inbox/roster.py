@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from grader.classroom.inbox.download import CODE_SUFFIXES, DownloadEntry
+from grader.course.public_files import public_files
 from grader.model.homework import Assignment, names_of
 
 # Moodle's default group has no number.
@@ -17,9 +18,13 @@ _BLACKBOARD = re.compile(
     r"(?P<start>.+_[^_]+)_[^_]+_(?P<time>\d{4}(?:-\d\d){5})(?:(?P<receipt>\.txt)|_.+)", re.DOTALL
 )
 _RECEIPT_BYTES = 1024
-_PLATFORM_PREFIX = re.compile(
-    r".*_assignsubmission_file_|.*_\d{4}(-\d\d){5}_|(LATE_|late_)?anon_[^_]+_\d+_|.*?_\d+_\d+_"
-)
+_PLATFORM_PREFIXES = {
+    "Moodle": re.compile(r"^.*?_assignsubmission_file_"),
+    "Blackboard": re.compile(r"^.*?_\d{4}(-\d\d){5}_"),
+    "Canvas": re.compile(r"^((LATE_|late_)?anon_[^_]+_\d+_|.*?_\d+_\d+_)"),
+}
+_CANVAS_REPEAT = re.compile(r"-\d+(?=\.\w+$)")
+_COPY_NUMBER = re.compile(r" ?\(\d+\)(?=\.\w+$)")
 _CANVAS_ANONYMOUS = re.compile(
     r"(?P<late>LATE_|late_)?(?P<name>anon)_(?P<id>[A-Za-z0-9]+)_.+", re.DOTALL
 )
@@ -44,11 +49,12 @@ class SolutionMarks(NamedTuple):
 
     exercise: str
     names: tuple[str, ...]  # none for a program
+    course_files: tuple[str, ...] = ()  # the exercise's own, of which a student may send copies
 
     @classmethod
     def of(cls, assignment: Assignment) -> "SolutionMarks":
         """What an exercise asks for, or all the tasks of a homework."""
-        return cls(assignment.id, tuple(names_of(assignment)))
+        return cls(assignment.id, tuple(names_of(assignment)), tuple(public_files(assignment)))
 
 
 def roster(
@@ -71,7 +77,8 @@ def roster(
             continue
         name = entry.parts[-1]
         owner = owner or Student(_COPY_AND_SUFFIX.sub("", name) or name)
-        files[owner] += [] if entry.is_folder or _is_receipt(name) else [entry]
+        sent = entry._replace(sent_as=_sent_as(name, owner.lms))
+        files[owner] += [] if entry.is_folder or _is_receipt(name) else [sent]
     namesakes = Counter(student.name for student in files)
     labelled = {
         student._replace(label=_label(student, namesakes[student.name] > 1)): own
@@ -80,10 +87,15 @@ def roster(
     return labelled, strays
 
 
-def submitted_name(name: str) -> str:
-    """A file's name without its extension, and without what a platform or a browser added."""
-    prefix = _PLATFORM_PREFIX.match(name)
-    return re.sub(r"-\d+$", "", _COPY_AND_SUFFIX.sub("", name[prefix.end() if prefix else 0 :]))
+def _sent_as(name: str, lms: str) -> str:
+    """A file's name without what the platform added."""
+    name = _PLATFORM_PREFIXES[lms].sub("", name) if lms else name
+    return _CANVAS_REPEAT.sub("", name) if lms == "Canvas" else name
+
+
+def without_copy_number(name: str) -> str:
+    """A file's name without the ` (1)` that a browser adds to a second download."""
+    return _COPY_NUMBER.sub("", name)
 
 
 def is_marked_late(name: str) -> bool:

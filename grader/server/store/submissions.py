@@ -17,6 +17,7 @@ from grader.server.store import Store, enrolments, links, schema
 from grader.server.store.database import Database, Query, Row
 from grader.server.store.enrolments import Enrolment, Placement, share
 from grader.server.store.schema import URGENT, may_hold, results, submissions
+from grader.submission.several_files import files_of
 
 State = Literal["queued", "graded", "errored"]
 Score = Annotated[int | float, AfterValidator(lambda n: int(n) if n == int(n) else n)]  # not 14.0
@@ -50,6 +51,7 @@ class Submission(Attempt):
     """A submission with its source, its report, and the reports from before any regrade."""
 
     source: str
+    files: dict[str, str] | None  # those that `source` holds, if it is more than one
     lang: str
     report: Report | None
     earlier_reports: list[Report]
@@ -166,6 +168,7 @@ def get(
     reports = {row.of_revision: parse_report(row.report) for row in rows if row.report}
     fields = rows[0]._asdict()
     fields["source"] = rows[0].source.decode(errors="replace")
+    fields["files"] = {each.path: each.text for each in files_of(fields["source"])} or None
     fields["report"] = reports.pop(rows[0].revision, None)
     return Submission(**fields, earlier_reports=[*reports.values()])
 

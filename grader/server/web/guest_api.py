@@ -1,14 +1,15 @@
 """The JSON routes that anyone may call, without a token."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal, Self
 
 import msgspec
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from grader import i18n
+from grader.course.public_files import public_files
 from grader.course.starter import starter
 from grader.course.statement import Transcript, examples, statement
 from grader.engine import Engine
@@ -17,7 +18,8 @@ from grader.report import Example, Problem, Report, Trace, Tryout
 from grader.server.web import site_of
 from grader.server.web.access import guarded_by, has_token, require_token
 from grader.server.web.error_responses import documented
-from grader.server.web.uploads import code_in, readable
+from grader.server.web.uploads import MOST_SENT, code_in, readable
+from grader.submission.source import is_zip_name
 
 Language = Literal["en", "ru"]
 
@@ -45,12 +47,35 @@ class ChosenExample:
 
 
 class Solution(BaseModel):
-    """Python source, or a notebook's text if `filename` ends in .ipynb, and a language."""
+    """Either `source` or `files`, and a language.
 
-    model_config = ConfigDict(extra="forbid")
-    source: str
+    `source` is Python, or a notebook's text if `filename` ends in .ipynb. `files` maps the relative
+    path of each file to its text.
+    """
+
+    model_config = ConfigDict(
+        extra="forbid",
+        json_schema_extra={"oneOf": [{"required": ["source"]}, {"required": ["files"]}]},
+    )
+    source: str | None = None
+    files: Annotated[dict[str, str], Field(max_length=MOST_SENT)] | None = None
     filename: str | None = None
     lang: Language | None = None
+
+    @model_validator(mode="after")
+    def _require_one_form(self) -> Self:
+        if (self.source is None) == (self.files is None):
+            raise ValueError("give either `source` or `files`")
+        if self.files is not None and self.filename is not None:
+            raise ValueError("`filename` goes only with `source`")
+        if is_zip_name(self.filename):
+            raise ValueError("JSON cannot hold a zip, so send what is in it as `files`")
+        return self
+
+    def read(self, request: Request, lang: str) -> str | Problem:
+        """Its code as one text, or why there is none."""
+        sent = (self.source or "") if self.files is None else self.files
+        return code_in(request, sent, self.filename, lang)
 
 
 class OwnSteps(Solution):
@@ -120,6 +145,7 @@ class ExerciseView(BaseModel):
     exercises: list[str]  # a homework's tasks, or else its own id
     statement: str
     starter: str
+    files: list[str]  # the names of those in /exercises/{id}/files.zip
     examples: list[PublicExample]
     checks: list[CheckSummary]
     hints: bool  # whether the course allows them
@@ -141,6 +167,7 @@ def _view(exercise: Assignment, lang: str) -> ExerciseView:
             exercises=[each.id for each in exercise.exercises],
             statement=statement(exercise),
             starter=starter(exercise),
+            files=list(public_files(exercise)),
             examples=[_example(each) for each in examples(exercise)],
             hints=exercise.hints,
             checks=[
@@ -167,7 +194,7 @@ async def _require_welcome(request: Request) -> None:
 
 
 async def _code(solution: Solution, request: Request, lang: str) -> str | Problem:
-    return await run_in_threadpool(code_in, request, solution.source, solution.filename, lang)
+    return await run_in_threadpool(solution.read, request, lang)
 
 
 _REFUSALS = documented(400, 403, 404, 413, 429, 503)

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeVar
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 import msgspec
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import FileResponse, RedirectResponse
+from fastapi.responses import FileResponse, RedirectResponse, StreamingResponse
 
+from grader.course.public_files import public_files, zip_pieces
 from grader.course.statement import IMAGE_TYPES, image_files
 from grader.engine import Engine
 from grader.errors import GraderError
@@ -54,6 +55,15 @@ def image(id: str, name: str, request: Request) -> Response:
         headers={"Content-Security-Policy": _IMAGE_POLICY},
         media_type=IMAGE_TYPES[path.suffix.lower()],
     )
+
+
+@router.get("/exercises/{id}/files.zip")
+def files(id: str, request: Request) -> Response:
+    exercise = site_of(request).catalogue.get(id)
+    if not public_files(exercise):
+        raise HTTPException(404, "The exercise has no files.")
+    saved_as = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(id)}-files.zip"}
+    return StreamingResponse(zip_pieces(exercise), headers=saved_as, media_type="application/zip")
 
 
 @router.api_route("/exercises/{id}", methods=["GET", "HEAD"])

@@ -18,7 +18,7 @@ from grader.server.web import site_of
 from grader.server.web.access import BEARER, guarded_by, require_token
 from grader.server.web.error_responses import documented
 from grader.server.web.guest_api import Language, Solution
-from grader.server.web.uploads import code_in, readable
+from grader.server.web.uploads import readable
 
 _NAME: dict[str, Any] = {"min_length": 1, "max_length": 255, "pattern": r"^[^\x00-\x1f]*$"}
 _DAY = 86400
@@ -131,7 +131,7 @@ def submit(
     key = idempotency_key and idempotency_key.strip('"')
     if key == "":
         raise HTTPException(422, "The Idempotency-Key is empty.")
-    source = readable(code_in(request, body.source, body.filename, lang))
+    source = readable(body.read(request, lang))
     placement = Placement(exercise.id, body.class_id or "")
     receipt = submissions.add(store, body.learner, placement, source, lang, key)
     request.state.logged = {"exercise": exercise.id, "submission": receipt.id}

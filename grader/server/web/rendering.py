@@ -15,6 +15,7 @@ from starlette.exceptions import HTTPException
 
 from grader import i18n
 from grader.course import statement
+from grader.course.public_files import public_files
 from grader.course.starter import starter
 from grader.escaping import visible
 from grader.feedback.examples import line_in
@@ -30,6 +31,7 @@ from grader.server.errors import GuestsOff, NoAttemptsLeft
 from grader.server.web import site_of
 from grader.server.web.statements import statement_html
 from grader.submission.notebook import MARKER
+from grader.submission.several_files import SourceFile, files_of
 
 STATIC = Path(__file__).parent / "static"
 _CALL_WIDTH = 48  # fits the results beside the statement on a laptop
@@ -68,10 +70,12 @@ def first_call(exercise: Assignment) -> str:
     return ""
 
 
-def _editor_line(source: str, line: int, cell: int | None) -> int:
-    """The line of the whole text, for one that is counted within a notebook's cell."""
-    marker = next((each for each in MARKER.finditer(source) if int(each[1]) == cell), None)
-    return source.count("\n", 0, marker.start()) + 1 + line if marker else line
+def _editor_line(source: str, line: int, cell: int | None, path: str | None) -> int:
+    """The line of the whole text, for one that is counted within a file and a notebook's cell."""
+    file = next((each for each in files_of(source) if each.path == path), SourceFile("", source))
+    marker = next((each for each in MARKER.finditer(file.text) if int(each[1]) == cell), None)
+    above = file.text.count("\n", 0, marker.start()) + 1 if marker else 0
+    return file.line - 1 + above + line
 
 
 _templates = jinja2.Environment(
@@ -86,6 +90,7 @@ _templates.globals |= {"_": _, "ngettext": i18n.ngettext, "statement": statement
 _templates.globals["python_version"] = platform.python_version()
 _templates.globals |= {
     "first_call": first_call,
+    "public_files": public_files,
     "starter_of": starter,
     "editor_line": _editor_line,
     "names_of": names_of,

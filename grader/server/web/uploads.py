@@ -1,4 +1,4 @@
-"""Takes the code out of a file that comes in a request, so that nothing else of it is kept.
+"""Takes the code out of the files that come in a request, so that nothing else of them is kept.
 
 A request may be as large as a notebook, but only a few such requests are in memory at once.
 """
@@ -19,17 +19,22 @@ from starlette.types import Message
 
 from grader import i18n
 from grader.errors import GraderError
+from grader.escaping import one_line
+from grader.i18n import _
 from grader.report import Problem
 from grader.server.errors import Unavailable
 from grader.server.settings import BODY_BYTES, NOTEBOOK_BODY_BYTES
 from grader.server.web import site_of
 from grader.server.web.rendering import language_of
-from grader.submission.source import is_notebook_name, read_source, size_limit
+from grader.submission.gathering import MOST_FILES, is_code_path
+from grader.submission.source import HandIn, is_notebook_name, is_zip_name, read_source, size_limit
 
 _MOST_FIELDS = 100
+MOST_SENT = 10 * MOST_FILES  # of which only those with code are kept
 _AT_ONCE = 2
 _WAIT_SECONDS = 30
 _READ_SECONDS = 120  # so that a stalled upload gives up its place
+_FEW_TEXTS = re.compile(rb'(?:[^"]*+"(?:[^"\\]++|\\.)*+"){0,%d}+[^"]*+' % (2 * MOST_SENT))
 _TAKES_NOTEBOOKS = {
     "application/json": re.compile(r"/v1/(submissions|exercises/[^/]+/(check|try|hint|trace))"),
     "multipart/form-data": re.compile(r"/exercises/[^/]+"),
@@ -48,7 +53,7 @@ def too_large() -> HTTPException:
     return HTTPException(
         413,
         f"A request's body may have {BODY_BYTES} bytes at most, or {NOTEBOOK_BODY_BYTES} if it is "
-        "well formed and has a notebook, whose filename ends in .ipynb.",
+        "well formed and has `files`, or a notebook whose filename ends in .ipynb.",
     )
 
 
@@ -87,79 +92,108 @@ class LargeBodies:
 
 
 class PostedForm(NamedTuple):
-    """A form's text fields, and if a file was chosen, its code or why it was not read."""
+    """A form's text fields, and if files were chosen, their code or why it was not read."""
 
     fields: ImmutableMultiDict[str, str]
     file: str | Exception | None
 
 
 class _LargeBody(msgspec.Struct):
-    source: msgspec.Raw
-    filename: str
+    source: msgspec.Raw = msgspec.Raw(b"null")
+    files: msgspec.Raw = msgspec.Raw(b"null")
+    filename: str | None = None
     lang: str | None = None
 
 
-def _read(content: str | bytes, filename: str | None, lang: str) -> str | Problem:
+def _read(hand_in: HandIn, filename: str | None, lang: str) -> str | Problem:
     with i18n.language(lang):
-        return read_source(content, filename)
+        return read_source(hand_in, filename)
 
 
-def code_in(request: Request, source: str, filename: str | None, lang: str) -> str | Problem:
-    """The code that a JSON body brought to a `NotebookRoute`, or why its notebook is unreadable."""
-    if not is_notebook_name(filename):
-        return source
-    return getattr(request.state, "notebook", None) or _read(source, filename, lang)
+def code_in(request: Request, sent: HandIn, filename: str | None, lang: str) -> str | Problem:
+    """The code that a JSON body brought to a `NotebookRoute`, or why it is unreadable."""
+    if isinstance(sent, str) and not is_notebook_name(filename):
+        return sent
+    set_aside: str | Problem | None = getattr(request.state, "code", None)
+    return _read(sent, filename, lang) if set_aside is None else set_aside
 
 
 def readable(code: str | Problem) -> str:
-    """Refuses the request if its notebook could not be read."""
+    """Refuses the request if its notebook or its files could not be read."""
     if isinstance(code, Problem):
         raise HTTPException(413 if code.kind == "too_large" else 422, code.message)
     return code
 
 
+def _read_chosen(files: list[UploadFile], lang: str) -> str | Problem:
+    """One file of any name, a zip, or several files."""
+    if len(files) == 1:
+        (only,) = files
+        return _read(only.file.read(size_limit(only.filename) + 1), only.filename, lang)
+    hand_in: dict[str, bytes] = {}
+    for each in files:
+        name = each.filename or ""
+        if is_zip_name(name) or name in hand_in:
+            with i18n.language(lang):
+                message = _("Choose either one zip, or files with different names: {name}.")
+            return Problem("files", message.format(name=one_line(name)))
+        hand_in[name] = each.file.read() if is_code_path(name) else b""
+    return _read(hand_in, None, lang)
+
+
 async def _code_of(
-    request: Request, file: UploadFile, admit: Callable[[], Awaitable[None]]
+    request: Request, files: list[UploadFile], admit: Callable[[], Awaitable[None]]
 ) -> str | Exception:
     try:
         await admit()
     except GraderError as refusal:  # the form's text must still get back to the page
         return refusal
-    content = await file.read(size_limit(file.filename) + 1)
-    code = await run_in_threadpool(_read, content, file.filename, language_of(request))
+    code = await run_in_threadpool(_read_chosen, files, language_of(request))
     return code if isinstance(code, str) else HTTPException(422, code.message)
 
 
 async def read_form(request: Request, admit_file: Callable[[], Awaitable[None]]) -> PostedForm:
-    """Reads the page's form. Only its file may be large, and `admit_file` may refuse that."""
+    """Reads the page's form. Only its files may be large, and `admit_file` may refuse those."""
     async with (
         request.app.state.large_bodies.reading(request) as metered,
-        metered.form(max_files=1, max_fields=_MOST_FIELDS) as form,
+        metered.form(max_files=MOST_SENT, max_fields=_MOST_FIELDS) as form,
     ):
         texts = [(name, text) for name, text in form.multi_items() if isinstance(text, str)]
         if sum(len(name) + len(text) for name, text in texts) > BODY_BYTES:
             raise too_large()
-        file, code = form.get("file"), None
-        if isinstance(file, UploadFile) and file.filename:
-            code = await _code_of(request, file, admit_file)
+        files = [e for e in form.getlist("file") if isinstance(e, UploadFile) and e.filename]
+        code = await _code_of(request, files, admit_file) if files else None
     fields = ImmutableMultiDict([(name, text.replace("\r\n", "\n")) for name, text in texts])
     return PostedForm(fields, code)
 
 
-def _set_notebook_aside(request: Request, body: bytearray) -> bytes:
-    """Leaves the notebook's code for `code_in`, and returns the body with an empty `source`."""
+def _files_in(raw: msgspec.Raw) -> dict[str, bytes]:
+    """They are counted before they are decoded, since the JSON may stand for millions of them."""
+    if not _FEW_TEXTS.fullmatch(raw):
+        raise too_large()
+    files = msgspec.json.decode(raw, type=dict[str, msgspec.Raw])
+    return {name: msgspec.json.decode(text, type=str).encode() for name, text in files.items()}
+
+
+def _set_code_aside(request: Request, body: bytearray) -> bytes:
+    """Leaves the code for `code_in`, and returns the body with an empty `source` or `files`."""
+    hand_in: HandIn
     try:
         large = msgspec.json.decode(body, type=_LargeBody)
-        if not is_notebook_name(large.filename) or len(body) - len(large.source) > BODY_BYTES:
+        if is_notebook_name(large.filename) and len(body) - len(large.source) <= BODY_BYTES:
+            hand_in = msgspec.json.decode(large.source, type=str).encode()
+        elif len(body) - len(large.files) <= BODY_BYTES:
+            hand_in = _files_in(large.files)
+        else:
             raise too_large()
-        notebook = msgspec.json.decode(large.source, type=str).encode()
         fields = msgspec.json.decode(body, type=dict[str, msgspec.Raw])
     except (msgspec.MsgspecError, UnicodeError, RecursionError):
         raise too_large() from None
     wishes = (large.lang, request.query_params.get("lang"), site_of(request).lang)
     lang = next(each for each in wishes if each in i18n.LANGUAGES)
-    request.state.notebook = _read(notebook, large.filename, str(lang))
-    return msgspec.json.encode({**fields, "source": ""})
+    request.state.code = _read(hand_in, large.filename, str(lang))
+    name, empty = ("source", b'""') if isinstance(hand_in, bytes) else ("files", b"{}")
+    return msgspec.json.encode(fields | {name: msgspec.Raw(empty)})
 
 
 async def _slimmed(request: Request) -> Request:
@@ -168,7 +202,7 @@ async def _slimmed(request: Request) -> Request:
         async for chunk in metered.stream():
             body += chunk
         is_large = len(body) > BODY_BYTES
-        slim = await run_in_threadpool(_set_notebook_aside, request, body) if is_large else body
+        slim = await run_in_threadpool(_set_code_aside, request, body) if is_large else body
     unread: list[Message] = [{"type": "http.request", "body": bytes(slim)}]
 
     async def receive() -> Message:
