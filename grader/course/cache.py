@@ -3,7 +3,7 @@
 Above all it keeps built exercises, which `load` brings back without reading YAML or running cases.
 Only an exercise that came out the same when it was cut off from its surroundings is kept. The key
 covers its text files and the seed, and the day, since a C library may read the clock unseen. What
-only building can discover, which is its attachments and its libraries, is checked on reading.
+only building can discover, which is its other files and its libraries, is checked on reading.
 """
 
 import contextlib
@@ -21,9 +21,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from grader.course.format.author_code import AuthorModule, Helper
+from grader.course.format.author_code import AuthorModule, CourseModules, Helper
 from grader.course.format.sources import Attachment, Sources
 from grader.judge.comparator import compare
+from grader.model.environment import Environment
 from grader.model.exercise import Exercise
 from grader.sandbox.launchers import Sandbox
 
@@ -130,9 +131,15 @@ def load(root: Path, exercise_id: str, seed: str, sandbox: Sandbox) -> Exercise:
     if entry := get(key):
         with contextlib.suppress(Exception):  # building will meet any real fault, and name it
             reader = _Reader(entry, sources, sandbox)
-            reference, names, libraries, state, reader.checks_code = reader.load()
+            reference, names, patterns, libraries, state, reader.checks = reader.load()
             attachments = {name: Attachment(sources.folder, name) for name in names}
-            if state == (sources.read(reference), _digests(attachments), _stamps(libraries)):
+            listed = [sources.listing(each).state for each in patterns]
+            if state == (
+                sources.read(reference),
+                _digests(attachments),
+                listed,
+                _stamps(libraries),
+            ):
                 exercise: Exercise = reader.load()
                 if _judges_agree(exercise):
                     sources.attachments = attachments
@@ -157,13 +164,30 @@ def _build(sources: Sources, seed: str, sandbox: Sandbox, key: str) -> Exercise:
     with contextlib.suppress(Exception):  # such as values that are nested too deeply to pickle
         if folder() and builder.libraries is not None:
             named = {*exercise_files.required_modules(files), *files.spec.optional_modules}
+            named |= {*files.environment.modules}
+            named |= {"PIL"} if files.spec.compares_files else set()
             libraries = sorted({"msgspec", "yaml", *named, *builder.libraries})
-            state = builder.reference.content, _digests(files.attachments), _stamps(libraries)
+            listed = [each.state for each in files.listings.values()]
+            state = (
+                builder.reference.content,
+                _digests(files.attachments),
+                listed,
+                _stamps(libraries),
+            )
             entry = _Entry()
             writer = _Writer(entry, sources.root)
             checks = files.modules.get(files.checks_path)
             code = checks and marshal.dumps(checks.code)  # compiling it would take long
-            writer.dump((files.reference_path, list(files.attachments), libraries, state, code))
+            writer.dump(
+                (
+                    files.reference_path,
+                    [*files.attachments],
+                    [*files.listings],
+                    libraries,
+                    state,
+                    (code, files.environment),
+                )
+            )
             writer.dump(exercise)
             put(key, entry.getvalue())
     return exercise
@@ -207,12 +231,13 @@ class _Reader(pickle.Unpickler):
     def __init__(self, entry: bytes, sources: Sources, sandbox: Sandbox) -> None:
         super().__init__(io.BytesIO(entry))
         self._sources, self._sandbox = sources, sandbox
-        self.checks_code = b""
+        self.checks = b"", Environment()  # the code of checks.py, and what it may import
 
     @functools.cached_property
     def _checks(self) -> AuthorModule:
-        path = self._sources.checks_path
-        return AuthorModule(path, self._sources.read(path), code=marshal.loads(self.checks_code))
+        path, (code, environment) = self._sources.checks_path, self.checks
+        beside = CourseModules.of(self._sources.folder, environment)
+        return AuthorModule(path, self._sources.read(path), code=marshal.loads(code), beside=beside)
 
     def persistent_load(self, written: tuple[str, str]) -> object:
         match written:

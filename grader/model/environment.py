@@ -24,6 +24,9 @@ RARE = frozenset(
     urllib.parse uuid wave xml.dom.minidom xml.dom.expatbuilder xml.etree.ElementTree
     zipfile zlib""".split()  # noqa: SIM905
 )
+FOR_FILES = frozenset({"glob", "os", "pathlib", "shutil", "tempfile"})  # allowed in a workspace
+WITH_FILES = "/"  # among a sandbox's modules, it says that each child gets a working folder
+WITH_IMAGES = "#"  # and this, that the child may have to read the images that a case leaves
 WITH_RARE = "+"  # among a sandbox's modules, it stands for all the rare ones
 
 _RARE_PACKAGES = frozenset(name.partition(".")[0] for name in RARE)
@@ -68,4 +71,13 @@ class Environment(NamedTuple):
     @property
     def packages(self) -> frozenset[str]:
         """The top-level names that a solution may import."""
-        return DEFAULT_MODULES | {name.partition(".")[0] for name in self.modules}
+        named = {name.partition(".")[0] for name in self.modules}
+        return DEFAULT_MODULES | named | (FOR_FILES if self.workspace else set())
+
+    @property
+    def preloaded(self) -> tuple[str, ...]:
+        """What a child's interpreter is started with."""
+        if not self.workspace:
+            return self.modules
+        marks = WITH_RARE, WITH_FILES, *[WITH_IMAGES] * self.workspace.is_compared
+        return tuple(dict.fromkeys((*self.modules, *marks)))

@@ -25,4 +25,5 @@ class Workspace(NamedTuple):
     """What every case of an exercise finds in the folder. None of it is secret."""
 
     files: tuple[WorkFile, ...] = ()
-    course: Path | None = None  # which no solution may read, even if it lies inside a library
+    secrets: tuple[Path, ...] = ()  # which no solution may read, even if they lie in a library
+    is_compared: bool = False  # by some check

@@ -16,6 +16,7 @@ _IDLE_CALLS = 3  # all cases together may sleep this many times as long as one
 _SLACK_SECONDS = 0.02
 _TRANSFER_SECONDS_PER_BYTE = 5e-8
 _UNPICKLE_SECONDS_PER_BYTE = 2e-7
+_SECONDS_PER_FILE = 2e-4
 
 
 @dataclass(slots=True)
@@ -90,6 +91,9 @@ class Budget:
         # Moving a case's values and its right answer is our own work.
         self._most_cpu += (len(case.pickled) + case.expected.size) * _TRANSFER_SECONDS_PER_BYTE
         delay = len(case.pickled) * _UNPICKLE_SECONDS_PER_BYTE
+        if files := len(case.files) + len(case.common_files):  # and so is laying out its folder
+            upkeep = files * _SECONDS_PER_FILE + case.size * _TRANSFER_SECONDS_PER_BYTE
+            self._most_cpu, delay = self._most_cpu + upkeep, delay + upkeep
         if reloads:
             self._start_again()
             delay += 2 * self._last_load

@@ -35,6 +35,11 @@ class Channel:
         self.usage, self._quick_try = usage, quick_try
         self._socket.setblocking(False)
         self._selector = _Selector()
+        self.meter = child.meter
+        if (
+            child.gate
+        ):  # first, so that a call is never seen without the replies that came before it
+            self._selector.register(child.gate, selectors.EVENT_READ)
         self._selector.register(self._socket, selectors.EVENT_READ)
         self._unsent = memoryview(b"")
         self._received = bytearray()
@@ -108,16 +113,31 @@ class Channel:
         until_look = self._next_look - time.monotonic()
         until_limit = max(self._cpu_deadline - usage.cpu, _LEAST_WAIT)
         if ready := self._selector.select(min(until_look, until_limit)):
-            if ready[0][1] & selectors.EVENT_WRITE:
-                self._send_more()
-            if ready[0][1] & selectors.EVENT_READ and not self._receive():
-                self._raise_death()
+            source, events = ready[-1]
+            if source.fileobj is not self._socket:
+                self._serve_gate()
+            else:
+                if events & selectors.EVENT_WRITE:
+                    self._send_more()
+                if events & selectors.EVENT_READ and not self._receive():
+                    self._raise_death()
             self.read_clock()
         elif until_look <= until_limit:
-            self._next_look = time.monotonic() + _TICK
-            # Waiting for a busy machine is not sleeping, so load cannot cause a timeout.
-            usage.idle += 0 if self.gauge.is_runnable() else _TICK
-            self.gauge.ask_for_line_if_growing()
+            self._look()
+
+    def _serve_gate(self) -> None:
+        assert self._child.gate and self.meter
+        if not self._child.gate.serve(self.meter):
+            raise Stopped(Ending.DISK)
+
+    def _look(self) -> None:
+        self._next_look = time.monotonic() + _TICK
+        # Waiting for a busy machine or at the gate is no sleep, so load cannot cause a timeout.
+        if not (self.gauge.is_runnable() or (self._child.gate and self._selector.select(0))):
+            self.usage.idle += _TICK
+        self.gauge.ask_for_line_if_growing()
+        if self.meter and not self._child.gate and not self.meter.looks_within_limits():
+            raise Stopped(Ending.DISK)
 
     def _receive(self) -> bool:
         try:

@@ -6,10 +6,13 @@
 import atexit
 import contextlib
 import os
+import pickle
 import socket
 import subprocess
 import sys
 import threading
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from grader.errors import SandboxError
 from grader.sandbox.process import (
@@ -25,13 +28,25 @@ from grader.sandbox.process import (
     start_interpreter,
 )
 
+if TYPE_CHECKING:
+    from grader.sandbox.messages import FolderOrder
+    from grader.sandbox.scratch import Scratch
+
 _MOST_SPARES = 4
+
+
+class _Ordered(NamedTuple):
+    """A child that has been asked for."""
+
+    channel: socket.socket
+    folder: "FolderOrder | None"
+    cleanup: contextlib.ExitStack
 
 
 class ForkLauncher:
     """One fork server, with a child forked in advance for each recent pair of limits."""
 
-    def __init__(self, settings: InterpreterSettings) -> None:
+    def __init__(self, settings: InterpreterSettings, scratch: "Scratch | None" = None) -> None:
         if sys.platform != "linux":
             raise SandboxError("kernel isolation needs Linux")
         self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
@@ -39,13 +54,14 @@ class ForkLauncher:
         with theirs:
             try:
                 self._process = start_interpreter(
-                    "server", settings, theirs.fileno(), subprocess.DEVNULL
+                    "server", theirs.fileno(), subprocess.DEVNULL, settings
                 )
             except BaseException:
                 self._control.close()
                 raise
         self._lock = threading.RLock()
-        self._spares: dict[Ceilings, socket.socket] = {}  # the most recently ordered last
+        self._spares: dict[Ceilings, _Ordered] = {}  # the most recently ordered last
+        self._scratch = scratch
         self._last_words = ""
         self.has_stopped = False
 
@@ -64,35 +80,50 @@ class ForkLauncher:
         """A child that is confined, unless it is for a course's own code."""
         with self._lock:
             if trusted:
-                channel = self._order(ceilings, trusted=True)
+                ordered = self._order(ceilings, trusted=True)
             else:
                 spare = self._spares.pop(ceilings, None)
-                channel = spare or self._order(ceilings)
+                ordered = spare or self._order(ceilings)
                 self.prepare(ceilings)
-        return self._adopt(channel)
+        return self._adopt(ordered)
 
-    def _order(self, ceilings: Ceilings, trusted: bool = False) -> socket.socket:
-        """Asks for a child without waiting for it, and gives our end of its channel."""
+    def _order(self, ceilings: Ceilings, trusted: bool = False) -> _Ordered:
+        """Asks for a child without waiting for it."""
+        memory_bytes, cpu_seconds, folder = ceilings
+        cleanup = contextlib.ExitStack()
+        if folder and self._scratch:
+            folder = self._scratch.furnish(folder, cleanup, links=True)
         ours, theirs = socket.socketpair()
-        order = b"fork %d %d %d" % (trusted, *ceilings)
-        with theirs, contextlib.suppress(OSError):  # a dead server shows when we wait for the child
-            socket.send_fds(self._control, [order], [theirs.fileno()], socket.MSG_NOSIGNAL)
-        return ours
+        order = b"fork %d %d %d" % (trusted, memory_bytes, cpu_seconds)
+        with contextlib.suppress(OSError):  # a dead server shows when we wait for the child
+            with theirs:
+                socket.send_fds(self._control, [order], [theirs.fileno()], socket.MSG_NOSIGNAL)
+            if folder:
+                ours.settimeout(START_SECONDS)
+                ours.sendall(pickle.dumps(folder, pickle.HIGHEST_PROTOCOL), socket.MSG_NOSIGNAL)
+        return _Ordered(cleanup.enter_context(ours), folder, cleanup)
 
-    def _adopt(self, channel: socket.socket) -> Child:
-        """Waits until the child that was ordered on this channel is ready."""
-        with contextlib.ExitStack() as cleanup:
-            status = _receive_descriptor(cleanup.enter_context(channel))
-            if status is not None:
-                cleanup.callback(os.close, status)
+    def _adopt(self, ordered: _Ordered) -> Child:
+        """Waits until the child is ready."""
+        channel, folder, cleanup = ordered
+        with cleanup:
+            descriptors, is_whole = _receive_descriptors(channel)
+            for each in descriptors:
+                cleanup.callback(os.close, each)
             if not (ids := await_ready(channel)):
                 raise self._died()
-            (pid,) = ids
+            pid, *call_numbers = ids
             cleanup.callback(self._end, pid)
-            if status is None:
+            if not is_whole:
                 raise SandboxError("this process has too many open files")
-            gauge = LinuxGauge(pid, status)
-            return Child(channel, gauge, lambda: self._fatal_signal(pid), cleanup.pop_all())
+            gauge, meter, gate = LinuxGauge(pid, descriptors[0]), None, None
+            if folder:
+                from grader.sandbox.metering import Gate, Meter
+
+                meter = Meter(folder)
+                gate = Gate(descriptors[1:], call_numbers, gauge.threads) if call_numbers else None
+            fatal_signal = partial(self._fatal_signal, pid)
+            return Child(channel, gauge, fatal_signal, cleanup.pop_all(), meter, gate)
 
     def _end(self, pid: int) -> None:
         with self._lock, contextlib.suppress(OSError):  # a dead server's children died with it
@@ -110,16 +141,12 @@ class ForkLauncher:
         self.close()
         return Interrupted(f"the fork server stopped: {self._last_words}")
 
-    def _close_spares(self) -> None:
-        while self._spares:
-            self._spares.popitem()[1].close()
-
     def close(self) -> None:
         """Ends the server and its children."""
         with self._lock:
-            self._close_spares()
             if self.has_stopped:
                 return
+            spares, self._spares = self._spares, {}
             with contextlib.suppress(OSError):
                 # The server reaps its children and exits, which closes its end.
                 self._control.shutdown(socket.SHUT_WR)
@@ -128,20 +155,25 @@ class ForkLauncher:
                     pass
             self._control.close()
             self._last_words, self.has_stopped = last_words(self._process), True
+            for spare in spares.values():
+                spare.cleanup.close()
 
     def disown(self) -> None:
         """For a forked copy of the grader: lets go of the server, which goes on for its owner."""
-        self._close_spares()
+        for spare in self._spares.values():
+            spare.channel.close()
         self._control.close()
         disown_interpreter(self._process)
 
 
-def _receive_descriptor(channel: socket.socket) -> int | None:
+def _receive_descriptors(channel: socket.socket) -> tuple[list[int], bool]:
+    """Those that a starting child hands over, and whether all of them have come."""
     channel.settimeout(START_SECONDS)
     with contextlib.suppress(OSError):
         if channel.recv(1, socket.MSG_PEEK) == b" ":
-            return next(iter(socket.recv_fds(channel, 1, 1)[1]), None)
-    return None
+            _, descriptors, flags, _ = socket.recv_fds(channel, 1, 3)
+            return descriptors, not flags & socket.MSG_CTRUNC
+    return [], False
 
 
 started_ahead: dict[InterpreterSettings, ForkLauncher] = {}

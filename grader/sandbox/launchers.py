@@ -4,23 +4,40 @@ import os
 import threading
 import weakref
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Literal
+from functools import lru_cache
+from typing import TYPE_CHECKING, Literal
 
 from grader.errors import UsageError
-from grader.model.environment import Environment
-from grader.model.limits import MIB
+from grader.model.environment import WITH_FILES, Environment
+from grader.model.limits import MIB, Limits
+from grader.model.workspace import Workspace
 from grader.sandbox.forking import ForkLauncher, started_ahead
 from grader.sandbox.process import Ceilings, Child, InterpreterSettings
 from grader.sandbox.spawning import SpawnLauncher
+
+if TYPE_CHECKING:  # the first child starts sooner without them
+    from grader.sandbox.messages import FolderOrder
+    from grader.sandbox.scratch import Scratch
 
 MOST_LAUNCHERS = 6  # there are more only while children of more are running
 _Launcher = ForkLauncher | SpawnLauncher
 
 
-def _ceilings(environment: Environment) -> Ceilings:
-    return Ceilings(environment.limits.memory_mib * MIB, environment.limits.backstop_seconds)
+def _ceilings(environment: Environment, originals: Collection[str] = ()) -> Ceilings:
+    limits, workspace = environment.limits, environment.workspace
+    folder = workspace and _folder_order(workspace, limits, frozenset(originals))
+    return Ceilings(limits.memory_mib * MIB, limits.backstop_seconds, folder)
+
+
+@lru_cache(maxsize=16)
+def _folder_order(workspace: Workspace, limits: Limits, originals: frozenset[str]) -> "FolderOrder":
+    from grader.sandbox.messages import FolderOrder, sent
+
+    files, secrets = sent(workspace.files), tuple(map(str, workspace.secrets))
+    originals |= {original for _name, _content, original in files if original}
+    return FolderOrder(files, originals, secrets, limits.disk_mib * MIB, limits.file_count)
 
 
 class Sandbox:
@@ -37,6 +54,7 @@ class Sandbox:
         self._lock = threading.Lock()
         self._launchers: dict[InterpreterSettings, _Launcher] = {}  # the most recently used last
         self._loans: Counter[InterpreterSettings] = Counter()
+        self._scratch: Scratch | None = None
         self._closed = self._is_prepared = False
         _sandboxes.add(self)
 
@@ -47,20 +65,25 @@ class Sandbox:
             with self._borrowed(environment) as launcher:
                 launcher.prepare(_ceilings(environment))
 
-    def launch(self, environment: Environment, trusted: bool = False) -> Child:
-        """A new child. A trusted one runs a course's own code, and is not confined."""
+    def launch(
+        self, environment: Environment, trusted: bool = False, originals: Collection[str] = ()
+    ) -> Child:
+        """A new child. A trusted one runs a course's own code, and is not confined.
+
+        `originals` are the large files of cases that it may read, beside those of the exercise.
+        """
         with ExitStack() as loan:
             launcher = loan.enter_context(self._borrowed(environment))
             if self._is_prepared and self._isolation == "process":  # whatever the modules are
                 launcher.prepare(_ceilings(environment))
-            child = launcher.launch(_ceilings(environment), trusted)
+            child = launcher.launch(_ceilings(environment, originals), trusted)
             child.cleanup.push(loan.pop_all())
         return child
 
     @contextmanager
     def _borrowed(self, environment: Environment) -> Iterator[_Launcher]:
         """Ending a launcher would end its children, so only one that nobody has borrowed can go."""
-        settings = InterpreterSettings(environment.modules, self._hash_seed)
+        settings = InterpreterSettings(environment.preloaded, self._hash_seed)
         with self._lock:
             if self._closed:
                 raise UsageError("the grader is closed")
@@ -81,9 +104,13 @@ class Sandbox:
                 self._loans[settings] -= 1
 
     def _new_launcher(self, settings: InterpreterSettings) -> _Launcher:
+        if WITH_FILES in settings.modules and not self._scratch:
+            from grader.sandbox.scratch import Scratch
+
+            self._scratch = Scratch()
         if self._isolation == "process":
-            return SpawnLauncher(settings)
-        return started_ahead.pop(settings, None) or ForkLauncher(settings)
+            return SpawnLauncher(settings, self._scratch)
+        return started_ahead.pop(settings, None) or ForkLauncher(settings, self._scratch)
 
     def close(self) -> None:
         """Ends every process."""
@@ -91,12 +118,16 @@ class Sandbox:
             self._closed = True
             while self._launchers:
                 self._launchers.popitem()[1].close()
+            if self._scratch:
+                self._scratch.close()
 
     def start_afresh(self) -> None:
         """A forked copy of the grader must not talk to its parent's fork servers."""
         self._lock, self._loans = threading.Lock(), Counter()
         while self._launchers:
             self._launchers.popitem()[1].disown()
+        if self._scratch:
+            self._scratch.disown()
 
 
 _sandboxes: weakref.WeakSet[Sandbox] = weakref.WeakSet()

@@ -8,16 +8,18 @@ a block: a line with `#` and its length, and then the line of JSON and the array
 import marshal
 import re
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, BinaryIO, NamedTuple
 
 from grader.model.environment import Environment
 from grader.model.values import encoding
+from grader.model.workspace import WorkFile
 
 # The lines of a step that returned a plain value and did nothing else: its seconds, and the value.
 PLAIN_RETURN = re.compile(rb'(?:\["Packing"\]\n)?\["Returned",(\d{1,9}\.\d{6}),(.*)\]\n')
 # A `Raised` that takes a line's number. It is written out, since there is no room to encode one.
 OUT_OF_MEMORY = b'["Raised",0.0,"memory","",[],[%d],false]\n'
+OUT_OF_DISK = b'["Raised",0.0,"disk","",[],[%d],false]\n'
 _STACK_LINE = re.compile(rb'File "solution\.py", line (\d{1,7}) in')
 _LENGTH = struct.Struct("<Q")
 
@@ -31,8 +33,28 @@ class Trust(NamedTuple):
     variables: dict[str, str]  # the grader's environment
 
 
+SentFile = tuple[str, bytes, str]  # its name, and its content or else the path of its original
+
+
+def sent(files: Iterable[WorkFile]) -> tuple[SentFile, ...]:
+    """Files in the form in which a child gets them."""
+    return tuple((each.name, each.content, str(each.original or "")) for each in files)
+
+
+class FolderOrder(NamedTuple):
+    """What a child with a working folder is sent before it confines itself."""
+
+    files: tuple[SentFile, ...]  # the exercise's
+    originals: frozenset[str]  # those that it may read, for these files and for its cases
+    secrets: tuple[str, ...]
+    most_bytes: int
+    most_files: int
+    root: str = ""  # an empty folder of its own
+    links: bool = False  # to the originals, which is safe only if the kernel guards them
+
+
 class FileToLoad(NamedTuple):
-    """The first thing that a child is sent: the file to load."""
+    """The first thing that a child is sent once it is ready: the file to load."""
 
     environment: Environment
     source: str
@@ -52,6 +74,8 @@ class Request(NamedTuple):
     stdin: bytes | None = None
     experiment: tuple[Any, ...] | None = None  # the fields of an `Experiment`
     exact_inputs: bool = True  # a subclass that takes a container's place in them is a change
+    files: tuple[SentFile, ...] = ()  # the case's own
+    collects_files: bool = False
     sizes: tuple[int, ...] = ()  # of each case's pickled values, which follow the request
 
     def room_with(self, pickled: bytes) -> int:
@@ -130,6 +154,12 @@ class Changed(NamedTuple):
     values: object
 
 
+class Left(NamedTuple):
+    """The files that the case has changed. It comes before the last step's reply."""
+
+    files: object
+
+
 class Returned(NamedTuple):
     """A step has ended well. After loading, the value lists the names that are missing."""
 
@@ -166,7 +196,7 @@ class Recursed(NamedTuple):
 
 _OfNotebook = Running | Failed | Rebound
 _OfExperiment = Visited | Recursed
-_OfStep = Printed | Prompted | Packing | Changed | Returned | Raised | Stuck
+_OfStep = Printed | Prompted | Packing | Changed | Left | Returned | Raised | Stuck
 Reply = Starting | Broken | _OfStep | _OfNotebook | _OfExperiment
 
 _REPLIES: dict[str, tuple[Any, list[type]]] = {

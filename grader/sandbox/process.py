@@ -11,9 +11,13 @@ import sys
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from grader.errors import SandboxError
+
+if TYPE_CHECKING:  # the first child starts sooner without them
+    from grader.sandbox.messages import FolderOrder
+    from grader.sandbox.metering import Gate, Meter
 
 START_SECONDS = 300  # importing torch on a busy machine can take minutes
 _LOW_PRIORITY = 10  # about a tenth of a core that others want
@@ -24,6 +28,8 @@ _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
+    "JOBLIB_MULTIPROCESSING": "0",
+    "MALLOC_ARENA_MAX": "1",  # a further arena would take 64 MiB of the memory limit
 }
 # Without these, some builds of Python or NumPy do not start.
 _INHERITED = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
@@ -46,6 +52,7 @@ class Ceilings(NamedTuple):
 
     memory_bytes: int
     cpu_seconds: int
+    folder: "FolderOrder | None" = None
 
 
 class Gauge(ABC):
@@ -108,6 +115,10 @@ class LinuxGauge(Gauge):
     def resident_bytes(self) -> int:
         return int(self._status_field(24) or 0) * mmap.PAGESIZE
 
+    def threads(self) -> int:
+        """How many the child has now."""
+        return int(self._status_field(20) or 0)
+
     def ask_for_line_if_growing(self) -> None:
         before, self._last_resident = self._last_resident, self.resident_bytes()
         if self._last_resident > before:
@@ -126,12 +137,18 @@ class Child(NamedTuple):
     gauge: Gauge
     fatal_signal: Callable[[], int]  # once it has hung up: the signal that ended it, or 0
     cleanup: contextlib.ExitStack  # closing this ends the process, and frees all that it held
+    meter: "Meter | None" = None  # if it has a working folder
+    gate: "Gate | None" = None
 
 
 def start_interpreter(
-    role: str, settings: InterpreterSettings, stdin: int, stdout: int
+    role: str,
+    stdin: int,
+    stdout: int,
+    settings: InterpreterSettings = InterpreterSettings(),  # noqa: B008
+    **more: str,
 ) -> subprocess.Popen[bytes]:
-    """A new interpreter, in the role of a fork `server` or of a `child`."""
+    """A new interpreter, in the role of a fork `server`, a `child` or a `janitor`."""
     here = os.path.dirname(os.path.abspath(__file__))  # noqa: PTH100, PTH120
     package_home = os.path.dirname(os.path.dirname(here))  # noqa: PTH120
     config = {
@@ -139,6 +156,7 @@ def start_interpreter(
         "parent": os.getpid(),
         "path": [package_home, *(p for p in sys.path if os.path.isabs(p))],  # noqa: PTH117
         "modules": settings.modules,
+        **more,
     }
     executable, names, flags = sys.executable, [*_INHERITED], 0
     if sys.platform == "win32":
@@ -186,7 +204,7 @@ def disown_interpreter(process: subprocess.Popen[bytes]) -> None:
 
 
 def await_ready(channel: socket.socket) -> list[int]:
-    """A starting child's process id, and on Windows its threads' ids. Nothing if it died first."""
+    """A starting child's process id, and what else its level needs. Nothing if it died first."""
     channel.settimeout(START_SECONDS)
     line = b""
     with contextlib.suppress(OSError):

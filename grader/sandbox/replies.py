@@ -13,7 +13,7 @@ from grader.sandbox.budget import SHORT_WAIT, NotebookTime, TimeAllowed
 from grader.sandbox.channel import Channel, Stopped
 
 _MOST_LINES = 8
-_MOST_NOTICES = 7
+_MOST_NOTICES = 9
 _MOST_RECORDS, _RECORD_BYTES = 1000, 12_000
 _LINE_BYTES = 8 * PRINTED_BYTES  # beside the room for an answer and for what is printed
 _ENDINGS = frozenset(Ending)
@@ -26,6 +26,7 @@ _TOLD_BY_A_STEP = {
     Ending.FORBIDDEN,
     Ending.MISSING,
     Ending.MEMORY,
+    Ending.DISK,
 }
 
 
@@ -118,6 +119,10 @@ class ReplyReader:
                 case messages.Changed(values):
                     result.inputs_after = values
                     result.size += self._answer_bytes if _is_too_large(values) else len(line)
+                    notices += 1
+                case messages.Left(files):
+                    result.files = files
+                    result.size += self._answer_bytes if _is_too_large(files) else len(line)
                     notices += 1
                 case messages.Prompted(data):
                     self._with_prompts = data

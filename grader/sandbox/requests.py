@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from grader.model.case import Case
 from grader.model.limits import PRINTED_BYTES
-from grader.sandbox.messages import Request
+from grader.sandbox.messages import Request, sent
 
 
 class PackedRequests(NamedTuple):
@@ -31,6 +31,7 @@ class Batch:
         self.right_values = [right_value(c) if c.time_factor == 1 else None for c in self.cases]
         self.is_public = all(case.public for case in self.cases)
         self.time_factor = max((case.time_factor for case in self.cases), default=1)
+        self.originals = {str(f.original) for case in self.cases for f in case.files if f.original}
         self._wires: dict[tuple[int, bool], PackedRequests] = {}
 
     def rest(self, start: int, abandoned: Container[str]) -> "Batch":
@@ -73,4 +74,6 @@ def _request(case: Case, reload: bool, with_text: bool) -> Request:
         stdin=None if case.stdin is None else case.stdin.encode(errors="replace"),
         experiment=tuple(case.experiment) if case.experiment else None,
         exact_inputs=not case.comparison.arguments,
+        files=sent(case.files),
+        collects_files=case.comparison.files,
     )

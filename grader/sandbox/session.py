@@ -11,6 +11,7 @@ from grader.model.case import Case
 from grader.model.environment import WITH_RARE, Environment, may_import_rare
 from grader.model.limits import Limits
 from grader.model.observation import Ending, Observation, Outcome
+from grader.model.workspace import Workspace
 from grader.sandbox.budget import Budget, NeedsMoreTime, NotebookTime, current_quick_try
 from grader.sandbox.channel import Channel, Stopped
 from grader.sandbox.launchers import Sandbox
@@ -85,6 +86,7 @@ class Session:
         self._has_timed_out, self._suspects = has_timed_out, suspects
         self._channel: Channel | None = None
         self._has_seen_hidden = False  # of the child that is running
+        self._originals: set[str] = set()  # the large files of cases that it can read
         self._abandoned: set[str] = set()  # the checks in which a child has ended
         self.known_right: list[Case] = []  # see `Batch`
 
@@ -106,6 +108,10 @@ class Session:
 
     def start(self) -> Observation:
         """Loads the file in a new child. If that works, the value lists the missing names."""
+        return self._start(set())
+
+    def _start(self, originals: set[str]) -> Observation:
+        self._originals = originals
         loading = self._load_notebook() if self._is_notebook else self._load_file()
         if loading.last.ending is not Ending.RETURNED:
             self.stop()
@@ -141,10 +147,12 @@ class Session:
         self.stop()
         environment, budget = self.environment, self._budget
         with_extras = environment._replace(modules=(*environment.modules, *self._extra_modules))
-        child = self._sandbox.launch(with_extras, trusted=bool(self._trusted))
+        child = self._sandbox.launch(with_extras, bool(self._trusted), self._originals)
         self._channel = Channel(child, budget.usage, self._quick_try)
         if self._has_timed_out or budget.timeouts:
             child.gauge.give_way()  # which changes no limit: those count only its own time
+        if environment.workspace:  # it has these files already
+            environment = environment._replace(workspace=Workspace())
         file = FileToLoad(environment, self.source, self._trusted)
         self._channel.send(pickle.dumps(file, pickle.HIGHEST_PROTOCOL))
         return self._channel
@@ -184,8 +192,12 @@ class Session:
         self._budget.make_room_for(batch.time_factor)
         batch = batch.rest(0, self._abandoned) if self._abandoned else batch
         while cases := batch.cases:
+            if (
+                not batch.originals <= self._originals
+            ):  # what a child can read is fixed as it starts
+                self.stop()
             if not self._channel and not self._budget.is_spent:
-                self.start()
+                self._start(batch.originals)
             if not self._channel:
                 return
             self._has_seen_hidden |= not batch.is_public
@@ -207,7 +219,7 @@ class Session:
     def _skip_right(self, batch: Batch, done: int) -> int:
         """Passes over the cases that have given their known right values. Returns the next."""
         assert self._channel
-        while done < len(batch.cases):
+        while done < len(batch.cases) and not self._channel.meter:
             if len(batch.cases) - done > _WORTH_GATHERING:
                 self._channel.gather()
             wanted, most = islice(batch.right_values, done, None), self._limits.call_seconds
@@ -223,6 +235,8 @@ class Session:
         """Awaits the replies to a case that has been sent, and charges their time."""
         assert self._channel
         reader = ReplyReader(self._channel)
+        if self._channel.meter:
+            self._channel.meter.begin_case(request.files)
         # A timeout that would only start the work again need not be waited for in full.
         with_reserve = not self._quick_try and self._suspects != set()
         allowed = self._budget.allow_case(case, request.reload, with_reserve)

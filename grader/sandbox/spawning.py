@@ -3,12 +3,14 @@
 import contextlib
 import json
 import os
+import pickle
 import socket
 import subprocess
 import sys
 import threading
 import time
 from functools import partial
+from typing import TYPE_CHECKING
 
 from grader.errors import SandboxError
 from grader.sandbox.process import (
@@ -25,6 +27,9 @@ from grader.sandbox.process import (
     stop_interpreter,
 )
 
+if TYPE_CHECKING:
+    from grader.sandbox.scratch import Scratch
+
 _MOST_SPARES = min(os.cpu_count() or 1, 4)
 _LOOK_SECONDS = 0.01  # between two looks at a child's memory
 _STACK_SECONDS = 0.05  # for a child to write its stack, before it is ended
@@ -39,10 +44,11 @@ class SpawnLauncher:
 
     has_stopped = False  # it has no server that could die
 
-    def __init__(self, settings: InterpreterSettings) -> None:
+    def __init__(self, settings: InterpreterSettings, scratch: "Scratch | None" = None) -> None:
         self._start = partial(
-            start_interpreter, "child", settings, subprocess.PIPE, subprocess.PIPE
+            start_interpreter, "child", subprocess.PIPE, subprocess.PIPE, settings
         )
+        self._scratch = scratch
         self._lock = threading.Lock()
         self._spares: list[subprocess.Popen[bytes]] = []  # the oldest first
         self._launches = 0
@@ -61,18 +67,25 @@ class SpawnLauncher:
             spare = self._spares.pop(0) if self._spares else None
         process = spare or self._start()
         kernel_memory = ceilings.memory_bytes if sys.platform == "linux" else None
-        order = json.dumps([trusted, ceilings.cpu_seconds, kernel_memory])
+        order = json.dumps([trusted, ceilings.cpu_seconds, kernel_memory]).encode() + b"\n"
         with contextlib.ExitStack() as cleanup:
+            folder_cleanup, meter = cleanup.enter_context(contextlib.ExitStack()), None
             cleanup.callback(stop_interpreter, process)
+            if ceilings.folder and self._scratch:
+                from grader.sandbox.metering import Meter
+
+                folder = self._scratch.furnish(ceilings.folder, folder_cleanup, links=False)
+                order, meter = order + pickle.dumps(folder), Meter(folder)
             relay = _Relay(process)
-            cleanup.enter_context(relay.channel).sendall(order.encode() + b"\n")
+            cleanup.enter_context(relay.channel).sendall(order)
             if not (ids := await_ready(relay.channel)):
                 fault = Interrupted if spare else SandboxError  # a spare may have been killed
                 raise fault(f"the process did not start: {last_words(process)}")
             gauge = _gauge(ids[0], ids[1:], cleanup)
             if not kernel_memory and not trusted:
                 relay.limit_memory(gauge, ceilings.memory_bytes)
-            return Child(relay.channel, gauge, partial(_fatal_signal, process), cleanup.pop_all())
+            fatal_signal = partial(_fatal_signal, process)
+            return Child(relay.channel, gauge, fatal_signal, cleanup.pop_all(), meter)
 
     def close(self) -> None:
         """Ends the spare interpreters."""

@@ -11,8 +11,7 @@ from typing import NamedTuple
 from grader import i18n
 from grader.course import Course, cache, statement
 from grader.course.format import exercise_files
-from grader.course.format.samples import lacks_optional_module, right_samples, samples
-from grader.course.format.sources import read
+from grader.course.format.samples import lacks_optional_module, right_samples, samples, source_of
 from grader.course.starter import starter
 from grader.engine import Engine
 from grader.errors import CourseError
@@ -199,7 +198,7 @@ def _try_samples(
     shown, since the samples may take seconds.
     """
     right = [
-        (owner, path.name, read(path))
+        (owner, path.name, source_of(path))
         for owner in (exercise.id, *holders)
         for path in right_samples(course.root, owner)
     ]
@@ -209,7 +208,7 @@ def _try_samples(
     as_task = Task(exercise, 1).exercise
     for owner, name, content in right:
         is_own = owner == exercise.id
-        report = engine.grade(exercise if is_own else as_task, content, filename=name)
+        report = engine.grade(exercise if is_own else as_task, content)
         problem = report.problem
         predates_task = not is_own and problem and problem.kind == "missing_function"
         if predates_task or lacks_optional_module(exercise, problem):

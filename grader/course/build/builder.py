@@ -39,14 +39,18 @@ class Builder:
         refuse_practice(files.root)
         for where, cause in faults(files.spec, files.environment.packages):
             raise files.document.fault(where, cause)
+        # After a build: the libraries that it used, or None if it needed anything else.
+        self.libraries: set[str] | None = None
+        self._set_up()
+
+    def _set_up(self) -> None:
+        files, sandbox = self.files, self._sandbox
         sandbox.prepare(files.environment)  # it warms up while the files are loaded
         key = "reference" if self._spec.reference else "function"
         files.require(files.reference_path, self._spec.function or files.id, (key,))
         path = files.reference_path
         self.reference = TrustedFile(sandbox, files.environment, path, files.read(path))
         self.maker = CaseMaker(files, self.reference)
-        # After a build: the libraries that it used, or None if it needed anything else.
-        self.libraries: set[str] | None = None
 
     def build(self, seed: str) -> Exercise:
         """The seed decides the generated hidden cases."""
@@ -56,6 +60,10 @@ class Builder:
         values, drawing = self.maker.generators.draw_twice(calls, f"hidden/{seed}")
         to_grade, to_show = self._drafts([*zip(calls, values, strict=True)])
         cases, answering = self.maker.answered_twice([*to_grade, *to_show])
+        if answering.reads_library_data and not (answering.agrees or files.environment.workspace):
+            files.environment = files.environment._replace(workspace=files.new_workspace())
+            self._set_up()  # a solution will need that data too
+            return self.build(seed)
         stands_alone = drawing.agrees and answering.agrees
         if stands_alone and drawing.libraries is not None and answering.libraries is not None:
             self.libraries = {*drawing.libraries, *answering.libraries}
@@ -89,6 +97,8 @@ class Builder:
         used = files, self.reference, files.modules.get(files.checks_path), mistakes_file
         texts = [_as_saved_anywhere(each.content) for each in used if each]
         attached = [each.content for each in files.attachments.values()]
+        listed = (each for found in files.listings.values() for each in found.files)
+        attached += [each.name.encode() + (each.digest or each.content) for each in listed]
         return Fingerprints(
             _digest(*texts, *attached, *map(_substance, cases)),
             _digest(seed.encode(errors="surrogatepass")),
@@ -192,7 +202,10 @@ def _substance(case: Case) -> bytes:
         )
         for each in expected.outcomes
     ]
-    substance = case.pickled, case.stdin, wanted, comparison.arguments and expected.inputs_after
+    changed = comparison.arguments and expected.inputs_after
+    substance: tuple[object, ...] = case.pickled, case.stdin, wanted, changed
+    if case.files or comparison.files:
+        substance += [each.content for each in case.files], expected.files
     return hashlib.sha256(pickle.dumps(in_one_order(substance), 5)).digest()
 
 

@@ -12,12 +12,15 @@ from grader.course.build.generators import Call, Generators
 from grader.course.build.steps import StepCompiler
 from grader.course.build.trusted import CutOffRun, TrustedFile
 from grader.course.format.annotations import Misfit, shape
-from grader.course.format.exercise_files import ExerciseFiles
+from grader.course.format.exercise_files import ExerciseFiles, is_installed
 from grader.course.format.spec import CheckSpec, InputSpec, as_tuple
+from grader.course.format.work_files import require_fit
 from grader.course.format.yaml_dialect import Where
 from grader.errors import CourseError
 from grader.judge.comparator import compare, tidy_output, with_expected
 from grader.model.case import Case, Comparison, Steps
+from grader.model.file_contents import changes, unread_images
+from grader.model.limits import MIB
 from grader.model.observation import RAISED, Ending, Observation, Outcome
 from grader.model.values.arrays import Array, Scalar, pickle_inputs
 from grader.model.values.comparing import Equality, difference, parts
@@ -25,6 +28,7 @@ from grader.model.values.encoding import TOO_LARGE, Drained, Foreign
 from grader.model.values.printing import show
 
 _ROOM_FOR_JUDGED_BYTES = 128 * 1024  # another right answer may be far longer than the reference's
+_DRAWN_KEYS = {"args", "inputs", "stdin"}  # that a generator may give beside `files`
 InputOrders = dict[str, dict[str, None]]  # for each check, its inputs' names as they first came
 
 
@@ -75,6 +79,10 @@ class CaseMaker:
         match value:
             case str(text):
                 spec = InputSpec(stdin=text)
+            case {"files": dict(), **rest} if (
+                self.files.environment.workspace and rest.keys() <= _DRAWN_KEYS
+            ):
+                spec = InputSpec(**value)
             case dict(named) if call.check.run:
                 spec = InputSpec(inputs=named)
             case dict(arguments) | list(arguments) | tuple(arguments):
@@ -103,6 +111,13 @@ class CaseMaker:
             raise fault(key, "the arguments are nested too deeply") from None
         stdin = (spec.stdin or "") if steps.is_program else spec.stdin
         case = Case(steps, pickled, stdin, check.id, public, origin, self._comparison(check))
+        if workspace := self.files.environment.workspace:
+            try:
+                own = self.files.work_files(spec.files)
+                require_fit(own, workspace.files, self.files.environment.limits)
+            except ValueError as error:
+                raise fault("files", str(error)) from None
+            case = replace(case, files=own, common_files=workspace.files)
         raises = (*as_tuple(spec.raises), *as_tuple(check.raises))
         for name in raises:
             built_in = getattr(builtins, name, None)
@@ -136,7 +151,7 @@ class CaseMaker:
             order |= dict.fromkeys(spec.inputs)
             names = tuple(name for name in order if name in spec.inputs)
             return self._compiler.run(text, names), tuple(shape(spec.inputs[n]) for n in names)
-        if spec.args is None and (spec.inputs or spec.stdin is None):
+        if spec.args is None and (spec.inputs or (spec.stdin is None and spec.files is None)):
             raise Misfit("a case needs `args`, or `run` here or in its check")
         if not (function := check.function or self._spec.function):
             raise Misfit("`args` needs a `function`, in the check or in the exercise")
@@ -164,6 +179,7 @@ class CaseMaker:
                 message="message" in compared,
                 arguments="arguments" in compared,
                 judge=self.files.helper(check, "judge") if check.judge else None,
+                files="files" in compared,
             )
         return self._comparisons[check.id]
 
@@ -176,11 +192,11 @@ class CaseMaker:
     def answered_twice(self, drafts: Sequence[Draft]) -> tuple[list[Case], CutOffRun]:
         """The same, and whether the reference passes its own cases when it is cut off."""
         order = _running_order(drafts)
-        first, second, libraries = self.reference.observe_twice([drafts[i].case for i in order])
+        first, second, run = self.reference.observe_twice([drafts[i].case for i in order])
         cases = self._cases(drafts, order, first, or_drop=False)
         again = zip((cases[index] for index in order), second, strict=False)
         agrees = len(second) == len(first) and not any(compare(*pair) for pair in again)
-        return cases, CutOffRun(agrees, libraries)
+        return cases, run._replace(agrees=agrees)
 
     def _cases(
         self,
@@ -210,10 +226,14 @@ class CaseMaker:
             drains |= type(outcome.value) is Drained or bool(outcome.classes)  # it may raise late
         if comparison.arguments:
             _require_plain(draft, expected.inputs_after)
+        if comparison.files:
+            self._require_readable(draft, case)
         size = max(expected.size, _ROOM_FOR_JUDGED_BYTES if comparison.judge else 0)
         if comparison.equality.ignore_number_types and self.files.environment.modules:
             size *= 2  # each of NumPy's numbers is sent with its dtype
         widest = sum(_widest_array_bytes(outcome.value) for outcome in expected.outcomes)
+        if comparison.files:  # a right picture may have four channels for one, or rewrite an input
+            widest += max(3 * size, self.files.environment.limits.answer_mib * MIB // 2)
         case = replace(
             case,
             answer_bytes=self.files.environment.limits.room_for(size, widest),
@@ -228,6 +248,18 @@ class CaseMaker:
             )
             raise draft.fault("args", cause)
         return case
+
+    def _require_readable(self, draft: Draft, case: Case) -> None:
+        """A picture is never compared by its bytes, which depend on who has saved it."""
+        if changes(case.expected.files) is None:
+            raise draft.fault(
+                "args", "the reference's files are too large: raise `limits.answer_mib`"
+            )
+        for name in unread_images(case, case.expected.files):
+            if not is_installed("PIL"):
+                raise self.files.not_installed(["PIL"])
+            cause = f"Pillow cannot read every sample of `{name}`: have it saved as PNG or as .npy"
+            raise draft.fault("args", cause)
 
     def _declared_class(self, draft: Draft, outcome: Outcome) -> str:
         """The most specific class in `raises` that the reference's exception is of."""

@@ -148,6 +148,7 @@ def _cut_keys(case: Case) -> list[object]:
     inputs = variables_of(case.steps)
     values = dict(zip(inputs, case.values, strict=True))
     stdin = case.stdin and tuple(case.stdin.split())
+    files = frozenset(each._replace(original=None) for each in case.files)
     steps: list[object] = []
     keys: list[object] = []
     for source in case.steps.sources:
@@ -160,7 +161,7 @@ def _cut_keys(case: Case) -> list[object]:
                     values[name] = literal[0]
                 case _:
                     steps.append((tuple(_flattened(step)), indirect))
-        keys.append((tuple(steps), stdin))
+        keys.append((tuple(steps), stdin, files))
     return keys
 
 

@@ -50,7 +50,7 @@ class Generators:
         if not calls:
             return [], CutOffRun(agrees=True, libraries=[])
         cases = self._cases(calls, seed)
-        first, second, libraries = self._file.observe_twice(cases)
+        first, second, run = self._file.observe_twice(cases)
         values, pickles = self._values(calls, first), _results(first)
         agrees = pickles == _results(second)
         if not agrees:
@@ -58,7 +58,7 @@ class Generators:
             for call, one, other in zip(calls, pickles, not_cut_off, strict=False):
                 if one != other:
                     raise self.fault(call, _VARIES)
-        return values, CutOffRun(agrees, libraries)
+        return values, run._replace(agrees=agrees)
 
     def fault(self, call: Call, cause: str) -> CourseError:
         """An error that blames the generator's first line."""

@@ -38,6 +38,7 @@ class CutOffRun(NamedTuple):
 
     agrees: bool  # the results were as before
     libraries: list[str] | None  # that it used, or None if it looked for anything else
+    reads_library_data: bool = False
 
 
 def calling(function: Callable[..., object], *values: object, first: str | None = None) -> Case:
@@ -90,22 +91,29 @@ class TrustedFile:
 
     def observe_twice(
         self, cases: Sequence[Case]
-    ) -> tuple[list[Observation], list[Observation], list[str] | None]:
-        """As usual, and then in a fresh load that is cut off. Last come the libraries in use."""
+    ) -> tuple[list[Observation], list[Observation], CutOffRun]:
+        """As usual, and then in a fresh load that is cut off. The caller sets `agrees`."""
         from grader.sandbox.child import trusted_calls  # a cached exercise does without it
 
+        unknown, environment = CutOffRun(False, None), self.environment
         with self._loaded() as session:
             first = self._run(session, cases)
             if first[-1].is_fatal:
-                return first, [], None
-            (cutting,) = self._run(session, [calling(trusted_calls.cut_off)])
+                return first, [], unknown
+            cut_off = calling(trusted_calls.cut_off, bool(environment.workspace))
+            (cutting,) = self._run(session, [cut_off])
             if cutting.last.ending is not Ending.RETURNED:
-                return first, [], None
+                return first, [], unknown
             second = self._run(session, cases, reload_every=len(cases))
             if second[-1].is_fatal:
-                return first, second, None
-            (used,) = self._run(session, [calling(trusted_calls.libraries_used)])
-            return first, second, used.last.value
+                return first, second, unknown
+            packages = [name.partition(".")[0] for name in environment.modules]
+            questions = (
+                calling(trusted_calls.libraries_used),
+                calling(trusted_calls.has_read_library_data, packages),
+            )
+            used, has_read = (each.last.value for each in self._run(session, questions))
+            return first, second, CutOffRun(False, used, has_read is True)
 
     def _loaded(self, impatient: bool = False) -> Session:
         limits = self.environment.limits
@@ -115,7 +123,8 @@ class TrustedFile:
             total_seconds=seconds + _TOTAL_SECONDS,
             wall_seconds=seconds,
         )
-        trust = Trust(str(self.path), self._base, str(_current_folder()), dict(os.environ))
+        folder = os.curdir if self.environment.workspace else str(_current_folder())
+        trust = Trust(str(self.path), self._base, folder, dict(os.environ))
         session = Session(self.sandbox, self.environment, self.source, limits=limits, trusted=trust)
         with ExitStack() as on_failure:
             loading = on_failure.enter_context(session).start()
@@ -152,11 +161,14 @@ class TrustedFile:
             return f"{who} is still running after {loading_seconds(limits):g} s"
         return f"{who} " + {
             Ending.MEMORY: f"needs more than {limits.memory_mib} MiB: raise `limits.memory_mib`",
+            Ending.DISK: f"writes more than {limits.disk_mib} MiB or {limits.file_count} files: "
+            "raise `limits.disk_mib` or `limits.file_count`",
             Ending.CRASHED: "crashed the interpreter",
             Ending.IMPORT: f"imports `{outcome.text}` in `given`, `setup` or `run`, which the "
             "exercise does not allow: add it to `modules`",
             Ending.INPUT: "reads input, but the case has none: add `stdin`",
-            Ending.FORBIDDEN: f"uses `{outcome.text}`, which the sandbox does not offer",
+            Ending.FORBIDDEN: f"uses `{outcome.text}`, which the sandbox does not offer"
+            + " without `files`" * (outcome.text == "open"),
         }.get(outcome.ending, f"raised {outcome.text}")
 
 

@@ -9,15 +9,24 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from grader.course.format import work_files
 from grader.course.format.annotations import Signature
-from grader.course.format.author_code import AuthorModule, Helper, loading_seconds, within
+from grader.course.format.author_code import (
+    AuthorModule,
+    CourseModules,
+    Helper,
+    compiled,
+    loading_seconds,
+    within,
+)
 from grader.course.format.sources import Sources, is_practice
-from grader.course.format.spec import CheckSpec, ExerciseSpec, as_tuple
+from grader.course.format.spec import CheckSpec, ExerciseSpec, Files, as_tuple
 from grader.course.format.yaml_dialect import Document, Where
 from grader.errors import CourseError
 from grader.i18n import _
 from grader.model.environment import RUN_PROGRAM, Environment, SourceRequirement
 from grader.model.exercise import Mistake
+from grader.model.workspace import WorkFile, Workspace
 
 T = TypeVar("T")
 
@@ -30,6 +39,14 @@ PACKAGES = {
     "skimage": "scikit-image",
     "sklearn": "scikit-learn",
     "yaml": "PyYAML",
+}
+# What the users of a library import beside it.
+_COMPANIONS = {
+    **dict.fromkeys(("cv2", "matplotlib", "pandas", "scipy", "skimage", "torch"), ("numpy",)),
+    "sklearn": ("numpy", "scipy"),
+    "seaborn": ("numpy", "pandas", "matplotlib"),
+    "statsmodels": ("numpy", "pandas", "scipy"),
+    "torchvision": ("numpy", "torch", "PIL"),
 }
 
 
@@ -58,11 +75,14 @@ class ExerciseFiles(Sources):
                 raise self.document.fault(("modules", index), f"`{name}` is not installed")
         with self.compiling(("given",)):
             compile(spec.given, "<given>", "exec", dont_inherit=True)
+        workspace = self.new_workspace() if spec.uses_files else None
         return Environment(
             names=spec.all_names,
             functions=spec.functions,
             given=spec.given,
-            modules=(*spec.modules, *filter(is_installed, spec.optional_modules)),
+            modules=_with_companions([*spec.modules, *filter(is_installed, spec.optional_modules)]),
+            workspace=workspace,
+            course_modules=tuple(self._course_modules(workspace.files if workspace else ())),
             limits=spec.limits.resolve(),
             source_rules=tuple(
                 SourceRequirement(check.id, as_tuple(check.forbid), as_tuple(check.require))
@@ -70,6 +90,27 @@ class ExerciseFiles(Sources):
                 if check.rule == "source"
             ),
         )
+
+    def new_workspace(self) -> Workspace:
+        """The folder with the exercise's `files`."""
+        try:
+            files = self.work_files(self.spec.files)
+            work_files.require_fit(files, (), self.spec.limits.resolve())
+        except ValueError as error:
+            raise self.document.fault(("files",), str(error)) from None
+        secrets = (self.root / name for name in ("cases", "reference", "submissions"))
+        return Workspace(files, tuple(secrets), self.spec.compares_files)
+
+    def work_files(self, written: Files) -> tuple[WorkFile, ...]:
+        """What a `files` key stands for. Raises ValueError."""
+        if isinstance(written, dict):
+            return work_files.written(written)
+        return self.listing(as_tuple(written)).files if written else ()
+
+    def _course_modules(self, files: Iterable[WorkFile]) -> Iterator[tuple[str, str]]:
+        for file in (each for each in files if each.name.endswith(".py")):
+            compiled(self.folder / file.name, content := file.read())
+            yield file.name, importlib.util.decode_source(content)
 
     @cached_property
     def mistakes(self) -> tuple[Mistake, ...]:
@@ -81,6 +122,12 @@ class ExerciseFiles(Sources):
     def absent_modules(self) -> tuple[str, ...]:
         """The optional modules that are not installed here."""
         return tuple(name for name in self.spec.optional_modules if not is_installed(name))
+
+    def not_installed(self, missing: list[str]) -> CourseError:
+        """The error for these top-level modules, with the command that installs them."""
+        cause = _("`{name}` is not installed, and the exercise needs it. Run: {command}")
+        cause = cause.format(name=missing[0], command=install_command(missing))
+        return NotInstalled.at(self.document.path, self.document.line(("modules",)), cause)
 
     def guarded(self, work: Callable[[], T]) -> T:
         """Does work that calls the author's code in this process, and fails if it never ends."""
@@ -104,8 +151,10 @@ class ExerciseFiles(Sources):
         if path not in self.modules:
             given = self.spec.given if path == self.reference_path else ""
             content = self.read(path)
+            blame = partial(self._code_fault, ("given",))
+            beside = CourseModules.of(self.folder, self.environment)
             self.modules[path] = self.guarded(
-                lambda: AuthorModule(path, content, given, partial(self._code_fault, ("given",)))
+                lambda: AuthorModule(path, content, given, blame, beside=beside)
             )
         return self.modules[path]
 
@@ -121,6 +170,8 @@ class ExerciseFiles(Sources):
         """What a file defines under a name. If it has no such thing, `where` is blamed."""
         self.require(path, name, where)
         names = self.module(path).names
+        if self.environment.workspace and not callable_only:
+            return names.get(name)  # it may be made from files, which only a child has
         if name not in names or (callable_only and not callable(names[name])):
             kind = "function" if callable_only else "definition of"
             raise self.document.fault(where, f"{path} has no {kind} `{name}`")
@@ -168,6 +219,11 @@ def is_installed(module: str) -> bool:
         return False
 
 
+def _with_companions(modules: list[str]) -> tuple[str, ...]:
+    brought = (each for name in modules for each in _COMPANIONS.get(name.partition(".")[0], ()))
+    return tuple(dict.fromkeys([*modules, *filter(is_installed, brought)]))
+
+
 def required_modules(files: ExerciseFiles) -> list[str]:
     """The top-level modules that solutions may count on, and those that read the cases' files."""
     modules = [name.partition(".")[0] for name in files.spec.modules]
@@ -198,6 +254,4 @@ def install_advice(modules: Iterable[str]) -> str:
 def require_modules(files: ExerciseFiles) -> None:
     """Raises `NotInstalled`, with the install command, unless the exercise can run here."""
     if missing := missing_modules(files):
-        cause = _("`{name}` is not installed, and the exercise needs it. Run: {command}")
-        cause = cause.format(name=missing[0], command=install_command(missing))
-        raise NotInstalled.at(files.document.path, files.document.line(("modules",)), cause)
+        raise files.not_installed(missing)

@@ -1,8 +1,12 @@
 """Where an exercise's files are, and what they held when they were first read."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from grader.errors import CourseError
+
+if TYPE_CHECKING:
+    from grader.course.format.work_files import Listing
 
 PRACTICE_MARKER = "practice-course.json"  # at the root of what `grader export` writes
 _ATTACHMENT_BYTES = 256 * 2**20
@@ -52,6 +56,15 @@ class Sources:
         self.course_path = root / "cases" / "course.yaml"
         self._contents: dict[Path, bytes] = earlier._contents if earlier else {}
         self.attachments: dict[str, Attachment] = dict(earlier.attachments) if earlier else {}
+        self.listings: dict[tuple[str, ...], Listing] = earlier.listings if earlier else {}
+
+    def listing(self, patterns: tuple[str, ...]) -> "Listing":
+        """What the patterns of a `files` key match. Raises ValueError."""
+        from grader.course.format.work_files import Listing
+
+        if patterns not in self.listings:
+            self.listings[patterns] = Listing(self.folder, patterns)
+        return self.listings[patterns]
 
     def read(self, path: Path) -> bytes:
         """The content of one of the files."""

@@ -6,7 +6,8 @@ To add a key to exercise.yaml:
   `_PUBLISHED` if a practice course needs it.
 - Use it in `ExerciseFiles.environment` if a solution's child must know of it, in `CaseMaker` if it
   shapes a case or its comparison, and otherwise in `Builder`.
-- If it names a file, keep that in `Sources.attachments`, which the cache and the fingerprint cover.
+- If it names a file, keep that in `Sources.attachments` or `Sources.listings`, which the cache and
+  the fingerprint cover.
 """
 
 import difflib
@@ -185,6 +186,20 @@ class ExerciseSpec(Strict, frozen=True):
     def all_names(self) -> tuple[str, ...]:
         """All that a solution must define. A program has none."""
         return tuple(dict.fromkeys([*as_tuple(self.function), *self.names, *self.functions]))
+
+    @property
+    def compares_files(self) -> bool:
+        """Whether some check does."""
+        return any(
+            "files" in as_tuple(each) for each in (self.compare, *(c.compare for c in self.checks))
+        )
+
+    @property
+    def uses_files(self) -> bool:
+        """Whether it asks for a working folder."""
+        cases = [case for each in self.checks for case in (*each.cases, *each.feedback_cases)]
+        keys = self.files, *(case.files for case in cases)
+        return self.compares_files or any(each is not None for each in keys)
 
 
 # What `grader export` gives to students as it is written. Any other key is a secret.

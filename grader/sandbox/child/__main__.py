@@ -12,6 +12,10 @@ if config["role"] == "server":
     from grader.sandbox.child.server import main
 
     main(tuple(config["modules"]))
+elif config["role"] == "janitor":
+    from grader.sandbox.child.removal import remove_after_grader
+
+    remove_after_grader(config["root"])
 else:
     from grader.sandbox.child.unconfined import serve
 

@@ -1,14 +1,19 @@
-"""The whole kernel policy: resource limits and the list of allowed system calls."""
+"""The kernel's policy for every child: resource limits and the list of allowed system calls.
+
+`workspace_policy` has all that a child with a working folder may do beyond it.
+"""
 
 import contextlib
 import ctypes
 import errno
+import marshal
 import mmap
 import os
 import resource
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 # Any other call fails with EPERM: there is no open, stat, socket, fork, exec, ptrace or kill.
 # `close` is left out so that the end of the channel always means the end of the process, and
@@ -41,11 +46,25 @@ _RESTRICTED_CALLS = {
 
 _PR_SET_THP_DISABLE = 41
 _PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 4, 22, 38
-_SECCOMP_MODE_FILTER = 2
+_SECCOMP_MODE_FILTER, _SECCOMP_SET_MODE_FILTER, _WITH_LISTENER = 2, 1, 8
+ALLOW, NOTIFY = 0x7FFF0000, 0x7FC00000
 _BPF_INSTRUCTION_BYTES = 8
 _NOBODY = 65534
 
 _libc = ctypes.PyDLL(None, use_errno=True)
+
+
+class Rule(NamedTuple):
+    """What a filter does with a system call, if its arguments meet all the conditions."""
+
+    action: int
+    call: str
+    conditions: tuple[tuple[int, int, int], ...] = ()
+
+
+def failing(code: int) -> int:
+    """The action that gives this error number in place of the call. With 0, it seems to work."""
+    return 0x50000 | code
 
 
 class Filter(ctypes.Structure):
@@ -54,22 +73,30 @@ class Filter(ctypes.Structure):
     _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
 
 
-def lock_in(parent: int, cpu_seconds: int, memory_bytes: int, program: Filter) -> None:
-    """All that confines a child of the fork server, in order. Nothing can follow the filter."""
-    _leave_root()  # first, because a change of user cancels the next step
+class Filters(NamedTuple):
+    """What libseccomp has compiled."""
+
+    allow_list: Filter
+    gate: Filter
+    numbers: dict[str, int]  # of the system calls, on this kind of machine
+
+
+def limit(parent: int, cpu_seconds: int, memory_bytes: int) -> None:
+    """It must follow any change of user, which would cancel the first step."""
     die_with(parent)
     limit_resources(cpu_seconds)
     _limit_memory(memory_bytes)
-    _install_filter(program)
 
 
-def start_building_filter() -> Callable[[], Filter]:
-    """Compiles the allow-list once, in a helper process, so that children carry no libseccomp."""
+def start_building_filters(
+    also_allowed: Iterable[Rule] = (), gated: Iterable[Rule] = ()
+) -> Callable[[], Filters]:
+    """Compiles them once, in a helper process, so that children carry no libseccomp."""
     reading, writing = os.pipe()  # not a memfd, which conda's builds of Python lack
     if (helper := os.fork()) == 0:
         file = os.fdopen(writing, "wb", buffering=0)
         try:
-            _export_filter(file)
+            file.write(marshal.dumps(_compiled(list(also_allowed), list(gated))))
             os._exit(0)
         except BaseException as error:
             file.write(str(error).encode())
@@ -77,25 +104,38 @@ def start_building_filter() -> Callable[[], Filter]:
             os._exit(1)
     os.close(writing)
 
-    def finish() -> Filter:
+    def finish() -> Filters:
         with os.fdopen(reading, "rb") as pipe:
-            program = pipe.read()
+            written = pipe.read()
         if os.waitpid(helper, 0)[1]:
-            raise SystemExit(f"cannot build the seccomp filter: {program.decode(errors='replace')}")
-        return Filter(len(program) // _BPF_INSTRUCTION_BYTES, program)
+            raise SystemExit(f"cannot build the seccomp filter: {written.decode(errors='replace')}")
+        *programs, numbers = marshal.loads(written)
+        allow_list, gate = (Filter(len(p) // _BPF_INSTRUCTION_BYTES, p) for p in programs)
+        return Filters(allow_list, gate, numbers)
 
     return finish
 
 
-def _export_filter(file: object) -> None:
+def _compiled(also_allowed: list[Rule], gated: list[Rule]) -> tuple[bytes, bytes, dict[str, int]]:
     import pyseccomp
 
-    rules = pyseccomp.SyscallFilter(pyseccomp.ERRNO(errno.EPERM))
-    for name, conditions in (dict.fromkeys(ALLOWED_CALLS, ()) | _RESTRICTED_CALLS).items():
-        if pyseccomp.resolve_syscall(pyseccomp.system_arch(), name) >= 0:
+    def number_of(call: str) -> int:
+        return int(pyseccomp.resolve_syscall(pyseccomp.system_arch(), call))
+
+    def program(default: int, rules: list[Rule]) -> bytes:
+        built = pyseccomp.SyscallFilter(default)
+        for action, call, conditions in (each for each in rules if number_of(each.call) >= 0):
             arguments = [pyseccomp.Arg(at, pyseccomp.MASKED_EQ, *bits) for at, *bits in conditions]
-            rules.add_rule(pyseccomp.ALLOW, name, *arguments)
-    rules.export_bpf(file)
+            built.add_rule(action, call, *arguments)
+        reading, writing = os.pipe()  # a program is at most half of what a pipe holds
+        with os.fdopen(writing, "wb") as file:
+            built.export_bpf(file)
+        return os.read(reading, 2**16)
+
+    calls = dict.fromkeys(ALLOWED_CALLS, ()) | _RESTRICTED_CALLS
+    allowed = [Rule(ALLOW, *each) for each in calls.items()] + also_allowed
+    numbers = {call: number_of(call) for call in ("seccomp", *(each.call for each in gated))}
+    return program(failing(errno.EPERM), allowed), program(ALLOW, gated) if gated else b"", numbers
 
 
 def fork() -> int:
@@ -106,13 +146,30 @@ def fork() -> int:
     return pid
 
 
-def _install_filter(program: Filter) -> None:
+def give_up_privileges() -> None:
+    """The kernel lets only such a process confine itself."""
+    _prctl(_PR_SET_NO_NEW_PRIVS, 1)
+
+
+def install_gate(filters: Filters) -> int:
+    """Gives the descriptor on which the gated calls are announced."""
+    arguments = _SECCOMP_SET_MODE_FILTER, _WITH_LISTENER, ctypes.byref(filters.gate)
+    if (listener := _libc.syscall(filters.numbers["seccomp"], *arguments)) < 0:
+        raise OSError(
+            "this exercise uses files, and this host refuses the seccomp listener that counts "
+            f"what is written ({os.strerror(ctypes.get_errno())}). Grade outside any container "
+            "that has a listener of its own. To check only your own code, use --isolation process"
+        )
+    return int(listener)
+
+
+def install_allow_list(filters: Filters) -> None:
     """Confines this process for good, and proves that the kernel applies the filter."""
     _prctl(_PR_SET_DUMPABLE, 0)
-    _prctl(_PR_SET_NO_NEW_PRIVS, 1)
-    _prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, ctypes.addressof(program))
+    give_up_privileges()
+    _prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, ctypes.addressof(filters.allow_list))
     try:
-        os.close(os.open(os.devnull, os.O_RDONLY))
+        os.kill(os.getpid(), 0)
     except PermissionError:
         return
     raise OSError("the kernel accepted the seccomp filter but does not apply it")
@@ -130,7 +187,7 @@ def reset_signals() -> None:
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
 
 
-def _leave_root() -> None:
+def leave_root() -> None:
     """Defence in depth only: some containers have no other user, and the filter binds root too."""
     if os.getuid() == 0:
         with contextlib.suppress(OSError):
@@ -155,8 +212,8 @@ def address_space() -> int:
 
 def limit_resources(cpu_seconds: int) -> None:
     """Forbids core files, and ends a child that computes on while nobody watches it."""
-    _lower(resource.RLIMIT_CORE, 0)
-    _lower(resource.RLIMIT_CPU, cpu_seconds)
+    lower(resource.RLIMIT_CORE, 0)
+    lower(resource.RLIMIT_CPU, cpu_seconds)
 
 
 def _limit_memory(size: int) -> None:
@@ -169,7 +226,8 @@ def limit_growth(size: int) -> None:
     _limit_memory(address_space() + size)
 
 
-def _lower(which: int, value: int) -> None:
+def lower(which: int, value: int) -> None:
+    """Sets a resource limit for good, unless the host keeps it lower."""
     hard = resource.getrlimit(which)[1]
     value = value if hard == resource.RLIM_INFINITY else min(value, hard)
     resource.setrlimit(which, (value, value))

@@ -7,7 +7,7 @@ from functools import partial
 from types import ModuleType
 from typing import Any, NamedTuple, NoReturn
 
-from grader.model.environment import COMMON, DEFAULT_MODULES
+from grader.model.environment import COMMON, DEFAULT_MODULES, FOR_FILES, WITH_FILES
 from grader.sandbox.child.policy import INTROSPECTION, Refused
 from grader.sandbox.child.streams import Streams
 
@@ -80,13 +80,20 @@ def make_builtins(modules: Collection[str], streams: Streams) -> Builtins:
 
     trusted = {k: v for k, v in vars(builtins).items() if k not in ("__loader__", "__spec__")}
     trusted.update(exit=_exit, quit=_exit, input=streams.input)
+    has_folder = WITH_FILES in modules
+    default = DEFAULT_MODULES | FOR_FILES if has_folder else DEFAULT_MODULES
+    trusted["open"] = _open_any
     # Steps run beside any solution, so they can count only on what is always loaded.
-    authors = trusted | {"__import__": partial(guarded_import, COMMON), "open": _open}
+    authors = trusted | {"__import__": partial(guarded_import, default if has_folder else COMMON)}
+    authors["open"] = _open_any if has_folder else _open
     students = authors | {name: _refusal(name) for name in _REFUSED_BUILTINS}
-    students.update(__import__=partial(guarded_import, DEFAULT_MODULES), getattr=guarded_getattr)
+    students.update(__import__=partial(guarded_import, default), getattr=guarded_getattr)
     vars(replaced["builtins"]).update(students)
-    trusted["open"] = lambda file, *a, **k: (_open if file == 0 else open)(file, *a, **k)
     return Builtins(trusted, authors, students)
+
+
+def _open_any(file: Any, *args: Any, **kwargs: Any) -> object:
+    return (_open if file in (0, 1, 2) else open)(file, *args, **kwargs)
 
 
 def _open(file: object, mode: str = "r", *args: object, **kwargs: object) -> object:

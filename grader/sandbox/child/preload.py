@@ -1,12 +1,16 @@
-"""Imports all that a submission may need, since a confined child cannot open a file."""
+"""Imports all that a submission may need, since a confined child cannot open a file.
+
+One with a working folder can, but importing would take much of its time.
+"""
 
 import contextlib
+import os
 import sys
 from collections.abc import Collection
 from importlib import import_module
 from types import ModuleType
 
-from grader.model.environment import COMMON, RARE, WITH_RARE
+from grader.model.environment import COMMON, FOR_FILES, RARE, WITH_FILES, WITH_IMAGES, WITH_RARE
 
 # The standard library loads these on first use. Some exist only in some versions of Python.
 _LOADED_LATE = """
@@ -32,17 +36,25 @@ _PRIVATE_PARTS = {
         "torch.profiler._cupti_monitor",
     )
 }
+_OF_FOLDERS = [*sorted(FOR_FILES), "grader.sandbox.child.folder", "grader.sandbox.child.left_files"]
+# A library that is asked to use every core then starts no thread or process.
+_ONE_CORE = {"cpu_count": lambda: 1, "sched_getaffinity": lambda _pid: {0}}
 
 
-def preload(modules: Collection[str]) -> None:
-    """Imports the default modules, and the whole packages of the named ones."""
-    for name in sorted(COMMON):
+def preload(modules: Collection[str]) -> set[str]:
+    """Imports the default modules, and the whole packages of the named ones.
+
+    Gives the top-level names that the latter have brought in.
+    """
+    vars(os).update(_ONE_CORE)
+    for name in sorted(COMMON) + (_OF_FOLDERS if WITH_FILES in modules else []):
         import_module(name)
     rare = sorted(RARE) if WITH_RARE in modules else []  # some builds of Python lack a few
     for name in [*_LOADED_LATE, *rare, *(f"encodings.{codec}" for codec in _CODECS)]:
         with contextlib.suppress(ImportError):
             import_module(name)
-    named_modules = [name for name in modules if name != WITH_RARE]
+    named_modules = [name for name in modules if name not in (WITH_RARE, WITH_FILES, WITH_IMAGES)]
+    before = set(sys.modules).difference(named_modules)
     # Some modules print as they load, and standard output may be the channel.
     with contextlib.redirect_stdout(sys.stderr):
         for name in named_modules:
@@ -53,6 +65,12 @@ def preload(modules: Collection[str]) -> None:
             for part in _PRIVATE_PARTS.get(name, ()):
                 with contextlib.suppress(ImportError):
                     import_module(part)
+        if WITH_IMAGES in modules:
+            with contextlib.suppress(ImportError):
+                import_module("PIL.Image").init()
+    if loading := sys.modules.get("torch.utils.data"):  # its workers would be processes
+        loading.DataLoader.num_workers = property(lambda _: 0, lambda _, _wanted: None)
+    return {name for name in sys.modules.keys() - before if "." not in name}
 
 
 def _import_submodules(package: ModuleType) -> None:

@@ -14,7 +14,7 @@ from functools import lru_cache
 from itertools import islice
 from time import thread_time  # under a CPU limit, process_time advances only once a tick
 from types import CodeType, FrameType
-from typing import Any, BinaryIO, NoReturn
+from typing import TYPE_CHECKING, Any, BinaryIO, NoReturn
 
 from grader.model.environment import Environment
 from grader.model.observation import Ending
@@ -26,6 +26,9 @@ from grader.sandbox.child.policy import FILENAME
 from grader.sandbox.child.solution import SolutionModule, compile_file
 from grader.sandbox.child.streams import Streams
 from grader.sandbox.messages import FileToLoad, Raised, Request, Returned
+
+if TYPE_CHECKING:
+    from grader.sandbox.child.folder import WorkingFolder
 
 _OWN_FRAMES = 10  # added to the recursion limit, so that a solution has all of its own
 _PACKING = messages.dump(messages.Packing())
@@ -51,6 +54,7 @@ class Runner:
         self._records_left = 0
         self._out_of_memory = messages.OUT_OF_MEMORY % 0
         self._patch_failure: Raised | None = None  # why the last patch did not load
+        self._folder: WorkingFolder | None = None
         self.after_loading: Callable[[], None] = lambda: None
 
     def attach(self, reply_fd: int) -> None:
@@ -63,6 +67,19 @@ class Runner:
             signal.signal(signal.SIGURG, self._note_line)
             faulthandler.register(signal.SIGUSR1, reply_fd, all_threads=False)
         sys.setrecursionlimit(sys.getrecursionlimit() + _OWN_FRAMES)
+
+    def enter_folder(self, requests: BinaryIO) -> "WorkingFolder":
+        """Reads the order for a working folder, and makes that the current one."""
+        from grader.sandbox.child.folder import WorkingFolder
+
+        self._folder = WorkingFolder(pickle.load(requests), self._leave_for_full_folder)
+        if sys.platform != "win32":
+            signal.signal(signal.SIGXFSZ, lambda _signal, frame: self._leave_for_full_folder(frame))
+        return self._folder
+
+    def _leave_for_full_folder(self, frame: FrameType | None = None) -> NoReturn:
+        self._send(messages.OUT_OF_DISK % _own_line(frame))
+        os._exit(0)
 
     def rehearse(self) -> None:
         """Fills the interpreter's caches once, so that no child has to."""
@@ -121,6 +138,8 @@ class Runner:
             return self._failure(error)
         finally:
             self._streams.flush()
+            if self._folder and self._solution.has_started:
+                self._folder.reset()
         return None
 
     def _serve_request(self, requests: BinaryIO) -> None:
@@ -150,6 +169,8 @@ class Runner:
     ) -> None:
         """Runs one case. This is the hot path of a grade, where each call counts."""
         streams, printed_bytes, recording = self._streams, request.printed_bytes, self._records_left
+        if request.files and self._folder:
+            self._folder.add(request.files)
         values = pickle.loads(pickled)
         names = self._solution.names.copy()
         names.update(zip(inputs, values))  # noqa: B905
@@ -186,6 +207,8 @@ class Runner:
             del value
             if not left:
                 self._report_changes(values, pickled, request)
+                if self._folder:
+                    self._report_files(self._folder, request)
             self._send(reply)
             del reply  # it may be as large as the step's arrays
 
@@ -208,6 +231,17 @@ class Runner:
         room = request.room_with(pickled)
         self._reply(messages.Changed(encode(values, room, self._depth + 1, request.exact_inputs)))
 
+    def _report_files(self, folder: "WorkingFolder", request: Request) -> None:
+        """Also makes the folder ready for the next case."""
+        from grader.sandbox.child.left_files import described
+
+        self._send(_PACKING)
+        left = folder.reset(request.collects_files)
+        if request.collects_files:
+            self._reply(
+                messages.Left(encode(described(left, request.answer_bytes), request.answer_bytes))
+            )
+
     def _failure(self, error: BaseException) -> Raised:
         if isinstance(error, MemoryError):
             raise error
@@ -216,10 +250,8 @@ class Runner:
 
     def _note_line(self, _signal: int, frame: FrameType | None) -> None:
         """Runs on the grader's SIGURG, which it sends while the memory in use grows."""
-        while frame and frame.f_code.co_filename != FILENAME:
-            frame = frame.f_back
-        if frame and frame.f_lineno:
-            self._out_of_memory = messages.OUT_OF_MEMORY % frame.f_lineno
+        if line := _own_line(frame):
+            self._out_of_memory = messages.OUT_OF_MEMORY % line
 
     def before_stop(self, _signal: int, frame: FrameType | None) -> None:
         """Runs on the grader's SIGUSR2, unless the step is stuck inside C code."""
@@ -235,6 +267,12 @@ class Runner:
         sent = write(self._reply_fd, line)
         while sent < len(line):
             sent += write(self._reply_fd, memoryview(line)[sent:])
+
+
+def _own_line(frame: FrameType | None) -> int:
+    while frame and frame.f_code.co_filename != FILENAME:
+        frame = frame.f_back
+    return (frame and frame.f_lineno) or 0
 
 
 def _drained(iterator: Iterator[Any], room: list[int]) -> Drained | Foreign:

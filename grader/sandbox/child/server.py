@@ -3,7 +3,8 @@
 Its standard input is a packet socket, on which it takes three orders:
 
 - `fork TRUSTED MEMORY_BYTES CPU_SECONDS`, with a descriptor, asks for a child on that channel. A
-  trusted one runs a course's own code, and is not confined.
+  trusted one runs a course's own code, and is not confined. If the server's children get working
+  folders, a `FolderOrder` follows on the channel.
 - `signal PID` asks which signal ended a child that has hung up. The answer is 0 if none did.
 - `end PID` ends a child. None is reaped before that, so its id cannot pass to another process while
   the grader watches it.
@@ -17,6 +18,7 @@ import socket
 import sys
 from typing import NoReturn
 
+from grader.model.environment import WITH_FILES
 from grader.sandbox.child import confine
 from grader.sandbox.child.preload import preload
 
@@ -30,11 +32,22 @@ class _Server:
         confine.reset_signals()
         confine.forbid_huge_pages()
         os.dup2(os.open(os.devnull, os.O_RDWR), _CHANNEL)  # holds the place of a child's channel
-        compiled_filter = confine.start_building_filter()
+        self.has_folders = WITH_FILES in modules
+        if self.has_folders:
+            from grader.sandbox.child import workspace_policy as policy
+
+            finish = confine.start_building_filters(policy.allowed_calls(), policy.gated_calls())
+        else:
+            finish = confine.start_building_filters()
         from grader.sandbox.child.runner import Runner  # while the filter is being built
 
-        preload(modules)
-        self.filter = compiled_filter()
+        packages = preload(modules)
+        if self.has_folders:
+            from grader.sandbox.child.libraries import library_paths
+
+            self.libraries = library_paths(packages)
+            policy.do_without_refused_calls()
+        self.filters = finish()
         self.requests = os.fdopen(_CHANNEL, "rb", buffering=65536)
         self.runner = Runner(modules)
         self.runner.attach(_CHANNEL)
@@ -75,19 +88,46 @@ class _Server:
             for standard in (0, 1, 2):
                 os.dup2(_CHANNEL, standard)
             channel = os.dup2(channel, _CHANNEL)
-            _hand_over_status(channel)
             os.closerange(_CHANNEL + 1, 1024)
+            # Where /proc hides other processes, the grader can still read a file that we opened.
+            descriptors, numbers = [os.open("/proc/self/stat", os.O_RDONLY)], []
+            if self.has_folders:
+                numbers = self.enter_folder(trusted, descriptors)
+            _hand_over(channel, descriptors)
             if trusted:
                 confine.die_with(self.pid)
                 self.runner.after_loading = lambda: confine.limit_growth(memory_bytes)
             else:
-                confine.lock_in(self.pid, cpu_seconds, self.idle_bytes + memory_bytes, self.filter)
-            os.write(channel, b'["Ready",%d]\n' % os.getpid())
+                if not self.has_folders:
+                    confine.leave_root()
+                confine.limit(self.pid, cpu_seconds, self.idle_bytes + memory_bytes)
+                confine.install_allow_list(self.filters)
+            os.write(channel, json.dumps(["Ready", os.getpid(), *numbers]).encode() + b"\n")
             self.runner.serve(self.requests)
         except BaseException as error:
             os.write(channel, json.dumps(["Broken", str(error)]).encode() + b"\n")
         finally:
             os._exit(1)
+
+    def enter_folder(self, trusted: bool, descriptors: list[int]) -> list[int]:
+        """Adds the descriptors that the grader's `Gate` needs, and gives its numbers of calls."""
+        from grader.sandbox.child import libraries, trusted_calls
+        from grader.sandbox.child import workspace_policy as policy
+
+        folder = self.runner.enter_folder(self.requests)
+        order, own = folder.order, (folder.work, folder.tmp)
+        readable = libraries.without(self.libraries, *order.secrets, os.path.dirname(order.root))  # noqa: PTH120
+        if trusted:
+            policy.guard_originals(own if order.originals else [os.sep])
+            trusted_calls.shut_in = lambda: policy.shut_in(order, own, readable)
+            return []
+        memory = os.open("/proc/self/mem", os.O_RDONLY)
+        policy.keep_only_reading_powers()
+        policy.limit_files(order)
+        policy.shut_in(order, own, readable)
+        policy.prove_shut_in()
+        descriptors += confine.install_gate(self.filters), memory
+        return [self.filters.numbers[name] for name in policy.COUNTED_CALLS]
 
 
 def _fatal_signal(pid: int) -> int:
@@ -96,13 +136,13 @@ def _fatal_signal(pid: int) -> int:
     return ending.si_status if ending and ending.si_code != os.CLD_EXITED else 0
 
 
-def _hand_over_status(channel: int) -> None:
-    """Where /proc hides other processes, the grader can still read a file that we opened."""
-    status = os.open("/proc/self/stat", os.O_RDONLY)
+def _hand_over(channel: int, descriptors: list[int]) -> None:
     carrier = socket.SocketType(socket.AF_UNIX, socket.SOCK_STREAM, 0, channel)
-    rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, status.to_bytes(4, sys.byteorder))
-    carrier.sendmsg([b" "], [rights])
+    packed = b"".join(each.to_bytes(4, sys.byteorder) for each in descriptors)
+    carrier.sendmsg([b" "], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, packed)])
     carrier.detach()
+    for each in descriptors:
+        os.close(each)
 
 
 def main(modules: tuple[str, ...]) -> NoReturn:

@@ -1,7 +1,8 @@
 """What a trusted child does while an exercise is built. Each function comes as a value of a case.
 
 `draw` calls a generator. `cut_off` shuts the child's surroundings out, and the grader then has the
-file loaded and run again. What comes out as before owes nothing to files, variables or the clock.
+file loaded and run again. What comes out as before owes nothing to variables, to the clock,
+or to any files but those of its working folder and its libraries.
 """
 
 import datetime
@@ -9,7 +10,8 @@ import os
 import random
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import partial
 from importlib import import_module
 from itertools import takewhile
 from types import ModuleType, SimpleNamespace
@@ -21,6 +23,7 @@ _rng = random.Random()
 _unseeded: dict[str, list[int]] = {}  # the seed for each library that is not loaded yet
 _LATER = datetime.timedelta(days=400, seconds=4000)
 _attempts: set[str] = set()  # code may catch an error, and do otherwise once a file is there
+shut_in: Callable[[], None] | None = None  # leaves only the working folder and the libraries
 
 
 def draw(generator: Callable[..., object], size: int, seed: bytes | None) -> object:
@@ -63,8 +66,8 @@ def _seed_loaded() -> None:
         torch.default_generator.manual_seed(random.Random(str(words)).getrandbits(63))
 
 
-def cut_off() -> None:
-    """From now on no file opens, no variable is set, and the clock shows another year."""
+def cut_off(has_folder: bool) -> None:
+    """From now on no outside file opens, no variable is set, and the clock shows another year."""
     for name in list(takewhile("solution".__ne__, reversed(sys.modules))):  # the rest came earlier
         if _is_authors_own(name, sys.modules[name]):
             del sys.modules[name]  # so importing it again is opening a file
@@ -72,13 +75,25 @@ def cut_off() -> None:
     _move_the_clock()
     variables: Any = type(os.environ)
     variables.__getitem__ = _noted(variables.__getitem__)
+    own = (os.path.dirname(os.getcwd()), os.path.dirname(os.__file__)) if has_folder else ()  # noqa: PTH109, PTH120
+    watch = partial(_watch_files, own)
     for name in ("stat", "lstat", "access"):  # these have no audit event
-        setattr(os, name, lambda *_, **__: _refuse_files("os.stat", ()))
-    if sys.platform != "win32":
+        setattr(os, name, _watched(getattr(os, name), watch))
+    if shut_in:  # as the limit below does, this binds C libraries too
+        shut_in()
+    elif has_folder:
+        _attempts.add("C code may open any file")
+    elif sys.platform != "win32":
         import resource
 
-        resource.setrlimit(resource.RLIMIT_NOFILE, (0, 0))  # this binds C libraries too
-    sys.addaudithook(_refuse_files)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (0, 0))
+    sys.addaudithook(watch)
+
+
+def has_read_library_data(packages: Collection[str]) -> bool:
+    """Whether the code has looked for a file of one of these packages that is no module."""
+    folders = [each for name in packages for each in getattr(sys.modules[name], "__path__", ())]
+    return any(each.startswith(tuple(folders)) and not each.endswith(".py") for each in _attempts)
 
 
 def libraries_used() -> list[str] | None:
@@ -116,12 +131,26 @@ def _noted(look_up: Callable[[object, str], str]) -> Callable[[object, str], str
     return noting
 
 
-def _refuse_files(event: str, _arguments: object) -> None:
-    if event == "import":  # of a module that was missing, since all the others are loaded
+def _watched(ask: Callable[..., object], watch: Callable[..., None]) -> Callable[..., object]:
+    def asking(*arguments: object, **options: object) -> object:
+        watch("os.stat", arguments)
+        return ask(*arguments, **options)
+
+    return asking
+
+
+def _watch_files(own: tuple[str, ...], event: str, arguments: tuple[Any, ...]) -> None:
+    """With a working folder, its `own` paths and the libraries' are free to use."""
+    if event == "import" and not own:  # of a module that was missing: all the others are loaded
         _attempts.add(event)
     elif event == "open" or event.startswith("os."):
-        _attempts.add(event)
-        raise PermissionError(event)
+        is_path = bool(arguments) and isinstance(arguments[0], str | bytes | os.PathLike)
+        path = os.path.abspath(os.fsdecode(arguments[0])) if is_path else ""  # noqa: PTH100
+        if not own:
+            _attempts.add(path)
+            raise PermissionError(event)
+        if path and not path.startswith(own) and not _is_installed(path):
+            _attempts.add(path)
 
 
 class _StandIn(type):

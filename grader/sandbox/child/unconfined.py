@@ -1,7 +1,7 @@
 """The `process` level: this interpreter is itself the child, on its standard streams.
 
 It loads all that it needs, and then reads a line with its order: whether it is trusted, its CPU
-time, and its memory, which is null if the grader keeps that limit.
+time, and its memory, which is null if the grader keeps that limit. A `FolderOrder` may follow.
 """
 
 import contextlib
@@ -20,6 +20,7 @@ if sys.platform == "win32":
 else:
     from grader.sandbox.child import confine
 
+from grader.model.environment import WITH_FILES
 from grader.sandbox.child.preload import preload
 from grader.sandbox.child.runner import Runner
 
@@ -43,6 +44,8 @@ def serve(modules: tuple[str, ...], parent: int) -> NoReturn:
     if not (order := requests.readline()):
         os._exit(0)
     trusted, cpu_seconds, memory_bytes = json.loads(order)
+    if WITH_FILES in modules:
+        runner.enter_folder(requests)
     ids = [os.getpid()]
     if sys.platform == "win32":
         ids += windows.stand_in_for_signals(reply_fd, runner.before_stop)

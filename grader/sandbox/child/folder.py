@@ -1,0 +1,158 @@
+"""A child's working folder, as the child keeps it: each case finds it as the exercise describes it.
+
+The child does this itself, so the grader never opens a file that a solution has left.
+"""
+
+import contextlib
+import gc
+import io
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterable
+from typing import Any, NoReturn
+
+from grader.sandbox.messages import FolderOrder, SentFile
+
+_OPEN_FILES = (io.TextIOWrapper, io.BufferedWriter, io.BufferedReader, io.BufferedRandom)
+
+
+class WorkingFolder:
+    """`work` is the current folder, and `tmp` beside it is for temporary files."""
+
+    def __init__(self, order: FolderOrder, over_limit: Callable[[], NoReturn]) -> None:
+        """`over_limit` is called if a case leaves more than it may."""
+        self.order, self._over_limit = order, over_limit
+        self.work, self.tmp = (os.path.join(order.root, name) for name in ("work", "tmp"))
+        self._common = {file[0]: file for file in order.files}
+        self._common_folders = _folders_of(self._common)
+        self._own: dict[str, SentFile] = {}
+        self._stamps: dict[str, object] = {}  # of the large files, which are not read to be checked
+        os.umask(0o077)
+        os.mkdir(self.work)
+        os.mkdir(self.tmp)
+        os.chdir(self.work)
+        tempfile.tempdir = os.environ["TMPDIR"] = self.tmp
+        self._put(order.files)
+        if order.links and order.originals:
+            sys.addaudithook(self._copy_before_writing)
+
+    def add(self, files: Iterable[SentFile]) -> None:
+        """Puts a case's own files in, until the next `reset`."""
+        self._own = {file[0]: file for file in files}
+        for name in self._own.keys() & self._common.keys():
+            os.unlink(name)
+        self._put(self._own.values())
+
+    def reset(self, collects: bool = False) -> dict[str, bytes | None]:
+        """Leaves only the exercise's files. If it `collects`, it gives those that had changed."""
+        os.chdir(self.work)
+        if collects:  # as the end of a program would, for a file that was never closed
+            _for_open_files("flush")
+        at_start, own, self._own = self._common | self._own, self._own, {}
+        try:
+            found, temporary = _entries("", self.work), _entries(self.tmp + "/", self.tmp)
+        except OSError:  # folders are nested too deeply to have a path
+            self._over_limit()
+        intact = {n for n in found if n in at_start and self._is_intact(at_start[n], found[n])}
+        folders = {n for n in found.keys() - intact if found[n].is_dir(follow_symlinks=False)}
+        changed = found.keys() - intact - folders
+        new = found.keys() - at_start.keys() - self._common_folders - _folders_of(own)
+        written = [*(found[name] for name in changed), *temporary.values()]
+        size = sum(entry.stat(follow_symlinks=False).st_size for entry in written)
+        most = self.order.most_bytes + sum(
+            len(at_start[n][1]) for n in changed - new if n in at_start
+        )
+        if size > most or len(new) + len(temporary) > self.order.most_files:
+            self._over_limit()
+        left = {name: _content(name, most) or b"" for name in sorted(changed)} if collects else {}
+        kept = (intact - own.keys()) | (folders & self._common_folders)
+        for name, entry in reversed((found | temporary).items()):
+            if name not in kept:
+                _remove(entry)
+        self._put(self._common[name] for name in self._common.keys() - (intact - own.keys()))
+        return left | dict.fromkeys(sorted(at_start.keys() - intact - changed))
+
+    def _put(self, files: Iterable[SentFile]) -> None:
+        made = {""}
+        for name, content, original in files:
+            if (folder := name.rpartition("/")[0]) not in made:
+                made.add(folder)
+                if not os.path.isdir(folder):
+                    os.makedirs(folder)
+            if not original:
+                with open(name, "wb") as file:
+                    file.write(content)
+                continue
+            if self.order.links:
+                os.symlink(original, name)
+            else:
+                shutil.copyfile(original, name)
+                os.utime(name, (10**9, 10**9))  # so that any change shows, however soon it comes
+            self._stamps[name] = self._stamp(name)
+
+    def _stamp(self, name: str) -> object:
+        found = os.lstat(name)
+        return found.st_ino if self.order.links else (found.st_size, found.st_mtime_ns)
+
+    def _is_intact(self, file: SentFile, entry: os.DirEntry[str]) -> bool:
+        name, content, original = file
+        if not original:
+            return not entry.is_symlink() and _content(name, len(content)) == content
+        if self.order.links:
+            return entry.is_symlink() and entry.inode() == self._stamps[name]
+        return self._stamp(name) == self._stamps[name]
+
+    def _copy_before_writing(self, event: str, arguments: Any) -> None:
+        """The course's own file is read-only, so a link that is opened to write becomes a copy."""
+        if event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR):
+            path, _mode, flags = arguments
+            is_link = not isinstance(path, int) and os.path.islink(path)
+            if is_link and (original := os.fsdecode(os.readlink(path))) in self.order.originals:
+                os.unlink(path)
+                if not flags & os.O_TRUNC:
+                    shutil.copyfile(original, path)
+
+
+def _folders_of(names: Iterable[str]) -> set[str]:
+    parents = {name.rpartition("/")[0] for name in names} - {""}
+    return parents and parents | _folders_of(parents)
+
+
+def _entries(prefix: str, path: str) -> dict[str, os.DirEntry[str]]:
+    """All that lies under a path, each folder before what it holds."""
+    found, pending = {}, [(prefix, path)]
+    for prefix, path in pending:
+        for entry in os.scandir(path):
+            found[prefix + entry.name] = entry
+            if entry.is_dir(follow_symlinks=False):
+                pending.append((f"{prefix}{entry.name}/", entry.path))
+    return found
+
+
+def _content(name: str, most: int) -> bytes | None:
+    """None for what is no file that can be read, or is larger."""
+    with contextlib.suppress(OSError):
+        if os.path.isfile(name) and os.path.getsize(name) <= most:
+            with open(name, "rb", buffering=0) as file:
+                return file.readall()
+    return None
+
+
+def _remove(entry: os.DirEntry[str]) -> None:
+    remove = os.rmdir if entry.is_dir(follow_symlinks=False) else os.unlink
+    try:
+        remove(entry.path)
+    except PermissionError:  # Windows keeps a file that is open, or is marked as read-only
+        _for_open_files("close", entry.path)
+        os.chmod(entry.path, 0o700)
+        remove(entry.path)
+
+
+def _for_open_files(method: str, path: str | None = None) -> None:
+    for each in gc.get_objects():
+        if type(each) in _OPEN_FILES:
+            with contextlib.suppress(Exception):
+                if path is None or os.path.samestat(os.fstat(each.fileno()), os.stat(path)):
+                    getattr(each, method)()
