@@ -82,6 +82,7 @@ def _cut_example(example: Example) -> Example:
         after=example.after and _cut(example.after),
         stdin=example.stdin and _cut(example.stdin),
         diff=example.diff and _cut(example.diff),
+        files=example.files,
     )
 
 

@@ -1,6 +1,6 @@
 """The JSON routes that anyone may call, without a token."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Annotated, Literal, Self
 
 import msgspec
@@ -14,7 +14,7 @@ from grader.course.starter import starter
 from grader.course.statement import Transcript, examples, statement
 from grader.engine import Engine
 from grader.model.homework import Assignment, names_of
-from grader.report import Example, Problem, Report, Trace, Tryout
+from grader.report import Example, Problem, Report, ShownFile, Trace, Tryout
 from grader.server.web import site_of
 from grader.server.web.access import guarded_by, has_token, require_token
 from grader.server.web.error_responses import documented
@@ -40,10 +40,11 @@ class ChosenExample:
     call: str
     stdin: str | None = None
     after: str | None = None
+    files_id: str | None = None
 
     def as_example(self) -> Example:
         """The form in which the engine looks it up."""
-        return Example(self.call, expected="", actual="", after=self.after, stdin=self.stdin)
+        return Example(expected="", actual="", **asdict(self))
 
 
 class Solution(BaseModel):
@@ -132,6 +133,8 @@ class PublicExample(BaseModel):
     stdin: str | None
     steps: list[ExampleStep]
     notes: list[str]
+    files: list[ShownFile]  # the case's own, in short
+    left: list[ShownFile]  # those that it must write or remove
 
 
 class ExerciseView(BaseModel):

@@ -25,7 +25,7 @@ from grader.model.homework import Assignment, names_of
 from grader.model.limits import MIB, NOTEBOOK_BYTES
 from grader.render import text, view
 from grader.render.guidance import with_changes
-from grader.render.html import pictures_html
+from grader.render.html import pictures_html, tables_html
 from grader.report import figure, line_name
 from grader.server.errors import GuestsOff, NoAttemptsLeft
 from grader.server.web import site_of
@@ -97,6 +97,7 @@ _templates.globals |= {
     "statement_html": statement_html,
     "with_changes": with_changes,
     "pictures_html": pictures_html,
+    "tables_html": tables_html,
     "line_in": line_in,
     "line_name": line_name,
     "most_file_bytes": NOTEBOOK_BYTES,
