@@ -65,6 +65,7 @@ class Environment(NamedTuple):
     cut_statements: tuple[tuple[int, str], ...] = ()  # of a notebook, with how each ended a child
     watches_recursion: bool = False  # which slows a solution down, so never in a graded run
     only_compiles: bool = False  # a file that runs in parts: a syntax error in any is raised
+    tried_names: tuple[str, ...] = ()  # those of the names that only a student's own steps ask for
     workspace: Workspace | None = None  # without one, no file can be opened
     course_modules: tuple[tuple[str, str], ...] = ()  # the exercise's `.py` files, and their code
 

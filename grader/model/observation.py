@@ -16,6 +16,7 @@ class Ending(StrEnum):
     INPUT = "input"  # was read, in a case that has none
     FORBIDDEN = "forbidden"
     MISSING = "missing_function"
+    AMBIGUOUS = "ambiguous"  # several files could be the one to grade
     SYNTAX = "syntax"
     TOO_DEEP = "too_deep"
     CPU = "cpu"

@@ -48,13 +48,15 @@ def _seed_libraries(seed: bytes) -> None:
     random.seed(b"global/" + seed)
     words = [random.getrandbits(32) for _ in range(8)]
     _unseeded.update(numpy=words, torch=words)
-    vars(sys.modules["solution"])["__builtins__"]["__import__"] = _import_and_seed
+    offered = vars(sys.modules["solution"])["__builtins__"]
+    if getattr(offered["__import__"], "func", None) is not _import_and_seed:
+        offered["__import__"] = partial(_import_and_seed, offered["__import__"])
     _seed_loaded()
 
 
-def _import_and_seed(*arguments: Any, **keywords: Any) -> object:
+def _import_and_seed(usual: Callable[..., object], *arguments: Any, **keywords: Any) -> object:
     """For an import inside a generator."""
-    module = __import__(*arguments, **keywords)
+    module = usual(*arguments, **keywords)
     _seed_loaded()
     return module
 
