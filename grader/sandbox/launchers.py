@@ -126,8 +126,6 @@ class Sandbox:
         self._lock, self._loans = threading.Lock(), Counter()
         while self._launchers:
             self._launchers.popitem()[1].disown()
-        if self._scratch:
-            self._scratch.disown()
 
 
 _sandboxes: weakref.WeakSet[Sandbox] = weakref.WeakSet()

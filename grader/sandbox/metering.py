@@ -29,7 +29,7 @@ class Meter:
     """What is left of one case's limits."""
 
     def __init__(self, order: FolderOrder) -> None:
-        self._order = order
+        self.order = order
         self._common = self._needed_for(order.files)
         self._most_bytes = self._most_files = self._bytes_left = self._files_left = 0
         self.begin_case(())
@@ -38,14 +38,14 @@ class Meter:
         """The bytes, and at most how many entries, that the child itself makes for these files."""
         size = count = 0
         for name, content, original in files:
-            is_copied = original and not self._order.links
+            is_copied = original and not self.order.links
             size += Path(original).stat().st_size if is_copied else len(content)
             count += 1 + name.count("/")
         return size, count
 
     def begin_case(self, files: Iterable[SentFile]) -> None:
         """Renews the limits. A disk that cannot hold them is the host's fault."""
-        order, (size, count) = self._order, self._needed_for(files)
+        order, (size, count) = self.order, self._needed_for(files)
         self._most_bytes = self._bytes_left = order.most_bytes + self._common[0] + size
         self._most_files = order.most_files + self._common[1] + count + 2
         self._files_left = order.most_files
@@ -67,7 +67,7 @@ class Meter:
 
     def looks_within_limits(self) -> bool:
         """Measures the folder, but no more of it than the limits allow."""
-        room, places, pending = self._most_bytes, self._most_files, [self._order.root]
+        room, places, pending = self._most_bytes, self._most_files, [self.order.root]
         for path in pending:
             try:
                 with os.scandir(path) as entries:

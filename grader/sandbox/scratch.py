@@ -27,6 +27,7 @@ class Scratch:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._root: _Root | None = None
+        _scratches.add(self)
 
     def new_folder(self) -> str:
         """An empty one, with a name that cannot be guessed. `remove_tree` removes it."""
@@ -54,35 +55,50 @@ class Scratch:
     def disown(self) -> None:
         """For a forked copy of the grader: lets go of the folders, which stay their owner's."""
         if self._root and self._root.remove.detach():
-            self._root.held.pop_all()
+            if self._root.lock is not None:
+                os.close(self._root.lock)
             disown_interpreter(self._root.janitor)
         self._lock, self._root = threading.Lock(), None
+
+
+_scratches: weakref.WeakSet[Scratch] = weakref.WeakSet()
+
+
+def _after_fork() -> None:
+    for scratch in _scratches:
+        scratch.disown()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 class _Root:
     def __init__(self) -> None:
         _remove_abandoned()
         self.path = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
-        self.held = contextlib.ExitStack()
-        self.remove = weakref.finalize(self, self.held.close)
-        self.held.callback(remove_all, str(self.path))
+        held = contextlib.ExitStack()
+        self.remove = weakref.finalize(self, held.close)
+        held.callback(remove_all, str(self.path))
+        self.lock: int | None = None
         if sys.platform != "win32":
-            _take_lock(self.path, self.held)  # systemd, too, spares a folder that is locked
+            self.lock = _take_lock(self.path, held)  # systemd, too, spares a locked folder
             (self.path / _IN_USE).mkdir()
         self.janitor = start_interpreter(
             "janitor", subprocess.PIPE, subprocess.DEVNULL, root=str(self.path)
         )
         assert self.janitor.stdin
-        self.held.callback(self.janitor.stdin.close)
-        self.held.callback(stop_interpreter, self.janitor)
+        held.callback(self.janitor.stdin.close)
+        held.callback(stop_interpreter, self.janitor)
 
 
-def _take_lock(folder: Path, held: contextlib.ExitStack, wait: bool = True) -> None:
+def _take_lock(folder: Path, held: contextlib.ExitStack, wait: bool = True) -> int:
     import fcntl
 
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     held.callback(os.close, descriptor)
     fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+    return descriptor
 
 
 def _remove_abandoned() -> None:

@@ -9,13 +9,13 @@ import hashlib
 import os
 import shutil
 import sys
-import tempfile
 import time
 import weakref
 from collections.abc import Iterator
 from pathlib import Path
 
 from grader.course.cache import stamp
+from grader.sandbox.scratch import Scratch
 
 Listing = dict[str, tuple[int, ...]]  # each file's path in the course, and what an edit changes
 
@@ -23,6 +23,8 @@ QUIET_SECONDS = 1.0
 ABSENCE_SECONDS = 5.0  # a file that has gone may be on its way back
 _COPIED = ("cases", "reference", "submissions")
 _LITTER = ("__pycache__", ".git")
+
+_scratch = Scratch()
 
 
 def _listing(course: Path) -> Listing:
@@ -52,8 +54,8 @@ class CourseCopy:
 
     def __init__(self, source: Path, files: Listing) -> None:
         self.files, self._source = files, source
-        self.root = Path(tempfile.mkdtemp(prefix="grader-copy-")).resolve()
-        weakref.finalize(self, _discard, self.root, _mark_in_use(self.root), os.getpid())
+        self.root = Path(_scratch.new_folder())
+        weakref.finalize(self, _discard, self.root, os.getpid())
         self._digests: dict[str, bytes] = {}
         for name in files:
             with contextlib.suppress(PermissionError, FileNotFoundError):  # loading will say so
@@ -78,12 +80,20 @@ class CourseCopy:
         return self._source.joinpath(*name.split("/")[:2]).resolve()
 
     def digests(self, ids: list[str]) -> dict[str, bytes]:
-        """For each id, a hash of its own files and of those that belong to no id."""
+        """For each id, a hash of its own files and of those that belong to no id.
+
+        An exercise that may have a `reference` key takes in every reference.
+        """
         hashes = {each: hashlib.sha256() for each in ids}
+        specs = self.root.glob("cases/*/exercise.yaml")
+        sharing = {path.parent.name for path in specs if b"reference" in path.read_bytes()}
         for name, digest in sorted(self._digests.items()):
-            owner = hashes.get(name.split("/")[1].removesuffix(".py"))
-            for each in [owner] if owner else hashes.values():
-                each.update(os.fsencode(name) + digest)
+            folder, owner = name.removesuffix(".py").split("/")[:2]
+            owners = (
+                {owner, *(sharing if folder == "reference" else ())} if owner in hashes else ids
+            )
+            for each in owners:
+                hashes[each].update(os.fsencode(name) + digest)
         return {name: each.digest() for name, each in hashes.items()}
 
     def as_in_source(self, text: str) -> str:
@@ -91,24 +101,11 @@ class CourseCopy:
         return text.replace(str(self.root), str(self._source))
 
 
-def _mark_in_use(folder: Path) -> int | None:
-    """systemd deletes old files from /tmp, unless their folder is locked."""
-    if sys.platform == "win32":
-        return None
-    import fcntl
-
-    descriptor = os.open(folder, os.O_RDONLY)
-    fcntl.flock(descriptor, fcntl.LOCK_SH)
-    return descriptor
-
-
-def _discard(folder: Path, lock: int | None, owner: int) -> None:
+def _discard(folder: Path, owner: int) -> None:
     if os.getpid() == owner:
         shutil.rmtree(folder, ignore_errors=True)
         for name in [name for name in list(sys.modules) if name.startswith(f"<{folder}")]:
             del sys.modules[name]  # the author's code that was loaded from here
-    if lock is not None:
-        os.close(lock)
 
 
 class CourseWatcher:

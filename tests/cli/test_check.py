@@ -71,7 +71,7 @@ def test_an_endless_file_is_refused():
 
 def test_doctor_finds_every_protection():
     done = cli("doctor")
-    assert (done.returncode, done.stdout.count("✓"), done.stdout.count("✗")) == (0, 7, 0)
+    assert (done.returncode, done.stdout.count("✓"), done.stdout.count("✗")) == (0, 10, 0)
 
 
 def test_a_renamed_starter_notebook_is_still_graded_as_its_exercise(tmp_path):

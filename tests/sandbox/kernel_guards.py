@@ -16,6 +16,7 @@ from pathlib import Path
 
 from grader.model.case import Case, Steps
 from grader.model.environment import Environment
+from grader.model.workspace import Workspace
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session
 
@@ -59,7 +60,7 @@ def f(attempt, target):
 """
 
 
-def attempts(isolation, folder, port, bystander):
+def attempts(isolation, folder, port, bystander, environment=ENVIRONMENT):
     marker = folder / "executed"
     targets = {
         "read": str(folder / "secret"),
@@ -78,7 +79,7 @@ def attempts(isolation, folder, port, bystander):
     results = {}
     with closing(Sandbox(isolation)) as sandbox:
         for attempt in targets.items():
-            with Session(sandbox, ENVIRONMENT, SOURCE) as session:
+            with Session(sandbox, environment, SOURCE) as session:
                 ((_, seen),) = session.run_public([Case(CALL, pickle.dumps(attempt), public=True)])
             results[attempt[0]] = seen.last.exception_name or seen.last.value
     results["exec"] = marker.exists() or results["exec"]
@@ -97,7 +98,11 @@ def main():
             listener.getsockname()[1],
             bystander.pid,
         )
-        results = {"kernel": attempts("kernel", *targets), "control": attempts("process", *targets)}
+        results = {
+            "kernel": attempts("kernel", *targets),
+            "workspace": attempts("kernel", *targets, ENVIRONMENT._replace(workspace=Workspace())),
+            "control": attempts("process", *targets),
+        }
         bystander.communicate(b"\n")
     print(json.dumps({"uid": os.getuid(), **results}))
 

@@ -34,7 +34,23 @@ def run_guards(python, home, **options):
     results = json.loads(done.stdout)
     assert results["kernel"] == dict.fromkeys(ESCAPES, "PermissionError") | {"inherited": False}
     assert results["control"] == dict.fromkeys(ESCAPES, True) | {"inherited": False}
+    assert results["workspace"] == results["kernel"] | {"distant mapping": True}
     return results["uid"]
+
+
+def run_workspace_guards(python, program=ROOT / "tests/sandbox/workspace_guards.py", **options):
+    done = subprocess.run([python, program], capture_output=True, **options)
+    assert done.returncode == 0, done.stderr.decode()
+    results = json.loads(done.stdout)
+    reading = [f"read{way}" for way in ("", " by a symbolic link", " by a link to its folder")]
+    reading += ["read by /proc", "read by a descriptor"]
+    assert results["got"] == dict.fromkeys(["large", "__init__.py", "os.py"], reading)
+    assert (results["unchanged"], results["left"]) == (True, [])
+    return results["uid"]
+
+
+def test_a_working_folder_leads_only_to_the_libraries_and_the_exercises_files():
+    assert run_workspace_guards(sys.executable) == os.getuid()
 
 
 def test_each_escape_works_unconfined_and_fails_confined():
@@ -52,6 +68,24 @@ def test_the_guards_hold_for_an_unprivileged_user(program):
         shutil.copy(pyseccomp.__file__, home)
         subprocess.run(["chmod", "-R", "a+rX", home], check=True)
         assert run_guards(python, home, user=NOBODY, group=NOBODY, extra_groups=[]) == NOBODY
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("user", [os.getuid(), NOBODY] if os.getuid() == 0 else [os.getuid()])
+@pytest.mark.parametrize("install", [[], ["--editable"]], ids=["wheel", "editable"])
+def test_a_working_folder_holds_in_any_install(program, install, user):
+    with tempfile.TemporaryDirectory(dir="/tmp") as name:
+        source, python = Path(name, "source"), Path(name, "venv/bin/python")
+        shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "node_modules"))
+        for command in (
+            [program("/usr/bin/python3"), "-m", "venv", "--without-pip", python.parent.parent],
+            [sys.executable, "-m", "pip", "--python", python, "install", "-q", *install, source],
+            ["chmod", "-R", "a+rX", name],
+        ):
+            subprocess.run(command, check=True)
+        guards = source / "tests/sandbox/workspace_guards.py"
+        as_user = {"user": user, "group": user, "extra_groups": []} if user == NOBODY else {}
+        assert run_workspace_guards(python, guards, cwd=name, env={}, **as_user) == user
 
 
 @pytest.mark.skipif(os.getuid() != 0, reason="only root may look into a confined child")

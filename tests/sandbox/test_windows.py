@@ -184,6 +184,29 @@ def test_a_killed_grader_leaves_no_child_that_is_stuck_in_c(windows):
     eventually(lambda: {state(pid) for pid in windows.interpreters()} <= {None, "Z"})
 
 
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("KEPT.append(open(b, 'w')); KEPT[-1].write(open(a).read()); os.chmod(a, 0o400)", "passed"),
+        ("os.makedirs('x/y'); shutil.move('large', 'x/y'); os.chdir('x'); open(b, 'w')", "failed"),
+        ("[open(str(n), 'w').close() for n in range(10**6)]", "memory"),
+    ],
+)
+def test_a_working_folder_is_reset_bounded_and_removed(windows, body, expected):
+    cases = "[{args: [a, б], files: {a: один}, public: true}, {args: [a, б], files: {a: два}}]"
+    spec = "{function: f, files: [large], compare: files, limits: {file_count: 9, call_seconds: 9},"
+    reference = "import shutil\ndef f(a, b): shutil.copy(a, b)"
+    course = write_course(
+        windows.home / "файлы", f"{spec} checks: [{{id: a, cases: {cases}}}]}}", reference
+    )
+    (course / "cases/task/large").write_bytes(bytes(2**22))
+    source = f"import os, shutil\nKEPT = []\ndef f(a, b):\n    {body}\n"
+    command = ("check", save(windows, source), "--course", course.name, "--format", "json")
+    _status, output, errors = windows.grader(*command)
+    assert verdicts(output) == [expected], errors
+    assert not any(windows.home.parent.glob("prefix/drive_c/users/**/grader-work-*"))
+
+
 def test_a_homework_notebook_with_numpy(windows):
     shutil.copy(ROOT / "submissions/hw1/half_done.ipynb", windows.home / "дз 1.ipynb")
     command = ("check", "дз 1.ipynb", "--exercise", "hw1")

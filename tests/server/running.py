@@ -73,7 +73,7 @@ class Process:
     def __exit__(self, *exception):
         self.kill()
         shutil.rmtree(self.folder)
-        shutil.rmtree(self.temporary)
+        shutil.rmtree(self.temporary, ignore_errors=True)  # its janitor may be at work there
 
     def start(self):
         self.launch()

@@ -34,6 +34,12 @@ def _spin() -> None:
         time.process_time()
 
 
+def _fill() -> None:
+    file = os.open("probe", os.O_WRONLY | os.O_CREAT)
+    for _ in range(4):  # to one place, so that only a count of what is written can stop it
+        os.pwrite(file, bytes(2**20), 0)
+
+
 _PROBES: dict[str, Callable[[], object]] = {
     "files": lambda: os.close(os.open(sys.executable, os.O_RDONLY)),
     "network": lambda: socket.socket().close(),
@@ -42,11 +48,14 @@ _PROBES: dict[str, Callable[[], object]] = {
     "signals": lambda: os.kill(os.getpid(), 0),
     "memory": _hoard,
     "time": _spin,
+    "disk": _fill,
 }
 
 
-def is_refused(name: str) -> bool:
-    """Whether the sandbox stops the probe of this name."""
+def holds(name: str) -> bool:
+    """Whether the sandbox stops the probe of this name, or gives the folder that it should."""
+    if name == "folder":
+        return os.write(os.open("probe", os.O_WRONLY | os.O_CREAT), b"x") == len(os.listdir())  # noqa: PTH208
     try:
         _PROBES[name]()
     except (PermissionError, MemoryError):

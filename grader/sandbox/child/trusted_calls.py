@@ -151,7 +151,7 @@ def _watch_files(own: tuple[str, ...], event: str, arguments: tuple[Any, ...]) -
         if not own:
             _attempts.add(path)
             raise PermissionError(event)
-        if path and not path.startswith(own) and not _is_installed(path):
+        if path and not (path.startswith(own) or _is_installed(path) or event == "os.symlink"):
             _attempts.add(path)
 
 
