@@ -1,14 +1,20 @@
 """Values as a practice course keeps them, in a form that every later version must read."""
 
 from base64 import b64decode, b64encode
+from collections import defaultdict, deque
 from typing import Any
 
+from grader.model.values import standard
 from grader.model.values.arrays import Array, Scalar
-from grader.model.values.encoding import Drained, Foreign
+from grader.model.values.encoding import MAPPINGS, Drained, Foreign, mapping_of
+from grader.model.values.records import Member, Named, Record, read_record
+from grader.model.values.standard import Standard
+from grader.model.values.tables import Column, Table, read_column, read_table
 
 _COLLECTIONS: dict[str, type] = {
     kind.__name__: kind for kind in (list, tuple, set, frozenset, Drained)
 }
+FACTORIES = {kind.__name__: kind for kind in (int, float, str, list, set, dict)}  # of a defaultdict
 
 
 def store(value: Any) -> Any:
@@ -33,13 +39,28 @@ def store(value: Any) -> Any:
             return ["scalar", part.dtype, pack(part.value)]
         if kind is Foreign:
             return ["foreign", part.what]
+        if kind is Standard:
+            return ["standard", *map(pack, standard.written(part.value) or ())]
+        if kind is Member:
+            return ["member", part.type_name, part.name, pack(part.value)]
+        if kind is Record or kind is Named:
+            tag = "named" if kind is Named else "record"
+            return [tag, part.type_name, part.fields, *map(pack, part.values)]
+        if kind is Column:
+            return ["column", *map(pack, part.held())]
         if id(part) in numbers:
             return ["same", numbers[id(part)]]
         if kind is Array:
             data = b64encode(part.data).decode()
             packed = ["array", part.library, part.dtype, part.shape, data, part.requires_grad]
-        elif kind is dict:
-            packed = ["dict", *(pack(each) for pair in part.items() for each in pair)]
+        elif kind is Table:
+            packed = ["table", pack(part.index), pack(part.columns), part.is_series]
+        elif kind in MAPPINGS:
+            packed = [kind.__name__, *(pack(each) for pair in part.items() for each in pair)]
+            if kind is defaultdict:
+                packed.insert(1, getattr(part.default_factory, "__name__", None))
+        elif kind is deque:
+            packed = ["deque", part.maxlen, *map(pack, part)]
         elif kind in _COLLECTIONS.values():
             packed = [kind.__name__, *map(pack, part)]
         else:
@@ -53,6 +74,10 @@ def store(value: Any) -> Any:
 def restore(stored: Any) -> Any:
     """The value that `store` was given. Raises ValueError or LookupError for anything else."""
     made: list[Any] = []
+
+    def pairs(items: list[Any]) -> dict[Any, Any]:
+        flat = [*map(unpack, items)]
+        return dict(zip(flat[::2], flat[1::2], strict=True))
 
     def unpack(part: Any) -> Any:
         if type(part) is not list:
@@ -68,13 +93,26 @@ def restore(stored: Any) -> Any:
                 return Scalar(dtype, unpack(item))
             case "foreign", what:
                 return Foreign(what)
+            case "standard", *words:
+                return standard.read([*map(unpack, words)])
+            case "member", kind, name, held:
+                return Member(kind, name, unpack(held))
+            case "record" | "named" as tag, name, fields, *values:
+                return read_record(tag, name, fields, [*map(unpack, values)])
+            case "column", *held:
+                return read_column([*map(unpack, held)])
             case "same", number:
                 return made[number]
             case "array", library, dtype, shape, data, requires_grad:
                 value: Any = Array(library, dtype, tuple(shape), b64decode(data), requires_grad)
-            case "dict", *items:
-                flat = [*map(unpack, items)]
-                value = dict(zip(flat[::2], flat[1::2], strict=True))
+            case "table", index, columns, is_series:
+                value = read_table(unpack(index), unpack(columns), is_series)
+            case "dict" | "Counter" | "OrderedDict" as name, *items:
+                value = mapping_of(name, pairs(items))
+            case "defaultdict", factory, *items:
+                value = defaultdict(FACTORIES.get(factory), pairs(items))
+            case "deque", most, *items:
+                value = deque(map(unpack, items), most)
             case _:
                 value = _COLLECTIONS[part[0]](map(unpack, part[1:]))
         made.append(value)

@@ -4,6 +4,7 @@ import ast
 import math
 import unicodedata
 import warnings
+from collections import OrderedDict, deque
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
@@ -19,10 +20,20 @@ from grader.model.exercise import Exercise
 from grader.model.observation import Observation
 from grader.model.values import encoding
 from grader.model.values.arrays import Array, Scalar
-from grader.model.values.comparing import Difference, are_alike_types, difference
+from grader.model.values.comparing import (
+    UNCHANGED,
+    Difference,
+    Equality,
+    are_alike_types,
+    difference,
+)
 from grader.model.values.encoding import Foreign
 from grader.model.values.operands import TEXT_LENGTH
+from grader.model.values.printing import place as place
 from grader.model.values.printing import shortest, show
+from grader.model.values.records import Member, Named, Record
+from grader.model.values.standard import Standard
+from grader.model.values.tables import Table
 from grader.report import Example
 
 _VALUE_LENGTH = 200  # within a sentence
@@ -48,18 +59,34 @@ def wrong_answer(
     if are_arrays(found):
         message = wrong_array(found, where, case.comparison.equality)
         return Explanation(Cause.WRONG_VALUE, message, example)
+    if found.table:
+        message = _wrong_table(found, where, case.comparison.equality)
+        return Explanation(Cause.WRONG_VALUE, message, example)
     message = _wrong_value(found, where)
     if subtlety := subtle_difference(found.expected, found.actual):
         return Explanation(Cause.LOOKS_THE_SAME, f"{message} {subtlety}", example)
     return Explanation(Cause.WRONG_VALUE, message, example)
 
 
-def place(name: str, path: tuple[Any, ...]) -> str:
-    """A part of a value, as in `answer[0]['size']`."""
-    return name + "".join(f"[{show(key, 40)}]" for key in path)
+def _wrong_fields(found: Difference, where: str) -> str:
+    """For two records of one class. Their values are compared only once their fields agree."""
+    wanted, got = (one_line(", ".join(each.fields))[:_VALUE_LENGTH] for each in found[1:3])
+    message = _("`{place}` has the fields ({actual}), but it must have ({expected}).")
+    return message.format(place=where, actual=got, expected=wanted)
+
+
+def _wrong_table(found: Difference, where: str, equality: Equality) -> str:
+    from grader.feedback.tables import wrong_table
+
+    return wrong_table(found, where, equality)
 
 
 def _wrong_value(found: Difference, where: str) -> str:
+    kinds = {type(found.expected), type(found.actual)}
+    if kinds <= {Record, Named} and found.expected.fields != found.actual.fields:
+        return _wrong_fields(found, where)
+    if kinds == {OrderedDict} and not difference(dict(found.expected), dict(found.actual)):
+        return _("The keys of `{place}` are right, but in another order.").format(place=where)
     wanted, count = _length(found.expected), _length(found.actual)
     if wanted is not None and count is not None and wanted != count:
         message = ngettext(
@@ -80,7 +107,7 @@ def _wrong_value(found: Difference, where: str) -> str:
 def _length(value: Any) -> int | None:
     if isinstance(value, Array):
         return value.shape[0] if value.shape else None
-    return len(value) if isinstance(value, list | tuple) else None
+    return len(value) if isinstance(value, list | tuple | deque) else None
 
 
 def _wrong_type(found: Difference, where: str) -> str:
@@ -93,6 +120,13 @@ def _wrong_type(found: Difference, where: str) -> str:
         message += " " + _("Does every path through the function end in `return`?")
     elif found.expected is None and not found.path:
         message += " " + _("Here nothing is to be returned.")
+    elif type(found.expected) is type(found.actual) is Table:
+        if found.actual.is_series:
+            message += " " + _("A Series becomes a DataFrame with .to_frame() or .reset_index().")
+        else:
+            message += " " + _("One column of a DataFrame, as in table['name'], is a Series.")
+    elif types["actual"] == types["expected"]:
+        message += " " + _("Yours is another class of the same name.")
     elif advice := type_advice(found.expected, found.actual, types["actual"]):
         message += " " + advice
     return message.format(place=where, **types)
@@ -122,8 +156,8 @@ def _unsendable(value: Any) -> str | None:
 def _type_name(value: Any) -> str:
     if isinstance(value, encoding.Foreign):
         return value.what
-    if isinstance(value, Array | Scalar):
-        return value.type_name
+    if isinstance(value, Array | Scalar | Standard | Table | Record | Named | Member):
+        return one_line(value.type_name)
     if isinstance(value, encoding.Drained):
         return "iterator"
     return "None" if value is None else type(value).__name__
@@ -180,9 +214,10 @@ def unwanted_change(case: Case, after: Any, example: Example) -> Explanation:
         message = _("The function changed its arguments.")
         example = replace(example, expected=show(before), actual=show(after, ANSWER_LENGTH))
         return Explanation(Cause.CHANGED_INPUT, f"{message} {advice}", example)
-    index = next(i for i, value in enumerate(before) if difference(value, after[i]))
+    index = next(i for i, value in enumerate(before) if difference(value, after[i], UNCHANGED))
     name = case.steps.inputs[index]
-    path, old, new, unequal = _narrowest_change(before[index], after[index])
+    change = _narrowest_change(before[index], after[index])
+    path, old, new, unequal, _table = change
     where = place(name, path)
     if unequal:
         where = element_place(where, unequal.place)
@@ -190,6 +225,9 @@ def unwanted_change(case: Case, after: Any, example: Example) -> Explanation:
     message = _("The function changed its arguments: {place} was {old}, is now {new}.").format(
         place=where, old=show(old, _VALUE_LENGTH), new=show(new, _VALUE_LENGTH)
     )
+    if change.table:
+        in_table = _wrong_table(change, where, UNCHANGED)
+        message = f"{_('The function changed its arguments.')} {in_table}"
     example = _with_argument(example, name, before[index], after[index])
     return Explanation(Cause.CHANGED_INPUT, f"{message} {advice}", example)
 
@@ -209,9 +247,10 @@ def wrong_change(
             "`{name}` is the same as before the call, but it must be changed in place. "
             "Giving its name a new value does not change it for the caller."
         ).format(name=name)
-    elif are_arrays(found):
+    elif are_arrays(found) or found.table:
         equality = case.comparison.equality._replace(ignore_order=False)
-        message = wrong_array(found, place(name, tuple(path)), equality)
+        describe = _wrong_table if found.table else wrong_array
+        message = describe(found, place(name, tuple(path)), equality)
     else:
         message = _("After the call, {place} is {actual}, but it must be {expected}.").format(
             place=f"`{place(name, tuple(path))}`",
@@ -230,14 +269,14 @@ def _with_argument(example: Example, name: str, wanted: Any, got: Any) -> Exampl
 
 def _narrowest_change(old: Any, new: Any) -> Difference:
     """The smallest part that holds the whole change, so that a sort shows as a reordered list."""
-    if type(old) is Array and (found := difference(old, new)):
+    if type(old) in (Array, Table) and (found := difference(old, new)):
         return found
     keys: Any = ()
     if type(old) is type(new) and type(old) in (list, tuple) and len(old) == len(new):
         keys = range(len(old))
     elif type(old) is type(new) is dict and old.keys() == new.keys():
         keys = old
-    changed = [key for key in keys if difference(old[key], new[key])]
+    changed = [key for key in keys if difference(old[key], new[key], UNCHANGED)]
     if len(changed) == 1 or (changed and _is_better_shown_in_part(old, new, changed)):
         inner = _narrowest_change(old[changed[0]], new[changed[0]])
         return inner._replace(path=(changed[0], *inner.path))
@@ -248,13 +287,13 @@ def _is_better_shown_in_part(old: Any, new: Any, changed: list[Any]) -> bool:
     if len(show(old, _VALUE_LENGTH)) > _VALUE_LENGTH:
         return True
     moved = any(not difference(old[key], new[changed[0]]) for key in changed)
-    return type(old[changed[0]]) in (list, tuple, dict, Array) and not moved
+    return type(old[changed[0]]) in (list, tuple, dict, Array, Table) and not moved
 
 
 def subtle_difference(expected: Any, actual: Any) -> str:
     """For two unequal values, what sets them apart. It is "" if that is plain to see."""
-    kind = type(expected)
-    if kind is not type(actual):
+    kind = dict if isinstance(expected, dict) else type(expected)
+    if kind is not (dict if isinstance(actual, dict) else type(actual)):
         return ""
     if kind is Scalar:
         return subtle_difference(expected.value, actual.value)
@@ -270,7 +309,7 @@ def subtle_difference(expected: Any, actual: Any) -> str:
         for key in expected:
             if key not in actual and _looks(key) in extra:
                 return subtle_difference(key, extra[_looks(key)])
-    if kind is tuple and len(expected) == len(actual):
+    if kind in (tuple, Named) and len(expected) == len(actual):
         pairs = (pair for pair in zip(expected, actual, strict=True) if pair[0] != pair[1])
         return next((subtle_difference(*pair) for pair in pairs), "")
     return ""
@@ -283,8 +322,8 @@ def _differ_by_rounding(expected: float, actual: float) -> bool:
 
 def _looks(value: Any) -> Any:
     """Equal for values that are easy to take for each other."""
-    if type(value) in (tuple, frozenset):
-        return type(value)(map(_looks, value))
+    if isinstance(value, tuple | frozenset):
+        return (frozenset if type(value) is frozenset else tuple)(map(_looks, value))
     if type(value) is float:
         return float(f"{value:.9g}")
     if type(value) is not str:

@@ -106,7 +106,7 @@ def test_a_faulty_file_is_refused_with_its_line(make_course, name):
         ("def f(x):\n    return x / 0", "task.py:2: on the case from"),
         ("def f(x):\n    raise SystemExit", "task.py:2: on the case from"),
         ("\ndef f(x:", "task.py:2: "),
-        ("def f(x): return [range(x)]", "exercise.yaml:5: in the reference's answer"),
+        ("def f(x): return [slice(x)]", "exercise.yaml:5: in the reference's answer"),
         ("def f(x): return 'x' * 10**7", "too large"),
     ],
 )

@@ -87,7 +87,7 @@ def test_a_generator_that_cannot_repeat_itself_is_refused(make_course, expressio
     [
         ("1 / 0", r"checks\.py:4: draw at size 10 raised ZeroDivisionError"),
         ("os._exit(1)", "draw at size 10 crashed"),
-        ("range(3)", r"checks\.py:3: .* type range cannot be used"),
+        ("slice(3)", r"checks\.py:3: .* type slice cannot be used"),
         ("lambda: 0", r"checks\.py:3: .* convert it to a plain type"),
         ("draw", r"checks\.py:3: .* convert it to a plain type"),
     ],

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from grader.course.format.annotations import shape
 from grader.course.format.yaml_dialect import Document, flow
 from grader.model.values import encoding
-from grader.model.values.arrays import is_pickled_as, pickle_inputs, unpickle_inert
 from grader.model.values.comparing import Equality, difference, identity
+from grader.model.values.inputs import is_pickled_as, pickle_inputs, unpickle_inert
 from grader.model.values.printing import literal
 from grader.sandbox import messages
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import pytest
 
 from grader import Grader
-from grader.model.values.comparing import difference
+from grader.model.values.comparing import UNCHANGED, difference
 from grader.model.values.encoding import Foreign, decode, encode
+from grader.model.values.inputs import for_author
 from tests.helpers import check_of, cli, unpassed
 
 Pair = namedtuple("Pair", "a b")
@@ -35,8 +36,10 @@ def sent(value, **options):
     ],
 )
 def test_a_subclass_arrives_as_its_container(value, plain):
-    assert repr(sent(value)) == repr(plain)
-    assert difference(plain, sent(value, exact=True))
+    assert not difference(plain, sent(value))
+    assert not difference(sent(value), plain)
+    assert repr(for_author(sent(value), plain)) == repr(plain)
+    assert difference(plain, sent(value, exact=True), UNCHANGED)
 
 
 @pytest.mark.parametrize(

@@ -1,19 +1,29 @@
 """Fits values to the reference's annotations. A result shares no container with its source."""
 
+import functools
 import inspect
+import operator
 import sys
 import types
 import typing
-from collections import Counter, abc
+from collections import Counter, OrderedDict, abc, defaultdict, deque
 from collections.abc import Callable
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import fields, is_dataclass, replace
+from enum import Enum
 from typing import Any
 
+from grader.course.format import written_values
 from grader.course.format.written_arrays import WrittenArray, scalar_of
+from grader.course.stored_values import FACTORIES
 from grader.model.values.arrays import DTYPES, SCALAR_KINDS, Array, Scalar, inert, look_at
-from grader.model.values.comparing import difference
-from grader.model.values.encoding import CONTAINERS
+from grader.model.values.comparing import difference, parts
+from grader.model.values.encoding import CONTAINERS, MAPPINGS, Foreign
+from grader.model.values.inputs import rebuilt
 from grader.model.values.printing import show
+from grader.model.values.records import Member, Named, Record, as_record, by_field
+from grader.model.values.standard import Standard, as_standard
+from grader.model.values.tables import Column, Table
 
 _SCALARS = frozenset({type(None), bool, int, float, str, bytes})
 _SEQUENCES = (abc.Sequence, abc.MutableSequence, abc.Iterable, abc.Collection, abc.Reversible)
@@ -31,7 +41,7 @@ def shape(value: Any, annotation: Any = Any) -> Any:
     origin, inner = typing.get_origin(annotation) or annotation, typing.get_args(annotation)
     if origin is list and kind in (list, tuple):
         return _items(value, inner)
-    if origin is tuple and kind in (list, tuple):
+    if origin is tuple and kind in (list, tuple, Named):
         if annotation == tuple[()] or (inner and inner[-1] is not ...):
             if len(inner) != len(value):
                 raise _misfit(value, annotation)
@@ -40,7 +50,7 @@ def shape(value: Any, annotation: Any = Any) -> Any:
     if origin in (set, frozenset, abc.Set, abc.MutableSet) and _is_written_as_set(value):
         members = [_key(member, inner[0] if inner else Any) for member in value]
         return _distinct((frozenset if origin is frozenset else set)(members), value)
-    if origin in (dict, abc.Mapping, abc.MutableMapping) and kind is dict:
+    if origin in (dict, abc.Mapping, abc.MutableMapping) and kind in MAPPINGS:
         keys, values = inner or (Any, Any)
         return _distinct({_key(k, keys): shape(v, values) for k, v in value.items()}, value)
     if origin in _SEQUENCES and kind in (list, tuple):
@@ -57,7 +67,7 @@ def shape(value: Any, annotation: Any = Any) -> Any:
 def _shape_by_other_forms(value: Any, annotation: Any, origin: Any, inner: tuple[Any, ...]) -> Any:
     kind = type(value)
     if origin is typing.Literal:
-        if all(difference(option, value) for option in inner):
+        if all(difference(as_record(option) or option, value) for option in inner):
             raise _misfit(value, annotation)
         return value
     if annotation is None:
@@ -65,24 +75,95 @@ def _shape_by_other_forms(value: Any, annotation: Any, origin: Any, inner: tuple
     try:
         if (shaped := _shape_for_libraries(value, annotation, origin)) is not None:
             return shaped
+        if (shaped := _shape_for_classes(value, origin, inner)) is not None:
+            return shaped
     except ValueError as error:
         raise Misfit(str(error)) from None
     for attribute in ("__value__", "__supertype__"):  # a `type` statement, or a NewType
         if hasattr(origin, attribute):
             return shape(value, getattr(origin, attribute))
-    if typing.is_typeddict(origin) and kind is dict:
-        fields = typing.get_type_hints(origin)
-        if not origin.__required_keys__ <= value.keys() <= fields.keys():
+    if typing.is_typeddict(origin) and kind in MAPPINGS:
+        hints = typing.get_type_hints(origin)
+        if not origin.__required_keys__ <= value.keys() <= hints.keys():
             raise _misfit(value, annotation)
-        return {key: shape(item, fields[key]) for key, item in value.items()}
+        return {key: shape(item, hints[key]) for key, item in value.items()}
     if origin is not Any and isinstance(origin, type) and not _is_instance(value, origin):
         raise _misfit(value, annotation)
-    if kind in _SCALARS:
+    if kind in (*_SCALARS, Standard, Member):
         return value
-    if kind not in (list, tuple, set, frozenset, dict):
+    if kind is Table:
+        return replace(value)
+    if kind in (Record, Named):
+        return rebuilt(value, shape)
+    if made := as_standard(value):  # a parameter's default
+        return made
+    if kind not in (*CONTAINERS, *MAPPINGS, deque):
         name = look_at(value) or kind.__name__
         raise Misfit(f"a value of type {name} cannot be used: convert it to a plain type")
     return shape(value, kind)
+
+
+def _shape_for_classes(value: Any, origin: Any, inner: tuple[Any, ...]) -> Any:
+    """For an annotation that is a class with no form of its own in YAML. Otherwise None."""
+    kind, pd = type(value), sys.modules.get("pandas")
+    if origin is deque and kind in (list, tuple, deque):
+        return deque(_items(value, inner), getattr(value, "maxlen", None))
+    if origin in (Counter, OrderedDict, defaultdict) and kind in MAPPINGS:
+        keys, items = (*inner, Any, Any)[:2]
+        pairs = shape(value, types.GenericAlias(dict, (keys, items)))
+        if origin is not defaultdict:
+            return origin(pairs)
+        factory = getattr(value, "default_factory", None) or typing.get_origin(items) or items
+        return defaultdict(factory if factory in FACTORIES.values() else None, pairs)
+    is_table = pd and origin in (pd.DataFrame, pd.Series)
+    if is_table or origin in written_values.STANDARD_CLASSES:
+        is_written = kind in (*_SCALARS, list, dict)
+        return written_values.tagged(origin.__name__, value) if is_written else None
+    if not isinstance(origin, type):
+        return None
+    if issubclass(origin, Enum) and kind in (str, int):
+        return _member(value, origin)
+    if kind in (Record, Named):
+        origin = _subclass_named(origin, value.type_name) or origin
+    return _record(value, origin) if is_dataclass(origin) or _is_named_tuple(origin) else None
+
+
+def _member(written: str | int, kind: Any) -> Any:
+    """By its name, by several names of a flag, or else by its value."""
+    with suppress(KeyError, TypeError):
+        first, *others = written_values.member_name(str(written), kind.__name__).split("|")
+        return as_record(functools.reduce(operator.or_, (kind[n] for n in others), kind[first]))
+    return as_record(kind(written))
+
+
+def _record(value: Any, kind: Any) -> Record | Named | None:
+    """From a record of that class, a mapping of its fields, or a list of their values."""
+    is_tuple = _is_named_tuple(kind)
+    names = kind._fields if is_tuple else tuple(each.name for each in fields(kind))
+    if type(value) in (Record, Named) and value.type_name == kind.__name__:
+        value, names = by_field(value), value.fields
+    elif isinstance(value, list | tuple) and len(value) == len(names):
+        value = dict(zip(names, value, strict=True))
+    if type(value) is not dict or value.keys() != set(names):
+        return None
+    hints = {}
+    with suppress(NameError):  # such as that of a class inside a function
+        hints = typing.get_type_hints(kind)
+    values = tuple(shape(value[name], _as_received(hints.get(name, Any))) for name in names)
+    return (Named.of if is_tuple else Record)(kind.__name__, names, values)
+
+
+def _is_named_tuple(kind: type) -> bool:
+    return issubclass(kind, tuple) and hasattr(kind, "_fields")
+
+
+def _subclass_named(kind: type, name: str) -> type | None:
+    """An inert record knows only the name of its class."""
+    if kind.__name__ == name or kind in (object, Any):
+        return kind
+    subclasses: list[type] = type.__subclasses__(kind)
+    found = (_subclass_named(each, name) for each in subclasses)
+    return next(filter(None, found), None)
 
 
 def _shape_for_libraries(value: Any, annotation: Any, origin: Any) -> Any:
@@ -132,6 +213,14 @@ def _array_type(annotation: Any) -> tuple[str | None, str | None]:
 def _is_instance(value: Any, kind: type) -> bool:
     if getattr(kind, "_is_protocol", False):
         return True
+    if type(value) in (Record, Member):
+        is_of_pandas = value.type_name.partition(".")[0] == "pd"
+        if kind in _SCALARS or is_of_pandas or kind.__module__ == abc.__name__:
+            return kind not in _SCALARS
+        return _subclass_named(kind, value.type_name) is not None
+    if type(value) is Table:
+        return kind is object or kind.__name__ == value.type_name.removeprefix("pandas.")
+    value = value.value if type(value) is Standard else value
     return kind not in _SCALARS and not typing.is_typeddict(kind) and isinstance(value, kind)
 
 
@@ -175,23 +264,35 @@ def _one_of(value: Any, annotation: Any, options: tuple[Any, ...]) -> Any:
     raise _misfit(value, annotation)
 
 
-def _as_received(annotation: Any, outer: tuple[type, ...] = ()) -> Any:
+def _as_received(annotation: Any) -> Any:
     """An answer's annotation, with each subclass of a container replaced by that container."""
     origin: Any = typing.get_origin(annotation) or annotation
     inner = typing.get_args(annotation)
     if origin in (typing.Union, types.UnionType):
-        return typing.Union[tuple(_as_received(each, outer) for each in inner)]  # noqa: UP007
-    if not isinstance(origin, type) or typing.is_typeddict(origin):
+        return typing.Union[tuple(map(_as_received, inner))]  # noqa: UP007
+    if not isinstance(origin, type) or typing.is_typeddict(origin) or _is_named_tuple(origin):
         return annotation
     base = next((each for each in CONTAINERS if issubclass(origin, each)), origin)
     if origin is Counter and inner:
         inner = (*inner, Any)
-    elif base is tuple and hasattr(origin, "_fields") and origin not in outer:
-        hints, outer = inspect.get_annotations(origin), (*outer, origin)
-        inner = tuple(hints.get(field, Any) for field in origin._fields)
     if inner and (base in CONTAINERS or base.__module__ == abc.__name__):
-        return types.GenericAlias(base, tuple(_as_received(each, outer) for each in inner))
+        return types.GenericAlias(base, tuple(map(_as_received, inner)))
     return annotation if base is origin else base
+
+
+def require_usable(inputs: Any, packages: abc.Collection[str]) -> None:
+    """Raises `Misfit` unless a child with these packages can make each of a case's values."""
+    for part in parts(inputs):
+        kind = type(part)
+        if kind in (Array, Scalar, Table):
+            if (library := part.type_name.partition(".")[0]) not in packages:
+                raise Misfit(f"a {part.type_name} needs its library: add `{library}` to `modules`")
+        elif kind in (Record, Named, Member) and not part.type_name.startswith("pd."):
+            raise Misfit(f"a {part.type_name} is of the solution's own class: make it in `run`")
+        elif kind is Foreign:
+            raise Misfit(f"a value of type {part.what} cannot be used: convert it to a plain type")
+        elif kind is Column and part.kind == "datetime with a zone" and "UTC]" not in part.dtype:
+            raise Misfit("the times in a table must be in UTC, or have no zone")
 
 
 def _misfit(value: Any, annotation: Any) -> Misfit:

@@ -5,6 +5,7 @@ import difflib
 import json
 import math
 import re
+from collections import deque
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import cached_property
@@ -14,13 +15,16 @@ from typing import Any, TypeVar
 import msgspec
 import yaml
 
-from grader.course.format import written_arrays
+from grader.course.format import written_arrays, written_values
 from grader.course.format.sources import Attachment
 from grader.errors import CourseError
 from grader.escaping import visible
 from grader.model.values.arrays import Array, Scalar
-from grader.model.values.encoding import Drained
+from grader.model.values.encoding import MAPPINGS, Drained, mapping_of
 from grader.model.values.printing import shortest, show
+from grader.model.values.records import Member, Named, Record
+from grader.model.values.standard import Standard
+from grader.model.values.tables import Column, Table
 
 T = TypeVar("T")
 Where = tuple[str | int, ...]
@@ -155,7 +159,8 @@ class Document:
         tag = (event.tag or "").removeprefix("tag:yaml.org,2002:").removeprefix("!")
         # YAML's own `!!bool` is no dtype.
         array_tag = tag if tag in written_arrays.TAGS and event.tag.startswith("!") else ""
-        tag, line = "" if array_tag else tag, self._line
+        value_tag = tag if tag in written_values.TAGS else ""
+        tag, line = "" if array_tag or value_tag else tag, self._line
         if isinstance(event, yaml.ScalarEvent):
             if self._has_odd_space_as_syntax(event):
                 raise ValueError(_RETYPE)
@@ -168,6 +173,9 @@ class Document:
         if array_tag:
             self._line = line
             value = written_arrays.tagged(array_tag, value, self.path.parent, self.attachments)
+        elif value_tag:
+            self._line = line
+            value = written_values.tagged(value_tag, value)
         if event.anchor:
             self._anchors[event.anchor] = value, self._weight - weight_before
         return value
@@ -272,10 +280,15 @@ def _plain_scalar(text: str) -> Any:
 def _collection(items: list[Any] | dict[Any, Any], tag: str) -> Any:
     if tag in ("", "seq", "map"):
         return items
+    if tag in ("Counter", "OrderedDict") and isinstance(items, dict):
+        return mapping_of(tag, items)
+    if tag == "deque" and isinstance(items, list):
+        return deque(items)
     if tag not in _COLLECTIONS:
         raise ValueError(
             f"unknown tag `{tag}`: use !tuple, !set, !frozenset, !bytes, !!binary, "
-            "!array, !tensor, !image or a dtype such as !uint8"
+            "!array, !tensor, !image, a dtype such as !uint8, or a class such as !date, "
+            "!Fraction, !deque [1], !Counter {a: 1} or !DataFrame"
         )
     if isinstance(items, dict) and (
         tag == "tuple" or set(map(type, items.values())) - {type(None)}
@@ -318,14 +331,36 @@ def flow(value: Any) -> str:
     if kind is Scalar:  # YAML has no tag for NumPy's strings
         tag = "" if value.dtype == "str" else f"!{value.dtype} "
         return tag + _flow_elements(value.value, value.dtype)
+    if kind in (Standard, Table, Member, Record, Named):
+        return _flow_object(value)
     if kind is Drained:
         return flow(list(value))
-    if kind is dict:
-        return "{" + ", ".join(f"{flow(key)}: {flow(item)}" for key, item in value.items()) + "}"
-    if kind in (list, tuple, set, frozenset):
+    if kind in MAPPINGS:
+        tag = f"!{kind.__name__} " if kind.__name__ in ("Counter", "OrderedDict") else ""
+        return tag + "{" + ", ".join(f"{flow(k)}: {flow(item)}" for k, item in value.items()) + "}"
+    if kind in (list, tuple, set, frozenset, deque):
         tag = "" if kind is list else f"!{kind.__name__} "
         return f"{tag}[{', '.join(map(flow, value))}]"
     return _SPELLINGS.get(text := show(value), text)
+
+
+def _flow_object(value: Any) -> str:
+    """A record or a member has no tag, since it stands only in `expect`. A dtype may be lost."""
+    if type(value) is Standard:
+        is_span = value.kind == "timedelta"
+        return f"!{value.kind} {flow(value.value.total_seconds() if is_span else str(value.value))}"
+    if type(value) is Member:
+        return flow(value.name)
+    if type(value) is not Table:
+        return flow(list(value.values))
+
+    def cells(column: Column) -> Any:
+        listed = column.values()
+        return listed if value.is_numbered else dict(zip(value.labels(), listed, strict=True))
+
+    if value.is_series:
+        return f"!Series {flow(cells(value.columns[0]))}"
+    return f"!DataFrame {flow({each.label: cells(each) for each in value.columns})}"
 
 
 def _flow_array(array: Array) -> str:

@@ -1,12 +1,14 @@
-"""Plain values: how they cross to another process, how they are compared and how they are shown.
+"""Values: how they cross to another process, how they are compared and how they are shown.
 
-A real object stays in its child. The grader gets built-in values, and inert data such as an `Array`
-in place of anything else. So a new kind of value needs an inert class, as in `arrays`, and then:
+A real object stays in its child. The grader gets built-in values, and inert data in place of
+anything else. So a new kind of value needs an inert class, as in `arrays`, `records`, `standard`
+and `tables`, and then:
 
 - in `encoding`, a tag that `_Packer.pack` writes and `_unpack` reads with distrust;
 - in `comparing`, a branch in `difference` and `identity`, and in `parts` if it holds other values;
-- in `printing`, its source in `_pieces`.
+- in `printing`, its source in `_pieces`;
+- in `inputs`, the way back to a real object, for a solution's argument or an author's judge;
+- in `course/stored_values.py`, the form in which a practice course keeps it.
 
-To be an input too, it needs the way back to a real object, which is `live` and `pickle_inputs` in
-`arrays`. A new way to compare is a field of `comparing.Equality`.
+A new way to compare is a field of `comparing.Equality`.
 """

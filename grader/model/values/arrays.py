@@ -4,9 +4,7 @@ Holding or reading an inert one needs no library. A library is imported only to 
 objects, since whoever holds a real one has imported it already.
 """
 
-import io
 import math
-import pickle
 import struct
 import sys
 from dataclasses import dataclass
@@ -216,33 +214,8 @@ def inert(value: Any) -> Any:
     return found if isinstance(found, Scalar) else value
 
 
-def live(value: Any) -> Any:
-    """The value with a new real object for each array and scalar in it."""
-    kind = type(value)
-    if kind is Array:
-        return _array(_header(value), value.data)
-    if kind is Scalar:
-        return _scalar(value.dtype.encode(), value.value)
-    if kind is dict:
-        return {live(key): live(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | set | frozenset) and set(map(type, value)) - {int, float}:
-        return kind(map(live, value))
-    return value
-
-
-def _header(array: Array | RealArray) -> bytes:
-    """One new object, since a pickle of several would depend on which of them are shared."""
-    words = array.library, array.dtype, int(array.requires_grad), *array.shape
-    return " ".join(map(str, words)).encode()
-
-
-def _inert_array(header: bytes, data: bytes) -> Array:
-    library, dtype, requires_grad, *shape = header.decode().split()
-    return Array(library, dtype, tuple(map(int, shape)), data, requires_grad == "1")
-
-
-def _array(header: bytes, data: bytes) -> Any:
-    array = _inert_array(header, data)
+def real_array(array: Array) -> Any:
+    """A new array or tensor."""
     elements = array.__array__(copy=True)
     if array.library == "numpy":
         return elements
@@ -251,56 +224,7 @@ def _array(header: bytes, data: bytes) -> Any:
     return tensor.requires_grad_(array.requires_grad)
 
 
-def _scalar(dtype: bytes, value: Any) -> Any:
-    return import_module("numpy").dtype(dtype.decode()).type(value)
-
-
-class _Pickler(pickle.Pickler):
-    def reducer_override(self, value: Any) -> Any:
-        found = value if type(value) in (Array, Scalar) else look_at(value)
-        if isinstance(found, Scalar):
-            return _scalar, (found.dtype.encode(), found.value)
-        if isinstance(found, Array | RealArray):
-            data = found.data if isinstance(found, Array) else found.raw()
-            return _array, (_header(found), pickle.PickleBuffer(data))
-        return NotImplemented
-
-
-class _InertUnpickler(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> Any:
-        found = super().find_class(module, name)
-        if found is _scalar:
-            return lambda dtype, value: Scalar(dtype.decode(), value)
-        return _inert_array if found is _array else found
-
-
-def pickle_inputs(values: object) -> bytes:
-    """A pickle that loads with real arrays. An array gives the same bytes, real or inert."""
-    file = io.BytesIO()
-    _Pickler(file, pickle.HIGHEST_PROTOCOL).dump(values)
-    return file.getvalue()
-
-
-class _Matcher:
-    """A file that only checks what is written to it, so that large inputs need no second copy."""
-
-    def __init__(self, wanted: bytes) -> None:
-        self.wanted, self.at, self.matches = wanted, 0, True
-
-    def write(self, data: Any) -> None:
-        self.matches = self.matches and self.wanted.startswith(data, self.at)
-        self.at += memoryview(data).nbytes
-
-
-def is_pickled_as(values: object, pickled: bytes) -> bool:
-    """Whether `pickle_inputs` would give these bytes."""
-    if "numpy" not in sys.modules:  # there can be no arrays, and this is quicker
-        return pickle.dumps(values, pickle.HIGHEST_PROTOCOL) == pickled
-    matcher = _Matcher(pickled)
-    _Pickler(matcher, pickle.HIGHEST_PROTOCOL).dump(values)
-    return matcher.matches
-
-
-def unpickle_inert(pickled: bytes) -> Any:
-    """Loads what `pickle_inputs` wrote, but with inert arrays."""
-    return _InertUnpickler(io.BytesIO(pickled)).load()
+def __getattr__(name: str) -> Any:
+    if name in ("live", "pickle_inputs", "is_pickled_as", "unpickle_inert"):  # now in `inputs`
+        return getattr(import_module("grader.model.values.inputs"), name)
+    raise AttributeError(name)

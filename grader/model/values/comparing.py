@@ -2,16 +2,25 @@
 
 import cmath
 import math
-from collections import Counter
+from collections import Counter, OrderedDict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from grader.model.values import standard
 from grader.model.values.arrays import Array, Scalar
-from grader.model.values.encoding import Drained
+from grader.model.values.encoding import MAPPINGS, Drained, encode
+from grader.model.values.records import Field, Member, Named, Record, by_field
+from grader.model.values.standard import Standard, range_length
+from grader.model.values.tables import Column, Table
 
 _NUMBERS = (int, float)
-_SEQUENCES = (list, tuple, Drained)
+_SEQUENCES = (list, tuple, deque, Drained)
 _OF_LIBRARIES = (Array, Scalar)
+_RECORDS = (Record, Named)
+_ALSO_SEQUENCES = (Named, Standard, Table)  # a range is a Standard, and a Series is a Table
+_SPECIAL = frozenset({*_OF_LIBRARIES, *_RECORDS, *_ALSO_SEQUENCES})
+_LOOSE = _SPECIAL - {Scalar} | {Counter}  # two can be equal, though their identities are not
+_MOST_DIGITS = 1000  # of a Decimal that is compared with another kind of number
 _SORTED_ELEMENTS = 64
 _BLOCK = 2**16  # elements at a time, so that the wide copies stay small
 
@@ -30,6 +39,7 @@ class Equality(NamedTuple):
     exact_dtype: bool = False
     # No option, but set on the way down: a tolerance covers ints, and a scalar is its value.
     in_array: bool = False
+    exact_class: bool = False  # no option either: a Counter or a named tuple is not its base
 
     def options_in_use(self) -> dict[str, Any]:
         """What a practice course stores, so that an option changes only the exports that use it."""
@@ -37,6 +47,7 @@ class Equality(NamedTuple):
 
 
 STRICT = Equality()
+UNCHANGED = Equality(exact_class=True)  # for an argument before and after a call
 
 
 class Unequal(NamedTuple):
@@ -51,17 +62,18 @@ class Unequal(NamedTuple):
 class Difference(NamedTuple):
     """The place where two values differ, and what each has there."""
 
-    path: tuple[Any, ...]  # indexes and keys from the top
+    path: tuple[Any, ...]  # indexes, keys and fields from the top
     expected: Any
     actual: Any
     elements: Unequal | None = None  # for two arrays that differ only in their values
+    table: Any = None  # for two tables, a `TableFault`
 
 
 def difference(expected: Any, actual: Any, equality: Equality = STRICT) -> Difference | None:
     """The first place where two values differ, in type or in value. NaN equals NaN."""
     kind = type(expected)
-    if kind in _OF_LIBRARIES or type(actual) in _OF_LIBRARIES:
-        return _library_difference(expected, actual, equality)
+    if kind in _SPECIAL or type(actual) in _SPECIAL:
+        return _special_difference(expected, actual, equality)
     if kind is not type(actual) and not are_alike_types(expected, actual, equality):
         same = False
     elif kind is float or type(actual) is float or (kind is int and equality.in_array):
@@ -69,18 +81,13 @@ def difference(expected: Any, actual: Any, equality: Equality = STRICT) -> Diffe
     elif kind in _SEQUENCES:
         same = len(expected) == len(actual)
         if same and equality.ignore_order:
-            same = _same_members(expected, actual, equality)
+            same = same_members(expected, actual, equality)
         elif same and not _equal_rows(expected, actual):
             return _first_inside(zip(range(len(actual)), expected, actual, strict=True), equality)
-    elif kind is dict:
-        theirs = {identity(key, equality): value for key, value in actual.items()}
-        ours = [identity(key, equality) for key in expected]
-        same = len(actual) == len(ours) and theirs.keys() == set(ours)
-        if same:
-            pairs = zip(expected, expected.values(), map(theirs.get, ours), strict=True)
-            return _first_inside(pairs, equality._replace(ignore_order=False))
+    elif kind in MAPPINGS:
+        return _mapping_difference(expected, actual, equality)
     elif kind is set or kind is frozenset:
-        same = len(expected) == len(actual) and _same_members(expected, actual, equality)
+        same = len(expected) == len(actual) and same_members(expected, actual, equality)
     else:
         same = expected == actual
     return None if same else Difference((), expected, actual)
@@ -88,11 +95,25 @@ def difference(expected: Any, actual: Any, equality: Equality = STRICT) -> Diffe
 
 def are_alike_types(expected: Any, actual: Any, equality: Equality) -> bool:
     """Whether the two values' types are the same, or differ only in a way that is ignored."""
-    kinds = {type(expected), type(actual)}
+    pair, kinds = (expected, actual), {type(expected), type(actual)}
+    if kinds == {Table}:
+        return bool(expected.is_series == actual.is_series)
+    if equality.ignore_sequence_types and not kinds.isdisjoint(_ALSO_SEQUENCES):
+        if type(expected) is Table and not expected.is_numbered:
+            return False  # its labels are a part of the answer
+        if None not in map(_sequence_length, pair):
+            return True
+    if kinds.issubset(_RECORDS) or kinds == {Member}:
+        return bool(expected.type_name == actual.type_name)
+    if Standard in kinds:
+        if len(kinds) == 1 and expected.kind == actual.kind:
+            return True
+        return equality.ignore_number_types and all(map(_is_number, pair))
     if not kinds.isdisjoint(_OF_LIBRARIES):
         return _are_alike_with_libraries(expected, actual, equality)
     return (
         len(kinds) == 1
+        or (not equality.exact_class and (kinds == {tuple, Named} or kinds.issubset(MAPPINGS)))
         or (equality.ignore_number_types and kinds.issubset(_NUMBERS))
         or (equality.ignore_sequence_types and kinds.issubset(_SEQUENCES))
     )
@@ -101,13 +122,21 @@ def are_alike_types(expected: Any, actual: Any, equality: Equality) -> bool:
 def identity(value: Any, equality: Equality = STRICT) -> Any:
     """A key that is equal for equal values. Unlike Python's own, it tells 1 from 1.0 and True."""
     kind = type(value)
-    if kind in _SEQUENCES:
-        label = list if equality.ignore_sequence_types else kind
+    if kind in _SEQUENCES or kind is Named:
+        label = list if equality.ignore_sequence_types else tuple if kind is Named else kind
         return label, tuple(identity(item, equality) for item in value)
     if kind is set or kind is frozenset:
         return kind, frozenset(identity(member, equality) for member in value)
-    if kind is dict:
-        return kind, frozenset(identity(pair, equality) for pair in value.items())
+    if kind in MAPPINGS:
+        return dict, frozenset(identity(pair, equality) for pair in value.items())
+    if kind in _SPECIAL:
+        return _special_identity(value, equality)
+    label = float if kind is int and equality.ignore_number_types else kind
+    return label, "nan" if value != value else value
+
+
+def _special_identity(value: Any, equality: Equality) -> Any:
+    kind = type(value)
     if kind is Array:
         return kind, repr(value)  # a key outlives its value, and should not hold a whole image
     if kind is Scalar:
@@ -115,31 +144,198 @@ def identity(value: Any, equality: Equality = STRICT) -> Any:
         if equality.ignore_number_types or equality.in_array:
             return bare
         return kind, value.dtype if equality.exact_dtype else "", bare
-    label = float if kind is int and equality.ignore_number_types else kind
-    return label, "nan" if value != value else value
+    if kind is Record:
+        return kind, value.type_name, identity(by_field(value), equality)
+    if kind is Standard:
+        if value.value != value.value:
+            return value.kind, "nan"
+        if equality.ignore_number_types and (number := _number(value)) is not None:
+            return float, number
+        return value.kind, value.value
+    import hashlib
+
+    return kind, hashlib.sha256(encode(value).with_elements()).digest()
 
 
 def parts(value: Any) -> Iterator[Any]:
     """The value and everything in it, except the items of a row that has only numbers."""
     yield value
-    if type(value) in (*_SEQUENCES, set, frozenset, dict):
-        items = [*value, *value.values()] if type(value) is dict else value
-        if not set(map(type, items)).issubset(_NUMBERS):
-            for item in items:
-                yield from parts(item)
+    kind = type(value)
+    if kind in MAPPINGS:
+        items = [*value, *value.values()]
+    elif kind in _RECORDS:
+        items = value.values
+    elif kind is Table:
+        items = [*value.index, *value.columns]
+    elif kind is Column:
+        items = [value.label, value.cells, value.categories]
+    else:
+        items = value if kind in (*_SEQUENCES, set, frozenset) else []
+    if not set(map(type, items)).issubset(_NUMBERS):
+        for item in items:
+            yield from parts(item)
 
 
 def rough_order(member: Any) -> tuple[str, Any]:
     """A sort key for values of any types, which brings close numbers together."""
-    if type(member) is Array:
+    kind = type(member)
+    if kind is Array:
         return rough_order(member.flat(0, _SORTED_ELEMENTS))
-    if type(member) is Scalar:
+    if kind is Scalar:
         return rough_order(member.value)
-    if type(member) in _SEQUENCES:
+    if kind in _SEQUENCES or kind is Named:
         return "sequence", [rough_order(part) for part in member]
-    if type(member) in _NUMBERS:
+    if kind is Record:
+        return rough_order([value for _, value in sorted(by_field(member).items())])
+    if kind in MAPPINGS:
+        return "mapping", sorted(map(rough_order, member.items()))
+    if kind is Member:
+        return "member", member.name
+    if kind is Standard:
+        number = _number(member)
+        if number is None or member.kind == "complex":
+            return member.kind, str(member.value)
+        return "number", float(number) if abs(number) < 2**1000 else 0
+    if kind in _NUMBERS:
         return "number", member
-    return type(member).__name__, member if type(member) in (str, bytes) else 0
+    return kind.__name__, member if kind in (str, bytes) else 0
+
+
+def _mapping_difference(expected: Any, actual: Any, equality: Equality) -> Difference | None:
+    """As in Python, two Counters ignore counts of zero, and two OrderedDicts heed their order."""
+    whole, shared = Difference((), expected, actual), {type(expected), type(actual)}
+    if shared == {Counter} and not equality.exact_class:
+        expected, actual = ({k: n for k, n in e.items() if n != 0} for e in (expected, actual))
+    theirs = {identity(key, equality): value for key, value in actual.items()}
+    ours = [identity(key, equality) for key in expected]
+    if len(actual) != len(ours) or theirs.keys() != set(ours):
+        return whole
+    if not _have_same_classes(expected, actual, equality):
+        return whole
+    pairs = zip(expected, expected.values(), map(theirs.get, ours), strict=True)
+    if found := _first_inside(pairs, equality._replace(ignore_order=False)):
+        return found
+    is_ordered = shared == {OrderedDict} and not equality.ignore_order
+    return whole if is_ordered and [*theirs] != ours else None
+
+
+def _have_same_classes(expected: Iterable[Any], actual: Iterable[Any], equality: Equality) -> bool:
+    """For keys or members with equal identities, which leave out a named tuple's names."""
+    ours = {identity(each, equality): each for each in expected if type(each) is Named}
+    theirs = (each for each in actual if type(each) is Named) if ours else ()
+    return not any(difference(ours.get(identity(e, equality), e), e, equality) for e in theirs)
+
+
+def _special_difference(expected: Any, actual: Any, equality: Equality) -> Difference | None:
+    """For two values of which at least one is an inert object."""
+    whole, pair = Difference((), expected, actual), (expected, actual)
+    kinds = {type(expected), type(actual)}
+    if not are_alike_types(expected, actual, equality):
+        return whole
+    if kinds == {Table}:
+        from grader.model.values.table_comparing import table_fault
+
+        fault = table_fault(expected, actual, equality)
+        return fault and whole._replace(table=fault)
+    if kinds.issubset(_RECORDS) and (Record in kinds or not equality.ignore_sequence_types):
+        return _record_difference(expected, actual, equality)
+    if kinds == {Standard} and expected.kind == actual.kind == "range":
+        ours, theirs = (each.value for each in pair)
+        is_reversed = equality.ignore_order and ours == theirs[::-1]
+        return None if ours == theirs or is_reversed else whole
+    if kinds.isdisjoint(_ALSO_SEQUENCES):
+        return _library_difference(expected, actual, equality)
+    if (length := _sequence_length(expected)) is None:
+        return None if _are_equal_standards(expected, actual, equality) else whole
+    if length != _sequence_length(actual):  # before a range is unfolded
+        return whole
+    inside = equality._replace(in_array=True) if Table in kinds else equality
+    found = difference(_items(expected), _items(actual), inside)
+    return found if not found or found.path else whole
+
+
+def _record_difference(expected: Any, actual: Any, equality: Equality) -> Difference | None:
+    """Fields go by their names. Only those of two named tuples have an order too."""
+    whole, theirs = Difference((), expected, actual), by_field(actual)
+    if type(expected) is type(actual) is Named:
+        if expected.fields != actual.fields:
+            return whole
+        if equality.ignore_order:
+            return None if same_members(expected, actual, equality) else whole
+    if theirs.keys() != set(expected.fields):
+        return whole
+    pairs = ((Field(name), value, theirs[name]) for name, value in by_field(expected).items())
+    return _first_inside(pairs, equality._replace(ignore_order=False))
+
+
+def _sequence_length(value: Any) -> int | None:
+    """None for what `ignore: sequence_types` does not take for a sequence."""
+    kind = type(value)
+    if kind is Standard:
+        return range_length(value.value) if value.kind == "range" else None
+    if kind is Table:
+        return value.height if value.is_series else None
+    if kind is Array:
+        return value.shape[0] if value.shape else None
+    return len(value) if kind in (*_SEQUENCES, Named) else None
+
+
+def _items(value: Any) -> Any:
+    """One of `_ALSO_SEQUENCES` as a plain sequence."""
+    kind = type(value)
+    if kind is Table:
+        column = value.columns[0]
+        gap = math.nan if column.kind == "float" else None
+        return [gap if cell is None else cell for cell in column.values()]
+    return [*value.value] if kind is Standard else tuple(value) if kind is Named else value
+
+
+def _is_number(value: Any) -> bool:
+    if type(value) is Standard:
+        return value.kind in standard.NUMBERS
+    return not _has_axes(value) and type(_bare(value)) in (int, float, complex)
+
+
+def _number(value: Any) -> Any:
+    """A number that is cheap to compare with any other, or None. A Decimal becomes a Fraction."""
+    if not _is_number(value):
+        return None
+    if type(value) is not Standard:
+        return _bare(value)
+    if value.kind != "Decimal":
+        return value.value
+    if not value.value.is_finite():
+        return float(value.value)
+    from fractions import Fraction
+
+    digits = len(str(value.value)) + abs(value.value.adjusted())
+    return Fraction(value.value) if digits < _MOST_DIGITS else None
+
+
+def _are_equal_standards(expected: Any, actual: Any, equality: Equality) -> bool:
+    """A tolerance covers what is rounded: a Decimal or a complex number, but not a Fraction."""
+    if type(expected) is type(actual) and expected.kind == actual.kind == "Decimal":
+        return _are_close_decimals(expected.value, actual.value, equality)
+    ours, theirs = _number(expected), _number(actual)
+    if ours is None or theirs is None:
+        return bool(expected == actual)
+    kinds = {getattr(each, "kind", "") for each in (expected, actual)}
+    is_rounded = "Decimal" in kinds or {type(ours), type(theirs)} & {float, complex}
+    return _are_close(ours, theirs, equality, cmath.isclose) if is_rounded else ours == theirs
+
+
+def _are_close_decimals(expected: Any, actual: Any, equality: Equality) -> bool:
+    import decimal
+
+    if not (expected.is_finite() and actual.is_finite()):
+        return str(expected) == str(actual)
+    # Rounding each result keeps it cheap, however far apart the two exponents are.
+    with decimal.localcontext(decimal.Context(30, Emin=-(10**8), Emax=10**8, traps=[])):
+        relative = decimal.Decimal(equality.relative_tolerance) * max(abs(expected), abs(actual))
+        gap = abs(expected - actual)
+        if not (gap.is_finite() and relative.is_finite() and gap):
+            return bool(expected == actual)
+        return bool(gap <= max(decimal.Decimal(str(equality.tolerance)), relative))
 
 
 def _are_close(
@@ -172,17 +368,16 @@ def _first_inside(pairs: Iterable[tuple[Any, Any, Any]], equality: Equality) -> 
     return None
 
 
-def _same_members(expected: Iterable[Any], actual: Iterable[Any], equality: Equality) -> bool:
+def same_members(expected: Iterable[Any], actual: Iterable[Any], equality: Equality) -> bool:
     """Whether each member has a partner of its own on the other side."""
     equality = equality._replace(ignore_order=False)
     ours, theirs = (Counter(identity(m, equality) for m in side) for side in (expected, actual))
-    if ours == theirs:
+    if ours == theirs and _have_same_classes(expected, actual, equality):
         return True
-    # Arrays of different dtypes can be equal, though their identities are not.
-    has_arrays = any(type(part) is Array for part in parts([*expected, *actual]))
-    if not (equality.tolerance or equality.relative_tolerance or has_arrays):
+    is_loose = not _LOOSE.isdisjoint(map(type, parts([*expected, *actual])))
+    if not (equality.tolerance or equality.relative_tolerance or is_loose):
         return False
-    unmatched = sorted(actual, key=rough_order)
+    unmatched = deque(sorted(actual, key=rough_order))
     for member in sorted(expected, key=rough_order):
         close = (i for i, each in enumerate(unmatched) if not difference(member, each, equality))
         if (index := next(close, None)) is None:
@@ -192,17 +387,15 @@ def _same_members(expected: Iterable[Any], actual: Iterable[Any], equality: Equa
 
 
 def _library_difference(expected: Any, actual: Any, equality: Equality) -> Difference | None:
-    """For two values of which at least one is an array or a NumPy scalar."""
+    """For two values of alike types, of which at least one is an array or a NumPy scalar."""
     whole, pair = Difference((), expected, actual), (expected, actual)
-    if not _are_alike_with_libraries(expected, actual, equality):
-        return whole
     if type(expected) is type(actual) is Array:
         if expected.shape != actual.shape or not are_alike_dtypes(expected, actual, equality):
             return whole
         unequal = _unequal_elements(expected, actual, equality)
         if unequal and equality.ignore_order and expected.shape:
             inside = equality._replace(in_array=True)
-            return None if _same_members(expected.rows(), actual.rows(), inside) else whole
+            return None if same_members(expected.rows(), actual.rows(), inside) else whole
         return unequal and whole._replace(elements=unequal)
     if any(map(_has_axes, pair)):
         if len({each.shape[0] if type(each) is Array else len(each) for each in pair}) > 1:

@@ -6,13 +6,14 @@ The JSON gives only the dtype and shape of an array. The raw elements of all fol
 import gc
 import json
 import math
-from collections import Counter, OrderedDict
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from grader.model.values import records, standard, tables
 from grader.model.values.arrays import (
     DTYPES,
     SCALAR_KINDS,
@@ -23,16 +24,25 @@ from grader.model.values.arrays import (
     look_at,
     read_scalar,
 )
+from grader.model.values.records import Member, Named, Record
+from grader.model.values.standard import Standard
+from grader.model.values.tables import Column, Table
 
 _PLAIN_INT = 2**63
 _MOST_EQUAL_HASHES = 256
 CONTAINERS = (list, tuple, dict, set, frozenset)
+_OF_COLLECTIONS = (Counter, OrderedDict, defaultdict, deque)
+MAPPINGS = (dict, Counter, OrderedDict, defaultdict)
 
 
 class Encoded(bytes):
     """A value as JSON."""
 
     elements: tuple[memoryview, ...] = ()  # of each array in it
+
+    def with_elements(self) -> bytes:
+        """All that `decode` needs."""
+        return b"".join([self, b"\n", *self.elements])
 
 
 class Drained(list[Any]):
@@ -94,7 +104,7 @@ class _Packer:
         if kind is dict:
             self.spend(len(value))  # before the copy below is made
             return {"dict": self.pack_items(value, [x for pair in value.items() for x in pair])}
-        if issubclass(kind, CONTAINERS) and not self.exact:
+        if issubclass(kind, (*CONTAINERS, deque)):
             return self.pack_as_base(value)
         if kind is Array:
             self.spend(len(value.data))
@@ -110,14 +120,50 @@ class _Packer:
             self.spend(math.prod(found.shape) * DTYPES[found.dtype].size)
             self.elements.append(found.raw())
             return {"array": [found.library, found.dtype, found.shape]}
-        return {"foreign": found or type_name(kind)}
+        return {"foreign": found} if found else self.pack_object(value)
+
+    def pack_object(self, value: Any) -> Any:
+        """A record, a table or one of the standard library's values, be it real or inert."""
+        found = value if type(value) in (Record, Member, Table, Column) else self.read_off(value)
+        match found:
+            case Record(name, fields, values):
+                self.spend(sum(map(len, fields)))
+                return {"record": [name, fields, self.pack_items(value, values)]}
+            case Member(kind, name, held):
+                return {"member": [kind, name, *self.pack_items(value, [held])]}
+            case Table(index, columns, is_series):
+                return {"table": self.pack_items(value, [index, columns, is_series])}
+            case Column():
+                return {"column": [*map(self.pack, found.held())]}
+            case list(words):
+                return {"standard": [*map(self.pack, words)]}
+        return {"foreign": type_name(type(value))}
+
+    def read_off(self, value: Any) -> Any:
+        """None for an object of another class, or for one that is too broken to read."""
+        try:
+            real = value.value if type(value) is Standard else value
+            found = records.as_record(real) or standard.written(real)
+            return found or tables.as_table(real, self.spend)
+        except (_Unsendable, RecursionError, MemoryError):
+            raise
+        except Exception:
+            return None
 
     def pack_as_base(self, value: Any) -> Any:
         """A subclass of a container, by what the container itself holds."""
-        base: Any = next(each for each in CONTAINERS if issubclass(type(value), each))
-        self.spend(base.__len__(value))  # before the copy below is made
-        items = _keys_and_values(value) if base is dict else [*base.__iter__(value)]
+        kind = type(value)
+        base: Any = next(each for each in (*_OF_COLLECTIONS, *CONTAINERS) if each in kind.__mro__)
+        if self.exact and kind is not base:
+            return {"foreign": type_name(kind)}
+        stored = dict if base in MAPPINGS else base
+        self.spend(stored.__len__(value))  # before the copy below is made
+        items = _keys_and_values(value) if stored is dict else [*base.__iter__(value)]
         packed = self.pack_items(value, items)
+        if kind is Named:
+            return {"named": [value.type_name, value.fields, packed]}
+        if base is tuple and (fields := records.tuple_fields(value)):
+            return {"named": [records.class_name(kind), fields, packed]}
         return packed if base is list else {base.__name__: packed}
 
     def pack_items(self, container: object, items: Any) -> list[Any]:
@@ -127,6 +173,7 @@ class _Packer:
             raise _Unsendable(TOO_DEEP)
         self.spend(len(items) + 1)
         if _is_flat(items):
+            self.spend(sum(map(len, items)) if type(next(iter(items))) is str else 0)
             return list(items)
         self.path.append(id(container))
         packed = [self.pack(item) for item in items]
@@ -145,14 +192,16 @@ def _keys_and_values(value: dict[Any, Any]) -> list[Any]:
 
 
 def _is_flat(items: Any) -> bool:
-    """Rows of numbers are most of any large answer, and need no walk in Python."""
+    """Rows of numbers or texts are most of any large answer, and need no walk in Python."""
     if len(items) < 8:
         return False
     kinds = set(map(type, items))
     if len(kinds) > 1:
         return False
     kind = kinds.pop()
-    return kind is float or (kind is int and -_PLAIN_INT < min(items) <= max(items) < _PLAIN_INT)
+    if kind is int:
+        return bool(-_PLAIN_INT < min(items) <= max(items) < _PLAIN_INT)
+    return kind is float or kind is str
 
 
 def type_name(kind: type) -> str:
@@ -168,7 +217,7 @@ _to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators
 def encode(value: object, size: int = 2**30, depth: int = 100, exact: bool = False) -> Encoded:
     """A value as JSON, or the reason why it does not fit in `size` bytes and `depth` levels.
 
-    A subclass of a container is written as that container, or with `exact` as a `Foreign`.
+    A subclass of a container is written as the nearest standard one, or with `exact` as `Foreign`.
     """
     if value is None or (type(value) is int and -_PLAIN_INT < value < _PLAIN_INT):
         return Encoded(b"null" if value is None else b"%d" % value)
@@ -209,11 +258,32 @@ def _unpack(tagged: dict[str, Any], arrays: ArrayReader | None = None) -> object
             return bytes.fromhex(digits)
         case "foreign", str(what):
             return Foreign(what[:100])
+        case "Counter" | "OrderedDict" | "defaultdict" as name, list(items):
+            made = _hashed(dict, items[::2], zip(items[::2], items[1::2], strict=True))
+            return mapping_of(name, made) if type(made) is dict else made
+        case "deque", list(items):
+            return deque(items)
+        case "record" | "named" as tag, [str(name), list(fields), list(values)]:
+            return records.read_record(tag, name, fields, values)
+        case "member", [str(kind), str(name), held]:
+            return Member(kind[:200], name, held)
+        case "standard", list(words):
+            return standard.read(words)
+        case "column", list(held):
+            return tables.read_column(held)
+        case "table", [list(index), list(columns), bool(is_series)]:
+            return tables.read_table(index, columns, is_series)
         case "array", [library, str(dtype), list(shape)] if arrays:
             return arrays.take(library, dtype, shape)
         case dtype, written if dtype in SCALAR_KINDS:
             return read_scalar(dtype, written)
     raise ValueError("unknown tag")
+
+
+def mapping_of(name: str, pairs: dict[Any, Any]) -> dict[Any, Any]:
+    """The one of `MAPPINGS` that has this name."""
+    kind: Any = next(each for each in MAPPINGS if each.__name__ == name)
+    return defaultdict(None, pairs) if kind is defaultdict else kind(pairs)
 
 
 def _hashed(kind: type, keys: list[Any], items: Iterable[Any]) -> object:
@@ -239,5 +309,5 @@ def decode(line: bytes | bytearray) -> Any:
         line, read = line[:end], json.JSONDecoder(object_hook=unpack).raw_decode
     try:
         return read(line.decode("utf-8", "surrogatepass"))[0]
-    except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
+    except (ValueError, TypeError, KeyError, ArithmeticError, RecursionError):
         return None

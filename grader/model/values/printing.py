@@ -2,17 +2,23 @@
 
 import math
 import struct
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
-from decimal import Decimal
 from typing import Any
 
 from grader.model.values.arrays import Array, Scalar
 from grader.model.values.comparing import rough_order
-from grader.model.values.encoding import Drained
+from grader.model.values.encoding import MAPPINGS, Drained
+from grader.model.values.records import Field, Member, Named, Record, by_field
+from grader.model.values.standard import Standard
+from grader.model.values.tables import Column, Table
 
 _LONGEST_DECIMAL_BITS = 14000  # Python refuses longer ints as decimal text
 PASTEABLE_ELEMENTS = 400
 _FIRST_ELEMENTS = 12
+_USUAL_DTYPES = ("bool", "int64", "float64", "complex128", "object", "str")
+
+Writer = Callable[[Any], str]  # of a value that holds no other
 
 
 def show(value: Any, length: int | None = None) -> str:
@@ -37,12 +43,26 @@ def call_source(function: str, arguments: Sequence[Any]) -> str:
     return f"{function}({', '.join(map(literal, arguments))})"
 
 
+def place(name: str, path: tuple[Any, ...]) -> str:
+    """A part of a value, as in `answer[0]['box'].width`."""
+    return name + "".join(f".{k}" if type(k) is Field else f"[{show(k, 40)}]" for k in path)
+
+
+def is_cut(value: Any) -> bool:
+    """Whether it is an array or a table that is too large to be written in full."""
+    return type(value) in (Array, Table) and value.size > PASTEABLE_ELEMENTS
+
+
 def _is_long(value: Any) -> bool:
     return type(value) is int and value.bit_length() > _LONGEST_DECIMAL_BITS
 
 
 def _scalar_repr(value: Any) -> str:
-    return str(Decimal(value)) if _is_long(value) else repr(value)
+    if not _is_long(value):
+        return repr(value)
+    from decimal import Decimal
+
+    return str(Decimal(value))
 
 
 def _brief_repr(value: Any) -> str:
@@ -88,35 +108,119 @@ def _array_source(array: Array) -> str:
     return f"{maker}({data}, dtype={_dtype_source(array.library, array.dtype)}{gradient}){reshape}"
 
 
-def _pieces(value: Any, scalar: Callable[[Any], str]) -> Iterator[str]:
+def _table_source(table: Table, scalar: Writer) -> Iterator[str]:
+    """A large table shows its first rows and columns, still in Python's syntax."""
+    most = _FIRST_ELEMENTS if is_cut(table) else None
+    if table.is_series:
+        yield "pd.Series("
+        yield from _column_source(table.columns[0], most, scalar)
+    else:
+        yield "pd.DataFrame({"
+        for at, column in enumerate(table.columns[:most]):
+            yield ", " if at else ""
+            yield from _pieces(column.label, scalar)
+            yield ": "
+            yield from _column_source(column, most, scalar)
+        yield ", ...}" if most and table.columns[most:] else "}"
+    if not table.is_numbered or (table.height and not table.columns):
+        yield ", index=[" if table.index[1:] else ", index="
+        for at, level in enumerate(table.index):
+            yield ", " * bool(at) + "pd.Index(" * (level.label is not None)
+            yield from _column_source(level, most, scalar)
+            yield "" if level.label is None else f", name={show(level.label, 200)})"
+        yield "]" if table.index[1:] else ""
+    if table.is_series and (name := table.columns[0].label) is not None:
+        yield f", name={show(name, 200)}"
+    yield ")"
+
+
+def _column_source(column: Column, most: int | None, scalar: Writer) -> Iterator[str]:
+    """A list, in a call that gives its dtype unless pandas would infer that."""
+    cells = column.values(0, most)
+    if column.unit:
+        cells = [str(cell.value) if type(cell) is Standard else cell for cell in cells]
+    elif column.dtype == "float32":
+        cells = [cell and shortest(cell, "float32") for cell in cells]
+    is_blank = all(cell is None for cell in cells) and column.kind in ("bool", "int", "float")
+    is_usual = column.dtype in _USUAL_DTYPES and not is_blank
+    yield "[" if is_usual else "pd.array(["
+    yield from _listed(cells, scalar)
+    yield ", ...]" if len(cells) < len(column) else "]"
+    yield "" if is_usual else f", dtype={column.dtype!r})"
+
+
+def _standard_source(found: Standard, scalar: Writer) -> str:
+    value = found.value
+    if found.kind == "Fraction":
+        return f"Fraction({scalar(value.numerator)}, {scalar(value.denominator)})"
+    return repr(value)
+
+
+def _member_source(member: Member) -> str:
+    kind = member.type_name
+    names = (member.name or "0").split("|", _FIRST_ELEMENTS)
+    return " | ".join(f"{kind}.{n}" if n.isidentifier() else f"{kind}({n})" for n in names)
+
+
+def _listed(values: Any, scalar: Writer) -> Iterator[str]:
+    for index, value in enumerate(values):
+        yield ", " if index else ""
+        yield from _pieces(value, scalar)
+
+
+def _pieces(value: Any, scalar: Writer) -> Iterator[str]:
     kind = type(value)
     if kind is Array:
         yield _array_source(value)
-        return
-    if kind is Scalar:
+    elif kind is Scalar:
         yield f"{_dtype_source('numpy', value.dtype)}({scalar(value.value)})"
-        return
-    if kind not in _BRACKETS or not (value or kind is Drained):
-        yield scalar(value)
-        return
-    opening, closing = _BRACKETS[kind]
-    yield opening
-    members = sorted(value, key=rough_order) if kind in (set, frozenset) else value
-    for index, member in enumerate(members):
-        if index:
-            yield ", "
-        yield from _pieces(member, scalar)
-        if kind is dict:
-            yield ": "
-            yield from _pieces(value[member], scalar)
-    yield ",)" if kind is tuple and len(value) == 1 else closing
+    elif kind is Table:
+        yield from _table_source(value, scalar)
+    elif kind is Standard:
+        yield _standard_source(value, scalar)
+    elif kind is Member:
+        yield _member_source(value)
+    elif kind is Record or kind is Named:
+        yield f"{value.type_name}("
+        for index, (name, item) in enumerate(by_field(value).items()):
+            yield f", {name}=" if index else f"{name}="
+            yield from _pieces(item, scalar)
+        yield ")"
+    elif kind in MAPPINGS:
+        yield from _mapping_source(value, scalar)
+    elif kind in _BRACKETS and (value or kind is Drained):
+        opening, closing = _BRACKETS[kind]
+        yield opening
+        yield from _listed(sorted(value, key=rough_order) if kind in _SETS else value, scalar)
+        if kind is deque and value.maxlen is not None:
+            closing = f"], maxlen={value.maxlen})"
+        yield ",)" if kind is tuple and len(value) == 1 else closing
+    else:
+        yield "<column>" if kind is Column else scalar(value)
 
 
+def _mapping_source(value: Any, scalar: Writer) -> Iterator[str]:
+    """In an answer any dict will do, so the class is written only for its order, or for pasting."""
+    kind, maker = type(value), ""
+    if kind is OrderedDict or (kind is Counter and scalar is _literal):
+        maker = f"{kind.__name__}("
+    elif kind is defaultdict and scalar is _literal:
+        maker = f"defaultdict({getattr(value.default_factory, '__name__', None)}, "
+    yield maker + "{"
+    for index, (key, item) in enumerate(value.items()):
+        yield ", " if index else ""
+        yield from _pieces(key, scalar)
+        yield ": "
+        yield from _pieces(item, scalar)
+    yield "})" if maker else "}"
+
+
+_SETS = (set, frozenset)
 _BRACKETS: dict[type, tuple[str, str]] = {
     list: ("[", "]"),
     tuple: ("(", ")"),
     set: ("{", "}"),
-    dict: ("{", "}"),
+    deque: ("deque([", "])"),
     Drained: ("iter([", "])"),
     frozenset: ("frozenset({", "})"),
 }

@@ -1,0 +1,228 @@
+"""Words for a table that is not the expected one, and the rows of it that an example shows."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from grader import report
+from grader.escaping import one_line
+from grader.i18n import _, ngettext
+from grader.judge.comparator import Aspect, Mismatch, inputs_after
+from grader.model.case import Case
+from grader.model.observation import Observation
+from grader.model.values.comparing import UNCHANGED, Difference, Equality, difference
+from grader.model.values.printing import place, shortest, show
+from grader.model.values.standard import Standard
+from grader.model.values.table_comparing import Flaw, TableFault, partners, table_fault
+from grader.model.values.tables import NUMBERS, Column, Table
+
+_ROWS, _COLUMNS = 10, 8  # shown of a table, besides the labels and the marks of what is left out
+_MOST_TABLES = 3  # of a call's arguments
+_MOST_NAMED = 8  # columns in a sentence
+_CELL_LENGTH = 60
+
+
+def wrong_table(found: Difference, where: str, equality: Equality) -> str:
+    """For two tables: the first fault, and a likely cause if the values show one."""
+    expected, actual, fault = found.expected, found.actual, found.table
+    equality = equality._replace(ignore_order=equality.ignore_order and not found.path)
+    match fault.flaw:
+        case Flaw.COLUMNS:
+            message = _wrong_columns(expected, actual, where)
+        case Flaw.COLUMN_ORDER:
+            message = _("The columns of `{place}` must come in this order: {columns}.")
+            message = message.format(place=where, columns=_listed(expected.columns))
+        case Flaw.HEIGHT:
+            message = ngettext(
+                "`{place}` has {count} row, but it must have {wanted}.",
+                "`{place}` has {count} rows, but it must have {wanted}.",
+                actual.height,
+            ).format(place=where, count=actual.height, wanted=expected.height)
+        case Flaw.DTYPE:
+            message = _wrong_dtype(expected, actual, fault, where, equality)
+        case Flaw.LABEL | Flaw.LEVELS:
+            row = fault.row or 0
+            message = _(
+                "Row {number} of `{place}` has the label {actual}, but it must be {expected}."
+            )
+            got, wanted = (_quoted(each.labels(row, row + 1)[0]) for each in (actual, expected))
+            message = message.format(number=row + 1, place=where, actual=got, expected=wanted)
+        case Flaw.CELL:
+            cell, wanted, got = _wrong_cell(found, where)
+            message = _("{place} is {actual}, but it must be {expected}.")
+            message = message.format(place=f"`{cell}`", actual=got, expected=wanted)
+        case _:
+            message = _("The rows of `{place}` are not the expected ones, in any order.")
+            message = message.format(place=where)
+    return f"{message} {_likely_cause(expected, actual, fault.flaw, equality)}".strip()
+
+
+def _wrong_cell(found: Difference, where: str) -> tuple[str, str, str]:
+    """The first wrong cell, as in `answer.loc[0, 'area']`, and what each table has there."""
+    row, places = found.table.row, found.table.columns
+    pair = found.expected.columns[places[0]], found.actual.columns[places[1]]
+    keys = found.expected.labels(row, row + 1) + [pair[0].label] * (not found.expected.is_series)
+    wanted, got = (_cell(each, row, quoted=True) for each in pair)
+    return f"{where}.loc[{', '.join(map(_quoted, keys))}]", wanted, got
+
+
+def _wrong_columns(expected: Table, actual: Table, where: str) -> str:
+    places = partners(expected, actual)
+    taken = set(places)
+    missing = [each for each, at in zip(expected.columns, places, strict=True) if at is None]
+    extra = [each for at, each in enumerate(actual.columns) if at not in taken]
+    lacks = _("`{place}` lacks the column {columns}.")
+    if missing[1:]:
+        lacks = _("`{place}` lacks the columns {columns}.")
+    adds = _("`{place}` must not have the column {columns}.")
+    if extra[1:]:
+        adds = _("`{place}` must not have the columns {columns}.")
+    sentences = ((lacks, missing), (adds, extra))
+    return " ".join(text.format(place=where, columns=_listed(c)) for text, c in sentences if c)
+
+
+def _wrong_dtype(
+    expected: Table, actual: Table, fault: TableFault, where: str, equality: Equality
+) -> str:
+    assert fault.columns
+    wanted, got = expected.columns[fault.columns[0]], actual.columns[fault.columns[1]]
+    if equality.exact_dtype or wanted.kind not in NUMBERS:
+        message = _("`{place}` has the dtype {actual}, but it must be {expected}.")
+    else:
+        message = _("`{place}` has the dtype {actual}, but it must be of the kind of {expected}.")
+    names = ["str" if each.kind == "text" else one_line(each.dtype) for each in (got, wanted)]
+    column = where if expected.is_series else place(where, (wanted.label,))
+    message = message.format(place=column, actual=names[0], expected=names[1])
+    if (wanted.kind, got.kind) == ("int", "float") and None in got.values():
+        message += " " + _("It has a missing value, which turns integers into floats.")
+    return message
+
+
+def _likely_cause(expected: Table, actual: Table, flaw: Flaw, equality: Equality) -> str:
+    """Names a remedy only if it gives the right table."""
+
+    def is_right(candidate: Table, rule: Equality = equality) -> bool:
+        return not table_fault(expected, candidate, rule)
+
+    if (
+        equality.exact_class
+        or expected.height != actual.height
+        or flaw in (Flaw.COLUMN_ORDER, Flaw.DTYPE)
+    ):
+        return ""
+    if flaw is Flaw.COLUMNS:
+        if expected.is_numbered and is_right(Table(expected.index, actual.index + actual.columns)):
+            return _("The rest is right: .reset_index() turns the index into columns.")
+        count = len(expected.index)
+        if actual.columns[count:] and is_right(
+            Table(actual.columns[:count], actual.columns[count:])
+        ):
+            return _("The rest is right: .set_index() turns a column into the index.")
+        return ""
+    if expected.is_numbered and is_right(replace(actual, index=expected.index)):
+        return _("Only the labels differ: .reset_index(drop=True) numbers the rows from 0.")
+    if not equality.ignore_order and is_right(actual, equality._replace(ignore_order=True)):
+        return _("The rows are right, but they are in another order.")
+    if is_right(replace(actual, index=expected.index)):
+        return _("The values are right, and only the labels differ.")
+    return ""
+
+
+def _listed(columns: list[Column]) -> str:
+    names = [_quoted(each.label) for each in columns[:_MOST_NAMED]]
+    return ", ".join(names + ["…"] * (len(columns) > _MOST_NAMED))
+
+
+def _quoted(value: Any) -> str:
+    return one_line(show(value, _CELL_LENGTH))
+
+
+def _cell(column: Column, row: int, quoted: bool = False) -> str:
+    (value,) = column.values(row, row + 1)
+    if value is None:
+        return "NaT" if column.unit else "None" if column.dtype == "object" else "NaN"
+    if column.dtype == "float32" and type(value) is float:
+        value = shortest(value, "float32")
+    return _quoted(value) if quoted else _plain(value)
+
+
+def _plain(value: Any) -> str:
+    """As in a printed table, but with quotes where they tell two texts apart."""
+    if type(value) is Standard and value.kind in ("datetime", "date", "time", "timedelta"):
+        return str(value.value)
+    is_clear = type(value) is str and 0 < len(value) <= _CELL_LENGTH and value == value.strip()
+    return one_line(value) if is_clear else _quoted(value)
+
+
+def tables_of(
+    case: Case, observation: Observation, mismatch: Mismatch | None
+) -> tuple[report.Table, ...]:
+    """The tables that a case starts from, and the two that differ.
+
+    With no mismatch, the fault is that the arguments were changed.
+    """
+    values, names = case.values, case.steps.inputs
+    given = islice(_named(zip(names, values, strict=False)), _MOST_TABLES)
+    shown = [_window("input", name, table) for name, table in given]
+    if mismatch and mismatch.aspect is not Aspect.ARGUMENTS:
+        ours, theirs = (each.outcomes[mismatch.step].value for each in (case.expected, observation))
+        found = mismatch.difference if mismatch.aspect is Aspect.VALUE else None
+        found = found or Difference((), ours, theirs)
+        name = place("", found.path)
+    else:
+        after = inputs_after(case, observation)
+        found = mismatch.difference if mismatch else difference(values, after, UNCHANGED)
+        if not (found and found.path):
+            return tuple(shown)
+        name = place(names[found.path[0]], found.path[1:])
+    fault = found.table or TableFault(Flaw.ROWS)
+    sides: dict[report.Role, Any] = {"expected": found.expected, "actual": found.actual}
+    for side, (role, table) in enumerate(sides.items()):
+        if type(table) is Table:
+            column = fault.columns[side] if fault.columns else None
+            shown.append(_window(role, name, table, fault.row, column))
+    return tuple(shown)
+
+
+def _named(values: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Table]]:
+    """The arguments that are tables, and the tables that lie directly in one."""
+    for name, value in values:
+        if type(value) is Table:
+            yield name, value
+        elif isinstance(value, list | tuple | dict):
+            items = value.items() if isinstance(value, dict) else enumerate(value)
+            first = islice(items, _MOST_TABLES)
+            yield from ((place(name, (key,)), item) for key, item in first if type(item) is Table)
+
+
+def _window(
+    role: report.Role, name: str, table: Table, row: int | None = None, column: int | None = None
+) -> report.Table:
+    """The part of a table around a cell. A row with no column marks its label."""
+    rows = _around(row, table.height, _ROWS)
+    columns = _around(column, len(table.columns), _COLUMNS)
+
+    def label(at: int) -> str:
+        return ", ".join(_cell(level, at) for level in table.index[:_COLUMNS])
+
+    def cell(at: int | None, across: int | None) -> str:
+        return "…" if at is None or across is None else _cell(table.columns[across], at)
+
+    def heading(of: Column) -> str:
+        return "" if of.label is None else _plain(of.label)
+
+    corner = ", ".join(filter(None, map(heading, table.index[:_COLUMNS])))
+    header = corner, *("…" if at is None else heading(table.columns[at]) for at in columns)
+    lines = [("…" if at is None else label(at), *(cell(at, c) for c in columns)) for at in rows]
+    marked = None
+    if row is not None:
+        marked = rows.index(row), 0 if column is None else columns.index(column) + 1
+    return report.Table(role, one_line(name), header, tuple(lines), marked)
+
+
+def _around(middle: int | None, count: int, most: int) -> list[int | None]:
+    """Up to `most` places near one, with None for each run that is left out."""
+    start = 0 if middle is None or middle < most else min(middle - most // 2, count - most)
+    stop = min(start + most, count)
+    return [*[None] * (start > 0), *range(start, stop), *[None] * (stop < count)]

@@ -1,0 +1,171 @@
+"""Compares two tables: their columns, their labels, their dtypes, and then their cells."""
+
+from collections import defaultdict
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from grader.model.values.arrays import Array
+from grader.model.values.comparing import Equality, are_close, difference, identity, same_members
+from grader.model.values.tables import NUMBERS, TICKS, Column, Table
+
+_LABELS = Equality(ignore_number_types=True)
+
+
+class Flaw(Enum):
+    """The ways in which a table can be wrong, in the order in which they are looked for."""
+
+    COLUMNS = auto()  # some are missing or extra
+    COLUMN_ORDER = auto()
+    HEIGHT = auto()
+    LEVELS = auto()  # of the index
+    DTYPE = auto()
+    LABEL = auto()
+    CELL = auto()
+    ROWS = auto()  # they may come in any order, and no order fits
+
+
+class TableFault(NamedTuple):
+    """The first thing that is wrong with a table."""
+
+    flaw: Flaw
+    row: int | None = None
+    columns: tuple[int, int] | None = None  # its place in the expected table, and in the other
+
+
+def table_fault(expected: Table, actual: Table, equality: Equality) -> TableFault | None:
+    """For two DataFrames, or two Series. The names of a Series and of an index do not count."""
+    places = partners(expected, actual)
+    if None in places or len(places) != len(actual.columns):
+        return TableFault(Flaw.COLUMNS)
+    order = [*enumerate(at for at in places if at is not None)]
+    if not equality.ignore_order and places != [*range(len(places))]:
+        return TableFault(Flaw.COLUMN_ORDER)
+    if expected.height != actual.height:
+        return TableFault(Flaw.HEIGHT)
+    if expected.height and len(expected.index) != len(actual.index):
+        return TableFault(Flaw.LEVELS)
+    cells = [(expected.columns[ours], actual.columns[theirs]) for ours, theirs in order]
+    for place, pair in zip(order, cells, strict=True):
+        if not _are_alike_dtypes(*pair, equality):
+            return TableFault(Flaw.DTYPE, columns=place)
+    if not expected.height:
+        return None
+    labels = [*zip(expected.index, actual.index, strict=True)]
+    # The dtypes have been compared, and an object's type in a column is mostly chance.
+    inside = Equality(equality.tolerance, equality.relative_tolerance, ignore_number_types=True)
+    inside = inside._replace(in_array=True, ignore_sequence_types=equality.ignore_sequence_types)
+    if equality.ignore_order:
+        if expected.is_numbered and actual.index[0].kind == "int":
+            labels = []  # they only count the rows, and so change with the order
+        return None if _have_same_rows(labels, cells, inside) else TableFault(Flaw.ROWS)
+    rows = [_first_unequal(*pair, _for_labels(pair[0], inside)) for pair in labels]
+    if wrong_labels := [row for row in rows if row is not None]:
+        return TableFault(Flaw.LABEL, min(wrong_labels))
+    rows = [_first_unequal(*pair, inside) for pair in cells]
+    wrong = [(row, place) for row, place in zip(rows, order, strict=True) if row is not None]
+    return TableFault(Flaw.CELL, *min(wrong)) if wrong else None
+
+
+def partners(expected: Table, actual: Table) -> list[int | None]:
+    """For each expected column, the place of the one with its label in the other table."""
+    if expected.is_series:
+        return [0]
+    free = defaultdict(list)
+    for at, column in reversed([*enumerate(actual.columns)]):
+        free[identity(column.label, _LABELS)].append(at)
+    found = (free[identity(column.label, _LABELS)] for column in expected.columns)
+    return [places.pop() if places else None for places in found]
+
+
+def _are_alike_dtypes(expected: Column, actual: Column, equality: Equality) -> bool:
+    """The dtype of a column with no value is chance, so it counts only if it must be exact."""
+    if equality.exact_dtype and expected.kind in ("bool", *NUMBERS):
+        return expected.dtype == actual.dtype
+    kinds = {expected.kind, actual.kind}
+    if len(kinds) == 1 or (equality.ignore_number_types and kinds.issubset(NUMBERS)):
+        return True
+    return not equality.exact_dtype and all(each is None for each in expected.values())
+
+
+def _for_labels(level: Column, equality: Equality) -> Equality:
+    """Only a float can be nearly the right label."""
+    return equality if level.kind == "float" else _LABELS
+
+
+def _first_unequal(
+    expected: Column, actual: Column, equality: Equality, orders: Any = None
+) -> int | None:
+    """The first row in which two columns differ. `orders` rearranges the rows of each."""
+    if _is_raw(expected) and _is_raw(actual) and _are_comparable(expected, actual):
+        if orders is None and expected.held()[1:] == actual.held()[1:]:
+            return None
+        wrong = _unequal_cells(expected, actual, equality, orders or (..., ...))
+        return int(wrong.argmax()) if wrong.any() else None
+    ours, theirs = expected.values(), actual.values()
+    if orders:
+        ours, theirs = [ours[at] for at in orders[0]], [theirs[at] for at in orders[1]]
+    if expected.kind == actual.kind == "text" and ours == theirs:
+        return None
+    found = difference(ours, theirs, equality)
+    return found.path[0] if found else None
+
+
+def _is_raw(column: Column) -> bool:
+    return isinstance(column.cells, Array) and column.categories is None
+
+
+def _are_comparable(expected: Column, actual: Column) -> bool:
+    return expected.kind == actual.kind or {expected.kind, actual.kind}.issubset(NUMBERS)
+
+
+def _unequal_cells(expected: Column, actual: Column, equality: Equality, orders: Any) -> Any:
+    import numpy as np
+
+    pair = expected, actual
+    ours, theirs = (np.asarray(each.cells)[order] for each, order in zip(pair, orders, strict=True))
+    gaps = [_gaps(each)[order] for each, order in zip(pair, orders, strict=True)]
+    if expected.unit:
+        coarsest = min(TICKS[each.unit] for each in pair)
+        ours, our_rest = np.divmod(ours, TICKS[expected.unit] // coarsest)
+        theirs, their_rest = np.divmod(theirs, TICKS[actual.unit] // coarsest)
+        close = (ours == theirs) & (our_rest == their_rest)
+    else:
+        with np.errstate(all="ignore"):
+            close = are_close(ours, theirs, equality)
+    return np.where(gaps[0] | gaps[1], gaps[0] != gaps[1], ~close)
+
+
+def _gaps(column: Column) -> Any:
+    import numpy as np
+
+    cells = np.asarray(column.cells)
+    return (cells != cells) | np.asarray(column.missing or False)
+
+
+def _have_same_rows(
+    labels: list[tuple[Column, Column]], cells: list[tuple[Column, Column]], equality: Equality
+) -> bool:
+    """Sorting both tables settles it, unless close floats or objects have sorted differently."""
+    import numpy as np
+
+    pairs = [(*pair, _for_labels(pair[0], equality)) for pair in labels]
+    pairs += [(*pair, equality) for pair in cells]
+    if not pairs:
+        return True
+    pairs.sort(key=lambda pair: pair[0].kind != "float")  # the last key sorts first
+    sides = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+    orders = [np.lexsort([*map(_sort_key, side)]) for side in sides]
+    if all(_first_unequal(*pair, orders) is None for pair in pairs):
+        return True
+    ours, theirs = ([*zip(*(each.values() for each in side), strict=True)] for side in sides)
+    return same_members(ours, theirs, equality._replace(in_array=False))
+
+
+def _sort_key(column: Column) -> Any:
+    import numpy as np
+
+    if _is_raw(column):
+        return np.where(_gaps(column), np.nan, np.asarray(column.cells).real)
+    texts = [each if type(each) is str else "" for each in column.values()]
+    ranks = {text: rank for rank, text in enumerate(sorted(set(texts)))}
+    return [ranks[text] for text in texts]
