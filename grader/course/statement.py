@@ -22,9 +22,8 @@ from grader.i18n import LANGUAGES, _, current_language, localised
 from grader.judge.comparator import tidy_output
 from grader.model.case import Case, as_shown
 from grader.model.homework import Assignment, Homework
-from grader.model.values.arrays import Array
 from grader.model.values.comparing import difference, parts
-from grader.model.values.printing import PASTEABLE_ELEMENTS, show
+from grader.model.values.printing import is_cut, show
 from grader.report import Picture, ShownFile
 
 if TYPE_CHECKING:
@@ -59,7 +58,7 @@ class Transcript(NamedTuple):
     stdin: str | None
     steps: tuple[Step, ...]  # a program has none
     notes: tuple[str, ...]
-    is_cut: bool  # a large array shows only its first elements, so the code cannot be run
+    is_cut: bool  # a large array or table shows only its start, so the code cannot be run
     files: tuple[ShownFile, ...] = ()  # the case's own
     left: tuple[ShownFile, ...] = ()  # those that it writes or removes, if files are compared
     pictures: tuple[Picture, ...] = ()  # of the images among both
@@ -128,10 +127,8 @@ def _transcript_of(case: Case) -> Transcript:
             *(Step(visible(code), _shown(case, step)) for step, code in run if code),
         )
     stdin = case.stdin and visible(case.stdin)
-    is_cut = any(
-        type(each) is Array and each.size > PASTEABLE_ELEMENTS for each in parts(case.values)
-    )
-    return Transcript(call, expected, stdin, steps, _notes(case), is_cut, *_files_of(case))
+    has_cut = any(map(is_cut, parts(case.values)))
+    return Transcript(call, expected, stdin, steps, _notes(case), has_cut, *_files_of(case))
 
 
 def _files_of(case: Case) -> _Files:

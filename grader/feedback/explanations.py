@@ -13,6 +13,7 @@ from grader.feedback.examples import line_in
 from grader.feedback.files import wrong_files
 from grader.feedback.pictures import pictures_of
 from grader.feedback.shown_files import files_id, given_files
+from grader.feedback.tables import tables_of
 from grader.i18n import _, localised
 from grader.judge.comparator import Aspect, Mismatch, compare, is_accident
 from grader.judge.verdicts import verdict_of
@@ -93,6 +94,7 @@ def _example(
         file=file,
         stdin=examples.shown_input(case),
         pictures=pictures_of(case, observation, mismatch),
+        tables=tables_of(case, observation, mismatch),
         files=given_files(case),
         files_id=files_id(case),
     )

@@ -35,6 +35,7 @@ def wrong_files(
 ) -> Explanation:
     """The example shows the wrong file, in place of the answer."""
     fault, name, expected, actual = found
+    example = replace(example, tables=tuple(t for t in example.tables if t.role == "input"))
     if fault is FileFault.TOO_LARGE:
         message = _("The files that the code leaves are far larger than the expected ones.")
         example = replace(example, expected="", actual="")

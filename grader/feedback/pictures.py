@@ -7,7 +7,6 @@ from itertools import chain, islice
 from typing import Any
 
 from grader.escaping import one_line
-from grader.feedback.answers import place
 from grader.feedback.examples import case_source
 from grader.judge.comparator import Aspect, Mismatch, inputs_after
 from grader.judge.files import WrongFile, wrong_frame
@@ -17,6 +16,7 @@ from grader.model.images import Frame, Image, alike
 from grader.model.observation import Observation
 from grader.model.values.arrays import Array
 from grader.model.values.comparing import STRICT, Equality, difference
+from grader.model.values.printing import place
 from grader.report import Picture, Role
 
 FEWEST_PIXELS = 4  # of a picture that explains something
@@ -178,8 +178,8 @@ def _named(names: Iterable[str], values: Any) -> dict[str, Array]:
 def _arrays(value: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Array]]:
     if type(value) is Array and _can_be_drawn(value):
         yield path, value
-    elif type(value) in (list, tuple, dict) and len(path) < 2:
-        items = value.items() if type(value) is dict else enumerate(value)
+    elif isinstance(value, list | tuple | dict) and len(path) < 2:
+        items = value.items() if isinstance(value, dict) else enumerate(value)
         for key, item in islice(items, _MOST_ITEMS):
             yield from _arrays(item, (*path, key))
 

@@ -5,7 +5,6 @@ An option of `compare:` is a field of the model's `Comparison`, which `_compare_
 in `feedback/explanations.py`. Two values are compared by `model/values/comparing.py`.
 """
 
-import copy
 from collections.abc import Iterator
 from dataclasses import replace
 from enum import Enum, auto
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from grader.model.case import Case, Comparison, ComparisonSite, Precedent
 from grader.model.observation import FATAL, RAISED, Ending, Observation, Outcome
 from grader.model.values.comparing import Difference, difference
+from grader.model.values.inputs import for_author
 from grader.model.values.operands import DECIDING, STANDARD, TEXT_LENGTH
 
 if TYPE_CHECKING:
@@ -138,11 +138,11 @@ def _looks_the_same(wanted: Outcome, got: Outcome) -> bool:
 
 def _is_accepted(case: Case, wanted: Outcome, got: Outcome) -> bool:
     assert case.comparison.judge
-    if case.steps.is_program:
-        answers = tidy_output(got.printed), tidy_output(wanted.printed)
-    else:
-        answers = copy.deepcopy(got.value), copy.deepcopy(wanted.value)
     try:
+        if case.steps.is_program:
+            answers = [tidy_output(each.printed) for each in (got, wanted)]
+        else:
+            answers = [for_author(each.value, wanted.value) for each in (got, wanted)]
         return bool(case.comparison.judge(*answers, *case.args))
     except Exception:
         return False  # an answer so odd that the judge trips over it

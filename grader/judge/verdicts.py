@@ -9,8 +9,9 @@ from grader.model.case import Case
 from grader.model.exercise import CaseCheck, Check, Exercise, FormatRule, Rule, UnchangedRule
 from grader.model.limits import SMALL_ANSWER_BYTES
 from grader.model.observation import TIMEOUTS, Ending, Observation, Outcome
-from grader.model.values.comparing import difference
+from grader.model.values.comparing import UNCHANGED, difference
 from grader.model.values.encoding import decode, encode
+from grader.model.values.inputs import for_author
 from grader.report import Verdict
 
 # A check with several faults gets the verdict that comes last here.
@@ -86,7 +87,7 @@ def _breaks(rule: Rule, case: Case, observation: Observation, mismatch: Mismatch
     if isinstance(rule, UnchangedRule):
         if observation.inputs_after is None or case.comparison.arguments:
             return False
-        return bool(difference(untouched_inputs(case), observation.inputs_after))
+        return bool(difference(untouched_inputs(case), observation.inputs_after, UNCHANGED))
     if not (isinstance(rule, FormatRule) and mismatch):
         return False
     outcome = observation.outcomes[case.steps.answer_step]
@@ -94,9 +95,8 @@ def _breaks(rule: Rule, case: Case, observation: Observation, mismatch: Mismatch
     if mismatch.step != case.steps.answer_step or mismatch.aspect not in (*wrong, Aspect.JUDGED):
         return False
     try:
-        return not rule.accepts(
-            outcome.printed if case.steps.is_program else outcome.value, *case.args
-        )
+        answer = outcome.printed if case.steps.is_program else outcome.value
+        return not rule.accepts(for_author(answer, case.answer), *case.args)
     except Exception:
         return True  # an answer so odd that the rule trips over it
 
