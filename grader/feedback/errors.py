@@ -14,14 +14,6 @@ from grader.submission.source import source_line
 
 _PYTHONS_OWN = (Ending.EXCEPTION, Ending.EXIT, Ending.SYNTAX, Ending.TOO_DEEP)
 
-# Nothing else tells a student's file that was not handed in from a package that is not installed.
-_KNOWN_PACKAGES = {
-    *("IPython", "PIL", "bs4", "cv2", "hypothesis", "jax", "keras", "matplotlib", "more_itertools"),
-    *("networkx", "numba", "numpy", "pandas", "pytest", "requests", "scipy", "seaborn", "skimage"),
-    *("sklearn", "sortedcontainers", "sympy", "tensorflow", "torch", "torchvision", "tqdm"),
-    *("typing_extensions", "yaml"),
-}
-
 _NEWER_SYNTAX = re.compile(
     r"""^\s*type\s+\w+\s*[=\[]  # 3.12: aliases
     | \b(def|class)\s+\w+\s*\[  # 3.12: type parameters
@@ -32,6 +24,7 @@ _NEWER_SYNTAX = re.compile(
     re.VERBOSE,
 )
 _F_STRING_LIMIT = re.compile(r"f-string(: (expecting '}'|unmatched|unterminated)| expression part)")
+_LACKING_MODULE = re.compile(r"(?:from|module) '(\w+)")
 _NEWER_LIBRARY = re.compile(
     r"ImportError: cannot import name"
     r"|AttributeError: (module|type object) "
@@ -46,8 +39,11 @@ def failure_message(exercise: Exercise, outcome: Outcome, time_factor: float = 1
             return _refused_import(outcome.text, exercise.modules, exercise.absent_modules)
         case Ending.INPUT:
             return _("input() has nothing to read here: the data comes in the arguments.")
+        case Ending.FORBIDDEN if outcome.text == "open":
+            advice = _("This exercise has no files to read or write.")
+            return f"{_not_available(outcome.text)} {advice}"
         case Ending.FORBIDDEN:
-            return _("`{name}` is not available in this sandbox.").format(name=outcome.text)
+            return _not_available(outcome.text)
         case Ending.EXIT if not exercise.environment.names:
             return _("The program ends with an error status: {error}").format(error=outcome.text)
         case Ending.EXIT:
@@ -56,13 +52,34 @@ def failure_message(exercise: Exercise, outcome: Outcome, time_factor: float = 1
             return _("The Python interpreter crashed. Recursion that is too deep can cause this.")
         case Ending.MEMORY:
             return without_details(exercise, "memory")
+        case Ending.DISK:
+            return _(
+                "The code writes too much: one case may write {size} MiB, and make {count} files "
+                "and folders. Look for a loop that keeps writing."
+            ).format(size=exercise.limits.disk_mib, count=exercise.limits.file_count)
         case Ending.IDLE:
             return _("The call sleeps or waits, and does not return.")
         case Ending.CPU | Ending.BUDGET:
             return without_details(exercise, "timeout", time_factor)
     message = _("The code raised an exception: {error}").format(error=outcome.text)
-    return "\n".join(
-        filter(None, (message, explain_error(outcome.text), version_note(outcome.text)))
+    notes = [explain_error(outcome.text), _file_note(exercise, outcome)]
+    lacking = _LACKING_MODULE.search(outcome.text)
+    if not lacking or lacking[1] in sys.stdlib_module_names | exercise.environment.packages:
+        notes.append(version_note(outcome.text))  # a student's own module has no newer version
+    return "\n".join(filter(None, (message, *notes)))
+
+
+def _not_available(name: str) -> str:
+    return _("`{name}` is not available in this sandbox.").format(name=name)
+
+
+def _file_note(exercise: Exercise, outcome: Outcome) -> str:
+    is_about_a_path = outcome.exception_name in ("FileNotFoundError", "PermissionError")
+    if not is_about_a_path or exercise.environment.workspace is None:
+        return ""
+    return _(
+        "Only the working folder can be used. Name files as the task or the arguments do, without "
+        "the folders of your own computer."
     )
 
 
@@ -115,22 +132,14 @@ def _cell_fault(exercise: Exercise, source: str, outcome: Outcome) -> str:
     return message.format(line=line_in(source, outcome.lines[0]), cause=cause)
 
 
-def may_be_own_file(module: str, allowed: Collection[str] = ()) -> bool:
-    """Whether the module is neither in the standard library nor a package that we know of."""
-    known = {*sys.stdlib_module_names, *_KNOWN_PACKAGES, *(a.partition(".")[0] for a in allowed)}
-    return module.partition(".")[0] not in known
-
-
 def _refused_import(module: str, allowed: Collection[str], absent: Collection[str]) -> str:
     """Why the import failed. `absent` are the allowed packages that are not installed."""
     if module.partition(".")[0] in absent:
         message = _("The module {module} is not installed here. Install it, or do without it.")
     else:
         message = _("The module {module} cannot be imported. Allowed modules: {allowed}.")
-        if may_be_own_file(module, allowed):
-            message += "\n" + _(
-                "If this is a file of your own, keep all your code in one file: only one is graded."
-            )
+        if module.partition(".")[0] not in sys.stdlib_module_names:
+            message += "\n" + _("A file of your own must be handed in together with the solution.")
     standard = _("the standard ones that only compute, such as math, collections and itertools")
     return message.format(module=module, allowed=", ".join([*sorted(allowed), standard]))
 

@@ -12,8 +12,9 @@ from grader.model.exercise import Exercise
 from grader.model.homework import Assignment
 from grader.model.observation import TIMEOUTS, Ending, Observation, Outcome
 from grader.report import CheckResult, Problem, quoted_line
-from grader.submission.notebook import is_sliced
-from grader.submission.source import problem_at
+from grader.submission.notebook import is_sliced, locate
+from grader.submission.several_files import file_at, files_of
+from grader.submission.source import problem_at, unreadable_file
 
 
 def rejection(exercise: Exercise, source: str, loading: Observation) -> Problem:
@@ -66,8 +67,14 @@ def unreadable_steps(error: Exception) -> Problem:
 def _problem(exercise: Exercise, source: str, outcome: Outcome) -> Problem:
     ending, line = outcome.ending, outcome.line
     kind = "timeout" if ending in TIMEOUTS else ending.value
+    file = file_at(source, line or 0)
+    if ending is Ending.AMBIGUOUS:
+        return Problem(kind, visible(_ambiguous(source, outcome)))
+    if ending is Ending.SYNTAX and line and not file.is_readable:
+        return unreadable_file(source, line)
     if ending is Ending.SYNTAX:
-        message = _syntax_error(outcome.text, source.split("\n")[(line or 1) - 1 :][:1])
+        text = _with_own_numbers(outcome.text, source) if file.path else outcome.text
+        message = _syntax_error(text, source.split("\n")[(line or 1) - 1 :][:1])
     elif ending is Ending.TOO_DEEP:
         message = _("The code is nested too deeply. Split it into simpler parts.")
     elif ending is Ending.MISSING:
@@ -84,9 +91,25 @@ def _problem(exercise: Exercise, source: str, outcome: Outcome) -> Problem:
             if kind == "timeout"
             else failure_message(exercise, outcome)
         )
-        is_needed = is_sliced(source, exercise.environment) or _in_definition(source, outcome.lines)
+        # An import only leads to the file whose own statement was running.
+        lines = tuple(each for each in outcome.lines if file_at(source, each) == file)
+        is_needed = is_sliced(file.text, exercise.environment) or _in_definition(source, lines)
         message = cause if is_needed else f"{cause}\n{advice}"
     return problem_at(kind, visible(message), source, line)
+
+
+def _ambiguous(source: str, outcome: Outcome) -> str:
+    files = ", ".join(file_at(source, line).path for line in outcome.lines)
+    if outcome.text:
+        message = _("Several files define {name}: {files}. Hand in only the one to be graded.")
+    else:
+        message = _("Several files could be the program: {files}. Name the right one main.py.")
+    return message.format(name=outcome.text, files=files)
+
+
+def _with_own_numbers(error: str, source: str) -> str:
+    """Python's own words may name a line, which it counts in the text of all the files."""
+    return re.sub(r"(?<=\bline )\d{1,7}\b", lambda n: str(locate(source, int(n[0])).line), error)
 
 
 def _in_definition(source: str, lines: tuple[int, ...]) -> bool:
@@ -142,6 +165,9 @@ def _missing_function(exercise: Exercise, source: str, names: list[str]) -> tupl
     if exercise.environment.functions != (wanted,) or exercise.environment.names != (wanted,):
         required = ", ".join(exercise.environment.names)
         message = _("The file defines none of these: {names}.").format(names=required)
+    if files_of(source):
+        message = _("None of the files defines {names}.")
+        message = message.format(names=", ".join(exercise.environment.names))
     if line := _line_defining(wanted, source):
         advice = _(
             "Its `def` must be at the top level of the file, not inside a class, a function or "

@@ -17,6 +17,7 @@ from grader.sandbox.launchers import Sandbox
 from grader.sandbox.requests import Batch
 from grader.sandbox.session import Session, UnconfirmedTimeout, keeping_children
 from grader.submission.notebook import is_sliced
+from grader.submission.several_files import files_of
 
 UNCOMPILED = ("syntax", "encoding", "too_deep", "too_large")  # kinds of `Problem`
 _MOST_DOUBTS = 2
@@ -49,14 +50,15 @@ def grade(
 
 def syntax_error(assignment: Assignment, sandbox: Sandbox, source: str) -> Problem | None:
     """One that `grade` would let pass, as it does in a file that runs in parts. No code runs."""
-    exercise = assignment.exercises[0]
-    if not is_sliced(source, exercise.environment):
-        return None
-    with Session(sandbox, exercise.environment._replace(only_compiles=True), source) as session:
-        loading = session.start()
-    if loading.last.ending.value not in UNCOMPILED:
-        return None
-    return _rejected(exercise, source, loading).problem
+    for exercise in assignment.exercises[: None if files_of(source) else 1]:
+        if not is_sliced(source, exercise.environment):
+            continue
+        environment = exercise.environment._replace(only_compiles=True)
+        with Session(sandbox, environment, source) as session:
+            loading = session.start()
+        if loading.last.ending.value in UNCOMPILED:
+            return _rejected(exercise, source, loading).problem
+    return None
 
 
 class _Grading:

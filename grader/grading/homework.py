@@ -10,6 +10,7 @@ from grader.model.exercise import Exercise
 from grader.model.homework import Homework, Task
 from grader.report import CheckResult, Grade, Problem, TaskResult, total
 from grader.submission.notebook import pieces
+from grader.submission.several_files import SourceFile, files_of
 from grader.submission.statements import bound_by, statements
 
 GradeExercise = Callable[[Exercise, str | Problem], Grade]
@@ -52,11 +53,17 @@ def _without_definitions(source: str, names: Collection[str]) -> str:
     """Blanks their lines, so that the others keep their numbers."""
     name = "|".join(map(re.escape, names))
     defines = re.compile(rf"^(?:(?:def|class) +(?:{name})\b|(?:{name}) *=(?!=))", re.MULTILINE)
-    lines = source.split("\n")
-    for piece in pieces(source):
-        if defines.search(piece.text):
-            for index in range(piece.line - 1, piece.line + piece.text.count("\n")):
-                lines[index] = lines[index] if lines[index].startswith("#") else ""
+    lines, several = source.split("\n"), files_of(source)
+    for file in several or [SourceFile("", source)]:
+        for piece in pieces(file.text, file.line):
+            start, end = piece.line - 1, piece.line + piece.text.count("\n")
+            if defines.search(piece.text):
+                lines[start:end] = [each if each[:1] == "#" else "" for each in lines[start:end]]
+            elif several and piece.text.startswith("from "):
+                # Every module has this name, so the import still gives its other names.
+                module, word, rest = piece.text.partition(" import ")
+                rest = re.sub(rf"\b(?:{name})\b", "__doc__", rest)
+                lines[start:end] = f"{module}{word}{rest}".split("\n")
     return "\n".join(lines)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from grader.escaping import one_line
 from grader.feedback.examples import case_source, shown_input
+from grader.feedback.shown_files import files_id
 from grader.model.case import Case, Experiment, as_shown
 from grader.model.exercise import Exercise
 from grader.model.observation import FATAL
@@ -27,12 +28,12 @@ def trace(
     example: Example,
 ) -> Trace | None:
     """The example is looked up among the cases that may be shown, so no hidden one is traced."""
-    if not (found := next(_find(exercise, example.call, example.stdin), None)):
+    if not (found := next(_find(exercise, example.call, example.stdin, example.files_id), None)):
         return None
     case, last_step = found
     traced = replace(case, experiment=Experiment(fuel=_FUEL, recorded_lines=MOST_STEPS + 1))
     # An example that fails only after another call must be traced after it too.
-    after = _find(exercise, example.after, None) if example.after else ()
+    after = _find(exercise, example.after, None, None) if example.after else ()
     earlier = (each for each, _step in after if case_source(each) == example.after)
     limits = exercise.limits.loosened()
     with Session(sandbox, exercise.environment, source, limits=limits) as session:
@@ -43,11 +44,13 @@ def trace(
     return Trace(tuple(steps[:MOST_STEPS]), stopped or len(steps) > MOST_STEPS) if steps else None
 
 
-def _find(exercise: Exercise, call: str, stdin: str | None) -> Iterator[tuple[Case, int]]:
+def _find(
+    exercise: Exercise, call: str, stdin: str | None, files: str | None
+) -> Iterator[tuple[Case, int]]:
     """The open cases that are shown like this, each with the step at which it then ends."""
     pools = (case for check in exercise.case_checks for case in exercise.pool(check))
     for case in pools:
-        if shown_input(case) == stdin and _may_be(case, call):
+        if shown_input(case) == stdin and _may_be(case, call) and files_id(case) == files:
             for shown in as_shown([case]).values():
                 steps = reversed(range(len(shown.steps.sources)))
                 yield from ((shown, at) for at in steps if case_source(shown, at) == call)

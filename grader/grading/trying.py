@@ -56,10 +56,11 @@ def try_steps(exercise: Exercise, sandbox: Sandbox, source: str, code: str) -> T
         room = _REPLY_BYTES // len(steps.sources)
         case = Case(steps, pickle.dumps(()), public=True, answer_bytes=room)
         # A student may try their helpers too.
-        names = dict.fromkeys([*environment.names, *names_used(code)])
-        environment = environment._replace(names=tuple(names))
+        tried = tuple(name for name in names_used(code) if name not in environment.names)
+        environment = environment._replace(names=environment.names + tried, tried_names=tried)
     else:
         case = Case(compiler.program(), pickle.dumps(()), stdin=code, public=True)
+    case = _with_files(exercise, case)
     with Session(sandbox, environment, source, limits=environment.limits.loosened()) as session:
         loading = session.start()
         if loading.last.ending is not Ending.RETURNED:
@@ -71,6 +72,18 @@ def try_steps(exercise: Exercise, sandbox: Sandbox, source: str, code: str) -> T
     groups = (outcomes[at : at + _PARTS] for at in range(0, len(outcomes), _PARTS))
     triples = zip(written, ast.parse(code.strip()).body, groups, strict=False)
     return Tryout(None, tuple(_tried_statement(exercise, source, *each) for each in triples))
+
+
+def _with_files(exercise: Exercise, case: Case) -> Case:
+    """A try may name the exercise's files, and those of its public cases."""
+    if (workspace := exercise.environment.workspace) is None:
+        return case
+    public = (each for each in reversed(exercise.cases) if each.public)
+    files = {file.name: file for each in public for file in each.files}
+    # One case's file may have the name of another's folder.
+    folders = {name[:at] for name in files for at, sign in enumerate(name) if sign == "/"}
+    own = tuple(file for name, file in files.items() if name not in folders)
+    return replace(case, files=own, common_files=workspace.files)
 
 
 def names_used(code: str) -> list[str]:

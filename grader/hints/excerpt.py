@@ -2,11 +2,17 @@
 
 import ast
 import difflib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any
 
 from grader.hints.edit import Code
+from grader.model.environment import Environment
+from grader.submission.choosing import Ambiguous, graded_files
+from grader.submission.linking import Linked, imported_bodies
+from grader.submission.module_tree import ModuleTree
 from grader.submission.notebook import pieces, read_piece
-from grader.submission.statements import NameGraph, Statement
+from grader.submission.several_files import SourceFile, files_of
+from grader.submission.statements import NameGraph, Statement, is_begun, statements
 
 _LARGEST = 8000  # bytes; the edits of more code could not be tried in the time
 _MOST_LINES = 1000  # comparing two versions line by line is quadratic
@@ -27,7 +33,7 @@ class Excerpt:
         if len(self.text) > _LARGEST or len(self._numbers) > _MOST_LINES:
             return False
         try:
-            return _is_begun(ast.parse(self.text.decode()))
+            return is_begun(ast.parse(self.text.decode()))
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             return False
 
@@ -68,44 +74,63 @@ class Excerpt:
         return [*matcher.get_opcodes()]
 
 
-def excerpts(source: str, tasks: Sequence[Collection[str]]) -> Iterator[Excerpt]:
-    """One for each task, by the names that it requires. A program has none."""
-    definitions = _last_definitions(source) if any(tasks) else {}
-    for names in tasks:
-        numbers = _graded_lines(definitions, names) if names else _program_lines(source)
+def excerpts(source: str, tasks: Sequence[Environment]) -> Iterator[Excerpt]:
+    """One for each task."""
+    if files := files_of(source):
+        # The markers stay, and tell the child which file each part of a patch belongs to.
+        markers = [file.line - 1 for file in files]
+        for task in tasks:
+            yield Excerpt(source, sorted({*markers, *_lines_across(files, task)}))
+        return
+    whole = SourceFile("", source)
+    definitions = _last_definitions(_code(whole)) if any(task.names for task in tasks) else {}
+    for task in tasks:
+        numbers = _graded_lines(definitions, task.names) if task.names else _program_lines(whole)
         yield Excerpt(source, numbers)
 
 
-def _is_begun(node: ast.AST) -> bool:
-    match node:
-        case ast.Module(body) | ast.FunctionDef(body=body) | ast.ClassDef(body=body):
-            return any(map(_is_begun, body))
-        case ast.Pass() | ast.Expr(ast.Constant()) | ast.Raise() | ast.Import() | ast.ImportFrom():
-            return False
-        case ast.Return(None | ast.Constant(None)):
-            return False
-    return True
+def _lines_across(files: Sequence[SourceFile], task: Environment) -> list[int]:
+    tree = ModuleTree(files, task)
+    try:
+        homes = graded_files(tree, task)
+        tree.main = next((file.path for file in homes.values()), "")
+        graded: dict[str, list[Any]] = {
+            file.path: [each.node for each in _code(file)] for file in set(homes.values())
+        }
+        bodies = imported_bodies(tree, graded) | graded
+        if not task.names:
+            return [line for path in bodies for line in _program_lines(tree.files[path])]
+        linked = Linked(tree, bodies)
+        every = statements(node for body in linked.bodies.values() for node in body)
+    except (Ambiguous, RecursionError):
+        return []
+    names = [linked.name(file.path, name) for name, file in homes.items()]
+    return _graded_lines(_last_definitions(every), names)
 
 
-def _program_lines(source: str) -> list[int]:
+def _code(file: SourceFile) -> Iterator[Statement]:
+    tops = (top for piece in pieces(file.text, file.line) for top in read_piece(piece, True))
+    return (part for top in tops for part in top.code)
+
+
+def _program_lines(file: SourceFile) -> list[int]:
     """Every line but a notebook's magics and shell lines, which are not run."""
     plain = {
         number: line.strip()
-        for piece in pieces(source)
+        for piece in pieces(file.text, file.line)
         for number, line in enumerate(piece.text.split("\n"), piece.line)
     }
     return [
         number
-        for number, line in enumerate(source.split("\n"), 1)
+        for number, line in enumerate(file.text.split("\n"), file.line)
         if plain.get(number, "pass") != "pass" or line.strip() in ("", "pass")
     ]
 
 
-def _last_definitions(source: str) -> dict[str, Statement]:
+def _last_definitions(every: Iterable[Statement]) -> dict[str, Statement]:
     """The last function, class or constant of each name."""
     last: dict[str, Statement] = {}
-    tops = (top for piece in pieces(source) for top in read_piece(piece, as_main=True))
-    for each in (part for top in tops for part in top.code):
+    for each in every:
         is_constant = isinstance(each.node, ast.Assign) and not each.reads
         if is_constant or each.is_definition or each.has_function:
             last |= dict.fromkeys(each.binds, each)

@@ -25,7 +25,7 @@ def find_hint(assignment: Assignment, sandbox: Sandbox, source: str) -> Hint | N
     """A hint for the first task that is begun, fails a case, and has a small repair."""
     allowance, wrong = Allowance(), []
     tasks = [each for each in assignment.exercises if each.hints]
-    parts = excerpts(source, [each.environment.names for each in tasks])
+    parts = excerpts(source, [each.environment for each in tasks])
     for exercise, excerpt in zip(tasks, parts, strict=True):
         if excerpt.is_searchable and not allowance.is_spent:
             _passes, failed = _screen(exercise, sandbox, source, allowance)

@@ -12,6 +12,7 @@ from grader.hints.edit import Code, Edit, behaviour
 from grader.hints.expression_edits import Scope, Speller
 from grader.hints.trials import PASSED, Allowance, Trials
 from grader.model.case import Case
+from grader.submission.several_files import files_of
 from grader.submission.statements import dependencies, statements
 
 _AT_ONCE = 64
@@ -136,6 +137,8 @@ class Search:
         self, base: Candidate, candidates: list[Candidate], failing: list[Case]
     ) -> list[Candidate]:
         """Leaves out the edits of a function that one of the failing cases never calls."""
+        if files_of(base.text.decode()):  # without their imports, calls cannot be followed
+            return candidates
         used = [self._reads.reached_from(case.steps.needs) for case in failing if case.steps.needs]
         idle = {
             line

@@ -31,7 +31,7 @@ _RUNS_ITS_CODE = r"(?:time|capture|prun)\b"
 _CELL_MAGIC = re.compile(rf"(?:[ \t]*+(?:#.*)?\n)*[ \t]*%%(?!{_RUNS_ITS_CODE})(\w.*)\n?")
 _WRITES_MODULE = re.compile(r"""(?:write)?file[ '",]+(-a |--append )?[ '"]*(?:\./)?(\w+)\.py\b""")
 _TIMED = re.compile(r"(\s*+(?:[\w., ]++=\s*)?)%(?:time|prun)\s+(?=[^\s-])")
-_RUN = re.compile(r"""(\s*)(?:%|get_ipython\(\)\.run_line_magic\(')run\b(.*?)(\w++)(?:\.py\b|$)""")
+_RUN = re.compile(r"(\s*)(?:%|get_ipython\(\)\.run_line_magic\(')run\b(.*?)([\w/]++)(?:\.py\b|$)")
 _RESET = re.compile(r"(\s*+)%reset(?: +-\w+)* *$")
 _MAGIC = re.compile(r"(\s*+)(?:([\w., ]++=)\s*[!%]|[!%?]|[\w.]++\?+\s*$)")
 _EXPORTED_MAGIC = re.compile(r"(\s*)get_ipython\(\)\.\w+\((.*)\)\s*$")
@@ -117,9 +117,9 @@ class CellStatement(Statement):
         return [] if self.error else self.written_body if self.piece.written else [self]
 
 
-def read_notebook(script: str, as_main: bool) -> list[CellStatement]:
+def read_notebook(script: str, as_main: bool, line: int = 1) -> list[CellStatement]:
     """Unless the script runs `as_main`, what stands under a main guard is left out."""
-    return [each for piece in pieces(script) for each in read_piece(piece, as_main)]
+    return [each for piece in pieces(script, line) for each in read_piece(piece, as_main)]
 
 
 def read_piece(piece: CellPiece, as_main: bool) -> list[CellStatement]:
@@ -138,9 +138,8 @@ def read_piece(piece: CellPiece, as_main: bool) -> list[CellStatement]:
     return [CellStatement(**vars(whole), piece=piece, written_body=found)]
 
 
-def pieces(script: str) -> Iterator[CellPiece]:
-    """The script's pieces in order."""
-    line = 1
+def pieces(script: str, line: int = 1) -> Iterator[CellPiece]:
+    """The pieces of one file's script in order, which begins on this line."""
     for text, is_cell in _stretches(script):
         if not (magic := _CELL_MAGIC.match(text)):
             for piece in _split(_dedented(text), line):

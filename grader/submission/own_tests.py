@@ -6,8 +6,11 @@ Everything else runs as it is written. When in doubt, a statement stays.
 import ast
 import builtins
 import sys
-from collections.abc import Collection, Container
+from collections.abc import Collection
+from typing import NamedTuple, Self
 
+from grader.model.environment import Environment
+from grader.submission.module_tree import ModuleTree
 from grader.submission.statements import (
     DEFINITIONS,
     STAR,
@@ -25,19 +28,43 @@ from grader.submission.statements import (
 _TEST_MODULES = frozenset({"doctest", "hypothesis", "pytest", "timeit", "unittest"})
 
 
+class Importable(NamedTuple):
+    """What one file may import."""
+
+    modules: ModuleTree
+    path: str
+    loads_late: bool  # otherwise a child has loaded all the libraries that it allows
+
+    @classmethod
+    def of(cls, environment: Environment, modules: ModuleTree, path: str) -> Self:
+        """Only in a workspace can a child read a library's files."""
+        return cls(modules, path, environment.workspace is not None)
+
+    def is_own(self, node: ast.AST) -> bool:
+        """Whether this imports, or runs, a file of the student's or of the course's."""
+        return self.modules.is_own(node, self.path)
+
+
 def without_own_tests(
-    body: list[ast.stmt], graded: Collection[str], allowed: Container[str]
+    body: list[ast.stmt],
+    graded: Collection[str],
+    allowed: Importable,
+    used: Collection[str] | None = None,
 ) -> list[ast.AST] | None:
     """The top-level statements to run, or None if the file is to run whole.
 
     With no graded names the file is a program, and loses only the imports that it does not use.
+    In a file that others import, the names that they have `used` count as the graded ones.
     """
     if all(_is_plain(node, allowed) for node in body):
         return None
-    every = statements(as_imported(body) if graded else body)
-    if graded and bound_by(every).isdisjoint(graded):
+    is_program = not graded
+    every = statements(body if is_program else as_imported(body))
+    if used is not None:
+        graded = used
+    elif graded and bound_by(every).isdisjoint(graded):
         return None
-    tests, attempts = _tests(every, graded) if graded else (set(), set())
+    tests, attempts = (set(), set()) if is_program else _tests(every, graded)
     rest = [each for each in every if each not in tests]
     tested = read_by(tests)
     acting = {each for each in rest if each.acts and not _keeps_answer(each, graded, tested)}
@@ -62,7 +89,7 @@ def without_own_tests(
     return None if kept == [each.node for each in every] else kept
 
 
-def _is_plain(node: ast.stmt, allowed: Container[str]) -> bool:
+def _is_plain(node: ast.stmt, allowed: Importable) -> bool:
     """Spares most files the analysis."""
     match node:
         case ast.Import() | ast.ImportFrom():
@@ -121,19 +148,30 @@ def _attempted(node: ast.AST) -> ast.stmt:
     return attempt
 
 
-def would_fail(node: ast.AST, allowed: Container[str]) -> bool:
-    """Whether this is an import that is refused. In a child, all allowed modules are loaded."""
+def would_fail(node: ast.AST, allowed: Importable) -> bool:
+    """Whether this is an import that is sure to be refused."""
+    packages, loads_late = allowed.modules.allowed, allowed.loads_late
     match node:
         case ast.Import(names):
-            modules = (each.name for each in names)
-            return not all(m.partition(".")[0] in allowed and m in sys.modules for m in modules)
-        case ast.ImportFrom(str(module), names, 0) if module.partition(".")[0] in allowed:
+            return not all(
+                allowed.is_own(ast.Import([each]))
+                or (
+                    each.name.partition(".")[0] in packages
+                    and (loads_late or each.name in sys.modules)
+                )
+                for each in names
+            )
+        case ast.ImportFrom() if allowed.is_own(node):
+            return False
+        case ast.ImportFrom(str(module), names, 0) if module.partition(".")[0] in packages:
             loaded = sys.modules.get(module)
+            if loads_late and (loaded is None or hasattr(loaded, "__path__")):
+                return False
             return not all(each.name == "*" or hasattr(loaded, each.name) for each in names)
     return isinstance(node, ast.ImportFrom)
 
 
-def drop_from_functions(tree: ast.AST, allowed: Container[str]) -> bool:
+def drop_from_functions(tree: ast.AST, allowed: Importable) -> bool:
     """Removes refused imports from functions, if nothing reads their names. Says whether it did."""
     dropped = False
     functions = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))

@@ -4,7 +4,11 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-_MARKER = re.compile(r"^# \[grader file(, unreadable)?\] (.+\.(?i:py|ipynb))$", re.MULTILINE)
+from grader.escaping import one_line
+
+MOST_FILES = 100  # with code
+
+_MARKER = re.compile(r"^# \[grader file(, unreadable)?\] (.{1,255}\.(?i:py|ipynb))$", re.MULTILINE)
 # A file's own line of this kind gets one more `#`, and loses it when the file is taken out.
 _LOOK_ALIKE = re.compile(r"^(?=#+ \[grader file)", re.MULTILINE)
 _ESCAPE = re.compile(r"^#(?=#+ \[grader file)", re.MULTILINE)
@@ -17,6 +21,11 @@ class SourceFile(NamedTuple):
     text: str
     is_readable: bool = True  # if not, the text is only what could be made out
     line: int = 1  # on which it begins in the whole text
+
+    @property
+    def in_place(self) -> str:
+        """Its code, with the line numbers of the whole text."""
+        return "\n" * (self.line - 1) + self.text
 
 
 def joined(files: Iterable[SourceFile]) -> str:
@@ -33,11 +42,13 @@ def files_of(source: str) -> list[SourceFile]:
     if not _MARKER.match(source):
         return []
     parts, line = _MARKER.split(source + "\n"), 1
-    files = []
-    for note, path, text in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+    paths, files = parts[2::3], []
+    if not 1 < len(paths) <= MOST_FILES or any(one_line(path) != path for path in paths):
+        return []  # such a text is not of our making
+    for note, path, text in zip(parts[1::3], paths, parts[3::3], strict=True):
         files.append(SourceFile(path, _ESCAPE.sub("", text[1:-1]), not note, line + 1))
         line += text.count("\n")
-    return files if len(files) > 1 else []
+    return files
 
 
 def file_at(source: str, line: int) -> SourceFile:

@@ -76,9 +76,17 @@ def _may_read_later(statement: Statement, has_for: bool) -> bool:
     return has_for and any(type(each) is ast.GeneratorExp for each in ast.walk(statement.node))
 
 
-def after_the_output(notebook: Notebook) -> set[CellStatement]:
-    """A program's statements that follow the last one that can print."""
-    writing = dependencies(notebook).leading_to(_with_imports(_WRITING, notebook))
+def from_own_modules(notebook: Notebook, importing: Collection[CellStatement]) -> set[str]:
+    """The names that may come from the files which these statements import."""
+    names = bound_by(importing)
+    if STAR in names:
+        names |= read_by(notebook) - bound_by(notebook) - vars(builtins).keys()
+    return names
+
+
+def after_the_output(notebook: Notebook, own: set[str]) -> set[CellStatement]:
+    """A program's statements that follow the last one that can print, as the `own` names may."""
+    writing = dependencies(notebook).leading_to(_with_imports(_WRITING, notebook) | own)
     trailing = set(takewhile(lambda each: writing.isdisjoint(each.reads), notebook[::-1]))
     return trailing if len(trailing) < len(notebook) else set()
 
@@ -86,11 +94,12 @@ def after_the_output(notebook: Notebook) -> set[CellStatement]:
 class NeededStatements:
     """What the graded names visibly depend on. For a program, that is what reads or prints."""
 
-    def __init__(self, notebook: Notebook, graded: Collection[str]) -> None:
+    def __init__(self, notebook: Notebook, graded: Collection[str], own: set[str]) -> None:
+        """The `own` names come from other files, which may read or print."""
         bindings = Counter(name for each in notebook for name in each.binds)
         sources = NameGraph(_links_to_sources(notebook, graded, bindings))
-        roots = [*graded, *((name, bindings[name]) for name in graded), *_roots(notebook, graded)]
-        used = sources.reached_from(roots)
+        roots = [*graded, *((name, bindings[name]) for name in graded)]
+        used = sources.reached_from([*roots, *_roots(notebook, graded, own)])
         self.making = _statements_among(used)  # they bind, or plainly change, a name that is used
         self.read_by_calls = {*graded, *read_by(e for e in self.making if e.has_function)}
         self.only_definitions = _only_definitions(notebook, graded, self.making)
@@ -99,12 +108,12 @@ class NeededStatements:
         self.all = self.making | _statements_among(sources.reached_from(touching))
 
 
-def _roots(notebook: Notebook, graded: Collection[str]) -> list[CellStatement]:
+def _roots(notebook: Notebook, graded: Collection[str], own: set[str]) -> list[CellStatement]:
     """A module that the notebook writes binds its names elsewhere, where it is run."""
     names = {RUN_FILE}
     if not graded:
         functions = dependencies(each for each in notebook if each.has_function)
-        names = functions.leading_to(_with_imports(_STREAMS, notebook))
+        names = functions.leading_to(_with_imports(_STREAMS, notebook) | own)
     return [each for each in notebook if each.reads & names and not each.is_definition]
 
 

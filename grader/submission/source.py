@@ -13,7 +13,7 @@ from grader.i18n import _
 from grader.model.limits import MIB, NOTEBOOK_BYTES, NOTEBOOK_CELLS, SOURCE_BYTES
 from grader.report import Problem
 from grader.submission.notebook import MARKER, locate
-from grader.submission.several_files import SourceFile, joined
+from grader.submission.several_files import SourceFile, file_at, joined
 
 HandIn = str | bytes | Mapping[str, str | bytes]  # one file, or several by their relative paths
 
@@ -69,7 +69,9 @@ def read_source(source: HandIn, filename: str | None = None) -> str | Problem:
 
 
 def _read_file(source: str | bytes, filename: str | None) -> str | Problem:
-    return _read_notebook(source) if is_notebook_name(filename) else _read_text(source)
+    is_script = isinstance(source, str) and MARKER.match(source)  # a notebook that was read before
+    is_json = is_notebook_name(filename) and not is_script
+    return _read_notebook(source) if is_json else _read_text(source)
 
 
 def _made_out(content: str | bytes, path: str) -> str:
@@ -112,11 +114,7 @@ def _read_notebook(source: str | bytes) -> str | Problem:
         )
         return Problem("too_large", message.format(count=NOTEBOOK_CELLS))
     except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
-        message = _(
-            "The file is damaged, or is not a notebook ({cause}). Open it in Jupyter or Colab, "
-            "and download it as .ipynb again."
-        )
-        return Problem("notebook", message.format(cause=one_line(str(error)[:200])))
+        return _damaged_notebook(str(error))
     if cells is None or sum(map(len, cells.values())) > SOURCE_BYTES:
         return too_large()
     parts = []
@@ -124,6 +122,14 @@ def _read_notebook(source: str | bytes) -> str | Problem:
         text = MARKER.sub(r"\g<0> ", text)  # so that a comment cannot pass for a marker
         parts.append(f"# %% cell {number}\n{text}\n")
     return _read_text("".join(parts) or "# %% cell 1\n")
+
+
+def _damaged_notebook(cause: str) -> Problem:
+    message = _(
+        "The file is damaged, or is not a notebook ({cause}). Open it in Jupyter or Colab, "
+        "and download it as .ipynb again."
+    )
+    return Problem("notebook", message.format(cause=one_line(cause[:200])))
 
 
 class _TooManyCells(Exception):
@@ -215,6 +221,13 @@ def too_large() -> Problem:
 
 def _not_utf8(line: int | None) -> Problem:
     return Problem("encoding", _("The file is not UTF-8 text. Save it as UTF-8."), line)
+
+
+def unreadable_file(source: str, line: int) -> Problem:
+    """The refusal of one of several files, once it is known to be needed."""
+    if is_notebook_name(path := file_at(source, line).path):
+        return replace(_damaged_notebook(path), file=path)
+    return problem_at("encoding", f"{path}: {_not_utf8(line).message}", source, line)
 
 
 def problem_at(kind: str, message: str, source: str, line: int | None) -> Problem:

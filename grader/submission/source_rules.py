@@ -15,6 +15,7 @@ from types import ModuleType
 from typing import NamedTuple
 
 from grader.model.environment import Environment
+from grader.submission.linking import plain_name
 from grader.submission.statements import (
     DEFINITIONS,
     FUNCTIONS,
@@ -75,7 +76,7 @@ class GradedCode:
     def __init__(self, tree: ast.Module, names: Collection[str]) -> None:
         every = statements(as_imported(tree.body) if names else tree.body)
         self._bound = bound_by(every)
-        self._defined = {each.node.name for each in every if isinstance(each.node, DEFINITIONS)}
+        self._defined = {plain_name(e.node.name) for e in every if isinstance(e.node, DEFINITIONS)}
         self._parts = [part for node in _graded(every, names) for part in _walk(node)]
         self._early = _called_before_assigned(self._parts)
         self._aliases: dict[str, str] = {}
@@ -124,6 +125,7 @@ class GradedCode:
             case ast.Name(name, ast.Load()) if not part.scope_of(name) and (
                 name not in self._bound or part.node in self._early
             ):
+                name = plain_name(name)
                 homes = (m for m in reversed(self._starred) if hasattr(sys.modules[m], name))
                 return next((f"{module}.{name}" for module in homes), name)
             case ast.Attribute(owner, name) | ast.Call(
@@ -163,7 +165,7 @@ class GradedCode:
         wanted, (owner, _dot, last) = _resolve(feature), feature.rpartition(".")
         # A method, as in `list.sort` or just `sort`. The type of its owner cannot be known.
         is_method = isinstance(_resolve(owner), type) if owner else not hasattr(builtins, last)
-        is_own = wanted is None and feature in self._bound
+        is_own = wanted is None and feature in map(plain_name, self._bound)
         names = {
             name
             for name in set(self._dotted.values())
@@ -176,8 +178,8 @@ class GradedCode:
                     yield part
                 case ast.Attribute(_, name) as node if is_method and name == last:
                     yield from [] if node in self._dotted else [part]
-                case ast.Name(name) if is_own and name == feature and not part.scope_of(name):
-                    yield part
+                case ast.Name(name) if is_own and plain_name(name) == feature:
+                    yield from [] if part.scope_of(name) else [part]
 
     def _recursion(self) -> int | None:
         """A line of a cycle, in which functions lead to names and names lead to functions."""

@@ -65,6 +65,18 @@ def as_imported(body: list[ast.stmt]) -> Iterator[ast.stmt]:
         yield from as_imported(vars(node)["orelse"]) if is_guard else [node]
 
 
+def is_begun(node: ast.AST) -> bool:
+    """Whether it has more than the empty definitions of a starter."""
+    match node:
+        case ast.Module(body) | ast.FunctionDef(body=body) | ast.ClassDef(body=body):
+            return any(map(is_begun, body))
+        case ast.Pass() | ast.Expr(ast.Constant()) | ast.Raise() | ast.Import() | ast.ImportFrom():
+            return False
+        case ast.Return(None | ast.Constant(None)):
+            return False
+    return True
+
+
 def is_main_guard(node: ast.stmt) -> bool:
     """Whether this is `if __name__ == "__main__":`, alone or before an `and`."""
     match node:

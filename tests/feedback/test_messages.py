@@ -6,7 +6,7 @@ import pytest
 
 from grader import Grader
 from grader.feedback.answers import subtle_difference
-from grader.feedback.errors import explain_error, may_be_own_file, version_note
+from grader.feedback.errors import explain_error, version_note
 from grader.render import text, view
 from grader.report import Report
 from tests.helpers import RIGHT, ROOT, check_of, cli_in_new_process, solution, write_course
@@ -88,7 +88,6 @@ def test_nothing_is_said_where_it_does_not_apply():
     assert explain_error("KeyError: 'pop from an empty set'") == ""
     assert version_note("SyntaxError: f-string: single '}' is not allowed", 'f"a}"') == ""
     assert version_note("SyntaxError: expected ':'", 'if x == f"{a}"') == ""
-    assert not any(map(may_be_own_file, ["os.path", "numpy"]))
 
 
 @pytest.mark.parametrize(

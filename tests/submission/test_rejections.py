@@ -16,7 +16,7 @@ REJECTED = {
     "slow coding, respelt": (b"#!python\n# coding=_PunyCode_ -aa\n\xff", "encoding", 1, "UTF-8"),
     "slow coding": (b"# coding: punycode\n-" + b"a" * 250000 + b"\xff", "encoding", 1, "UTF-8"),
     "NUL": ("x = 1\ny = 2\0", "encoding", 2, "NUL character"),
-    "own file": ("from helpers import f", "import", 1, "in one file"),
+    "own file": ("from helpers import f", "import", 1, "handed in together"),
     "no colon": ("if 1\n    pass", "syntax", 1, "expects a colon"),
     "newer library": ("from itertools import newer", "exception", 1, "graded with Python 3."),
     "huge number": ("x = " + "9" * 5000, "syntax", 1, "too many digits"),

@@ -5,11 +5,9 @@ from traceback import walk_tb
 
 from grader.model.observation import Ending
 from grader.sandbox.child.namespace import RefusedImport
-from grader.sandbox.child.policy import FILENAME, GIVEN_FILENAME, Refused
+from grader.sandbox.child.policy import COURSE_FOLDER, FILENAME, GIVEN_FILENAME, Refused
 from grader.sandbox.messages import Broken, Raised
-
-# What a faulty file can make compiling raise. Any other error there is our own.
-OF_COMPILING = (SyntaxError, UnicodeError, Refused, RecursionError, MemoryError)
+from grader.submission.choosing import Ambiguous
 
 _MOST_FRAMES = 8
 _TEXT_LENGTH = 1000
@@ -18,6 +16,21 @@ _FAULTY_RAISE = ("TypeError: exceptions must derive from", "RuntimeError: No act
 
 class NothingDefined(Exception):
     """The module has none of the required names. The text lists the functions that it has."""
+
+
+class Uncompiled(SyntaxError):
+    """A file is imported that could not be compiled."""
+
+    def __init__(self, cause: Exception) -> None:
+        super().__init__(str(cause))
+        self.cause = cause
+
+
+# What a faulty hand-in can make compiling raise. Any other error there is our own.
+OF_COMPILING = (
+    *(SyntaxError, UnicodeError, Refused, RecursionError, MemoryError),
+    *(Ambiguous, NothingDefined),
+)
 
 
 def of_our_own(error: BaseException) -> Broken:
@@ -29,8 +42,15 @@ def of_our_own(error: BaseException) -> Broken:
 
 def of_compiling(error: BaseException) -> Raised:
     """The reply for a file that cannot be compiled."""
+    lines: list[int | None]
     ending, text, lines = Ending.TOO_DEEP, str(error), []
-    if isinstance(error, Refused):
+    if isinstance(error, NothingDefined):
+        return of_running(error, 0.0, [])
+    if isinstance(error, Uncompiled):
+        return of_compiling(error.cause)
+    if isinstance(error, Ambiguous):
+        ending, lines = Ending.AMBIGUOUS, [*error.lines]
+    elif isinstance(error, Refused):
         ending, lines = Ending.FORBIDDEN, [error.line]
     elif isinstance(error, ValueError):
         ending = Ending.SYNTAX
@@ -50,6 +70,10 @@ def of_running(error: BaseException, seconds: float, classes: list[str]) -> Rais
         text = ""
     if isinstance(error, NothingDefined):
         return Raised(seconds, Ending.MISSING.value, text[: 20 * _TEXT_LENGTH], [], [])
+    if isinstance(error, Uncompiled):
+        fault = of_compiling(error)
+        ending = Ending.FORBIDDEN if isinstance(error.cause, Refused) else Ending.EXCEPTION
+        return Raised(seconds, ending.value, fault.text, classes, own_lines(error) + fault.lines)
     if isinstance(error, RefusedImport):
         ending, text = Ending.IMPORT, str(error.name)
     elif isinstance(error, Refused):
@@ -64,11 +88,12 @@ def of_running(error: BaseException, seconds: float, classes: list[str]) -> Rais
 
 
 def _is_deliberate(error: BaseException, text: str) -> bool:
-    """Whether it began at a `raise` or an `assert` of the solution or of the given code."""
+    """Whether it began at a `raise` or an `assert` of the solution or of the course's code."""
     step = error.__traceback__
     while step and step.tb_next:
         step = step.tb_next
-    if not step or step.tb_frame.f_code.co_filename not in (FILENAME, GIVEN_FILENAME):
+    file = step.tb_frame.f_code.co_filename if step else ""
+    if not step or not (file in (FILENAME, GIVEN_FILENAME) or file.startswith(COURSE_FOLDER)):
         return False
     is_raise = step.tb_frame.f_code.co_code[step.tb_lasti] == opmap["RAISE_VARARGS"]
     return is_raise and not text.startswith(_FAULTY_RAISE)

@@ -19,8 +19,10 @@ from typing import Any, NamedTuple
 from grader.model.environment import Environment
 from grader.sandbox import messages
 from grader.sandbox.child import failures, stand_ins, tracing
+from grader.sandbox.child.importing import ModuleCode, Modules, Names
 from grader.sandbox.child.policy import Refused, StatementCompiler
 from grader.submission import slicing
+from grader.submission.module_tree import folder_of
 from grader.submission.notebook import (
     RESET,
     RUN_FILE,
@@ -29,9 +31,9 @@ from grader.submission.notebook import (
     read_notebook,
     runs_as_main,
 )
+from grader.submission.own_tests import Importable
+from grader.submission.several_files import SourceFile
 from grader.submission.statements import STAR, Statement, bound_by, read_by, statements
-
-Names = dict[str, Any]
 
 _FUEL = 20_000  # lines, for each statement that follows a program's output
 _MOST_NOTES = 5
@@ -43,23 +45,29 @@ _sleep = time.sleep
 class CompiledNotebook:
     """A notebook, or a homework's file, made ready once for one exercise."""
 
-    def __init__(self, script: str, environment: Environment) -> None:
+    def __init__(
+        self, file: SourceFile, environment: Environment, importable: Importable, first_number: int
+    ) -> None:
+        """The grader knows a statement by its number, so each file's must be its own."""
+        self.path, script = file.path, file.text
         self.graded = graded = environment.names
-        self.is_main = runs_as_main(script, environment)
-        self.statements = every = read_notebook(script, self.is_main)
-        compiler = StatementCompiler(script, environment.packages)
+        is_main = runs_as_main(script, environment)
+        self.statements = every = read_notebook(script, is_main, file.line)
+        compiler = StatementCompiler(script, importable)
         if environment.only_compiles:
             _raise_syntax_error(every, compiler)
             every.clear()
         given = statements(ast.parse(environment.given).body)
         given_names = bound_by(given) | read_by(given)
-        self.numbers = {each: number for number, each in enumerate(every)}
+        self.numbers = {each: number for number, each in enumerate(every, first_number)}
         endings = dict(environment.cut_statements)  # of those that ended an earlier child
         self.cut = {each: endings[n] for each, n in self.numbers.items() if n in endings}
-        self.needs = slicing.NeededStatements(every, graded)
+        importing = [each for each in every if each.module and importable.is_own(each.node)]
+        own = slicing.from_own_modules(every, importing)
+        self.needs = slicing.NeededStatements(every, graded, own)
         self.running = slicing.connected(every, graded, given_names) | self.needs.all
         self.last_uses = slicing.last_uses(every, {*graded, *given_names})
-        self.trailing = set() if graded else slicing.after_the_output(every)
+        self.trailing = set() if graded else slicing.after_the_output(every, own)
         self.code: dict[Statement, CodeType | Exception] = {}
         for statement in (part for each in every if each in self.running for part in each.code):
             try:
@@ -72,6 +80,13 @@ class CompiledNotebook:
         """The statements of each cell, by the line on which it begins."""
         for cell, group in groupby(self.statements, lambda each: each.piece.cell):
             yield cell, list(group)
+
+    @property
+    def replaced_files(self) -> set[str]:
+        """The files that it writes anew. What was handed in under these names is their output."""
+        written = (each.piece.written for each in self.statements)
+        paths = {f"{each.module}.py" for each in written if each and not each.appends}
+        return paths | {folder_of(self.path) + path for path in paths}
 
     @cached_property
     def without_demonstrations(self) -> set[CellStatement]:
@@ -103,26 +118,31 @@ class NotebookRun:
     """One run of a notebook."""
 
     def __init__(
-        self, notebook: CompiledNotebook, names: Names, tell: Callable[[messages.Reply], None]
+        self,
+        notebook: CompiledNotebook,
+        names: Names,
+        modules: Modules,
+        tell: Callable[[messages.Reply], None],
     ) -> None:
-        """`names` is the module's namespace, with its builtins."""
+        """`names` is the module's namespace. It gets a notebook's builtins."""
         self._notebook, self._needs, self._names, self._tell = notebook, notebook.needs, names, tell
         self._graded = notebook.graded
         self._loading = stand_ins.NotebookLoading(is_program=not self._graded)
-        self._files: dict[str, list[Statement]] = {}  # the solution's other modules, by name
-        self._modules: dict[str, Any] = {}
+        self._modules = modules
         self._offered: dict[str, object] = stand_ins.showing_modules() | {
-            "importlib": SimpleNamespace(reload=self._reload)
+            "importlib": SimpleNamespace(reload=modules.reload)
         }
-        self._import_allowed = names["__builtins__"]["__import__"]
+        self._import_allowed = modules.offered.students["__import__"]
         shell = stand_ins.StandIn(Refused(SHELL), self._loading)
-        self._builtins = names["__builtins__"] = names["__builtins__"] | {
+        modules.run_code = self._run_module
+        modules.students_builtins = modules.offered.students | {
             "__import__": self._import,
             "display": stand_ins.Silent(),
             SHELL: shell,
             RUN_FILE: self._run_file,
             RESET: self._reset,
         }
+        names["__builtins__"] = modules.builtins(modules.students_builtins, notebook.path)
         self._at_start = dict(names)
         self._has_lost_star = False  # an `import *` has failed, so any name may be missing
         self._notes = _Notes(notebook, names)
@@ -178,27 +198,28 @@ class NotebookRun:
 
     def _run_statement(self, statement: CellStatement) -> BaseException | None:
         if written := statement.piece.written:
-            if not written.appends:
-                self._files.pop(written.module, None)
-            self._files.setdefault(written.module, []).extend(statement.written_body)
+            code = [(each, self._notebook.code[each]) for each in statement.code]
+            self._modules.write(f"{written.module}.py", code, written.appends)
             return None
         if statement in self._notebook.cut:
             error = TimeoutError("the statement that makes this value was cut short")
             self._stand_in_for(statement, self._names, error)
             return error
+        compiled = self._notebook.code[statement]
         # A program runs within a case, where nothing else could stop a stray endless loop.
         if statement not in self._notebook.trailing or sys.gettrace():
-            return self._attempt(statement, self._names)
+            return self._attempt(statement, compiled, self._names)
         tracing.follow(_FUEL, None)
         try:
-            return self._attempt(statement, self._names)
+            return self._attempt(statement, compiled, self._names)
         except tracing.OutOfFuel:
             return None
         finally:
             sys.settrace(None)
 
-    def _attempt(self, statement: Statement, names: Names) -> BaseException | None:
-        code = self._notebook.code[statement]
+    def _attempt(
+        self, statement: Statement, code: CodeType | Exception, names: Names
+    ) -> BaseException | None:
         try:
             if isinstance(code, Exception):
                 raise code
@@ -235,15 +256,6 @@ class NotebookRun:
             names.setdefault(name, stand_in)
 
     def _import(self, name: str, *arguments: Any, **options: Any) -> Any:
-        if name in self._files:
-            if name not in self._modules:
-                sys.modules.setdefault(name, self._modules.setdefault(name, ModuleType(name)))
-                try:
-                    self._run_module(name, vars(self._modules[name]))
-                except BaseException:
-                    del self._modules[name]
-                    raise
-            return self._modules[name]
         try:
             return self._import_allowed(name, *arguments, **options)
         except ImportError as error:
@@ -254,33 +266,29 @@ class NotebookRun:
                 raise
             return self._offered[package]
 
-    def _reload(self, module: ModuleType) -> ModuleType:
-        if (name := module.__name__) in self._files:
-            self._run_module(name, vars(module))
-        return module
-
     def _reset(self) -> None:
         self._names.clear()
         self._names.update(self._at_start)
 
     def _run_file(self, name: str, shares_names: bool) -> None:
         """What `%run` does. A function from the file keeps the file's own variables."""
-        if name not in self._files:
+        if not (path := self._modules.tree.to_run(name, self._notebook.path)):
             self._has_lost_star = True
-            raise Refused(f"%run {name}.py")
+            raise Refused(f"%run {name.rpartition('/')[2]}.py")
         own = self._names if shares_names else {"__name__": "__main__"}
+        builtins = self._names["__builtins__"]
         try:
-            self._run_module(name, own)
+            self._modules.run(path, own)
         except SystemExit as leaving:
             if leaving.code:
                 raise
         finally:
-            self._names.update(own)
+            self._names.update(own, __builtins__=builtins)
 
-    def _run_module(self, name: str, names: Names) -> None:
-        names.update(__builtins__=self._builtins, __file__=f"{name}.py")
-        for statement in self._files[name]:
-            if (error := self._attempt(statement, names)) and not self._is_due_to_sandbox(error):
+    def _run_module(self, code: ModuleCode, names: Names) -> None:
+        for statement, compiled in code:
+            error = self._attempt(statement, compiled, names)
+            if error and not self._is_due_to_sandbox(error):
                 raise error
 
     def finish(self) -> None:
@@ -352,7 +360,8 @@ class _Notes:
             return None
         if cut := self._notebook.cut.get(statement):
             return messages.Failed(cut, "", [statement.line], is_vital)
-        if error is statement.error or error is self._notebook.code.get(statement):
+        faults = (statement.error, self._notebook.code.get(statement))
+        if isinstance(error, failures.Uncompiled) or any(error is each for each in faults):
             raised = failures.of_compiling(error)
         else:
             raised = failures.of_running(error, 0.0, [])

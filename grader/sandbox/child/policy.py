@@ -10,16 +10,24 @@ import ast
 import re
 import sys
 import unicodedata
+from collections.abc import Collection
 from types import CodeType
 from typing import Any, cast
 
 from RestrictedPython.transformer import INSPECT_ATTRIBUTES, RestrictingNodeTransformer
 
 from grader.model.environment import Environment
-from grader.submission.own_tests import drop_from_functions, without_own_tests, would_fail
+from grader.submission.own_tests import (
+    Importable,
+    drop_from_functions,
+    without_own_tests,
+    would_fail,
+)
+from grader.submission.statements import Statement, as_imported, statements
 
 FILENAME = "solution.py"
 GIVEN_FILENAME = "<given>"
+COURSE_FOLDER = "<course>/"  # begins the file names of the course's modules
 
 _INNER_IMPORT = re.compile(r"\n[ \t]+(?:import|from)\b")
 
@@ -87,29 +95,49 @@ def _refused_names(node: ast.AST) -> frozenset[str] | tuple[str, ...]:
     return ()
 
 
-def compile_submission(source: str, environment: Environment) -> tuple[CodeType, ast.Module | None]:
+def compile_submission(
+    source: str, environment: Environment, importable: Importable
+) -> tuple[CodeType, ast.Module | None]:
     """The code of a file that runs as a whole, and its tree if one had to be made.
 
     Raises SyntaxError, Refused, or RecursionError or MemoryError for too deep a nesting.
     """
-    packages = environment.packages
     # Not compile_restricted: it passes its own `from __future__ import annotations` on.
     code = _python_compiled(source)
-    if not environment.source_rules and _needs_no_tree(source, packages):
+    if not environment.source_rules and _needs_no_tree(source, importable):
         return code, None
     tree = ast.parse(source, FILENAME)
-    if (kept := without_own_tests(tree.body, environment.names, packages)) is not None:
+    if (kept := without_own_tests(tree.body, environment.names, importable)) is not None:
         tree.body = cast(list[ast.stmt], kept)
-    has_dropped = _INNER_IMPORT.search(source) and drop_from_functions(tree, packages)
+    has_dropped = _INNER_IMPORT.search(source) and drop_from_functions(tree, importable)
     Policy().visit(tree)
     return _compiled(tree) if has_dropped or kept is not None else code, tree
+
+
+def compile_helper(
+    source: str, environment: Environment, importable: Importable, used: Collection[str] | None
+) -> list[tuple[Statement, CodeType]]:
+    """The statements of a file that is not graded, each with its code. It raises likewise.
+
+    Others import the `used` names from it. Without those, it runs whole, as under `%run`.
+    """
+    _python_compiled(source)
+    body = ast.parse(source, FILENAME).body
+    if used is not None:
+        body = [*as_imported(body)]
+        if (kept := without_own_tests(body, environment.names, importable, used)) is not None:
+            body = cast(list[ast.stmt], kept)
+    compiler, every = StatementCompiler(source, importable), statements(body)
+    for each in every:
+        Policy().visit(each.node)
+    return [(each, compiler.compile(each.node)) for each in every]
 
 
 class StatementCompiler:
     """Compiles a notebook's statements in order. It raises as `compile_submission` does."""
 
-    def __init__(self, script: str, packages: frozenset[str]) -> None:
-        self._packages = packages
+    def __init__(self, script: str, importable: Importable) -> None:
+        self._importable = importable
         self._may_be_refused = bool(_MAY_BE_REFUSED.search(_as_python_reads(script)))
         self._has_inner_import = bool(_INNER_IMPORT.search(script))
         self._flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
@@ -117,10 +145,10 @@ class StatementCompiler:
     def compile(self, node: Any) -> CodeType:
         """An import from `__future__` holds for the statements after it."""
         if self._has_inner_import:
-            drop_from_functions(node, self._packages)
+            drop_from_functions(node, self._importable)
             if isinstance(node, ast.Try) and all(map(_is_import, node.body)):
                 # The student has all these modules, so one that we lack must not stop the rest.
-                node.body.sort(key=lambda each: would_fail(each, self._packages))
+                node.body.sort(key=lambda each: would_fail(each, self._importable))
         if self._may_be_refused:
             Policy().visit(node)
         code = _compiled(ast.Module([node], []), self._flags)
@@ -136,7 +164,7 @@ def _as_python_reads(source: str) -> str:
     return source if source.isascii() else unicodedata.normalize("NFKC", source)
 
 
-def _needs_no_tree(source: str, packages: frozenset[str]) -> bool:
+def _needs_no_tree(source: str, importable: Importable) -> bool:
     """Most files only define things, and name nothing refused. A tree costs more than their run."""
     text = _as_python_reads(source)
     if _MORE_THAN_DEFINITIONS.search(text) or _MAY_BE_REFUSED.search(text):
@@ -145,7 +173,7 @@ def _needs_no_tree(source: str, packages: frozenset[str]) -> bool:
         imports = ast.parse("\n".join(_IMPORT_LINE.findall(text))).body
     except SyntaxError:
         return False
-    return not any(would_fail(node, packages) for node in imports)
+    return not any(would_fail(node, importable) for node in imports)
 
 
 def _python_compiled(source: Any, flags: int = 0) -> CodeType:

@@ -1,4 +1,4 @@
-"""A solution's file: how it is compiled and loaded, and the names that steps get from it."""
+"""A solution: how it is loaded, and the names that steps get from it."""
 
 import ast
 import builtins
@@ -9,18 +9,21 @@ import os
 import random
 import sys
 from collections.abc import Callable
-from types import CodeType, FunctionType, ModuleType
-from typing import Any, NamedTuple
+from functools import partial
+from types import FunctionType, ModuleType
+from typing import Any
 
 from grader.model.environment import RUN_PROGRAM
+from grader.sandbox.child.compiling import CompiledFile, GradedFile
+from grader.sandbox.child.compiling import compile_file as compile_file
 from grader.sandbox.child.failures import NothingDefined
+from grader.sandbox.child.importing import Modules, Names
 from grader.sandbox.child.namespace import Builtins
 from grader.sandbox.child.notebook_run import CompiledNotebook, NotebookRun
-from grader.sandbox.child.policy import FILENAME, GIVEN_FILENAME, compile_submission
+from grader.sandbox.child.policy import FILENAME, GIVEN_FILENAME
 from grader.sandbox.child.streams import Streams
 from grader.sandbox.messages import FileToLoad, Reply, Starting
-from grader.submission.notebook import is_sliced
-from grader.submission.source_rules import source_faults
+from grader.submission.several_files import SourceFile, files_of
 
 _MOST_NAMES = 500
 _BUILT_IN_ERRORS = {
@@ -30,32 +33,8 @@ _BUILT_IN_ERRORS = {
 }
 
 
-class CompiledFile(NamedTuple):
-    """What is to run, and the source rules that it breaks."""
-
-    code: CodeType | CompiledNotebook
-    source_faults: list[tuple[str, str, int]]
-    tree: ast.Module | None = None  # if one had to be made
-
-
-def compile_file(file: FileToLoad) -> CompiledFile:
-    """It runs none of the file. For a faulty one, it raises one of `failures.OF_COMPILING`."""
-    environment, source, trusted = file
-    if trusted:
-        return CompiledFile(compile(source, FILENAME, "exec", dont_inherit=True), [])
-    if not is_sliced(source, environment):
-        code, tree = compile_submission(source, environment)
-        return CompiledFile(code, source_faults(tree, environment) if tree else [], tree)
-    gc.disable()  # a long notebook is many objects, which no case should pay to look at
-    notebook = CompiledNotebook(source, environment)
-    gc.freeze()
-    gc.enable()
-    faults = source_faults(notebook.graded_code, environment) if environment.source_rules else []
-    return CompiledFile(notebook, faults)
-
-
 class SolutionModule:
-    """One compiled file, which can be loaded again and again."""
+    """One compiled solution, which can be loaded again and again."""
 
     def __init__(
         self,
@@ -65,12 +44,15 @@ class SolutionModule:
         streams: Streams,
         reply: Callable[[Reply], None],
     ) -> None:
-        self._environment, self._source, self._trusted = environment, source, trusted = file
-        self._code, self._source_faults, self._tree = compiled
+        environment, source, trusted = file
+        self._environment, self._trusted, self._compiled = environment, trusted, compiled
+        self._modules = Modules(compiled.modules, compiled.helpers, offered)
         self._streams, self._reply = streams, reply
         self._given = environment.given and compile(environment.given, GIVEN_FILENAME, "exec")
         self._builtins = offered.trusted if trusted else offered.students
         self._authors_builtins = offered.authors
+        if environment.course_modules:
+            self._authors_builtins = self._modules.builtins(offered.authors, None)
         linecache.cache[FILENAME] = (len(source), None, source.splitlines(True), FILENAME)
         if trusted:
             os.chdir(trusted.folder)
@@ -81,23 +63,23 @@ class SolutionModule:
 
     def load(self, patch: str = "") -> None:
         """Runs the file as a module. A program is only made ready, since each case runs it."""
-        self._patch = patch and compile(patch, FILENAME, "exec", dont_inherit=True)
-        required = self._environment.names
+        parts = files_of(patch) or [SourceFile("", patch)] if patch else []
+        self._patches = {
+            each.path: compile(each.in_place, FILENAME, "exec", dont_inherit=True) for each in parts
+        }
+        required, first = self._environment.names, self._compiled.graded[0]
         self.names = {"__builtins__": self._authors_builtins, "__name__": "case"}
         is_first = not self.has_started
-        notebook = self._code if isinstance(self._code, CompiledNotebook) else None
         if not required:
             self.names[RUN_PROGRAM] = self._run_program
-            if notebook and is_first:
-                run = NotebookRun(notebook, {"__builtins__": self._builtins}, self._reply)
+            if isinstance(first.code, CompiledNotebook) and is_first:
+                run = NotebookRun(first.code, {}, self._modules, self._reply)
                 run.check_syntax()
                 self._start()
                 run.finish()
             self._start()
             return
-        defined = self._run_as(
-            "__main__" if notebook and notebook.is_main else "solution", is_first
-        )
+        defined = self._run(is_first)
         self.missing = [
             name
             for name in required
@@ -114,13 +96,11 @@ class SolutionModule:
         """Comes before any code that is not ours. From then on, the grader believes no reply."""
         if not self.has_started:
             self.has_started = True
-            self._reply(Starting(self._source_faults))
+            self._reply(Starting(self._compiled.source_faults))
 
     def running_code(self) -> ast.Module:
         """The tree in which to look for an endless loop."""
-        if isinstance(self._code, CompiledNotebook):
-            return self._code.running_code
-        return self._tree or ast.parse(self._source)
+        return self._compiled.running_code
 
     def classes_of(self, error: BaseException) -> list[str]:
         """Goes by identity, so that a class with a built-in one's name is not taken for it."""
@@ -134,17 +114,38 @@ class SolutionModule:
         self._streams.install()
         decimal.setcontext(decimal.DefaultContext)
         try:
-            self._run_as("__main__")
+            self._run()
         except SystemExit as leaving:
             if leaving.code not in (None, 0):
                 raise
 
-    def _run_as(self, name: str, is_first: bool = False) -> dict[str, Any]:
+    def _run(self, is_first: bool = False) -> Names:
+        """Runs the graded files afresh, and gives what they define."""
         seed_generators(0, 0)
-        sys.modules[name] = module = ModuleType(name)  # dataclasses look their module up there
+        modules, graded = self._modules, self._compiled.graded
+        modules.reset(self._patches, replace=not self._environment.names)
+        for each in graded:
+            if not each.is_main:
+                name = "solution" if each is graded[0] else None
+                modules.graded[each.file.path] = name, partial(self._run_file, each, is_first)
+        if self._compiled.helpers:  # a package runs before the graded file in it
+            self._start()
+        found: Names = {}
+        for each in graded:
+            if each.is_main:
+                sys.modules["__main__"] = module = ModuleType("__main__")
+                self._run_file(each, is_first, defined := vars(module))
+            else:
+                defined = vars(modules.load(each.file.path))
+            if len(graded) == 1:
+                return defined
+            found |= {name: defined[name] for name in each.names if name in defined}
+        return found
+
+    def _run_file(self, graded: GradedFile, is_first: bool, defined: Names) -> None:
+        trusted, modules, path = self._trusted, self._modules, graded.file.path
         if not is_first:
             gc.collect()  # the last run's functions and variables keep each other in memory
-        defined, trusted = vars(module), self._trusted
         defined["__file__"] = trusted.path if trusted else FILENAME
         if self._given or trusted:
             self._start()
@@ -153,25 +154,27 @@ class SolutionModule:
             exec(self._given, defined)
             self.names |= {key: value for key, value in defined.items() if key[:2] != "__"}
         defined["__builtins__"] = self._builtins
+        if path or modules.tree.course:
+            defined["__builtins__"] = modules.builtins(self._builtins, path)
         if trusted and trusted.base:
             exec(trusted.base, defined)
-        if self._environment.names or not self._patch:
-            if isinstance(self._code, CompiledNotebook):
-                self._run_notebook(self._code, defined, is_first)
+        if self._environment.names or not self._patches:
+            if isinstance(graded.code, CompiledNotebook):
+                self._run_notebook(graded.code, defined, is_first)
             else:
                 self._start()
-                exec(self._code, defined)
-        if self._patch:
-            exec(self._patch, defined)
-        return defined
+                exec(graded.code, defined)
+        if path in self._patches:
+            exec(self._patches[path], defined)
 
     def _run_notebook(
         self, notebook: CompiledNotebook, defined: dict[str, Any], is_first: bool
     ) -> None:
         """Demonstrations would slow the search for a hint, and may run a draft that recursed."""
-        is_graded = not (self._patch or self._environment.watches_recursion)
+        is_graded = not (self._patches or self._environment.watches_recursion)
         is_told = is_first or not self._environment.names
-        run = NotebookRun(notebook, defined, self._reply if is_told else lambda _reply: None)
+        tell = self._reply if is_told else lambda _reply: None
+        run = NotebookRun(notebook, defined, self._modules, tell)
         self._start()
         try:
             run.run(is_first, with_demonstrations=is_graded)

@@ -1,0 +1,282 @@
+"""Makes one module's statements out of several modules', to see what names reach across files.
+
+A top-level name gets its file's path in front, as in `filters.py:blur`. A name that is imported
+from another of the files is written as it is there, and so is `filters.blur`. The result is only
+read, and never run.
+"""
+
+import ast
+import copy
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from grader.submission.module_tree import (
+    PACKAGE,
+    ModuleTree,
+    folder_of,
+    is_package,
+    packages_above,
+    run_by,
+)
+from grader.submission.statements import (
+    DEFINITIONS,
+    STAR,
+    NameGraph,
+    as_imported,
+    bound_by,
+    read_by,
+    statements,
+)
+
+Bodies = Mapping[str, Sequence[ast.stmt]]  # the statements of each file, by its path
+
+_COURSE_NAME = re.compile(r"^(?:def +|class +)?(\w+) *[(:=]", re.MULTILINE)
+
+
+def plain_name(name: str) -> str:
+    """A linked name as its file has it."""
+    return name.rpartition(":")[2]
+
+
+def run_files(tree: ModuleTree, graded: Bodies) -> set[str | None]:
+    """The files that a notebook's `%run` names."""
+    nodes = ((path, e) for path, body in graded.items() for top in body for e in ast.walk(top))
+    return {tree.to_run(name, path) for path, node in nodes if (name := run_by(node))}
+
+
+def imported_bodies(tree: ModuleTree, graded: Bodies) -> dict[str, list[ast.stmt]]:
+    """The files that the graded ones may import, at any remove. A faulty one has no statements."""
+
+    def imports(path: str, body: Iterable[ast.stmt]) -> Iterator[str]:
+        return tree.imported_by((part for node in body for part in ast.walk(node)), path)
+
+    pending = [each for path, body in graded.items() for each in imports(path, body)]
+    pending += [each for path in graded for each in packages_above(path) if each in tree.files]
+    found: dict[str, list[ast.stmt]] = {}
+    run = run_files(tree, graded)
+    while pending:
+        if (path := pending.pop()) not in found:
+            found[path] = []
+            with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+                body = ast.parse(tree.files[path].in_place).body
+                found[path] = body if path in run else [*as_imported(body)]
+            pending += imports(path, found[path])
+    return found
+
+
+class Linked:
+    """Some files' statements, with one set of names."""
+
+    def __init__(self, tree: ModuleTree, bodies: Bodies) -> None:
+        self._tree = tree
+        self._bound: dict[str, set[str]] = {}
+        self._defined: dict[str, set[str]] = {}  # which no `import *` can be meant by
+        self._exported: dict[str, set[str]] = {}  # by `__all__`
+        self._starred: dict[str, list[str]] = {}
+        self._same: dict[str, str] = {}  # each name leads to another for the same thing
+        self._spelt_out: set[str] = set()  # see `_starred_from_library`
+        imports = {path: [*self._read(path, body)] for path, body in bodies.items()}
+        self._starred = {path: self._all_starred(path) for path in bodies}
+        for path, pairs in imports.items():
+            for name, module, member in pairs:
+                self._join(f"{path}:{name}", self._member(module, member))
+        self._modules: dict[str, list[str]] = {}  # by the name that stands for a whole one
+        packages = {each for path in tree.files for each in packages_above(path)}
+        for module in sorted({*tree.files, *packages, PACKAGE}):
+            self._modules.setdefault(self._root(f"{module}:"), []).append(module)
+        self.bodies = {path: [self._copied(n, path) for n in body] for path, body in bodies.items()}
+
+    @property
+    def body(self) -> list[ast.stmt]:
+        """All the statements. Whatever gets hold of a whole module reaches all that is in it."""
+        wholes: list[ast.stmt] = []
+        for name, modules in self._modules.items():
+            whole: Any = ast.parse("class _: ()").body[0]
+            inside = (each for module in modules for each in self._contents(module))
+            whole.name, whole.body[0].value.elts = name, [ast.Name(e, ast.Load()) for e in inside]
+            wholes.append(ast.fix_missing_locations(whole))
+        return [*wholes, *(node for body in self.bodies.values() for node in body)]
+
+    def name(self, path: str, name: str) -> str:
+        """How a file's name is written here. A builtin's stays as it is."""
+        if (home := self._home(path, name)) is not None:
+            return self._root(f"{home}:{name}")
+        inner = (self._tree.submodule(each, name) for each in self._starred.get(path, ()))
+        return next((self._root(f"{each}:") for each in inner if each), name)
+
+    def used_names(self, graded: Mapping[str, str]) -> dict[str, list[str]]:
+        """For each file, the names that the graded ones reach, or the graded files as they load.
+
+        `graded` gives the path for each name.
+        """
+        roots = {self.name(path, name) for name, path in graded.items()}
+        for path in set(graded.values()):
+            roots |= read_by(each for each in statements(self.bodies[path]) if each.acts)
+        every = statements(self.body)
+        links = [(each.binds, each.reads) for each in every]
+        links += [(each.changes, each.reads) for each in every if each.acts and not each.asserts]
+        live = NameGraph(links).reached_from(roots)
+        return {
+            path: [name for name in names if self.name(path, name) in live]
+            for path, names in self._bound.items()
+        }
+
+    def _read(self, path: str, body: Sequence[ast.stmt]) -> Iterator[tuple[str, str, str]]:
+        """Notes the file's names. Gives those that it imports, each with its module and member."""
+        every = statements(body)
+        bound = self._bound[path] = bound_by(every) - {STAR}
+        defined = self._defined[path] = bound_by(each for each in every if not each.acts)
+        starred = self._starred[path] = []
+        for node in (part for top in body for part in ast.walk(top)):
+            match node:
+                case ast.Assign([ast.Name("__all__")], ast.List(items) | ast.Tuple(items)):
+                    self._exported[path] = {getattr(each, "value", "") for each in items}
+                case ast.AugAssign(ast.Name("__all__")):
+                    self._exported.pop(path, None)
+            for name, module, member in self._own_imports(node, path):
+                if name == STAR:
+                    starred.append(module)
+                else:
+                    bound.add(name)
+                    defined.add(name)
+                    yield name, module, member
+
+    def _own_imports(self, node: ast.AST, path: str) -> Iterator[tuple[str, str, str]]:
+        """The course's modules are libraries here. A whole module has no member."""
+        tree = self._tree
+        match node:
+            case ast.Import(names):
+                for each in names:
+                    if (found := tree.find(each.name, 0, path)) and found[-1] not in tree.course:
+                        module = found[-1] if each.asname else found[0]
+                        yield each.asname or each.name.partition(".")[0], module, ""
+            case ast.ImportFrom(name, names, level) if found := tree.find(name or "", level, path):
+                for each in names if found[-1] not in tree.course else ():
+                    if tree.submodule(found[-1], each.name) not in tree.course:
+                        yield each.asname or each.name, found[-1], each.name
+            case _ if (name := run_by(node)) and (run := tree.to_run(name, path)) in tree.files:
+                yield STAR, str(run), STAR
+
+    def _all_starred(self, path: str) -> list[str]:
+        """The files whose names `import *` brings, at any remove. The last import comes first."""
+        found, pending = {path: None}, [*self._starred[path]]
+        while pending:
+            if (module := pending.pop()) not in found:
+                found[module] = None
+                pending += self._starred.get(module, ())
+        return [*found][1:]
+
+    def _home(self, path: str, name: str) -> str | None:
+        """The file whose name this is, which `import *` may have brought from another."""
+        home = None
+        for module in (path, *self._starred.get(path, ())):
+            if name not in self._bound.get(module, ()):
+                continue
+            if module == path or name in self._exported.get(module, [name]):
+                if name in self._defined[module]:
+                    return module
+                home = module
+        return home
+
+    def _member(self, module: str, name: str) -> str:
+        """A module's attribute, which may be a module in it, or both."""
+        if not name:
+            return f"{module}:"
+        home, inner = self._home(module, name), self._tree.submodule(module, name)
+        return f"{inner}:" if inner and not home else f"{home or module}:{name}"
+
+    def _contents(self, module: str) -> Iterator[str]:
+        yield from (self.name(module, name) for name in sorted(self._bound.get(module, ())))
+        yield from (self._root(f"{each}:") for each in self._starred.get(module, ()))
+        if is_package(module):
+            folder = folder_of(module)
+            yield from (self._root(f"{each}:") for each in self._bound if each.startswith(folder))
+
+    def _root(self, name: str) -> str:
+        while name in self._same:
+            further = self._same[name]
+            self._same[name] = self._same.get(further, further)  # which keeps the chains short
+            name = further
+        return name
+
+    def _join(self, name: str, other: str) -> None:
+        if (root := self._root(name)) != (other_root := self._root(other)):
+            self._same[root] = other_root
+
+    def _copied(self, top: ast.stmt, path: str) -> ast.stmt:
+        """It walks with a loop, since an `elif` chain may be too long for recursion."""
+        holder = ast.Module([top], [])
+        pending: list[ast.AST] = [holder]
+
+        def copy_of(value: Any, parent: ast.AST) -> Any:
+            if not isinstance(value, ast.AST) or not value._fields:
+                return value
+            pending.append(node := self._renamed(copy.copy(value), parent, path))
+            return node
+
+        while pending:
+            node = pending.pop()
+            for field, value in ast.iter_fields(node):
+                is_list = isinstance(value, list)
+                new = [copy_of(each, node) for each in value] if is_list else copy_of(value, node)
+                setattr(node, field, new)
+        return holder.body[0]
+
+    def _renamed(self, node: ast.AST, parent: ast.AST, path: str) -> ast.AST:
+        """A local name is renamed along with a top-level one, so it still hides that."""
+        match node:
+            case ast.Name(name):
+                node.id = self.name(path, name)
+            case ast.arg(name):
+                node.arg = self.name(path, name)
+            case ast.Global(names) | ast.Nonlocal(names):
+                node.names = [self.name(path, name) for name in names]
+            case ast.Attribute(ctx=context) if member := self._through_modules(node, path):
+                return ast.copy_location(ast.Name(member, context), node)
+            case ast.Import() | ast.ImportFrom():
+                return self._library_import(node, path)
+        if isinstance(node, DEFINITIONS) and not isinstance(parent, ast.ClassDef):
+            node.name = self.name(path, node.name)
+        return node
+
+    def _through_modules(self, node: ast.expr, path: str) -> str | None:
+        """The name for such as `package.filters.blur`."""
+        members = []
+        while isinstance(node, ast.Attribute):
+            members.append(node.attr)
+            node = node.value
+        if not isinstance(node, ast.Name):
+            return None
+        name = self.name(path, node.id)
+        for member in reversed(members):
+            if len(modules := self._modules.get(name, [])) != 1:
+                return None
+            if not (self._home(modules[0], member) or self._tree.submodule(modules[0], member)):
+                return None
+            name = self._root(self._member(modules[0], member))
+        return name
+
+    def _library_import(self, node: ast.Import | ast.ImportFrom, path: str) -> ast.stmt:
+        """What is left of an import without the student's own files."""
+        own = {name for name, _module, _member in self._own_imports(node, path)}
+        names = []
+        for each in node.names:
+            bound = each.asname or each.name.partition(".")[0]
+            if bound in own:
+                continue
+            if bound == STAR:
+                names += self._starred_from_library(node, path)
+            else:
+                names.append(ast.alias(each.name if each.asname else bound, self.name(path, bound)))
+        node.names = names
+        return node if names else ast.copy_location(ast.Pass(), node)
+
+    def _starred_from_library(self, node: Any, path: str) -> list[ast.alias]:
+        """A course's module is not loaded yet, so its names are spelt out."""
+        found = self._tree.find(node.module or "", node.level, path)
+        if not found or found[-1] in self._spelt_out or found[-1] not in self._tree.course:
+            return [ast.alias(STAR)]
+        self._spelt_out.add(found[-1])
+        return [ast.alias(name) for name in _COURSE_NAME.findall(self._tree.course[found[-1]])]
