@@ -1,7 +1,8 @@
-"""Looks for an author's slips in the cases: exact floats, nothing compared, or no example."""
+"""Looks for an author's slips in the cases: exact floats, nothing compared, open secrets."""
 
 import ast
 import math
+from collections import deque
 from collections.abc import Iterator
 
 from grader.authoring.verification import Result, Verification
@@ -9,12 +10,15 @@ from grader.model.case import Case, as_shown
 from grader.model.exercise import Exercise
 from grader.model.values.arrays import SCALAR_KINDS, Array, Scalar
 from grader.model.values.comparing import parts
+from grader.model.values.records import Record
+from grader.model.values.tables import Table
 
 _NARROW = ("float16", "bfloat16", "float32", "complex64")
 _EXACT_DENOMINATOR = 2**20  # halves, quarters and the like come out the same in any order
 _HOW_TO_COMPARE = (
     "To compare a value, make it a step of its own, as in `f(2)`. To compare what is printed, set "
-    "`compare: printed`. If a case only has to run, assign to `_`, as in `_ = f(2)`."
+    "`compare: printed`, and for what is written, `compare: files`. If a case only has to run, "
+    "assign to `_`, as in `_ = f(2)`."
 )
 WHY_NO_EXAMPLE = (
     "Either the reference answers it differently when it runs alone, as it depends on chance or on "
@@ -52,7 +56,11 @@ def _rounded(value: object) -> Iterator[float]:
         yield from _rounded_elements(value.value, value.dtype)
     elif isinstance(value, Array):
         yield from _rounded_elements(value, value.dtype)
-    elif isinstance(value, list | tuple | dict):
+    elif isinstance(value, Record):
+        yield from _rounded(value.values)
+    elif isinstance(value, Table):
+        yield from _rounded([each.cells for each in value.columns])
+    elif isinstance(value, list | tuple | dict | deque):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _rounded(item)
 
@@ -74,24 +82,26 @@ def _rounded_elements(elements: object, dtype: str) -> list[float]:
 def idle_cases(exercise: Exercise) -> Result | None:
     """Advice on each check's first such case. It fails nothing, since the author may mean it."""
     places: dict[str, str] = {}
-    for case in filter(_compares_nothing, exercise.cases):
+    has_values = any(case.answer is not None for case in exercise.cases)
+    only_writes = bool(exercise.environment.workspace) and not has_values
+    for case in (each for each in exercise.cases if _compares_nothing(each, only_writes)):
         places.setdefault(case.check, f"{case.origin}: `{case.check}` compares no result here.")
     advice = "\n".join([*places.values(), _HOW_TO_COMPARE])
     return Result("Advice on cases that may test too little", [], advice) if places else None
 
 
-def _compares_nothing(case: Case) -> bool:
+def _compares_nothing(case: Case, only_writes: bool) -> bool:
     outcomes = case.expected.outcomes
-    if case.comparison.printed or case.comparison.arguments:
+    if case.comparison.printed or case.comparison.arguments or case.comparison.files:
         return False
     if any(outcome.classes or outcome.value is not None for outcome in outcomes):
         return False
     steps = ast.parse("\n".join(case.steps.sources)).body
     if any(_is_deliberate(node) for step in steps for node in ast.walk(step)):
         return False
-    # A None is the intended answer, unless the real one was printed.
+    # A None is the intended answer, unless the real one was printed or written.
     has_expression = any(isinstance(step, ast.Expr) for step in steps)
-    return not has_expression or any(outcome.printed for outcome in outcomes)
+    return only_writes or not has_expression or any(outcome.printed for outcome in outcomes)
 
 
 def _is_deliberate(node: ast.AST) -> bool:
@@ -99,6 +109,19 @@ def _is_deliberate(node: ast.AST) -> bool:
         case ast.Assert() | ast.Raise() | ast.Assign([ast.Name("_")]):
             return True
     return False
+
+
+def public_hidden_files(exercise: Exercise) -> Result | None:
+    """Advice on a hidden case's own file that a pattern in the exercise's `files` takes too."""
+    workspace = exercise.environment.workspace
+    public = set(workspace.files if workspace else ())
+    hidden = (case for case in exercise.cases if not case.public)
+    origins = {file.name: case.origin for case in hidden for file in case.files if file in public}
+    lines = [
+        f"{origin}: `{name}` is among the exercise's `files` too, so every student gets it."
+        for name, origin in origins.items()
+    ]
+    return Result("Advice on hidden files", [], "\n".join(lines)) if lines else None
 
 
 def missing_examples(exercise: Exercise) -> Result | None:

@@ -1,8 +1,11 @@
 """Writes a practice course: a folder that is safe to publish."""
 
 import ast
+import hashlib
 import json
 import math
+import os
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -16,9 +19,11 @@ from grader.course.build.builder import Builder
 from grader.course.format.exercise_files import refuse_practice
 from grader.course.format.sources import PRACTICE_MARKER, read
 from grader.course.format.spec import published
+from grader.course.format.yaml_dialect import flow
 from grader.course.practice import (
     RecordedCase,
     RecordedCheck,
+    RecordedFile,
     RecordedObservation,
     Recording,
 )
@@ -31,9 +36,13 @@ from grader.judge.comparator import Aspect, compare, tidy_output
 from grader.model.case import Case, as_shown
 from grader.model.exercise import CaseCheck
 from grader.model.observation import Observation, Outcome
+from grader.model.workspace import WorkFile
 
 _MOST_SECONDS = 600  # the most that `limits` accepts
+_INLINE_BYTES = 4096  # a case's file that is larger is copied, once for all the cases that have it
 _FOR_STUDENTS = ("starter.py", "statement.md", *(f"statement.{code}.md" for code in LANGUAGES))
+
+_Content = bytes | Path  # a large file is copied without being held in memory
 
 
 def export(engine: Engine, target: Path, ids: Sequence[str]) -> None:
@@ -46,14 +55,16 @@ def export(engine: Engine, target: Path, ids: Sequence[str]) -> None:
         raise UsageError(f"Cannot write {target}: {error.strerror}.") from None
 
 
-def _contents(engine: Engine, ids: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+def _contents(engine: Engine, ids: Sequence[str]) -> Iterator[tuple[str, _Content]]:
     course = engine.course
     exercises = dict.fromkeys(member for each in ids for member in course.members(each))
     for each in exercises:
         recorder = _Recorder(Builder(course.files(each), engine.sandbox), engine.seed)
         recorded = json.dumps(msgspec.to_builtins(recorder.recording()), separators=(",", ":"))
         yield f"cases/{each}/{practice.FILE_NAME}", recorded.encode()
-        yield f"cases/{each}/exercise.yaml", _yaml(recorder.spec())
+        yield f"cases/{each}/exercise.yaml", recorder.spec()
+        for name, file in recorder.copies.items():
+            yield f"cases/{each}/{name}", file.original or file.content
     for each in dict.fromkeys([*ids, *exercises]):
         if homework := course.homework(each):
             yield f"cases/{each}/homework.yaml", _yaml(msgspec.to_builtins(homework.spec))
@@ -66,9 +77,10 @@ def _contents(engine: Engine, ids: Sequence[str]) -> Iterator[tuple[str, bytes]]
         yield "cases/course.yaml", _yaml({"default": default})
 
 
-def _yaml(content: Any) -> bytes:
+def _yaml(keys: dict[str, Any]) -> bytes:
     """Written anew from the data, so that no comment survives. JSON is YAML too."""
-    return (json.dumps(content, ensure_ascii=False, indent=2) + "\n").encode()
+    lines = (f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in keys.items())
+    return "".join(lines).encode()
 
 
 def _earlier_export(target: Path) -> set[str]:
@@ -80,7 +92,7 @@ def _earlier_export(target: Path) -> set[str]:
     raise UsageError(f"{target} exists and is not an earlier export, so it was left as it is.")
 
 
-def _write(target: Path, contents: dict[str, bytes], earlier: set[str]) -> None:
+def _write(target: Path, contents: dict[str, _Content], earlier: set[str]) -> None:
     """Files that someone has added to an export, such as a README or a .git, stay."""
     present = {path.relative_to(target).as_posix() for path in target.glob("cases/**/*")}
     if foreign := sorted((present - earlier) & contents.keys()):
@@ -89,11 +101,14 @@ def _write(target: Path, contents: dict[str, bytes], earlier: set[str]) -> None:
     _mark(target, earlier | contents.keys())  # so that an interrupted export can be run again
     for name, content in contents.items():
         (target / name).parent.mkdir(parents=True, exist_ok=True)
-        (target / name).write_bytes(content)
+        if isinstance(content, Path):
+            shutil.copyfile(content, target / name)
+        else:
+            (target / name).write_bytes(content)
     for name in (present & earlier) - contents.keys():
         (target / name).unlink()
         with suppress(OSError):  # it is not empty yet
-            (target / name).parent.rmdir()
+            os.removedirs((target / name).parent)
     _mark(target, set(contents))
 
 
@@ -113,18 +128,29 @@ class _Recorder:
         self._examples = {shown[case] for case in self._exercise.cases if case.public}
         self._open = {check: [shown[c] for c in cases] for check, cases in candidates.items()}
         self._cases = [case for cases in self._open.values() for case in cases]
+        self.copies: dict[str, WorkFile] = {}  # that `spec` and `recording` have named
 
-    def spec(self) -> dict[str, Any]:
+    def spec(self) -> bytes:
         """The content of the published exercise.yaml."""
         spec, limits = self._spec, self._exercise.limits
         # Practice may have more cases than the full exercise, and that must not cause a timeout.
         seconds = limits.total_seconds * math.ceil(len(self._cases) / len(self._exercise.cases))
         total_seconds = min(seconds or limits.total_seconds, _MOST_SECONDS)
-        return published(spec) | {
-            "limits": limits._asdict() | {"total_seconds": total_seconds},
+        written = limits._asdict() | {"total_seconds": total_seconds}
+        keys = published(spec) | {
+            "limits": written,
             "checks": [*map(published, spec.checks)],
             "mistakes": [*map(published, spec.mistakes)],
         }
+        if not (workspace := self._exercise.environment.workspace):
+            # An older grader then gets as far as the format's number, and asks to be updated.
+            del written["disk_mib"], written["file_count"]
+            return _yaml(keys)
+        if not isinstance(spec.files, dict):
+            self.copies |= {file.name: file for file in workspace.files}
+        files = spec.files if isinstance(spec.files, dict) else [f.name for f in workspace.files]
+        keys |= {"compare": "files"} if workspace.is_compared else {}
+        return _yaml(keys) + f"files: {flow(files)}\n".encode()
 
     def recording(self) -> Recording:
         """The content of recorded.json."""
@@ -141,6 +167,7 @@ class _Recorder:
                 how.arguments,
                 check.id in timed,
                 [recorded[case] for case in cases],
+                how.files,
             )
             for check, cases in self._open.items()
             if cases and (how := cases[0].comparison)
@@ -173,7 +200,15 @@ class _Recorder:
             refused=_refused(case, [*acted.values()]) if how.judge else None,
             setup=(steps.setup or "pass") if self._has_setup else None,
             precedents=tuple(case.precedents.items()),
+            files=tuple(map(self._recorded_file, case.files)),
         )
+
+    def _recorded_file(self, file: WorkFile) -> RecordedFile:
+        if not file.original and len(file.content) <= _INLINE_BYTES:
+            return RecordedFile(file.name, file.content)
+        copy = (file.digest or hashlib.sha256(file.content).digest()).hex()
+        self.copies[f"{practice.COPIES}/{copy}"] = file
+        return RecordedFile(file.name, copy=copy, digest=file.digest)
 
     def _confirm(self) -> None:
         """The reference must pass the cases in the order in which practice runs them."""
@@ -199,7 +234,7 @@ def _refused(case: Case, acted: list[Observation]) -> list[Any]:
     at, refused = case.steps.answer_step, []
     outcomes = list(case.expected.outcomes)
     outcomes[at] = Outcome(outcomes[at].ending)
-    for observation in (*acted, Observation(outcomes)):
+    for observation in (*acted, Observation(outcomes, files=case.expected.files)):
         if (mismatch := compare(case, observation)) and mismatch.aspect is Aspect.JUDGED:
             wrong = observation.outcomes[at]
             answer = tidy_output(wrong.printed) if case.steps.is_program else wrong.value

@@ -37,6 +37,7 @@ class ComparedEffects(NamedTuple):
     prints: bool = False
     raising_lines: Container[int] = ()
     message_lines: Container[int] = ()  # those of them whose exception's message counts
+    files: bool = False
 
 
 _ONLY_VALUES = ComparedEffects()
@@ -96,12 +97,16 @@ def _is_aside(node: ast.AST, observed: ComparedEffects) -> bool:
         case ast.Raise():
             return node.lineno not in observed.raising_lines
         case ast.Expr(ast.Call(ast.Name("print"), keywords=keywords)):
-            return not observed.prints or any("stderr" in ast.unparse(k.value) for k in keywords)
+            is_written = observed.files and any(each.arg == "file" for each in keywords)
+            is_error = any("stderr" in ast.unparse(each.value) for each in keywords)
+            return is_error or not (observed.prints or is_written)
+        case ast.Expr(ast.Call(ast.Attribute(_, "close"), [])):  # Python closes a dropped file
+            return True
         case ast.arguments():
             return True
         case ast.Call(ast.Name("input" | "TypeVar")):  # a prompt is not output
             return True
-        case ast.keyword("flush") | ast.If(ast.Name("TYPE_CHECKING")):
+        case ast.keyword("flush" | "encoding") | ast.If(ast.Name("TYPE_CHECKING")):
             return True
         case ast.If(ast.Compare(ast.Name("__name__"))) | ast.Assign(
             [ast.Name("__all__" | "__slots__")]

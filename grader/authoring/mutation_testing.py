@@ -66,15 +66,15 @@ def _observed(cases: list[Case]) -> ComparedEffects:
         prints=any(case.comparison.printed for case in cases),
         raising_lines=raising_lines(cases),
         message_lines=raising_lines(case for case in cases if case.comparison.message),
+        files=any(case.comparison.files for case in cases),
     )
 
 
 def _yaml(case: Case) -> str:
     written = _as_written(case, case.values)
-    keys = {"args": written.args, "run": written.run or None, "inputs": written.inputs or None}
-    keys = {
-        key: value for key, value in (keys | {"stdin": case.stdin}).items() if value is not None
-    }
+    keys: dict[str, Any] = {"args": written.args, "run": written.run or None}
+    keys |= {"inputs": written.inputs or None, "stdin": written.stdin, "files": written.files}
+    keys = {key: value for key, value in keys.items() if value is not None}
     if raised := sorted({name for each in case.expected.outcomes for name in each.classes}):
         keys["raises"] = raised
     elif case.steps.function and not case.comparison.judge:
@@ -123,11 +123,19 @@ def _further_inputs(builder: Builder, exercise: Exercise) -> list[Case]:
 
 def _as_written(case: Case, values: tuple[Any, ...]) -> InputSpec:
     """How an author would write the case, with these values."""
-    steps = case.steps
+    steps, files = case.steps, {each.name: _text_if_any(each.read()) for each in case.files} or None
     if steps.function:
-        return InputSpec(args=list(values), stdin=case.stdin)
+        return InputSpec(args=list(values), stdin=case.stdin, files=files)
     run = "" if steps.is_program else "\n".join(filter(None, steps.sources))
-    return InputSpec(run=run, inputs=dict(zip(steps.inputs, values, strict=True)), stdin=case.stdin)
+    inputs = dict(zip(steps.inputs, values, strict=True))
+    return InputSpec(run=run, inputs=inputs, stdin=case.stdin, files=files)
+
+
+def _text_if_any(content: bytes) -> str | bytes:
+    try:
+        return content.decode()
+    except UnicodeDecodeError:
+        return content
 
 
 def _neighbour_drafts(builder: Builder, spec: CheckSpec, check: CaseCheck) -> list[Draft]:

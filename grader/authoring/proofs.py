@@ -7,7 +7,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from grader.authoring.advice import idle_cases, missing_examples, tolerance_is_set
+from grader.authoring.advice import (
+    idle_cases,
+    missing_examples,
+    public_hidden_files,
+    tolerance_is_set,
+)
 from grader.authoring.mutation_testing import mutation_test
 from grader.authoring.timing import time_margin
 from grader.authoring.verification import Result, Verification
@@ -63,7 +68,7 @@ def verify(verification: Verification) -> Iterator[Result]:
     yield tolerance_is_set(verification)
     if any(case.raises for check in files.spec.checks for case in check.cases):
         yield _exceptions_happen(verification)
-    for advice in (idle_cases, missing_examples):
+    for advice in (idle_cases, missing_examples, public_hidden_files):
         if result := advice(exercise):
             yield result
     if not reference.problems:  # or else any mutant would count as killed
@@ -251,7 +256,7 @@ def _all_cases(exercise: Exercise) -> dict[str, list[Case]]:
 
 def _agree(ours: list[Case], others: list[Case]) -> bool:
     return len(ours) == len(others) and all(
-        (one.pickled, one.stdin) == (other.pickled, other.stdin)
+        (one.pickled, one.stdin, one.files) == (other.pickled, other.stdin, other.files)
         and not compare(one, other.expected)
         for one, other in zip(ours, others, strict=True)
     )
@@ -311,7 +316,7 @@ def _translations(assignment: Assignment, document: Document, texts: dict[Where,
     starter(assignment)  # raises if its file cannot be read
     for code in LANGUAGES:
         with language(code):
-            has_statement = statement.own_statement(assignment)
+            has_statement = statement.written_statement(assignment)
         path = assignment.folder / f"statement.{code}.md"
         if has_statement and not (path.exists() or path.with_name("statement.md").exists()):
             problems.append(f"{path} is missing: add it, or have one statement.md for all")

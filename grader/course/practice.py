@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from grader import i18n
 from grader.course.build.steps import StepCompiler
-from grader.course.format.exercise_files import ExerciseFiles
+from grader.course.format.exercise_files import ExerciseFiles, is_installed
 from grader.course.format.sources import read
 from grader.course.format.spec import CheckSpec
 from grader.course.stored_values import restore, store
@@ -30,14 +30,19 @@ from grader.model.exercise import (
     Text,
     UnchangedRule,
 )
+from grader.model.file_contents import changes
+from grader.model.images import Image
 from grader.model.limits import MAX_TIME_FACTOR
 from grader.model.observation import FATAL, Ending, Observation, Outcome
-from grader.model.values.arrays import pickle_inputs
 from grader.model.values.comparing import Equality, difference
+from grader.model.values.inputs import pickle_inputs
+from grader.model.workspace import WorkFile
 from grader.report import Fingerprints
 
 FILE_NAME = "recorded.json"
-FORMAT = 2  # in the first, the cases shared the setup in exercise.yaml
+COPIES = "recorded"  # the folder beside it, for the cases' large files
+# In the first, the cases shared the setup in exercise.yaml. The third added files and tables.
+FORMAT = 3
 
 
 class RecordedObservation(Struct, array_like=True):
@@ -47,6 +52,7 @@ class RecordedObservation(Struct, array_like=True):
     inputs_after: Any
     size: int
     with_prompts: tuple[str, ...] = ()  # for each outcome
+    files: Any = None
 
     @classmethod
     def of(cls, observation: Observation, case: Case) -> "RecordedObservation":
@@ -64,7 +70,8 @@ class RecordedObservation(Struct, array_like=True):
             for each in kept
         ]
         with_prompts = tuple(each.with_prompts for each in kept)
-        return cls(outcomes, store(observation.inputs_after), observation.size, with_prompts)
+        inputs_after, files = store(observation.inputs_after), store(observation.files)
+        return cls(outcomes, inputs_after, observation.size, with_prompts, files)
 
     def restored(self, steps: Steps) -> Observation:
         """The observation, as far as comparing needs it."""
@@ -77,12 +84,32 @@ class RecordedObservation(Struct, array_like=True):
         for step in _own_steps(steps):
             if step < len(outcomes) or outcomes[-1].ending not in FATAL:
                 outcomes.insert(step, Outcome(Ending.RETURNED))
-        return Observation(outcomes, restore(self.inputs_after), size=self.size)
+        return Observation(
+            outcomes, restore(self.inputs_after), restore(self.files), size=self.size
+        )
 
 
 def _own_steps(steps: Steps) -> list[int]:
     """Those that the grader adds for comparisons. They are no part of the format."""
     return [0, *steps.record_steps] if steps.sites else []
+
+
+class RecordedFile(Struct, array_like=True):
+    """A case's own file. A small one has its content here, and any other has a copy in `COPIES`."""
+
+    name: str
+    content: bytes = b""
+    copy: str = ""
+    digest: bytes = b""  # if the full course, too, left it on the disk
+
+    def restored(self, folder: Path) -> WorkFile:
+        """The file as the full course gave it to a solution."""
+        copy = folder / COPIES / self.copy
+        if not self.digest:
+            return WorkFile(self.name, read(copy) if self.copy else self.content)
+        if not copy.is_file():
+            raise LookupError(copy)
+        return WorkFile(self.name, original=copy, digest=self.digest)
 
 
 class RecordedCase(Struct):
@@ -101,6 +128,7 @@ class RecordedCase(Struct):
     refused: list[Any] | None  # if the check has a judge, answers that it is known to refuse
     setup: str | None = None  # in place of the exercise's
     precedents: tuple[tuple[int, Precedent], ...] = ()
+    files: tuple[RecordedFile, ...] = ()
 
 
 class RecordedCheck(Struct):
@@ -112,6 +140,7 @@ class RecordedCheck(Struct):
     arguments: bool
     is_timed: bool
     cases: list[RecordedCase]
+    files: bool = False
 
 
 class Recording(Struct):
@@ -130,7 +159,8 @@ def load_practice(files: ExerciseFiles) -> Exercise:
     try:
         written = json.loads(content)
         options = (o for each in written.get("checks", {}).values() for o in each["equality"])
-        if written["format"] not in (1, FORMAT) or not set(options) <= set(Equality._fields):
+        is_known = written["format"] in range(1, FORMAT + 1)
+        if not is_known or not set(options) <= set(Equality._fields):
             cause = _("Another version of grader exported this course. Update grader.")
             raise CourseError.at(path, None, cause)
         digest = hashlib.sha256(files.content + content).hexdigest()[:16]
@@ -198,7 +228,11 @@ class _Loader:
 
     def _case(self, check_id: str, check: RecordedCheck, case: RecordedCase) -> Case:
         judge = None if case.refused is None else _refusing([*map(restore, case.refused)])
-        steps = self._steps(case)
+        steps, workspace = self._steps(case), self._files.environment.workspace
+        expected = case.expected.restored(steps)
+        left = (changes(expected.files) or {}).values()
+        if any(isinstance(each, Image) for each in left) and not is_installed("PIL"):
+            raise self._files.not_installed(["PIL"])
         return Case(
             steps,
             pickle_inputs(restore(case.values)),
@@ -206,12 +240,19 @@ class _Loader:
             check_id,
             public=True,
             comparison=Comparison(
-                Equality(**check.equality), check.printed, check.message, check.arguments, judge
+                Equality(**check.equality),
+                check.printed,
+                check.message,
+                check.arguments,
+                judge,
+                check.files,
             ),
-            expected=case.expected.restored(steps),
+            expected=expected,
             answer_bytes=case.answer_bytes,
             drains=case.drains,
             precedents=dict(case.precedents),
+            files=tuple(each.restored(self._files.folder) for each in case.files),
+            common_files=workspace.files if workspace else (),
         )
 
     def _steps(self, case: RecordedCase) -> Steps:

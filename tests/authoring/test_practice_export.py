@@ -121,7 +121,7 @@ def test_only_an_earlier_export_is_replaced(full, tmp_path):
     export(tmp_path, "task", "--course", full)
     assert (Course(tmp_path).ids(), (tmp_path / "README").read_text()) == (["task"], "mine")
     new_option = '{"format": 2, "checks": {"a": {"equality": {"ignore_colour": true}}}}'
-    newer = dict.fromkeys(['{"format": 3}', new_option], "Update grader")
+    newer = dict.fromkeys(['{"format": 99}', new_option], "Update grader")
     for content, words in (newer | {"{": "damaged", "[]": "damaged"}).items():
         (tmp_path / "cases/task/recorded.json").write_text(content)
         assert words in cli("show", "--course", tmp_path).stderr
