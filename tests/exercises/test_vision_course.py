@@ -4,8 +4,11 @@ import io
 import math
 import runpy
 import statistics
+import sys
 from fractions import Fraction
 from itertools import combinations, product
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -13,6 +16,7 @@ import yaml
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
+from PIL import Image
 
 from grader.course import Course
 
@@ -138,3 +142,17 @@ def test_conv_output_size_counts_the_windows(monkeypatch, capsys):
 def test_find_peak_points_at_the_greatest_value(image):
     heatmap = image - 128.0
     assert heatmap[run_reference("find_peak")["find_peak"](heatmap.tolist())] == heatmap.max()
+
+
+@seeded
+@given(images(), st.integers(1, 9))
+def test_letterbox_agrees_with_a_loop_over_pixels(tmp_path_factory, grey, size):
+    source, ours, theirs = (tmp_path_factory.getbasetemp() / f"{name}.png" for name in "abc")
+    Image.fromarray(np.dstack([grey, ~grey, grey // 2])).save(source)
+    resizing = SimpleNamespace(**runpy.run_path(str(ROOT / "cases/letterbox/resizing.py")))
+    with patch.dict(sys.modules, resizing=resizing):
+        run_reference("letterbox")["letterbox"](source, ours, size)
+    by_loops = runpy.run_path(str(ROOT / "submissions/letterbox/pixel_loops.py"))["letterbox"]
+    by_loops(source, theirs, size)
+    with Image.open(ours) as one, Image.open(theirs) as other:
+        assert np.array_equal(one, other)

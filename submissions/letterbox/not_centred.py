@@ -1,0 +1,15 @@
+"""Wrong: pads only below and to the right."""
+
+import numpy as np
+from PIL import Image
+from resizing import resize_nearest
+
+
+def letterbox(source, target, size):
+    image = np.array(Image.open(source).convert("RGB"))
+    H, W = image.shape[:2]
+    h = max(1, H * size // max(H, W))
+    w = max(1, W * size // max(H, W))
+    square = np.full((size, size, 3), 114, np.uint8)
+    square[:h, :w] = resize_nearest(image, h, w)
+    Image.fromarray(square).save(target)
