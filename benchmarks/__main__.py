@@ -7,8 +7,8 @@ import tempfile
 from importlib import import_module
 
 NAMES = (
-    *("single", "scaling", "arrays", "hints", "notebooks", "batch", "large_files"),
-    *("large_course", "server", "stored", "failover", "rush"),
+    *("single", "scaling", "arrays", "workspace", "hints", "notebooks", "batch"),
+    *("large_files", "large_course", "server", "stored", "failover", "rush"),
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

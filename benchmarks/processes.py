@@ -4,6 +4,7 @@ import ctypes
 import os
 import subprocess
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -47,6 +48,22 @@ def mib(pid: int) -> float:
         with suppress(OSError, IndexError):  # it has just ended
             kib += int(Path(f"/proc/{each}/smaps_rollup").read_text().split("\nPss:")[1].split()[0])
     return kib / 1024
+
+
+def bytes_written(work: Callable[[], object]) -> int:
+    """To files and pipes, by this process and by all that the work starts. Those must end."""
+
+    def so_far() -> int:  # it takes in a child's count when that child is waited for
+        return int(Path("/proc/self/io").read_text().split("wchar:")[1].split()[0])
+
+    adopt_orphans()
+    earlier, before = set(_tree(os.getpid())), so_far()
+    work()
+    while started := _tree(os.getpid()).keys() - earlier:
+        for pid in started:
+            with suppress(ChildProcessError):  # it still has a parent of its own
+                os.waitpid(pid, 0)
+    return so_far() - before
 
 
 def peak_mib(command: list[str], interval: float = 0.005) -> float:
