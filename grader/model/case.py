@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from grader.model.limits import MIB, SMALL_ANSWER_BYTES
 from grader.model.observation import Observation
-from grader.model.values.arrays import unpickle_inert
 from grader.model.values.comparing import STRICT, Equality
+from grader.model.values.inputs import unpickle_inert
 from grader.model.workspace import WorkFile
 
 

@@ -5,7 +5,7 @@ import math
 import pickle
 from dataclasses import replace
 
-from grader.course.build.cases import CaseMaker, Draft, in_one_order
+from grader.course.build.cases import CaseMaker, Draft
 from grader.course.build.example_pools import Pools, Replayer, with_factor
 from grader.course.build.generators import Call
 from grader.course.build.trusted import MistakePredictor, TrustedFile
@@ -24,6 +24,7 @@ from grader.model.exercise import (
     UnchangedRule,
 )
 from grader.model.limits import MAX_TIME_FACTOR
+from grader.model.values.inputs import in_one_order
 from grader.report import Fingerprints
 from grader.sandbox.launchers import Sandbox
 

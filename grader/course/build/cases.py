@@ -11,10 +11,11 @@ from msgspec import UNSET
 from grader.course.build.generators import Call, Generators
 from grader.course.build.steps import StepCompiler
 from grader.course.build.trusted import CutOffRun, TrustedFile
-from grader.course.format.annotations import Misfit, shape
+from grader.course.format.annotations import Misfit, require_usable, shape
 from grader.course.format.exercise_files import ExerciseFiles, is_installed
 from grader.course.format.spec import CheckSpec, InputSpec, as_tuple
 from grader.course.format.work_files import require_fit
+from grader.course.format.written_values import read_like
 from grader.course.format.yaml_dialect import Where
 from grader.errors import CourseError
 from grader.judge.comparator import compare, tidy_output, with_expected
@@ -22,9 +23,10 @@ from grader.model.case import Case, Comparison, Steps
 from grader.model.file_contents import changes, unread_images
 from grader.model.limits import MIB
 from grader.model.observation import RAISED, Ending, Observation, Outcome
-from grader.model.values.arrays import Array, Scalar, pickle_inputs
+from grader.model.values.arrays import Array, Scalar
 from grader.model.values.comparing import Equality, difference, parts
 from grader.model.values.encoding import TOO_LARGE, Drained, Foreign
+from grader.model.values.inputs import in_one_order, pickle_inputs
 from grader.model.values.printing import show
 
 _ROOM_FOR_JUDGED_BYTES = 128 * 1024  # another right answer may be far longer than the reference's
@@ -103,7 +105,7 @@ class CaseMaker:
         key = "inputs" if spec.inputs else "args"
         try:
             steps, values = self._steps(check, spec)
-            self._require_libraries(values)
+            require_usable(values, self.files.environment.packages)
             pickled = pickle_inputs(in_one_order(values))
         except Misfit as error:
             raise fault(key, str(error)) from None
@@ -125,16 +127,6 @@ class CaseMaker:
             if not is_error and name not in self.files.environment.names and not self._spec.given:
                 raise fault("raises", f"`{name}` is no built-in exception: add it to `names`")
         return Draft(case, spec, raises, fault)
-
-    def _require_libraries(self, values: tuple[Any, ...]) -> None:
-        """A child can make only the arrays of a library that it has loaded."""
-        for part in parts(values):
-            if type(part) in (Array, Scalar):
-                library = part.type_name.partition(".")[0]
-                if library not in self.files.environment.packages:
-                    raise Misfit(
-                        f"a {part.type_name} needs its library: add `{library}` to `modules`"
-                    )
 
     def _steps(self, check: CheckSpec, spec: InputSpec) -> tuple[Steps, tuple[Any, ...]]:
         if not self.files.environment.names:
@@ -293,6 +285,7 @@ class CaseMaker:
                 readings.insert(0, signature.answer(written))
             except Misfit as error:
                 raise draft.fault("expect", str(error)) from None
+        readings.insert(0, read_like(readings[0], answer))
         # Written plainly, an array or a NumPy scalar has only its values to agree on.
         if not any(type(part) in (Array, Scalar) for part in parts(readings[-1])) and any(
             type(part) in (Array, Scalar) for part in parts(answer)
@@ -331,35 +324,3 @@ def _require_plain(draft: Draft, value: Any) -> None:
             "or in `run` ignore it, as in `_ = f()`"
         )
         raise draft.fault("args", cause)
-
-
-class _OrderedSet:
-    """Is unpickled as a real set."""
-
-    def __init__(self, kind: type, members: list[Any]) -> None:
-        self._reduced = kind, (members,)
-
-    def __reduce__(self) -> tuple[type, tuple[list[Any]]]:
-        return self._reduced
-
-    def __repr__(self) -> str:
-        return repr(self._reduced)
-
-
-def in_one_order(value: Any) -> Any:
-    """A stand-in for the value, whose pickle does not depend on this process's string hashes.
-
-    Where two members of a set collide, the one that was added first decides how the set iterates.
-    """
-    kind = type(value)
-    if kind is dict:
-        return {in_one_order(key): in_one_order(item) for key, item in value.items()}
-    if not isinstance(value, list | tuple | set | frozenset) or set(map(type, value)) <= {
-        int,
-        float,
-        bool,
-    }:
-        return value  # a number has one hash in any process
-    members = [in_one_order(member) for member in value]
-    is_set = kind in (set, frozenset)
-    return _OrderedSet(kind, sorted(members, key=repr)) if is_set else kind(members)

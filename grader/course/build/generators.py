@@ -12,7 +12,8 @@ from grader.course.format.spec import CheckSpec
 from grader.errors import CourseError
 from grader.model.case import Case
 from grader.model.observation import Ending, Observation
-from grader.model.values.arrays import Array, unpickle_inert
+from grader.model.values.arrays import Array
+from grader.model.values.inputs import unpickle_inert
 from grader.sandbox.child.trusted_calls import draw
 from grader.sandbox.launchers import Sandbox
 

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from grader.errors import CourseError
 from grader.model.environment import Environment
 from grader.model.limits import Limits
-from grader.model.values.arrays import live
+from grader.model.values.inputs import live
 
 T = TypeVar("T")
 Blame = Callable[[int | None, str], Exception]  # makes the error for a line and a cause

@@ -18,8 +18,8 @@ from typing import TYPE_CHECKING, Any, BinaryIO, NoReturn
 
 from grader.model.environment import Environment
 from grader.model.observation import Ending
-from grader.model.values.arrays import is_pickled_as
 from grader.model.values.encoding import TOO_LARGE, Drained, Foreign, encode
+from grader.model.values.inputs import is_pickled_as
 from grader.sandbox import messages
 from grader.sandbox.child import failures, namespace, tracing
 from grader.sandbox.child.policy import FILENAME

@@ -17,7 +17,7 @@ from itertools import takewhile
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
-from grader.model.values.arrays import pickle_inputs
+from grader.model.values.inputs import pickle_inputs
 
 _rng = random.Random()
 _unseeded: dict[str, list[int]] = {}  # the seed for each library that is not loaded yet
