@@ -82,6 +82,7 @@ class Example:
     tables: tuple[Table, ...] = ()
     files: tuple[ShownFile, ...] = ()  # the case's own, as it starts
     files_id: str | None = None  # tells it from a case with the same call, and other files
+    left_file: str | None = None  # the one that `expected`, `actual` and `diff` are about
 
 
 @dataclass(frozen=True, slots=True)

@@ -50,6 +50,7 @@ def wrong_files(
     got = absent if fault in (FileFault.MISSING, FileFault.REMOVED) else untouched
     example = replace(
         example,
+        left_file=short_name(name),
         expected=f"{short_name(name)}: {wanted if expected is None else summary(expected)}",
         actual=f"{short_name(name)}: {got if actual is None else summary(actual)}",
     )

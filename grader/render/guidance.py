@@ -12,13 +12,14 @@ from grader.escaping import visible
 from grader.i18n import _, ngettext
 from grader.render.text import BOLD, DIM, GREEN, RED, YELLOW, Style
 from grader.report import Example, Trace, TraceStep
+from grader.submission.notebook import locate
 
 _FIRST_ROWS, _LAST_ROWS = 30, 10
 _MOST_REPEATS = 10  # matching a line costs the square of its count
 
 
 def repair_diff(source: str, repaired: str, context: int = 1) -> list[str]:
-    """The repair behind a hint, as a unified diff without file names.
+    """The repair behind a hint, as a unified diff. Only one of several files is named.
 
     `difflib.unified_diff` cannot be told to pass over repeated lines, so a large file stalls it.
     """
@@ -27,11 +28,19 @@ def repair_diff(source: str, repaired: str, context: int = 1) -> list[str]:
     matcher = difflib.SequenceMatcher(lambda line: counts[line] > _MOST_REPEATS, old, new)
     for group in matcher.get_grouped_opcodes(context):
         first, last = group[0], group[-1]
-        lines.append(f"@@ -{_range(first[1], last[2])} +{_range(first[3], last[4])} @@")
+        place = locate(source, next(each[1] for each in group if each[0] != "equal") + 1)
+        if place.file:  # numbers in the whole text would be those of no file
+            lines.append(f"@@ {_place(*place)} @@")
+        else:
+            lines.append(f"@@ -{_range(first[1], last[2])} +{_range(first[3], last[4])} @@")
         for tag, start, end, new_start, new_end in group:
             lines += [f"{' ' if tag == 'equal' else '-'}{line}" for line in old[start:end]]
             lines += [f"+{line}" for line in new[new_start:new_end] if tag != "equal"]
     return lines
+
+
+def _place(line: int, cell: int | None, file: str | None) -> str:
+    return visible(":".join(str(part) for part in (file, cell, line) if part))
 
 
 def _range(start: int, end: int) -> str:
@@ -120,8 +129,8 @@ def _rows(trace: Trace) -> list[_Row]:
         effects = last[step.depth].effects
         effects += [f"{name} = {value}" for name, value in changed.items()]
         if step.returned is None:
-            place = ":".join(str(part) for part in (step.file, step.cell, step.line) if part)
-            last[step.depth] = _Row(visible(place), indent + step.code, [])
+            place = _place(step.line, step.cell, step.file)
+            last[step.depth] = _Row(place, indent + step.code, [])
             rows.append(last[step.depth])
         elif is_function:
             effects.append(_("returns {value}").format(value=step.returned))

@@ -37,7 +37,8 @@ max-height:16em;overflow:auto}
 .grader-report caption{caption-side:top;text-align:left;font-weight:600;white-space:nowrap}
 .grader-report .frame :is(td,th){padding:.1em .5em;border:1px solid #8886;text-align:right;
 white-space:pre}
-.grader-report mark{background:#e5484d55;color:inherit;font-weight:700;outline:2px solid #e5484d}
+.grader-report mark{background:#e5484d55;color:inherit;font-weight:700;outline:2px solid #e5484d;
+scroll-initial-target:nearest;scroll-margin:1em}
 .grader-report .unseen{position:absolute;clip-path:inset(50%)}
 """
 

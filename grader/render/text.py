@@ -113,7 +113,8 @@ def problem_text(problem: Problem, style: Style, heading: str = "") -> list[str]
     """A heading, the faulty line if there is one, and the message."""
     lines = [style.paint(heading or _("The file could not be loaded"), f"{BOLD};{RED}")]
     if problem.line:
-        lines.append(f"  {quoted_line(problem.line, problem.cell, problem.file, problem.code)}")
+        place = quoted_line(problem.line, problem.cell, problem.file, problem.code)
+        lines.append(f"  {visible(place)}")
     return lines + style.wrap(problem.message, "  ")
 
 

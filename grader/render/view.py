@@ -17,7 +17,7 @@ from grader.report import (
 )
 
 # A server stores digests of examples, so a new field must not change them while it is unused.
-_LATER_FIELDS = ", file=None, tables=(), files=(), files_id=None"
+_LATER_FIELDS = ", file=None, tables=(), files=(), files_id=None, left_file=None"
 
 
 class Failure(NamedTuple):
@@ -133,15 +133,16 @@ def example_rows(example: Example) -> list[ExampleRow]:
             for file in example.files
         ),
     ]
-    if example.diff:  # it says all that the two texts and the prints would
+    if example.diff:  # it says all that the two texts would
         rows += [ExampleRow("diff", _("Difference"), example.diff, _("(- is missing, + is extra)"))]
     else:
         rows += [
             ExampleRow("expected", _("Expected"), example.expected),
             ExampleRow("actual", _("Got"), example.actual),
             ExampleRow("where", _("Where"), example.traceback),
-            ExampleRow("printed", _("Printed"), example.printed),
         ]
+    if example.left_file or not example.diff:  # any other diff is of the printed text itself
+        rows.append(ExampleRow("printed", _("Printed"), example.printed))
     return [row for row in rows if row.text]
 
 

@@ -95,3 +95,13 @@ def test_a_program_leaves_files_too(make_course):
     with Grader(make_course(yaml, "open('out', 'w').write(input())")) as grader:
         assert not unpassed(grader.grade("task", "with open('out', 'w') as f: f.write(input())"))
         assert "must write the file `out`" in grader.grade("task", "input()").checks[0].message
+
+
+def test_an_image_is_compared_though_the_exercise_has_no_library(make_course):
+    pytest.importorskip("PIL")
+    yaml = "compare: files\nchecks: [{id: c, cases: [{stdin: '', public: true}]}]"
+    writes = "open('a.pgm', 'wb').write({!r})".format
+    with Grader(make_course(yaml, writes(b"P5 2 1 255 \x00\x07"))) as grader:
+        assert not unpassed(grader.grade("task", writes(b"P2 2 1 255 0 7\n")))
+        message = grader.grade("task", writes(b"P2 2 1 255 0 8\n")).checks[0].message
+    assert "x=1, y=0: it is 8, but it must be 7" in message

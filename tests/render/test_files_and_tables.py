@@ -15,6 +15,7 @@ from grader.report import (
     TraceStep,
     make_report,
 )
+from grader.submission.source import read_source
 
 TABLE = Table("actual", "", ("", "<b>", "名前"), (("0", "1.5", "a"), ("10", "<i>", "b")), (1, 1))
 EXAMPLE = Example("f('in.csv')", "1", "2")
@@ -59,9 +60,20 @@ def test_a_trace_names_the_file():
     assert lines[-1].split() == ["edge.py:3", "x", "=", "1"]
 
 
+def test_a_repair_names_the_file():
+    source = read_source({"a.py": "import b\n", "b.py": "x = 1\ny = 2\n"})
+    assert guidance.repair_diff(source, source.replace("2", "3"))[0] == "@@ b.py:2 @@"
+
+
+def test_prints_are_shown_beside_the_diff_of_a_file():
+    example = replace(EXAMPLE, diff="- 1", printed="debug")
+    assert view.example_rows(example)[-1].kind == "diff"
+    assert view.example_rows(replace(example, left_file="out"))[-1].text == "debug"
+
+
 def test_a_report_from_before_files_loads_and_keeps_its_digest():
     stored = report_of(EXAMPLE).to_dict()
-    for name in ("file", "tables", "files", "files_id"):
+    for name in ("file", "tables", "files", "files_id", "left_file"):
         del stored["checks"][0]["example"][name]
     traits = (
         "('task', ['c'], 'failed', None, Example(call=\"f('in.csv')\", expected='1', actual='2', "
