@@ -89,7 +89,16 @@ def _behaviour(
     raises = (each for each in ast.walk(node) if isinstance(each, ast.Raise))
     unread = (each for each in raises if each.lineno not in observed.message_lines)
     messages = {part for each in unread for part in ast.iter_child_nodes(each)}
-    return behaviour(node, lambda n: n in unused or n in messages or _is_aside(n, observed))
+    uncompared = messages | {*_enum_members(node)}
+    return behaviour(node, lambda n: n in unused or n in uncompared or _is_aside(n, observed))
+
+
+def _enum_members(tree: ast.AST) -> Iterator[ast.stmt]:
+    """They are compared by their names, whatever their values are."""
+    for node in ast.walk(tree):
+        bases = map(ast.unparse, getattr(node, "bases", ()))
+        if any(base.endswith(("Enum", "Flag")) for base in bases):
+            yield from (each for each in vars(node)["body"] if isinstance(each, ast.Assign))
 
 
 def _is_aside(node: ast.AST, observed: ComparedEffects) -> bool:
@@ -106,7 +115,9 @@ def _is_aside(node: ast.AST, observed: ComparedEffects) -> bool:
             return True
         case ast.Call(ast.Name("input" | "TypeVar")):  # a prompt is not output
             return True
-        case ast.keyword("flush" | "encoding") | ast.If(ast.Name("TYPE_CHECKING")):
+        case ast.keyword("flush" | "encoding" | "slots" | "frozen"):
+            return True
+        case ast.If(ast.Name("TYPE_CHECKING")):
             return True
         case ast.If(ast.Compare(ast.Name("__name__"))) | ast.Assign(
             [ast.Name("__all__" | "__slots__")]
