@@ -6,6 +6,7 @@ a block: a line with `#` and its length, and then the line of JSON and the array
 """
 
 import marshal
+import os
 import re
 import struct
 from collections.abc import Iterable, Sequence
@@ -51,6 +52,11 @@ class FolderOrder(NamedTuple):
     most_files: int
     root: str = ""  # an empty folder of its own
     links: bool = False  # to the originals, which is safe only if the kernel guards them
+
+    @property
+    def folders(self) -> tuple[str, str]:
+        """The current folder, and the one for temporary files."""
+        return f"{self.root}{os.sep}work", f"{self.root}{os.sep}tmp"
 
 
 class FileToLoad(NamedTuple):

@@ -2,10 +2,10 @@
 
 import glob
 import hashlib
+import os
 import re
 from collections.abc import Iterable, Mapping
-from fnmatch import fnmatch
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from grader.model.limits import MIB, Limits
@@ -14,9 +14,10 @@ from grader.model.workspace import WorkFile
 _HELD_BYTES = 2 * MIB  # of one list are held in memory and copied. The rest is linked
 _LEAST_BYTES = 16 * 1024  # that a file counts for, since each copy is checked after each case
 _MOST_FILES = 20_000
-_AUTHORS_OWN = (
-    *("exercise.yaml", "homework.yaml", "checks.py", "mistakes.py", "recorded.json"),
-    *("starter.py", "statement*.md"),
+_AUTHORS_OWN = re.compile(
+    r"(exercise|homework)\.yaml|(checks|mistakes|starter)\.py|recorded\.json|statement.*\.md"
+    r"|.*__pycache__.*",
+    re.IGNORECASE,
 )
 _ODD_PART = re.compile(
     r'\.{0,2}|.*[\\:*?"<>|\0-\x1f].*|.*[. ]|.{200,}', re.DOTALL
@@ -71,19 +72,26 @@ def _matches(folder: Path, pattern: str) -> list[tuple[str, Path]]:
     if Path(pattern).anchor or ".." in Path(pattern).parts:
         raise ValueError(f"`{pattern}` is outside the exercise's folder: move it there")
     search = partial(glob.glob, root_dir=folder, recursive=True)  # unlike pathlib's, it skips .git
-    names = [pattern] if (folder / pattern).exists() else search(pattern)
-    for inner in [name for name in names if (folder / name).is_dir()]:
-        names += search(f"{glob.escape(inner or '.')}/**")
-    matches = []
-    for name in map(Path, names):
-        path = (folder / name).resolve()
-        if not path.is_relative_to(folder):
+    is_name = (folder / pattern).exists()
+    matches, inside, names = [], f"{folder}{os.sep}", [pattern] if is_name else search(pattern)
+    listed = set[str]()  # what has come from a folder, whose inner folders need no second list
+    real_folder = cache(os.path.realpath)  # asking for each of many files would be slow
+    for name in map(os.path.normpath, names):
+        above, last = os.path.split(name)
+        path = Path(real_folder(inside + above), last)
+        if path.is_symlink():
+            path = path.resolve()
+        if not f"{path}{os.sep}".startswith(inside):
             raise ValueError(f"`{name}` leads outside the exercise's folder: move it there")
-        if path.parent == folder and any(fnmatch(path.name.lower(), own) for own in _AUTHORS_OWN):
-            if name == Path(pattern):
+        if _AUTHORS_OWN.fullmatch(str(path)[len(inside) :]):
+            if is_name and len(names) == 1:
                 raise ValueError(f"`{name}` is a part of the exercise, and is not for solutions")
-        elif path.is_file() and "__pycache__" not in name.parts:
-            matches.append((name.as_posix(), path))
+        elif path.is_file():
+            matches.append((name.replace(os.sep, "/"), path))
+        elif path.is_dir() and name not in listed:
+            inner = search(f"{glob.escape(name)}/**")
+            listed.update(map(os.path.normpath, inner))
+            names += inner
     if not matches:
         raise ValueError(f"no file in {folder} matches `{pattern}`")
     return matches

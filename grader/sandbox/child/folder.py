@@ -19,21 +19,21 @@ _OPEN_FILES = (io.TextIOWrapper, io.BufferedWriter, io.BufferedReader, io.Buffer
 
 
 class WorkingFolder:
-    """`work` is the current folder, and `tmp` beside it is for temporary files."""
+    """Making one lays the exercise's files out, and enters the folder."""
 
     def __init__(self, order: FolderOrder, over_limit: Callable[[], NoReturn]) -> None:
         """`over_limit` is called if a case leaves more than it may."""
         self.order, self._over_limit = order, over_limit
-        self.work, self.tmp = (os.path.join(order.root, name) for name in ("work", "tmp"))
+        self._work, self._tmp = order.folders
         self._common = {file[0]: file for file in order.files}
         self._common_folders = _folders_of(self._common)
         self._own: dict[str, SentFile] = {}
         self._stamps: dict[str, object] = {}  # of the large files, which are not read to be checked
         os.umask(0o077)
-        os.mkdir(self.work)
-        os.mkdir(self.tmp)
-        os.chdir(self.work)
-        tempfile.tempdir = os.environ["TMPDIR"] = self.tmp
+        os.mkdir(self._work)
+        os.mkdir(self._tmp)
+        os.chdir(self._work)
+        tempfile.tempdir = os.environ["TMPDIR"] = os.environ["HOME"] = self._tmp
         self._put(order.files)
         if order.links and order.originals:
             sys.addaudithook(self._copy_before_writing)
@@ -47,12 +47,12 @@ class WorkingFolder:
 
     def reset(self, collects: bool = False) -> dict[str, bytes | None]:
         """Leaves only the exercise's files. If it `collects`, it gives those that had changed."""
-        os.chdir(self.work)
+        os.chdir(self._work)
         if collects:  # as the end of a program would, for a file that was never closed
             _for_open_files("flush")
         at_start, own, self._own = self._common | self._own, self._own, {}
         try:
-            found, temporary = _entries("", self.work), _entries(self.tmp + "/", self.tmp)
+            found, temporary = _entries("", self._work), _entries(self._tmp + "/", self._tmp)
         except OSError:  # folders are nested too deeply to have a path
             self._over_limit()
         intact = {n for n in found if n in at_start and self._is_intact(at_start[n], found[n])}

@@ -63,16 +63,16 @@ def _normal(name: str) -> str:
 
 def without(paths: tuple[str, ...], *secrets: str) -> tuple[str, ...]:
     """The paths less the secret ones. A folder that holds a secret gives way to its parts."""
-    return tuple(_without(paths, [os.path.realpath(each) + os.sep for each in secrets]))
+    return tuple(_without(paths, tuple(os.path.realpath(each) + os.sep for each in secrets)))
 
 
-def _without(paths: Iterable[str], secrets: list[str]) -> Iterator[str]:
+def _without(paths: Iterable[str], secrets: tuple[str, ...]) -> Iterator[str]:
+    above = {str(parent) for secret in secrets for parent in Path(secret).parents}
     for path in paths:
-        if not any(secret.startswith(path + os.sep) for secret in secrets):
-            if not (path + os.sep).startswith(tuple(secrets)):
-                yield path
-        elif path + os.sep not in secrets:
+        if path in above:
             with contextlib.suppress(OSError):
                 yield from _without(
                     [e.path for e in os.scandir(path) if not e.is_symlink()], secrets
                 )
+        elif not (path + os.sep).startswith(secrets):
+            yield path

@@ -6,7 +6,7 @@ One with a working folder can, but importing would take much of its time.
 import contextlib
 import os
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from importlib import import_module
 from types import ModuleType
 
@@ -61,7 +61,8 @@ def preload(modules: Collection[str]) -> set[str]:
             import_module(name)
         # One part of a package imports others as it runs, as Pillow does with its file formats.
         for name in dict.fromkeys(name.partition(".")[0] for name in named_modules):
-            _import_submodules(sys.modules[name])
+            with _as_if_absent("IPython"):  # a viewer would bring it in, and double the start
+                _import_submodules(sys.modules[name])
             for part in _PRIVATE_PARTS.get(name, ()):
                 with contextlib.suppress(ImportError):
                     import_module(part)
@@ -71,6 +72,16 @@ def preload(modules: Collection[str]) -> set[str]:
     if loading := sys.modules.get("torch.utils.data"):  # its workers would be processes
         loading.DataLoader.num_workers = property(lambda _: 0, lambda _, _wanted: None)
     return {name for name in sys.modules.keys() - before if "." not in name}
+
+
+@contextlib.contextmanager
+def _as_if_absent(name: str) -> Iterator[None]:
+    sys.modules.setdefault(name, None)  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        if not sys.modules[name]:
+            del sys.modules[name]
 
 
 def _import_submodules(package: ModuleType) -> None:

@@ -68,14 +68,14 @@ class Runner:
             faulthandler.register(signal.SIGUSR1, reply_fd, all_threads=False)
         sys.setrecursionlimit(sys.getrecursionlimit() + _OWN_FRAMES)
 
-    def enter_folder(self, requests: BinaryIO) -> "WorkingFolder":
+    def enter_folder(self, requests: BinaryIO) -> messages.FolderOrder:
         """Reads the order for a working folder, and makes that the current one."""
         from grader.sandbox.child.folder import WorkingFolder
 
         self._folder = WorkingFolder(pickle.load(requests), self._leave_for_full_folder)
         if sys.platform != "win32":
             signal.signal(signal.SIGXFSZ, lambda _signal, frame: self._leave_for_full_folder(frame))
-        return self._folder
+        return self._folder.order
 
     def _leave_for_full_folder(self, frame: FrameType | None = None) -> NoReturn:
         self._send(messages.OUT_OF_DISK % _own_line(frame))

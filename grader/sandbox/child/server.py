@@ -32,8 +32,7 @@ class _Server:
         confine.reset_signals()
         confine.forbid_huge_pages()
         os.dup2(os.open(os.devnull, os.O_RDWR), _CHANNEL)  # holds the place of a child's channel
-        self.has_folders = WITH_FILES in modules
-        if self.has_folders:
+        if WITH_FILES in modules:
             from grader.sandbox.child import workspace_policy as policy
 
             finish = confine.start_building_filters(policy.allowed_calls(), policy.gated_calls())
@@ -42,12 +41,10 @@ class _Server:
         from grader.sandbox.child.runner import Runner  # while the filter is being built
 
         packages = preload(modules)
-        if self.has_folders:
-            from grader.sandbox.child.libraries import library_paths
-
-            self.libraries = library_paths(packages)
-            policy.do_without_refused_calls()
         self.filters = finish()
+        self.workspaces = (
+            policy.Workspaces(packages, self.filters) if WITH_FILES in modules else None
+        )
         self.requests = os.fdopen(_CHANNEL, "rb", buffering=65536)
         self.runner = Runner(modules)
         self.runner.attach(_CHANNEL)
@@ -91,14 +88,19 @@ class _Server:
             os.closerange(_CHANNEL + 1, 1024)
             # Where /proc hides other processes, the grader can still read a file that we opened.
             descriptors, numbers = [os.open("/proc/self/stat", os.O_RDONLY)], []
-            if self.has_folders:
-                numbers = self.enter_folder(trusted, descriptors)
+            if self.workspaces:
+                order = self.runner.enter_folder(self.requests)
+                if trusted:
+                    self.workspaces.guard_originals(order)
+                else:
+                    descriptors += self.workspaces.confine(order)
+                    numbers = self.workspaces.counted_calls
             _hand_over(channel, descriptors)
             if trusted:
                 confine.die_with(self.pid)
                 self.runner.after_loading = lambda: confine.limit_growth(memory_bytes)
             else:
-                if not self.has_folders:
+                if not self.workspaces:
                     confine.leave_root()
                 confine.limit(self.pid, cpu_seconds, self.idle_bytes + memory_bytes)
                 confine.install_allow_list(self.filters)
@@ -108,26 +110,6 @@ class _Server:
             os.write(channel, json.dumps(["Broken", str(error)]).encode() + b"\n")
         finally:
             os._exit(1)
-
-    def enter_folder(self, trusted: bool, descriptors: list[int]) -> list[int]:
-        """Adds the descriptors that the grader's `Gate` needs, and gives its numbers of calls."""
-        from grader.sandbox.child import libraries, trusted_calls
-        from grader.sandbox.child import workspace_policy as policy
-
-        folder = self.runner.enter_folder(self.requests)
-        order, own = folder.order, (folder.work, folder.tmp)
-        readable = libraries.without(self.libraries, *order.secrets, os.path.dirname(order.root))  # noqa: PTH120
-        if trusted:
-            policy.guard_originals(own if order.originals else [os.sep])
-            trusted_calls.shut_in = lambda: policy.shut_in(order, own, readable)
-            return []
-        memory = os.open("/proc/self/mem", os.O_RDONLY)
-        policy.keep_only_reading_powers()
-        policy.limit_files(order)
-        policy.shut_in(order, own, readable)
-        policy.prove_shut_in()
-        descriptors += confine.install_gate(self.filters), memory
-        return [self.filters.numbers[name] for name in policy.COUNTED_CALLS]
 
 
 def _fatal_signal(pid: int) -> int:

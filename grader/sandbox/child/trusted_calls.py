@@ -79,8 +79,6 @@ def cut_off(has_folder: bool) -> None:
     variables.__getitem__ = _noted(variables.__getitem__)
     own = (os.path.dirname(os.getcwd()), os.path.dirname(os.__file__)) if has_folder else ()  # noqa: PTH109, PTH120
     watch = partial(_watch_files, own)
-    for name in ("stat", "lstat", "access"):  # these have no audit event
-        setattr(os, name, _watched(getattr(os, name), watch))
     if shut_in:  # as the limit below does, this binds C libraries too
         shut_in()
     elif has_folder:
@@ -89,6 +87,8 @@ def cut_off(has_folder: bool) -> None:
         import resource
 
         resource.setrlimit(resource.RLIMIT_NOFILE, (0, 0))
+    for name in ("stat", "lstat", "access"):  # these have no audit event
+        setattr(os, name, _watched(getattr(os, name), watch))
     sys.addaudithook(watch)
 
 

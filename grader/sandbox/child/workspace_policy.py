@@ -4,7 +4,6 @@ Landlock decides which paths open. The system calls that it does not govern, suc
 refused or only seem to work. Those that could fill the disk wait for `metering.Gate`.
 """
 
-import contextlib
 import ctypes
 import errno
 import fcntl
@@ -12,14 +11,14 @@ import mmap
 import os
 import resource
 import signal
-import struct
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from importlib.util import find_spec
 from typing import Any
 
-from grader.sandbox.child import confine
+from grader.sandbox.child import confine, landlock, trusted_calls
 from grader.sandbox.child.confine import ALLOW, NOTIFY, Rule, failing
+from grader.sandbox.child.libraries import library_paths, without
 from grader.sandbox.messages import FolderOrder
 
 COUNTED_CALLS = ("write", "pwrite64", "writev", "clone")  # the gate takes any other as a creation
@@ -42,18 +41,7 @@ _F_OFD_SETLK, _F_OFD_SETLKW = 37, 38
 _LOW_DESCRIPTORS = _INT - 3  # a mask: the standard streams and the channel have none of its bits
 _MOST_DESCRIPTORS = 1024
 
-_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
-_WRITE_FILE, _READ_FILE, _READ_DIR, _REFER, _TRUNCATE = 2, 4, 8, 1 << 13, 1 << 14
-_REMOVE_AND_MAKE = 0x10 | 0x20 | 0x80 | 0x100 | 0x1000  # folders, regular files and links
-_READ = _READ_FILE | _READ_DIR
-_CAP_READ_ANY_FILE = 0b110
-_REMEDY = (
-    "this exercise uses files, and its sandbox needs Landlock, which {}. Use Linux 5.19 or later "
-    "with `landlock` in its `lsm=` list, and let a container or a service make the `landlock_*` "
-    "system calls. To check only your own code, use --isolation process"
-)
-
-_libc = ctypes.PyDLL(None, use_errno=True)
+_CAPABILITIES_VERSION, _READ_ANY_FILE = 0x20080522, 0b110
 
 
 def allowed_calls() -> Iterator[Rule]:
@@ -92,80 +80,54 @@ def gated_calls() -> Iterator[Rule]:
         yield Rule(failing(errno.EPERM), name, ((at, _LOW_DESCRIPTORS, 0),))
 
 
-def shut_in(order: FolderOrder, folders: Iterable[str], readable: Iterable[str]) -> None:
-    """From now on only the `folders` can change, and beside them only `readable` paths open."""
-    find_spec("_no_such_module_")  # imports go by the lists of folders, which cannot be read later
-    sys.dont_write_bytecode = True
-    everything = (1 << (15 if _landlock_version() > 2 else 14)) - 1
-    own = everything & (_READ | _WRITE_FILE | _TRUNCATE | _REMOVE_AND_MAKE | _REFER)
-    rights = dict.fromkeys([*readable, *order.originals], _READ) | dict.fromkeys(folders, own)
-    _restrict(everything, rights | {os.devnull: own, "/dev/urandom": _READ})
+class Workspaces:
+    """Made once in the fork server, when it has loaded these packages."""
+
+    def __init__(self, packages: Collection[str], filters: confine.Filters) -> None:
+        self._libraries, self._filters = library_paths(packages), filters
+        self.counted_calls = [filters.numbers[name] for name in COUNTED_CALLS]
+        _do_without_refused_calls()
+
+    def confine(self, order: FolderOrder) -> tuple[int, int]:
+        """All but the allow-list. Gives the descriptors that the grader's gate needs."""
+        memory = os.open("/proc/self/mem", os.O_RDONLY)
+        _keep_only_reading_powers()
+        # The gate counts what is written. These bound the holes in a file, and what is held open.
+        given = sum(len(content) for _name, content, _original in order.files)
+        confine.lower(resource.RLIMIT_FSIZE, 2 * order.most_bytes + given)
+        confine.lower(resource.RLIMIT_NOFILE, _MOST_DESCRIPTORS)
+        signal.siginterrupt(signal.SIGURG, False)  # or it would fail a call that waits at the gate
+        self._shut_in(order)
+        return confine.install_gate(self._filters), memory
+
+    def guard_originals(self, order: FolderOrder) -> None:
+        """A course's own code reads anything, but must not write through a link to its data."""
+        writing = landlock.WRITE | landlock.MOVE
+        places = (*order.folders, "/dev") if order.originals else (os.sep,)
+        landlock.restrict(writing, dict.fromkeys(places, writing))
+        trusted_calls.shut_in = lambda: self._shut_in(order)
+
+    def _shut_in(self, order: FolderOrder) -> None:
+        find_spec("_no_such_module_")  # imports go by folders' lists, which cannot be read later
+        sys.dont_write_bytecode = True
+        libraries = without(self._libraries, *order.secrets, order.root.rpartition(os.sep)[0])
+        own = landlock.READ | landlock.WRITE | landlock.MOVE | landlock.MAKE_AND_REMOVE
+        rights = dict.fromkeys((*libraries, *order.originals, "/dev/urandom"), landlock.READ)
+        rights |= dict.fromkeys((*order.folders, os.devnull), own)
+        landlock.restrict(landlock.EVERYTHING, rights)
 
 
-def guard_originals(folders: Iterable[str]) -> None:
-    """For a course's own code, which reads anything: it cannot write through a link to its data."""
-    writing = _WRITE_FILE | _REFER | (_TRUNCATE if _landlock_version() > 2 else 0)
-    _restrict(writing, dict.fromkeys([*folders, "/dev"], writing))
-
-
-def _landlock_version() -> int:
-    version: int = _libc.syscall(_CREATE_RULESET, None, ctypes.c_size_t(0), 1)
-    if version < 0:
-        raise OSError(_REMEDY.format(f"this host refuses ({os.strerror(ctypes.get_errno())})"))
-    if version < 2:  # it would refuse to move a file from one folder to another
-        raise OSError(_REMEDY.format("is too old on this host"))
-    return version
-
-
-def _restrict(governed: int, rights: dict[str, int]) -> None:
-    ruleset = _call(_CREATE_RULESET, struct.pack("=Q", governed), ctypes.c_size_t(8), 0)
-    for path, allowed in rights.items():
-        try:
-            descriptor = os.open(path, os.O_PATH)
-        except OSError:
-            continue  # what is not there needs no right
-        if not os.path.isdir(descriptor):  # noqa: PTH112
-            allowed &= _READ_FILE | _WRITE_FILE | _TRUNCATE
-        _call(_ADD_RULE, ruleset, 1, struct.pack("=Qi", allowed, descriptor), 0)
-        os.close(descriptor)
-    confine.give_up_privileges()
-    _call(_RESTRICT_SELF, ruleset, 0)
-    os.close(ruleset)
-
-
-def _call(number: int, *arguments: object) -> int:
-    if (result := _libc.syscall(number, *arguments)) < 0:
-        raise OSError(_REMEDY.format(f"this host refuses ({os.strerror(ctypes.get_errno())})"))
-    return int(result)
-
-
-def prove_shut_in() -> None:
-    """Fails unless the kernel applies the rules."""
-    with contextlib.suppress(PermissionError):
-        os.close(os.open(os.sep, os.O_RDONLY))
-        raise OSError(_REMEDY.format("this kernel accepts but does not apply"))
-
-
-def keep_only_reading_powers() -> None:
+def _keep_only_reading_powers() -> None:
     """As `nobody`, a child of root could not import from root's own Python. So it stays root."""
-    header, sets = (
-        ctypes.create_string_buffer(struct.pack("=Ii", 0x20080522, 0)),
-        (ctypes.c_uint32 * 6)(),
-    )
-    _libc.capget(header, sets)
-    kept = sets[0] & _CAP_READ_ANY_FILE
-    if _libc.capset(header, (ctypes.c_uint32 * 6)(kept, kept)):
-        raise OSError(ctypes.get_errno(), "capset")
+    libc = ctypes.PyDLL(None, use_errno=True)
+    header, sets = (ctypes.c_uint32 * 2)(_CAPABILITIES_VERSION), (ctypes.c_uint32 * 6)()
+    libc.capget(header, sets)
+    kept = sets[0] & _READ_ANY_FILE
+    if libc.capset(header, (ctypes.c_uint32 * 6)(kept, kept)):
+        raise OSError(ctypes.get_errno(), "cannot drop the capabilities")
 
 
-def limit_files(order: FolderOrder) -> None:
-    """The gate counts what is written. These bound the holes in a file, and what is held open."""
-    confine.lower(resource.RLIMIT_FSIZE, 2 * order.most_bytes + sum(len(f[1]) for f in order.files))
-    confine.lower(resource.RLIMIT_NOFILE, _MOST_DESCRIPTORS)
-    signal.siginterrupt(signal.SIGURG, False)  # or it would fail a call that waits at the gate
-
-
-def do_without_refused_calls() -> None:
+def _do_without_refused_calls() -> None:
     """Two things that ordinary code does need calls that are refused, and can be done otherwise."""
 
     def utime(path: Any, *_times: object, **_options: object) -> None:
