@@ -15,11 +15,9 @@ from grader.course.format.sources import PRACTICE_MARKER, is_practice
 from grader.engine import Engine
 from grader.errors import SandboxError, UsageError
 from grader.i18n import _
-from grader.model.environment import Environment
 from grader.model.limits import SOURCE_BYTES
 from grader.render import html, text
-from grader.report import Problem, Report
-from grader.sandbox.session import Session
+from grader.report import Isolation, Problem, Report
 from grader.submission.imported_files import Parts, imported_by, with_imported
 from grader.submission.notebook import read_notebook
 from grader.submission.source import read_source
@@ -65,10 +63,16 @@ def check_notebook(
         if not (shell := ipython and ipython.get_ipython()):
             raise UsageError(_("check_notebook works only in a notebook. Use `grader check FILE`."))
         root = None if course is None else Path(course).resolve()
-        engine = _engine(root, _exported_at(root))
-        history = _history(shell, is_program=not engine.exercise(exercise).function)
-        report = engine.grade(exercise, _with_modules(history), lang)
+        try:
+            report = _grade(_engine(root, _exported_at(root), "kernel"), exercise, shell)
+        except SandboxError:  # it may do without, as this kernel has already run the same code
+            report = _grade(_engine(root, _exported_at(root), "process"), exercise, shell)
     return NotebookResult(report, lang)
+
+
+def _grade(engine: Engine, exercise: str, shell: Any) -> Report:
+    history = _history(shell, is_program=not engine.exercise(exercise).function)
+    return engine.grade(exercise, _with_modules(history), i18n.current_language())
 
 
 def _with_modules(history: str) -> dict[str, str | bytes] | Problem:
@@ -134,16 +138,8 @@ def _exported_at(root: Path | None) -> int:
 
 
 @cache
-def _engine(root: Path | None, _version: int) -> Engine:
-    """Kept warm. It may do without the sandbox, as this kernel has already run the same code."""
-    engine = None
-    try:
-        engine = Engine(root)
-        with Session(engine.sandbox, Environment(), "") as session:
-            session.start()
-    except SandboxError:
-        if engine:
-            engine.close()
-        engine = Engine(root, isolation="process")
+def _engine(root: Path | None, _version: int, isolation: Isolation) -> Engine:
+    """Kept warm."""
+    engine = Engine(root, isolation=isolation)
     atexit.register(engine.close)
     return engine

@@ -2,7 +2,8 @@ import pytest
 from jupyter_client.manager import start_new_kernel
 
 from grader import UsageError, check_notebook
-from tests.helpers import cli, write_course
+from tests.course.test_public_files import WITHOUT_LANDLOCK
+from tests.helpers import cli, write_course, write_files
 
 
 @pytest.fixture
@@ -49,6 +50,19 @@ def test_a_cell_checks_the_current_work(run):
 
 
 @pytest.mark.slow
+def test_the_modules_beside_the_notebook_are_taken_along(run, tmp_path):
+    files = {
+        "tools.py": "from lib.deep import same",
+        "lib/deep.py": "def same(x):\n    return x / 0",
+    }
+    write_files(tmp_path, files | {"unrelated.py": "#" * 300_000})
+    run("import tools\ndef f(x):\n    return tools.same(x)")
+    assert "line 2 in lib/deep.py" in run(CHECK)["text/plain"]
+    write_files(tmp_path, {"lib/deep.py": "def same(x): return x"})
+    assert "1 of 1 check passed" in run(CHECK)["text/plain"]
+
+
+@pytest.mark.slow
 def test_a_program_is_its_last_attempt(run, tmp_path):
     yaml = 'checks: [{id: a, cases: [{stdin: "3\\n4", public: true}]}]'
     write_course(tmp_path / "sums", yaml, "print(int(input()) + int(input()))")
@@ -65,6 +79,17 @@ def test_a_host_without_the_sandbox_works_and_says_so(run):
     run("forking.sys = types.SimpleNamespace(platform='darwin')")
     run("def f(x):\n    return x")
     text = run(CHECK)["text/plain"]
+    assert "1 of 1 check passed" in text
+    assert "without kernel isolation" in text
+
+
+@pytest.mark.slow
+def test_a_host_without_landlock_checks_an_exercise_with_files(run, tmp_path):
+    yaml = "function: f\nfiles: {a.txt: hi}\nchecks: [{id: a, cases: [{args: [a.txt]}]}]"
+    write_course(tmp_path / "reads", yaml, right := "def f(name): return open(name).read()")
+    run(WITHOUT_LANDLOCK)
+    run(right)
+    text = run(CHECK.replace("practice", "reads"))["text/plain"]
     assert "1 of 1 check passed" in text
     assert "without kernel isolation" in text
 

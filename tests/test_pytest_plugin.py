@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from grader.authoring.scaffold import scaffold
-from tests.helpers import SAMPLES, sample
+from tests.helpers import SAMPLES, sample, solution, write_files
 from tests.kinds import INSTALL, WRONG_AREA, write_kinds
 
 
@@ -27,6 +27,13 @@ def test_pytest_reports_the_librarys_verdicts_and_only_when_asked(grade, tmp_pat
     }
     assert done.returncode == 1
     assert " 1 passed" in run_pytest(cwd=tmp_path).stdout
+
+
+@pytest.mark.slow
+def test_pytest_grades_a_folder(tmp_path):
+    files = {"a.py": solution("tools.f()", "import tools"), "tools.py": "def f(): pass"}
+    write_files(tmp_path / "pick_profile", files)
+    assert " 14 passed" in run_pytest("--grade", "pick_profile", cwd=tmp_path).stdout
 
 
 def test_pytest_runs_a_courses_samples(tmp_path):

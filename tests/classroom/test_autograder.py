@@ -35,9 +35,9 @@ def test_the_autograder_runs_in_gradescopes_layout(tmp_path, program):
     assert len(json.loads((root / "source/settings.json").read_text())["seed"]) == 32
     (root / "submission/моё решение.py").write_text(solution("import helpers; helpers.f()"))
     (root / "submission/helpers.py").write_text("def f(): pass")
-    output = results()["output"]
-    assert "в один файл" in output
-    assert "не является оценкой" in output
+    assert results()["score"] == 14
+    (root / "submission/другое.py").write_text(sample("sorts_in_place"), encoding="utf-8")
+    assert "не является оценкой" in results()["output"]
 
 
 def test_the_teacher_chooses_the_autograders_python(tmp_path):

@@ -187,11 +187,15 @@ def test_the_solution_is_found_among_a_students_files(tmp_path, make_course, nam
 
 
 def test_batch_grades_programs(course, tmp_path):
-    files = {"s1/a.py": source("area"), "s2/b.py": WRONG_AREA, "s3/area.py": "import own\nown.go()"}
-    write_files(tmp_path, files | {"s3/own.py": "def go(): print(12)"})
+    files = {
+        "s1/a.py": source("area"),
+        "s2/b.py": WRONG_AREA,
+        "s3/area.py": "import own\nown.main()",
+    }
+    write_files(tmp_path, files | {"s3/own.py": source("area")})
     done = cli("batch", tmp_path, "--exercise", "area", "--course", course, "--format", "jsonl")
     rows = done.stdout.splitlines()
-    wanted = ['"status":"passed"', '"status":"failed"', "several_files"]
+    wanted = ['"status":"passed"', '"status":"failed"', '"status":"passed"']
     assert all(part in row.replace(" ", "") for part, row in zip(wanted, rows, strict=True)), rows
 
 

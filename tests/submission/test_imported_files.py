@@ -18,6 +18,8 @@ FILES = "a.py b.py lib/__init__.py lib/c.py v1/a.py v1/__init__.py v2/a.py v2/d.
         ("v1/s.py", "import a, b, d", "b.py v1/a.py"),
         ("v1/s.py", "from . import a, b", "v1/__init__.py v1/a.py"),
         ("v2/s.py", "from ..a import d", "a.py"),
+        ("s.ipynb", "%run -i ./v2/d.py\n%run b", "b.py v2/d.py"),
+        ("v1/s.py", "sys.path.append('../v2')\nimport d", "v2/d.py"),
         ("s.py", "from ... import a", ""),
     ],
 )

@@ -87,6 +87,11 @@ class DownloadEntry(NamedTuple):
         """Whether this is a `.py` file that can be read, or an opened notebook."""
         return bool(self.notebook or (self.suffix == ".py" and self.read))
 
+    @property
+    def alone(self) -> "DownloadEntry":
+        """The file without any that were joined to it."""
+        return self._replace(joined=None)
+
     def source(self) -> bytes:
         """What is graded: bytes, a notebook's code, or joined files. A byte too many refuses it."""
         if self.joined and isinstance(self.joined.text, str):

@@ -61,7 +61,7 @@ def shortlist(files: list[DownloadEntry], wanted: SolutionMarks) -> Shortlist:
     elif len(solutions) > 1:
         pick = _ambiguous(solutions, wanted)
     else:
-        return Shortlist(_take(solutions[0], files))
+        return Shortlist(_take(solutions[0], files), files=files)
     versions = solutions if len(solutions) <= _MOST_VERSIONS else []
     return Shortlist(pick, versions, files, _split_work(versions, files, wanted))
 
@@ -82,6 +82,7 @@ def _solutions(files: list[DownloadEntry], wanted: SolutionMarks) -> list[Downlo
         source = entry.source()
         if _defined(source, wanted.names) if wanted.names else source.strip():
             found.append(entry)
+    found = found or [each for each in _code(files) if _renames(each, wanted.names, modules)]
     found = [each for each in found if each.own_name not in wanted.course_files] or found
     if wanted.names:
         outermost = set(modules.outermost([each for each in found if not _is_test(each)]))
@@ -100,9 +101,7 @@ def _split_work(
     versions: list[DownloadEntry], files: list[DownloadEntry], wanted: SolutionMarks
 ) -> list[DownloadEntry]:
     """Files that each define other names are one piece of work, with any module that joins them."""
-    defined = {
-        each._replace(joined=None): _defined(each.source(), wanted.names) for each in versions
-    }
+    defined = {each.alone: _defined(each.source(), wanted.names) for each in versions}
     parts = [each for each, names in defined.items() if len(names) < len(wanted.names)]
     names = [name for each in parts for name in defined[each]]
     if len(parts) < 2 or len(names) > len(set(names)):
@@ -111,6 +110,12 @@ def _split_work(
     others = (each for each in _code(files) if each.suffix == ".py" and not _is_test(each))
     joining = [each for each in others if set(parts) <= set(modules.used_by(each))]
     return list(islice(modules.hand_ins(*joining, *parts), _MOST_VERSIONS))
+
+
+def _renames(entry: DownloadEntry, names: tuple[str, ...], modules: OwnModules) -> bool:
+    """Whether it may import something of the student's under a required name."""
+    aliases = re.findall(rb"\bas\s+(\w+)", entry.source())
+    return any(name.encode() in aliases for name in names) and len(modules.used_by(entry)) > 1
 
 
 def _is_test(entry: DownloadEntry) -> bool:
@@ -204,13 +209,25 @@ class VersionChooser:
     def to_grade(self, listed: Shortlist) -> list[DownloadEntry]:
         """The files whose reports it takes to choose, and then to fill in the student's row."""
         if listed.versions:
-            return [*listed.versions, *listed.split, *self._blanks]
-        return [] if isinstance(listed.pick.chosen, Problem) else [listed.pick.chosen]
+            files = [*listed.versions, *listed.split, *self._blanks]
+        else:
+            files = [] if isinstance(listed.pick.chosen, Problem) else [listed.pick.chosen]
+        return files + [each.alone for each in files]
 
     def choose(self, listed: Shortlist, report_of: Callable[[DownloadEntry], Report]) -> Pick:
         """Work that is split over files is taken only if no one version holds it all."""
-        for versions in filter(None, (listed.versions, [*listed.versions, *listed.split])):
-            if best := self._best(versions, listed.files, report_of):
+
+        def better(each: DownloadEntry) -> DownloadEntry:
+            """A faulty module that the solution can do without costs nothing."""
+            return max(each, each.alone, key=lambda way: report_of(way).score)
+
+        if not listed.versions:
+            if isinstance(only := listed.pick.chosen, Problem) or not only.joined:
+                return listed.pick
+            return _take(better(only), listed.files)
+        versions = [*map(better, listed.versions)]
+        for rivals in (versions, [*versions, *listed.split]):
+            if best := self._best(rivals, listed.files, report_of):
                 return _take(best, listed.files)
         return listed.pick
 

@@ -41,6 +41,23 @@ def test_a_notebook_opens_in_the_editor_and_errors_lead_to_its_cell(visit, link)
     expect_code(page, SCRIPT.replace("    return", "#    return"))
 
 
+def test_several_files_open_as_one_text_and_errors_lead_to_their_file(visit, link):
+    texts = {
+        "a.py": "import b\ndef f(x):\n    return b.g(x)",
+        "b.py": "def g(x):\n    return x / 0",
+    }
+    page = visit(link)
+    page.get_by_label("Or open a file").set_input_files(
+        [{"name": n, "mimeType": "text/x-python", "buffer": t.encode()} for n, t in texts.items()]
+    )
+    whole = "\n".join(f"# [grader file] {name}\n{text}" for name, text in texts.items())
+    expect_code(page, whole)
+    page.get_by_role("button", name="Check my solution").click()
+    page.get_by_role("button", name="Go to line 2 in b.py").click()
+    page.keyboard.type("#")
+    expect_code(page, whole.replace("    return x", "#    return x"))
+
+
 def test_a_file_opens_without_scripts_and_the_old_text_stays(visit, link):
     page = visit(link, java_script_enabled=False)
     page.locator("[name=source]").fill("# mine")
