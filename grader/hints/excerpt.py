@@ -15,6 +15,7 @@ from grader.submission.several_files import SourceFile, files_of
 from grader.submission.statements import NameGraph, Statement, is_begun, statements
 
 _LARGEST = 8000  # bytes; the edits of more code could not be tried in the time
+_MOST_LINKED = 64 * 1024  # characters in several files, whose names take long to follow
 _MOST_LINES = 1000  # comparing two versions line by line is quadratic
 
 
@@ -91,6 +92,8 @@ def excerpts(source: str, tasks: Sequence[Environment]) -> Iterator[Excerpt]:
 
 def _lines_across(files: Sequence[SourceFile], task: Environment) -> list[int]:
     tree = ModuleTree(files, task)
+    if sum(len(file.text) for file in tree.files.values()) > _MOST_LINKED:
+        return []
     try:
         homes = graded_files(tree, task)
         tree.main = next((file.path for file in homes.values()), "")

@@ -1,16 +1,15 @@
 """Which of several files is graded. It reads them, and runs none."""
 
-import ast
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from enum import IntEnum
 from functools import cached_property
 
 from grader.model.environment import Environment
 from grader.submission.module_tree import ModuleTree
-from grader.submission.notebook import CellStatement, read_notebook, runs_as_main
+from grader.submission.notebook import CellPiece, CellStatement, pieces, read_piece, runs_as_main
 from grader.submission.several_files import SourceFile
-from grader.submission.statements import DEFINITIONS, NameGraph, is_begun
+from grader.submission.statements import DEFINITIONS, NameGraph, at_any_depth, is_begun
 
 _TEST_FILE = re.compile(r"(?:^|/)(?:tests?/|(?:conftest|tests?|test_[^/]*|[^/]*_tests?)\.\w+$)")
 _PROGRAMS = ("main", "__main__", "solution")
@@ -38,17 +37,29 @@ class _Candidate:
         self.file, self._environment = file, environment
         self.stem = file.path.rpartition("/")[2].rpartition(".")[0]
         self.is_test = bool(_TEST_FILE.search(file.path))
+        self._bindings: dict[str, tuple[int, int]] = {}
 
     @cached_property
-    def statements(self) -> list[CellStatement]:
+    def _pieces(self) -> list[CellPiece]:
         """It is read as a notebook is, so that a syntax error hides nothing else."""
-        text = self.file.text
-        return read_notebook(text, runs_as_main(text, self._environment), self.file.line)
+        return [*pieces(self.file.text, self.file.line)]
+
+    def statements(self, *words: str) -> Iterator[CellStatement]:
+        """Those that may have one of the words, so that most of a long file is not parsed."""
+        as_main = runs_as_main(self.file.text, self._environment)
+        for piece in self._pieces if any(word in self.file.text for word in words) else ():
+            if any(word in piece.text for word in words):
+                yield from read_piece(piece, as_main)
 
     def binding(self, name: str) -> tuple[int, int]:
         """A `_Binding` and its line, or zeros."""
+        if name not in self._bindings:
+            self._bindings[name] = self._find_binding(name)
+        return self._bindings[name]
+
+    def _find_binding(self, name: str) -> tuple[int, int]:
         found = (0, 0)
-        for each in self.statements if name in self.file.text else ():
+        for each in self.statements(name):
             if name in each.binds:
                 kind = _binding(each, name)
                 found = (kind, each.line) if each.module else max(found, (kind, each.line))
@@ -57,7 +68,9 @@ class _Candidate:
     @property
     def does_something(self) -> bool:
         """Whether running it is more than defining things."""
-        return any(each.error or (each.acts and each.reads_at_once) for each in self.statements)
+        return any(
+            each.error or (each.acts and each.reads_at_once) for each in self.statements("(")
+        )
 
 
 def _binding(statement: CellStatement, name: str) -> _Binding:
@@ -70,7 +83,7 @@ def _binding(statement: CellStatement, name: str) -> _Binding:
     if statement.error:
         is_defined = re.search(rf"\b(?:def|class) +{name}\b", statement.piece.text)
         return _Binding.DEFINED if is_defined else _Binding.ASSIGNED
-    named = [e for e in ast.walk(node) if isinstance(e, DEFINITIONS) and e.name == name]
+    named = [e for e in at_any_depth([node]) if isinstance(e, DEFINITIONS) and e.name == name]
     if not named:
         return _Binding.ASSIGNED
     return _Binding.DEFINED if any(map(is_begun, named)) else _Binding.STUB
@@ -158,8 +171,7 @@ def _not_imported(
     links = []
     for each in every:
         tree.main = path = each.file.path
-        importing = (statement.node for statement in each.statements)
-        nodes = (part for node in importing for part in ast.walk(node))
+        nodes = at_any_depth(statement.node for statement in each.statements("import", "run"))
         links.append(([path], set(tree.imported_by(nodes, path))))
     graph, imported = NameGraph(links), set()
     for each in tied:
@@ -170,7 +182,6 @@ def _not_imported(
 def _damaged(every: Sequence[_Candidate], names: Collection[str]) -> _Candidate | None:
     """A file in which the names may be, although they cannot be found."""
     for each in every:
-        is_mentioned = any(name in each.file.text for name in names)
-        if is_mentioned and not each.is_test and any(part.error for part in each.statements):
+        if not each.is_test and any(part.error for part in each.statements(*names)):
             return each
     return next((each for each in every if not each.file.is_readable), None)

@@ -6,10 +6,10 @@ read, and never run.
 """
 
 import ast
-import copy
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from grader.submission.module_tree import (
@@ -25,6 +25,7 @@ from grader.submission.statements import (
     STAR,
     NameGraph,
     as_imported,
+    at_any_depth,
     bound_by,
     read_by,
     statements,
@@ -42,7 +43,7 @@ def plain_name(name: str) -> str:
 
 def run_files(tree: ModuleTree, graded: Bodies) -> set[str | None]:
     """The files that a notebook's `%run` names."""
-    nodes = ((path, e) for path, body in graded.items() for top in body for e in ast.walk(top))
+    nodes = ((path, e) for path, body in graded.items() for e in at_any_depth(body))
     return {tree.to_run(name, path) for path, node in nodes if (name := run_by(node))}
 
 
@@ -50,7 +51,7 @@ def imported_bodies(tree: ModuleTree, graded: Bodies) -> dict[str, list[ast.stmt
     """The files that the graded ones may import, at any remove. A faulty one has no statements."""
 
     def imports(path: str, body: Iterable[ast.stmt]) -> Iterator[str]:
-        return tree.imported_by((part for node in body for part in ast.walk(node)), path)
+        return tree.imported_by(at_any_depth(body), path)
 
     pending = [each for path, body in graded.items() for each in imports(path, body)]
     pending += [each for path in graded for each in packages_above(path) if each in tree.files]
@@ -86,6 +87,7 @@ class Linked:
         packages = {each for path in tree.files for each in packages_above(path)}
         for module in sorted({*tree.files, *packages, PACKAGE}):
             self._modules.setdefault(self._root(f"{module}:"), []).append(module)
+        self.name = cache(self._name)
         self.bodies = {path: [self._copied(n, path) for n in body] for path, body in bodies.items()}
 
     @property
@@ -99,7 +101,7 @@ class Linked:
             wholes.append(ast.fix_missing_locations(whole))
         return [*wholes, *(node for body in self.bodies.values() for node in body)]
 
-    def name(self, path: str, name: str) -> str:
+    def _name(self, path: str, name: str) -> str:
         """How a file's name is written here. A builtin's stays as it is."""
         if (home := self._home(path, name)) is not None:
             return self._root(f"{home}:{name}")
@@ -129,7 +131,7 @@ class Linked:
         bound = self._bound[path] = bound_by(every) - {STAR}
         defined = self._defined[path] = bound_by(each for each in every if not each.acts)
         starred = self._starred[path] = []
-        for node in (part for top in body for part in ast.walk(top)):
+        for node in at_any_depth(body):
             match node:
                 case ast.Assign([ast.Name("__all__")], ast.List(items) | ast.Tuple(items)):
                     self._exported[path] = {getattr(each, "value", "") for each in items}
@@ -213,15 +215,18 @@ class Linked:
         def copy_of(value: Any, parent: ast.AST) -> Any:
             if not isinstance(value, ast.AST) or not value._fields:
                 return value
-            pending.append(node := self._renamed(copy.copy(value), parent, path))
+            node = ast.AST.__new__(type(value))  # `copy.copy` takes several times as long
+            vars(node).update(vars(value))
+            pending.append(node := self._renamed(node, parent, path))
             return node
 
         while pending:
             node = pending.pop()
             for field, value in ast.iter_fields(node):
-                is_list = isinstance(value, list)
-                new = [copy_of(each, node) for each in value] if is_list else copy_of(value, node)
-                setattr(node, field, new)
+                if isinstance(value, list):
+                    setattr(node, field, [copy_of(each, node) for each in value])
+                elif isinstance(value, ast.expr | ast.arguments | ast.arg | ast.pattern):
+                    setattr(node, field, copy_of(value, node))
         return holder.body[0]
 
     def _renamed(self, node: ast.AST, parent: ast.AST, path: str) -> ast.AST:

@@ -6,7 +6,7 @@ Everything else runs as it is written. When in doubt, a statement stays.
 import ast
 import builtins
 import sys
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import NamedTuple, Self
 
 from grader.model.environment import Environment
@@ -26,6 +26,9 @@ from grader.submission.statements import (
 # The manual promises these. A rule for every refused module would miss `timeit`, and would have to
 # guess whether a statement such as `numpy.random.seed(0)` matters.
 _TEST_MODULES = frozenset({"doctest", "hypothesis", "pytest", "timeit", "unittest"})
+
+
+Used = Callable[[], Collection[str]]  # gives the names that other files use, if they are needed
 
 
 class Importable(NamedTuple):
@@ -49,7 +52,7 @@ def without_own_tests(
     body: list[ast.stmt],
     graded: Collection[str],
     allowed: Importable,
-    used: Collection[str] | None = None,
+    used: Used | None = None,
 ) -> list[ast.AST] | None:
     """The top-level statements to run, or None if the file is to run whole.
 
@@ -59,9 +62,9 @@ def without_own_tests(
     if all(_is_plain(node, allowed) for node in body):
         return None
     is_program = not graded
-    every = statements(body if is_program else as_imported(body))
-    if used is not None:
-        graded = used
+    every = statements(body if is_program and not used else as_imported(body))
+    if used:
+        graded = used()
     elif graded and bound_by(every).isdisjoint(graded):
         return None
     tests, attempts = (set(), set()) if is_program else _tests(every, graded)

@@ -65,6 +65,15 @@ def as_imported(body: list[ast.stmt]) -> Iterator[ast.stmt]:
         yield from as_imported(vars(node)["orelse"]) if is_guard else [node]
 
 
+def at_any_depth(body: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    """The statements, and those in them. It is far quicker than a walk of every expression."""
+    pending = [*body][::-1]
+    while pending:
+        yield (node := pending.pop())
+        for block in ("finalbody", "orelse", "handlers", "cases", "body"):
+            pending += getattr(node, block, ())[::-1]
+
+
 def is_begun(node: ast.AST) -> bool:
     """Whether it has more than the empty definitions of a starter."""
     match node:

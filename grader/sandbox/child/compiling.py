@@ -4,8 +4,9 @@ import ast
 import gc
 import re
 from collections.abc import Mapping
+from functools import cache, partial
 from types import CodeType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from grader.model.environment import Environment
 from grader.sandbox.child import failures
@@ -125,15 +126,20 @@ def _compile_helpers(
     if not imported:
         return {}
     homes = {name: each.file.path for each in graded for name in each.names or [""]}
-    used = Linked(modules, imported | bodies).used_names(homes)
+    used = cache(lambda: Linked(modules, imported | bodies).used_names(homes))
+    in_parts = any(isinstance(each.code, CompiledNotebook) for each in graded)
+
+    def used_in(path: str) -> list[str]:
+        return used()[path]
+
     run = run_files(modules, bodies)
     helpers: dict[str, ModuleCode | Exception] = {}
     for path in imported:
         file, importable = modules.files[path], Importable.of(environment, modules, path)
         try:
             _require_readable(file)
-            names = None if path in run else used[path]
-            helpers[path] = compile_helper(file.in_place, environment, importable, names)
+            names = None if path in run else partial(used_in, path)
+            helpers[path] = compile_helper(file.in_place, environment, importable, names, in_parts)
         except failures.OF_COMPILING as error:
             helpers[path] = error
     return helpers
@@ -156,8 +162,8 @@ def _raise_sure_fault(
 
 
 def _nodes(code: ModuleCode | Exception) -> list[ast.stmt]:
-    nodes = () if isinstance(code, Exception) else (statement.node for statement, _code in code)
-    return [node for node in nodes if isinstance(node, ast.stmt)]
+    parts: list[Any] = [] if isinstance(code, Exception) else [each.node for each, _code in code]
+    return [node for part in parts for node in (part.body if type(part) is ast.Module else [part])]
 
 
 def _faults(

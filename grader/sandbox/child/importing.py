@@ -84,9 +84,7 @@ class Modules:
         """Runs a file's code with these variables."""
         names["__file__"] = self._seen_from_main(path)
         if path in self.tree.course:
-            # It may import the rarer standard modules, as a solution may.
-            base = self.offered.authors | {"__import__": self.offered.students["__import__"]}
-            names["__builtins__"] = self.builtins(base, path)
+            names["__builtins__"] = self.builtins(self.offered.authors, path)
             exec(self._course_code(path), names)
             return
         if isinstance(code := self._code.get(path, ()), Exception):

@@ -10,7 +10,6 @@ import ast
 import re
 import sys
 import unicodedata
-from collections.abc import Collection
 from types import CodeType
 from typing import Any, cast
 
@@ -19,6 +18,7 @@ from RestrictedPython.transformer import INSPECT_ATTRIBUTES, RestrictingNodeTran
 from grader.model.environment import Environment
 from grader.submission.own_tests import (
     Importable,
+    Used,
     drop_from_functions,
     without_own_tests,
     would_fail,
@@ -96,7 +96,7 @@ def _refused_names(node: ast.AST) -> frozenset[str] | tuple[str, ...]:
 
 
 def compile_submission(
-    source: str, environment: Environment, importable: Importable
+    source: str, environment: Environment, importable: Importable, used: Used | None = None
 ) -> tuple[CodeType, ast.Module | None]:
     """The code of a file that runs as a whole, and its tree if one had to be made.
 
@@ -107,7 +107,7 @@ def compile_submission(
     if not environment.source_rules and _needs_no_tree(source, importable):
         return code, None
     tree = ast.parse(source, FILENAME)
-    if (kept := without_own_tests(tree.body, environment.names, importable)) is not None:
+    if (kept := without_own_tests(tree.body, environment.names, importable, used)) is not None:
         tree.body = cast(list[ast.stmt], kept)
     has_dropped = _INNER_IMPORT.search(source) and drop_from_functions(tree, importable)
     Policy().visit(tree)
@@ -115,22 +115,31 @@ def compile_submission(
 
 
 def compile_helper(
-    source: str, environment: Environment, importable: Importable, used: Collection[str] | None
+    source: str,
+    environment: Environment,
+    importable: Importable,
+    used: Used | None,
+    in_parts: bool,
 ) -> list[tuple[Statement, CodeType]]:
     """The statements of a file that is not graded, each with its code. It raises likewise.
 
     Others import the `used` names from it. Without those, it runs whole, as under `%run`.
+    A notebook runs it `in_parts`, to go on after what the sandbox lacks. Otherwise it is one part.
     """
+    if used and not in_parts:
+        code, tree = compile_submission(source, environment, importable, used)
+        body = [*as_imported((tree or ast.parse(source)).body)]
+        return [(Statement(ast.Module(body, [])), code)]
     _python_compiled(source)
     body = ast.parse(source, FILENAME).body
-    if used is not None:
+    if used:
         body = [*as_imported(body)]
         if (kept := without_own_tests(body, environment.names, importable, used)) is not None:
             body = cast(list[ast.stmt], kept)
-    compiler, every = StatementCompiler(source, importable), statements(body)
-    for each in every:
-        Policy().visit(each.node)
-    return [(each, compiler.compile(each.node)) for each in every]
+    if _MAY_BE_REFUSED.search(_as_python_reads(source)):
+        Policy().visit(ast.Module(body, []))
+    compiler = StatementCompiler(source, importable)
+    return [(each, compiler.compile(each.node)) for each in statements(body)]
 
 
 class StatementCompiler:
