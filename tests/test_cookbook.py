@@ -6,7 +6,7 @@ import textwrap
 import pytest
 
 from grader import Grader
-from tests.helpers import ROOT, unpassed
+from tests.helpers import ROOT, slow_among, unpassed
 
 PAGE = (ROOT / "docs/cookbook.md").read_text(encoding="utf-8")
 FILES = {path: text for text, path in re.findall(r"```\w+\n(# (\S+)\n.*?)```", PAGE, re.DOTALL)}
@@ -19,10 +19,9 @@ SOLUTIONS = {
         """
         ABSOLUTE_ZERO = -273.15
         def to_kelvin(c): return (c * 100 + 27315) / 100
-        def to_celsius(k): return k - 273.15
         """,
         ("= -273.15", "= -273.0", {"constant"}),
-        ("def to_celsius", "def later", {"celsius"}),
+        ("def to_kelvin", "def later", {"kelvin"}),
     ),
     "cache": (
         """
@@ -44,15 +43,46 @@ SOLUTIONS = {
         ("self.data.move_to_end(key)", "pass", {"evicts"}),
         ("BadCapacity(ValueError)", "BadCapacity(Exception)", {"refuses"}),
     ),
-    "count_words": (
+    "plan": (
         """
-        from collections import defaultdict
-        def count_words(text):
-            counts = defaultdict(int)
-            for word in text.split(): counts[word.lower()] += 1
-            return counts
+        import dataclasses, datetime, enum
+        class State(enum.Enum):
+            DONE, OPEN = "done", "open"
+        @dataclasses.dataclass(slots=True, frozen=True)
+        class Plan:
+            state: State
+            due: datetime.date
+            left: object
+        def plan(start, done):
+            due = datetime.date.fromordinal(start.toordinal() + 2)
+            return Plan(State.OPEN if done < 1 else State.DONE, due, 1 - done)
         """,
-        (".lower()", "", {"counts"}),
+        ("1 - done", "str(1 - done)", {"plans"}),
+        ("done < 1", "done <= 1", {"plans"}),
+    ),
+    "best_scores": (
+        """
+        def best_scores(boxes):
+            return boxes.sort_values("score").drop_duplicates("label", keep="last")
+        """,
+        ("last", "first", {"groups"}),
+    ),
+    "sort_lines": (
+        """
+        def sort_lines(source, target):
+            with open(source) as file:
+                lines = sorted(file)
+            with open(target, "w") as file:
+                file.writelines(lines)
+        """,
+        ('"w"', '"a"', {"writes"}),
+    ),
+    "box_area": (
+        """
+        import math, box_tools
+        def box_area(box): return math.prod(box_tools.sides(box))
+        """,
+        ("math.prod", "sum", {"measures"}),
     ),
     "select": (
         """
@@ -70,14 +100,6 @@ SOLUTIONS = {
                     return values.index(target - value), j
         """,
         ("values[:j]", "values", {"finds"}),
-    ),
-    "staircase": (
-        """
-        def staircase(height):
-            print("\\n".join("#" * (row + 1) + " " for row in range(height)))
-        """,
-        ("(row + 1)", "row", {"draws"}),
-        ("print", "return ", {"draws"}),
     ),
     "area": (
         """
@@ -111,17 +133,6 @@ SOLUTIONS = {
         ("total(values[:-1])", "sum(values[:-1])", {"recursive"}),
         (" + ", " - ", {"adds"}),
     ),
-    "convolve": (
-        """
-        import numpy as np
-        from numpy.lib.stride_tricks import sliding_window_view
-        def convolve(image, kernel):
-            windows = sliding_window_view(image.astype(float), kernel.shape)
-            return np.einsum("ijkl,kl->ij", windows, np.flip(kernel))
-        """,
-        ("np.flip(kernel)", "kernel", {"convolves"}),
-        ("np.flip(kernel)", "[row[::-1] for row in kernel[::-1]]", {"vectorised"}),
-    ),
 }
 
 
@@ -130,18 +141,20 @@ def test_every_block_is_a_file_of_a_recipe_that_has_solutions():
     assert list(SOLUTIONS) == RECIPES
 
 
-@pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.parametrize("recipe", slow_among(RECIPES, "best_scores"))
 def test_recipe_tells_right_solutions_from_wrong_ones(recipe, tmp_path):
-    if "numpy" in FILES[f"cases/{recipe}/exercise.yaml"]:
-        pytest.importorskip("numpy")
+    yaml = FILES[f"cases/{recipe}/exercise.yaml"]
+    if "pandas" in yaml:
+        pytest.importorskip("pandas")
+    reference = f"reference/{[recipe, *re.findall('reference: (.+)', yaml)][-1]}.py"
     for path, text in FILES.items():
-        if recipe in re.split(r"[/.]", path):
+        if path == reference or path.startswith(f"cases/{recipe}/"):
             (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / path).write_text(text, encoding="utf-8")
     right, *edits = SOLUTIONS[recipe]
     right = textwrap.dedent(right)
     with Grader(tmp_path) as grader:
-        assert unpassed(grader.grade(recipe, FILES[f"reference/{recipe}.py"])) == {}
+        assert unpassed(grader.grade(recipe, FILES[reference])) == {}
         assert unpassed(grader.grade(recipe, right)) == {}
         for old, new, failed in edits:
             assert unpassed(grader.grade(recipe, right.replace(old, new))).keys() == failed
