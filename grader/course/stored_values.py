@@ -7,6 +7,7 @@ from typing import Any
 from grader.model.values import standard
 from grader.model.values.arrays import Array, Scalar
 from grader.model.values.encoding import MAPPINGS, Drained, Foreign, mapping_of
+from grader.model.values.inputs import FACTORIES
 from grader.model.values.records import Member, Named, Record, read_record
 from grader.model.values.standard import Standard
 from grader.model.values.tables import Column, Table, read_column, read_table
@@ -14,7 +15,6 @@ from grader.model.values.tables import Column, Table, read_column, read_table
 _COLLECTIONS: dict[str, type] = {
     kind.__name__: kind for kind in (list, tuple, set, frozenset, Drained)
 }
-FACTORIES = {kind.__name__: kind for kind in (int, float, str, list, set, dict)}  # of a defaultdict
 
 
 def store(value: Any) -> Any:

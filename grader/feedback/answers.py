@@ -29,8 +29,7 @@ from grader.model.values.comparing import (
 )
 from grader.model.values.encoding import Foreign
 from grader.model.values.operands import TEXT_LENGTH
-from grader.model.values.printing import place as place
-from grader.model.values.printing import shortest, show
+from grader.model.values.printing import place, shortest, show
 from grader.model.values.records import Member, Named, Record
 from grader.model.values.standard import Standard
 from grader.model.values.tables import Table

@@ -122,6 +122,7 @@ def test_an_argument_arrives_as_it_was_drawn(value):
         ({Pair(1, 2): 0}, {(1, 2): 0}, STRICT),
         (Pair(1, 2), namedtuple("Size", "w h")(1, 2), ANY_SEQUENCE),
         (Pair(1, 2), [1, 2], ANY_SEQUENCE),
+        (Decimal(1).as_tuple(), namedtuple("Digits", "a b c")(0, (1,), 0), STRICT),
         (Colour.RED, enum.StrEnum("Colour", "GREEN RED").RED, STRICT),
         (Access.BOTH, enum.IntFlag("Access", "WRITE READ")(3), STRICT),
         (Counter(a=1, b=0), Counter(a=1), STRICT),
@@ -207,6 +208,12 @@ def test_vast_values_are_never_unfolded():
         with pytest.raises(ValueError, match="too large"):
             for_author(sent([each]), [1])
     assert type(sent(range(2**2000))) is Foreign
+
+
+def test_named_tuples_fit_wherever_plain_ones_do():
+    plain = [(1, 2)] * 100
+    named = [Pair(*each) for each in plain]
+    assert not difference(plain, decode(encode(named, len(encode(plain)))))
 
 
 def test_a_record_that_holds_itself_is_refused():

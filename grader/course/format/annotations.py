@@ -15,11 +15,10 @@ from typing import Any
 
 from grader.course.format import written_values
 from grader.course.format.written_arrays import WrittenArray, scalar_of
-from grader.course.stored_values import FACTORIES
 from grader.model.values.arrays import DTYPES, SCALAR_KINDS, Array, Scalar, inert, look_at
 from grader.model.values.comparing import difference, parts
 from grader.model.values.encoding import CONTAINERS, MAPPINGS, Foreign
-from grader.model.values.inputs import rebuilt
+from grader.model.values.inputs import FACTORIES, rebuilt
 from grader.model.values.printing import show
 from grader.model.values.records import Member, Named, Record, as_record, by_field
 from grader.model.values.standard import Standard, as_standard

@@ -203,26 +203,27 @@ def rough_order(member: Any) -> tuple[str, Any]:
 
 def _mapping_difference(expected: Any, actual: Any, equality: Equality) -> Difference | None:
     """As in Python, two Counters ignore counts of zero, and two OrderedDicts heed their order."""
-    whole, shared = Difference((), expected, actual), {type(expected), type(actual)}
-    if shared == {Counter} and not equality.exact_class:
-        expected, actual = ({k: n for k, n in e.items() if n != 0} for e in (expected, actual))
+    pair, shared = (expected, actual), type(expected) if type(expected) is type(actual) else dict
+    if shared is Counter and not equality.exact_class:
+        expected, actual = ({key: n for key, n in each.items() if n != 0} for each in pair)
     theirs = {identity(key, equality): value for key, value in actual.items()}
     ours = [identity(key, equality) for key in expected]
-    if len(actual) != len(ours) or theirs.keys() != set(ours):
-        return whole
-    if not _have_same_classes(expected, actual, equality):
-        return whole
+    same_keys = len(actual) == len(ours) and theirs.keys() == set(ours)
+    if not (same_keys and _have_same_classes(expected, actual, equality)):
+        return Difference((), *pair)
     pairs = zip(expected, expected.values(), map(theirs.get, ours), strict=True)
     if found := _first_inside(pairs, equality._replace(ignore_order=False)):
         return found
-    is_ordered = shared == {OrderedDict} and not equality.ignore_order
-    return whole if is_ordered and [*theirs] != ours else None
+    is_ordered = shared is OrderedDict and not equality.ignore_order
+    return Difference((), *pair) if is_ordered and [*theirs] != ours else None
 
 
 def _have_same_classes(expected: Iterable[Any], actual: Iterable[Any], equality: Equality) -> bool:
     """For keys or members with equal identities, which leave out a named tuple's names."""
+    if Named not in map(type, expected):
+        return True
     ours = {identity(each, equality): each for each in expected if type(each) is Named}
-    theirs = (each for each in actual if type(each) is Named) if ours else ()
+    theirs = (each for each in actual if type(each) is Named)
     return not any(difference(ours.get(identity(e, equality), e), e, equality) for e in theirs)
 
 

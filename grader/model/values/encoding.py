@@ -69,10 +69,11 @@ class _Unsendable(Exception):
 class _Packer:
     """Turns a value into JSON's types by its real type, so that none of its own methods runs."""
 
-    def __init__(self, room: int, depth: int, exact: bool) -> None:
+    def __init__(self, room: int, depth: int, exact: bool, with_names: bool) -> None:
         self.room = room  # a lower bound on the bytes is spent as we go, to give up early
         self.depth = depth
         self.exact = exact
+        self.with_names = with_names  # of named tuples
         self.path: list[int] = []
         self.elements: list[memoryview] = []
 
@@ -162,7 +163,7 @@ class _Packer:
         packed = self.pack_items(value, items)
         if kind is Named:
             return {"named": [value.type_name, value.fields, packed]}
-        if base is tuple and (fields := records.tuple_fields(value)):
+        if base is tuple and self.with_names and (fields := records.tuple_fields(value)):
             return {"named": [records.class_name(kind), fields, packed]}
         return packed if base is list else {base.__name__: packed}
 
@@ -221,7 +222,11 @@ def encode(value: object, size: int = 2**30, depth: int = 100, exact: bool = Fal
     """
     if value is None or (type(value) is int and -_PLAIN_INT < value < _PLAIN_INT):
         return Encoded(b"null" if value is None else b"%d" % value)
-    packer = _Packer(size, depth, exact)
+    return _encode(value, size, depth, exact, with_names=True)
+
+
+def _encode(value: object, size: int, depth: int, exact: bool, with_names: bool) -> Encoded:
+    packer, room = _Packer(size, depth, exact, with_names), size
     try:
         encoded = _dump(packer.pack(value))
     except _Unsendable as reason:
@@ -232,8 +237,12 @@ def encode(value: object, size: int = 2**30, depth: int = 100, exact: bool = Fal
         return _dump({"foreign": TOO_LARGE})
     if packer.elements:
         encoded.elements = tuple(packer.elements)
-        size -= sum(map(len, packer.elements))
-    return encoded if len(encoded) <= size else _dump({"foreign": TOO_LARGE})
+        room -= sum(map(len, packer.elements))
+    if len(encoded) <= room:
+        return encoded
+    if with_names and encoded.count(b'{"named":'):  # the room may be meant for plain tuples
+        return _encode(value, size, depth, exact, with_names=False)
+    return _dump({"foreign": TOO_LARGE})
 
 
 def _dump(plain: object) -> Encoded:

@@ -3,7 +3,7 @@
 import io
 import pickle
 import sys
-from collections import defaultdict, deque, namedtuple
+from collections import Counter, defaultdict, deque, namedtuple
 from collections.abc import Callable
 from functools import lru_cache
 from importlib import import_module
@@ -18,6 +18,8 @@ from grader.model.values.records import Member, Named, Record, by_field
 from grader.model.values.standard import Standard, range_length
 from grader.model.values.tables import Table, real_table
 
+# What the missing items of a defaultdict among the arguments may be made by.
+FACTORIES = {each.__name__: each for each in (int, float, str, list, set, dict, Counter, deque)}
 _MOST_UNFOLDED = 10**6  # items of ranges and digits of decimals, beyond the reference's
 
 

@@ -164,13 +164,16 @@ def _member_source(member: Member) -> str:
 
 def _listed(values: Any, scalar: Writer) -> Iterator[str]:
     for index, value in enumerate(values):
-        yield ", " if index else ""
+        if index:
+            yield ", "
         yield from _pieces(value, scalar)
 
 
 def _pieces(value: Any, scalar: Writer) -> Iterator[str]:
     kind = type(value)
-    if kind is Array:
+    if kind is int or kind is float or kind is str:  # most of any large value
+        yield scalar(value)
+    elif kind is Array:
         yield _array_source(value)
     elif kind is Scalar:
         yield f"{_dtype_source('numpy', value.dtype)}({scalar(value.value)})"

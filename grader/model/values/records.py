@@ -63,11 +63,17 @@ def class_name(kind: type) -> str:
 
 
 def tuple_fields(value: tuple[Any, ...]) -> tuple[str, ...] | None:
-    """The fields of a real named tuple."""
+    """The fields of a named tuple. A library's is only a tuple, since nobody chose its names."""
     fields = _of_class(type(value), "_fields")
     if type(fields) is not tuple or len(fields) != tuple.__len__(value):
         return None
-    return fields if _are_fields(fields) else None
+    return fields if _are_fields(fields) and not _is_of_library(type(value)) else None
+
+
+def _is_of_library(kind: type) -> bool:
+    package = str(vars(kind).get("__module__")).partition(".")[0]
+    origin = getattr(getattr(sys.modules.get(package), "__spec__", None), "origin", None)
+    return package in sys.stdlib_module_names or "-packages" in str(origin)
 
 
 def as_record(value: Any) -> Record | Member | None:

@@ -103,11 +103,16 @@ def _first_unequal(
         return int(wrong.argmax()) if wrong.any() else None
     ours, theirs = expected.values(), actual.values()
     if orders:
-        ours, theirs = [ours[at] for at in orders[0]], [theirs[at] for at in orders[1]]
-    if expected.kind == actual.kind == "text" and ours == theirs:
+        ours = [ours[at] for at in orders[0].tolist()]
+        theirs = [theirs[at] for at in orders[1].tolist()]
+    if _holds_texts(expected) and ours == theirs:
         return None
     found = difference(ours, theirs, equality)
     return found.path[0] if found else None
+
+
+def _holds_texts(column: Column) -> bool:
+    return (column if column.categories is None else column.categories).kind == "text"
 
 
 def _is_raw(column: Column) -> bool:
@@ -153,19 +158,37 @@ def _have_same_rows(
     if not pairs:
         return True
     pairs.sort(key=lambda pair: pair[0].kind != "float")  # the last key sorts first
-    sides = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
-    orders = [np.lexsort([*map(_sort_key, side)]) for side in sides]
-    if all(_first_unequal(*pair, orders) is None for pair in pairs):
+
+    def agree_when_sorted(chosen: list[tuple[Column, Column, Equality]]) -> bool:
+        each_side = [pair[0] for pair in chosen], [pair[1] for pair in chosen]
+        orders = [np.lexsort([k for c in side for k in _sort_keys(c)]) for side in each_side]
+        return all(_first_unequal(*pair, orders) is None for pair in chosen)
+
+    if agree_when_sorted(pairs):
         return True
+    # Looking for each row's partner is slow, so most wrong tables are refused before that.
+    sortable = [pair for pair in pairs if _sorts_well(pair[0]) and _sorts_well(pair[1])]
+    has_tolerance = equality.tolerance or equality.relative_tolerance
+    exact = [pair for pair in sortable if pair[0].kind != "float" or not has_tolerance]
+    groups = [exact, *([pair] for pair in sortable if pair not in exact)]
+    if len(exact) == len(pairs) or not all(map(agree_when_sorted, filter(None, groups))):
+        return False
+    sides = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
     ours, theirs = ([*zip(*(each.values() for each in side), strict=True)] for side in sides)
     return same_members(ours, theirs, equality._replace(in_array=False))
 
 
-def _sort_key(column: Column) -> Any:
+def _sorts_well(column: Column) -> bool:
+    """Whether `_sort_keys` tells all of its values apart."""
+    return _holds_texts(column) or (_is_raw(column) and column.kind != "complex")
+
+
+def _sort_keys(column: Column) -> list[Any]:
     import numpy as np
 
     if _is_raw(column):
-        return np.where(_gaps(column), np.nan, np.asarray(column.cells).real)
-    texts = [each if type(each) is str else "" for each in column.values()]
-    ranks = {text: rank for rank, text in enumerate(sorted(set(texts)))}
-    return [ranks[text] for text in texts]
+        gaps = _gaps(column)
+        return [np.where(gaps, 0, np.asarray(column.cells).real), gaps]
+    texts = [each if type(each) is str else None for each in column.values()]
+    ranks = {text: rank for rank, text in enumerate([None, *sorted(set(texts) - {None}, key=str)])}
+    return [np.array([ranks[text] for text in texts])]

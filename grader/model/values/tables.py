@@ -4,7 +4,6 @@ Numbers and moments are kept as raw arrays. Holding, reading or comparing an ine
 pandas, which is imported only to make a real one.
 """
 
-import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,7 +21,8 @@ TICKS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}  # in a second
 _KINDS = {"b": "bool", "i": "int", "u": "int", "f": "float", "c": "complex"}
 _KINDS |= {"M": "datetime", "m": "timedelta"}
 _ALL_KINDS = {*_KINDS.values(), *TIMES, "text", "category", "object"}
-_NULLABLE = re.compile(r"boolean|U?Int(8|16|32|64)|Float(32|64)")
+_NULLABLE = {"boolean", "Float32", "Float64"}
+_NULLABLE |= {f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)}
 _EPOCH = datetime(1970, 1, 1)
 
 
@@ -230,6 +230,6 @@ def _real_column(column: Column, live: Callable[[Any], Any]) -> Any:
     series = pd.Series(cells)
     if column.kind == "datetime with a zone":
         series = series.dt.tz_localize("UTC")
-    elif _NULLABLE.fullmatch(column.dtype):
+    elif column.dtype in _NULLABLE:
         series = series.astype(column.dtype)
     return series.mask(np.asarray(column.missing)) if column.missing else series
