@@ -95,6 +95,13 @@ def test_of_two_uploads_of_a_module_neither_is_chosen_in_silence(batch):
     assert batch(files) == {"doe": "ambiguous_file"}
 
 
+def test_the_summary_names_the_faulty_file(tmp_path, course):
+    for name in ("ann", "bob"):
+        write_files(tmp_path / "class" / name, PAIR | {"filters.py": FAULTY})
+    done = cli("batch", tmp_path / "class", "--course", course, "--exercise", "task")
+    assert "Sample: ann (filters.py)." in done.stdout
+
+
 def test_students_never_import_each_other(batch):
     files = {"ann.py": MAIN, "filters.py": f"{HELPER}\ndef f(x): return x", "bob/edge.py": MAIN}
     assert batch(files) == {"ann": 0, "filters": 1, "bob": 0}

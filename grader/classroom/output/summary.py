@@ -44,8 +44,9 @@ class FailureGroups:
         key, lead, failed, shown = found
         self._counts[report.exercise][key] += 1
         if key not in self._samples:
+            file = lead.example and lead.example.file
             self._samples[key] = _GroupSample(
-                _cut(one_line(student)),
+                _cut(one_line(f"{student} ({file})" if file else student)),
                 _cut(", ".join(failed)),
                 lead.mistake,
                 shown and _cut_example(shown),
