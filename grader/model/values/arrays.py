@@ -222,9 +222,3 @@ def real_array(array: Array) -> Any:
     torch = import_module("torch")
     tensor = torch.from_numpy(elements).to(getattr(torch, array.dtype), copy=True)
     return tensor.requires_grad_(array.requires_grad)
-
-
-def __getattr__(name: str) -> Any:
-    if name in ("live", "pickle_inputs", "is_pickled_as", "unpickle_inert"):  # now in `inputs`
-        return getattr(import_module("grader.model.values.inputs"), name)
-    raise AttributeError(name)
