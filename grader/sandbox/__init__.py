@@ -9,4 +9,6 @@ Start reading at `session`, which runs one file's cases:
 3. `budget` says how long the case may take. `channel` waits for each line of the reply, and watches
    the child meanwhile through a gauge from `process`.
 4. `replies` makes an observation of those lines, and `budget` is charged for it.
+
+For an exercise with files, `scratch` gives each child a folder, and `metering` bounds its size.
 """

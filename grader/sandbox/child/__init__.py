@@ -4,7 +4,7 @@
 which has `solution` load the file, and then runs the cases.
 
 What a solution can reach is decided in two places, and a new freedom needs both. `confine` is the
-boundary: its `lock_in` applies all that the kernel enforces, before the child knows its exercise
-by more than its modules and limits. `namespace` and `policy` only give readable refusals, of `open`
+boundary, with `workspace_policy` for a child that has a working `folder`. The `server` applies them
+before the child sees any source. `namespace` and `policy` only give readable refusals, of `open`
 for one. `preload` imports in advance what a confined child could not.
 """
