@@ -242,6 +242,9 @@ class Linked:
                 return ast.copy_location(ast.Name(member, context), node)
             case ast.Import() | ast.ImportFrom():
                 return self._library_import(node, path)
+            case ast.Expr() if (run := run_by(node)) and f"{run}.py" in self._tree.course:
+                star = ast.ImportFrom(run.replace("/", "."), [ast.alias(STAR)], 0)
+                return self._library_import(ast.copy_location(star, node), path)
         if isinstance(node, DEFINITIONS) and not isinstance(parent, ast.ClassDef):
             node.name = self.name(path, node.name)
         return node

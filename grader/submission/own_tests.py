@@ -83,7 +83,9 @@ def without_own_tests(
             harmless = not would_fail(each.node, allowed)
         else:
             harmless = each.is_definition and gone.isdisjoint(each.reads_at_once)
-        if each not in tests and (harmless or each in acting or each.binds & live):
+        if each.module and not (is_program or each.binds & live) and allowed.is_own(each.node):
+            kept.append(_attempted(each.node))  # the file may only draw, or read a demo's data
+        elif each not in tests and (harmless or each in acting or each.binds & live):
             kept.append(each.node)
         elif each in attempts or each.binds & tried:
             kept.append(_attempted(each.node))
@@ -96,7 +98,7 @@ def _is_plain(node: ast.stmt, allowed: Importable) -> bool:
     """Spares most files the analysis."""
     match node:
         case ast.Import() | ast.ImportFrom():
-            return not would_fail(node, allowed)
+            return not may_fail(node, allowed)
         case ast.Expr(ast.Constant()):
             return True
         case ast.If(orelse=[]):
@@ -149,6 +151,11 @@ def _attempted(node: ast.AST) -> ast.stmt:
         ast.copy_location(part, node)
     vars(attempt)["body"] = [node]
     return attempt
+
+
+def may_fail(node: ast.AST, allowed: Importable) -> bool:
+    """Whether this is an import that is refused, or that runs a file which is not a library's."""
+    return allowed.is_own(node) or would_fail(node, allowed)
 
 
 def would_fail(node: ast.AST, allowed: Importable) -> bool:

@@ -79,6 +79,15 @@ RIGHT_HAND_INS = {
     "demo's variable": {"a.py": RIGHT, "demo.py": "import a\nwith open('x') as f: 1 / 0"},
     "broken strangers": {"a.py": RIGHT, "b.py": "def (", "c.py": b"\xff", "d.ipynb": "{"},
     "broken, never imported": {"a.py": RIGHT + "def show():\n    import b", "b.py": "def ("},
+    "only a demo's": {
+        "a.py": f"import plots\n{RIGHT}if __name__ == '__main__': plots.show()",
+        "plots.py": "import matplotlib.pyplot as plt\nplt.ion()",
+    },
+    "imported for its effect": {
+        "a.py": "import fill\nfrom h import T\ndef f(x): return T[x]",
+        "fill.py": "import h\nfrom h import put\n@put\ndef g(x): return x * x",
+        "h.py": "T = []\ndef put(g): T.extend(map(g, range(4)))",
+    },
     "package": {
         "a.py": "from lib import g\n" + CALLS_G,
         "lib/__init__.py": "from .g import g",
@@ -319,8 +328,21 @@ def test_the_courses_module_is_not_the_students_code(engine):
     report = engine.grade("helped", "from tools import *\ndef f(x):\n    return banned(None)")
     assert check_of(report, "a").example.line == 3
     assert unpassed(report)["s"] == "failed"
+    run = notebook("%run tools.py", "def f(x): return banned(x)")
+    assert unpassed(engine.grade("helped", {"a.ipynb": run}))["s"] == "failed"
 
 
 def test_a_file_in_the_working_folder_is_not_imported(engine):
     source = "open('h.py', 'w').close()\n" + USES_H
     assert engine.grade("helped", source).problem.kind == "import"
+
+
+@pytest.mark.parametrize(
+    ("exercise", "line", "words"),
+    [
+        ("helped", "open('/no/such.csv')", "Only the working folder"),
+        ("square", "open('a.csv')", "has no files"),
+    ],
+)
+def test_a_file_that_cannot_be_opened_gets_advice(engine, exercise, line, words):
+    assert words in check_of(engine.grade(exercise, f"def f(x): {line}"), "a").message

@@ -20,6 +20,7 @@ from grader.submission.own_tests import (
     Importable,
     Used,
     drop_from_functions,
+    may_fail,
     without_own_tests,
     would_fail,
 )
@@ -182,7 +183,7 @@ def _needs_no_tree(source: str, importable: Importable) -> bool:
         imports = ast.parse("\n".join(_IMPORT_LINE.findall(text))).body
     except SyntaxError:
         return False
-    return not any(would_fail(node, importable) for node in imports)
+    return not any(may_fail(node, importable) for node in imports)
 
 
 def _python_compiled(source: Any, flags: int = 0) -> CodeType:
