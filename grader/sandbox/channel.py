@@ -121,7 +121,7 @@ class Channel:
                     self._send_more()
                 if events & selectors.EVENT_READ and not self._receive():
                     self._raise_death()
-            self.read_clock()
+                self.read_clock()
         elif until_look <= until_limit:
             self._look()
 

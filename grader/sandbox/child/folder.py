@@ -50,7 +50,8 @@ class WorkingFolder:
         os.chdir(self._work)
         if collects:  # as the end of a program would, for a file that was never closed
             _for_open_files("flush")
-        at_start, own, self._own = self._common | self._own, self._own, {}
+        own, self._own = self._own, {}
+        at_start = self._common | own
         try:
             found, temporary = _entries("", self._work), _entries(self._tmp + "/", self._tmp)
         except OSError:  # folders are nested too deeply to have a path
@@ -61,18 +62,16 @@ class WorkingFolder:
         new = found.keys() - at_start.keys() - self._common_folders - _folders_of(own)
         written = [*(found[name] for name in changed), *temporary.values()]
         size = sum(entry.stat(follow_symlinks=False).st_size for entry in written)
-        most = self.order.most_bytes + sum(
-            len(at_start[n][1]) for n in changed - new if n in at_start
-        )
+        most = self.order.most_bytes + sum(len(at_start[n][1]) for n in changed & at_start.keys())
         if size > most or len(new) + len(temporary) > self.order.most_files:
             self._over_limit()
-        left = {name: _content(name, most) or b"" for name in sorted(changed)} if collects else {}
+        left = {name: _content(found[name], most) or b"" for name in changed if collects}
         kept = (intact - own.keys()) | (folders & self._common_folders)
         for name, entry in reversed((found | temporary).items()):
             if name not in kept:
                 _remove(entry)
         self._put(self._common[name] for name in self._common.keys() - (intact - own.keys()))
-        return left | dict.fromkeys(sorted(at_start.keys() - intact - changed))
+        return left | dict.fromkeys(at_start.keys() - intact - changed)
 
     def _put(self, files: Iterable[SentFile]) -> None:
         made = {""}
@@ -82,7 +81,7 @@ class WorkingFolder:
                 if not os.path.isdir(folder):
                     os.makedirs(folder)
             if not original:
-                with open(name, "wb") as file:
+                with io.BufferedWriter(io.FileIO(name, "w")) as file:
                     file.write(content)
                 continue
             if self.order.links:
@@ -99,7 +98,7 @@ class WorkingFolder:
     def _is_intact(self, file: SentFile, entry: os.DirEntry[str]) -> bool:
         name, content, original = file
         if not original:
-            return not entry.is_symlink() and _content(name, len(content)) == content
+            return not entry.is_symlink() and _content(entry, len(content)) == content
         if self.order.links:
             return entry.is_symlink() and entry.inode() == self._stamps[name]
         return self._stamp(name) == self._stamps[name]
@@ -131,12 +130,14 @@ def _entries(prefix: str, path: str) -> dict[str, os.DirEntry[str]]:
     return found
 
 
-def _content(name: str, most: int) -> bytes | None:
+def _content(entry: os.DirEntry[str], most: int) -> bytes | None:
     """None for what is no file that can be read, or is larger."""
-    with contextlib.suppress(OSError):
-        if os.path.isfile(name) and os.path.getsize(name) <= most:
-            with open(name, "rb", buffering=0) as file:
+    try:
+        if entry.is_file() and entry.stat().st_size <= most:
+            with io.FileIO(entry.path) as file:
                 return file.readall()
+    except OSError:
+        pass
     return None
 
 

@@ -4,7 +4,6 @@ Packages are named one by one, never as a whole folder of them, since the grader
 """
 
 import contextlib
-import ctypes
 import os
 import re
 import sys
@@ -27,9 +26,6 @@ def library_paths(loaded: Collection[str]) -> tuple[str, ...]:
     paths = [
         each for place in places for each in place.iterdir() if each.name not in _PACKAGE_FOLDERS
     ]
-    for extension in (each for place in places for each in place.glob("lib-dynload/*.so")):
-        with contextlib.suppress(OSError):
-            ctypes.CDLL(str(extension))  # which loads the system's libraries that it needs
     packages = {name for name in loaded if name not in sys.stdlib_module_names}
     for module in (vars(sys.modules[name]) for name in packages):
         paths += map(Path, filter(None, module.get("__path__") or [module.get("__file__")]))

@@ -4,6 +4,7 @@ One with a working folder can, but importing would take much of its time.
 """
 
 import contextlib
+import io
 import os
 import sys
 from collections.abc import Collection, Iterator
@@ -67,11 +68,24 @@ def preload(modules: Collection[str]) -> set[str]:
                 with contextlib.suppress(ImportError):
                     import_module(part)
         if WITH_IMAGES in modules:
-            with contextlib.suppress(ImportError):
-                import_module("PIL.Image").init()
+            _rehearse_comparing_files()
     if loading := sys.modules.get("torch.utils.data"):  # its workers would be processes
         loading.DataLoader.num_workers = property(lambda _: 0, lambda _, _wanted: None)
     return {name for name in sys.modules.keys() - before if "." not in name}
+
+
+def _rehearse_comparing_files() -> None:
+    """Loads Pillow's formats, and fills the caches that each child would otherwise fill anew."""
+    from grader.sandbox.child.left_files import described
+
+    picture = io.BytesIO()
+    with contextlib.suppress(ImportError):
+        import PIL.Image
+
+        PIL.Image.init()
+        PIL.Image.new("RGB", (1, 1), "red").save(picture, "PNG")
+    for _ in range(10):
+        described({"a.png": picture.getvalue(), "a.txt": b"a"})
 
 
 @contextlib.contextmanager

@@ -208,7 +208,7 @@ class Runner:
             if not left:
                 self._report_changes(values, pickled, request)
                 if self._folder:
-                    self._report_files(self._folder, request)
+                    reply = self._left_in(self._folder, request) + reply
             self._send(reply)
             del reply  # it may be as large as the step's arrays
 
@@ -231,16 +231,15 @@ class Runner:
         room = request.room_with(pickled)
         self._reply(messages.Changed(encode(values, room, self._depth + 1, request.exact_inputs)))
 
-    def _report_files(self, folder: "WorkingFolder", request: Request) -> None:
-        """Also makes the folder ready for the next case."""
+    def _left_in(self, folder: "WorkingFolder", request: Request) -> bytes:
+        """Makes the folder ready for the next case, and gives any reply about this one's files."""
         from grader.sandbox.child.left_files import described
 
         self._send(_PACKING)
-        left = folder.reset(request.collects_files)
-        if request.collects_files:
-            self._reply(
-                messages.Left(encode(described(left, request.answer_bytes), request.answer_bytes))
-            )
+        left, room = folder.reset(request.collects_files), request.answer_bytes
+        if not request.collects_files:
+            return b""
+        return messages.dump(messages.Left(encode(described(left, room), room)))
 
     def _failure(self, error: BaseException) -> Raised:
         if isinstance(error, MemoryError):
