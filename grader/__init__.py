@@ -2,10 +2,11 @@
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from grader.assistance import Hint
     from grader.engine import Grader
     from grader.errors import CourseError, GraderError, SandboxError, UsageError
     from grader.jupyter import check_notebook
-    from grader.report import Hint, Report
+    from grader.report import Report
 
 __all__ = [
     "CourseError",
@@ -25,6 +26,11 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from importlib import import_module
 
-    homes = {"Grader": "engine", "Hint": "report", "Report": "report", "check_notebook": "jupyter"}
+    homes = {
+        "Grader": "engine",
+        "Hint": "assistance",
+        "Report": "report",
+        "check_notebook": "jupyter",
+    }
     home = homes.get(name, "errors")
     return getattr(import_module(f"grader.{home}"), name)

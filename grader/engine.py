@@ -17,9 +17,10 @@ from grader.sandbox.launchers import Sandbox
 from grader.sandbox.process import Interrupted
 
 if TYPE_CHECKING:
+    from grader.assistance import Hint, Trace, Tryout
     from grader.model.exercise import Exercise
     from grader.model.homework import Assignment
-    from grader.report import Example, Hint, Isolation, Problem, Report, Trace, Tryout
+    from grader.report import Example, Isolation, Problem, Report
     from grader.submission.source import HandIn
 
 T = TypeVar("T")
@@ -163,8 +164,8 @@ class Engine:
         filename: str | None = None,
     ) -> Tryout:
         """Runs a student's own steps on their solution."""
+        from grader.assistance import Tryout
         from grader.grading import trying
-        from grader.report import Tryout
 
         def work(assignment: Assignment, code: str | Problem) -> Tryout:
             exercise = trying.exercise_for(assignment, steps)

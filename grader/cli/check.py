@@ -12,15 +12,18 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from grader.cli.common import note, read_submission
 from grader.engine import Engine
 from grader.errors import UsageError
 from grader.i18n import _, current_language
 from grader.render import text, view
-from grader.report import Example, Hint, Problem, Report, Trace, exercise_reports
+from grader.report import Example, Problem, Report, exercise_reports
 from grader.submission.source import HandIn, read_source
+
+if TYPE_CHECKING:  # most checks ask for neither
+    from grader.assistance import Hint, Trace
 
 _WATCH_SECONDS = 0.1
 _ALWAYS_READ_BYTES = 2**18  # a larger file is read again only when its size or times change
@@ -153,7 +156,7 @@ class _Guidance:
         return code if isinstance(code, str) else ""
 
     @cached_property
-    def _hint(self) -> Hint | None:
+    def _hint(self) -> "Hint | None":
         if self.report.status != "failed":
             return None
         return self.engine.hint(self.report.exercise, self.code, current_language())
@@ -165,7 +168,7 @@ class _Guidance:
         return next((check.example for check in checks if check.example), None)
 
     @cached_property
-    def _trace(self) -> Trace | None:
+    def _trace(self) -> "Trace | None":
         if not self._example:
             return None
         return self.engine.trace(self.report.exercise, self.code, self._example)

@@ -63,9 +63,10 @@ def _check(options: Namespace) -> int:
 
 def _try(options: Namespace) -> int:
     """Ends with 1 if the file does not load or a step fails."""
+    from grader.assistance import Tryout
     from grader.grading.trying import MOST_CHARACTERS
     from grader.render.text import BOLD, RED, Style, problem_text
-    from grader.report import Problem, Tryout
+    from grader.report import Problem
 
     source, style = read_submission(options.file), Style.of(sys.stdout)
     code = sys.stdin.read(MOST_CHARACTERS + 1) if options.code == "-" else options.code

@@ -31,7 +31,7 @@ from grader.model.limits import PRINTED_BYTES
 from grader.model.observation import RAISED, Ending, Observation, Outcome
 from grader.model.values.printing import show
 from grader.report import Example, Verdict
-from grader.submission.notebook import locate
+from grader.submission.cells import locate
 from grader.submission.source import source_line
 
 

@@ -12,7 +12,7 @@ from grader.model.exercise import Exercise
 from grader.model.homework import Assignment
 from grader.model.observation import TIMEOUTS, Ending, Observation, Outcome
 from grader.report import CheckResult, Problem, quoted_line
-from grader.submission.notebook import is_sliced, locate
+from grader.submission.cells import is_sliced, locate
 from grader.submission.several_files import file_at, files_of
 from grader.submission.source import problem_at, unreadable_file
 

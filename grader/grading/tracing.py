@@ -5,16 +5,17 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+from grader.assistance import Trace, TraceStep
 from grader.escaping import one_line
 from grader.feedback.examples import case_source, shown_input
 from grader.feedback.shown_files import files_id
 from grader.model.case import Case, Experiment, as_shown
 from grader.model.exercise import Exercise
 from grader.model.observation import FATAL
-from grader.report import Example, Trace, TraceStep
+from grader.report import Example
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session
-from grader.submission.notebook import locate
+from grader.submission.cells import locate
 from grader.submission.source import source_line
 
 MOST_STEPS = 300

@@ -6,6 +6,7 @@ import pickle
 from dataclasses import replace
 from typing import Any
 
+from grader.assistance import TriedStep, Tryout
 from grader.course.build.steps import StepCompiler
 from grader.escaping import one_line, visible
 from grader.feedback.errors import failure_message
@@ -20,7 +21,6 @@ from grader.model.observation import Ending, Outcome
 from grader.model.values.comparing import difference
 from grader.model.values.encoding import Foreign
 from grader.model.values.printing import show
-from grader.report import TriedStep, Tryout
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session
 from grader.submission.statements import read_by, statements

@@ -1,5 +1,6 @@
 """From a wrong solution to a hint, by way of a repair that really passes."""
 
+from grader.assistance import Hint
 from grader.feedback.examples import line_in
 from grader.grading.grade import grade
 from grader.hints.edit import Edit, Kind
@@ -12,7 +13,6 @@ from grader.model.case import Case
 from grader.model.exercise import Exercise
 from grader.model.homework import Assignment
 from grader.model.observation import Ending
-from grader.report import Hint
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session
 

@@ -8,11 +8,12 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from grader.assistance import Trace, TraceStep
 from grader.escaping import visible
 from grader.i18n import _, ngettext
 from grader.render.text import BOLD, DIM, GREEN, RED, YELLOW, Style
-from grader.report import Example, Trace, TraceStep
-from grader.submission.notebook import locate
+from grader.report import Example
+from grader.submission.cells import locate
 
 _FIRST_ROWS, _LAST_ROWS = 30, 10
 _MOST_REPEATS = 10  # matching a line costs the square of its count

@@ -6,8 +6,9 @@ from enum import IntEnum
 from functools import cached_property
 
 from grader.model.environment import Environment
+from grader.submission.cells import runs_as_main
 from grader.submission.module_tree import ModuleTree
-from grader.submission.notebook import CellPiece, CellStatement, pieces, read_piece, runs_as_main
+from grader.submission.notebook import CellPiece, CellStatement, pieces, read_piece
 from grader.submission.several_files import SourceFile
 from grader.submission.statements import DEFINITIONS, NameGraph, at_any_depth, is_begun
 

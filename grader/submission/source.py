@@ -12,7 +12,7 @@ from grader.escaping import one_line
 from grader.i18n import _
 from grader.model.limits import MIB, NOTEBOOK_BYTES, NOTEBOOK_CELLS, SOURCE_BYTES
 from grader.report import Problem
-from grader.submission.notebook import MARKER, locate
+from grader.submission.cells import MARKER, locate
 from grader.submission.several_files import SourceFile, file_at, joined
 
 HandIn = str | bytes | Mapping[str, str | bytes]  # one file, or several by their relative paths

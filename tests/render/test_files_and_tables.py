@@ -3,18 +3,9 @@ from dataclasses import replace
 
 import msgspec
 
+from grader.assistance import Trace, TraceStep
 from grader.render import guidance, html, text, view
-from grader.report import (
-    CheckResult,
-    Example,
-    Fingerprints,
-    Report,
-    ShownFile,
-    Table,
-    Trace,
-    TraceStep,
-    make_report,
-)
+from grader.report import CheckResult, Example, Fingerprints, Report, ShownFile, Table, make_report
 from grader.submission.source import read_source
 
 TABLE = Table("actual", "", ("", "<b>", "名前"), (("0", "1.5", "a"), ("10", "<i>", "b")), (1, 1))

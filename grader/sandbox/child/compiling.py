@@ -14,10 +14,10 @@ from grader.sandbox.child.importing import ModuleCode
 from grader.sandbox.child.notebook_run import CompiledNotebook
 from grader.sandbox.child.policy import FILENAME, compile_helper, compile_submission
 from grader.sandbox.messages import FileToLoad
+from grader.submission.cells import is_sliced, runs_as_main
 from grader.submission.choosing import graded_files
 from grader.submission.linking import Linked, imported_bodies, run_files
 from grader.submission.module_tree import ModuleTree, packages_above
-from grader.submission.notebook import is_sliced, runs_as_main
 from grader.submission.own_tests import Importable
 from grader.submission.several_files import SourceFile, files_of
 from grader.submission.source_rules import source_faults

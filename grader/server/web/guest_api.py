@@ -9,12 +9,13 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from grader import i18n
+from grader.assistance import Trace, Tryout
 from grader.course.public_files import public_files
 from grader.course.starter import starter
 from grader.course.statement import Transcript, examples, statement
 from grader.engine import Engine
 from grader.model.homework import Assignment, names_of
-from grader.report import Example, Problem, Report, ShownFile, Trace, Tryout
+from grader.report import Example, Problem, Report, ShownFile
 from grader.server.web import site_of
 from grader.server.web.access import guarded_by, has_token, require_token
 from grader.server.web.error_responses import documented

@@ -30,7 +30,7 @@ from grader.report import figure, line_name
 from grader.server.errors import GuestsOff, NoAttemptsLeft
 from grader.server.web import site_of
 from grader.server.web.statements import statement_html
-from grader.submission.notebook import MARKER
+from grader.submission.cells import MARKER
 from grader.submission.several_files import SourceFile, files_of
 
 STATIC = Path(__file__).parent / "static"
