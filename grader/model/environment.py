@@ -68,6 +68,7 @@ class Environment(NamedTuple):
     tried_names: tuple[str, ...] = ()  # those of the names that only a student's own steps ask for
     workspace: Workspace | None = None  # without one, no file can be opened
     course_modules: tuple[tuple[str, str], ...] = ()  # the exercise's `.py` files, and their code
+    exercise: str = ""  # its id, after which a student may name the file to be graded
 
     @property
     def packages(self) -> frozenset[str]:
