@@ -21,7 +21,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from grader.course.format.author_code import AuthorModule, CourseModules, Helper
+from grader.course.format.author_code import AuthorModule, Helper, modules_beside
 from grader.course.format.sources import Attachment, Sources
 from grader.judge.comparator import compare
 from grader.model.environment import Environment
@@ -236,7 +236,7 @@ class _Reader(pickle.Unpickler):
     @functools.cached_property
     def _checks(self) -> AuthorModule:
         path, (code, environment) = self._sources.checks_path, self.checks
-        beside = CourseModules.of(self._sources.folder, environment)
+        beside = modules_beside(self._sources.folder, environment)
         return AuthorModule(path, self._sources.read(path), code=marshal.loads(code), beside=beside)
 
     def persistent_load(self, written: tuple[str, str]) -> object:

@@ -92,7 +92,8 @@ class ForkLauncher:
         memory_bytes, cpu_seconds, folder = ceilings
         cleanup = contextlib.ExitStack()
         if folder and self._scratch:
-            folder = self._scratch.furnish(folder, cleanup, links=True)
+            links = not (trusted and folder.is_copied_for_course)
+            folder = self._scratch.furnish(folder, cleanup, links)
         ours, theirs = socket.socketpair()
         order = b"fork %d %d %d" % (trusted, memory_bytes, cpu_seconds)
         with contextlib.suppress(OSError):  # a dead server shows when we wait for the child

@@ -37,7 +37,9 @@ def _folder_order(workspace: Workspace, limits: Limits, originals: frozenset[str
 
     files, secrets = sent(workspace.files), tuple(map(str, workspace.secrets))
     originals |= {original for _name, _content, original in files if original}
-    return FolderOrder(files, originals, secrets, limits.disk_mib * MIB, limits.file_count)
+    most = limits.disk_mib * MIB
+    is_copied = workspace.is_compared and sum(map(os.path.getsize, originals)) <= most
+    return FolderOrder(files, originals, secrets, most, limits.file_count, is_copied)
 
 
 class Sandbox:

@@ -50,6 +50,7 @@ class FolderOrder(NamedTuple):
     secrets: tuple[str, ...]
     most_bytes: int
     most_files: int
+    is_copied_for_course: bool = False  # so that the build sees which originals a case rewrites
     root: str = ""  # an empty folder of its own
     links: bool = False  # to the originals, which is safe only if the kernel guards them
 

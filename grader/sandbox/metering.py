@@ -2,7 +2,7 @@
 
 At the kernel level, each system call that could fill the disk waits at a `Gate` until the grader
 has counted it. Without a gate, the grader looks at the folder as it waits for a reply. The child
-itself counts exactly at the end of each case, so that an honest one gets one verdict on any host.
+itself measures what is left at the end of each case, which neither of those does exactly.
 """
 
 import contextlib

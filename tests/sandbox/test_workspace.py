@@ -84,6 +84,16 @@ def test_the_files_are_there_while_the_solution_loads(anything):
     assert anything(doing(AS_IT_STARTS + '    assert TEXT == "a\\n"', top)).status == "passed"
 
 
+def test_folders_that_top_level_code_makes_last_but_a_demonstrations_do_not(anything):
+    top = 'os.makedirs("out/inner"); KEPT = tempfile.mkdtemp(); Path("out/note").touch()'
+    body = """
+        os.mkdir("once"); Path(KEPT, "x").touch(exist_ok=False); Path("out/inner/x").touch()
+        shutil.rmtree("out"); os.makedirs("out/inner")
+    """
+    assert anything(doing(body, top) + "f()").status == "passed"
+    assert anything(doing('os.rmdir("out/inner"); os.rmdir("out")', top)).status == "passed"
+
+
 @pytest.mark.parametrize(
     "body",
     [
@@ -174,6 +184,18 @@ def test_the_reference_cannot_change_the_courses_data(tmp_path):
     with pytest.raises(CourseError, match="PermissionError"):
         graded(course_with(tmp_path, yaml, reference, {"large": LARGE}), "")
     assert (tmp_path / "cases/task/large").read_bytes() == LARGE
+
+
+def test_a_courses_top_level_code_leaves_the_graders_own_folder_alone(tmp_path, monkeypatch):
+    yaml = "{function: f, files: [tools.py], checks: [{id: a, judge: same, cases: [{args: []}]}]}"
+    tools = "import os, shutil\nshutil.rmtree('results', ignore_errors=True)\nos.mkdir('results')"
+    reference = "import tools\nLOG = open('scores', 'w')\ndef f(): return 1"
+    checks = "import tools\ndef same(a, b): return a == b"
+    course = course_with(tmp_path / "course", yaml, reference, {"tools.py": tools}, checks=checks)
+    monkeypatch.chdir(own := write_files(tmp_path / "own", {"results/a": "1", "scores": "2"}))
+    for _cached in range(2):
+        assert graded(course, reference).status == "passed"
+    assert [(own / name).read_text() for name in ("results/a", "scores")] == ["1", "2"]
 
 
 def test_a_courses_module_and_data_serve_the_reference_the_judge_and_the_solution(tmp_path):

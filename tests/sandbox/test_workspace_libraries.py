@@ -74,10 +74,43 @@ def test_a_library_gives_what_it_gives_the_reference(tmp_path, modules):
     assert report.status == "passed", report
 
 
-def test_an_exercise_whose_reference_reads_a_librarys_data_gets_a_folder_unasked(tmp_path):
-    pytest.importorskip("sklearn")
-    source = "from sklearn.datasets import load_iris\ndef f(): return len(load_iris().data)"
-    course = course_with(tmp_path, YAML.format(modules="sklearn"), source)
+@pytest.mark.parametrize(
+    "where",
+    [
+        "files: [data], checks: [{id: a, cases: [{args: []}]}]",
+        "checks: [{id: a, cases: [{args: [], files: [data]}]}]",
+    ],
+)
+def test_c_code_can_rewrite_a_linked_file_that_the_reference_rewrites(tmp_path, where):
+    cv2, numpy = pytest.importorskip("cv2"), pytest.importorskip("numpy")
+    picture = cv2.imencode(".bmp", numpy.zeros((2, 2), "uint8"))[1].tobytes()
+    source = "import cv2\ndef f(): cv2.imwrite('data/z.bmp', 255 - cv2.imread('data/z.bmp', 0))"
+    files = {f"data/{name}.bmp": picture for name in (*range(130), "z")}
+    yaml = f"{{function: f, modules: [cv2], compare: files, {where}}}"
+    course = course_with(tmp_path, yaml, source, files)
+    assert graded(course, source).status == "passed"
+    assert unpassed(graded(course, "def f(): pass")) == {"a": "failed"}
+    assert (course / "cases/task/data/z.bmp").read_bytes() == picture
+
+
+def test_a_package_that_is_not_listed_seems_not_installed_to_a_library(tmp_path):
+    pytest.importorskip("scipy")
+    source = "from pandas import Series as S\ndef f(): return S([1, 2]).corr(S([2, 1]), 'kendall')"
+    course = course_with(tmp_path, YAML.format(modules="pandas") + "    files: []", source)
+    assert "No module named 'scipy'" in graded(course, source).checks[0].message
+
+
+@pytest.mark.parametrize(
+    ("module", "source"),
+    [
+        ("sklearn", "from sklearn.datasets import load_iris\ndef f(): return load_iris().data"),
+        ("pandas", "import pandas\ndef f(): return str(pandas.Timestamp(0, tz='Europe/Moscow'))"),
+        ("zoneinfo", "import zoneinfo\nZ = zoneinfo.ZoneInfo('Asia/Tokyo')\ndef f(): return Z.key"),
+    ],
+)
+def test_a_reference_that_reads_a_librarys_data_brings_a_folder(tmp_path, module, source):
+    pytest.importorskip(module)
+    course = course_with(tmp_path, YAML.format(modules=module), source)
     for _cached in range(2):
         assert graded(course, source).status == "passed"
 
@@ -86,8 +119,10 @@ def test_without_a_folder_several_jobs_work_and_files_stay_refused(tmp_path):
     pytest.importorskip("sklearn")
     source = """
         import numpy as np
+        from sklearn.cluster import KMeans
         from sklearn.ensemble import RandomForestClassifier
         def f():
+            KMeans(2).fit(np.eye(4))
             forest = RandomForestClassifier(5, n_jobs=-1, random_state=0)
             return forest.fit(np.eye(4), [0, 1, 0, 1]).predict(np.eye(4)).tolist()
     """

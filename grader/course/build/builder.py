@@ -61,7 +61,7 @@ class Builder:
         values, drawing = self.maker.generators.draw_twice(calls, f"hidden/{seed}")
         to_grade, to_show = self._drafts([*zip(calls, values, strict=True)])
         cases, answering = self.maker.answered_twice([*to_grade, *to_show])
-        if answering.reads_library_data and not (answering.agrees or files.environment.workspace):
+        if answering.reads_library_data:
             files.environment = files.environment._replace(workspace=files.new_workspace())
             self._set_up()  # a solution will need that data too
             return self.build(seed)

@@ -20,7 +20,7 @@ from grader.course.format.yaml_dialect import Where
 from grader.errors import CourseError
 from grader.judge.comparator import compare, tidy_output, with_expected
 from grader.model.case import Case, Comparison, Steps
-from grader.model.file_contents import changes, unread_images
+from grader.model.file_contents import changes, files_at_start, unread_images
 from grader.model.limits import MIB
 from grader.model.observation import RAISED, Ending, Observation, Outcome
 from grader.model.values.arrays import Array, Scalar
@@ -28,6 +28,7 @@ from grader.model.values.comparing import Equality, difference, parts
 from grader.model.values.encoding import TOO_LARGE, Drained, Foreign
 from grader.model.values.inputs import in_one_order, pickle_inputs
 from grader.model.values.printing import show
+from grader.model.workspace import WorkFile
 
 _ROOM_FOR_JUDGED_BYTES = 128 * 1024  # another right answer may be far longer than the reference's
 _DRAWN_KEYS = {"args", "inputs", "stdin"}  # that a generator may give beside `files`
@@ -220,6 +221,7 @@ class CaseMaker:
             _require_plain(draft, expected.inputs_after)
         if comparison.files:
             self._require_readable(draft, case)
+            case = _with_copies_to_rewrite(case)
         size = max(expected.size, _ROOM_FOR_JUDGED_BYTES if comparison.judge else 0)
         if comparison.equality.ignore_number_types and self.files.environment.modules:
             size *= 2  # each of NumPy's numbers is sent with its dtype
@@ -294,6 +296,15 @@ class CaseMaker:
         if all(difference(answer, each, equality) for each in readings):
             wanted, found = show(readings[0], 200), show(answer, 200)
             raise draft.fault("expect", f"`expect` is {wanted}, but the reference returns {found}")
+
+
+def _with_copies_to_rewrite(case: Case) -> Case:
+    """A library's C code cannot write over a link, so the case gets those that it must rewrite."""
+    written, own = changes(case.expected.files) or {}, {file.name: file for file in case.files}
+    for name, file in files_at_start(case).items():
+        if file.original and written.get(name) is not None:
+            own[name] = WorkFile(name, file.read())
+    return replace(case, files=tuple(own.values()))
 
 
 def _running_order(drafts: Sequence[Draft]) -> list[int]:

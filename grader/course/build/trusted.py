@@ -95,25 +95,25 @@ class TrustedFile:
         """As usual, and then in a fresh load that is cut off. The caller sets `agrees`."""
         from grader.sandbox.child import trusted_calls  # a cached exercise does without it
 
-        unknown, environment = CutOffRun(False, None), self.environment
         with self._loaded() as session:
             first = self._run(session, cases)
             if first[-1].is_fatal:
-                return first, [], unknown
-            cut_off = calling(trusted_calls.cut_off, bool(environment.workspace))
-            (cutting,) = self._run(session, [cut_off])
+                return first, [], CutOffRun(False, None)
+            has_read, cutting = self._run(
+                session,
+                [
+                    calling(trusted_calls.has_read_library_data),
+                    calling(trusted_calls.cut_off, bool(self.environment.workspace)),
+                ],
+            )
+            run = CutOffRun(False, None, has_read.last.value is True)
             if cutting.last.ending is not Ending.RETURNED:
-                return first, [], unknown
+                return first, [], run
             second = self._run(session, cases, reload_every=len(cases))
             if second[-1].is_fatal:
-                return first, second, unknown
-            packages = [name.partition(".")[0] for name in environment.modules]
-            questions = (
-                calling(trusted_calls.libraries_used),
-                calling(trusted_calls.has_read_library_data, packages),
-            )
-            used, has_read = (each.last.value for each in self._run(session, questions))
-            return first, second, CutOffRun(False, used, has_read is True)
+                return first, second, run
+            (used,) = self._run(session, [calling(trusted_calls.libraries_used)])
+            return first, second, run._replace(libraries=used.last.value)
 
     def _loaded(self, impatient: bool = False) -> Session:
         limits = self.environment.limits

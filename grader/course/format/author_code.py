@@ -1,22 +1,22 @@
 """Loads a course's Python in the grader's process, for its judges, properties and annotations."""
 
-import ast
-import builtins
 import contextvars
-import functools
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from importlib.util import resolve_name
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from types import CodeType, FrameType, ModuleType
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from grader.errors import CourseError
 from grader.model.environment import Environment
 from grader.model.limits import Limits
 from grader.model.values.inputs import live
+
+if TYPE_CHECKING:
+    from grader.course.format.without_folder import CourseModules
 
 T = TypeVar("T")
 Blame = Callable[[int | None, str], Exception]  # makes the error for a line and a cause
@@ -44,8 +44,8 @@ class AuthorModule:
         beside: "CourseModules | None" = None,
     ) -> None:
         """`code` is what the same content was compiled to earlier. Its faults have no line."""
-        self.path, self.content = path, content
-        self.code = code or compiled(path, content, lenient=bool(beside))
+        self.path, self.content, is_reference = path, content, path.parent.name == "reference"
+        self.code = code or compiled(path, content, beside, is_reference)
         module = ModuleType(f"<{path}>")
         self.names = vars(module)
         # Standard output carries the report, so an author's debug prints go elsewhere.
@@ -54,14 +54,15 @@ class AuthorModule:
             self.names["__builtins__"] = beside.builtins
         sys.modules[module.__name__] = module  # dataclasses look for it there
         self._settings = contextvars.Context()
+        load = beside.run if beside else exec
         if blame_given:
             try:
-                given_code = compiled(Path("<given>"), given, lenient=bool(beside))
-                self._settings.run(exec, given_code, self.names)
+                given_code = compiled(Path("<given>"), given, beside, True)
+                self._settings.run(load, given_code, self.names)
             except (Exception, SystemExit) as error:
                 line = _last_line(traceback.walk_tb(error.__traceback__), Path("<given>"))
                 raise blame_given(line, f"it raised {type(error).__name__}: {error}") from error
-        self.call("loading the file", self._settings.run, exec, self.code, self.names)
+        self.call("loading the file", self._settings.run, load, self.code, self.names)
 
     def run(self, function: Callable[..., T], *arguments: Any) -> T:
         """Calls a function under what this file has set for decimal or NumPy, in any thread."""
@@ -88,68 +89,26 @@ class Helper:
         return self._module.run(self._function, *map(live, values))
 
 
-class CourseModules:
-    """Lets the code of an exercise with a workspace import the `.py` files among its `files`."""
+def modules_beside(folder: Path, environment: Environment) -> "CourseModules | None":
+    """What the files of an exercise with a workspace are loaded with."""
+    if not environment.workspace:
+        return None
+    from grader.course.format.without_folder import CourseModules
 
-    def __init__(self, folder: Path, sources: Mapping[str, str]) -> None:
-        self._folder, self._sources = folder, sources
-        self._loaded: dict[str, ModuleType] = {}
-        self.builtins = vars(builtins) | {"__import__": self._import}
-
-    @classmethod
-    def of(cls, folder: Path, environment: Environment) -> "CourseModules | None":
-        """None for an exercise without a workspace."""
-        return cls(folder, dict(environment.course_modules)) if environment.workspace else None
-
-    def _import(
-        self,
-        name: str,
-        globals: Any = None,
-        locals: Any = None,
-        fromlist: Sequence[str] | None = (),
-        level: int = 0,
-    ) -> ModuleType:
-        whole = resolve_name("." * level + name, globals["__package__"]) if level else name
-        if not (module := self._module(whole)):
-            return __import__(name, globals, locals, fromlist or (), level)
-        for each in fromlist or ():
-            if not hasattr(module, each):
-                self._module(f"{whole}.{each}")
-        return module if fromlist else self._loaded[whole.partition(".")[0]]
-
-    def _module(self, name: str) -> ModuleType | None:
-        path, (package, _, last) = name.replace(".", "/"), name.rpartition(".")
-        is_package = any(each.startswith(f"{path}/") for each in self._sources)
-        file = f"{path}/__init__.py" if is_package else f"{path}.py"
-        if not (is_package or file in self._sources):
-            return None
-        parent = self._module(package) if package else None
-        if name not in self._loaded:
-            module = self._loaded[name] = ModuleType(f"<{self._folder / file}>")
-            sys.modules[module.__name__] = module
-            vars(module).update(__builtins__=self.builtins, __file__=str(self._folder / file))
-            vars(module).update(__package__=name if is_package else package, print=_print_aside)
-            source = self._sources.get(file, "")
-            exec(compiled(self._folder / file, source, lenient=True), vars(module))
-            if parent:
-                setattr(parent, last, module)
-        return self._loaded[name]
+    return CourseModules(folder, dict(environment.course_modules))
 
 
-def compiled(path: Path, content: bytes | str, lenient: bool = False) -> CodeType:
-    """This process has no working folder, so `lenient` code passes over what fails for lack of one.
-
-    The file also runs whole in a child, where any real fault shows.
-    """
+def compiled(
+    path: Path,
+    content: bytes | str,
+    beside: "CourseModules | None" = None,
+    only_defines: bool = False,
+) -> CodeType:
+    """A file's code, or the fault in it."""
     try:
-        if not lenient:
-            return compile(content, path, "exec", dont_inherit=True)
-        tree = ast.parse(content, path)
-        for at, node in enumerate(tree.body):
-            if not isinstance(node, ast.ImportFrom) or node.module != "__future__":
-                passing = ast.ExceptHandler(ast.Name("Exception", ast.Load()), None, [ast.Pass()])
-                tree.body[at] = ast.copy_location(ast.Try([node], [passing], [], []), node)
-        return compile(ast.fix_missing_locations(tree), path, "exec", dont_inherit=True)
+        if beside:
+            return beside.compile(content, path, only_defines)
+        return compile(content, path, "exec", dont_inherit=True)
     except (SyntaxError, ValueError) as error:
         cause = str(getattr(error, "msg", error))
         if "utf-8" in cause.lower() or "null bytes" in cause:
@@ -177,7 +136,7 @@ def within(seconds: float, course: Path, work: Callable[[], T]) -> T:
         except BaseException as error:
             errors.append(error)
 
-    run = functools.partial(contextvars.copy_context().run, attempt)
+    run = partial(contextvars.copy_context().run, attempt)
     thread = threading.Thread(target=run, daemon=True)
     thread.start()
     left = seconds

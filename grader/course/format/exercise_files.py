@@ -13,10 +13,10 @@ from grader.course.format import work_files
 from grader.course.format.annotations import Signature
 from grader.course.format.author_code import (
     AuthorModule,
-    CourseModules,
     Helper,
     compiled,
     loading_seconds,
+    modules_beside,
     within,
 )
 from grader.course.format.sources import Sources, is_practice
@@ -152,7 +152,7 @@ class ExerciseFiles(Sources):
             given = self.spec.given if path == self.reference_path else ""
             content = self.read(path)
             blame = partial(self._code_fault, ("given",))
-            beside = CourseModules.of(self.folder, self.environment)
+            beside = modules_beside(self.folder, self.environment)
             self.modules[path] = self.guarded(
                 lambda: AuthorModule(path, content, given, blame, beside=beside)
             )

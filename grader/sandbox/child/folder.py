@@ -10,7 +10,9 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from os import mkdir, utime  # the real ones
+from traceback import walk_stack
 from typing import Any, NoReturn
 
 from grader.sandbox.messages import FolderOrder, SentFile
@@ -25,8 +27,9 @@ class WorkingFolder:
         """`over_limit` is called if a case leaves more than it may."""
         self.order, self._over_limit = order, over_limit
         self._work, self._tmp = order.folders
+        self._tmp_name = (self._tmp + os.sep).replace(os.sep, "/")
         self._common = {file[0]: file for file in order.files}
-        self._common_folders = _folders_of(self._common)
+        self._lasting = _folders_of(self._common)  # the folders that each case finds
         self._own: dict[str, SentFile] = {}
         self._stamps: dict[str, object] = {}  # of the large files, which are not read to be checked
         os.umask(0o077)
@@ -38,11 +41,37 @@ class WorkingFolder:
         if order.links and order.originals:
             sys.addaudithook(self._copy_before_writing)
 
+    @contextlib.contextmanager
+    def loading(self, graded: Collection[str]) -> Iterator[None]:
+        """Keeps the folders that top-level code makes for its functions, but no demonstration's."""
+        made: set[str] = set()
+
+        def noting(path: Any, *arguments: Any, **options: Any) -> None:
+            mkdir(path, *arguments, **options)
+            callers = (frame.f_code.co_qualname for frame, _line in walk_stack(sys._getframe()))
+            if not any(name.partition(".")[0] in graded for name in callers):
+                made.add(os.path.abspath(os.fsdecode(path)).replace(os.sep, "/"))
+
+        if self._lasting != (given := _folders_of(self._common)):  # it has been loaded before
+            self._lasting = given
+            self.reset()
+        vars(os)["mkdir"] = noting
+        try:
+            yield
+        finally:
+            vars(os)["mkdir"] = mkdir
+            inside = (self._work + os.sep).replace(os.sep, "/")
+            names = {path.removeprefix(inside) for path in made if os.path.isdir(path)}
+            self._lasting = given | (names - self._common.keys())
+            self.reset()
+
     def add(self, files: Iterable[SentFile]) -> None:
         """Puts a case's own files in, until the next `reset`."""
         self._own = {file[0]: file for file in files}
         for name in self._own.keys() & self._common.keys():
             os.unlink(name)
+        for name in self._own.keys() & self._lasting:
+            shutil.rmtree(name)
         self._put(self._own.values())
 
     def reset(self, collects: bool = False) -> dict[str, bytes | None]:
@@ -53,24 +82,27 @@ class WorkingFolder:
         own, self._own = self._own, {}
         at_start = self._common | own
         try:
-            found, temporary = _entries("", self._work), _entries(self._tmp + "/", self._tmp)
+            found, temporary = _entries("", self._work), _entries(self._tmp_name, self._tmp)
         except OSError:  # folders are nested too deeply to have a path
             self._over_limit()
         intact = {n for n in found if n in at_start and self._is_intact(at_start[n], found[n])}
         folders = {n for n in found.keys() - intact if found[n].is_dir(follow_symlinks=False)}
         changed = found.keys() - intact - folders
-        new = found.keys() - at_start.keys() - self._common_folders - _folders_of(own)
+        new = found.keys() - at_start.keys() - self._lasting - _folders_of(own)
         written = [*(found[name] for name in changed), *temporary.values()]
         size = sum(entry.stat(follow_symlinks=False).st_size for entry in written)
         most = self.order.most_bytes + sum(len(at_start[n][1]) for n in changed & at_start.keys())
         if size > most or len(new) + len(temporary) > self.order.most_files:
             self._over_limit()
         left = {name: _content(found[name], most) or b"" for name in changed if collects}
-        kept = (intact - own.keys()) | (folders & self._common_folders)
+        kept = intact - own.keys()
+        kept |= {n for n in self._lasting if n in folders or (n in temporary and os.path.isdir(n))}
         for name, entry in reversed((found | temporary).items()):
             if name not in kept:
                 _remove(entry)
-        self._put(self._common[name] for name in self._common.keys() - (intact - own.keys()))
+        for name in self._lasting - kept:
+            os.makedirs(name, exist_ok=True)
+        self._put(self._common[name] for name in self._common.keys() - kept)
         return left | dict.fromkeys(at_start.keys() - intact - changed)
 
     def _put(self, files: Iterable[SentFile]) -> None:
@@ -88,7 +120,7 @@ class WorkingFolder:
                 os.symlink(original, name)
             else:
                 shutil.copyfile(original, name)
-                os.utime(name, (10**9, 10**9))  # so that any change shows, however soon it comes
+                utime(name, (10**9, 10**9))  # so that any change shows, however soon it comes
             self._stamps[name] = self._stamp(name)
 
     def _stamp(self, name: str) -> object:

@@ -11,13 +11,30 @@ import sysconfig
 import zoneinfo
 from collections.abc import Collection, Iterable, Iterator
 from importlib import metadata
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
+from typing import Any
 
 _TOP_LEVEL = re.compile(r"^(\w[^/,\n]*)", re.MULTILINE)
 _NAME = re.compile(r"[\w.-]+")
 _PACKAGE_FOLDERS = ("site-packages", "dist-packages")
 _BASE = {"base": sys.base_prefix, "platbase": sys.base_exec_prefix}
 _GRADER = str(Path(__file__).parents[2])
+
+
+class ReadableFinder(PathFinder):
+    """Takes a package that cannot be read for one that is not installed, as libraries expect."""
+
+    @classmethod
+    def find_spec(cls, *arguments: Any, **options: Any) -> ModuleSpec | None:
+        """The usual one, if its file opens."""
+        spec = super().find_spec(*arguments, **options)
+        try:
+            if spec and spec.has_location:
+                os.close(os.open(spec.origin or "", os.O_RDONLY))
+        except PermissionError:
+            return None
+        return spec
 
 
 def library_paths(loaded: Collection[str]) -> tuple[str, ...]:

@@ -69,9 +69,17 @@ def preload(modules: Collection[str]) -> set[str]:
                     import_module(part)
         if WITH_IMAGES in modules:
             _rehearse_comparing_files()
+    _settle_for_one_process()
+    return {name for name in sys.modules.keys() - before if "." not in name}
+
+
+def _settle_for_one_process() -> None:
+    """Two libraries manage their jobs by means that a confined child lacks."""
     if loading := sys.modules.get("torch.utils.data"):  # its workers would be processes
         loading.DataLoader.num_workers = property(lambda _: 0, lambda _, _wanted: None)
-    return {name for name in sys.modules.keys() - before if "." not in name}
+    if pools := getattr(sys.modules.get("threadpoolctl"), "ThreadpoolController", None):
+        found = pools().lib_controllers  # which it looks for in /proc
+        pools._load_libraries = lambda self: self.lib_controllers.extend(found)
 
 
 def _rehearse_comparing_files() -> None:

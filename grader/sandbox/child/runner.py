@@ -111,12 +111,17 @@ class Runner:
         file: FileToLoad = pickle.load(requests)
         environment = file.environment
         self._limits, self._depth = environment.limits, environment.limits.answer_depth
+        self._names = environment.names
         try:
             compiled = compile_file(file)
         except failures.OF_COMPILING as error:
             self._reply(failures.of_compiling(error))
             return
         self._solution = SolutionModule(file, compiled, self._builtins, self._streams, self._reply)
+        if file.trusted and environment.modules and not self._folder:
+            from grader.sandbox.child.trusted_calls import watch_for_library_data
+
+            watch_for_library_data(environment.modules)
         if environment.watches_recursion:
             tracing.watch_for_recursion(environment.names, lambda: self._reply(messages.Recursed()))
         if failure := self._load():
@@ -131,15 +136,17 @@ class Runner:
     def _load(self, patch: str = "") -> Raised | None:
         self._started, self._streams.room = thread_time(), 0
         try:
-            self._solution.load(patch)
+            if self._folder:
+                with self._folder.loading(self._names):
+                    self._solution.load(patch)
+            else:
+                self._solution.load(patch)
         except BaseException as error:
             if not self._solution.has_started:
                 raise  # only our own code has run
             return self._failure(error)
         finally:
             self._streams.flush()
-            if self._folder and self._solution.has_started:
-                self._folder.reset()
         return None
 
     def _serve_request(self, requests: BinaryIO) -> None:

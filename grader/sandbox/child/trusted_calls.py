@@ -8,6 +8,7 @@ or to any files but those of its working folder and its libraries.
 import datetime
 import os
 import random
+import re
 import sys
 import time
 from collections.abc import Callable, Collection
@@ -23,6 +24,8 @@ _rng = random.Random()
 _unseeded: dict[str, list[int]] = {}  # the seed for each library that is not loaded yet
 _LATER = datetime.timedelta(days=400, seconds=4000)
 _attempts: set[str] = set()  # code may catch an error, and do otherwise once a file is there
+_library_data: set[str] = set()
+_CODE = re.compile(r"\.pyc?(\.\d+)?$")
 shut_in: Callable[[], None] | None = None  # leaves only the working folder and the libraries
 
 
@@ -92,10 +95,22 @@ def cut_off(has_folder: bool) -> None:
     sys.addaudithook(watch)
 
 
-def has_read_library_data(packages: Collection[str]) -> bool:
-    """Whether the code has looked for a file of one of these packages that is no module."""
-    folders = [each for name in packages for each in getattr(sys.modules[name], "__path__", ())]
-    return any(each.startswith(tuple(folders)) and not each.endswith(".py") for each in _attempts)
+def watch_for_library_data(modules: Collection[str]) -> None:
+    """Notes a use of time zones, or of any file of these packages that is not their code."""
+    packages = (sys.modules[name.partition(".")[0]] for name in modules)
+    folders = tuple(each for package in packages for each in getattr(package, "__path__", ()))
+
+    def note(event: str, arguments: tuple[Any, ...]) -> None:
+        path = str(arguments[0]) if event == "open" else ""
+        if (path.startswith(folders) or "zoneinfo" in path) and not _CODE.search(path):
+            _library_data.add(path)
+
+    sys.addaudithook(note)
+
+
+def has_read_library_data() -> bool:
+    """Whether the code has needed a file that a solution without a working folder cannot open."""
+    return bool(_library_data)
 
 
 def libraries_used() -> list[str] | None:

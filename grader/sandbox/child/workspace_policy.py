@@ -13,12 +13,13 @@ import resource
 import signal
 import sys
 from collections.abc import Collection, Iterator
+from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from typing import Any
 
 from grader.sandbox.child import confine, landlock, trusted_calls
 from grader.sandbox.child.confine import ALLOW, NOTIFY, Rule, failing
-from grader.sandbox.child.libraries import library_paths, without
+from grader.sandbox.child.libraries import ReadableFinder, library_paths, without
 from grader.sandbox.messages import FolderOrder
 
 COUNTED_CALLS = ("write", "pwrite64", "writev", "clone")  # the gate takes any other as a creation
@@ -110,6 +111,7 @@ class Workspaces:
     def _shut_in(self, order: FolderOrder) -> None:
         find_spec("_no_such_module_")  # imports go by folders' lists, which cannot be read later
         sys.dont_write_bytecode = True
+        sys.meta_path[:] = [ReadableFinder if f is PathFinder else f for f in sys.meta_path]
         libraries = without(self._libraries, *order.secrets, order.root.rpartition(os.sep)[0])
         own = landlock.READ | landlock.WRITE | landlock.MOVE | landlock.MAKE_AND_REMOVE
         rights = dict.fromkeys((*libraries, *order.originals, "/dev/urandom"), landlock.READ)
