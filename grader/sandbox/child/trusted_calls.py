@@ -98,7 +98,7 @@ def cut_off(has_folder: bool) -> None:
 def watch_for_library_data(modules: Collection[str]) -> None:
     """Notes a use of time zones, or of any file of these packages that is not their code."""
     packages = (sys.modules[name.partition(".")[0]] for name in modules)
-    folders = tuple(each for package in packages for each in getattr(package, "__path__", ()))
+    folders = tuple(path + os.sep for each in packages for path in getattr(each, "__path__", ()))
 
     def note(event: str, arguments: tuple[Any, ...]) -> None:
         path = str(arguments[0]) if event == "open" else ""
