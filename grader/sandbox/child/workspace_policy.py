@@ -29,7 +29,7 @@ _ALLOWED = """
     stat stat64 lstat lstat64 fstat fstat64 newfstatat fstatat64 statx fstatfs
     close dup dup2 dup3 lseek _llseek pread64 readv pwrite64 writev ftruncate ftruncate64
     rename renameat rmdir unlink unlinkat symlink symlinkat
-    rseq set_robust_list getuid geteuid getgid getegid uname
+    rseq set_robust_list sched_getaffinity getuid geteuid getgid getegid uname
 """.split()  # noqa: SIM905
 # They would change or lock a library's files, and a folder that lasts a moment needs none of them.
 _PRETENDED = "chmod fchmod fchmodat fchmodat2 umask flock fsync fdatasync".split()  # noqa: SIM905
