@@ -118,11 +118,12 @@ def test_a_reference_that_reads_a_librarys_data_brings_a_folder(tmp_path, module
 def test_without_a_folder_several_jobs_work_and_files_stay_refused(tmp_path):
     pytest.importorskip("sklearn")
     source = """
-        import numpy as np
+        import numpy as np, scipy.fft
         from sklearn.cluster import KMeans
         from sklearn.ensemble import RandomForestClassifier
         def f():
             KMeans(2).fit(np.eye(4))
+            scipy.fft.fft2(np.eye(512), workers=-1)
             forest = RandomForestClassifier(5, n_jobs=-1, random_state=0)
             return forest.fit(np.eye(4), [0, 1, 0, 1]).predict(np.eye(4)).tolist()
     """

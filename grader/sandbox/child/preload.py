@@ -74,9 +74,11 @@ def preload(modules: Collection[str]) -> set[str]:
 
 
 def _settle_for_one_process() -> None:
-    """Two libraries manage their jobs by means that a confined child lacks."""
+    """These libraries manage their jobs by means that a confined child lacks."""
     if loading := sys.modules.get("torch.utils.data"):  # its workers would be processes
         loading.DataLoader.num_workers = property(lambda _: 0, lambda _, _wanted: None)
+    if fourier := sys.modules.get("scipy.fft"):  # its first use asks the kernel for the cores
+        fourier.fft2([[0.0] * 64] * 64)
     if pools := getattr(sys.modules.get("threadpoolctl"), "ThreadpoolController", None):
         found = pools().lib_controllers  # which it looks for in /proc
         pools._load_libraries = lambda self: self.lib_controllers.extend(found)
