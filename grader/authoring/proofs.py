@@ -117,7 +117,7 @@ def samples_get_verdicts(
 def surprises(exercise: Assignment, sandbox: Sandbox, sample: Sample) -> list[str]:
     """How a sample's grade differs from what is declared."""
     declared = sample.declared
-    problem, checks, _tasks = grade(exercise, sandbox, source_of(sample.path))
+    problem, checks, *_ = grade(exercise, sandbox, source_of(sample.path))
     if problem and lacks_optional_module(exercise, problem):
         raise CannotRun(problem.message)
     if declared is None:
@@ -143,7 +143,7 @@ def surprises(exercise: Assignment, sandbox: Sandbox, sample: Sample) -> list[st
 def _reference_passes(verification: Verification) -> Result:
     claim, exercise = "The reference passes in the sandbox", verification.for_reference
     source = read_source(verification.reference)
-    problem, checks, _tasks = grade(exercise, verification.sandbox, source, staff=True)
+    problem, checks, *_ = grade(exercise, verification.sandbox, source, staff=True)
     if problem:
         return Result(claim, [f"{exercise.reference_path}:{problem.line or 1}: {problem.message}"])
     problems = []

@@ -77,6 +77,7 @@ class ExerciseFiles(Sources):
             compile(spec.given, "<given>", "exec", dont_inherit=True)
         workspace = self.new_workspace() if spec.uses_files else None
         return Environment(
+            exercise=self.id,
             names=spec.all_names,
             functions=spec.functions,
             given=spec.given,
