@@ -142,7 +142,7 @@ class Engine:
         def work(assignment: Assignment, code: str | Problem) -> Report:
             if must_compile and isinstance(code, str):
                 code = syntax_error(assignment, self.sandbox, code) or code
-            problem, checks, tasks = grade(assignment, self.sandbox, code, staff)
+            problem, checks, tasks, files = grade(assignment, self.sandbox, code, staff)
             return make_report(
                 assignment.id,
                 problem,
@@ -151,6 +151,7 @@ class Engine:
                 assignment.fingerprints,
                 tasks,
                 assignment.exercises[0].practice,
+                files,
             )
 
         return self._run(exercise_id, source, lang, filename, work)

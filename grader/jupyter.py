@@ -18,7 +18,7 @@ from grader.i18n import _
 from grader.model.limits import SOURCE_BYTES
 from grader.render import html, text
 from grader.report import Isolation, Problem, Report
-from grader.submission.imported_files import Parts, imported_by, with_imported
+from grader.submission.imported_files import names_imported, with_imported
 from grader.submission.notebook import read_notebook
 from grader.submission.source import read_source
 from grader.submission.statements import bound_by, dependencies
@@ -80,22 +80,26 @@ def _with_modules(history: str) -> dict[str, str | bytes] | Problem:
     if isinstance(script := read_source(history, _NOTEBOOK), Problem):
         return script
     files: dict[str, str | bytes] = {_NOTEBOOK: history}
-    notebook: Parts = (_NOTEBOOK,)
 
-    def read_imports(path: Parts) -> Iterator[Parts]:
-        code = script
-        if path != notebook:
-            with Path(*path).open("rb") as file:
-                content = files["/".join(path)] = file.read(SOURCE_BYTES + 1)
-            code = content.decode(errors="replace")
-        return imported_by(path, code, _is_readable)
+    def names_in(path: Path) -> set[str]:
+        if path.name == _NOTEBOOK:
+            return names_imported(script)
+        with path.open("rb") as file:
+            content = files[path.as_posix()] = file.read(SOURCE_BYTES + 1)
+        return names_imported(content.decode(errors="replace"))
 
-    with_imported([notebook], read_imports)
-    return files
+    found = with_imported(Path(_NOTEBOOK), names_in, _modules_named)
+    return dict.fromkeys(map(Path.as_posix, found), "") | files  # if too many, some are not read
 
 
-def _is_readable(path: Parts) -> bool:
-    return os.access(Path(*path), os.R_OK) and Path(*path).is_file()
+def _modules_named(names: set[str]) -> Iterator[Path]:
+    """It enters only the folders that have such a name."""
+    for folder, folders, files in os.walk(os.curdir):
+        folders[:] = names.intersection(folders)
+        for path in (Path(folder, name) for name in files if name.endswith(".py")):
+            is_named = path.stem in names or (path.stem == "__init__" and folder != os.curdir)
+            if is_named and path.is_file() and os.access(path, os.R_OK):
+                yield path
 
 
 def _history(shell: Any, is_program: bool) -> str:

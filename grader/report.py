@@ -128,6 +128,7 @@ class Grade(NamedTuple):
     problem: Problem | None
     checks: tuple[CheckResult, ...]
     tasks: tuple[TaskResult, ...] = ()
+    graded_files: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -145,6 +146,7 @@ class Report:
     fingerprints: Fingerprints
     python: str | None = None  # the version that graded; older stored reports have none
     tasks: tuple[TaskResult, ...] = ()  # only a homework has any
+    graded_files: tuple[str, ...] = ()  # of several, those that gave the required names
     practice: bool = False  # graded by a practice course, so hidden checks will follow
 
     def to_dict(self) -> dict[str, Any]:
@@ -163,6 +165,7 @@ def make_report(
     fingerprints: Fingerprints,
     tasks: tuple[TaskResult, ...] = (),
     practice: bool = False,
+    graded_files: tuple[str, ...] = (),
 ) -> Report:
     """Adds up the checks."""
     return Report(
@@ -176,6 +179,7 @@ def make_report(
         fingerprints=fingerprints,
         python=sys.version.split()[0],
         tasks=tasks,
+        graded_files=graded_files,
         practice=practice,
     )
 

@@ -26,7 +26,7 @@ from grader.errors import UsageError
 from grader.i18n import _, current_language
 from grader.model.homework import Assignment
 from grader.render.text import PLAIN, Style
-from grader.report import Isolation
+from grader.report import Isolation, Report
 
 ProgressBar = Callable[[str], AbstractContextManager[Callable[[str, int, int], None]]]
 
@@ -125,12 +125,9 @@ class BatchRun:
     def _grade(
         self, shortlists: dict[Student, Shortlist], shelf: ResultShelf, progress: ProgressBar
     ) -> dict[Student, Pick]:
-        """Grades each file that may be a solution, and then chooses among a student's versions."""
+        """Grades each student's hand-in, and then the versions of those that got no grade."""
         options, exercise = self._options, self._exercise
         chooser = VersionChooser(exercise)
-        owners: dict[DownloadEntry, str] = {}
-        for student, listed in shortlists.items():
-            owners |= dict.fromkeys(chooser.to_grade(listed), student.label)
         settings = WorkerSettings(
             options.course,
             options.seed,
@@ -140,14 +137,21 @@ class BatchRun:
             options.staff,
             options.hint,
         )
-        jobs = min(options.jobs, len(owners))
+
+        def report_of(entry: DownloadEntry) -> Report:
+            return shelf.get(entry).report
+
+        wholes = {each.whole: student.label for student, each in shortlists.items() if each.whole}
+        jobs = min(options.jobs, sum(len(each.versions) or 1 for each in shortlists.values()))
         with WorkerPool(settings, jobs) as pool, progress(exercise.id) as advance:
+            for done in pool.grade(wholes, shelf):
+                advance(_("grading"), done, len(shortlists))
+            owners: dict[DownloadEntry, str] = {}
+            for student, listed in shortlists.items():
+                owners |= dict.fromkeys(chooser.to_grade(listed, report_of), student.label)
             for done in pool.grade(owners, shelf):
-                advance(_("grading"), done, len(owners))
-        return {
-            student: chooser.choose(listed, lambda entry: shelf.get(entry).report)
-            for student, listed in shortlists.items()
-        }
+                advance(_("grading"), len(wholes) + done, len(wholes) + len(owners))
+        return {student: chooser.choose(each, report_of) for student, each in shortlists.items()}
 
     def _show(self, rows: Iterator[Row], late: dict[Student, bool | None]) -> None:
         """Gives the table and the summary."""

@@ -95,4 +95,4 @@ def make_row(
     if chosen.joined and isinstance(chosen.joined.text, Problem) and report.status != "passed":
         # It was graded alone, and may have failed for want of its modules.
         report, advice = ungraded(chosen.joined.text), None
-    return Row(student, chosen.path, pick.note, report, advice)
+    return Row(student, (pick.graded or chosen).path, pick.note, report, advice)

@@ -77,6 +77,8 @@ def _file_note(exercise: Exercise, outcome: Outcome) -> str:
     is_about_a_path = outcome.exception_name in ("FileNotFoundError", "PermissionError")
     if not is_about_a_path or exercise.environment.workspace is None:
         return ""
+    if not re.search(r"""['"](?:[/\\~]|\.\.|\w:)""", outcome.text):  # a path within the folder
+        return _("The working folder starts with only the task's files.")
     return _(
         "Only the working folder can be used. Name files as the task or the arguments do, without "
         "the folders of your own computer."

@@ -13,7 +13,7 @@ from grader.model.homework import Assignment
 from grader.model.observation import TIMEOUTS, Ending, Observation, Outcome
 from grader.report import CheckResult, Problem, quoted_line
 from grader.submission.cells import is_sliced, locate
-from grader.submission.several_files import file_at, files_of
+from grader.submission.several_files import MARKER, file_at, files_of
 from grader.submission.source import problem_at, unreadable_file
 
 
@@ -22,7 +22,13 @@ def rejection(exercise: Exercise, source: str, loading: Observation) -> Problem:
     vital = next((each for each in loading.cell_faults if each.is_vital), None)
     problem = _problem(exercise, source, vital.outcome if vital else loading.last)
     others = replace(loading, cell_faults=tuple(f for f in loading.cell_faults if f is not vital))
-    notes = cell_notes(exercise, source, others)
+    notes = [*cell_notes(exercise, source, others)]
+    if MARKER.search(source) and not files_of(source):
+        note = _(
+            "This was read as one file. To hand in several, put a `# [grader file] NAME.py` line "
+            "above each of them, and nothing above the first."
+        )
+        notes.append(note)
     return replace(problem, message="\n".join([problem.message, *notes]))
 
 
@@ -103,7 +109,7 @@ def _ambiguous(source: str, outcome: Outcome) -> str:
     if outcome.text:
         message = _("Several files define {name}: {files}. Hand in only the one to be graded.")
     else:
-        message = _("Several files could be the program: {files}. Name the right one main.py.")
+        message = _("Several files could be the program: {files}. Hand in only the right one.")
     return message.format(name=outcome.text, files=files)
 
 
@@ -169,6 +175,9 @@ def _missing_function(exercise: Exercise, source: str, names: list[str]) -> tupl
         message = _("None of the files defines {names}.")
         message = message.format(names=", ".join(exercise.environment.names))
     if line := _line_defining(wanted, source):
+        if (path := file_at(source, line).path) in dict(exercise.environment.course_modules):
+            advice = _("The course's {file} replaces yours. Move your code to a file of your own.")
+            return advice.format(file=path), line
         advice = _(
             "Its `def` must be at the top level of the file, not inside a class, a function or "
             "an `if`, and the name must not be given to anything else."

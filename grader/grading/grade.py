@@ -17,7 +17,7 @@ from grader.sandbox.launchers import Sandbox
 from grader.sandbox.requests import Batch
 from grader.sandbox.session import Session, UnconfirmedTimeout, keeping_children
 from grader.submission.cells import is_sliced
-from grader.submission.several_files import files_of
+from grader.submission.several_files import file_at, files_of
 
 UNCOMPILED = ("syntax", "encoding", "too_deep", "too_large")  # kinds of `Problem`
 _MOST_DOUBTS = 2
@@ -89,9 +89,10 @@ class _Grading:
             )
             for check, verdict in tally.verdicts().items()
         }
+        files = _graded_files(session.source, loading)
         if all(result.verdict == "passed" for result in results.values()):
-            return Grade(None, tuple(results.values()))
-        return Grade(None, self._explained(results, loading))
+            return Grade(None, tuple(results.values()), graded_files=files)
+        return Grade(None, self._explained(results, loading), graded_files=files)
 
     def _run_cases(self) -> None:
         session, tally = self._session, self._tally
@@ -183,4 +184,9 @@ def _batches(exercise: Exercise) -> tuple[Batch, Batch]:
 def _rejected(exercise: Exercise, source: str, loading: Observation) -> Grade:
     from grader.feedback.rejections import not_loaded, rejection
 
-    return Grade(rejection(exercise, source, loading), not_loaded(exercise))
+    problem, files = rejection(exercise, source, loading), _graded_files(source, loading)
+    return Grade(problem, not_loaded(exercise), graded_files=files)
+
+
+def _graded_files(source: str, loading: Observation) -> tuple[str, ...]:
+    return tuple(file_at(source, line).path for line in loading.graded_lines)

@@ -75,7 +75,8 @@ def _joined(problem: Problem | None, grades: dict[Task, Grade]) -> Grade:
         title, score = localised(task.alone.title), total(check.score for check in checks)
         ids = tuple(check.id for check in checks)
         tasks.append(TaskResult(task.alone.id, title, score, task.points, ids, own.problem))
-    return Grade(problem, tuple(every), tuple(tasks))
+    files = dict.fromkeys(path for own in grades.values() for path in own.graded_files)
+    return Grade(problem, tuple(every), tuple(tasks), tuple(files))
 
 
 def _in_homework(task: Task, own: Grade) -> list[CheckResult]:

@@ -79,6 +79,7 @@ class Observation:
     seconds: float = 0.0
     size: int = 0  # of the replies, in bytes; an answer that was too large counts in full
     source_faults: Any = ()  # after loading: [rule, feature, line or 0] for each that is broken
+    graded_lines: tuple[int, ...] = ()  # and of several files, the first line of each graded one
     recursed: bool = False  # if that was watched for: a function was called from within itself
     cell_faults: tuple[CellFault, ...] = ()
     rebound: tuple[tuple[str, int], ...] = ()  # a used name, and the line that gave it a new value

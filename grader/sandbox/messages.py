@@ -108,6 +108,7 @@ class Starting(NamedTuple):
     """
 
     source_faults: list  # type: ignore[type-arg]
+    graded_lines: list  # type: ignore[type-arg]
 
 
 class Broken(NamedTuple):

@@ -83,8 +83,8 @@ class ReplyReader:
         """Whether the file compiled. Only our own code has run, so this one reply is believed."""
         self._channel.allow(OVERHEAD_SECONDS, idle)
         match messages.parse(self._channel.read_line(_LINE_BYTES)):
-            case messages.Starting(faults):
-                self.result.source_faults = faults
+            case messages.Starting(faults, lines):
+                self.result.source_faults, self.result.graded_lines = faults, _known(lines)
                 return True
             case messages.Raised() as refusal:
                 self.end_step(_outcome_of(refusal))

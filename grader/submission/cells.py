@@ -14,19 +14,19 @@ _EXPORTED = re.compile(
 )
 
 
-def _is_from_notebook(script: str) -> bool:
+def is_from_notebook(script: str) -> bool:
     """Whether the text was made from a notebook, by us or by another tool."""
     return bool(_EXPORTED.search(script))
 
 
 def is_sliced(script: str, environment: Environment) -> bool:
     """Whether it runs as a notebook does, statement by statement, and not as one module."""
-    return environment.shares_file or _is_from_notebook(script)
+    return environment.shares_file or is_from_notebook(script)
 
 
 def runs_as_main(script: str, environment: Environment) -> bool:
     """A program and a notebook do. A file of definitions is imported, as the module `solution`."""
-    return not environment.names or _is_from_notebook(script)
+    return not environment.names or is_from_notebook(script)
 
 
 class Place(NamedTuple):

@@ -1,19 +1,34 @@
-"""Which of several files is graded. It reads them, and runs none."""
+"""Which of several files is graded. It reads them, runs none, and does not guess.
 
+Tests, starters and copies aside, the rivals for a name are the files that define it. One wins if
+its definition reaches all the others, or if a plainly named file only imports it from there.
+"""
+
+import ast
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from enum import IntEnum
-from functools import cached_property
+from functools import cache, cached_property
+from typing import Any
 
 from grader.model.environment import Environment
 from grader.submission.cells import runs_as_main
-from grader.submission.module_tree import ModuleTree
+from grader.submission.linking import Linked
+from grader.submission.module_tree import ModuleTree, folder_of, run_by
 from grader.submission.notebook import CellPiece, CellStatement, pieces, read_piece
 from grader.submission.several_files import SourceFile
-from grader.submission.statements import DEFINITIONS, NameGraph, at_any_depth, is_begun
+from grader.submission.statements import (
+    DEFINITIONS,
+    STAR,
+    NameGraph,
+    Statement,
+    at_any_depth,
+    is_begun,
+    statements,
+)
 
 _TEST_FILE = re.compile(r"(?:^|/)(?:tests?/|(?:conftest|tests?|test_[^/]*|[^/]*_tests?)\.\w+$)")
-_PROGRAMS = ("main", "__main__", "solution")
+_MAY_BE_FUNCTION = (ast.Lambda, ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.IfExp)
 
 
 class Ambiguous(Exception):
@@ -25,12 +40,20 @@ class Ambiguous(Exception):
 
 
 class _Binding(IntEnum):
-    """How a file comes by a name. The greater one is more surely the solution."""
+    """How a file comes by a name. Only the files with the greatest one are rivals."""
 
+    NONE = 0
     IMPORTED = 1
-    STUB = 2  # as in a starter
-    ASSIGNED = 3
-    DEFINED = 4
+    VARIABLE = 2  # such as for an answer in a demonstration
+    STUB = 3  # as in a starter
+    UNKNOWN = 4  # the file is a damaged notebook
+    OWN = 5
+
+
+def is_named_after(exercise: str, name: str) -> bool:
+    """Whether a file's name has the exercise's id as a word of its own."""
+    word = rf"(?<![^\W_]){re.escape(exercise)}(?![^\W_])"
+    return bool(exercise and re.search(word, name, re.IGNORECASE))
 
 
 class _Candidate:
@@ -38,7 +61,7 @@ class _Candidate:
         self.file, self._environment = file, environment
         self.stem = file.path.rpartition("/")[2].rpartition(".")[0]
         self.is_test = bool(_TEST_FILE.search(file.path))
-        self._bindings: dict[str, tuple[int, int]] = {}
+        self.is_notebook = file.path.lower().endswith(".ipynb")
 
     @cached_property
     def _pieces(self) -> list[CellPiece]:
@@ -52,42 +75,99 @@ class _Candidate:
             if any(word in piece.text for word in words):
                 yield from read_piece(piece, as_main)
 
-    def binding(self, name: str) -> tuple[int, int]:
-        """A `_Binding` and its line, or zeros."""
-        if name not in self._bindings:
-            self._bindings[name] = self._find_binding(name)
-        return self._bindings[name]
+    @cached_property
+    def body(self) -> list[Any]:
+        """All its statements."""
+        return [each.node for each in self.statements("")]
 
-    def _find_binding(self, name: str) -> tuple[int, int]:
-        found = (0, 0)
-        for each in self.statements(name):
-            if name in each.binds:
-                kind = _binding(each, name)
-                found = (kind, each.line) if each.module else max(found, (kind, each.line))
+    @cached_property
+    def code(self) -> str:
+        """The same for a copy, and for a notebook and the script that was exported from it."""
+        try:
+            return "\n".join(
+                each.piece.text if each.error else ast.dump(each.node)
+                for each in self.statements("")
+                if each.error or not _is_idle(each.node)
+            )
+        except RecursionError:
+            return self.file.text
+
+    def overwrites(self, path: str) -> bool:
+        """Whether it is a notebook that writes this file anew."""
+        written = (each.written for each in self._pieces if each.written)
+        paths = (f"{folder_of(self.file.path)}{e.module}.py" for e in written if not e.appends)
+        return path in paths
+
+    def binding(self, name: str) -> _Binding:
+        """What a notebook imports from a module that it writes is its own."""
+        if self.is_notebook and not self.file.is_readable:
+            return _Binding.UNKNOWN if name in self.file.text else _Binding.NONE
+        found, is_function = _Binding.NONE, name in self._environment.functions
+        written: dict[str | None, _Binding] = {}
+        for each in self.statements(name, "import *", "run") if name in self.file.text else ():
+            if each.module and each.binds & {name, STAR} and each.module in written:
+                found = written[each.module]
+            elif run_by(each.node) in written:
+                found = written[run_by(each.node)]
+            elif name in each.binds:
+                kind = _binding(each, name, is_function)
+                if each.piece.written:
+                    written[each.piece.written.module], kind = kind, _Binding.IMPORTED
+                found = kind if each.module else max(found, kind)
         return found
 
     @property
     def does_something(self) -> bool:
         """Whether running it is more than defining things."""
-        return any(
+        return not self.file.is_readable or any(
             each.error or (each.acts and each.reads_at_once) for each in self.statements("(")
         )
 
 
-def _binding(statement: CellStatement, name: str) -> _Binding:
-    node = statement.node
-    if statement.piece.written:
-        return _Binding.IMPORTED
-    if statement.module:
-        is_renamed = vars(node)["names"][0].name != name
-        return _Binding.ASSIGNED if is_renamed else _Binding.IMPORTED
+def _is_idle(node: ast.AST) -> bool:
+    return isinstance(node.value if isinstance(node, ast.Expr) else node, ast.Pass | ast.Constant)
+
+
+def _binding(statement: CellStatement, name: str, is_function: bool) -> _Binding:
     if statement.error:
-        is_defined = re.search(rf"\b(?:def|class) +{name}\b", statement.piece.text)
-        return _Binding.DEFINED if is_defined else _Binding.ASSIGNED
-    named = [e for e in at_any_depth([node]) if isinstance(e, DEFINITIONS) and e.name == name]
-    if not named:
-        return _Binding.ASSIGNED
-    return _Binding.DEFINED if any(map(is_begun, named)) else _Binding.STUB
+        return _Binding.OWN
+    found, pending = [], [statement.node]
+    while pending:
+        match node := pending.pop():
+            case _ if isinstance(node, DEFINITIONS):
+                if node.name == name:
+                    found.append(_Binding.OWN if is_begun(node) else _Binding.STUB)
+            case ast.ImportFrom(names=names):
+                taken = (each.name for each in names if (each.asname or each.name) == name)
+                found += [_Binding.IMPORTED if each == name else _Binding.OWN for each in taken]
+            case ast.Assign() | ast.AnnAssign() if name in statements([node])[0].binds:
+                found.append(_assigned(node.value, name, is_function))
+            case _:
+                for block in ("body", "orelse", "handlers", "finalbody", "cases"):
+                    pending += getattr(node, block, ())
+    return max(found, default=_Binding.VARIABLE)
+
+
+def _assigned(value: ast.expr | None, name: str, is_function: bool) -> _Binding:
+    match value:
+        case None | ast.Constant(None):
+            return _Binding.STUB
+        case ast.Attribute(attr=member) if member == name:
+            return _Binding.IMPORTED
+        case _ if is_function and not isinstance(value, _MAY_BE_FUNCTION):
+            return _Binding.VARIABLE
+    called = (vars(each).get("attr") or vars(each).get("id") for each in _called(value))
+    return _Binding.VARIABLE if name in called else _Binding.OWN
+
+
+def _called(top: ast.AST) -> Iterator[ast.expr]:
+    """What an expression calls at once."""
+    pending = [top]
+    while pending:
+        if isinstance(node := pending.pop(), ast.Call):
+            yield node.func
+        if not isinstance(node, ast.Lambda):
+            pending += ast.iter_child_nodes(node)
 
 
 def graded_files(tree: ModuleTree, environment: Environment) -> dict[str, SourceFile]:
@@ -95,94 +175,136 @@ def graded_files(tree: ModuleTree, environment: Environment) -> dict[str, Source
 
     Raises `Ambiguous`.
     """
-    every = [_Candidate(file, environment) for file in tree.files.values()]
+    if marked := [file for file in tree.files.values() if file.is_chosen]:
+        return dict.fromkeys(environment.names or [""], marked[0])
+    files = _Files(tree, environment)
     if not environment.names:
-        return {"": _program(every, tree).file} if every else {}
+        return {"": files.program().file} if files.every else {}
     tried = environment.tried_names
     required = [name for name in environment.names if name not in tried]
-    chosen = _homes(every, required, tree)
-    if not chosen and (damaged := _damaged(every, required)):
+    chosen = files.homes(required)
+    if not chosen and (damaged := files.damaged(required)):
         chosen = dict.fromkeys(required, damaged)
     # A student's own steps see what the graded file sees.
     chosen |= {name: home for home in [*chosen.values()][:1] for name in tried}
     return {name: each.file for name, each in chosen.items()}
 
 
-def _homes(every: list[_Candidate], names: list[str], tree: ModuleTree) -> dict[str, _Candidate]:
-    best = {name: found for name in names if (found := _surest(every, name))}
-    chosen: dict[str, _Candidate] = {}
-    # A name that only one file has may settle where the others come from.
-    for name in sorted(best, key=lambda name: len(best[name])):
-        if name not in chosen:
-            chosen[name] = home = _among(best[name], name, every, tree)
-            for other, rivals in best.items():
-                if home in rivals or home.binding(other)[0] not in (0, _Binding.STUB):
-                    chosen.setdefault(other, home)
-    return chosen
+class _Files:
+    def __init__(self, tree: ModuleTree, environment: Environment) -> None:
+        self._tree, self._exercise = tree, environment.exercise
+        self._by_path = {path: _Candidate(file, environment) for path, file in tree.files.items()}
+        self.every = [*self._by_path.values()]
+        self._identity = cache(self._find_identity)
 
+    def homes(self, names: list[str]) -> dict[str, _Candidate]:
+        """A name with no definition of substance, as of an exception, stays with the others."""
+        bindings = {name: {each: each.binding(name) for each in self.every} for name in names}
+        homes: dict[str, _Candidate] = {}
+        for name in sorted(names, key=lambda name: _Binding.OWN not in bindings[name].values()):
+            kinds = bindings[name]
+            ranks = {e: (k >= _Binding.UNKNOWN, not e.is_test, k) for e, k in kinds.items() if k}
+            top = max(ranks.values(), default=None)
+            if not (rivals := [each for each, rank in ranks.items() if rank == top]):
+                continue
+            if kinds[rivals[0]] == _Binding.OWN:
+                importers = [each for each in kinds if kinds[each] == _Binding.IMPORTED]
+                homes[name] = self._winner(rivals, importers, name)
+            else:
+                homes[name] = min(rivals, key=lambda each: each not in homes.values())
+        return homes
 
-def _surest(every: list[_Candidate], name: str) -> list[_Candidate]:
-    """The files that most surely define the name. A file of tests comes after the others."""
-    ranks = {}
-    for each in every:
-        if kind := each.binding(name)[0]:
-            if kind == _Binding.ASSIGNED and each.stem in (name, "solution"):
-                kind = _Binding.DEFINED
-            ranks[each] = kind > _Binding.STUB, not each.is_test, kind
-    top = max(ranks.values(), default=None)
-    return [each for each, rank in ranks.items() if rank == top]
-
-
-def _among(
-    tied: list[_Candidate], name: str, every: list[_Candidate], tree: ModuleTree
-) -> _Candidate:
-    """The one that imports the others, or the one that is named for it, unless these disagree."""
-    if len(tied) == 1:
-        return tied[0]
-    outermost = _not_imported(tied, every, tree)
-    named = [
-        each
-        for each in every
-        if each.stem in (name, "solution")
-        and (each in tied or each.binding(name)[0] == _Binding.IMPORTED)
-    ]
-    if len(outermost) == 1 and (outermost[0] in named or not set(named) & set(tied)):
-        return outermost[0]
-    if len(named) == 1 and (named[0] in outermost or named[0] not in tied):
-        return named[0]
-    raise Ambiguous(name, [each.binding(name)[1] for each in tied])
-
-
-def _program(every: list[_Candidate], tree: ModuleTree) -> _Candidate:
-    """`main.py`, or else the file that no other imports."""
-    tied = [each for each in every if not each.is_test] or every
-    tied = [each for each in tied if each.does_something or not each.file.is_readable] or tied
-    for stem in _PROGRAMS:
-        if len(named := [each for each in tied if each.stem == stem]) == 1:
+    def _winner(
+        self, rivals: list[_Candidate], importers: list[_Candidate], name: str
+    ) -> _Candidate:
+        rivals = self._not_overwritten(rivals)
+        if len(rivals) == 1 or len(self._without_copies(rivals)) == 1:
+            return min(rivals, key=lambda each: not each.is_notebook)
+        named = [each for each in importers if each.stem in (name, "solution", self._exercise)]
+        if len(named) == 1:
             return named[0]
-    if len(outermost := _not_imported(tied, every, tree)) == 1:
-        return outermost[0]
-    raise Ambiguous("", [each.file.line for each in outermost or tied])
+        every = {*map(self._identity, rivals)}
+        # Files that import each other are in a circle, and then neither wraps the other.
+        outer = self._without_copies(
+            each
+            for each in rivals
+            if {self._identity(e) for e in self._imported(each) if e in rivals} == every
+        )
+        if (
+            len(outer) == 1
+            and {*map(self._identity, self._wrapped(outer[0], rivals, name))} == every
+        ):
+            return outer[0]
+        raise Ambiguous(name, [each.file.line for each in rivals])
+
+    def _wrapped(self, outer: _Candidate, rivals: list[_Candidate], name: str) -> list[_Candidate]:
+        """The rivals whose definition this one's reaches, with itself."""
+        self._tree.main = outer.file.path
+        linked = Linked(self._tree, {each.file.path: each.body for each in self._imported(outer)})
+        graph = NameGraph((each.binds, _kept_by(each)) for each in statements(linked.body))
+        start = linked.name(outer.file.path, name)
+        reached = graph.reached_from([start])
+        # A file that imports the name and defines it too has one linked name for both.
+        own = statements(linked.bodies[outer.file.path])
+        if not any(start in each.binds & each.reads for each in own):
+            reached.remove(start)
+        return [e for e in rivals if e is outer or linked.name(e.file.path, name) in reached]
+
+    def program(self) -> _Candidate:
+        """The one that imports all other programs, or else the one named after the exercise."""
+        rivals = [each for each in self.every if not each.is_test] or self.every
+        rivals = self._not_overwritten([each for each in rivals if each.does_something] or rivals)
+        if len(rivals) == 1 or len(rivals := self._without_copies(rivals)) == 1:
+            return rivals[0]
+        named = [each for each in rivals if is_named_after(self._exercise, each.stem)]
+        inner = {part for each in rivals for part in self._imported(each) if part is not each}
+        outer = [each for each in rivals if each not in inner]
+        # A file with such a name may as well be imported by its demonstration.
+        doubted = inner.intersection(named or (each for each in rivals if each.stem == "main"))
+        if not doubted and len(winners := named or outer) == 1:
+            return winners[0]
+        raise Ambiguous("", [each.file.line for each in (not doubted and outer) or rivals])
+
+    def damaged(self, names: Sequence[str]) -> _Candidate | None:
+        """A file in which the names may be, although they cannot be found."""
+        for each in self.every:
+            if not each.is_test and any(part.error for part in each.statements(*names)):
+                return each
+        return next((each for each in self.every if not each.file.is_readable), None)
+
+    def _not_overwritten(self, rivals: list[_Candidate]) -> list[_Candidate]:
+        writers = [each for each in rivals if each.is_notebook]
+        return [e for e in rivals if not any(each.overwrites(e.file.path) for each in writers)]
+
+    def _without_copies(self, files: Iterable[_Candidate]) -> list[_Candidate]:
+        """A notebook stands for its exported script."""
+        distinct: dict[Hashable, _Candidate] = {}
+        for each in sorted(files, key=lambda each: not each.is_notebook):
+            distinct.setdefault(self._identity(each), each)
+        return sorted(distinct.values(), key=lambda each: each.file.line)
+
+    def _find_identity(self, file: _Candidate) -> Hashable:
+        """Two files are copies only if what they import is too."""
+        others = frozenset((e.stem, e.code) for e in self._imported(file) if e is not file)
+        return file.code, others
+
+    def _imported(self, file: _Candidate) -> list[_Candidate]:
+        """The file, and those that it imports at any remove."""
+        found = self._imports.reached_from([file.file.path])
+        return [self._by_path[path] for path in sorted(found)]
+
+    @cached_property
+    def _imports(self) -> NameGraph[str]:
+        links = []
+        for path, each in self._by_path.items():
+            self._tree.main = path
+            nodes = at_any_depth(statement.node for statement in each.statements("import", "run"))
+            links.append(([path], set(self._tree.imported_by(nodes, path))))
+        return NameGraph(links)
 
 
-def _not_imported(
-    tied: list[_Candidate], every: list[_Candidate], tree: ModuleTree
-) -> list[_Candidate]:
-    """Those that none of the others imports, at any remove."""
-    links = []
-    for each in every:
-        tree.main = path = each.file.path
-        nodes = at_any_depth(statement.node for statement in each.statements("import", "run"))
-        links.append(([path], set(tree.imported_by(nodes, path))))
-    graph, imported = NameGraph(links), set()
-    for each in tied:
-        imported |= graph.reached_from([each.file.path]) - {each.file.path}
-    return [each for each in tied if each.file.path not in imported]
-
-
-def _damaged(every: Sequence[_Candidate], names: Collection[str]) -> _Candidate | None:
-    """A file in which the names may be, although they cannot be found."""
-    for each in every:
-        if not each.is_test and any(part.error for part in each.statements(*names)):
-            return each
-    return next((each for each in every if not each.file.is_readable), None)
+def _kept_by(statement: Statement) -> set[str]:
+    """What the names that it binds may call later. An assignment keeps nothing that it calls."""
+    if not isinstance(statement.node, ast.Assign | ast.AnnAssign):
+        return statement.reads
+    return statement.reads - {getattr(each, "id", "") for each in _called(statement.node)}

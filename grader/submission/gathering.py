@@ -3,6 +3,7 @@
 import io
 import os
 import stat
+import unicodedata
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
@@ -152,8 +153,8 @@ def _read(entries: Collection[_Entry]) -> Files | Problem:
 
 
 def _plain_path(path: str) -> str:
-    """Some programs on Windows write a zip's paths with backslashes."""
-    parts = path.replace("\\", "/").split("/")
+    """Some programs on Windows write a zip's paths with backslashes, and macOS splits a `й`."""
+    parts = unicodedata.normalize("NFC", path).replace("\\", "/").split("/")
     return "/".join(part for part in parts if part != ".")
 
 

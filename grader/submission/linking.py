@@ -85,7 +85,7 @@ class Linked:
                 self._join(f"{path}:{name}", self._member(module, member))
         self._modules: dict[str, list[str]] = {}  # by the name that stands for a whole one
         packages = {each for path in tree.files for each in packages_above(path)}
-        for module in sorted({*tree.files, *packages, PACKAGE}):
+        for module in sorted({*tree.files, *bodies, *packages, PACKAGE} - {""}):
             self._modules.setdefault(self._root(f"{module}:"), []).append(module)
         self.name = cache(self._name)
         self.bodies = {path: [self._copied(n, path) for n in body] for path, body in bodies.items()}
@@ -131,12 +131,11 @@ class Linked:
         bound = self._bound[path] = bound_by(every) - {STAR}
         defined = self._defined[path] = bound_by(each for each in every if not each.acts)
         starred = self._starred[path] = []
+        match [each.node for each in every if "__all__" in each.binds | each.reads]:
+            case [ast.Assign([ast.Name("__all__")], ast.List(items) | ast.Tuple(items))]:
+                if all(isinstance(each, ast.Constant) for each in items):
+                    self._exported[path] = {vars(each)["value"] for each in items}
         for node in at_any_depth(body):
-            match node:
-                case ast.Assign([ast.Name("__all__")], ast.List(items) | ast.Tuple(items)):
-                    self._exported[path] = {getattr(each, "value", "") for each in items}
-                case ast.AugAssign(ast.Name("__all__")):
-                    self._exported.pop(path, None)
             for name, module, member in self._own_imports(node, path):
                 if name == STAR:
                     starred.append(module)
@@ -158,8 +157,9 @@ class Linked:
                 for each in names if found[-1] not in tree.course else ():
                     if tree.submodule(found[-1], each.name) not in tree.course:
                         yield each.asname or each.name, found[-1], each.name
-            case _ if (name := run_by(node)) and (run := tree.to_run(name, path)) in tree.files:
-                yield STAR, str(run), STAR
+            case _ if (name := run_by(node)) and (run := tree.to_run(name, path)):
+                if run not in tree.course:
+                    yield STAR, run, STAR
 
     def _all_starred(self, path: str) -> list[str]:
         """The files whose names `import *` brings, at any remove. The last import comes first."""
@@ -241,6 +241,11 @@ class Linked:
             case ast.Attribute(ctx=context) if member := self._through_modules(node, path):
                 return ast.copy_location(ast.Name(member, context), node)
             case ast.Import() | ast.ImportFrom():
+                own = [name for name, _module, _member in self._own_imports(node, path)]
+                if own and isinstance(parent, ast.ClassDef):  # which then holds what it imports
+                    held: list[ast.expr] = [ast.Name(each, ast.Load()) for each in own]
+                    holding = ast.copy_location(ast.Expr(ast.Tuple(held, ast.Load())), node)
+                    return ast.fix_missing_locations(holding)
                 return self._library_import(node, path)
             case ast.Expr() if (run := run_by(node)) and f"{run}.py" in self._tree.course:
                 star = ast.ImportFrom(run.replace("/", "."), [ast.alias(STAR)], 0)

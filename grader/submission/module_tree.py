@@ -7,7 +7,7 @@ import ast
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib.machinery import FrozenImporter
 
 from grader.model.environment import Environment
@@ -16,6 +16,7 @@ from grader.submission.several_files import SourceFile
 
 PACKAGE = "__init__.py"
 
+_UNDOTTED_WORD = re.compile(r"(?<![.\w])\w+")
 _QUOTED_WORD = re.compile(r"""['"](\w+)['"]""")
 
 
@@ -49,6 +50,7 @@ class ModuleTree:
         self._packages = {each for path in self.files for each in packages_above(path)}
         self._packages |= self._course_packages
         self._listed: dict[str, list[str]] = {}  # see `_starred`
+        self._hides_library = cache(self._find_hiding)
         # Where a solution adds to the search path, any of its folders may be meant.
         adds = any("sys.path" in file.text for file in files)
         self._added = sorted(set(map(folder_of, self.files))) if adds else []
@@ -59,15 +61,21 @@ class ModuleTree:
         A relative name has one more, for its dots. The course's own code has no `importer`.
         """
         parts = name.split(".") if name else []
-        if level:
-            folders = (importer or "").split("/")
-            first = "/".join([*folders[:-level], PACKAGE]) if level <= len(folders) else None
-        else:
-            first = self._outermost(parts.pop(0), importer) if parts else None
-        found = [first]
-        for part in parts:
-            found.append(found[-1] and self.submodule(found[-1], part))
-        return [each for each in found if each] if found[-1] else []
+        starts: Iterable[str] = []
+        if level and level <= len(folders := (importer or "").split("/")):
+            starts = ["/".join([*folders[:-level], PACKAGE])]
+        elif parts and not level:  # a file that seems to import itself means another, if it can
+            starts = sorted(self._outermost(parts.pop(0), importer), key=lambda e: e == importer)
+        for first in starts:
+            found = [first]
+            for part in parts:
+                if inner := self.submodule(found[-1], part):
+                    found.append(inner)
+                else:
+                    break
+            else:
+                return found
+        return []
 
     def submodule(self, package: str, name: str) -> str | None:
         """The module of this name in a package."""
@@ -81,24 +89,33 @@ class ModuleTree:
     def _has_code(self, path: str) -> bool:
         return path in self.files or path in self.course or path in self.written
 
-    def _outermost(self, name: str, importer: str | None) -> str | None:
+    def _outermost(self, name: str, importer: str | None) -> Iterator[str]:
+        """What a top-level name may mean, in the order of the folders that are searched."""
         found = self._member("", name)
         if found and (found in self.course or found in self._course_packages):
-            return found if self._has_code(found) or name not in self.allowed else None
+            if self._has_code(found) or name not in self.allowed:
+                yield found
+            return
         if importer is None or importer in self.course or _is_part_of_python(name):
-            return None
+            return
         folders = [*map(folder_of, reversed(packages_above(self.main))), ""]
         if is_package(self.main):
             folders.insert(0, folder_of(self.main))
         if name not in self.allowed:
             folders += [folder_of(importer), *self._added]
-        for folder in folders:
-            found = self._member(folder, name)
-            if found and (
-                name not in self.allowed or (self._has_code(found) and found != importer)
-            ):
-                return found
-        return None
+        for found in filter(None, (self._member(folder, name) for folder in folders)):
+            if name not in self.allowed or (found != importer and self._hides_library(found)):
+                yield found
+
+    def _find_hiding(self, path: str) -> bool:
+        """A stray `random.py` does not hide the library, if it has nothing that is asked of it."""
+        if path not in self.files or is_package(path):
+            return self._has_code(path)
+        name, own = path.removeprefix(folder_of(path)).removesuffix(".py"), self.files[path].text
+        uses = re.compile(rf"\b{name}(?:\.(\w+)| ++import ++\(?\s*+(\w+))")
+        asked = {"".join(e) for file in self.files.values() for e in uses.findall(file.text)}
+        asked.discard("py")  # as in a comment that names the file
+        return not asked or "import *" in own or not asked.isdisjoint(_UNDOTTED_WORD.findall(own))
 
     def imported_by(self, nodes: Iterable[ast.AST], importer: str) -> Iterator[str]:
         """The student's files that these statements run, not counting the statements in them."""

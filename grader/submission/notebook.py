@@ -24,7 +24,10 @@ _RUNS_ITS_CODE = r"(?:time|capture|prun)\b"
 _CELL_MAGIC = re.compile(rf"(?:[ \t]*+(?:#.*)?\n)*[ \t]*%%(?!{_RUNS_ITS_CODE})(\w.*)\n?")
 _WRITES_MODULE = re.compile(r"""(?:write)?file[ '",]+(-a |--append )?[ '"]*(?:\./)?(\w+)\.py\b""")
 _TIMED = re.compile(r"(\s*+(?:[\w., ]++=\s*)?)%(?:time|prun)\s+(?=[^\s-])")
-_RUN = re.compile(r"(\s*)(?:%|get_ipython\(\)\.run_line_magic\(')run\b(.*?)([\w/]++)(?:\.py\b|$)")
+_RUN = re.compile(
+    r"(\s*)(?:%|get_ipython\(\)\.run_line_magic\(')run\b(.*?)([\w/]++(?:\.ipynb\b)?)"
+    r"(?:\.py\b|$|(?<=\.ipynb))"
+)
 _RESET = re.compile(r"(\s*+)%reset(?: +-\w+)* *$")
 _MAGIC = re.compile(r"(\s*+)(?:([\w., ]++=)\s*[!%]|[!%?]|[\w.]++\?+\s*$)")
 _EXPORTED_MAGIC = re.compile(r"(\s*)get_ipython\(\)\.\w+\((.*)\)\s*$")

@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple, Self
 
 from grader.model.environment import Environment
+from grader.submission.cells import is_from_notebook
 from grader.submission.module_tree import ModuleTree
 from grader.submission.statements import (
     DEFINITIONS,
@@ -67,7 +68,10 @@ def without_own_tests(
         graded = used()
     elif graded and bound_by(every).isdisjoint(graded):
         return None
-    tests, attempts = (set(), set()) if is_program else _tests(every, graded)
+    trying = [each for each in every if each.module in _TEST_MODULES]
+    if used and is_from_notebook(allowed.modules.files[allowed.path].text):
+        trying += [each for each in every if would_fail(each.node, allowed)]  # as in a notebook
+    tests, attempts = (set(), set()) if is_program else _tests(every, graded, bound_by(trying))
     rest = [each for each in every if each not in tests]
     tested = read_by(tests)
     acting = {each for each in rest if each.acts and not _keeps_answer(each, graded, tested)}
@@ -114,7 +118,7 @@ def _keeps_answer(statement: Statement, graded: Collection[str], tested: set[str
 
 
 def _tests(
-    every: list[Statement], graded: Collection[str]
+    every: list[Statement], graded: Collection[str], for_testing: set[str]
 ) -> tuple[set[Statement], set[Statement]]:
     """What asserts or prints answers, or uses a module for testing.
 
@@ -132,7 +136,7 @@ def _tests(
     building = uses.leading_to(bound_by(e for e in helpers if (e.binds | e.changes) & data))
     reporting = uses.leading_to({"print", *bound_by(each for each in helpers if each.asserts)})
     answering = uses.leading_to(graded)
-    testing = uses.leading_to(bound_by(each for each in every if each.module in _TEST_MODULES))
+    testing = uses.leading_to(for_testing)
 
     def is_test(each: Statement) -> bool:
         if (each.binds | each.changes) & data or each.reads & building:

@@ -61,7 +61,9 @@ def read_source(source: HandIn, filename: str | None = None) -> str | Problem:
         elif text.kind == "too_large":
             return replace(text, message=f"{path}: {text.message}", file=path)
         else:
-            files.append(SourceFile(path, _made_out(content, path), is_readable=False))
+            files.append(SourceFile(path, _made_out(content), is_readable=False))
+            if len(files[-1].text) > SOURCE_BYTES:  # a damaged notebook, which cannot be kept
+                return replace(text, message=f"{path}: {text.message}", file=path)
         if (size := size + len(files[-1].text)) > SOURCE_BYTES:
             return gathering.too_much_code()
     whole = joined(_without_top_folder(files))
@@ -74,10 +76,8 @@ def _read_file(source: str | bytes, filename: str | None) -> str | Problem:
     return _read_notebook(source) if is_json else _read_text(source)
 
 
-def _made_out(content: str | bytes, path: str) -> str:
-    """Enough of an unreadable file to tell whether it is the one to grade."""
-    if is_notebook_name(path):
-        return ""
+def _made_out(content: str | bytes) -> str:
+    """As much of an unreadable file as can be kept."""
     if isinstance(content, str):
         content = content.encode(errors="surrogatepass")
     text = content.decode("utf-16" if content[:2] == b"\xff\xfe" else "utf-8-sig", "replace")
@@ -91,8 +91,9 @@ def _without_top_folder(files: list[SourceFile]) -> list[SourceFile]:
         paths = {file.path for file in files}
         if not all(path.startswith(f"{top}/") for path in paths) or f"{top}/__init__.py" in paths:
             return files
-        imports = re.compile(rf"^[ \t]*(?:from|import) +{re.escape(top)}\b", re.MULTILINE)
-        is_inside = any(path.startswith((f"{top}/{top}.", f"{top}/{top}/")) for path in paths)
+        end = r"\." if f"{top}/{top}.py" in paths else r"\b"  # that module has nothing inside it
+        imports = re.compile(rf"^[ \t]*(?:from|import) +{re.escape(top)}{end}", re.MULTILINE)
+        is_inside = any(path.startswith(f"{top}/{top}/") for path in paths)
         if not is_inside and any(imports.search(file.text) for file in files):
             return files
         files = [file._replace(path=file.path.partition("/")[2]) for file in files]

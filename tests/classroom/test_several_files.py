@@ -69,6 +69,11 @@ def test_a_solution_is_graded_with_the_modules_that_it_imports(batch, tmp_path):
         "wrapper": ({"edge.py": wrapper, "filters.py": "def f(x, y): return x"}, 1),
         "renames": (PAIR | {"edge.py": "from filters import same as f"}, 1),
         "demo": ({"edge.py": "import plots\ndef f(x): return x", "plots.py": "print(1 / 0)"}, 1),
+        "modules in a zip": ({"edge.py": MAIN, "lib.zip": zip_of({"filters.py": HELPER})}, 1),
+        "old zip": (PAIR | {"old.zip": zip_of({"edge.py": "f = 0", "filters.py": WRONG})}, 1),
+        "bad zip": (PAIR | {"data.zip": "no zip"}, 1),
+        "src": (inside("src/", PAIR | {"edge.py": MAIN.replace("filters", "src.filters")}), 1),
+        "bench": (PAIR | {"bench.py": "import edge\ndef f(x): return 0"}, "ambiguous_file"),
         "copy": (PAIR | {"copy/edge.py": MAIN, "copy/filters.py": HELPER}, 1),
         "alike": (inside("v1/", PAIR) | inside("v2/", PAIR | {"filters.py": f"{HELPER} + 0"}), 1),
         "unlike": (PAIR | inside("old/", PAIR | {"filters.py": FAULTY}), "ambiguous_file"),
@@ -100,6 +105,15 @@ def test_the_summary_names_the_faulty_file(tmp_path, course):
         write_files(tmp_path / "class" / name, PAIR | {"filters.py": FAULTY})
     done = cli("batch", tmp_path / "class", "--course", course, "--exercise", "task")
     assert "Sample: ann (filters.py)." in done.stdout
+
+
+def test_the_row_names_the_file_that_was_graded(tmp_path, course):
+    method = "from edge import f as k\nclass Box:\n    def f(self): return k(1)"
+    write_files(tmp_path / "class/ann", PAIR | {"box.py": method})
+    write_files(tmp_path / "class/bob", PAIR | {"hw.py": "import edge\nf = lambda x: edge.f(x)"})
+    options = "--course", course, "--exercise", "task", "--format", "jsonl"
+    rows = map(json.loads, cli("batch", tmp_path / "class", *options).stdout.splitlines())
+    assert [row["file"] for row in rows] == ["ann/edge.py", "bob/hw.py"]
 
 
 def test_students_never_import_each_other(batch):

@@ -5,6 +5,7 @@ import pytest
 from grader.engine import Engine
 from grader.render import text
 from grader.submission.several_files import files_of
+from grader.submission.source import read_source
 from tests.helpers import check_of, unpassed, write_files
 from tests.submission.test_notebooks import notebook
 
@@ -72,7 +73,27 @@ RIGHT_HAND_INS = {
     "re-export": {"a.py": "from h import f\n1 / 0", "h.py": RIGHT},
     "renamed": {"a.py": "from h import g as f", "h.py": G, "demo.py": "from a import f\n1 / 0"},
     "wrapper": {"a.py": "import h\ndef f(x): return h.f(x) + x * x", "h.py": WRONG},
-    "named for it": {"f.py": RIGHT, "old.py": WRONG},
+    "wrapping call": {
+        "a.py": "import h\ndef fixed(k): return lambda x: k(x) + x * x\nf = fixed(h.f)",
+        "h.py": WRONG,
+    },
+    "wrapping lambda": {"a.py": "import h\nf = lambda x: h.f(x) + x * x", "h.py": WRONG},
+    "demo's answer": {"a.py": RIGHT, "demo.py": "import a\nf = round(a.f(2))"},
+    "demo's alias": {"a.py": RIGHT, "demo.py": "import a\nf = a.f\n1 / 0"},
+    "copies": {"a/a.py": USES_H, "a/h.py": G, "b/a.py": USES_H, "b/h.py": G},
+    "export": {"a.ipynb": notebook("!ls", RIGHT), "a.py": f"# In[1]:\n{RIGHT}"},
+    "stale": {
+        "a.ipynb": notebook(f"%%writefile h.py\n{RIGHT}", "from h import f"),
+        "h.py": WRONG,
+    },
+    "named as its package": {"f/f.py": "from f.h import g\n" + CALLS_G, "f/h.py": G},
+    "decomposed name": {"a.py": "from мой import g\n" + CALLS_G, "мои\u0306.py": G},
+    "helper with cells": {
+        "a.py": USES_H,
+        "h.py": f"# %%\n{G}# %%\nimport matplotlib.pyplot as plt\nplt.plot([1])",
+    },
+    "stray file": {"a.py": "import random\nrandom.seed(0)\n" + RIGHT, "random.py": "1 / 0"},
+    "edited markers": f"\n# [grader file] h.py \n{G}# [grader file] a.py\n{USES_H}",
     "named re-export": {"solution.py": "from b import f", "a.py": WRONG, "b.py": RIGHT},
     "starter left": {"f.py": "def f(x):\n    pass", "mine.py": RIGHT},
     "tests": {"a.py": RIGHT, "test_a.py": "import a, pytest\n" + WRONG, "tests/b.py": WRONG},
@@ -185,6 +206,45 @@ def test_no_choice_is_made_between_equals(engine, exercise):
 
 
 @pytest.mark.parametrize(
+    "files",
+    [
+        {"a.py": RIGHT, "b.py": "from a import f as fast\n" + WRONG},
+        {"a.py": WRONG, "b.py": "import a\n" + RIGHT + "assert f(0) == a.f(0)"},
+        {"a.py": RIGHT, "b.py": "import a\ndef show(): return a.f(1)\nf = show()"},
+        {"a.py": RIGHT, "b.py": "from a import f\n" + WRONG},
+        {"a.py": RIGHT, "f.py": WRONG},
+        {"a.ipynb": notebook(RIGHT), "solution.py": WRONG},
+        {"a/a.py": USES_H, "a/h.py": G, "b/a.py": USES_H, "b/h.py": "g = abs"},
+    ],
+)
+def test_neither_a_name_nor_an_import_makes_a_rival_win(engine, files):
+    assert engine.grade("square", files).problem.kind == "ambiguous"
+
+
+def test_the_report_says_which_files_were_graded(engine):
+    assert engine.grade("square", RIGHT_HAND_INS["wrapper"]).graded_files == ("a.py",)
+    assert engine.grade("square", RIGHT).graded_files == ()
+
+
+def test_a_damaged_notebook_keeps_its_text():
+    files = files_of(read_source({"a.py": RIGHT, "b.ipynb": '{"cells": [work'}))
+    assert files[1].text == '{"cells": [work'
+    assert read_source({"a.py": RIGHT, "b.ipynb": "{" * 300_000}).file == "b.ipynb"
+
+
+@pytest.mark.parametrize(
+    ("exercise", "files", "words"),
+    [
+        ("square", f"N = 1\n# [grader file] h.py\n{G}# [grader file] a.py\n{USES_H}", "one file"),
+        ("helped", {"tools.py": RIGHT, "main.py": ""}, "The course's tools.py replaces yours"),
+        ("square", {"a.ipynb": notebook("%run h.ipynb", CALLS_G)}, "%run h.ipynb"),
+    ],
+)
+def test_a_rejection_names_its_cause(engine, exercise, files, words):
+    assert words in engine.grade(exercise, files).problem.message
+
+
+@pytest.mark.parametrize(
     ("main", "helper", "verdict"),
     [
         (USES_H, "def g(x):\n    return x / 0", "error"),
@@ -217,6 +277,9 @@ POWER = "def f(x): return int(m.pow(x, 2))"
         (USES_H, "import a\ndef g(x): return a.f(-x) if x < 0 else x * x", True),
         ("import h\ndef f(x): return sum([x] * x)", "def sum(): pass", True),
         (USES_H + "def sum(): pass", "def g(x): return sum([x] * x)", True),
+        ("from h import *\n" + CALLS_G, f"__all__ = []\n{LOOPS}__all__.append('g')", True),
+        ("from h import *\n" + CALLS_G, LOOPS + "__all__ = [g.__name__]", True),
+        ("class A:\n    from h import g\ndef f(x): return A.g(x)", LOOPS, True),
         ("from h import sum\ndef f(x): return sum(x)", "def sum(x): return x * x", False),
         (USES_H, G + LOOPS.replace("g(", "other(") + "for i in [1]: assert g(i)", False),
         ("import h\ndef g(x): return h.g(x)\n" + CALLS_G, G, False),
@@ -237,6 +300,12 @@ def test_source_rules_see_a_notebooks_module(engine, cell):
     assert "3 in h.py" in check.message
 
 
+@pytest.mark.parametrize("cell", [USES_H, "from h import g as f", "from h import *\n" + CALLS_G])
+def test_source_rules_see_a_module_that_a_notebook_writes(engine, cell):
+    report = engine.grade("ruled", {"a.ipynb": notebook(f"%%writefile h.py\n{LOOPS}", cell)})
+    assert unpassed(report) == {"s": "failed"}
+
+
 MAIN = "def main():\n    print(2 * int(input()))\n"
 
 
@@ -246,7 +315,7 @@ MAIN = "def main():\n    print(2 * int(input()))\n"
         {"run.py": "import h\nh.main()", "h.py": MAIN, "unused.py": G, "test_h.py": "1 / 0\nf()"},
         {"a.ipynb": notebook("%run h.py"), "h.py": MAIN + "if __name__ == '__main__': main()"},
         {"a.py": "import h\nh.n()", "h.py": "def n(): return 2\nprint(n() * int(input()))"},
-        {"main.py": MAIN + "main()", "demo.py": "import main\nprint(1)"},
+        {"double.py": MAIN + "main()", "main.py": "print('Hi, PyCharm')"},
         {
             "main.py": "import h\nN = 2\nif __name__ == '__main__': h.go()",
             "h.py": "from main import N\ndef go(): print(N * int(input()))",
@@ -257,7 +326,7 @@ MAIN = "def main():\n    print(2 * int(input()))\n"
         },
     ],
 )
-def test_a_program_is_main_or_the_file_that_no_other_imports(engine, files):
+def test_a_program_is_named_for_the_exercise_or_imports_the_others(engine, files):
     assert_passes(engine.grade("double", files))
 
 
@@ -332,6 +401,12 @@ def test_the_courses_module_is_not_the_students_code(engine):
     assert unpassed(engine.grade("helped", {"a.ipynb": run}))["s"] == "failed"
 
 
+def test_a_file_knows_that_it_is_in_the_working_folder(engine):
+    move = "import os\nos.chdir(os.path.dirname(__file__))\n"
+    files = {"a.py": move + USES_H, "h.py": move + "from tools import g"}
+    assert_passes(engine.grade("helped", files))
+
+
 def test_a_file_in_the_working_folder_is_not_imported(engine):
     source = "open('h.py', 'w').close()\n" + USES_H
     assert engine.grade("helped", source).problem.kind == "import"
@@ -341,6 +416,7 @@ def test_a_file_in_the_working_folder_is_not_imported(engine):
     ("exercise", "line", "words"),
     [
         ("helped", "open('/no/such.csv')", "Only the working folder"),
+        ("helped", "open('such.csv')", "only the task's files"),
         ("square", "open('a.csv')", "has no files"),
     ],
 )

@@ -49,7 +49,7 @@ class JoinedFiles(NamedTuple):
     """Several files of one student as one text, or why they cannot be joined."""
 
     text: str | Problem
-    files: tuple["DownloadEntry", ...]
+    files: tuple[tuple[str, "DownloadEntry"], ...]  # each after its path in the text
 
 
 class DownloadEntry(NamedTuple):
@@ -91,6 +91,11 @@ class DownloadEntry(NamedTuple):
     def alone(self) -> "DownloadEntry":
         """The file without any that were joined to it."""
         return self._replace(joined=None)
+
+    @property
+    def files(self) -> list["DownloadEntry"]:
+        """The file, and any that were joined to it."""
+        return [self.alone, *(each for _path, each in (self.joined.files if self.joined else ()))]
 
     def source(self) -> bytes:
         """What is graded: bytes, a notebook's code, or joined files. A byte too many refuses it."""

@@ -55,7 +55,9 @@ def marks(
         elif student.name in times:
             evidence[student] = _Evidence(time=times[student.name])
         else:
-            evidence[student] = _in_names(student, own, picks[student].chosen)
+            evidence[student] = _in_names(
+                student, own, picks[student].graded or picks[student].chosen
+            )
     late = {student: each.is_late(due) for student, each in evidence.items()}
     count = sum(map(bool, late.values()))
     remarks = [f"Late submissions, graded with nothing deducted: {count}"] if count else []

@@ -1,23 +1,23 @@
 """Finds the solution among a student's files, and never chooses in silence.
 
-The files that define the required names make a shortlist, each with the modules that it imports.
-If there are several, all are graded, and their reports tell versions of one piece of work from
-attempts that really differ.
+The files are graded as one hand-in, as `grader check` does. If that gives no grade, each file that
+defines a required name is graded with its modules, and their reports tell versions of one piece of
+work from attempts that really differ.
 """
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 from grader.classroom.inbox.download import DownloadEntry, UnreadableZip, with_zips_opened
-from grader.classroom.inbox.own_modules import OwnModules
+from grader.classroom.inbox.joining import StudentCode
 from grader.classroom.inbox.roster import SolutionMarks
 from grader.course.starter import starter
 from grader.escaping import one_line
 from grader.i18n import _
 from grader.model.homework import Assignment, names_of
 from grader.report import Example, Problem, Report, exercise_reports
+from grader.submission.choosing import is_named_after
 from grader.submission.source import read_source
 
 _MOST_NAMED = 10
@@ -27,12 +27,16 @@ _TESTS = re.compile(r"(^|_)(tests?|conftest|__init__)[_.]", re.IGNORECASE)
 _CHECKPOINT = re.compile(r"-checkpoint\.(ipynb|py)$")  # sent without its folder
 _DOCUMENT = re.compile(rb'\{(\\rtf|\s*"(cells|metadata|nbformat)"\s*:)')  # RTF, or a notebook
 
+_Entries = Sequence[DownloadEntry]
+_Reports = Callable[[DownloadEntry], Report]
+
 
 class Pick(NamedTuple):
     """The file to grade, or why there is none."""
 
     chosen: DownloadEntry | Problem
     note: str = ""
+    graded: DownloadEntry | None = None  # which of them, if all the files were handed over
 
 
 class Shortlist(NamedTuple):
@@ -41,29 +45,34 @@ class Shortlist(NamedTuple):
     pick: Pick  # it stands unless one of the versions proves to hold all the work
     versions: Sequence[DownloadEntry] = ()
     files: Sequence[DownloadEntry] = ()  # the versions, and all the others
-    split: Sequence[DownloadEntry] = ()  # those that share out the required names, joined
+    whole: DownloadEntry | None = None  # all of them as one hand-in, which is tried first
 
 
 def shortlist(files: list[DownloadEntry], wanted: SolutionMarks) -> Shortlist:
-    """Sorts out one student's files. Zips are opened if no other file may be the solution."""
+    """Sorts out one student's files. A version in a zip counts only if there is no other."""
     files = [entry.opened() for entry in files]
     solutions = _solutions(files, wanted)
-    if not solutions and any(entry.suffix == ".zip" for entry in files):
+    damaged = _damaged_notebooks(files)  # the rest of the work may be there
+    if any(entry.suffix == ".zip" for entry in files):
         try:
             files = with_zips_opened(files)
         except UnreadableZip as error:
-            return Shortlist(Pick(Problem("no_file", str(error))))
-        solutions = _solutions(files, wanted)
+            if not solutions:
+                return Shortlist(Pick(Problem("no_file", str(error))))
+        if not solutions:
+            solutions, damaged = _solutions(files, wanted), _damaged_notebooks(files)
+    code = StudentCode([each for each in _code(files) if not _is_damaged(each)], solutions)
+    whole = None if damaged else code.whole(solutions)
     if not solutions:
-        return Shortlist(_without_solution(files, wanted))
-    if damaged := _damaged_notebooks(files):  # the rest of the work may be there
-        pick = _take(damaged[0], files)
-    elif len(solutions) > 1:
-        pick = _ambiguous(solutions, wanted)
-    else:
-        return Shortlist(_take(solutions[0], files), files=files)
-    versions = solutions if len(solutions) <= _MOST_VERSIONS else []
-    return Shortlist(pick, versions, files, _split_work(versions, files, wanted))
+        return Shortlist(_without_solution(files, wanted), (), files, whole)
+    if len(solutions) > _MOST_VERSIONS:
+        solutions = [*{hash(each.source()): each for each in reversed(solutions)}.values()][::-1]
+    versions = [*map(code.around, solutions)] if len(solutions) <= _MOST_VERSIONS else []
+    if damaged:
+        return Shortlist(_take(damaged[0], files), versions, files)
+    if len(solutions) > 1:
+        return Shortlist(_ambiguous(solutions, wanted), versions, files, whole)
+    return Shortlist(_take(versions[0], files), (), files, whole)
 
 
 def _code(files: Sequence[DownloadEntry]) -> list[DownloadEntry]:
@@ -72,54 +81,23 @@ def _code(files: Sequence[DownloadEntry]) -> list[DownloadEntry]:
 
 
 def _damaged_notebooks(files: Sequence[DownloadEntry]) -> list[DownloadEntry]:
-    return [entry for entry in _code(files) if isinstance(entry.notebook, Problem)]
+    return [entry for entry in _code(files) if _is_damaged(entry)]
+
+
+def _is_damaged(entry: DownloadEntry) -> bool:
+    return isinstance(entry.notebook, Problem)
 
 
 def _solutions(files: list[DownloadEntry], wanted: SolutionMarks) -> list[DownloadEntry]:
-    """The hand-ins that may be the solution, with exact copies counted once."""
-    found, modules = [], OwnModules(_code(files))
+    """The files that may be the solution. Exact copies in one folder are counted once."""
+    distinct: dict[object, DownloadEntry] = {}
     for entry in _code(files):  # reading each now also finds a damaged archive before any grading
         source = entry.source()
         if _defined(source, wanted.names) if wanted.names else source.strip():
-            found.append(entry)
-    found = found or [each for each in _code(files) if _renames(each, wanted.names, modules)]
+            distinct.setdefault((entry.parts[:-1], hash(source.replace(b"\r\n", b"\n"))), entry)
+    found = list(distinct.values())
     found = [each for each in found if each.own_name not in wanted.course_files] or found
-    if wanted.names:
-        outermost = set(modules.outermost([each for each in found if not _is_test(each)]))
-        found = [each for each in found if each in outermost or _is_test(each)]
-    else:
-        found = _programs(found, wanted.exercise, modules)
-    distinct: dict[int, DownloadEntry] = {}
-    for hand_in in (each for entry in found for each in modules.hand_ins(entry)):
-        distinct.setdefault(hash(hand_in.source().replace(b"\r\n", b"\n")), hand_in)
-        if len(distinct) > _MOST_VERSIONS:
-            break
-    return list(distinct.values())
-
-
-def _split_work(
-    versions: list[DownloadEntry], files: list[DownloadEntry], wanted: SolutionMarks
-) -> list[DownloadEntry]:
-    """Files that each define other names are one piece of work, with any module that joins them."""
-    defined = {each.alone: _defined(each.source(), wanted.names) for each in versions}
-    parts = [each for each, names in defined.items() if len(names) < len(wanted.names)]
-    names = [name for each in parts for name in defined[each]]
-    if len(parts) < 2 or len(names) > len(set(names)):
-        return []
-    modules = OwnModules(_code(files))
-    others = (each for each in _code(files) if each.suffix == ".py" and not _is_test(each))
-    joining = [each for each in others if set(parts) <= set(modules.used_by(each))]
-    return list(islice(modules.hand_ins(*joining, *parts), _MOST_VERSIONS))
-
-
-def _renames(entry: DownloadEntry, names: tuple[str, ...], modules: OwnModules) -> bool:
-    """Whether it may import something of the student's under a required name."""
-    aliases = re.findall(rb"\bas\s+(\w+)", entry.source())
-    return any(name.encode() in aliases for name in names) and len(modules.used_by(entry)) > 1
-
-
-def _is_test(entry: DownloadEntry) -> bool:
-    return bool(_TESTS.search(entry.parts[-1]))
+    return found if wanted.names else _programs(found, wanted.exercise)
 
 
 def _defined(source: bytes, names: tuple[str, ...]) -> list[str]:
@@ -127,37 +105,30 @@ def _defined(source: bytes, names: tuple[str, ...]) -> list[str]:
     return [name for name in names if re.search(definition.format(name).encode(), source)]
 
 
-def _programs(
-    files: list[DownloadEntry], exercise: str, modules: OwnModules
-) -> list[DownloadEntry]:
-    """Any file is a program, so only names and imports can tell.
-
-    `main.py` cannot: editors make one unasked.
-    """
-    files = [entry for entry in files if not _is_test(entry)] or files
-    pattern = re.compile(rf"(?<![^\W_]){re.escape(exercise)}(?![^\W_])", re.IGNORECASE)
-    outermost = modules.outermost(files)
-    if not (named := [entry for entry in files if pattern.search(entry.parts[-1])]):
-        return outermost
-    using = [each for each in outermost if not set(named).isdisjoint(modules.used_by(each))]
-    return list(dict.fromkeys(named + using))
+def _programs(files: list[DownloadEntry], exercise: str) -> list[DownloadEntry]:
+    """Any file is a program, so only names can tell. `main.py` cannot: editors make one unasked."""
+    files = [entry for entry in files if not _TESTS.search(entry.parts[-1])] or files
+    return [entry for entry in files if is_named_after(exercise, entry.parts[-1])] or files
 
 
 def _take(chosen: DownloadEntry, files: Sequence[DownloadEntry]) -> Pick:
-    used = chosen.joined.files if chosen.joined else (chosen,)
-    name = _names(used)
+    name = _names([chosen])
     if isinstance(chosen.notebook, Problem):
         return Pick(chosen.notebook, _("The notebook is {file}.").format(file=name))
-    if _DOCUMENT.match(chosen.source()):
+    if _DOCUMENT.match(chosen.alone.source()):
         message = _(
             "{file} is a notebook or a formatted document under a .py name. "
             "Save the code as plain text."
         )
         return Pick(Problem("no_file", message.format(file=name)))
+    return Pick(chosen, _note([chosen], chosen.files, files))
+
+
+def _note(graded: _Entries, used: _Entries, files: _Entries) -> str:
     if not (others := [entry for entry in files if entry not in used]):
-        return Pick(chosen)
+        return ""
     note = _("The solution is {file}. Other files: {others}.")
-    return Pick(chosen, note.format(file=name, others=_names(others)))
+    return note.format(file=_names(graded), others=_names(others))
 
 
 def _without_solution(files: list[DownloadEntry], wanted: SolutionMarks) -> Pick:
@@ -193,6 +164,41 @@ def _names(entries: Sequence[DownloadEntry]) -> str:
     return one_line(", ".join(names + ["…"] * (len(entries) > _MOST_NAMED)))
 
 
+def _graded(listed: Shortlist, report_of: _Reports) -> list[DownloadEntry]:
+    """The files that gave the required names, if the whole hand-in got a grade."""
+    if not (listed.whole and listed.whole.joined):
+        return []
+    report, entries = report_of(listed.whole), dict(listed.whole.joined.files)
+    if report.problem or _ambiguity(report):
+        return []
+    if len(report.graded_files) > 1 and not (report.tasks or report.score):
+        return []  # they may be two drafts, which do not fit together
+    return [entries[path] for path in report.graded_files]
+
+
+def _take_whole(listed: Shortlist, graded: list[DownloadEntry]) -> Pick:
+    assert listed.whole
+    known = [each for each in (*listed.versions, listed.pick.chosen) if type(each) is DownloadEntry]
+    used = [file for each in known if each.alone in graded for file in each.files]
+    return Pick(listed.whole, _note(graded, graded + used, listed.files), graded[0])
+
+
+def _unless_doubted(listed: Shortlist, report_of: _Reports) -> Pick:
+    """Where the hand-in shows rivals, the only file that looks like a solution must be right."""
+    chosen = listed.pick.chosen
+    if listed.whole and (doubt := _ambiguity(report_of(listed.whole))):
+        if isinstance(chosen, Problem):
+            return Pick(doubt) if chosen.kind == "no_file" else listed.pick
+        if report_of(chosen).status != "passed":
+            return Pick(doubt)
+    return listed.pick
+
+
+def _ambiguity(report: Report) -> Problem | None:
+    problems = (part.problem for part in exercise_reports(report))
+    return next((each for each in problems if each and each.kind == "ambiguous"), None)
+
+
 class VersionChooser:
     """Takes the version that does, in each task, just what any other that has begun it does."""
 
@@ -206,51 +212,38 @@ class VersionChooser:
             DownloadEntry.in_memory(("starter.py",), text.encode()) for text in (untouched, idle)
         ]
 
-    def to_grade(self, listed: Shortlist) -> list[DownloadEntry]:
-        """The files whose reports it takes to choose, and then to fill in the student's row."""
+    def to_grade(self, listed: Shortlist, report_of: _Reports) -> list[DownloadEntry]:
+        """The files whose reports it takes to choose, once the whole hand-in has its own."""
+        if len(_graded(listed, report_of)) == 1:
+            return []
         if listed.versions:
-            files = [*listed.versions, *listed.split, *self._blanks]
-        else:
-            files = [] if isinstance(listed.pick.chosen, Problem) else [listed.pick.chosen]
-        return files + [each.alone for each in files]
+            return [*listed.versions, *self._blanks]
+        return [] if isinstance(listed.pick.chosen, Problem) else [listed.pick.chosen]
 
-    def choose(self, listed: Shortlist, report_of: Callable[[DownloadEntry], Report]) -> Pick:
+    def choose(self, listed: Shortlist, report_of: _Reports) -> Pick:
         """Work that is split over files is taken only if no one version holds it all."""
+        graded = _graded(listed, report_of)
+        if len(graded) != 1 and listed.versions and (best := self._best(listed, report_of)):
+            return _take(best, listed.files)
+        if graded:
+            return _take_whole(listed, graded)
+        return listed.pick if listed.versions else _unless_doubted(listed, report_of)
 
-        def better(each: DownloadEntry) -> DownloadEntry:
-            """A faulty module that the solution can do without costs nothing."""
-            return max(each, each.alone, key=lambda way: report_of(way).score)
-
-        if not listed.versions:
-            if isinstance(only := listed.pick.chosen, Problem) or not only.joined:
-                return listed.pick
-            return _take(better(only), listed.files)
-        versions = [*map(better, listed.versions)]
-        for rivals in (versions, [*versions, *listed.split]):
-            if best := self._best(rivals, listed.files, report_of):
-                return _take(best, listed.files)
-        return listed.pick
-
-    def _best(
-        self,
-        versions: Sequence[DownloadEntry],
-        files: Sequence[DownloadEntry],
-        report_of: Callable[[DownloadEntry], Report],
-    ) -> DownloadEntry | None:
+    def _best(self, listed: Shortlist, report_of: _Reports) -> DownloadEntry | None:
         """Complete versions come before all others, and a notebook before its exported script.
 
         None is taken if another would earn more.
         """
         blank = {task for each in self._blanks for task in self._work(each, report_of(each))}
-        reports = {each: report_of(each) for each in versions}
+        reports = {each: report_of(each) for each in listed.versions}
         work = {each: self._work(each, report) - blank for each, report in reports.items()}
         rivals = [
             each
             for each in work
             if len(work[each]) == len(self._tasks)
-            and len(_defined(each.source(), self._names)) == len(self._names)
+            and len(_defined(each.alone.source(), self._names)) == len(self._names)
         ]
-        if not rivals and not _damaged_notebooks(files):  # no version is complete
+        if not rivals and not _damaged_notebooks(listed.files):  # no version is complete
             rivals = [*work]
         everything = set().union(*(work[each] for each in rivals))
         best = max(report.score for report in reports.values())
@@ -267,7 +260,7 @@ class VersionChooser:
             if rejection != "missing_function":
                 verdicts = (check.verdict for check in part.checks)
                 examples = (_result(check.example) for check in part.checks if check.example)
-                defined = _defined(version.source(), names)
+                defined = _defined(version.alone.source(), names)
                 work.add((part.exercise, rejection, *defined, *verdicts, *examples))
         return work
 

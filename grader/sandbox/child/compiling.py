@@ -174,9 +174,15 @@ def _faults(
 ) -> list[tuple[str, str, int]]:
     if not environment.source_rules:
         return []
-    if not (modules.files or modules.course):
-        return source_faults(ast.Module(graded[0].ruled, []), environment)
     bodies = {path: _nodes(code) for path, code in helpers.items()}
+    notebooks = (each.code for each in graded if isinstance(each.code, CompiledNotebook))
+    for cell in (each for notebook in notebooks for each in notebook.statements):
+        if written := cell.piece.written:
+            modules.written.add(path := f"{written.module}.py")  # until the solution is run
+            body: list[Any] = [each.node for each in cell.written_body]
+            bodies[path] = bodies.get(path, []) + body if written.appends else body
+    if not (modules.files or modules.course or bodies):
+        return source_faults(ast.Module(graded[0].ruled, []), environment)
     linked = Linked(modules, bodies | {each.file.path: each.ruled for each in graded})
     names = tuple(linked.name(each.file.path, name) for each in graded for name in each.names)
     return source_faults(ast.Module(linked.body, []), environment._replace(names=names))

@@ -30,9 +30,17 @@ class Modules:
     """What can be imported beside the libraries, and what has been since the last `reset`."""
 
     def __init__(
-        self, tree: ModuleTree, helpers: Mapping[str, ModuleCode | Exception], offered: Builtins
+        self,
+        tree: ModuleTree,
+        helpers: Mapping[str, ModuleCode | Exception],
+        offered: Builtins,
+        folder: str,
     ) -> None:
-        """`helpers` has the code of the student's files, or why one has none."""
+        """`helpers` has the code of the student's files, or why one has none.
+
+        The files seem to lie in the `folder`, which ends with its separator.
+        """
+        self.folder = folder
         self.tree, self._helpers, self.offered = tree, helpers, offered
         self._course: dict[str, CodeType] = {}
         self._loaded: dict[str, ModuleType] = {}
@@ -82,7 +90,7 @@ class Modules:
 
     def run(self, path: str, names: Names) -> None:
         """Runs a file's code with these variables."""
-        names["__file__"] = self._seen_from_main(path)
+        names["__file__"] = self.folder + self._seen_from_main(path)
         if path in self.tree.course:
             names["__builtins__"] = self.builtins(self.offered.authors, path)
             exec(self._course_code(path), names)

@@ -96,7 +96,12 @@ class CompiledNotebook:
     @property
     def graded_code(self) -> ast.Module:
         """What source rules look at. It has no definition that a later one replaces."""
-        return slicing.code_of(self.statements, self.needs.making)
+        written = {
+            each: each.piece.written.module for each in self.statements if each.piece.written
+        }
+        modules = set(written.values())  # they are looked at as the other files are
+        imports = {each for each in self.statements if each.module in modules}
+        return slicing.code_of(self.statements, (self.needs.making | imports).difference(written))
 
 
 def _raise_syntax_error(notebook: list[CellStatement], compiler: StatementCompiler) -> None:
@@ -268,7 +273,7 @@ class NotebookRun:
         """What `%run` does. A function from the file keeps the file's own variables."""
         if not (path := self._modules.tree.to_run(name, self._notebook.path)):
             self._has_lost_star = True
-            raise Refused(f"%run {name.rpartition('/')[2]}.py")
+            raise Refused(f"%run {name.rpartition('/')[2]}{'' if '.' in name else '.py'}")
         own = self._names if shares_names else {"__name__": "__main__"}
         builtins = self._names["__builtins__"]
         try:

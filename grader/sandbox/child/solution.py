@@ -46,7 +46,8 @@ class SolutionModule:
     ) -> None:
         environment, source, trusted = file
         self._environment, self._trusted, self._compiled = environment, trusted, compiled
-        self._modules = Modules(compiled.modules, compiled.helpers, offered)
+        folder = os.getcwd() + os.sep if environment.workspace else ""  # noqa: PTH109
+        self._modules = Modules(compiled.modules, compiled.helpers, offered, folder)
         self._streams, self._reply = streams, reply
         self._given = environment.given and compile(environment.given, GIVEN_FILENAME, "exec")
         self._builtins = offered.trusted if trusted else offered.students
@@ -96,7 +97,8 @@ class SolutionModule:
         """Comes before any code that is not ours. From then on, the grader believes no reply."""
         if not self.has_started:
             self.has_started = True
-            self._reply(Starting(self._compiled.source_faults))
+            lines = [each.file.line for each in self._compiled.graded if each.file.path]
+            self._reply(Starting(self._compiled.source_faults, lines))
 
     def running_code(self) -> ast.Module:
         """The tree in which to look for an endless loop."""
@@ -146,7 +148,7 @@ class SolutionModule:
         trusted, modules, path = self._trusted, self._modules, graded.file.path
         if not is_first:
             gc.collect()  # the last run's functions and variables keep each other in memory
-        defined["__file__"] = trusted.path if trusted else FILENAME
+        defined["__file__"] = trusted.path if trusted else modules.folder + FILENAME
         if self._given or trusted:
             self._start()
         if self._given:
