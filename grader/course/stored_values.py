@@ -54,7 +54,7 @@ def store(value: Any) -> Any:
             data = b64encode(part.data).decode()
             packed = ["array", part.library, part.dtype, part.shape, data, part.requires_grad]
         elif kind is Table:
-            packed = ["table", pack(part.index), pack(part.columns), part.is_series]
+            packed = ["table", *map(pack, part.held())]
         elif kind in MAPPINGS:
             packed = [kind.__name__, *(pack(each) for pair in part.items() for each in pair)]
             if kind is defaultdict:
@@ -105,8 +105,8 @@ def restore(stored: Any) -> Any:
                 return made[number]
             case "array", library, dtype, shape, data, requires_grad:
                 value: Any = Array(library, dtype, tuple(shape), b64decode(data), requires_grad)
-            case "table", index, columns, is_series:
-                value = read_table(unpack(index), unpack(columns), is_series)
+            case "table", *held:
+                value = read_table([*map(unpack, held)])
             case "dict" | "Counter" | "OrderedDict" as name, *items:
                 value = mapping_of(name, pairs(items))
             case "defaultdict", factory, *items:

@@ -111,6 +111,13 @@ def _length(value: Any) -> int | None:
 
 def _wrong_type(found: Difference, where: str) -> str:
     types = {"actual": _type_name(found.actual), "expected": _type_name(found.expected)}
+    if types["actual"] == types["expected"] and type(found.expected) in (Record, Named, Member):
+        wanted = {
+            Record: _("The class {name} must be a dataclass: does it lack `@dataclass`?"),
+            Named: _("The class {name} must be a named tuple."),
+            Member: _("The class {name} must be an enum."),
+        }
+        return wanted[type(found.expected)].format(name=types["expected"])
     if found.path:
         message = _("{place} has the type {actual}, but it must be {expected}.")
     else:
@@ -155,6 +162,8 @@ def _unsendable(value: Any) -> str | None:
 def _type_name(value: Any) -> str:
     if isinstance(value, encoding.Foreign):
         return value.what
+    if isinstance(value, Member) and value.type_name == "pd":  # pd.NA or pd.NaT
+        return one_line(show(value, _VALUE_LENGTH))
     if isinstance(value, Array | Scalar | Standard | Table | Record | Named | Member):
         return one_line(value.type_name)
     if isinstance(value, encoding.Drained):
@@ -268,7 +277,7 @@ def _with_argument(example: Example, name: str, wanted: Any, got: Any) -> Exampl
 
 def _narrowest_change(old: Any, new: Any) -> Difference:
     """The smallest part that holds the whole change, so that a sort shows as a reordered list."""
-    if type(old) in (Array, Table) and (found := difference(old, new)):
+    if type(old) in (Array, Table) and (found := difference(old, new, UNCHANGED)):
         return found
     keys: Any = ()
     if type(old) is type(new) and type(old) in (list, tuple) and len(old) == len(new):

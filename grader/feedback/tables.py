@@ -1,5 +1,6 @@
 """Words for a table that is not the expected one, and the rows of it that an example shows."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
@@ -20,7 +21,8 @@ from grader.model.values.tables import NUMBERS, Column, Table
 _ROWS, _COLUMNS = 10, 8  # shown of a table, besides the labels and the marks of what is left out
 _MOST_TABLES = 3  # of a call's arguments
 _MOST_NAMED = 8  # columns in a sentence
-_CELL_LENGTH = 60
+_CELL_LENGTH, _DTYPE_LENGTH = 60, 200
+_LIKE_NO_TEXT = re.compile(r"[-+]?(\d*\.?\d+(e[-+]?\d+)?|inf)|True|False|None|NaN|NaT")
 
 
 def wrong_table(found: Difference, where: str, equality: Equality) -> str:
@@ -41,12 +43,18 @@ def wrong_table(found: Difference, where: str, equality: Equality) -> str:
             ).format(place=where, count=actual.height, wanted=expected.height)
         case Flaw.DTYPE:
             message = _wrong_dtype(expected, actual, fault, where, equality)
+        case Flaw.ZONE:
+            got, wanted = (", ".join(map(_dtype, t.index[:_COLUMNS])) for t in (actual, expected))
+            message = _("`{place}` has the dtype {actual}, but it must be {expected}.")
+            message = message.format(place=f"{where}.index", actual=got, expected=wanted)
+        case Flaw.NAMES:
+            message = _("`{place}` or one of its axes now has another name.").format(place=where)
         case Flaw.LABEL | Flaw.LEVELS:
             row = fault.row or 0
             message = _(
                 "Row {number} of `{place}` has the label {actual}, but it must be {expected}."
             )
-            got, wanted = (_quoted(each.labels(row, row + 1)[0]) for each in (actual, expected))
+            got, wanted = (_quoted(_label(each, row)) for each in (actual, expected))
             message = message.format(number=row + 1, place=where, actual=got, expected=wanted)
         case Flaw.CELL:
             cell, wanted, got = _wrong_cell(found, where)
@@ -62,7 +70,7 @@ def _wrong_cell(found: Difference, where: str) -> tuple[str, str, str]:
     """The first wrong cell, as in `answer.loc[0, 'area']`, and what each table has there."""
     row, places = found.table.row, found.table.columns
     pair = found.expected.columns[places[0]], found.actual.columns[places[1]]
-    keys = found.expected.labels(row, row + 1) + [pair[0].label] * (not found.expected.is_series)
+    keys = [_label(found.expected, row)] + [pair[0].label] * (not found.expected.is_series)
     wanted, got = (_cell(each, row, quoted=True) for each in pair)
     return f"{where}.loc[{', '.join(map(_quoted, keys))}]", wanted, got
 
@@ -87,16 +95,28 @@ def _wrong_dtype(
 ) -> str:
     assert fault.columns
     wanted, got = expected.columns[fault.columns[0]], actual.columns[fault.columns[1]]
-    if equality.exact_dtype or wanted.kind not in NUMBERS:
+    if equality.exact_dtype or equality.exact_class or wanted.kind not in NUMBERS:
         message = _("`{place}` has the dtype {actual}, but it must be {expected}.")
     else:
         message = _("`{place}` has the dtype {actual}, but it must be of the kind of {expected}.")
-    names = ["str" if each.kind == "text" else one_line(each.dtype) for each in (got, wanted)]
+    names = [_dtype(each, in_full=wanted.kind == got.kind) for each in (got, wanted)]
     column = where if expected.is_series else place(where, (wanted.label,))
     message = message.format(place=column, actual=names[0], expected=names[1])
     if (wanted.kind, got.kind) == ("int", "float") and None in got.values():
         message += " " + _("It has a missing value, which turns integers into floats.")
     return message
+
+
+def _dtype(column: Column, in_full: bool = False) -> str:
+    if in_full and column.categories is not None:
+        names = one_line(show(column.categories.shown(0, _DTYPE_LENGTH), _DTYPE_LENGTH))
+        return f"CategoricalDtype({names}, ordered={column.ordered})"
+    return "str" if column.kind == "text" else one_line(column.dtype)
+
+
+def _label(table: Table, row: int) -> Any:
+    levels = tuple(level.shown(row, row + 1)[0] for level in table.index)
+    return levels if levels[1:] else levels[0]
 
 
 def _likely_cause(expected: Table, actual: Table, flaw: Flaw, equality: Equality) -> str:
@@ -108,7 +128,7 @@ def _likely_cause(expected: Table, actual: Table, flaw: Flaw, equality: Equality
     if (
         equality.exact_class
         or expected.height != actual.height
-        or flaw in (Flaw.COLUMN_ORDER, Flaw.DTYPE)
+        or flaw in (Flaw.COLUMN_ORDER, Flaw.DTYPE, Flaw.ZONE)
     ):
         return ""
     if flaw is Flaw.COLUMNS:
@@ -139,7 +159,7 @@ def _quoted(value: Any) -> str:
 
 
 def _cell(column: Column, row: int, quoted: bool = False) -> str:
-    (value,) = column.values(row, row + 1)
+    (value,) = column.shown(row, row + 1)
     if value is None:
         return "NaT" if column.unit else "None" if column.dtype == "object" else "NaN"
     if column.dtype == "float32" and type(value) is float:
@@ -148,11 +168,11 @@ def _cell(column: Column, row: int, quoted: bool = False) -> str:
 
 
 def _plain(value: Any) -> str:
-    """As in a printed table, but with quotes where they tell two texts apart."""
+    """As in a printed table, but with quotes where a text could pass for another value."""
     if type(value) is Standard and value.kind in ("datetime", "date", "time", "timedelta"):
         return str(value.value)
     is_clear = type(value) is str and 0 < len(value) <= _CELL_LENGTH and value == value.strip()
-    return one_line(value) if is_clear else _quoted(value)
+    return one_line(value) if is_clear and not _LIKE_NO_TEXT.fullmatch(value) else _quoted(value)
 
 
 def tables_of(

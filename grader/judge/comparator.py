@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from grader.model.case import Case, Comparison, ComparisonSite, Precedent
 from grader.model.observation import FATAL, RAISED, Ending, Observation, Outcome
 from grader.model.values.comparing import Difference, difference
-from grader.model.values.inputs import for_author
+from grader.model.values.inputs import author_accepts
 from grader.model.values.operands import DECIDING, STANDARD, TEXT_LENGTH
 
 if TYPE_CHECKING:
@@ -137,15 +137,11 @@ def _looks_the_same(wanted: Outcome, got: Outcome) -> bool:
 
 
 def _is_accepted(case: Case, wanted: Outcome, got: Outcome) -> bool:
-    assert case.comparison.judge
-    try:
-        if case.steps.is_program:
-            answers = [tidy_output(each.printed) for each in (got, wanted)]
-        else:
-            answers = [for_author(each.value, wanted.value) for each in (got, wanted)]
-        return bool(case.comparison.judge(*answers, *case.args))
-    except Exception:
-        return False  # an answer so odd that the judge trips over it
+    judge = case.comparison.judge
+    assert judge
+    is_program = case.steps.is_program
+    answers = (tidy_output(each.printed) if is_program else each.value for each in (got, wanted))
+    return author_accepts(lambda *both: judge(*both, *case.args), *answers)
 
 
 def inputs_after(case: Case, observation: Observation) -> Any:

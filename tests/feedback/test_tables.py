@@ -10,9 +10,11 @@ from grader.feedback.tables import tables_of
 from grader.judge.comparator import compare
 from grader.model.case import Case, Comparison, Steps
 from grader.model.observation import Ending, Observation, Outcome
-from grader.model.values.comparing import STRICT
+from grader.model.values.comparing import STRICT, Equality
 from grader.model.values.inputs import pickle_inputs
+from grader.model.values.printing import show
 from grader.report import Example, Table
+from grader.sandbox.child.tracing import _text
 from tests.model.test_object_values import ANY_ORDER, Box, Colour, Point, named_like, sent
 
 pd = pytest.importorskip("pandas")
@@ -69,7 +71,8 @@ def test_other_tables_and_other_languages():
         (Box(Point(1, 2)), Box(Point(1, 3)), "`answer.corner.y` is 3, but it must be 2."),
         (Point(1, 2), named_like("Size")(1, 2), "has the type Size, but it must be Point."),
         (Point(1, 2), named_like("Point", "x z")(1, 2), "fields (x, z), but it must have (x, y)."),
-        (Point(1, 2), type("Point", (), {"__module__": "solution"})(), "another class"),
+        (Point(1, 2), type("Point", (), {"__module__": "solution"})(), "must be a dataclass"),
+        (pd.Timestamp(0), pd.NaT, "has the type pd.NaT, but it must be datetime."),
         ([Colour.RED], [Colour.GREEN], "is Colour.GREEN, but it must be Colour.RED."),
         (OrderedDict(a=1, b=2), OrderedDict(b=2, a=1), "right, but in another order."),
     ],
@@ -84,6 +87,40 @@ def test_an_example_shows_the_argument_and_marks_the_wrong_cell():
     assert given == Table("input", "rows", ("", "name", "boxes"), rows)
     assert expected == Table("expected", "", given.header, rows, (1, 2))
     assert (actual.role, actual.rows[1], actual.marked) == ("actual", ("1", "car", "2"), (1, 2))
+
+
+NOON = pd.Series(pd.to_datetime(["2020-01-01 12:00"]).as_unit("ns"))
+MOSCOW, IN_UTC = NOON.dt.tz_localize("Europe/Moscow"), NOON.dt.tz_localize("UTC")
+
+
+@pytest.mark.parametrize(
+    ("expected", "actual", "cells"),
+    [
+        (pd.Series([1]), pd.Series(["1"]), ["1", "'1'"]),
+        (MOSCOW, IN_UTC, ["2020-01-01 12:00:00+03:00", "2020-01-01 12:00:00+00:00"]),
+        (NOON + pd.Timedelta(1), NOON, ["2020-01-01 12:00:00.000000001", "2020-01-01 12:00:00"]),
+        (NOON - NOON + pd.Timedelta(1001), NOON - NOON, ["0:00:00.000001001", "0:00:00"]),
+    ],
+)
+def test_cells_that_differ_look_different(expected, actual, cells):
+    assert [each.rows[0][1] for each in tables_of(*judged(expected, actual))] == cells
+
+
+def test_a_dtype_is_shown_where_it_is_what_differs():
+    exact, in_order = Equality(exact_dtype=True), pd.CategoricalDtype(["a", "b"], ordered=True)
+    assert show(sent(pd.Series([1], dtype=object))) == "pd.Series(pd.array([1], dtype='object'))"
+    grades = pd.Series(["a"], dtype=in_order)
+    assert show(sent(grades)) == "pd.Series(pd.Categorical(['a'], ['a', 'b'], ordered=True))"
+    words = message(grades, pd.Series(["a"], dtype="category"), exact)
+    assert words.endswith("must be CategoricalDtype(['a', 'b'], ordered=True).")
+    local = pd.Series([1], MOSCOW)
+    words = message(local, local.tz_convert("UTC"), exact)
+    assert words.startswith("`answer.index` has the dtype datetime64[ns, UTC], but")
+
+
+def test_a_trace_shows_a_table_on_one_line():
+    assert _text(RIGHT) == "2×2 {'name': ['bus', 'car'], 'boxes': [3, 1]}"
+    assert _text(RIGHT.boxes[1:]) == "Series [1], index=[1]"
 
 
 def test_a_large_table_is_shown_around_the_wrong_cell():

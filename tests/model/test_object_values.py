@@ -20,6 +20,7 @@ from grader.course.stored_values import restore, store
 from grader.model.values.comparing import STRICT, UNCHANGED, Equality, difference
 from grader.model.values.encoding import Foreign, decode, encode
 from grader.model.values.inputs import (
+    author_accepts,
     for_author,
     is_pickled_as,
     live,
@@ -248,3 +249,40 @@ def test_a_judge_gets_real_values_and_attributes():
     assert (box.corner.x, box.corner.y, type(box).__name__) == (Fraction(1, 2), date.max, "Box")
     assert (pair.y, pair, colour.name, colour.value) == (2, (1, 2), "GREEN", 2)
     assert [each.y for each in points] == [2]
+
+
+ORDERED = OrderedDict(a=1, b=2)
+Shape = enum.Enum("Shape", {"LINE": [1]})
+
+
+@pytest.mark.parametrize(
+    ("expected", "answer", "judge", "verdict"),
+    [
+        (ORDERED, OrderedDict(b=2, a=1), "a == e", False),
+        (ORDERED, {"b": 2, "a": 1}, "a == e and type(a) is type(e)", True),
+        ([Counter("aab")], [{"b": 1, "a": 2}], "a[0].most_common(1) == [('a', 2)]", True),
+        (Counter("a"), Counter("a"), "type(a) is dict", True),
+        (Counter("a"), Counter("b"), "type(a) is dict and a == e", False),
+        (Shape.LINE, Shape.LINE, "a.value == [1]", True),
+        (Pair(1, 2), (1, 2), "type(a) is type(e) and a.x == 1", True),
+        (Pair(1, 2), Pair(1, 2), "type(a) is tuple", True),
+        (Pair(1, 2), (1, 2, 3), "a.x == 1", False),
+        ({1: [Pair(1, 2)]}, {1: [(1, 2), (3, 2)]}, "all(p.y == 2 for p in a[1])", True),
+        (Pair(1, 2), namedtuple("Pair", "y x")(1, 2), "a.x == e.x", False),
+    ],
+)
+def test_a_judge_gets_the_classes_of_the_reference(expected, answer, judge, verdict):
+    def accepts(a, e):
+        return eval(judge, {"a": live(a), "e": live(e)})
+
+    assert author_accepts(accepts, sent(answer), sent(expected)) is verdict
+
+
+def test_expect_is_read_though_the_annotation_of_a_field_is_loose():
+    @dataclass
+    class Tally:
+        counts: Counter
+
+    written = shape(from_yaml("{counts: {RED: 1}}"), Tally)
+    answer = sent(Tally(Counter([Colour.RED])))
+    assert not difference(answer, read_like(written, answer))

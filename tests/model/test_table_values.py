@@ -13,7 +13,8 @@ from grader.course.format.annotations import shape
 from grader.course.format.written_values import read_like
 from grader.course.format.yaml_dialect import flow
 from grader.course.stored_values import restore, store
-from grader.model.values.comparing import STRICT, Equality, difference
+from grader.model.values import comparing
+from grader.model.values.comparing import STRICT, UNCHANGED, Equality, difference
 from grader.model.values.encoding import decode, encode
 from grader.model.values.inputs import is_pickled_as, live, pickle_inputs, unpickle_inert
 from grader.model.values.printing import literal, show
@@ -30,6 +31,8 @@ np, pd = pytest.importorskip("numpy"), pytest.importorskip("pandas")
 Frame, Series = pd.DataFrame, pd.Series
 EXACT = Equality(exact_dtype=True)
 DAYS = pd.to_datetime(["2020-01-01", None, "2021-06-01"])
+MOSCOW = DAYS.tz_localize("Europe/Moscow")
+GRADES = Series(pd.Categorical(["lo", "hi"], ["lo", "mid", "hi"], ordered=True))
 
 EVERY_DTYPE = Frame(
     {
@@ -44,6 +47,8 @@ EVERY_DTYPE = Frame(
         "category": pd.Categorical(["b", None, "a"]),
         "day": DAYS,
         "moment": DAYS.tz_localize("UTC"),
+        "local": MOSCOW,
+        "offset": DAYS.tz_localize("+05:30"),
         "span": DAYS - DAYS[0],
         "object": [Decimal(1), None, Decimal(2)],
     }
@@ -54,6 +59,9 @@ TABLES = {
     "nested columns": EVERY_DTYPE.groupby("bool")[["int"]].agg(["min", "max"]),
     "series": Series([1, 2], ["a", "b"], name="n"),
     "by day": Series([1, 2], DAYS.dropna()),
+    "daily": Series([1, 2], pd.date_range("2020-01-01", periods=2)),
+    "pivot": EVERY_DTYPE.pivot(index="int", columns="bool", values="float"),
+    "grades": GRADES,
     "empty": Frame({"a": np.array([], "int64")}),
 }
 
@@ -75,12 +83,44 @@ def test_a_table_survives_the_channel_the_cache_an_export_pasting_and_yaml(name)
 def test_an_argument_arrives_as_it_was_drawn(name):
     table = TABLES[name]
     pickled = pickle_inputs(shape(unpickle_inert(pickle_inputs([table]))))
-    (real,) = values = pickle.loads(pickled)
+    exported = restore(json.loads(json.dumps(store(unpickle_inert(pickled)))))
     check = (
         pd.testing.assert_frame_equal if type(table) is Frame else pd.testing.assert_series_equal
     )
-    check(real, table)
-    assert is_pickled_as(values, pickled)
+    for each in (pickled, pickle_inputs(exported)):
+        (real,) = values = pickle.loads(each)
+        check(real, table)
+        assert is_pickled_as(values, each)
+        assert not difference(unpickle_inert(each), sent(values), UNCHANGED)
+
+
+def test_an_argument_keeps_even_what_its_inert_copy_lacks():
+    table = Frame({"a": Series([np.nan, np.int8(1)], dtype=object), "b": [1, 2]})[:]
+    table.attrs["unit"] = "m"
+    (real,) = pickle.loads(pickle_inputs(shape(unpickle_inert(pickle_inputs([table])))))
+    assert (real.attrs, [*map(type, real.a)]) == ({"unit": "m"}, [float, np.int8])
+    real.loc[0, "b"] = 5
+    assert real.b.tolist() == [5, 2]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "d['int'] = d['int'].astype('int8')",
+        "d['category'] = d.category.cat.reorder_categories(['b', 'a'])",
+        "d['category'] = d.category.cat.as_ordered()",
+        "d['local'] = d.local.dt.tz_convert('UTC')",
+        "d['day'] = d.day.dt.as_unit('ms')",
+        "d.index.name = 'x'",
+        "d.columns.name = 'x'",
+    ],
+)
+def test_a_dtype_or_a_name_that_is_changed_in_place_is_a_change(change):
+    pickled = pickle_inputs([EVERY_DTYPE])
+    values = pickle.loads(pickled)
+    exec(change, {"d": values[0]})
+    assert not is_pickled_as(values, pickled)
+    assert difference(unpickle_inert(pickled), sent(values), UNCHANGED)
 
 
 def test_intervals_and_periods_are_labels_too():
@@ -111,8 +151,15 @@ def test_intervals_and_periods_are_labels_too():
             Frame({"a": [0.1 + 0.2, 0.3], "b": [1.0, 2.0]}),
             Equality(1e-6, ignore_order=True),
         ),
-        (Series([0, None, 1], dtype="Int64"), Series([None, 1, 0], dtype="Int64"), ANY_ORDER),
-        (Series([(1,), "", None, 2]), Series([2, None, (1,), ""]), ANY_ORDER),
+        (Frame([0, None, 1], dtype="Int64"), Frame([None, 1, 0], dtype="Int64"), ANY_ORDER),
+        (Frame({0: [(1,), "", None, 2]}), Frame({0: [2, None, (1,), ""]}), ANY_ORDER),
+        (Series(MOSCOW), Series(MOSCOW.tz_convert("UTC")), STRICT),
+        (Series(MOSCOW.as_unit("s")), Series(MOSCOW), EXACT),
+        (
+            Series(pd.Categorical(["a"], ["b", "a"])),
+            Series(pd.Categorical(["a"], ["a", "b"])),
+            EXACT,
+        ),
         (Series([1, 2]), [1, 2], ANY_SEQUENCE),
         (Series([1.5, None]), np.array([1.5, np.nan]), ANY_SEQUENCE),
         (pd.Timestamp("2020-01-01 10:00"), datetime.datetime(2020, 1, 1, 10), STRICT),
@@ -148,6 +195,14 @@ def test_equal_tables(one, other, equality):
             Equality(1e-6, ignore_order=True),
         ),
         (Series(["", None]), Series([None, None]), ANY_ORDER),
+        (Series([0, 0, 1]).value_counts(), Series([1, 2]), ANY_ORDER),
+        (Series([30, 10]).rank(), Series([10, 30]).rank(), ANY_ORDER),
+        (Frame([2, 1], np.array([0, 1])), Frame([1, 2], np.array([0, 1])), ANY_ORDER),
+        (Series(MOSCOW), Series(MOSCOW.tz_convert("UTC")), EXACT),
+        (GRADES, GRADES.cat.as_unordered(), EXACT),
+        (GRADES, GRADES.cat.remove_unused_categories(), EXACT),
+        (MOSCOW[0], MOSCOW[0].tz_convert("UTC"), EXACT),
+        ({MOSCOW[0]}, {MOSCOW[0].tz_convert("UTC")}, EXACT),
         (Frame({"a": [1], "b": [1]}), Frame({"b": [1], "a": [1]}), STRICT),
         (Frame([[1, 2]], columns=["a", "a"]), Frame({"a": [1]}), STRICT),
         (Frame({"a": [1]}), Series([1], name="a"), ANY_SEQUENCE),
@@ -163,6 +218,24 @@ def test_unequal_tables(one, other, equality):
 
 def test_a_list_cannot_stand_for_a_series_with_labels():
     assert difference(sent(Series([1], ["a"])), [1], ANY_SEQUENCE)
+
+
+def test_only_a_reference_that_returns_a_list_frees_the_values_of_a_series():
+    free = Equality(ignore_order=True, ignore_sequence_types=True)
+    assert not difference([2, 1], sent(Series([1, 2], [7, 9])), free)
+    assert difference(sent(Series([2, 1])), [1, 2], free)
+
+
+@pytest.mark.parametrize("tolerance", [1e-9, 1e-4])
+def test_rows_with_rounded_floats_are_matched_by_sorting(monkeypatch, tolerance):
+    rng, equality = np.random.default_rng(0), Equality(tolerance, ignore_order=True)
+    tied = rng.choice([0.1, 0.2, np.nan, np.inf], (2, 2000))
+    table = Frame({"a": tied[0], "x": rng.random(2000), "b": tied[1]})
+    right = (table + rng.random(table.shape) * 1e-15).sample(frac=1, random_state=0)
+    wrong = right.assign(x=right.x.to_numpy()[::-1])
+    monkeypatch.delattr(comparing, "rough_order")  # which only the search for partners needs
+    assert not difference(sent(table), sent(right), equality)
+    assert difference(sent(table), sent(wrong), equality)
 
 
 def test_a_large_table_is_sent_raw_and_shown_in_part():
@@ -183,6 +256,8 @@ def test_a_large_table_is_sent_raw_and_shown_in_part():
         (b"[2]]},null", b"[2]]},[true]"),
         (b'null,"",null', b'null,"weeks",null'),
         (b'"",null', b'"",5'),
+        (b'false,0,""', b'false,[],""'),
+        (b"true,[]]", b'true,[],{"bytes":"00"}]'),
     ],
 )
 def test_forged_tables_decode_to_nothing(old, new):

@@ -22,7 +22,7 @@ from grader.model.values.inputs import FACTORIES, rebuilt
 from grader.model.values.printing import show
 from grader.model.values.records import Member, Named, Record, as_record, by_field
 from grader.model.values.standard import Standard, as_standard
-from grader.model.values.tables import Column, Table
+from grader.model.values.tables import Table
 
 _SCALARS = frozenset({type(None), bool, int, float, str, bytes})
 _SEQUENCES = (abc.Sequence, abc.MutableSequence, abc.Iterable, abc.Collection, abc.Reversible)
@@ -290,8 +290,6 @@ def require_usable(inputs: Any, packages: abc.Collection[str]) -> None:
             raise Misfit(f"a {part.type_name} is of the solution's own class: make it in `run`")
         elif kind is Foreign:
             raise Misfit(f"a value of type {part.what} cannot be used: convert it to a plain type")
-        elif kind is Column and part.kind == "datetime with a zone" and "UTC]" not in part.dtype:
-            raise Misfit("the times in a table must be in UTC, or have no zone")
 
 
 def _misfit(value: Any, annotation: Any) -> Misfit:

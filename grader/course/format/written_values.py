@@ -11,7 +11,7 @@ from typing import Any
 from grader.course.format.written_arrays import WrittenArray
 from grader.model.values import standard
 from grader.model.values.arrays import Array
-from grader.model.values.encoding import MAPPINGS
+from grader.model.values.encoding import MAPPINGS, mapping_of
 from grader.model.values.printing import show
 from grader.model.values.records import Member, Named, Record, by_field
 from grader.model.values.standard import Standard, as_standard
@@ -83,7 +83,7 @@ def _table(value: Any, is_series: bool) -> Table:
     is_nested = set(map(type, labels)) == {tuple} and len(set(map(len, labels))) == 1
     levels = [*map(list, zip(*labels, strict=True))] if is_nested and labels[0] else [labels]
     index = [_column(None, each or WrittenArray("numpy", [], None, "int64")) for each in levels]
-    return Table(index, columns, is_series)
+    return Table(index, columns, is_series, has_range_index=not labelled)
 
 
 def _column(label: Any, cells: Any) -> Column:
@@ -138,13 +138,16 @@ def _read_like(written: Any, answer: Any) -> Any:
         return answer if form is type(answer.value) and written == answer.value else written
     if kind is Table:
         return _table_like(written if form is Table else _table(written, answer.is_series), answer)
+    if {kind, form} <= {Record, Named} and written.type_name == answer.type_name:
+        written, form = by_field(written), dict
     if kind in (Record, Named) and form in (list, tuple, dict):
         given = written if form is dict else dict(zip(answer.fields, written, strict=True))
         values = map(read_like, given.values(), map(by_field(answer).get, given))
         return Record(answer.type_name, tuple(given), tuple(values))
-    if kind in MAPPINGS and form is dict and answer:
+    if kind in MAPPINGS and form in MAPPINGS and answer:
         keys = {key: _like_one_of(key, answer) for key in written}
-        return {keys[key]: read_like(item, answer.get(keys[key])) for key, item in written.items()}
+        pairs = {keys[key]: read_like(item, answer.get(keys[key])) for key, item in written.items()}
+        return mapping_of(form.__name__, pairs)
     if kind in (set, frozenset) and form in (list, set, frozenset) and answer:
         members = [_like_one_of(each, answer) for each in written]
         with suppress(TypeError):
@@ -172,7 +175,7 @@ def _table_like(written: Table, answer: Table) -> Table:
             return column
         known = [cell for cell in model.values() if cell is not None]
         cells = [c if c is None or not known else _like_one_of(c, known) for c in column.values()]
-        return Column(column.label, model.dtype, model.kind, cells)
+        return replace(model, label=column.label, cells=cells, missing=None, unit="")
 
     models = {column.label: column for column in answer.columns}
     columns = [

@@ -151,10 +151,16 @@ def _special_identity(value: Any, equality: Equality) -> Any:
             return value.kind, "nan"
         if equality.ignore_number_types and (number := _number(value)) is not None:
             return float, number
-        return value.kind, value.value
+        return value.kind, value.value, _offset(value, equality)
     import hashlib
 
     return kind, hashlib.sha256(encode(value).with_elements()).digest()
+
+
+def _offset(value: Standard, equality: Equality) -> Any:
+    """A moment is an instant, and its zone counts only as a dtype would."""
+    is_compared = equality.exact_dtype and value.kind in ("datetime", "time")
+    return value.value.utcoffset() if is_compared else None
 
 
 def parts(value: Any) -> Iterator[Any]:
@@ -166,7 +172,7 @@ def parts(value: Any) -> Iterator[Any]:
     elif kind in _RECORDS:
         items = value.values
     elif kind is Table:
-        items = [*value.index, *value.columns]
+        items = [*value.index, *value.columns, *value.column_names]
     elif kind is Column:
         items = [value.label, value.cells, value.categories]
     else:
@@ -251,6 +257,8 @@ def _special_difference(expected: Any, actual: Any, equality: Equality) -> Diffe
     if length != _sequence_length(actual):  # before a range is unfolded
         return whole
     inside = equality._replace(in_array=True) if Table in kinds else equality
+    if type(expected) is Table:
+        inside = inside._replace(ignore_order=False)  # an item's place stands for its label
     found = difference(_items(expected), _items(actual), inside)
     return found if not found or found.path else whole
 
@@ -315,6 +323,8 @@ def _number(value: Any) -> Any:
 
 def _are_equal_standards(expected: Any, actual: Any, equality: Equality) -> bool:
     """A tolerance covers what is rounded: a Decimal or a complex number, but not a Fraction."""
+    if type(expected) is type(actual) and _offset(expected, equality) != _offset(actual, equality):
+        return False
     if type(expected) is type(actual) and expected.kind == actual.kind == "Decimal":
         return _are_close_decimals(expected.value, actual.value, equality)
     ours, theirs = _number(expected), _number(actual)

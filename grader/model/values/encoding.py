@@ -132,8 +132,8 @@ class _Packer:
                 return {"record": [name, fields, self.pack_items(value, values)]}
             case Member(kind, name, held):
                 return {"member": [kind, name, *self.pack_items(value, [held])]}
-            case Table(index, columns, is_series):
-                return {"table": self.pack_items(value, [index, columns, is_series])}
+            case Table():
+                return {"table": self.pack_items(value, found.held())}
             case Column():
                 return {"column": [*map(self.pack, found.held())]}
             case list(words):
@@ -280,8 +280,8 @@ def _unpack(tagged: dict[str, Any], arrays: ArrayReader | None = None) -> object
             return standard.read(words)
         case "column", list(held):
             return tables.read_column(held)
-        case "table", [list(index), list(columns), bool(is_series)]:
-            return tables.read_table(index, columns, is_series)
+        case "table", list(held):
+            return tables.read_table(held)
         case "array", [library, str(dtype), list(shape)] if arrays:
             return arrays.take(library, dtype, shape)
         case dtype, written if dtype in SCALAR_KINDS:

@@ -3,10 +3,13 @@
 import io
 import pickle
 import sys
-from collections import Counter, defaultdict, deque, namedtuple
+import weakref
+from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from importlib import import_module
+from itertools import chain, repeat
 from types import SimpleNamespace
 from typing import Any
 
@@ -21,6 +24,7 @@ from grader.model.values.tables import Table, real_table
 # What the missing items of a defaultdict among the arguments may be made by.
 FACTORIES = {each.__name__: each for each in (int, float, str, list, set, dict, Counter, deque)}
 _MOST_UNFOLDED = 10**6  # items of ranges and digits of decimals, beyond the reference's
+_arrived: dict[int, bytes] = {}  # the pickle that each real table has come from, by its id
 
 
 def rebuilt(value: Any, convert: Callable[[Any], Any]) -> Any:
@@ -107,20 +111,62 @@ def for_author(answer: Any, expected: Any) -> Any:
     """
     if _unfolded(answer) > _MOST_UNFOLDED + 8 * _unfolded(expected):
         raise ValueError("the answer is too large")
-    keeps_names = any(type(part) is Named for part in parts(expected))
+    keeps_names = Named in map(type, parts(expected))
 
-    def copied(value: Any) -> Any:
-        if isinstance(value := rebuilt(value, copied), dict):
-            return dict(value)
-        return tuple(value) if type(value) is Named and not keeps_names else value
+    def like(value: Any, model: Any) -> Any:
+        """`model` is what the reference has at the same place, or else first in that container."""
+        if type(value) in MAPPINGS:
+            model = model if type(model) in MAPPINGS else {}
+            first_key, first = next(iter(model.items()), (None, None))
+            pairs = {like(k, first_key): like(v, model.get(k, first)) for k, v in value.items()}
+            return type(model)(pairs) if type(model) in (Counter, OrderedDict) else pairs
+        if type(value) is Named and (type(model) is tuple or not keeps_names):
+            value = tuple(value)
+        elif type(value) is tuple and type(model) is Named and len(value) == len(model):
+            value = Named.of(model.type_name, model.fields, value)
+        held = model.values if type(model) is Record else model
+        held = held if isinstance(held, list | tuple | set | frozenset | deque) else ()
+        models = chain(held, repeat(next(iter(held), None)))
+        return rebuilt(value, lambda item: like(item, next(models)))
 
-    return copied(answer)
+    return like(answer, expected)
+
+
+def author_accepts(accepts: Callable[[Any, Any], object], answer: Any, expected: Any) -> bool:
+    """What a function of checks.py says of an answer, given copies of it and of the reference's."""
+
+    def ask(value: Any, model: Any) -> bool:
+        try:
+            return bool(accepts(for_author(value, model), for_author(expected, model)))
+        except Exception:
+            return False  # an answer so odd that the function trips over it
+
+    classes = {Named, Counter, OrderedDict}.intersection(map(type, parts(expected)))
+    if classes and not ask(expected, expected):  # it was written for `type(answer) is dict`
+        return ask(answer, _without(classes, expected))
+    if OrderedDict in classes and OrderedDict not in map(type, parts(answer)):
+        return ask(answer, _without({OrderedDict}, expected))  # a dict's order does not count
+    return ask(answer, expected)
+
+
+def _without(classes: set[Any], value: Any) -> Any:
+    """With a plain tuple or dict for each object of these classes."""
+    value = rebuilt(value, lambda part: _without(classes, part))
+    if type(value) not in classes:
+        return value
+    return tuple(value) if type(value) is Named else dict(value)
 
 
 def _unfolded(value: Any) -> int:
-    found = [part for part in parts(value) if type(part) is Standard]
-    items = sum(range_length(each.value) for each in found if each.kind == "range")
-    return items + sum(abs(each.value.adjusted()) for each in found if each.kind == "Decimal")
+    total = 0
+    for part in parts(value):
+        if type(part) is Member:
+            total += _unfolded(part.value)
+        elif type(part) is Standard and part.kind == "range":
+            total += range_length(part.value)
+        elif type(part) is Standard and part.kind == "Decimal":
+            total += abs(part.value.adjusted())
+    return total
 
 
 def _header(array: Array | RealArray) -> bytes:
@@ -146,14 +192,27 @@ def _decoded(line: bytes) -> Any:
     return live(decode(line))
 
 
-def _is_sent_encoded(value: Any) -> bool:
-    pd = sys.modules.get("pandas")
-    if pd and issubclass(type(value), pd.DataFrame | pd.Series):
-        return True
-    return type(value) in (Table, Standard) or bool(standard.written(value))
+def _inert_table(line: bytes, pickled: bytes) -> Any:
+    if type(table := decode(line)) is Table:
+        table.pickled = pickled
+    return table
+
+
+def _table(line: bytes, pickled: bytes) -> Any:
+    """Just as its generator made it. A written or an exported table has only the inert copy."""
+    table = None
+    with suppress(EOFError, ImportError, AttributeError):  # it is empty, or of the course's class
+        table = pickle.loads(pickled)
+    table = _decoded(line) if table is None else table
+    _arrived[id(table)] = pickled
+    weakref.finalize(table, _arrived.pop, id(table))
+    return table
 
 
 class _Pickler(pickle.Pickler):
+    def own_pickle(self, table: Any) -> bytes:
+        return pickle.dumps(table, 4)  # the next protocol would keep a view read-only
+
     def reducer_override(self, value: Any) -> Any:
         found = value if type(value) in (Array, Scalar) else look_at(value)
         if isinstance(found, Scalar):
@@ -161,9 +220,19 @@ class _Pickler(pickle.Pickler):
         if isinstance(found, Array | RealArray):
             data = found.data if isinstance(found, Array) else found.raw()
             return _array, (_header(found), pickle.PickleBuffer(data))
-        if _is_sent_encoded(value):
+        pd = sys.modules.get("pandas")
+        if type(value) is Table or (pd and issubclass(type(value), pd.DataFrame | pd.Series)):
+            pickled = value.pickled if type(value) is Table else self.own_pickle(value)
+            return _table, (encode(value).with_elements(), pickled)
+        if type(value) is Standard or standard.written(value):
             return _decoded, (encode(value).with_elements(),)
         return NotImplemented
+
+
+class _Repickler(_Pickler):
+    def own_pickle(self, table: Any) -> bytes:
+        """Merely using a table can alter its pickle, so only its inert copy shows a change."""
+        return _arrived.get(id(table), b"")
 
 
 class _InertUnpickler(pickle.Unpickler):
@@ -171,13 +240,12 @@ class _InertUnpickler(pickle.Unpickler):
         found = super().find_class(module, name)
         if found is _scalar:
             return lambda dtype, value: Scalar(dtype.decode(), value)
-        if found is _decoded:
-            return decode
-        return _inert_array if found is _array else found
+        inert: dict[Any, Any] = {_decoded: decode, _array: _inert_array, _table: _inert_table}
+        return inert.get(found, found)
 
 
 def pickle_inputs(values: object) -> bytes:
-    """A pickle that loads with real objects. Each gives the same bytes, real or inert."""
+    """A pickle that loads with real objects. An inert one stands for the real one."""
     file = io.BytesIO()
     _Pickler(file, pickle.HIGHEST_PROTOCOL).dump(values)
     return file.getvalue()
@@ -195,14 +263,14 @@ class _Matcher:
 
 
 def is_pickled_as(values: object, pickled: bytes) -> bool:
-    """Whether `pickle_inputs` would give these bytes."""
+    """Whether values that were loaded from these bytes are surely as they were then."""
     if "numpy" not in sys.modules:  # there can be no arrays, and this is quicker
         if pickle.dumps(values, pickle.HIGHEST_PROTOCOL) == pickled:
             return True
         if b"_decoded" not in pickled:
             return False
     matcher = _Matcher(pickled)
-    _Pickler(matcher, pickle.HIGHEST_PROTOCOL).dump(values)
+    _Repickler(matcher, pickle.HIGHEST_PROTOCOL).dump(values)
     return matcher.matches
 
 

@@ -11,7 +11,7 @@ from grader.model.values.comparing import rough_order
 from grader.model.values.encoding import MAPPINGS, Drained
 from grader.model.values.records import Field, Member, Named, Record, by_field
 from grader.model.values.standard import Standard
-from grader.model.values.tables import Column, Table
+from grader.model.values.tables import Column, Table, TimeText
 
 _LONGEST_DECIMAL_BITS = 14000  # Python refuses longer ints as decimal text
 PASTEABLE_ELEMENTS = 400
@@ -132,21 +132,32 @@ def _table_source(table: Table, scalar: Writer) -> Iterator[str]:
     if table.is_series and (name := table.columns[0].label) is not None:
         yield f", name={show(name, 200)}"
     yield ")"
+    if table.column_names:
+        yield f".rename_axis(columns={show(table.column_names, 200)})"
 
 
 def _column_source(column: Column, most: int | None, scalar: Writer) -> Iterator[str]:
     """A list, in a call that gives its dtype unless pandas would infer that."""
-    cells = column.values(0, most)
-    if column.unit:
-        cells = [str(cell.value) if type(cell) is Standard else cell for cell in cells]
-    elif column.dtype == "float32":
+    cells = [str(cell) if type(cell) is TimeText else cell for cell in column.shown(0, most)]
+    if column.dtype == "float32":
         cells = [cell and shortest(cell, "float32") for cell in cells]
-    is_blank = all(cell is None for cell in cells) and column.kind in ("bool", "int", "float")
-    is_usual = column.dtype in _USUAL_DTYPES and not is_blank
-    yield "[" if is_usual else "pd.array(["
+    kinds = set(map(type, cells)) - {type(None)}
+    if column.kind == "object":
+        is_inferred = not kinds <= {bool, int, float, Standard}
+    else:
+        is_inferred = bool(kinds) or column.kind not in ("bool", "int", "float")
+    is_usual = column.dtype in _USUAL_DTYPES and is_inferred
+    categories = column.categories
+    yield "[" if is_usual else "pd.array([" if categories is None else "pd.Categorical(["
     yield from _listed(cells, scalar)
     yield ", ...]" if len(cells) < len(column) else "]"
-    yield "" if is_usual else f", dtype={column.dtype!r})"
+    if categories is not None:
+        yield ", "
+        most = _FIRST_ELEMENTS if len(categories) > PASTEABLE_ELEMENTS else most
+        yield from _column_source(categories, most, scalar)
+        yield ", ordered=True)" if column.ordered else ")"
+    elif not is_usual:
+        yield f", dtype={column.dtype!r})"
 
 
 def _standard_source(found: Standard, scalar: Writer) -> str:

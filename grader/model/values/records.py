@@ -82,8 +82,7 @@ def as_record(value: Any) -> Record | Member | None:
     if issubclass(kind, enum.Enum):
         held = value._value_
         name = _flag_names(kind, held) if issubclass(kind, enum.Flag) else value._name_
-        is_simple = type(held) in (bool, int, float, str, bytes, tuple)
-        return Member(class_name(kind), str(name), held if is_simple else None)
+        return Member(class_name(kind), str(name), held)
     if _of_class(kind, "__dataclass_fields__") is not None:
         found = {}
         for each in dataclasses.fields(kind):

@@ -4,11 +4,13 @@ from collections import defaultdict
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from grader.model.values.arrays import Array
+from grader.model.values.arrays import Array, inert
 from grader.model.values.comparing import Equality, are_close, difference, identity, same_members
 from grader.model.values.tables import NUMBERS, TICKS, Column, Table
 
 _LABELS = Equality(ignore_number_types=True)
+
+_Pair = tuple[Column, Column, Equality]  # the expected one, the other, and how they are compared
 
 
 class Flaw(Enum):
@@ -19,6 +21,8 @@ class Flaw(Enum):
     HEIGHT = auto()
     LEVELS = auto()  # of the index
     DTYPE = auto()
+    ZONE = auto()  # of the index
+    NAMES = auto()  # they count only in an argument that must stay unchanged
     LABEL = auto()
     CELL = auto()
     ROWS = auto()  # they may come in any order, and no order fits
@@ -33,7 +37,7 @@ class TableFault(NamedTuple):
 
 
 def table_fault(expected: Table, actual: Table, equality: Equality) -> TableFault | None:
-    """For two DataFrames, or two Series. The names of a Series and of an index do not count."""
+    """For two DataFrames, or two Series."""
     places = partners(expected, actual)
     if None in places or len(places) != len(actual.columns):
         return TableFault(Flaw.COLUMNS)
@@ -48,6 +52,11 @@ def table_fault(expected: Table, actual: Table, equality: Equality) -> TableFaul
     for place, pair in zip(order, cells, strict=True):
         if not _are_alike_dtypes(*pair, equality):
             return TableFault(Flaw.DTYPE, columns=place)
+    is_exact = equality.exact_dtype or equality.exact_class
+    if is_exact and _zones(expected) != _zones(actual):
+        return TableFault(Flaw.ZONE)
+    if equality.exact_class and difference(_names(expected), _names(actual)):
+        return TableFault(Flaw.NAMES)
     if not expected.height:
         return None
     labels = [*zip(expected.index, actual.index, strict=True)]
@@ -55,7 +64,9 @@ def table_fault(expected: Table, actual: Table, equality: Equality) -> TableFaul
     inside = Equality(equality.tolerance, equality.relative_tolerance, ignore_number_types=True)
     inside = inside._replace(in_array=True, ignore_sequence_types=equality.ignore_sequence_types)
     if equality.ignore_order:
-        if expected.is_numbered and actual.index[0].kind == "int":
+        # A Series may be a mapping, such as of counts, whose keys are 0, 1, 2… by chance.
+        is_plain = expected.has_range_index and not expected.is_series
+        if is_plain and expected.is_numbered and actual.index[0].kind == "int":
             labels = []  # they only count the rows, and so change with the order
         return None if _have_same_rows(labels, cells, inside) else TableFault(Flaw.ROWS)
     rows = [_first_unequal(*pair, _for_labels(pair[0], inside)) for pair in labels]
@@ -77,14 +88,31 @@ def partners(expected: Table, actual: Table) -> list[int | None]:
     return [places.pop() if places else None for places in found]
 
 
+def _zones(table: Table) -> dict[int, str | int]:
+    return {at: level.zone for at, level in enumerate(table.index) if level.zone}
+
+
+def _names(table: Table) -> list[Any]:
+    return [*(each.label for each in table.index + table.columns), *table.column_names]
+
+
 def _are_alike_dtypes(expected: Column, actual: Column, equality: Equality) -> bool:
     """The dtype of a column with no value is chance, so it counts only if it must be exact."""
-    if equality.exact_dtype and expected.kind in ("bool", *NUMBERS):
-        return expected.dtype == actual.dtype
     kinds = {expected.kind, actual.kind}
-    if len(kinds) == 1 or (equality.ignore_number_types and kinds.issubset(NUMBERS)):
-        return True
-    return not equality.exact_dtype and all(each is None for each in expected.values())
+    if not (equality.exact_dtype or (equality.exact_class and len(expected))):
+        if len(kinds) == 1 or (equality.ignore_number_types and kinds.issubset(NUMBERS)):
+            return True
+        return all(each is None for each in expected.values())
+    if expected.categories is not None and actual.categories is not None:
+        is_free = not (expected.ordered or equality.exact_class)  # as in pandas
+        names = expected.categories.values(), actual.categories.values()
+        differ = difference(*names, _LABELS._replace(ignore_order=is_free))
+        return expected.ordered == actual.ordered and not differ
+    if expected.kind in ("bool", *NUMBERS):
+        return expected.dtype == actual.dtype
+    # In an answer, the unit of times depends on the version of pandas.
+    is_same_unit = expected.unit == actual.unit or not equality.exact_class
+    return len(kinds) == 1 and expected.zone == actual.zone and is_same_unit
 
 
 def _for_labels(level: Column, equality: Equality) -> Equality:
@@ -157,9 +185,12 @@ def _have_same_rows(
     pairs += [(*pair, equality) for pair in cells]
     if not pairs:
         return True
-    pairs.sort(key=lambda pair: pair[0].kind != "float")  # the last key sorts first
+    has_tolerance = equality.tolerance or equality.relative_tolerance
+    if has_tolerance:
+        pairs = [each for pair in pairs for each in _in_runs(pair)]
+    pairs.sort(key=lambda pair: not _has_floats(pair))  # the last key sorts first
 
-    def agree_when_sorted(chosen: list[tuple[Column, Column, Equality]]) -> bool:
+    def agree_when_sorted(chosen: list[_Pair]) -> bool:
         each_side = [pair[0] for pair in chosen], [pair[1] for pair in chosen]
         orders = [np.lexsort([k for c in side for k in _sort_keys(c)]) for side in each_side]
         return all(_first_unequal(*pair, orders) is None for pair in chosen)
@@ -168,14 +199,38 @@ def _have_same_rows(
         return True
     # Looking for each row's partner is slow, so most wrong tables are refused before that.
     sortable = [pair for pair in pairs if _sorts_well(pair[0]) and _sorts_well(pair[1])]
-    has_tolerance = equality.tolerance or equality.relative_tolerance
-    exact = [pair for pair in sortable if pair[0].kind != "float" or not has_tolerance]
+    exact = [pair for pair in sortable if not (has_tolerance and _has_floats(pair))]
     groups = [exact, *([pair] for pair in sortable if pair not in exact)]
     if len(exact) == len(pairs) or not all(map(agree_when_sorted, filter(None, groups))):
         return False
     sides = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
     ours, theirs = ([*zip(*(each.values() for each in side), strict=True)] for side in sides)
     return same_members(ours, theirs, equality._replace(in_array=False))
+
+
+def _has_floats(pair: _Pair) -> bool:
+    return "float" in (pair[0].kind, pair[1].kind)
+
+
+def _in_runs(pair: _Pair) -> list[_Pair]:
+    """Numbers each run of close floats, so that rounding cannot change how the rows are sorted.
+
+    The floats are still needed only if some run is longer than the tolerance.
+    """
+    import numpy as np
+
+    *columns, equality = pair
+    if not all(_is_raw(each) and each.kind == "float" for each in columns):
+        return [pair]
+    cells = [np.where(_gaps(each), np.nan, np.asarray(each.cells)) for each in columns]
+    values, places = np.unique(np.concatenate(cells), return_inverse=True)
+    with np.errstate(all="ignore"):
+        breaks = ~are_close(values[:-1], values[1:], equality)
+        starts, ends = np.r_[True, breaks], np.r_[breaks, True]
+        are_short = are_close(values[starts], values[ends], equality).all()
+    numbers = np.cumsum(starts)[places].reshape(2, -1)
+    ours, theirs = (Column(None, "int64", "int", inert(each)) for each in numbers)
+    return [(ours, theirs, _LABELS), *([] if are_short else [pair])]
 
 
 def _sorts_well(column: Column) -> bool:

@@ -4,10 +4,13 @@ Numbers and moments are kept as raw arrays. Holding, reading or comparing an ine
 pandas, which is imported only to make a real one.
 """
 
+import re
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import lru_cache
 from importlib import import_module
 from typing import Any
 
@@ -26,6 +29,12 @@ _NULLABLE |= {f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 6
 _EPOCH = datetime(1970, 1, 1)
 
 
+class TimeText(str):
+    """A moment or a span as people read it, which is shown with no quotes."""
+
+    __repr__ = str.__str__
+
+
 @dataclass(eq=False)
 class Column:
     """One column, or one level of an index."""
@@ -38,6 +47,8 @@ class Column:
     unit: str = ""  # for times in an array, what its integers count
     categories: "Column | None" = None  # with these, the cells are their numbers, or -1
     ordered: bool = False
+    zone: str | int = 0  # its name, or the seconds of a fixed offset
+    freq: str = ""  # of an index of times
 
     def __len__(self) -> int:
         return self.cells.size if isinstance(self.cells, Array) else len(self.cells)
@@ -62,14 +73,43 @@ class Column:
             span = timedelta(microseconds=ticks * 10**6 // TICKS[self.unit])
             if self.kind == "timedelta":
                 return Standard("timedelta", span)
-            zone = None if self.kind == "datetime" else UTC
-            return Standard("datetime", (_EPOCH + span).replace(tzinfo=zone))
+            if self.kind == "datetime":
+                return Standard("datetime", _EPOCH + span)
+            local = (_EPOCH + span).replace(tzinfo=UTC).astimezone(_zone(self.zone))
+            # In an hour that a zone repeats, Python takes a moment to equal none of another zone.
+            offset = timezone(local.utcoffset() or timedelta())
+            return Standard("datetime", local.replace(tzinfo=offset, fold=0))
         except OverflowError:
             return f"{ticks} {self.unit}"  # beyond Python's calendar
+
+    def shown(self, start: int = 0, stop: int | None = None) -> list[Any]:
+        """Like `values`, but times are text, with the nanoseconds that Python's own lack."""
+        cells = self.values(start, stop)
+        if not (self.unit and isinstance(self.cells, Array)):
+            return cells
+        for at, ticks in enumerate(self.cells.flat(start, stop)):
+            if type(cells[at]) is Standard:
+                text = str(cells[at].value)
+                if self.unit == "ns" and ticks % 1000:
+                    text = re.sub(r"(:..:..)(\.\d+)?", rf"\1.{ticks % 10**9:09}", text, count=1)
+                cells[at] = TimeText(text)
+        return cells
 
     def held(self) -> list[Any]:
         """All that it is made of, in the order of its fields."""
         return [*vars(self).values()]
+
+
+@lru_cache(maxsize=64)
+def _zone(zone: str | int) -> tzinfo:
+    """UTC stands in for one that this machine does not know."""
+    with suppress(Exception):
+        if isinstance(zone, int):
+            return timezone(timedelta(seconds=zone))
+        from zoneinfo import ZoneInfo
+
+        return ZoneInfo(zone)
+    return UTC
 
 
 @dataclass(eq=False)
@@ -79,6 +119,13 @@ class Table:
     index: list[Column]  # one for each level
     columns: list[Column]
     is_series: bool = False
+    has_range_index: bool = False
+    column_names: list[Any] = field(default_factory=list)  # `columns.names`, if it has any
+    pickled: bytes = b""  # of the real one, if that is a generated argument
+
+    def held(self) -> list[Any]:
+        """All that is sent or stored of it. A child's word never includes a pickle."""
+        return [self.index, self.columns, self.is_series, self.has_range_index, self.column_names]
 
     @property
     def type_name(self) -> str:
@@ -103,9 +150,9 @@ class Table:
             return False
         return level.values() == [*range(self.height)]
 
-    def labels(self, start: int = 0, stop: int | None = None) -> list[Any]:
-        """Those of a run of rows. With several levels, each is a tuple."""
-        levels = [level.values(start, stop) for level in self.index]
+    def labels(self) -> list[Any]:
+        """Those of its rows. With several levels, each is a tuple."""
+        levels = [level.values() for level in self.index]
         return [*zip(*levels, strict=True)] if len(levels) > 1 else levels[0]
 
 
@@ -115,6 +162,7 @@ def read_column(held: list[Any]) -> Column:
     cells, missing, categories = column.cells, column.missing, column.categories
     is_sound = type(column.dtype) is str and column.kind in _ALL_KINDS
     is_sound &= type(column.ordered) is bool and type(column.unit) is str
+    is_sound &= type(column.zone) in (str, int) and type(column.freq) is str
     if type(cells) is list:
         is_sound &= missing is None and categories is None and not column.unit
         is_sound &= column.kind != "text" or set(map(type, cells)) <= {str, type(None)}
@@ -131,7 +179,8 @@ def read_column(held: list[Any]) -> Column:
         is_sound &= _is_row(missing) and missing.kind is bool and missing.size == len(column)
     if not is_sound:
         raise ValueError("impossible column")
-    column.dtype = column.dtype[:100]
+    column.dtype, column.freq = column.dtype[:100], column.freq[:20]
+    column.zone = column.zone[:100] if isinstance(column.zone, str) else column.zone
     return column
 
 
@@ -139,14 +188,17 @@ def _is_row(value: Any) -> bool:
     return type(value) is Array and value.library == "numpy" and len(value.shape) == 1
 
 
-def read_table(index: list[Any], columns: list[Any], is_series: bool) -> Table:
+def read_table(held: list[Any]) -> Table:
     """The same for a table, whose columns have been read."""
+    if [*map(type, held)] != [list, list, bool, bool, list]:
+        raise ValueError("impossible table")
+    index, columns, is_series = held[:3]
     every = [*index, *columns]
     if not index or set(map(type, every)) != {Column} or len(set(map(len, every))) > 1:
         raise ValueError("the columns do not make a table")
     if is_series and len(columns) != 1:
         raise ValueError("a Series is one column")
-    return Table(index, columns, is_series)
+    return Table(*held)
 
 
 def as_table(value: Any, spend: Callable[[int], None]) -> Table | None:
@@ -158,7 +210,10 @@ def as_table(value: Any, spend: Callable[[int], None]) -> Table | None:
     spend((len(index) + 32) * (index.nlevels + (1 if is_series else len(value.columns))))
     levels = [_column(name, index.get_level_values(at)) for at, name in enumerate(index.names)]
     items = [(value.name, value)] if is_series else value.items()
-    return Table(levels, [_column(label, each) for label, each in items], is_series)
+    columns = [_column(label, each) for label, each in items]
+    names = [] if is_series else [*map(_bare, value.columns.names)]
+    names = names if any(each is not None for each in names) else []
+    return Table(levels, columns, is_series, isinstance(index, pd.RangeIndex), names)
 
 
 def _column(label: Any, real: Any) -> Column:
@@ -174,8 +229,15 @@ def _column(label: Any, real: Any) -> Column:
     gaps = np.asarray(array.isna())
     missing = inert(gaps) if gaps.any() else None
     if isinstance(array, pd.arrays.DatetimeArray | pd.arrays.TimedeltaArray):
-        kind = "datetime with a zone" if getattr(dtype, "tz", None) else kind
-        return Column(label, name, kind, inert(np.where(gaps, 0, array.asi8)), missing, array.unit)
+        column = Column(
+            label, name, kind, inert(np.where(gaps, 0, array.asi8)), missing, array.unit
+        )
+        column.freq = (real.freqstr or "") if isinstance(real, pd.Index) else ""
+        if zone := getattr(dtype, "tz", None):
+            offset = zone.utcoffset(None)
+            column.kind = "datetime with a zone"
+            column.zone = str(zone) if offset is None else int(offset.total_seconds())
+        return column
     if kind in ("bool", *NUMBERS) and hasattr(dtype, "numpy_dtype"):
         zero = dtype.numpy_dtype.type(0)
         cells = array.to_numpy(dtype.numpy_dtype, na_value=zero)
@@ -197,17 +259,23 @@ def _bare(value: Any) -> Any:
 
 
 def real_table(table: Table, live: Callable[[Any], Any]) -> Any:
-    """A new DataFrame or Series, with times in UTC. `live` makes the objects in it."""
+    """A new DataFrame or Series. `live` makes the objects in it."""
     pd = import_module("pandas")
     levels = [pd.Index(_real_column(each, live), name=live(each.label)) for each in table.index]
     index = pd.MultiIndex.from_arrays(levels) if len(levels) > 1 else levels[0]
     index = pd.RangeIndex(table.height) if table.is_numbered else index
+    if table.index[0].freq:
+        with suppress(ValueError):  # the name of a custom one does not say all
+            index.freq = table.index[0].freq
     labels = [live(each.label) for each in table.columns]
     columns = [_real_column(each, live) for each in table.columns]
     if table.is_series:
         return columns[0].set_axis(index).rename(labels[0])
     frame = pd.DataFrame(dict(enumerate(columns)), index=pd.RangeIndex(table.height))
-    return frame.set_axis(index).set_axis(pd.Index(labels), axis=1)
+    frame = frame.set_axis(index).set_axis(pd.Index(labels), axis=1)
+    if len(table.column_names) == frame.columns.nlevels:
+        frame.columns.names = live(table.column_names)
+    return frame
 
 
 def _real_column(column: Column, live: Callable[[Any], Any]) -> Any:
@@ -229,7 +297,7 @@ def _real_column(column: Column, live: Callable[[Any], Any]) -> Any:
         cells = cells.view(f"{'m' if column.kind == 'timedelta' else 'M'}8[{column.unit}]")
     series = pd.Series(cells)
     if column.kind == "datetime with a zone":
-        series = series.dt.tz_localize("UTC")
+        series = series.dt.tz_localize("UTC").dt.tz_convert(str(_zone(column.zone)))
     elif column.dtype in _NULLABLE:
         series = series.astype(column.dtype)
     return series.mask(np.asarray(column.missing)) if column.missing else series

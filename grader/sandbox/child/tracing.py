@@ -32,8 +32,26 @@ class _Short(reprlib.Repr):
         kind: Any = type(x)
         if kind.__repr__ is object.__repr__:
             return f"{kind.__name__}({self.repr_dict(getattr(x, '__dict__', {}), level)[1:-1]})"
+        if (pd := sys.modules.get("pandas")) and issubclass(kind, pd.DataFrame | pd.Series):
+            return self._table(x, level)
         text = repr(x)
         return text.partition(" at 0x")[0] + ">" if text[:1] == "<" and " at 0x" in text else text
+
+    def _table(self, x: Any, level: int) -> str:
+        """On one line: its shape, its first cells, and their labels unless those only count."""
+
+        def listed(cells: Any) -> str:
+            return self.repr_list(cells.tolist(), level)
+
+        head = x.iloc[: self.maxlist + 1]
+        if x.ndim == 1:
+            text = f"Series {listed(head)}"
+        else:
+            columns = islice(head.items(), self.maxdict)
+            cells = ", ".join(f"{name!r}: {listed(each)}" for name, each in columns)
+            text = f"{len(x)}×{len(x.columns)} {{{cells}}}"
+        is_numbered = head.index.tolist() == [*range(len(head))]
+        return text if is_numbered else f"{text}, index={listed(head.index)}"
 
 
 _short = _Short()
