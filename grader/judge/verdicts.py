@@ -11,7 +11,7 @@ from grader.model.limits import SMALL_ANSWER_BYTES
 from grader.model.observation import TIMEOUTS, Ending, Observation, Outcome
 from grader.model.values.comparing import UNCHANGED, difference
 from grader.model.values.encoding import decode, encode
-from grader.model.values.inputs import for_author
+from grader.model.values.inputs import author_accepts
 from grader.report import Verdict
 
 # A check with several faults gets the verdict that comes last here.
@@ -94,11 +94,8 @@ def _breaks(rule: Rule, case: Case, observation: Observation, mismatch: Mismatch
     wrong = (Aspect.PRINTED,) if case.steps.is_program else (Aspect.VALUE,)
     if mismatch.step != case.steps.answer_step or mismatch.aspect not in (*wrong, Aspect.JUDGED):
         return False
-    try:
-        answer = outcome.printed if case.steps.is_program else outcome.value
-        return not rule.accepts(for_author(answer, case.answer), *case.args)
-    except Exception:
-        return True  # an answer so odd that the rule trips over it
+    answer = outcome.printed if case.steps.is_program else outcome.value
+    return not author_accepts(lambda each, _: rule.accepts(each, *case.args), answer, case.answer)
 
 
 class VerdictTally:

@@ -287,7 +287,7 @@ class CaseMaker:
                 readings.insert(0, signature.answer(written))
             except Misfit as error:
                 raise draft.fault("expect", str(error)) from None
-        readings.insert(0, read_like(readings[0], answer))
+        readings[:0] = [read_like(each, answer) for each in readings]
         # Written plainly, an array or a NumPy scalar has only its values to agree on.
         if not any(type(part) in (Array, Scalar) for part in parts(readings[-1])) and any(
             type(part) in (Array, Scalar) for part in parts(answer)
