@@ -236,7 +236,7 @@ class _Reader(pickle.Unpickler):
     @functools.cached_property
     def _checks(self) -> AuthorModule:
         path, (code, environment) = self._sources.checks_path, self.checks
-        beside = modules_beside(self._sources.folder, environment)
+        beside = modules_beside(self._sources.folder, environment, is_called=True)
         return AuthorModule(path, self._sources.read(path), code=marshal.loads(code), beside=beside)
 
     def persistent_load(self, written: tuple[str, str]) -> object:

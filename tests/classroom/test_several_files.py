@@ -71,6 +71,11 @@ def test_a_solution_is_graded_with_the_modules_that_it_imports(batch, tmp_path):
         "demo": ({"edge.py": "import plots\ndef f(x): return x", "plots.py": "print(1 / 0)"}, 1),
         "modules in a zip": ({"edge.py": MAIN, "lib.zip": zip_of({"filters.py": HELPER})}, 1),
         "old zip": (PAIR | {"old.zip": zip_of({"edge.py": "f = 0", "filters.py": WRONG})}, 1),
+        "wrong beside a zip": ({"edge.py": "def f(x): return 0", "a.zip": zip_of(PAIR)}, 0),
+        "work named as a test": (
+            {"lab.py": "def f(x): return 0", "lab_test.py": "def f(x): return x"},
+            "ambiguous_file",
+        ),
         "bad zip": (PAIR | {"data.zip": "no zip"}, 1),
         "src": (inside("src/", PAIR | {"edge.py": MAIN.replace("filters", "src.filters")}), 1),
         "bench": (PAIR | {"bench.py": "import edge\ndef f(x): return 0"}, "ambiguous_file"),

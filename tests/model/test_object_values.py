@@ -262,6 +262,7 @@ Shape = enum.Enum("Shape", {"LINE": [1]})
         (ORDERED, {"b": 2, "a": 1}, "a == e and type(a) is type(e)", True),
         ([Counter("aab")], [{"b": 1, "a": 2}], "a[0].most_common(1) == [('a', 2)]", True),
         (Counter("a"), Counter("a"), "type(a) is dict", True),
+        (Counter("a"), {"a": 1, "z": 0}, "a == e", False),
         (Counter("a"), Counter("b"), "type(a) is dict and a == e", False),
         (Shape.LINE, Shape.LINE, "a.value == [1]", True),
         (Pair(1, 2), (1, 2), "type(a) is type(e) and a.x == 1", True),

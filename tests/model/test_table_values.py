@@ -187,6 +187,8 @@ def test_equal_tables(one, other, equality):
         (Series(DAYS), Series(DAYS.tz_localize("UTC")), STRICT),
         (Series(DAYS.as_unit("s")), Series(DAYS.as_unit("ns") + pd.Timedelta(1, "ns")), STRICT),
         (Series([1], [1]), Series([1], [2]), Equality(5)),
+        (Series([2020]), Series([2021]), Equality(5)),
+        (Frame({"year": [2020]}), Frame({"year": [2021]}), Equality(5, ignore_order=True)),
         (Series([1, 2], ["a", "b"]), Series([2, 1], ["a", "b"]), ANY_ORDER),
         (Frame({"a": [1, 2], "b": [3, 4]}), Frame({"a": [2, 1], "b": [3, 4]}), ANY_ORDER),
         (

@@ -198,6 +198,20 @@ def test_a_courses_top_level_code_leaves_the_graders_own_folder_alone(tmp_path, 
     assert [(own / name).read_text() for name in ("results/a", "scores")] == ["1", "2"]
 
 
+def test_a_judge_that_needs_the_working_folder_is_refused_in_any_folder(tmp_path, monkeypatch):
+    yaml = "{function: f, files: [d.txt], checks: [{id: a, judge: fits, cases: [{args: [1]}]}]}"
+    checks = "RIGHT = open({}).read()\ndef fits(a, b, x): return a == b or str(a) in RIGHT"
+    reference, files = "def f(x): return x", {"d.txt": "7"}
+    course_with(tmp_path, yaml, reference, files, checks=checks.format("'d.txt'"))
+    monkeypatch.chdir(tmp_path / "cases/task")
+    with pytest.raises(CourseError, match=r"checks.py:1: .*'d.txt' through `__file__`"):
+        graded(tmp_path, reference)
+    checks = checks.format("__file__.replace('checks.py', 'd.txt')")
+    assert (
+        graded(course_with(tmp_path, yaml, reference, checks=checks), "f = lambda x: 7").score == 1
+    )
+
+
 def test_a_courses_module_and_data_serve_the_reference_the_judge_and_the_solution(tmp_path):
     yaml = """
         function: f
@@ -210,7 +224,7 @@ def test_a_courses_module_and_data_serve_the_reference_the_judge_and_the_solutio
     reference = """
         from helper import Number, NUMBERS
         TOTAL = sum(NUMBERS) + len(open("numbers.txt").read())
-        def f(x: Number): return x + TOTAL
+        def f(x: Number, total=TOTAL): return x + total
     """
     checks = """
         from tools.near import near

@@ -45,12 +45,23 @@ class StudentCode:
                     self._modules[name].append(entry)
         self._names_in = cache(lambda e: names_imported(e.source().decode(errors="replace")))
 
-    def whole(self, solutions: Sequence[DownloadEntry]) -> DownloadEntry | None:
-        """All the files, if they are several and can be one hand-in."""
-        if 1 < len(self._paths) <= MOST_FILES and self._paths.keys() >= set(solutions):
-            together = self._joined([*self._paths])
+    def whole(
+        self, solutions: Sequence[DownloadEntry], loose: set[DownloadEntry] | None
+    ) -> DownloadEntry | None:
+        """All the files, if they are several and can be one hand-in.
+
+        Beside `loose` files with a solution among them, a zip gives only what that imports.
+        """
+        if len(self._paths) > MOST_FILES or not self._paths.keys() >= set(solutions):
+            return None
+        files = [*self._paths]
+        if loose is not None and not loose.issuperset(files):
+            imported = {file for each in solutions for file in self.around(each).files}
+            files = [each for each in files if each in loose or each in imported]
+        if len(files) > 1:
+            together = self._joined(files)
             if isinstance(together.text, str) and len(together.files) > 1:
-                return next(iter(self._paths))._replace(joined=together)
+                return files[0]._replace(joined=together)
         return None
 
     def around(self, version: DownloadEntry) -> DownloadEntry:

@@ -52,6 +52,7 @@ def shortlist(files: list[DownloadEntry], wanted: SolutionMarks) -> Shortlist:
     """Sorts out one student's files. A version in a zip counts only if there is no other."""
     files = [entry.opened() for entry in files]
     solutions = _solutions(files, wanted)
+    loose = {*files} if solutions else None
     damaged = _damaged_notebooks(files)  # the rest of the work may be there
     if any(entry.suffix == ".zip" for entry in files):
         try:
@@ -62,7 +63,7 @@ def shortlist(files: list[DownloadEntry], wanted: SolutionMarks) -> Shortlist:
         if not solutions:
             solutions, damaged = _solutions(files, wanted), _damaged_notebooks(files)
     code = StudentCode([each for each in _code(files) if not _is_damaged(each)], solutions)
-    whole = None if damaged else code.whole(solutions)
+    whole = None if damaged else code.whole(solutions, loose)
     if not solutions:
         return Shortlist(_without_solution(files, wanted), (), files, whole)
     if len(solutions) > _MOST_VERSIONS:
@@ -176,6 +177,13 @@ def _graded(listed: Shortlist, report_of: _Reports) -> list[DownloadEntry]:
     return [entries[path] for path in report.graded_files]
 
 
+def _is_settled(listed: Shortlist, report_of: _Reports) -> bool:
+    """Whether one file of the whole hand-in was graded, and no version could earn more."""
+    if not listed.whole or len(_graded(listed, report_of)) != 1:
+        return False
+    return not listed.versions or report_of(listed.whole).status == "passed"
+
+
 def _take_whole(listed: Shortlist, graded: list[DownloadEntry]) -> Pick:
     assert listed.whole
     known = [each for each in (*listed.versions, listed.pick.chosen) if type(each) is DownloadEntry]
@@ -214,7 +222,7 @@ class VersionChooser:
 
     def to_grade(self, listed: Shortlist, report_of: _Reports) -> list[DownloadEntry]:
         """The files whose reports it takes to choose, once the whole hand-in has its own."""
-        if len(_graded(listed, report_of)) == 1:
+        if _is_settled(listed, report_of):
             return []
         if listed.versions:
             return [*listed.versions, *self._blanks]
@@ -223,6 +231,10 @@ class VersionChooser:
     def choose(self, listed: Shortlist, report_of: _Reports) -> Pick:
         """Work that is split over files is taken only if no one version holds it all."""
         graded = _graded(listed, report_of)
+        if graded and listed.whole and not _is_settled(listed, report_of):
+            most = max((report_of(each).score for each in listed.versions), default=0)
+            if most > report_of(listed.whole).score:
+                graded = []  # what was passed over, such as a test, may be the real work
         if len(graded) != 1 and listed.versions and (best := self._best(listed, report_of)):
             return _take(best, listed.files)
         if graded:

@@ -44,8 +44,8 @@ class AuthorModule:
         beside: "CourseModules | None" = None,
     ) -> None:
         """`code` is what the same content was compiled to earlier. Its faults have no line."""
-        self.path, self.content, is_reference = path, content, path.parent.name == "reference"
-        self.code = code or compiled(path, content, beside, is_reference)
+        self.path, self.content = path, content
+        self.code = code or compiled(path, content, beside)
         module = ModuleType(f"<{path}>")
         self.names = vars(module)
         # Standard output carries the report, so an author's debug prints go elsewhere.
@@ -57,7 +57,7 @@ class AuthorModule:
         load = beside.run if beside else exec
         if blame_given:
             try:
-                given_code = compiled(Path("<given>"), given, beside, True)
+                given_code = compiled(Path("<given>"), given, beside)
                 self._settings.run(load, given_code, self.names)
             except (Exception, SystemExit) as error:
                 line = _last_line(traceback.walk_tb(error.__traceback__), Path("<given>"))
@@ -89,25 +89,22 @@ class Helper:
         return self._module.run(self._function, *map(live, values))
 
 
-def modules_beside(folder: Path, environment: Environment) -> "CourseModules | None":
+def modules_beside(
+    folder: Path, environment: Environment, is_called: bool
+) -> "CourseModules | None":
     """What the files of an exercise with a workspace are loaded with."""
     if not environment.workspace:
         return None
     from grader.course.format.without_folder import CourseModules
 
-    return CourseModules(folder, dict(environment.course_modules))
+    return CourseModules(folder, dict(environment.course_modules), is_called)
 
 
-def compiled(
-    path: Path,
-    content: bytes | str,
-    beside: "CourseModules | None" = None,
-    only_defines: bool = False,
-) -> CodeType:
+def compiled(path: Path, content: bytes | str, beside: "CourseModules | None" = None) -> CodeType:
     """A file's code, or the fault in it."""
     try:
         if beside:
-            return beside.compile(content, path, only_defines)
+            return beside.compile(content, path)
         return compile(content, path, "exec", dont_inherit=True)
     except (SyntaxError, ValueError) as error:
         cause = str(getattr(error, "msg", error))

@@ -153,7 +153,9 @@ class ExerciseFiles(Sources):
             given = self.spec.given if path == self.reference_path else ""
             content = self.read(path)
             blame = partial(self._code_fault, ("given",))
-            beside = modules_beside(self.folder, self.environment)
+            has_helpers = any(each.judge or each.property for each in self.spec.checks)
+            is_called = has_helpers and path == self.checks_path
+            beside = modules_beside(self.folder, self.environment, is_called)
             self.modules[path] = self.guarded(
                 lambda: AuthorModule(path, content, given, blame, beside=beside)
             )
@@ -171,8 +173,6 @@ class ExerciseFiles(Sources):
         """What a file defines under a name. If it has no such thing, `where` is blamed."""
         self.require(path, name, where)
         names = self.module(path).names
-        if self.environment.workspace and not callable_only:
-            return names.get(name)  # it may be made from files, which only a child has
         if name not in names or (callable_only and not callable(names[name])):
             kind = "function" if callable_only else "definition of"
             raise self.document.fault(where, f"{path} has no {kind} `{name}`")

@@ -1,7 +1,7 @@
 """Loads an exercise's code in the grader's own process, which has no working folder.
 
-Annotations, judges and properties are needed here. What fails for lack of the folder is passed
-over, since each file also runs whole in a child, where any real fault shows.
+Judges and properties run here, and so must load whole. Other code is only looked at, as for its
+annotations, and what fails in it is passed over: it also runs in a child, where a fault shows.
 """
 
 import ast
@@ -17,41 +17,55 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-_LOOKING = ("os.listdir", "os.scandir", "os.walk", "os.putenv")
-_is_reading_only = ContextVar("is_reading_only", default=False)
+from grader.submission.statements import STAR, bound_by, statements
+
+_LOOKING = ("open", "os.listdir", "os.scandir")
+_is_watched = ContextVar("is_watched", default=False)
+
+
+class NoWorkingFolder(Exception):
+    """Not an OSError, which much code would catch and take for a missing file."""
+
+
+class _Change(NoWorkingFolder):
+    """The statement would change a file. What it leaves matters only in a working folder."""
 
 
 class CourseModules:
     """Lets the code of an exercise with a workspace import the `.py` files among its `files`."""
 
-    def __init__(self, folder: Path, sources: Mapping[str, str]) -> None:
+    def __init__(self, folder: Path, sources: Mapping[str, str], is_called: bool) -> None:
+        """Unless something in the code `is_called` here, any of its statements may fail."""
         self._folder, self._sources = folder, sources
         self._loaded: dict[str, ModuleType] = {}
         self.builtins = vars(builtins) | {
             "__import__": self._import,
             "print": lambda *_, **__: None,
+            "_passed_over_": _Change if is_called else Exception,
         }
+        self._is_called = is_called
 
-    def compile(self, source: bytes | str, path: Path, only_defines: bool = False) -> CodeType:
-        """Code that goes on after a statement fails. If it `only_defines`, it has no bare calls."""
-        tree = ast.parse(source, path)
-        futures = [
-            at for at, node in enumerate(tree.body) if vars(node).get("module") == "__future__"
-        ]
+    def compile(self, source: bytes | str, path: Path) -> CodeType:
+        """Code that goes on after a statement that is passed over."""
+        body = ast.parse(source, path).body
+        futures = [at for at, node in enumerate(body) if vars(node).get("module") == "__future__"]
         first = max(futures, default=-1) + 1
-        for at, node in enumerate(tree.body[first:], first):
-            is_dropped = only_defines and isinstance(
-                node, ast.Expr | ast.For | ast.While | ast.With
-            )
-            passing = ast.ExceptHandler(ast.Name("Exception", ast.Load()), None, [ast.Pass()])
-            attempt = ast.Pass() if is_dropped else ast.Try([node], [passing], [], [])
-            tree.body[at] = ast.copy_location(attempt, node)
+        if not self._is_called:  # a demonstration defines nothing
+            body[first:] = [node for node in body[first:] if not isinstance(node, ast.Expr)]
+        tree = ast.Module([*body[:first], *map(self._attempt, body[first:])], [])
         return compile(ast.fix_missing_locations(tree), path, "exec", dont_inherit=True)
+
+    def _attempt(self, node: ast.stmt) -> ast.stmt:
+        """A name that gets no value gets `...`, so that it can still be a parameter's default."""
+        names = set() if self._is_called else bound_by(statements([node])) - {STAR}
+        filling = ast.parse(f"[globals().setdefault(name, ...) for name in {sorted(names)}]").body
+        handler = ast.ExceptHandler(ast.Name("_passed_over_", ast.Load()), None, filling)
+        return ast.copy_location(ast.Try([node], [handler], [], []), node)
 
     def run(self, code: CodeType, names: dict[str, Any]) -> None:
         """Loads code that is meant for a working folder, and lets it change no file here."""
         _watch_files()
-        with _reading_only(True):
+        with _watched(True):
             exec(code, names)
 
     def _import(
@@ -64,7 +78,7 @@ class CourseModules:
     ) -> ModuleType:
         whole = resolve_name("." * level + name, globals["__package__"]) if level else name
         if not (module := self._module(whole)):
-            with _reading_only(False):  # a library may keep a cache
+            with _watched(False):  # a library may keep a cache
                 return __import__(name, globals, locals, fromlist or (), level)
         for each in fromlist or ():
             if not hasattr(module, each):
@@ -91,20 +105,26 @@ class CourseModules:
 
 
 @contextmanager
-def _reading_only(value: bool) -> Iterator[None]:
-    token = _is_reading_only.set(value)
+def _watched(value: bool) -> Iterator[None]:
+    token = _is_watched.set(value)
     try:
         yield
     finally:
-        _is_reading_only.reset(token)
+        _is_watched.reset(token)
 
 
 @cache
 def _watch_files() -> None:
-    def refuse_changes(event: str, arguments: tuple[Any, ...]) -> None:
-        if _is_reading_only.get():
-            writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
-            if writes or (event.startswith("os.") and event not in _LOOKING):
-                raise PermissionError(event)
+    def refuse(event: str, arguments: tuple[Any, ...]) -> None:
+        if not (_is_watched.get() and event.startswith(("open", "os.", "shutil."))):
+            return
+        if event in _LOOKING and not (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)):
+            if not isinstance(path := arguments[0] or ".", int) and not os.path.isabs(path):  # noqa: PTH117
+                raise NoWorkingFolder(
+                    f"judges and properties run outside the working folder: find {path!r} through "
+                    "`__file__`"
+                )
+        elif event not in ("os.walk", "os.putenv"):
+            raise _Change
 
-    sys.addaudithook(refuse_changes)
+    sys.addaudithook(refuse)

@@ -119,6 +119,8 @@ def for_author(answer: Any, expected: Any) -> Any:
             model = model if type(model) in MAPPINGS else {}
             first_key, first = next(iter(model.items()), (None, None))
             pairs = {like(k, first_key): like(v, model.get(k, first)) for k, v in value.items()}
+            if type(model) is Counter and type(value) is dict and 0 in pairs.values():
+                return pairs  # as a Counter it would lose the zeros that make it unequal
             return type(model)(pairs) if type(model) in (Counter, OrderedDict) else pairs
         if type(value) is Named and (type(model) is tuple or not keeps_names):
             value = tuple(value)

@@ -72,7 +72,7 @@ def table_fault(expected: Table, actual: Table, equality: Equality) -> TableFaul
     rows = [_first_unequal(*pair, _for_labels(pair[0], inside)) for pair in labels]
     if wrong_labels := [row for row in rows if row is not None]:
         return TableFault(Flaw.LABEL, min(wrong_labels))
-    rows = [_first_unequal(*pair, inside) for pair in cells]
+    rows = [_first_unequal(*pair, _for_cells(*pair, inside)) for pair in cells]
     wrong = [(row, place) for row, place in zip(rows, order, strict=True) if row is not None]
     return TableFault(Flaw.CELL, *min(wrong)) if wrong else None
 
@@ -118,6 +118,11 @@ def _are_alike_dtypes(expected: Column, actual: Column, equality: Equality) -> b
 def _for_labels(level: Column, equality: Equality) -> Equality:
     """Only a float can be nearly the right label."""
     return equality if level.kind == "float" else _LABELS
+
+
+def _for_cells(expected: Column, actual: Column, equality: Equality) -> Equality:
+    """A tolerance for a table's measurements must not cover its years and ids."""
+    return _LABELS if expected.kind == actual.kind == "int" else equality
 
 
 def _first_unequal(
@@ -182,7 +187,7 @@ def _have_same_rows(
     import numpy as np
 
     pairs = [(*pair, _for_labels(pair[0], equality)) for pair in labels]
-    pairs += [(*pair, equality) for pair in cells]
+    pairs += [(*pair, _for_cells(*pair, equality)) for pair in cells]
     if not pairs:
         return True
     has_tolerance = equality.tolerance or equality.relative_tolerance
