@@ -108,9 +108,7 @@ class Gate:
     def serve(self, meter: Meter) -> bool:
         """Lets one call pass. If that would break a limit, it leaves it waiting and gives False."""
         call = bytearray(_CALL.size)
-        with contextlib.suppress(
-            FileNotFoundError
-        ):  # a signal took the call back, or the child died
+        with contextlib.suppress(FileNotFoundError):  # a signal has taken the call back
             self._ioctl(self._listener, _RECEIVE, call)
             ticket, number, _descriptor, address, count, *_rest = _CALL.unpack(call)
             refusal = 0

@@ -120,7 +120,8 @@ def test_a_program_reads_and_prints_any_character(windows):
 
 
 def test_list_show_and_try(windows):
-    assert "Выбор профиля" in as_on_linux(windows, "list", "--lang", "ru")[1]
+    status, output, _errors = windows.grader("list", "--lang", "ru")
+    assert (status, "Выбор профиля" in output, "pip install pandas" in output) == (0, True, True)
     status, output, _errors = windows.grader("show", "pick_profile", "--lang", "ru")
     assert (status, "Выбор профиля" in output, "tie_distance" in output) == (0, True, True)
     steps = "print('ёж'); pick_profile([([1], [2], [3])], [2])"
