@@ -32,6 +32,6 @@ def _hasten_check() -> None:
     """Most of a check is the start of two interpreters, so the second starts before all else."""
     gc.set_threshold(50_000)  # imports make many objects, and no garbage
     atexit.register(gc.freeze)  # spares the collection at exit
-    from grader.sandbox.forking import start_ahead
+    from grader.sandbox.interpreters import start_ahead
 
     start_ahead()

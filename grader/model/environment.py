@@ -73,6 +73,8 @@ class Environment(NamedTuple):
     @property
     def packages(self) -> frozenset[str]:
         """The top-level names that a solution may import."""
+        if not (self.modules or self.workspace):
+            return DEFAULT_MODULES  # a copy would touch each name, and a child would copy its page
         named = {name.partition(".")[0] for name in self.modules}
         return DEFAULT_MODULES | named | (FOR_FILES if self.workspace else set())
 

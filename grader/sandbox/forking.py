@@ -3,18 +3,16 @@
 `child/server.py` is that server, and describes the packets that it takes.
 """
 
-import atexit
 import contextlib
 import os
 import pickle
 import socket
-import subprocess
-import sys
 import threading
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from grader.errors import SandboxError
+from grader.sandbox.interpreters import disown_interpreter, last_words, start_server
 from grader.sandbox.process import (
     START_SECONDS,
     Ceilings,
@@ -23,9 +21,6 @@ from grader.sandbox.process import (
     Interrupted,
     LinuxGauge,
     await_ready,
-    disown_interpreter,
-    last_words,
-    start_interpreter,
 )
 
 if TYPE_CHECKING:
@@ -47,18 +42,8 @@ class ForkLauncher:
     """One fork server, with a child forked in advance for each recent pair of limits."""
 
     def __init__(self, settings: InterpreterSettings, scratch: "Scratch | None" = None) -> None:
-        if sys.platform != "linux":
-            raise SandboxError("kernel isolation needs Linux")
-        self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self._control, self._process = start_server(settings.hash_seed, *settings.modules)
         self._control.settimeout(START_SECONDS)
-        with theirs:
-            try:
-                self._process = start_interpreter(
-                    "server", theirs.fileno(), subprocess.DEVNULL, settings
-                )
-            except BaseException:
-                self._control.close()
-                raise
         self._lock = threading.RLock()
         self._spares: dict[Ceilings, _Ordered] = {}  # the most recently ordered last
         self._scratch = scratch
@@ -175,13 +160,3 @@ def _receive_descriptors(channel: socket.socket) -> tuple[list[int], bool]:
             _, descriptors, flags, _ = socket.recv_fds(channel, 1, 3)
             return descriptors, not flags & socket.MSG_CTRUNC
     return [], False
-
-
-started_ahead: dict[InterpreterSettings, ForkLauncher] = {}
-
-
-def start_ahead() -> None:
-    """Starts the server of the default modules, for the first sandbox that wants it."""
-    with contextlib.suppress(SandboxError, OSError):  # the sandbox will meet the fault again
-        started_ahead[InterpreterSettings()] = launcher = ForkLauncher(InterpreterSettings())
-        atexit.register(launcher.close)

@@ -13,7 +13,7 @@ from grader.errors import UsageError
 from grader.model.environment import WITH_FILES, Environment
 from grader.model.limits import MIB, Limits
 from grader.model.workspace import Workspace
-from grader.sandbox.forking import ForkLauncher, started_ahead
+from grader.sandbox.forking import ForkLauncher
 from grader.sandbox.process import Ceilings, Child, InterpreterSettings
 from grader.sandbox.spawning import SpawnLauncher
 
@@ -112,7 +112,7 @@ class Sandbox:
             self._scratch = Scratch()
         if self._isolation == "process":
             return SpawnLauncher(settings, self._scratch)
-        return started_ahead.pop(settings, None) or ForkLauncher(settings, self._scratch)
+        return ForkLauncher(settings, self._scratch)
 
     def close(self) -> None:
         """Ends every process."""

@@ -1,4 +1,4 @@
-"""What both levels of isolation share: the interpreters, and a child as the grader holds it."""
+"""What both levels of isolation share: a child as the grader holds it."""
 
 import contextlib
 import json
@@ -6,8 +6,6 @@ import mmap
 import os
 import signal
 import socket
-import subprocess
-import sys
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -21,19 +19,6 @@ if TYPE_CHECKING:  # the first child starts sooner without them
 
 START_SECONDS = 300  # importing torch on a busy machine can take minutes
 _LOW_PRIORITY = 10  # about a tenth of a core that others want
-_ENVIRONMENT = {
-    "PYTHONUTF8": "1",
-    "LC_ALL": "C",
-    "TZ": "UTC0",
-    "OPENBLAS_NUM_THREADS": "1",
-    "OMP_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",
-    "JOBLIB_MULTIPROCESSING": "0",
-    "MALLOC_ARENA_MAX": "1",  # a further arena would take 64 MiB of the memory limit
-}
-# Without these, some builds of Python or NumPy do not start.
-_INHERITED = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
-_INHERITED_ON_WINDOWS = ("SYSTEMROOT", "PATH", "TEMP", "USERNAME", "USERPROFILE")
 
 
 class Interrupted(SandboxError):
@@ -139,68 +124,6 @@ class Child(NamedTuple):
     cleanup: contextlib.ExitStack  # closing this ends the process, and frees all that it held
     meter: "Meter | None" = None  # if it has a working folder
     gate: "Gate | None" = None
-
-
-def start_interpreter(
-    role: str,
-    stdin: int,
-    stdout: int,
-    settings: InterpreterSettings = InterpreterSettings(),  # noqa: B008
-    **more: str,
-) -> subprocess.Popen[bytes]:
-    """A new interpreter, in the role of a fork `server`, a `child` or a `janitor`."""
-    here = os.path.dirname(os.path.abspath(__file__))  # noqa: PTH100, PTH120
-    package_home = os.path.dirname(os.path.dirname(here))  # noqa: PTH120
-    config = {
-        "role": role,
-        "parent": os.getpid(),
-        "path": [package_home, *(p for p in sys.path if os.path.isabs(p))],  # noqa: PTH117
-        "modules": settings.modules,
-        **more,
-    }
-    executable, names, flags = sys.executable, [*_INHERITED], 0
-    if sys.platform == "win32":
-        executable = sys._base_executable  # a venv's python.exe only starts this, as its own child
-        names += _INHERITED_ON_WINDOWS
-        flags = subprocess.DETACHED_PROCESS  # it stands in for a new session
-    inherited = {name: os.environ[name] for name in names if name in os.environ}
-    try:
-        return subprocess.Popen(
-            [executable, "-S", "-P", f"{here}/child/__main__.py", json.dumps(config)],
-            stdin=stdin,
-            stdout=stdout,
-            stderr=subprocess.PIPE,
-            env=_ENVIRONMENT | inherited | {"PYTHONHASHSEED": settings.hash_seed},
-            cwd=os.sep,
-            start_new_session=True,  # Ctrl-C is for the grader, which then ends its children
-            creationflags=flags,
-        )
-    except OSError as error:
-        raise SandboxError(f"cannot start {executable}: {error}") from error
-
-
-def stop_interpreter(process: subprocess.Popen[bytes]) -> None:
-    """Ends a process. Its complaints stay unread, since a child of its own may hold their pipe."""
-    assert process.stderr
-    with process.stderr:
-        process.kill()
-        process.wait()
-
-
-def last_words(process: subprocess.Popen[bytes]) -> str:
-    """Ends a process that has run no file, and returns the last line of its complaints."""
-    assert process.stderr
-    process.kill()
-    lines = process.stderr.read().decode(errors="replace").strip().splitlines()
-    stop_interpreter(process)
-    return lines[-1] if lines else f"exit status {process.returncode}"
-
-
-def disown_interpreter(process: subprocess.Popen[bytes]) -> None:
-    """For a forked copy of the grader: lets go of a process, which goes on for its owner."""
-    process.poll()  # it is not this process's child, so that marks it as ended
-    for pipe in filter(None, (process.stdin, process.stdout, process.stderr)):
-        pipe.close()
 
 
 def await_ready(channel: socket.socket) -> list[int]:

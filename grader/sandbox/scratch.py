@@ -14,8 +14,8 @@ import weakref
 from pathlib import Path
 
 from grader.sandbox.child.removal import remove_all, remove_tree
+from grader.sandbox.interpreters import disown_interpreter, start_interpreter, stop_interpreter
 from grader.sandbox.messages import FolderOrder
-from grader.sandbox.process import disown_interpreter, start_interpreter, stop_interpreter
 
 _PREFIX = "grader-work-"
 _IN_USE = "in-use"  # a folder that is made once the root is locked
@@ -85,7 +85,7 @@ class _Root:
             self.lock = _take_lock(self.path, held)  # systemd, too, spares a locked folder
             (self.path / _IN_USE).mkdir()
         self.janitor = start_interpreter(
-            "janitor", subprocess.PIPE, subprocess.DEVNULL, root=str(self.path)
+            "janitor", subprocess.PIPE, subprocess.DEVNULL, "0", str(self.path)
         )
         assert self.janitor.stdin
         held.callback(self.janitor.stdin.close)

@@ -13,6 +13,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from grader.errors import SandboxError
+from grader.sandbox.interpreters import (
+    disown_interpreter,
+    last_words,
+    start_interpreter,
+    stop_interpreter,
+)
 from grader.sandbox.process import (
     Ceilings,
     Child,
@@ -21,10 +27,6 @@ from grader.sandbox.process import (
     Interrupted,
     LinuxGauge,
     await_ready,
-    disown_interpreter,
-    last_words,
-    start_interpreter,
-    stop_interpreter,
 )
 
 if TYPE_CHECKING:
@@ -45,8 +47,9 @@ class SpawnLauncher:
     has_stopped = False  # it has no server that could die
 
     def __init__(self, settings: InterpreterSettings, scratch: "Scratch | None" = None) -> None:
+        pipes = subprocess.PIPE, subprocess.PIPE
         self._start = partial(
-            start_interpreter, "child", subprocess.PIPE, subprocess.PIPE, settings
+            start_interpreter, "child", *pipes, settings.hash_seed, *settings.modules
         )
         self._scratch = scratch
         self._lock = threading.Lock()

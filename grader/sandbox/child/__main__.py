@@ -1,22 +1,21 @@
-"""Where a sandbox interpreter starts. Run by path, with its settings as the one argument."""
+"""Where a sandbox interpreter starts. It is run by path, as `ROLE PARENT ARGUMENT… -- PATH…`."""
 
 import gc
-import json
 import sys
 
-config = json.loads(sys.argv[1])
-sys.path += [entry for entry in config["path"] if entry not in sys.path]
+role, parent, *arguments = sys.argv[1 : sys.argv.index("--")]
+sys.path += [entry for entry in sys.argv[len(arguments) + 4 :] if entry not in sys.path]
 
 gc.disable()  # until it has loaded everything
-if config["role"] == "server":
+if role == "server":
     from grader.sandbox.child.server import main
 
-    main(tuple(config["modules"]))
-elif config["role"] == "janitor":
+    main(tuple(arguments))
+elif role == "janitor":
     from grader.sandbox.child.removal import remove_after_grader
 
-    remove_after_grader(config["root"])
+    remove_after_grader(*arguments)
 else:
     from grader.sandbox.child.unconfined import serve
 
-    serve(tuple(config["modules"]), config["parent"])
+    serve(tuple(arguments), int(parent))

@@ -87,14 +87,14 @@ class _Server:
             channel = os.dup2(channel, _CHANNEL)
             os.closerange(_CHANNEL + 1, 1024)
             # Where /proc hides other processes, the grader can still read a file that we opened.
-            descriptors, numbers = [os.open("/proc/self/stat", os.O_RDONLY)], []
+            descriptors, numbers = [os.open("/proc/self/stat", os.O_RDONLY)], b""
             if self.workspaces:
                 order = self.runner.enter_folder(self.requests)
                 if trusted:
                     self.workspaces.guard_originals(order)
                 else:
                     descriptors += self.workspaces.confine(order)
-                    numbers = self.workspaces.counted_calls
+                    numbers = b"".join(b",%d" % each for each in self.workspaces.counted_calls)
             _hand_over(channel, descriptors)
             if trusted:
                 confine.die_with(self.pid)
@@ -104,7 +104,7 @@ class _Server:
                     confine.leave_root()
                 confine.limit(self.pid, cpu_seconds, self.idle_bytes + memory_bytes)
                 confine.install_allow_list(self.filters)
-            os.write(channel, json.dumps(["Ready", os.getpid(), *numbers]).encode() + b"\n")
+            os.write(channel, b'["Ready",%d%b]\n' % (os.getpid(), numbers))
             self.runner.serve(self.requests)
         except BaseException as error:
             os.write(channel, json.dumps(["Broken", str(error)]).encode() + b"\n")
