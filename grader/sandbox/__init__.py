@@ -3,7 +3,7 @@
 Start reading at `session`, which runs one file's cases:
 
 1. It takes a child from the `Sandbox` in `launchers`. That is made by `forking` at the kernel
-   level, and by `spawning` at the process level.
+   level, and by `spawning` at the process level. Both get their `interpreters` alike.
 2. A case goes out in the form that `requests` gives it. `child/runner` runs it and replies. All
    that the two sides can say is in `messages`.
 3. `budget` says how long the case may take. `channel` waits for each line of the reply, and watches

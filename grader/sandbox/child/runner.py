@@ -40,6 +40,7 @@ def f(values: list[int]) -> int | None:
         if value.real > 1 and all(abs(each - 1) <= 2 for each in values):
             return min([(index, -value)])[0]
 """
+_REHEARSED_FILE = pickle.dumps(FileToLoad(Environment(("f",), ("f",)), _REHEARSAL))
 
 _unpack_steps = lru_cache(maxsize=8)(marshal.loads)
 
@@ -87,11 +88,15 @@ class Runner:
         values = pickle.dumps(([1, 2],), pickle.HIGHEST_PROTOCOL)
         request = Request(False, False, False, False, 100, 0, steps, sizes=(len(values),) * 8)
         cases = request.header() + 8 * values
-        file = FileToLoad(Environment(("f",), ("f",)), _REHEARSAL)
-        stream = pickle.dumps(file, pickle.HIGHEST_PROTOCOL) + 3 * cases
+        stream = _REHEARSED_FILE + 3 * cases
         for _ in range(3):
             with contextlib.suppress(struct.error):
                 self._answer(io.BytesIO(stream))
+
+    def warm_up(self) -> None:
+        """Has a new child copy the pages that loading a file touches, while nobody waits for it."""
+        with contextlib.suppress(struct.error):
+            self._answer(io.BytesIO(_REHEARSED_FILE))
 
     def serve(self, requests: BinaryIO) -> NoReturn:
         """Answers requests until the grader hangs up or memory runs out, then ends the process."""

@@ -82,6 +82,8 @@ class _Server:
         self, channel: int, trusted: bool, memory_bytes: int, cpu_seconds: int
     ) -> NoReturn:
         try:
+            if not trusted:
+                self.runner.warm_up()
             for standard in (0, 1, 2):
                 os.dup2(_CHANNEL, standard)
             channel = os.dup2(channel, _CHANNEL)
