@@ -75,8 +75,8 @@ def test_a_program_is_its_last_attempt(run, tmp_path):
 
 @pytest.mark.slow
 def test_a_host_without_the_sandbox_works_and_says_so(run):
-    run("import grader.sandbox.forking as forking, types")
-    run("forking.sys = types.SimpleNamespace(platform='darwin')")
+    run("import grader.sandbox.interpreters as interpreters, sys, types")
+    run("interpreters.sys = types.SimpleNamespace(**vars(sys) | {'platform': 'darwin'})")
     run("def f(x):\n    return x")
     text = run(CHECK)["text/plain"]
     assert "1 of 1 check passed" in text
