@@ -19,9 +19,8 @@ _AUTHORS_OWN = re.compile(
     r"|.*__pycache__.*",
     re.IGNORECASE,
 )
-_ODD_PART = re.compile(
-    r'\.{0,2}|.*[\\:*?"<>|\0-\x1f].*|.*[. ]|.{200,}', re.DOTALL
-)  # on some system
+# A part of a path that leads elsewhere, or that some system refuses.
+_ODD_PART = re.compile(r'\.{0,2}|.*[\\:*?"<>|\0-\x1f].*|.*[. ]|.{200,}', re.DOTALL)
 
 
 class Listing:
