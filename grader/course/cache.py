@@ -133,13 +133,7 @@ def load(root: Path, exercise_id: str, seed: str, sandbox: Sandbox) -> Exercise:
             reader = _Reader(entry, sources, sandbox)
             reference, names, patterns, libraries, state, reader.checks = reader.load()
             attachments = {name: Attachment(sources.folder, name) for name in names}
-            listed = [sources.listing(each).state for each in patterns]
-            if state == (
-                sources.read(reference),
-                _digests(attachments),
-                listed,
-                _stamps(libraries),
-            ):
+            if state == _state(sources, reference, attachments, patterns, libraries):
                 exercise: Exercise = reader.load()
                 if _judges_agree(exercise):
                     sources.attachments = attachments
@@ -167,34 +161,30 @@ def _build(sources: Sources, seed: str, sandbox: Sandbox, key: str) -> Exercise:
             named |= {*files.environment.modules}
             named |= {"PIL"} if files.spec.compares_files else set()
             libraries = sorted({"msgspec", "yaml", *named, *builder.libraries})
-            listed = [each.state for each in files.listings.values()]
-            state = (
-                builder.reference.content,
-                _digests(files.attachments),
-                listed,
-                _stamps(libraries),
-            )
+            reference, patterns = files.reference_path, [*files.listings]
+            state = _state(files, reference, files.attachments, patterns, libraries)
             entry = _Entry()
             writer = _Writer(entry, sources.root)
             checks = files.modules.get(files.checks_path)
             code = checks and marshal.dumps(checks.code)  # compiling it would take long
-            writer.dump(
-                (
-                    files.reference_path,
-                    [*files.attachments],
-                    [*files.listings],
-                    libraries,
-                    state,
-                    (code, files.environment),
-                )
-            )
+            for_checks = code, files.environment
+            writer.dump((reference, [*files.attachments], patterns, libraries, state, for_checks))
             writer.dump(exercise)
             put(key, entry.getvalue())
     return exercise
 
 
-def _digests(attachments: dict[str, Attachment]) -> list[bytes]:
-    return [hashlib.sha256(each.content).digest() for each in attachments.values()]
+def _state(
+    sources: Sources,
+    reference: Path,
+    attachments: dict[str, Attachment],
+    patterns: list[tuple[str, ...]],
+    libraries: list[str],
+) -> tuple[object, ...]:
+    """Of all that a build was found to depend on, beyond what the key covers."""
+    digests = [hashlib.sha256(each.content).digest() for each in attachments.values()]
+    listed = [sources.listing(each).state for each in patterns]
+    return sources.read(reference), digests, listed, _stamps(libraries)
 
 
 def _stamps(modules: Iterable[str]) -> list[object]:

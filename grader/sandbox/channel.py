@@ -36,9 +36,8 @@ class Channel:
         self._socket.setblocking(False)
         self._selector = _Selector()
         self.meter = child.meter
-        if (
-            child.gate
-        ):  # first, so that a call is never seen without the replies that came before it
+        # The gate comes first, so that a call is never seen without the replies before it.
+        if child.gate:
             self._selector.register(child.gate, selectors.EVENT_READ)
         self._selector.register(self._socket, selectors.EVENT_READ)
         self._unsent = memoryview(b"")

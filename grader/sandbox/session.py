@@ -192,9 +192,7 @@ class Session:
         self._budget.make_room_for(batch.time_factor)
         batch = batch.rest(0, self._abandoned) if self._abandoned else batch
         while cases := batch.cases:
-            if (
-                not batch.originals <= self._originals
-            ):  # what a child can read is fixed as it starts
+            if not batch.originals <= self._originals:  # a child's rights are fixed at its start
                 self.stop()
             if not self._channel and not self._budget.is_spent:
                 self._start(batch.originals)

@@ -14,7 +14,7 @@ from grader.escaping import one_line
 from grader.i18n import _
 from grader.model.limits import MIB, NOTEBOOK_BYTES, SOURCE_BYTES
 from grader.report import Problem
-from grader.submission.several_files import MOST_FILES as MOST_FILES
+from grader.submission.several_files import MOST_FILES
 
 MOST_ENTRIES = 50_000  # of any kind, in a folder or a zip
 ZIP_BYTES = NOTEBOOK_BYTES

@@ -9,8 +9,8 @@ import pytest
 from grader.model.limits import SOURCE_BYTES
 from grader.report import Problem
 from grader.submission.cells import locate
-from grader.submission.gathering import MOST_FILES, read_folder
-from grader.submission.several_files import files_of
+from grader.submission.gathering import read_folder
+from grader.submission.several_files import MOST_FILES, files_of
 from grader.submission.source import read_source
 from tests.helpers import write_files
 from tests.submission.test_notebooks import notebook

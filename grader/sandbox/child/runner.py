@@ -22,8 +22,9 @@ from grader.model.values.encoding import TOO_LARGE, Drained, Foreign, encode
 from grader.model.values.inputs import is_pickled_as
 from grader.sandbox import messages
 from grader.sandbox.child import failures, namespace, tracing
+from grader.sandbox.child.compiling import compile_file
 from grader.sandbox.child.policy import FILENAME
-from grader.sandbox.child.solution import SolutionModule, compile_file
+from grader.sandbox.child.solution import SolutionModule
 from grader.sandbox.child.streams import Streams
 from grader.sandbox.messages import FileToLoad, Raised, Request, Returned
 

@@ -15,7 +15,6 @@ from typing import Any
 
 from grader.model.environment import RUN_PROGRAM
 from grader.sandbox.child.compiling import CompiledFile, GradedFile
-from grader.sandbox.child.compiling import compile_file as compile_file
 from grader.sandbox.child.failures import NothingDefined
 from grader.sandbox.child.importing import Modules, Names
 from grader.sandbox.child.namespace import Builtins

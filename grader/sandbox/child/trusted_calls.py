@@ -161,11 +161,11 @@ def _watch_files(own: tuple[str, ...], event: str, arguments: tuple[Any, ...]) -
     if event == "import" and not own:  # of a module that was missing: all the others are loaded
         _attempts.add(event)
     elif event == "open" or event.startswith("os."):
+        if not own:
+            _attempts.add(event)
+            raise PermissionError(event)
         is_path = bool(arguments) and isinstance(arguments[0], str | bytes | os.PathLike)
         path = os.path.abspath(os.fsdecode(arguments[0])) if is_path else ""  # noqa: PTH100
-        if not own:
-            _attempts.add(path)
-            raise PermissionError(event)
         if path and not (path.startswith(own) or _is_installed(path) or event == "os.symlink"):
             _attempts.add(path)
 
