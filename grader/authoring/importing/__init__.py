@@ -1,0 +1,1 @@
+"""`grader import`: a teacher's own tests in, ordinary exercises out."""
