@@ -1,4 +1,4 @@
-"""An author's commands: `export`, `new`, `verify` and `schema`."""
+"""An author's commands: `import`, `export`, `new`, `verify` and `schema`."""
 
 import shlex
 import sys
@@ -6,8 +6,9 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from grader.cli.common import note, open_engine, progress, warn_of_public_seed
+from grader.cli.common import isolation_of, note, open_engine, progress, warn_of_public_seed
 from grader.cli.options import Commands
+from grader.errors import UsageError
 from grader.escaping import visible
 from grader.i18n import _
 
@@ -18,6 +19,19 @@ if TYPE_CHECKING:
 
 def add_commands(commands: Commands) -> None:
     """Declares them."""
+    summary = _("make an exercise from the tests that you have")
+    add = commands.add("import", _import, summary, "--course --isolation").add_argument
+    kinds = _("a pytest or unittest file, doctests, a folder of .in and .out files, or a notebook")
+    add("tests", metavar="TESTS", help=kinds)
+    add("--solution", metavar="FILE", help=_("your solution, which passes the tests"))
+    add("--id", metavar="ID", help=_("the new exercise (default: from the files' names)"))
+    add(
+        "--public",
+        choices=("first", "all", "none"),
+        default="first",
+        help=_("the cases that students see, where the tests do not say (default: first)"),
+    )
+
     summary = _("write a practice course without the answers")
     add = commands.add("export", _export, summary, "--course --seed --isolation").add_argument
     add("out", metavar="OUT", help=_("the folder to write"))
@@ -35,6 +49,23 @@ def add_commands(commands: Commands) -> None:
     shared = "exercise --exercise --course --seed --isolation"
     commands.add("verify", _verify, _("prove that an exercise is sound"), shared)
     commands.add("schema", _schema, _("print the JSON Schema of exercise.yaml"))
+
+
+def _import(options: Namespace) -> int:
+    from contextlib import closing
+
+    from grader.authoring.importing.command import default_id, import_tests
+    from grader.authoring.importing.moved import Source
+    from grader.sandbox.launchers import Sandbox
+
+    for name in filter(None, (options.tests, options.solution)):
+        if not Path(name).exists():
+            raise UsageError(_("There is no file {name}.").format(name=name))
+    tests = Path(options.tests).resolve()
+    solution = Path(options.solution).resolve() if options.solution else None
+    source = Source(tests, solution, options.id or default_id(tests, solution))
+    with closing(Sandbox(isolation_of(options, own_code=True))) as sandbox:
+        return import_tests(source, Path(options.course or "."), options.public, sandbox)
 
 
 def _export(options: Namespace) -> int:

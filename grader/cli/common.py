@@ -15,19 +15,24 @@ from grader.i18n import _
 if TYPE_CHECKING:
     from grader.course import Course
     from grader.engine import Engine
-    from grader.report import Problem
+    from grader.report import Isolation, Problem
     from grader.submission.source import HandIn
 
 
 def open_engine(options: Namespace, own_code: bool = False) -> "Engine":
-    """Kernel isolation is dropped unasked only for one's own code, where there is none to have."""
+    """The engine that a command's options ask for."""
     from grader.engine import Engine
 
-    isolation = options.isolation
+    return Engine(options.course, getattr(options, "seed", None), isolation_of(options, own_code))
+
+
+def isolation_of(options: Namespace, own_code: bool) -> "Isolation":
+    """Kernel isolation is dropped unasked only for one's own code, where there is none to have."""
+    isolation: Isolation | None = options.isolation
     if isolation is None and own_code and sys.platform in ("darwin", "win32"):
         isolation = "process"
         note(_("This system has no kernel isolation: the code runs as an ordinary process."))
-    return Engine(options.course, getattr(options, "seed", None), isolation or "kernel")
+    return isolation or "kernel"
 
 
 def read_submission(name: str) -> "HandIn | Problem":

@@ -41,6 +41,7 @@ class MovedExercise:
     left: list[LeftTest] = field(default_factory=list)
     keys: dict[str, Any] = field(default_factory=dict)  # beside `checks`, such as `names`
     files: dict[str, str | bytes] = field(default_factory=dict)  # such as checks.py, by name
+    notes: list[str] = field(default_factory=list)  # sentences for the command's output
 
 
 @dataclass

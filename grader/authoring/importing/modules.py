@@ -1,0 +1,71 @@
+"""Gives an imported exercise the modules that its code imports."""
+
+import ast
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from grader.authoring.importing.moved import MovedExercise
+from grader.authoring.importing.texts import read_text
+from grader.course.format.exercise_files import is_installed
+from grader.course.format.spec import as_tuple
+from grader.model.environment import COMMON, DEFAULT_MODULES, FOR_FILES
+from grader.submission.statements import as_imported
+
+_OF_OWN_TESTS = {"doctest", "pytest", "unittest"}  # a solution is loaded without those tests
+
+
+def add_modules(exercise: MovedExercise, solution: Path | None) -> None:
+    """Lists installed ones in `modules`, and copies those beside the solution into `files`."""
+    keys = exercise.keys
+    parts = [keys, *(part for check in exercise.checks for part in (check.keys, *check.cases))]
+    steps = {part.get(key, "") for part in parts for key in ("given", "setup", "run")}
+    is_program = not any(part.get("names") or part.get("function") for part in parts)
+    of_solution = _imports(exercise.reference, is_program) - _OF_OWN_TESTS
+    of_steps = {name for code in steps for name in _imports(code)}
+    pending, seen = sorted(of_solution | of_steps), {solution.stem if solution else ""}
+    for name in pending:
+        for file, code in _beside(solution, name) if solution and name not in seen else ():
+            _add_file(exercise, file, code)
+            of_solution |= (inner := _imports(code))
+            pending += sorted(inner)
+        seen.add(name)
+    wanted = (of_solution - DEFAULT_MODULES) | (of_steps - COMMON)
+    if "files" in keys:
+        wanted -= FOR_FILES | DEFAULT_MODULES
+    wanted -= {Path(file).parts[0].removesuffix(".py") for file in exercise.files}
+    if modules := sorted({*keys.get("modules", ()), *filter(is_installed, wanted)}):
+        keys["modules"] = modules
+
+
+def _imports(code: str, is_program: bool = False) -> set[str]:
+    """The top-level packages. Only a program runs what is under its main guard."""
+    body, names = [], []
+    with suppress(SyntaxError):  # which the proof reports
+        body = ast.parse(code).body
+    for statement in body if is_program else as_imported(body):
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Import):
+                names += [alias.name for alias in node.names]
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                names.append(node.module)
+    return {name.partition(".")[0] for name in names}
+
+
+def _beside(solution: Path, name: str) -> Iterator[tuple[str, str]]:
+    """The files of a module or a package in the solution's folder, with their code."""
+    folder = solution.parent
+    paths = [folder / f"{name}.py"]
+    if (folder / name / "__init__.py").is_file() or not is_installed(name):
+        paths += sorted(folder.glob(f"{name}/**/[!.]*.py"))
+    for path in filter(Path.is_file, paths):
+        yield path.relative_to(folder).as_posix(), read_text(path)
+
+
+def _add_file(exercise: MovedExercise, name: str, code: str) -> None:
+    listed = exercise.keys.get("files")
+    if isinstance(listed, dict):
+        listed.setdefault(name, code)
+    else:
+        exercise.keys["files"] = list(dict.fromkeys([*as_tuple(listed), name]))
+        exercise.files.setdefault(name, code)

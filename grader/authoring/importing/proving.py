@@ -1,0 +1,195 @@
+"""Grades the solution on an imported exercise, leaves out what it fails, and fits the limits."""
+
+import ast
+import io
+import math
+import re
+from collections.abc import Iterator
+from contextlib import redirect_stderr
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import msgspec
+
+from grader.authoring.importing.moved import LeftTest, MovedCheck, MovedExercise
+from grader.authoring.importing.writing import check_ids, exercise_files, with_public
+from grader.authoring.importing.yaml_text import yaml_text
+from grader.authoring.scaffold import write_new
+from grader.course import DEFAULT_SEED, Course
+from grader.course.build.builder import Builder
+from grader.course.format.annotations import Misfit, shape
+from grader.course.format.spec import CaseSpec, CheckSpec, LimitsSpec, as_tuple
+from grader.course.format.yaml_dialect import Document
+from grader.errors import CourseError
+from grader.grading.grade import grade
+from grader.model.exercise import Exercise
+from grader.model.limits import MIB, Limits
+from grader.model.values.comparing import UNCHANGED, difference
+from grader.model.values.printing import show
+from grader.report import CheckResult
+from grader.sandbox.launchers import Sandbox
+from grader.sandbox.session import Session
+from grader.submission.source import read_source
+
+Causes = dict[int, str]  # why each check, by its index, must be left out
+
+# The tests had no limits. These only end a run that has gone astray.
+_ROOMY = {"total_seconds": 60, "memory_mib": 4096, "answer_mib": 256}
+_HEADROOM = 20  # a solution ten times as slow passes, even while the computer is busy
+_MOST_SECONDS = 600
+_DEFAULT = Limits()
+
+
+def proved(moved: MovedExercise, sandbox: Sandbox, public: str, is_task: bool) -> MovedExercise:
+    """A copy with only the checks that the solution passes in the sandbox, which may be none."""
+    unwritable = {at: cause for at, each in enumerate(moved.checks) if (cause := _misread(each))}
+    moved = _without(moved, unwritable)
+    while moved.checks:
+        with TemporaryDirectory() as folder, redirect_stderr(io.StringIO()):
+            trial = _Trial(with_public(moved, public), Path(folder).resolve(), sandbox, is_task)
+            causes = trial.run()
+        for check_at, case_at in trial.refused_expects:
+            del moved.checks[check_at].cases[case_at]["expect"]
+        if not (causes or trial.refused_expects):
+            return trial.moved
+        moved = _without(moved, causes)
+    return moved
+
+
+def _without(moved: MovedExercise, causes: Causes) -> MovedExercise:
+    checks = list(enumerate(moved.checks))
+    left = [LeftTest(each.name, each.place, causes[at]) for at, each in checks if at in causes]
+    kept = [each for at, each in checks if at not in causes]
+    return replace(moved, checks=kept, left=moved.left + left)
+
+
+def _misread(check: MovedCheck) -> str | None:
+    """Why a check's steps or inputs would not come back from the file as they are."""
+    try:
+        for case in check.cases:
+            ast.parse(case.get("run") or check.keys.get("run", ""))
+            back = Document(Path(), yaml_text({"case": case}).encode()).data["case"]
+            for key in case.keys() & {"args", "inputs", "stdin", "files"}:
+                if difference(shape(case[key]), shape(back[key]), UNCHANGED):
+                    return f"YAML cannot hold {show(case[key], 200)} exactly"
+    except (CourseError, Misfit, SyntaxError, RecursionError) as error:
+        return f"it cannot be written down: {re.sub(r'^[.:0-9]+ ', '', str(error))}"
+    return None
+
+
+class _Trial:
+    """One build of an exercise in a temporary course, and one grade of its solution."""
+
+    def __init__(self, moved: MovedExercise, root: Path, sandbox: Sandbox, is_task: bool) -> None:
+        self.moved, self._root, self._sandbox, self._is_task = moved, root, sandbox, is_task
+        self._ids = check_ids(moved.checks)
+        self.refused_expects: list[tuple[int, int]] = []  # true, but not as the loader reads them
+
+    def run(self) -> Causes:
+        """If the solution passes, `moved` gains its limits."""
+        roomy = replace(self.moved, keys=self.moved.keys | {"limits": _ROOMY})
+        write_new(self._root, exercise_files(roomy))
+        try:
+            builder = Builder(Course(self._root).files(self.moved.id), self._sandbox)
+        except CourseError as error:
+            return self._for_all(self._cause(error))
+        try:
+            exercise = builder.build(DEFAULT_SEED)
+        except CourseError as error:
+            causes = dict(self._faults(builder))
+            return causes if causes or self.refused_expects else self._blamed(builder, error)
+        return self._grade(exercise)
+
+    def _for_all(self, cause: str) -> Causes:
+        return dict.fromkeys(range(len(self._ids)), cause)
+
+    def _cause(self, error: CourseError) -> str:
+        """Without the places in the temporary course, which nobody will see."""
+        root = re.escape(str(self._root))
+        text = re.sub(rf"(on the case from )?{root}\S*exercise\.yaml[:,\d]* ", "", str(error))
+        text = re.sub(rf"{root}.reference\S*\.py:(\d+)", r"line \1 of the solution", text)
+        return re.sub(rf"{root}\S*[/\\]", "", text)
+
+    def _faults(self, builder: Builder) -> Iterator[tuple[int, str]]:
+        """Tries each case alone, since a build stops at its first fault."""
+        for check_at, check in enumerate(builder.files.spec.checks):
+            try:
+                for case_at, case in enumerate(check.cases):
+                    if not self._loads(builder, check, case):
+                        self.refused_expects.append((check_at, case_at))
+            except CourseError as error:
+                yield check_at, self._cause(error)
+
+    def _loads(self, builder: Builder, check: CheckSpec, case: CaseSpec) -> bool:
+        """False if only its `expect` is in the way, and nothing is lost without that."""
+        maker = builder.maker
+        try:
+            return bool(maker.answered([maker.written(check, case, (), case.public)]))
+        except CourseError:
+            levels = builder.files.spec, check, case
+            is_needed = any("expect" in as_tuple(getattr(each, "compare", ())) for each in levels)
+            if case.expect is msgspec.UNSET or is_needed:
+                raise
+            bare = msgspec.structs.replace(case, expect=msgspec.UNSET)
+            (made,) = maker.answered([maker.written(check, bare, (), case.public)])
+            equalities = made.comparison.equality, UNCHANGED
+            if all(difference(made.answer, case.expect, each) for each in equalities):
+                raise
+            return False
+
+    def _blamed(self, builder: Builder, error: CourseError) -> Causes:
+        """For a fault that no case has alone."""
+        named = re.search(r"exercise\.yaml:(\d+)", str(error))
+        starts = (builder.files.document.line(("checks", at)) for at in range(len(self._ids)))
+        if earlier := sum(start <= int(named[1]) for start in starts) if named else 0:
+            return {earlier - 1: f"after the other tests, {self._cause(error)}"}
+        return self._for_all(self._cause(error))
+
+    def _grade(self, exercise: Exercise) -> Causes:
+        """The solution gets half the memory that students will have."""
+        source = read_source(self.moved.reference)
+        if not isinstance(source, str):
+            return self._for_all(source.message)
+        environment = exercise.environment._replace(shares_file=self._is_task)
+        with Session(self._sandbox, environment, source) as session:
+            limits = _fitted_limits(exercise, session.start().seconds)
+        memory = _DEFAULT.memory_mib
+        while True:
+            halved = LimitsSpec(**limits | {"memory_mib": memory // 2}).resolve()
+            tight = replace(exercise, environment=environment._replace(limits=halved))
+            problem, checks, *_ = grade(tight, self._sandbox, source, staff=True)
+            endings = [problem.kind] if problem else [check.verdict for check in checks]
+            if "memory" not in endings or memory >= _ROOMY["memory_mib"]:
+                break
+            limits["memory_mib"] = memory = 4 * memory
+        if problem:
+            line = f" at line {problem.line}" if problem.line else ""
+            return self._for_all(f"the sandbox refuses the solution{line}: {problem.message}")
+        if limits := limits | self.moved.keys.get("limits", {}):
+            self.moved = replace(self.moved, keys=self.moved.keys | {"limits": limits})
+        failed = [check for check in checks if check.verdict != "passed"]
+        own_faults = [check for check in failed if check.verdict != "not_run"] or failed
+        return {self._ids.index(check.id): _failure(check) for check in own_faults}
+
+
+def _failure(check: CheckResult) -> str:
+    cause = f"in the sandbox, the solution gets the verdict `{check.verdict}`."
+    if case := check.hidden_case or check.example:
+        return f"{cause} Expected {case.expected[:200]}, got {case.actual[:200]}"
+    return f"{cause} {check.message or ''}".rstrip()
+
+
+def _fitted_limits(exercise: Exercise, loading_seconds: float) -> dict[str, Any]:
+    """Those that must be above their defaults, by what the reference has needed."""
+    seconds = [case.expected.seconds for case in exercise.cases]
+    needs = {"call_seconds": max(seconds), "total_seconds": loading_seconds + sum(seconds)}
+    limits: dict[str, Any] = {}
+    for key, need in needs.items():
+        if _HEADROOM * need > getattr(LimitsSpec(**limits).resolve(), key):
+            limits[key] = min(math.ceil(_HEADROOM * need), _MOST_SECONDS)
+    answer_mib = math.ceil(4 * max(case.expected.size for case in exercise.cases) / MIB)
+    if answer_mib > _DEFAULT.answer_mib:
+        limits["answer_mib"] = min(answer_mib, _ROOMY["answer_mib"])
+    return limits

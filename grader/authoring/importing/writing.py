@@ -1,0 +1,168 @@
+"""Turns what a reader has found into the files of an ordinary exercise."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from grader.authoring.importing.moved import MovedCheck, MovedExercise, MovedHomework
+from grader.authoring.importing.yaml_text import Code, Commented, Lines, yaml_text
+from grader.course.format.spec import as_tuple
+from grader.submission.statements import dependencies, read_by, statements
+
+Keys = dict[str, Any]
+Files = dict[Path, str | bytes]  # by their paths in a course
+
+CODE_KEYS = ("given", "setup", "run", "then")
+_SCHEMA_LINE = "# yaml-language-server: $schema=../exercise.schema.json\n"
+_TOLERANCES = ("tolerance", "relative_tolerance")
+_LONGEST_ID = 60
+# Any other key stands in the place of the dots.
+_ORDER = "id title reference function names args inputs stdin ... given setup run expect then"
+
+
+def exercise_files(exercise: MovedExercise) -> Files:
+    """Its reference, its exercise.yaml and the rest of its folder."""
+    folder = Path("cases", exercise.id)
+    return {
+        **reference_file(exercise),
+        folder / "exercise.yaml": _SCHEMA_LINE + yaml_text(document(exercise)),
+        **{folder / name: content for name, content in exercise.files.items()},
+    }
+
+
+def reference_file(exercise: MovedExercise) -> Files:
+    """The one that holds the solution."""
+    name = exercise.keys.get("reference", exercise.id)
+    return {Path("reference", f"{name}.py"): exercise.reference}
+
+
+def homework_files(homework: MovedHomework) -> Files:
+    """Those of its own folder."""
+    folder = Path("cases", homework.id)
+    keys = {"title": homework.title, "exercises": [each.id for each in homework.exercises]}
+    files = {"homework.yaml": yaml_text(keys), **homework.files}
+    return {folder / name: content for name, content in files.items()}
+
+
+def share_references(homework: MovedHomework) -> None:
+    """Tasks with the same code get one file. The first such file is named after the homework."""
+    names: dict[str, str] = {}
+    for task in homework.exercises:
+        if sum(each.reference == task.reference for each in homework.exercises) > 1:
+            name = names.setdefault(task.reference, task.id if names else homework.id)
+            task.keys["reference"] = name
+
+
+def document(exercise: MovedExercise) -> Keys:
+    """What exercise.yaml holds, with each option said once."""
+    keys, checks = dict(exercise.keys), []
+    for check_id, check in zip(check_ids(exercise.checks), exercise.checks, strict=True):
+        own = {"id": check_id, "title": check.title, **check.keys}
+        cases = [dict(case) for case in check.cases]
+        _hoist_options(own, cases)
+        if len(cases) > 1:
+            _hoist(own, cases, ["run"])
+        checks.append(own | {"cases": Lines(map(_tidied, cases))})
+    _hoist_options(keys, checks)
+    _hoist(keys, [check for check in checks if "function" in check], ["function"])
+    if list(keys.get("names", ())) == [keys.get("function")]:
+        del keys["names"]
+    commented = Lines(Commented(_tidied(check)) for check in checks)
+    for written, check in zip(commented, exercise.checks, strict=True):
+        written.comment = f"From {check.place}"
+    return _tidied(keys) | {"checks": commented}
+
+
+def check_ids(checks: Iterable[MovedCheck]) -> list[str]:
+    """A valid id for each, and no two alike."""
+    ids: dict[str, None] = {}
+    repeats: Counter[str] = Counter()
+    for check in checks:
+        own_name = re.sub(r"^.*(?:::|\.)(?=test)", "", check.name)  # without its class or file
+        words = re.sub(r"\W+", "_", re.sub("^test(_|(?=[A-Z]))", "", own_name))
+        chosen = stem = words[:_LONGEST_ID].strip("_") or "check"
+        while chosen in ids:
+            repeats[stem] += 1
+            chosen = f"{stem}_{repeats[stem] + 1}"
+        ids[chosen] = None
+    return list(ids)
+
+
+def _hoist_options(parent: Keys, children: list[Keys]) -> None:
+    _hoist(parent, children, _TOLERANCES)
+    for key in ("compare", "ignore"):
+        lists = [as_tuple(child.get(key)) for child in children]
+        shared = [word for word in next(iter(lists), ()) if all(word in each for each in lists)]
+        if not shared or (key in parent and not parent[key]):  # [] turns the outer options off
+            continue
+        parent[key] = list(dict.fromkeys([*as_tuple(parent.get(key)), *shared]))
+        for child, words in zip(children, lists, strict=True):
+            child[key] = [word for word in words if word not in shared]
+            if not child[key]:
+                del child[key]
+
+
+def _hoist(parent: Keys, children: list[Keys], keys: Iterable[str]) -> None:
+    """Moves keys up together, if all the children agree on them and the parent has none."""
+    above, *below = (
+        {key: each[key] for key in keys if key in each} for each in (parent, *children)
+    )
+    if below and not above and all(each == below[0] for each in below):
+        parent |= below[0]
+        for child in children:
+            for key in below[0]:
+                del child[key]
+
+
+def _tidied(keys: Keys) -> Keys:
+    """In the usual order, and without what goes without saying."""
+    order = [*_ORDER.split(), "public", "cases"]
+    tidy: Keys = {}
+    for key in sorted(keys, key=lambda key: order.index(key if key in order else "...")):
+        value = keys[key]
+        if key in ("compare", "ignore", "raises") and len(as_tuple(value)) == 1:
+            (value,) = as_tuple(value)
+        if key not in ("expect", "inputs") and type(value) is tuple:
+            value = list(value)
+        if value or key not in ("public", "title", "names", "inputs", "raises", *CODE_KEYS):
+            tidy[key] = Code(value) if key in CODE_KEYS else value
+    return tidy
+
+
+def with_public(exercise: MovedExercise, choice: str) -> MovedExercise:
+    """A copy in which every case has a `public` key. A reader's own keys stand."""
+    checks = [replace(each, cases=[*map(dict, each.cases)]) for each in exercise.checks]
+    exercise, cases = replace(exercise, checks=checks), [c for each in checks for c in each.cases]
+    chosen = list(_first_cases(exercise)) if choice == "first" else []
+    for case in chosen:
+        case["public"] = True
+    for case in cases:
+        case.setdefault("public", choice == "all")
+    if chosen and len(cases) > 1 and all(case["public"] for case in cases):
+        chosen[-1]["public"] = False
+    return exercise
+
+
+def _first_cases(exercise: MovedExercise) -> Iterator[Keys]:
+    """The first of each check that has several, and the first that uses each of the names."""
+    keys = exercise.keys
+    setup = dependencies(statements(ast.parse(keys.get("setup", "")).body))
+    unseen = {*keys.get("names", ()), keys.get("function")}
+    unseen |= {check.keys.get("function") for check in exercise.checks}
+    if len(unseen) > 1:  # for a program, None is its one name
+        unseen.discard(None)
+    for check in exercise.checks:
+        for case in check.cases:
+            around = keys | check.keys | case
+            used = {around.get("function")}
+            if "args" not in case and "run" in around:
+                used = {*setup.reached_from(read_by(statements(ast.parse(around["run"]).body)))}
+            is_first = (len(check.cases) > 1 and case is check.cases[0]) or bool(used & unseen)
+            if case.get("public", is_first):
+                unseen -= used
+                if "public" not in case:
+                    yield case
