@@ -160,17 +160,9 @@ class _Recorder:
         self._confirm()
         timed = {check.id for check in self._spec.checks if check.reference_multiple}
         checks = {
-            check.id: RecordedCheck(
-                how.equality.options_in_use(),
-                how.printed,
-                how.message,
-                how.arguments,
-                check.id in timed,
-                [recorded[case] for case in cases],
-                how.files,
-            )
+            check.id: RecordedCheck(check.id in timed, [recorded[case] for case in cases])
             for check, cases in self._open.items()
-            if cases and (how := cases[0].comparison)
+            if cases
         }
         return Recording(practice.FORMAT, exercise.declaration, exercise.parameters, checks)
 
@@ -201,6 +193,7 @@ class _Recorder:
             setup=(steps.setup or "pass") if self._has_setup else None,
             precedents=tuple(case.precedents.items()),
             files=tuple(map(self._recorded_file, case.files)),
+            options=practice.options_of(how),
         )
 
     def _recorded_file(self, file: WorkFile) -> RecordedFile:

@@ -42,7 +42,9 @@ from grader.report import Fingerprints
 FILE_NAME = "recorded.json"
 COPIES = "recorded"  # the folder beside it, for the cases' large files
 # In the first, the cases shared the setup in exercise.yaml. The third added files and tables.
-FORMAT = 3
+# In the fourth, each case has its own comparison.
+FORMAT = 4
+_FLAGS = [name for name, default in Comparison._field_defaults.items() if default is False]
 
 
 class RecordedObservation(Struct, array_like=True):
@@ -129,18 +131,32 @@ class RecordedCase(Struct):
     setup: str | None = None  # in place of the exercise's
     precedents: tuple[tuple[int, Precedent], ...] = ()
     files: tuple[RecordedFile, ...] = ()
+    options: dict[str, Any] = {}  # as `options_of` gives them
 
 
-class RecordedCheck(Struct):
-    """How a check compares, and its cases."""
+def options_of(comparison: Comparison) -> dict[str, Any]:
+    """Only those in use, so that a new option changes only the exports that use it."""
+    options = comparison.equality._asdict() | {name: getattr(comparison, name) for name in _FLAGS}
+    return {name: value for name, value in options.items() if value}
 
-    equality: dict[str, Any]
-    printed: bool
-    message: bool
-    arguments: bool
+
+class RecordedCheck(Struct, omit_defaults=True):
+    """A check's cases. Before the fourth format, it also said how they all compare."""
+
     is_timed: bool
     cases: list[RecordedCase]
+    equality: dict[str, Any] = {}
+    printed: bool = False
+    message: bool = False
+    arguments: bool = False
     files: bool = False
+
+    def comparison_of(self, case: RecordedCase) -> Comparison:
+        """Without any judge."""
+        flags: dict[str, Any] = {name: getattr(self, name, False) for name in _FLAGS}
+        options = flags | self.equality | case.options
+        flags = {name: options.pop(name) for name in _FLAGS}
+        return Comparison(Equality(**options), **flags)
 
 
 class Recording(Struct):
@@ -158,9 +174,7 @@ def load_practice(files: ExerciseFiles) -> Exercise:
     content = read(path)
     try:
         written = json.loads(content)
-        options = (o for each in written.get("checks", {}).values() for o in each["equality"])
-        is_known = written["format"] in range(1, FORMAT + 1)
-        if not is_known or not set(options) <= set(Equality._fields):
+        if written["format"] not in range(1, FORMAT + 1) or _has_unknown_options(written):
             cause = _("Another version of grader exported this course. Update grader.")
             raise CourseError.at(path, None, cause)
         digest = hashlib.sha256(files.content + content).hexdigest()[:16]
@@ -175,6 +189,13 @@ def load_practice(files: ExerciseFiles) -> Exercise:
     ):
         cause = _("The file is damaged. Download the practice course again.")
         raise CourseError.at(path, None, cause) from None
+
+
+def _has_unknown_options(written: Any) -> bool:
+    checks = written.get("checks", {}).values()
+    used = [each.get("equality", ()) for each in checks]
+    used += [case.get("options", ()) for each in checks for case in each.get("cases", ())]
+    return not set().union(*used) <= {*Equality._fields, *_FLAGS}
 
 
 class _Loader:
@@ -239,14 +260,7 @@ class _Loader:
             case.stdin,
             check_id,
             public=True,
-            comparison=Comparison(
-                Equality(**check.equality),
-                check.printed,
-                check.message,
-                check.arguments,
-                judge,
-                check.files,
-            ),
+            comparison=check.comparison_of(case)._replace(judge=judge),
             expected=expected,
             answer_bytes=case.answer_bytes,
             drains=case.drains,

@@ -38,11 +38,11 @@ def store(value: Any) -> Any:
         if kind is Scalar:
             return ["scalar", part.dtype, pack(part.value)]
         if kind is Foreign:
-            return ["foreign", part.what]
+            return ["foreign", part.what, pack(part.plain)]
         if kind is Standard:
             return ["standard", *map(pack, standard.written(part.value) or ())]
         if kind is Member:
-            return ["member", part.type_name, part.name, pack(part.value)]
+            return ["member", part.type_name, part.name, pack(part.value), pack(part.plain)]
         if kind is Record or kind is Named:
             tag = "named" if kind is Named else "record"
             return [tag, part.type_name, part.fields, *map(pack, part.values)]
@@ -91,12 +91,12 @@ def restore(stored: Any) -> Any:
                 return b64decode(data)
             case "scalar", dtype, item:
                 return Scalar(dtype, unpack(item))
-            case "foreign", what:
-                return Foreign(what)
+            case "foreign", what, *plain:
+                return Foreign(what, *map(unpack, plain))
             case "standard", *words:
                 return standard.read([*map(unpack, words)])
-            case "member", kind, name, held:
-                return Member(kind, name, unpack(held))
+            case "member", kind, name, *held:
+                return Member(kind, name, *map(unpack, held))
             case "record" | "named" as tag, name, fields, *values:
                 return read_record(tag, name, fields, [*map(unpack, values)])
             case "column", *held:

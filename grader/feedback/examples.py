@@ -43,7 +43,7 @@ def result_text(case: Case, outcome: Outcome, length: int | None = None) -> str:
     """A step's value or exception, on one line."""
     if outcome.ending is Ending.RETURNED:
         value = tidy_output(outcome.printed) if case.steps.is_program else outcome.value
-        return one_line(show(value, length))
+        return one_line(show(case.comparison.copy_of(value), length))
     return one_line(outcome.text) if outcome.ending is Ending.EXCEPTION else _("(no answer)")
 
 

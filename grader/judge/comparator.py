@@ -114,7 +114,7 @@ def _compare_exceptions(
     comparison: Comparison, step: int, wanted: Outcome, got: Outcome
 ) -> Mismatch | None:
     is_of_class = got.ending in RAISED and wanted.classes and wanted.classes[0] in got.classes
-    if not is_of_class or is_accident(wanted, got):
+    if not is_of_class or (is_accident(wanted, got) and not comparison.equality.python):
         return Mismatch(Aspect.ENDING, step)
     if comparison.message and wanted.exception_message != got.exception_message:
         found = Difference((), wanted.exception_message, got.exception_message)
@@ -140,7 +140,10 @@ def _is_accepted(case: Case, wanted: Outcome, got: Outcome) -> bool:
     judge = case.comparison.judge
     assert judge
     is_program = case.steps.is_program
-    answers = (tidy_output(each.printed) if is_program else each.value for each in (got, wanted))
+    answers = (
+        tidy_output(each.printed) if is_program else case.comparison.copy_of(each.value)
+        for each in (got, wanted)
+    )
     return author_accepts(lambda *both: judge(*both, *case.args), *answers)
 
 

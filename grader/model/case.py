@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from grader.model.limits import MIB, SMALL_ANSWER_BYTES
 from grader.model.observation import Observation
 from grader.model.values.comparing import STRICT, Equality
-from grader.model.values.inputs import unpickle_inert
+from grader.model.values.inputs import unpickle_inert, unwrapped
 from grader.model.workspace import WorkFile
 
 
@@ -62,6 +62,10 @@ class Comparison(NamedTuple):
     arguments: bool = False
     judge: Callable[..., object] | None = None  # decides on the answer, in place of equality
     files: bool = False
+
+    def copy_of(self, value: Any) -> Any:
+        """A value as this comparison sees it, such as with a str for a subclass of str."""
+        return unwrapped(value) if self.equality.python else value
 
 
 class Experiment(NamedTuple):

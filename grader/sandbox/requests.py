@@ -76,4 +76,5 @@ def _request(case: Case, reload: bool, with_text: bool) -> Request:
         exact_inputs=not case.comparison.arguments,
         files=sent(case.files),
         collects_files=case.comparison.files,
+        raises_late=not case.comparison.equality.python,
     )

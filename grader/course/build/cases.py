@@ -4,6 +4,7 @@ import builtins
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any, NamedTuple
 
 from msgspec import UNSET
@@ -13,7 +14,7 @@ from grader.course.build.steps import StepCompiler
 from grader.course.build.trusted import CutOffRun, TrustedFile
 from grader.course.format.annotations import Misfit, require_usable, shape
 from grader.course.format.exercise_files import ExerciseFiles, is_installed
-from grader.course.format.spec import CheckSpec, InputSpec, as_tuple
+from grader.course.format.spec import CheckSpec, InputSpec, as_tuple, innermost, joined
 from grader.course.format.work_files import require_fit
 from grader.course.format.written_values import read_like
 from grader.course.format.yaml_dialect import Where
@@ -55,7 +56,7 @@ class CaseMaker:
             self._compiler = StepCompiler(files.environment.names, self._spec.setup)
         self.generators = Generators(files, reference.sandbox)
         self.input_orders = input_orders or {}
-        self._comparisons: dict[str, Comparison] = {}
+        self._comparisons: dict[tuple[object, ...], Comparison] = {}
 
     def written(self, check: CheckSpec, spec: InputSpec, where: Where, public: bool) -> Draft:
         """A case from exercise.yaml."""
@@ -113,7 +114,7 @@ class CaseMaker:
         except RecursionError:
             raise fault(key, "the arguments are nested too deeply") from None
         stdin = (spec.stdin or "") if steps.is_program else spec.stdin
-        case = Case(steps, pickled, stdin, check.id, public, origin, self._comparison(check))
+        case = Case(steps, pickled, stdin, check.id, public, origin, self._comparison(check, spec))
         if workspace := self.files.environment.workspace:
             try:
                 own = self.files.work_files(spec.files)
@@ -152,21 +153,22 @@ class CaseMaker:
         values = signature.arguments(spec.args or [])
         return self._compiler.call(function, signature.names_of(len(values))), values
 
-    def _comparison(self, check: CheckSpec) -> Comparison:
-        if check.id not in self._comparisons:
-            spec = self._spec
-            compared, ignored = (
-                _joined(spec.compare, check.compare),
-                _joined(spec.ignore, check.ignore),
-            )
-            self._comparisons[check.id] = Comparison(
+    def _comparison(self, check: CheckSpec, spec: InputSpec) -> Comparison:
+        """Cases that compare alike share one."""
+        own = spec.compare, spec.ignore, spec.tolerance, spec.relative_tolerance
+        if (key := (check.id, spec.expect is UNSET, *own)) not in self._comparisons:
+            layers = self._spec, check, spec
+            compared, ignored = joined("compare", layers), joined("ignore", layers)
+            self._comparisons[key] = Comparison(
                 Equality(
-                    spec.tolerance,
-                    spec.relative_tolerance,
+                    innermost("tolerance", layers),
+                    innermost("relative_tolerance", layers),
                     ignore_order="order" in ignored,
-                    ignore_number_types="number_types" in ignored,
+                    ignore_number_types="number_types" in ignored or "python" in compared,
                     ignore_sequence_types="sequence_types" in ignored,
                     exact_dtype="dtype" in compared,
+                    python="python" in compared,
+                    from_expect="expect" in compared and spec.expect is not UNSET,
                 ),
                 printed="printed" in compared or not self.files.environment.names,
                 message="message" in compared,
@@ -174,7 +176,7 @@ class CaseMaker:
                 judge=self.files.helper(check, "judge") if check.judge else None,
                 files="files" in compared,
             )
-        return self._comparisons[check.id]
+        return self._comparisons[key]
 
     def answered(self, drafts: Sequence[Draft], or_drop: bool = False) -> list[Case]:
         """The cases with the reference's results. One that it fails on is a fault, or dropped."""
@@ -215,9 +217,12 @@ class CaseMaker:
                 print(outcome.printed, end="", file=sys.stderr)
             if outcome.ending is not Ending.RETURNED:
                 outcome.classes = (self._declared_class(draft, outcome),)
+                drains |= not comparison.equality.python  # an iterator may raise late
+            outcome.value = comparison.copy_of(outcome.value)
             _require_plain(draft, outcome.value)
-            drains |= type(outcome.value) is Drained or bool(outcome.classes)  # it may raise late
+            drains |= type(outcome.value) is Drained
         if comparison.arguments:
+            expected.inputs_after = comparison.copy_of(expected.inputs_after)
             _require_plain(draft, expected.inputs_after)
         if comparison.files:
             self._require_readable(draft, case)
@@ -234,7 +239,9 @@ class CaseMaker:
             drains=drains or comparison.equality.ignore_sequence_types,
         )
         if draft.spec.expect is not UNSET:
-            self._confirm(draft, case)
+            agreed = self._agreed_expect(draft, case)
+            if comparison.equality.from_expect:
+                case = _with_answer(case, agreed)
         if comparison.judge and compare(case, expected):
             cause = (
                 "the check's `judge` refuses the reference's own answer, or raises: it is called "
@@ -262,6 +269,8 @@ class CaseMaker:
                 if name in draft.raises:
                     return name
         remedy = ". If that is meant, name it in `raises`" if outcome.ending in RAISED else ""
+        if remedy and not outcome.classes:
+            remedy = ". With `compare: python`, a step must take the items, as in `list(f())`"
         if outcome.line:
             who = f"on the case from {draft.case.origin}, the reference"
             cause = self.reference.describe(who, outcome) + remedy
@@ -269,33 +278,56 @@ class CaseMaker:
         who = "the reference" if draft.case.steps.function else "with the reference, the case"
         raise draft.fault("run", self.reference.describe(who, outcome) + remedy)
 
-    def _confirm(self, draft: Draft, case: Case) -> None:
-        """The author's `expect` is a second opinion on the reference."""
-        answer, written = case.answer, draft.spec.expect
-        equality = case.comparison.equality
+    def _agreed_expect(self, draft: Draft, case: Case) -> Any:
+        """The author's `expect` is a second opinion on the reference. Gives it as it agrees."""
+        answer, equality = case.answer, case.comparison.equality
         try:
-            readings = [shape(written)]
+            readings = self._readings(draft.spec.expect, case)
         except Misfit as error:
             raise draft.fault("expect", str(error)) from None
         if case.steps.is_program:
-            answer, readings = tidy_output(answer), [tidy_output(str(written))]
-        elif type(answer) is Drained:
-            equality = equality._replace(ignore_sequence_types=True)
-        elif case.steps.function:
-            signature = self.files.signature(case.steps.function)
+            answer = tidy_output(answer)
+        equalities = [equality]
+        if not equality.from_expect:  # it grades nobody, so it need not have the exact types
+            equalities.append(_for_written(equality, readings[0], answer))
+        for reading, each in product(readings, equalities):
+            if not difference(reading, answer, each):
+                return reading
+        wanted, found = show(readings[-1], 200), show(answer, 200)
+        raise draft.fault("expect", f"`expect` is {wanted}, but the reference returns {found}")
+
+    def _readings(self, written: Any, case: Case) -> list[Any]:
+        """What an `expect` may mean, the plainest first."""
+        readings = [shape(written)]
+        if case.steps.is_program:
+            return [tidy_output(str(written))]
+        if case.steps.function and type(case.answer) is not Drained:
             try:
-                readings.insert(0, signature.answer(written))
-            except Misfit as error:
-                raise draft.fault("expect", str(error)) from None
-        readings[:0] = [read_like(each, answer) for each in readings]
-        # Written plainly, an array or a NumPy scalar has only its values to agree on.
-        if not any(type(part) in (Array, Scalar) for part in parts(readings[-1])) and any(
-            type(part) in (Array, Scalar) for part in parts(answer)
-        ):
-            equality = equality._replace(ignore_sequence_types=True, ignore_number_types=True)
-        if all(difference(answer, each, equality) for each in readings):
-            wanted, found = show(readings[0], 200), show(answer, 200)
-            raise draft.fault("expect", f"`expect` is {wanted}, but the reference returns {found}")
+                readings.append(self.files.signature(case.steps.function).answer(written))
+            except Misfit:
+                if not case.comparison.equality.python:  # Python heeds no annotation
+                    raise
+        return [*readings, *(read_like(each, case.answer) for each in readings)]
+
+
+def _for_written(equality: Equality, written: Any, answer: Any) -> Equality:
+    """Written plainly, an iterator, an array or a NumPy scalar has only its values to agree on."""
+    equality = equality._replace(python=False)
+    if _has_arrays(answer) and not _has_arrays(written):
+        return equality._replace(ignore_sequence_types=True, ignore_number_types=True)
+    return equality._replace(ignore_sequence_types=True) if type(answer) is Drained else equality
+
+
+def _has_arrays(value: Any) -> bool:
+    return any(type(part) in (Array, Scalar) for part in parts(value))
+
+
+def _with_answer(case: Case, answer: Any) -> Case:
+    """The case as if the reference had given this answer."""
+    outcomes, at = [*case.expected.outcomes], case.steps.answer_step
+    field = "printed" if case.steps.is_program else "value"
+    outcomes[at] = replace(outcomes[at], **{field: answer})
+    return replace(case, expected=replace(case.expected, outcomes=outcomes))
 
 
 def _with_copies_to_rewrite(case: Case) -> Case:
@@ -310,11 +342,6 @@ def _with_copies_to_rewrite(case: Case) -> Case:
 def _running_order(drafts: Sequence[Draft]) -> list[int]:
     """As for a solution, the public ones run first, in case the reference keeps state."""
     return sorted(range(len(drafts)), key=lambda at: not getattr(drafts[at].spec, "public", False))
-
-
-def _joined(shared: Any, own: Any) -> set[str]:
-    """A check's options add to the exercise's, but an empty list turns them all off."""
-    return set() if own == () else {*as_tuple(shared), *as_tuple(own)}
 
 
 def _widest_array_bytes(value: Any) -> int:

@@ -88,7 +88,7 @@ class Pools:
         for case in (*with_factor(cases, check.time_factor), *public):
             *shorter, key = _cut_keys(case)
             # Equal values can still differ in their order or their aliases.
-            place = key, identity(case.answer)
+            place = key, identity(case.answer), case.comparison._replace(judge=None)
             if case in public:
                 shown[place] = case
             elif key not in self._hidden_keys:

@@ -12,16 +12,22 @@ To add a key to exercise.yaml:
 
 import difflib
 import pkgutil
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
+from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, Struct, json
 
 from grader.course.format.yaml_dialect import Where
 from grader.model.limits import Limits
+from grader.submission.statements import NameGraph
 
 _DEFAULT = Limits()
 _USUAL_ALIASES = {"np": "numpy", "pd": "pandas", "F": "torch.nn.functional", "nn": "torch.nn"}
+_FOR_CASES = (
+    *("reference_multiple", "function", "run", "raises", "partial"),
+    *("compare", "ignore", "tolerance", "relative_tolerance", "judge"),
+)
 
 Text = str | Annotated[dict[Literal["en", "ru"], str], Meta(min_length=1)]
 Id = Annotated[str, Meta(pattern=r"^\w[\w.-]*$", max_length=100)]
@@ -31,7 +37,7 @@ Seconds = Annotated[float, Meta(gt=0, le=600)]
 Margin = Annotated[float, Meta(ge=0, le=1e300)]
 Points = Annotated[int, Meta(ge=0, le=10**6)] | Annotated[float, Meta(ge=0, le=1e6)]
 Names = Name | tuple[Name, ...]
-_Compared = Literal["printed", "message", "arguments", "dtype", "files"]
+_Compared = Literal["printed", "message", "arguments", "dtype", "files", "python", "expect"]
 _Ignored = Literal["order", "number_types", "sequence_types"]
 Compared = _Compared | tuple[_Compared, ...] | None
 Files = str | tuple[str, ...] | dict[str, Any] | None
@@ -75,6 +81,10 @@ class InputSpec(Strict, frozen=True):
     files: Files = None
     raises: Names = ()
     expect: Any = UNSET
+    compare: Compared = None
+    ignore: Ignored = None
+    tolerance: Margin | None = None
+    relative_tolerance: Margin | None = None
 
 
 class CaseSpec(InputSpec, frozen=True):
@@ -101,6 +111,8 @@ class CheckSpec(Strict, frozen=True):
     raises: Names = ()
     compare: Compared = None
     ignore: Ignored = None
+    tolerance: Margin | None = None
+    relative_tolerance: Margin | None = None
     judge: Name | None = None
     generator: Name | None = None
     count: Annotated[int, Meta(ge=1, le=100_000)] | None = None
@@ -190,24 +202,47 @@ class ExerciseSpec(Strict, frozen=True):
         return tuple(dict.fromkeys([*as_tuple(self.function), *self.names, *self.functions]))
 
     @property
+    def written_cases(self) -> list[InputSpec]:
+        """Those of all checks, graded or not."""
+        return [case for each in self.checks for case in (*each.cases, *each.feedback_cases)]
+
+    @property
     def compares_files(self) -> bool:
-        """Whether some check does."""
-        return any(
-            "files" in as_tuple(each) for each in (self.compare, *(c.compare for c in self.checks))
-        )
+        """Whether some case does."""
+        layers: list[Layer] = [self, *self.checks, *self.written_cases]
+        return any("files" in as_tuple(each.compare) for each in layers)
 
     @property
     def uses_files(self) -> bool:
         """Whether it asks for a working folder."""
-        cases = [case for each in self.checks for case in (*each.cases, *each.feedback_cases)]
-        keys = self.files, *(case.files for case in cases)
+        keys = self.files, *(case.files for case in self.written_cases)
         return self.compares_files or any(each is not None for each in keys)
+
+
+Layer = ExerciseSpec | CheckSpec | InputSpec  # each may say how to compare
+
+
+def joined(key: Literal["compare", "ignore"], layers: Sequence[Layer]) -> set[str]:
+    """Each layer's words add to those of the outer ones, but an empty list turns those off."""
+    words: set[str] = set()
+    for own in (getattr(each, key) for each in layers):
+        words = set() if own == () else {*words, *as_tuple(own)}
+    return words
+
+
+def innermost(key: Literal["tolerance", "relative_tolerance"], layers: Sequence[Layer]) -> float:
+    """The value in the last layer that has one."""
+    values: list[float | None] = [getattr(each, key) for each in reversed(layers)]
+    return next(each for each in values if each is not None)
 
 
 # What `grader export` gives to students as it is written. Any other key is a secret.
 _PUBLISHED = {
     ExerciseSpec: ("title", "function", "names", "given", "modules", "optional_modules"),
-    CheckSpec: ("id", "title", "hint", "points", "rule", "forbid", "require", "function"),
+    CheckSpec: (
+        *("id", "title", "hint", "points", "partial", "depends_on"),
+        *("rule", "forbid", "require", "function"),
+    ),
     MistakeSpec: ("id", "message", "replaces"),
 }
 
@@ -231,6 +266,27 @@ def faults(spec: ExerciseSpec, packages: Container[str]) -> Iterator[tuple[Where
                     yield ("checks", index, key), f"`{feature}` can never match: {cause}"
     if spec.setup and not spec.all_names:
         yield ("setup",), "a program has no steps to set up: use `given`"
+    yield from _dependency_faults(spec.checks)
+
+
+def _dependency_faults(checks: Sequence[CheckSpec]) -> Iterator[tuple[Where, str]]:
+    needs = {check.id: as_tuple(check.depends_on) for check in checks}
+    places = {check.id: ("checks", index, "depends_on") for index, check in enumerate(checks)}
+    for check, needed in needs.items():
+        if check in needed:
+            yield places[check], f"the check `{check}` depends on itself"
+        for unknown in (each for each in needed if each not in needs):
+            dependents = NameGraph(({*ids}, {each}) for each, ids in needs.items())
+            possible = needs.keys() - dependents.reached_from([check]) - {check, *needed}
+            close = difflib.get_close_matches(unknown, possible, 1)
+            advice = f": did you mean `{close[0]}`?" if close else ""
+            yield places[check], f"there is no check `{unknown}`{advice}"
+    try:
+        TopologicalSorter(needs).prepare()
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        chain = " -> ".join(f"`{each}`" for each in cycle)
+        yield places[cycle[0]], f"these checks depend on each other: {chain}"
 
 
 def _contradiction(check: CheckSpec) -> str | None:
@@ -242,8 +298,8 @@ def _contradiction(check: CheckSpec) -> str | None:
         return "needs `forbid` or `require` if, and only if, its rule is source"
     if not (check.rule or check.cases or check.generator):
         return "needs `cases`, a `generator` or a `rule`"
-    for key in ("reference_multiple", "function", "run", "raises", "compare", "ignore", "judge"):
-        if check.rule and getattr(check, key):
+    for key in _FOR_CASES:
+        if check.rule and _is_set(getattr(check, key)):
             return f"is a rule, and has no cases for `{key}` to apply to"
     if check.count and not check.generator:
         return "has a `count` but no `generator`"
@@ -269,7 +325,12 @@ def _misspelling(feature: str, packages: Container[str]) -> str | None:
 def published(part: ExerciseSpec | CheckSpec | MistakeSpec) -> dict[str, Any]:
     """The keys of a part that a practice course gets, unless they are empty."""
     values = {key: getattr(part, key) for key in _PUBLISHED[type(part)]}
-    return {key: value for key, value in values.items() if value not in (None, "", ())}
+    return {key: value for key, value in values.items() if _is_set(value)}
+
+
+def _is_set(value: object) -> bool:
+    """A zero is."""
+    return value is not False and value not in (None, "", ())
 
 
 def json_schema() -> str:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from grader.model.values import standard
 from grader.model.values.arrays import Array, Scalar
-from grader.model.values.encoding import MAPPINGS, Drained, encode
+from grader.model.values.encoding import MAPPINGS, Drained, Foreign, encode
 from grader.model.values.records import Field, Member, Named, Record, by_field
 from grader.model.values.standard import Standard, range_length
 from grader.model.values.tables import Column, Table
@@ -37,13 +37,11 @@ class Equality(NamedTuple):
     ignore_number_types: bool = False
     ignore_sequence_types: bool = False
     exact_dtype: bool = False
+    python: bool = False  # as `==` has it of plain copies; it needs `ignore_number_types`
+    from_expect: bool = False  # the author wrote the value, so it alone scales a relative tolerance
     # No option, but set on the way down: a tolerance covers ints, and a scalar is its value.
     in_array: bool = False
     exact_class: bool = False  # no option either: a Counter or a named tuple is not its base
-
-    def options_in_use(self) -> dict[str, Any]:
-        """What a practice course stores, so that an option changes only the exports that use it."""
-        return {name: value for name, value in self._asdict().items() if value}
 
 
 STRICT = Equality()
@@ -71,6 +69,11 @@ class Difference(NamedTuple):
 
 def difference(expected: Any, actual: Any, equality: Equality = STRICT) -> Difference | None:
     """The first place where two values differ, in type or in value. NaN equals NaN."""
+    if equality.python:
+        expected, actual = _as_python(expected), _as_python(actual)
+        if _is_python_number(expected) and _is_python_number(actual):
+            same = _are_equal_numbers(expected, actual, equality)
+            return None if same else Difference((), expected, actual)
     kind = type(expected)
     if kind in _SPECIAL or type(actual) in _SPECIAL:
         return _special_difference(expected, actual, equality)
@@ -96,6 +99,8 @@ def difference(expected: Any, actual: Any, equality: Equality = STRICT) -> Diffe
 def are_alike_types(expected: Any, actual: Any, equality: Equality) -> bool:
     """Whether the two values' types are the same, or differ only in a way that is ignored."""
     pair, kinds = (expected, actual), {type(expected), type(actual)}
+    if equality.python and (kinds == {set, frozenset} or all(map(_is_python_number, pair))):
+        return True
     if kinds == {Table}:
         return bool(expected.is_series == actual.is_series)
     if equality.ignore_sequence_types and not kinds.isdisjoint(_ALSO_SEQUENCES):
@@ -121,18 +126,56 @@ def are_alike_types(expected: Any, actual: Any, equality: Equality) -> bool:
 
 def identity(value: Any, equality: Equality = STRICT) -> Any:
     """A key that is equal for equal values. Unlike Python's own, it tells 1 from 1.0 and True."""
+    if equality.python and _is_python_number(value := _as_python(value)):
+        return _number_identity(value)
     kind = type(value)
     if kind in _SEQUENCES or kind is Named:
         label = list if equality.ignore_sequence_types else tuple if kind is Named else kind
         return label, tuple(identity(item, equality) for item in value)
     if kind is set or kind is frozenset:
-        return kind, frozenset(identity(member, equality) for member in value)
+        label = set if equality.python else kind
+        return label, frozenset(identity(member, equality) for member in value)
     if kind in MAPPINGS:
         return dict, frozenset(identity(pair, equality) for pair in value.items())
     if kind in _SPECIAL:
         return _special_identity(value, equality)
     label = float if kind is int and equality.ignore_number_types else kind
     return label, "nan" if value != value else value
+
+
+def _as_python(value: Any) -> Any:
+    """Without the classes that Python's `==` sees through. What it holds stays as it is."""
+    while type(value) in (Foreign, Member) and value.plain is not None:
+        value = value.plain
+    if type(value) in _OF_LIBRARIES and not _has_axes(value):
+        bare = _bare(value)
+        return Standard("complex", bare) if type(bare) is complex else bare
+    return tuple(value) if type(value) is Named else value
+
+
+def _is_python_number(value: Any) -> bool:
+    return type(value) is bool or _is_number(value)
+
+
+def _are_equal_numbers(expected: Any, actual: Any, equality: Equality) -> bool:
+    """As with `pytest.approx`, a tolerance covers every kind of number but a bool."""
+    if bool in (type(expected), type(actual)):
+        return bool(_number_identity(expected) == _number_identity(actual))
+    ours, theirs = _number(expected), _number(actual)
+    if ours is None or theirs is None:
+        return _are_equal_standards(expected, actual, equality)
+    return _are_close(ours, theirs, equality, cmath.isclose)
+
+
+def _number_identity(value: Any) -> Any:
+    """Text, since numbers can be chosen to have one hash."""
+    number = value if type(value) is bool else _number(value)
+    if number is None or (type(number) is complex and number.imag):
+        return value
+    real = number.real if type(number) is complex else number
+    if type(real) is float and not math.isfinite(real):
+        return str(real)
+    return "{:x}/{:x}".format(*real.as_integer_ratio())
 
 
 def _special_identity(value: Any, equality: Equality) -> Any:
@@ -342,7 +385,8 @@ def _are_close_decimals(expected: Any, actual: Any, equality: Equality) -> bool:
         return str(expected) == str(actual)
     # Rounding each result keeps it cheap, however far apart the two exponents are.
     with decimal.localcontext(decimal.Context(30, Emin=-(10**8), Emax=10**8, traps=[])):
-        relative = decimal.Decimal(equality.relative_tolerance) * max(abs(expected), abs(actual))
+        scale = abs(expected) if equality.from_expect else max(abs(expected), abs(actual))
+        relative = decimal.Decimal(equality.relative_tolerance) * scale
         gap = abs(expected - actual)
         if not (gap.is_finite() and relative.is_finite() and gap):
             return bool(expected == actual)
@@ -356,6 +400,8 @@ def _are_close(
         return True
     absolute, relative = equality.tolerance, equality.relative_tolerance
     try:
+        if equality.from_expect:
+            absolute, relative = max(absolute, relative * abs(expected)), 0
         if type(expected) is type(actual) is int:
             larger = max(abs(expected), abs(actual))
             return abs(expected - actual) <= max(absolute, relative * larger)
@@ -424,7 +470,7 @@ def are_alike_dtypes(expected: Array, actual: Array, equality: Equality) -> bool
     """Whether two arrays' elements may be compared."""
     if equality.exact_dtype:
         return expected.dtype == actual.dtype
-    return _are_alike_kinds(expected.kind, actual.kind, equality)
+    return equality.python or _are_alike_kinds(expected.kind, actual.kind, equality)
 
 
 def _are_alike_kinds(one: type, other: type, equality: Equality) -> bool:
@@ -490,13 +536,14 @@ def are_close(ours: Any, theirs: Any, equality: Equality) -> Any:
     wide = complex if "c" in kinds else float
     a, b = ours.astype(wide), theirs.astype(wide)
     close, larger = (a == b) | ((a != a) & (b != b)), np.maximum(abs(a), abs(b))
+    scale = abs(a) if equality.from_expect else larger
     if absolute or relative:
-        close |= np.isfinite(larger) & (abs(a - b) <= np.maximum(absolute, relative * larger))
+        close |= np.isfinite(larger) & (abs(a - b) <= np.maximum(absolute, relative * scale))
     if "i" in kinds or "u" in kinds:
         # A float cannot hold these integers, but Python's own numbers can.
         huge = np.isfinite(larger) & (larger >= 2**53)
         if huge.any() and wide is float:
             exact = np.frompyfunc(int, 1, 1)
             gap = abs(exact(ours[huge]) - exact(theirs[huge]))
-            close[huge] = gap <= np.maximum(absolute, relative * larger[huge])
+            close[huge] = gap <= np.maximum(absolute, relative * scale[huge])
     return close

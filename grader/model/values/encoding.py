@@ -6,11 +6,12 @@ The JSON gives only the dtype and shape of an array. The raw elements of all fol
 import gc
 import json
 import math
-from collections import Counter, OrderedDict, defaultdict, deque
+from collections import Counter, OrderedDict, UserDict, UserList, UserString, defaultdict, deque
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from types import MappingProxyType
 from typing import Any
 
 from grader.model.values import records, standard, tables
@@ -33,6 +34,7 @@ _MOST_EQUAL_HASHES = 256
 CONTAINERS = (list, tuple, dict, set, frozenset)
 _OF_COLLECTIONS = (Counter, OrderedDict, defaultdict, deque)
 MAPPINGS = (dict, Counter, OrderedDict, defaultdict)
+_SET_VIEWS: tuple[type, ...] = (type({}.keys()), type({}.items()))
 
 
 class Encoded(bytes):
@@ -51,9 +53,10 @@ class Drained(list[Any]):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Foreign:
-    """Stands for a value that cannot cross the channel. It equals nothing."""
+    """Stands for a value that cannot cross the channel. By default it equals nothing."""
 
     what: str  # a type's name, or one of the three reasons below
+    plain: Any = None  # the value that Python's `==` takes it for, if it has one
 
     def __repr__(self) -> str:
         return f"<{self.what}>"
@@ -130,14 +133,16 @@ class _Packer:
             case Record(name, fields, values):
                 self.spend(sum(map(len, fields)))
                 return {"record": [name, fields, self.pack_items(value, values)]}
-            case Member(kind, name, held):
-                return {"member": [kind, name, *self.pack_items(value, [held])]}
+            case Member(kind, name, held, plain):
+                return {"member": [kind, name, *self.pack_items(value, [held, plain])]}
             case Table():
                 return {"table": self.pack_items(value, found.held())}
             case Column():
                 return {"column": [*map(self.pack, found.held())]}
             case list(words):
                 return {"standard": [*map(self.pack, words)]}
+            case Foreign(name, plain) if not self.exact:
+                return {"foreign": [name, *self.pack_items(value, [plain])]}
         return {"foreign": type_name(type(value))}
 
     def read_off(self, value: Any) -> Any:
@@ -145,11 +150,25 @@ class _Packer:
         try:
             real = value.value if type(value) is Standard else value
             found = records.as_record(real) or standard.written(real)
-            return found or tables.as_table(real, self.spend)
+            return found or tables.as_table(real, self.spend) or self.with_plain(real)
         except (_Unsendable, RecursionError, MemoryError):
             raise
         except Exception:
             return None
+
+    def with_plain(self, value: Any) -> Foreign | None:
+        """For an object that Python's `==` takes for a built-in value."""
+        kind = type(value)
+        if issubclass(kind, _SET_VIEWS):
+            self.spend(len(value))  # before the copy below is made
+            plain = set(value)
+        elif kind is MappingProxyType:
+            (plain,) = gc.get_referents(value)
+        elif {UserDict, UserList, UserString}.intersection(kind.__mro__):
+            plain = value.data
+        else:
+            plain = records.plain_scalar(value)
+        return None if plain is None else Foreign(type_name(kind), plain)
 
     def pack_as_base(self, value: Any) -> Any:
         """A subclass of a container, by what the container itself holds."""
@@ -267,6 +286,8 @@ def _unpack(tagged: dict[str, Any], arrays: ArrayReader | None = None) -> object
             return bytes.fromhex(digits)
         case "foreign", str(what):
             return Foreign(what[:100])
+        case "foreign", [str(what), plain]:
+            return Foreign(what[:100], plain)
         case "Counter" | "OrderedDict" | "defaultdict" as name, list(items):
             made = _hashed(dict, items[::2], zip(items[::2], items[1::2], strict=True))
             return mapping_of(name, made) if type(made) is dict else made
@@ -274,8 +295,8 @@ def _unpack(tagged: dict[str, Any], arrays: ArrayReader | None = None) -> object
             return deque(items)
         case "record" | "named" as tag, [str(name), list(fields), list(values)]:
             return records.read_record(tag, name, fields, values)
-        case "member", [str(kind), str(name), held]:
-            return Member(kind[:200], name, held)
+        case "member", [str(kind), str(name), held, plain]:
+            return Member(kind[:200], name, held, plain)
         case "standard", list(words):
             return standard.read(words)
         case "column", list(held):

@@ -7,6 +7,7 @@ import weakref
 from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from importlib import import_module
 from itertools import chain, repeat
@@ -16,7 +17,7 @@ from typing import Any
 from grader.model.values import standard
 from grader.model.values.arrays import Array, RealArray, Scalar, look_at, real_array
 from grader.model.values.comparing import parts
-from grader.model.values.encoding import MAPPINGS, Drained, decode, encode
+from grader.model.values.encoding import MAPPINGS, Drained, Foreign, decode, encode
 from grader.model.values.records import Member, Named, Record, by_field
 from grader.model.values.standard import Standard, range_length
 from grader.model.values.tables import Table, real_table
@@ -42,6 +43,18 @@ def rebuilt(value: Any, convert: Callable[[Any], Any]) -> Any:
         make = Named.of if kind is Named else Record
         return make(value.type_name, value.fields, tuple(map(convert, value.values)))
     return value
+
+
+def unwrapped(value: Any) -> Any:
+    """With the plain value in place of each object that has one, at any depth."""
+    while type(value) in (Foreign, Member) and value.plain is not None:
+        value = value.plain
+    try:
+        made = rebuilt(value, unwrapped)
+    except TypeError:  # a key would be mutable
+        return value
+    # Only a subclass's own `__hash__` could have kept two such keys apart.
+    return value if isinstance(value, dict | set | frozenset) and len(made) < len(value) else made
 
 
 class _OrderedSet:
@@ -86,7 +99,7 @@ def live(value: Any) -> Any:
         return getattr(import_module("pandas"), value.type_name[3:])(*value.values)
     if kind is Record:
         return _record_class(value.type_name)(**by_field(value))
-    return Member(value.type_name, value.name, live(value.value)) if kind is Member else value
+    return replace(value, value=live(value.value)) if kind is Member else value
 
 
 @lru_cache(maxsize=256)

@@ -9,6 +9,13 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 _LONGEST_NAME = 200
+_READERS: tuple[tuple[type, Any], ...] = (
+    (str, str.__str__),
+    (int, int.__int__),
+    (float, float.__float__),
+    (bytes, bytes.__bytes__),
+    (bytearray, lambda value: bytes(bytearray.copy(value))),
+)
 
 
 @dataclass(unsafe_hash=True)
@@ -46,6 +53,7 @@ class Member:
     type_name: str
     name: str  # those of a flag are sorted, and joined by `|`
     value: Any = field(default=None, compare=False)
+    plain: Any = field(default=None, compare=False)  # what Python takes it for, as an IntEnum's int
 
 
 class Field(str):
@@ -76,13 +84,18 @@ def _is_of_library(kind: type) -> bool:
     return package in sys.stdlib_module_names or "-packages" in str(origin)
 
 
+def plain_scalar(value: Any) -> Any:
+    """What an object of a subclass of a number or a text holds, or else None."""
+    return next((read(value) for base, read in _READERS if issubclass(type(value), base)), None)
+
+
 def as_record(value: Any) -> Record | Member | None:
     """For an object of a dataclass, an enum or pandas. The values in it stay real."""
     kind, pd = type(value), sys.modules.get("pandas")
     if issubclass(kind, enum.Enum):
         held = value._value_
         name = _flag_names(kind, held) if issubclass(kind, enum.Flag) else value._name_
-        return Member(class_name(kind), str(name), held)
+        return Member(class_name(kind), str(name), held, plain_scalar(value))
     if _of_class(kind, "__dataclass_fields__") is not None:
         found = {}
         for each in dataclasses.fields(kind):

@@ -61,8 +61,8 @@ def table_fault(expected: Table, actual: Table, equality: Equality) -> TableFaul
         return None
     labels = [*zip(expected.index, actual.index, strict=True)]
     # The dtypes have been compared, and an object's type in a column is mostly chance.
-    inside = Equality(equality.tolerance, equality.relative_tolerance, ignore_number_types=True)
-    inside = inside._replace(in_array=True, ignore_sequence_types=equality.ignore_sequence_types)
+    inside = equality._replace(ignore_number_types=True, in_array=True)
+    inside = inside._replace(ignore_order=False, exact_dtype=False, exact_class=False)
     if equality.ignore_order:
         # A Series may be a mapping, such as of counts, whose keys are 0, 1, 2… by chance.
         is_plain = expected.has_range_index and not expected.is_series

@@ -192,6 +192,7 @@ class Runner:
             left -= 1
             streams.room = printed_bytes
             self._started = started = thread_time()
+            value = None
             try:
                 if lines:
                     lines_left = tracing.follow(lines, self._record if recording else None)
@@ -202,7 +203,10 @@ class Runner:
                     streams.flush()
                 seconds, failure = thread_time() - started, None
             except BaseException as error:
-                value, failure = None, self._failure(error)
+                failure = self._failure(error)
+                if value is not None and not request.raises_late:
+                    failure = failure._replace(classes=[])
+                value = None
                 streams.flush()
             if request.output_only and (with_prompts := streams.take_with_prompts()):
                 self._reply(messages.Prompted(with_prompts))
