@@ -100,6 +100,8 @@ class CheckResult:
     mistake: str | None = None  # the id of a misconception that the exercise declares
     same_as: str | None = None  # the check that best explains this failure too
     hidden_case: Example | None = None  # for staff only
+    cases_passed: int | None = None  # these two only where points are given case by case
+    case_count: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -210,7 +212,16 @@ def _status(problem: Problem | None, checks: tuple[CheckResult, ...]) -> Status:
 
 def total(points: Iterable[int | float]) -> int | float:
     """A sum without the noise of binary fractions. Shares that make a whole number give one."""
-    rounded = round(sum(points), 9)
+    return _rounded(sum(points), 9)
+
+
+def share(points: int | float, part: int | float, whole: int | float) -> int | float:
+    """It has more digits than a `total`, so that three thirds make one."""
+    return _rounded(points * part / whole, 12) if part else 0
+
+
+def _rounded(points: int | float, digits: int) -> int | float:
+    rounded = round(points, digits)
     return int(rounded) if rounded == int(rounded) else rounded
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from grader.feedback import COSTLY_CAUSES, Cause, Explanation
 from grader.feedback.explanations import of_verdict
 from grader.feedback.pictures import FEWEST_PIXELS
-from grader.i18n import localised
+from grader.i18n import _, localised
 from grader.model.exercise import CaseCheck, Check, Exercise, FormatRule, Rule, UnchangedRule
 from grader.report import CheckResult, Example
 
@@ -42,6 +42,13 @@ def with_explanations(
     return tuple(explained.values())
 
 
+def waiting_for(unpassed: Sequence[Check]) -> Explanation:
+    """For a check that depends on these."""
+    titles = ", ".join(_("“{title}”").format(title=localised(each.title)) for each in unpassed)
+    message = _("Some checks did not run: {titles} must pass first.").format(titles=titles)
+    return Explanation(Cause.NOT_RUN, message)
+
+
 def _hint(check: Check, failed: Mapping[Check, Explanation]) -> str:
     """A hint is about one topic, so it is no help with a fault that spoils many topics."""
     explanation = failed[check]
@@ -66,6 +73,8 @@ def _leaders(failed: Mapping[Check, Explanation]) -> dict[Check, str]:
     shown = {e.example: e for e in failed.values() if e.example and e.cause is not Cause.FORMAT}
     by_case = {_case_of(example): explanation for example, explanation in shown.items()}
     for check, explanation in failed.items():
+        if explanation.cause is Cause.NOT_RUN:
+            continue
         if explanation.cause is Cause.FORMAT and (example := explanation.example):
             explanation = by_case.get(_case_of(example), explanation)
         groups[explanation.cause, explanation.detail].append(check)

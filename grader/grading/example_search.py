@@ -45,7 +45,8 @@ class ExampleSearch:
         public: Failures,
         loading_seconds: float,
     ) -> None:
-        self._exercise, self._session, self._public = exercise, session, public
+        self._exercise, self._session, self._blocked = exercise, session, tally.blocked()
+        self._public = {check: run for check, run in public.items() if check not in self._blocked}
         self._verdicts, self._worst_case = tally.verdicts(), tally.worst_case
         self._filled_disk = tally.filled_disk
         self._seen: dict[Case, Observation] = {}  # the pools' cases, in the order in which they ran
@@ -251,7 +252,8 @@ class ExampleSearch:
         """A missing `return` or a declared mistake says more than one wrong answer does."""
         suspects = self._suspected_mistakes(found)
         everyone = list(dict.fromkeys(mistake for each in suspects.values() for mistake in each))
-        named = mistakes.recognise(self._exercise, everyone, self._verdicts, self._seen)
+        verdicts = {c: verdict for c, verdict in self._verdicts.items() if c not in self._blocked}
+        named = mistakes.recognise(self._exercise, everyone, verdicts, self._seen)
         for check in found:
             behind = [mistake for mistake in suspects[check] if mistake in named.values()]
             if isinstance(check, FormatRule) and behind:

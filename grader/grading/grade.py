@@ -4,10 +4,10 @@ Feedback is imported only once something has failed, which makes a passing check
 """
 
 from dataclasses import replace
+from itertools import count
 from weakref import WeakKeyDictionary
 
-from grader.i18n import localised
-from grader.judge.verdicts import VerdictTally, right_value
+from grader.judge.verdicts import VerdictTally, judge, right_value
 from grader.model.case import Case
 from grader.model.exercise import Check, Exercise, Rule
 from grader.model.homework import Assignment, Homework
@@ -80,16 +80,11 @@ class _Grading:
             if loading.last.ending is not Ending.RETURNED:
                 return _rejected(exercise, session.source, loading)
             self._run_cases()
+            self._run_owed_cases()
         if not tally.any_completed and any(each.is_vital for each in loading.cell_faults):
             return _rejected(exercise, session.source, loading)
         self._check_source_rules(loading)
-        results = {
-            check: CheckResult(
-                check.id, localised(check.title), verdict, tally.score(check), check.points
-            )
-            for check, verdict in tally.verdicts().items()
-        }
-        files = _graded_files(session.source, loading)
+        results, files = tally.results(), _graded_files(session.source, loading)
         if all(result.verdict == "passed" for result in results.values()):
             return Grade(None, tuple(results.values()), graded_files=files)
         return Grade(None, self._explained(results, loading), graded_files=files)
@@ -111,6 +106,21 @@ class _Grading:
             if judged.is_bulky:
                 session.stop()
         tally.record_right(session.known_right)
+
+    def _run_owed_cases(self) -> None:
+        """They get only the time that is left, so they cost no other check its verdict.
+
+        In each round, every check goes on until it ends a child again.
+        """
+        for turn in count():
+            # A session skips the rest of a check that has ended a child, so they are renamed.
+            owed = {replace(c, check=f"{c.check} {turn}"): c for c in self._tally.owed_cases()}
+            has_run = False
+            for renamed, sealed in self._session.run_hidden(owed) if owed else ():
+                self._tally.count(owed[renamed], sealed.judged_by(judge))
+                has_run = True
+            if not has_run:
+                return
 
     def _check_source_rules(self, loading: Observation) -> None:
         """Loading has read the code. Only recursion must be seen as it happens."""
@@ -139,7 +149,7 @@ class _Grading:
     ) -> tuple[CheckResult, ...]:
         from grader.feedback import explanations
         from grader.feedback.errors import cell_notes
-        from grader.feedback.results import with_explanations
+        from grader.feedback.results import waiting_for, with_explanations
         from grader.grading.example_search import ExampleSearch
 
         exercise, source, known = self._exercise, self._session.source, {}
@@ -152,6 +162,9 @@ class _Grading:
             known |= explanations.of_missing_names(exercise, loading.last.value)
         for rule, faults in self._source_faults.items():
             known[rule] = explanations.of_source_faults(faults, source)
+        for check, unpassed in self._tally.blocked().items():
+            known[check] = waiting_for(unpassed)
+            self._hidden_failures.pop(check, None)
         for check, (case, observation) in self._hidden_failures.items():
             example = explanations.of_case(exercise, check, case, observation, source).example
             results[check] = replace(results[check], hidden_case=example)

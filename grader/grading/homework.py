@@ -8,7 +8,7 @@ from dataclasses import replace
 from grader.i18n import localised
 from grader.model.exercise import Exercise
 from grader.model.homework import Homework, Task
-from grader.report import CheckResult, Grade, Problem, TaskResult, total
+from grader.report import CheckResult, Grade, Problem, TaskResult, share, total
 from grader.submission.notebook import pieces
 from grader.submission.several_files import SourceFile, files_of
 from grader.submission.statements import bound_by, statements
@@ -103,4 +103,4 @@ def _same_share(result: CheckResult, points: int | float) -> int | float:
     """As much of these points as the check has earned of its own."""
     if result.verdict == "passed":
         return points
-    return total([points * result.score / (result.max_score or 1)])
+    return share(points, result.score, result.max_score)

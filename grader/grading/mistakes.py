@@ -25,20 +25,20 @@ def recognise(
 
     A mistake matches if the solution fails every check that it fails, and answers as it does on
     the whole pools of those checks. Matches count only if they explain every wrong answer, and
-    each in one way.
+    each in one way. A check that is not among the verdicts is left out of all this.
     """
     failing = {check for check, verdict in verdicts.items() if verdict in WRONG}
     matches = {}
     exercise.predict(suspects, exercise.cases)  # in one child for them all
     for mistake in suspects:
-        if (checks := failed_checks(exercise, mistake)) <= failing:
+        if (checks := failed_checks(exercise, mistake).intersection(verdicts)) <= failing:
             pool = [case for check in checks for case in exercise.pool(check)]
             tried = {case: seen[case] for case in pool if case in seen}
             if len(tried) == len(pool) and agreeing(exercise, [mistake], tried):
                 matches[mistake] = checks
     widest = {m: own for m, own in matches.items() if not any(own < o for o in matches.values())}
     explained = Counter(check for checks in widest.values() for check in checks)
-    wrong = {check for check in exercise.case_checks if verdicts[check] == "failed"}
+    wrong = {check for check in exercise.case_checks if verdicts.get(check) == "failed"}
     if not wrong <= explained.keys() or any(count > 1 for count in explained.values()):
         return {}
     return {check: mistake for mistake, checks in widest.items() for check in checks}

@@ -1,9 +1,9 @@
 """From observations to a verdict and points for each check."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from grader.i18n import localised
 from grader.judge.comparator import Aspect, Mismatch, compare, inputs_after
 from grader.model.case import Case
 from grader.model.exercise import CaseCheck, Check, Exercise, FormatRule, Rule, UnchangedRule
@@ -12,7 +12,7 @@ from grader.model.observation import TIMEOUTS, Ending, Observation, Outcome
 from grader.model.values.comparing import UNCHANGED, difference
 from grader.model.values.encoding import decode, encode
 from grader.model.values.inputs import author_accepts
-from grader.report import Verdict
+from grader.report import CheckResult, Verdict, share
 
 # A check with several faults gets the verdict that comes last here.
 _PRECEDENCE: tuple[Verdict, ...] = ("passed", "not_run", "failed", "error", "memory", "timeout")
@@ -104,7 +104,7 @@ class VerdictTally:
     def __init__(self, exercise: Exercise) -> None:
         self._exercise = exercise
         self._worst: dict[Check, Verdict] = {}
-        self._cases_run: Counter[str] = Counter()
+        self._has_passed: dict[Case, bool] = {}  # for the cases that have run
         self.any_completed = False
         self._unbroken_rules = exercise.rules
         self.worst_case: dict[Check, Case] = {}
@@ -116,7 +116,7 @@ class VerdictTally:
 
     def record(self, case: Case, judged: CaseVerdict) -> list[Check]:
         """Counts a case, and returns the checks whose verdict it has made worse."""
-        self._cases_run[case.check] += 1
+        self.count(case, judged)
         self.any_completed |= judged.completed
         if judged is _PASSED:
             return []
@@ -130,26 +130,61 @@ class VerdictTally:
         self._unbroken_rules = tuple(r for r in self._unbroken_rules if r not in self._worst)
         return worsened
 
+    def count(self, case: Case, judged: CaseVerdict) -> None:
+        """Counts a case for its share of a partial check's points, and for no verdict."""
+        self._has_passed[case] = judged.verdict == "passed"
+
+    def owed_cases(self) -> list[Case]:
+        """Those that were skipped after a failure in their check, but could still earn points."""
+        checks = (c for c in self._exercise.case_checks if c.partial and c in self._worst)
+        cases = [case for check in checks for case in check.cases if case not in self._has_passed]
+        blocked = {check.id for check in self.blocked()}
+        return [case for case in cases if case.check not in blocked]
+
     def record_right(self, cases: Sequence[Case]) -> None:
         """Counts cases that returned their `right_value`."""
-        self._cases_run.update([case.check for case in cases])
+        self._has_passed |= dict.fromkeys(cases, True)
         self.any_completed |= bool(cases)
 
     def fail(self, rule: Rule) -> None:
         """Counts a rule that is broken by the source, and not by any case."""
         self._worst[rule] = "failed"
 
+    def blocked(self) -> dict[Check, list[Check]]:
+        """The checks that do not count, each with those in its `depends_on` that did not pass."""
+        checks = self._exercise.checks
+        dependent = [check for check in checks if check.depends_on]
+        unpassed = {c.id: c for c in checks if dependent and self._own_verdict(c) != "passed"}
+        blocked: list[Check] = []
+        while more := [c for c in dependent if unpassed.keys() & c.depends_on]:
+            blocked += more
+            unpassed |= {check.id: check for check in more}
+            dependent = [check for check in dependent if check not in more]
+        return {c: [unpassed[id] for id in c.depends_on if id in unpassed] for c in blocked}
+
     def verdicts(self) -> dict[Check, Verdict]:
         """The verdict of each check, in the exercise's order."""
-        return {check: self._verdict(check) for check in self._exercise.checks}
+        own = {check: self._own_verdict(check) for check in self._exercise.checks}
+        return own | dict.fromkeys(self.blocked(), "not_run")
 
-    def score(self, check: Check) -> int | float:
-        """The points that a check has earned: all of them if it passed, and otherwise none."""
-        return check.points if self._verdict(check) == "passed" else 0
+    def results(self) -> dict[Check, CheckResult]:
+        """Each check's verdict and points, with no explanation."""
+        results, blocked = {}, self.blocked()
+        for check, verdict in self.verdicts().items():
+            score, passed, count = check.points if verdict == "passed" else 0, None, None
+            if isinstance(check, CaseCheck) and check.partial and check not in blocked:
+                passed = sum(self._has_passed.get(case, False) for case in check.cases)
+                count = len(check.cases)
+                score = score or share(check.points, passed, count)
+            title = localised(check.title)
+            results[check] = CheckResult(
+                check.id, title, verdict, score, check.points, cases_passed=passed, case_count=count
+            )
+        return results
 
-    def _verdict(self, check: Check) -> Verdict:
+    def _own_verdict(self, check: Check) -> Verdict:
         ran = (
-            self._cases_run[check.id] == len(check.cases)
+            all(map(self._has_passed.__contains__, check.cases))
             if isinstance(check, CaseCheck)
             else self.any_completed
         )

@@ -1,7 +1,7 @@
 """A validated exercise, with its cases drawn and answered."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,7 @@ class Check:
     title: Text
     hint: Text
     points: int | float
+    depends_on: tuple[str, ...] = field(default=(), kw_only=True)  # checks that must pass first
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -32,6 +33,7 @@ class CaseCheck(Check):
     cases: tuple[Case, ...]
     is_on_topic: Callable[..., object] | None = None  # true of each case's arguments
     time_factor: float = 1.0
+    partial: bool = False  # each case that passes earns its share of the points
 
 
 class Rule(Check):

@@ -156,7 +156,9 @@ def _table(report: Report) -> str:
             "td", f"{view.mark(check.verdict)} {view.verdict_name(check.verdict)}", colour
         )
         points = _tag("td", view.score_of(check))
-        rows.append(f"<tr>{verdict}{_tag('td', check.title)}{points}</tr>")
+        credit = view.partial_credit(check)
+        title = _tag("td", f"{check.title} ({credit})" if credit else check.title)
+        rows.append(f"<tr>{verdict}{title}{points}</tr>")
     return f"<table>{''.join(rows)}</table>"
 
 

@@ -81,6 +81,7 @@ def check_text(report: Report, check: CheckResult) -> str:
     if check.verdict == "passed":
         return ""
     lines = [f"{view.verdict_name(check.verdict)}: {one_line(check.title)}"]
+    lines += PLAIN.wrap(view.partial_credit(check), "  ")
     if any(task.problem and check.id in task.checks for task in report.tasks):
         lines += PLAIN.wrap(check.message or "", "  ")  # the task's first check has the cause
     elif report.problem:
@@ -248,7 +249,8 @@ def _table(report: Report, style: Style) -> list[str]:
     for check in report.checks:
         label = f"{view.mark(check.verdict)} {view.verdict_name(check.verdict):{verdict_width}}"
         title = "" if check.title == check.id else one_line(check.title)
-        first, *rest = textwrap.wrap(title, max(style.width - margin, 20)) or [""]
+        texts, room = (title, view.partial_credit(check)), max(style.width - margin, 20)
+        first, *rest = [line for text in texts for line in textwrap.wrap(text, room)] or [""]
         verdict = _painted(label, check, style)
         lines.append(f"{verdict}  {style.paint(f'{check.id:{id_width}}', DIM)}  {first}".rstrip())
         lines += [" " * margin + line for line in rest]

@@ -176,6 +176,17 @@ def score_of(result: Report | TaskResult | CheckResult) -> str:
     return f"{figure(result.score, result.max_score)}/{figure(result.max_score)}"
 
 
+def partial_credit(check: CheckResult) -> str:
+    """How many cases passed and what they earned, for a partial check that has not passed."""
+    if not check.case_count or check.verdict == "passed":
+        return ""
+    return ngettext(
+        "{passed} of {count} case passed, score {score}",
+        "{passed} of {count} cases passed, score {score}",
+        check.case_count,
+    ).format(passed=check.cases_passed, count=check.case_count, score=score_of(check))
+
+
 def score_line(report: Report) -> str:
     """How many checks passed, and the points."""
     passed = sum(check.verdict == "passed" for check in report.checks)

@@ -10,7 +10,7 @@ from grader.course.build.example_pools import Pools, Replayer, with_factor
 from grader.course.build.generators import Call
 from grader.course.build.trusted import MistakePredictor, TrustedFile
 from grader.course.format.exercise_files import ExerciseFiles, refuse_practice
-from grader.course.format.spec import CheckSpec, CourseSpec, faults
+from grader.course.format.spec import CheckSpec, CourseSpec, as_tuple, faults
 from grader.course.format.yaml_dialect import Document
 from grader.course.starter import declaration
 from grader.errors import CourseError
@@ -139,13 +139,14 @@ class Builder:
 
     def _check(self, spec: CheckSpec, graded: list[Case]) -> Check:
         common = (spec.id, spec.title or spec.id, spec.hint, spec.points)
+        needed = as_tuple(spec.depends_on)
         predicate = self.files.helper(spec, "property") if spec.property else None
         if spec.rule == "inputs_unchanged":
-            return UnchangedRule(*common)
+            return UnchangedRule(*common, depends_on=needed)
         if spec.rule == "source":
-            return SourceRule(*common)
+            return SourceRule(*common, depends_on=needed)
         if spec.rule and predicate:
-            return FormatRule(*common, predicate)
+            return FormatRule(*common, predicate, depends_on=needed)
         cases, factor = [case for case in graded if case.check == spec.id], 1.0
         if spec.reference_multiple:
             # Each timing has a module of its own, or a reference with a cache would seem instant.
@@ -153,7 +154,8 @@ class Builder:
             timings = self.reference.observe([slowest] * _TIMINGS, reload_every=1)
             wanted = spec.reference_multiple * min(each.seconds for each in timings)
             factor = time_factor(wanted, self.files.environment.limits.call_seconds)
-        return CaseCheck(*common, with_factor(cases, factor), predicate, factor)
+        timed = with_factor(cases, factor)
+        return CaseCheck(*common, timed, predicate, factor, spec.partial, depends_on=needed)
 
     def _mistakes_file(self) -> TrustedFile | None:
         files, mistakes = self.files, self._spec.mistakes
