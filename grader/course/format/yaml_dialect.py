@@ -1,14 +1,14 @@
 """Reads and writes YAML as authors mean it: 1.2 scalars, no duplicates, and a line for each key."""
 
 import base64
-import difflib
 import json
 import math
+import operator
 import re
 from collections import deque
 from collections.abc import Iterator
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -68,10 +68,12 @@ _SYNTAX_ADVICE = {
 }
 _VALUE_ADVICE = {
     "got `null`": "the value is missing",
-    "(int|float|bool).*got `str`": "write it without quotes, and a fraction with a point",
+    "bool.*got `str`": "write true or false, without quotes",
+    "(int|float).*got `str`": "write a number without quotes, and a fraction with a point",
     "`str.*got `(int|float|bool|object)`": "put the text in quotes",
     r"regex '\^": "a name has no spaces, even invisible ones, or stray punctuation",
 }
+_MODEL_ERROR = re.compile(r"^(.*?)(?: - at ((?:`key` in )?`\$[\w.\[\]]*`))?\Z", re.DOTALL)
 _COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
 
 
@@ -120,19 +122,12 @@ class Document:
 
     def convert(self, model: type[T], *top_key: str) -> T:
         """The document, or the value of one of its keys, as a model."""
+        data = self.data[top_key[0]] if top_key else self.data
         try:
-            return msgspec.convert(self.data[top_key[0]] if top_key else self.data, model)
+            return msgspec.convert(data, model)
         except msgspec.ValidationError as error:
-            cause, _, place = str(error).partition(" - at ")
-            steps = re.findall(r"\.(\w+)|\[(\d+)\]", place)
-            where: Where = (*top_key, *(key or int(index) for key, index in steps))
-            if unknown := re.fullmatch("Object contains unknown field `(.*)`", cause, re.S):
-                where = (*where, unknown[1])
-                cause = f"unknown key `{unknown[1]}`"
-                cause += _odd_space_advice(unknown[1]) or _suggestion(unknown[1], model)
-            elif place:
-                cause += f" at {place.replace('$.', '')}{_advice(_VALUE_ADVICE, cause)}"
-            raise self.fault(where, cause) from None
+            where, cause = _explained(str(error), model, data)
+            raise self.fault((*top_key, *where), cause) from None
 
     def _read(self, events: Iterator[Any]) -> Any:
         self._events = events
@@ -235,6 +230,26 @@ class Document:
         return merged | pairs
 
 
+def _explained(error: str, model: type, data: Any) -> tuple[Where, str]:
+    """The place and the cause of an error of msgspec's, which gives them only as text."""
+    from grader.course.format import suggestions
+
+    ((cause, place),) = _MODEL_ERROR.findall(error)
+    steps = re.findall(r"\.(\w+)|\[(\d+)\]", place)
+    where: Where = tuple(key or int(index) for key, index in steps)
+    level = tuple(key for key, _index in steps if key)
+    if unknown := re.fullmatch("Object contains unknown field `(.*)`", cause, re.DOTALL):
+        key, written = unknown[1], reduce(operator.getitem, where, data)
+        advice = _odd_space_advice(key) or f": {suggestions.for_key(model, level, key, written)}"
+        return (*where, key), f"unknown key `{key}`{advice}"
+    if not place:
+        return where, cause
+    word = cause.removeprefix("Invalid enum value ").strip("'")
+    advice = suggestions.for_word(model, level, word)
+    advice = f"; {advice}" if advice else _advice(_VALUE_ADVICE, cause)
+    return where, f"{cause} at {place.replace('$.', '')}{advice}"
+
+
 def _advice(table: dict[str, str], text: str) -> str:
     return next((f"; {advice}" for sign, advice in table.items() if re.search(sign, text)), "")
 
@@ -310,13 +325,6 @@ def _hashable(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return tuple(map(_hashable, value))
     return frozenset(value) if isinstance(value, set) else value
-
-
-def _suggestion(key: str, model: type) -> str:
-    models = msgspec.json.schema(model).get("$defs", {}).values()
-    keys = {name for each in models for name in each.get("properties", ())} - {key}
-    close = difflib.get_close_matches(key, sorted(keys), 1)
-    return f": did you mean `{close[0]}`?" if close else ""
 
 
 def flow(value: Any) -> str:
