@@ -7,10 +7,12 @@ signatures, with nothing of how it works.
 import ast
 import builtins
 import copy
+import inspect
 import json
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from enum import Enum, Flag
 from importlib.util import decode_source
 from typing import TYPE_CHECKING, Any
 
@@ -30,11 +32,15 @@ _INTERFACE_DECORATORS = {
     *("property", "cached_property", "setter", "deleter", "staticmethod", "classmethod"),
     *("dataclass", "contextmanager"),
 }
+_WRAPPERS = {"property", "staticmethod", "classmethod"}
+_PLAIN_DEFAULTS = (type(None), bool, int, str)
 _CODE = (ast.Lambda, ast.comprehension, ast.NamedExpr)
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 # An outline has no bodies, so a `def` ends at the first line that ends with a colon.
 _HEADER = re.compile(r"^( *)(?:async )?def .*?:$", re.MULTILINE | re.DOTALL)
-_LATER_METHOD = re.compile(r"^(?!class | *@)(.+\n)(?=    (?:@|def |async def ))", re.MULTILINE)
+_BEFORE_A_GAP = re.compile(
+    r"^(?!class | *@).+\n(?=    (?:@|def |async def ))|^ +raise .+\n(?= )", re.MULTILINE
+)
 _BETWEEN_DEFINITIONS = re.compile(r"\n\n(?=@|def |async def |class )")
 
 
@@ -68,7 +74,7 @@ def _skeleton(exercise: Exercise) -> str:
     comment = _("Replace the next line with your solution.")
     body = f"{_INDENT}# {comment}\n{_INDENT}raise NotImplementedError"
     code = _HEADER.sub(lambda m: f"{m[0]}\n{textwrap.indent(body, m[1])}", exercise.declaration)
-    return _BETWEEN_DEFINITIONS.sub("\n\n\n", _LATER_METHOD.sub("\\1\n", code)) + "\n"
+    return _BETWEEN_DEFINITIONS.sub("\n\n\n", _BEFORE_A_GAP.sub("\\g<0>\n", code)) + "\n"
 
 
 def starter_notebook(assignment: Assignment, course: str | None = None) -> str:
@@ -143,13 +149,17 @@ def declaration(files: "ExerciseFiles") -> str:
     for name in sorted(values, key=outline.line_of):  # a base class comes before its heirs
         match outline.definitions.get(name):
             case ast.ClassDef() as node:
-                parts.append(outline.of_class(node))
+                parts.append(outline.of_class(node, values[name]))
             case ast.FunctionDef() | ast.AsyncFunctionDef() as node:
                 parts.append(outline.of_function(node))
             case _ if name in outline.given:
                 continue
-            case _ if name in files.environment.functions:  # as in `f = cache(g)`
-                parts.append(f"def {name}{files.signature(name).bare()}:")
+            case ast.Assign(value=ast.Name(other)) if (
+                callable(values.get(other)) and other not in outline.undeclared
+            ):
+                parts.append(f"{name} = {other}")
+            case _ if name in files.environment.functions or inspect.isroutine(values[name]):
+                parts.append(_header(name, values[name]))  # as in `f = cache(g)`
             case _:
                 parts.append(f"{name} = ...")
         outline.undeclared.discard(name)
@@ -198,7 +208,7 @@ class _Outline:
             lines = [opening, *(f"{_INDENT}{each}," for each in parameters), closing]
         return "\n".join([*self._decorators(node), *lines])
 
-    def of_class(self, node: ast.ClassDef) -> str:
+    def of_class(self, node: ast.ClassDef, real: Any) -> str:
         decorators = self._decorators(node)
         bases, body = self._flattened(node)
         has_fields = any("dataclass" in each or "NamedTuple" in each for each in decorators + bases)
@@ -206,17 +216,49 @@ class _Outline:
         for member in body:
             match member:
                 case ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
-                    if not name.startswith("_") or name.endswith("__"):
+                    if _is_public(name):
                         members[name, *self._decorators(member)] = self.of_function(member)
                 case ast.AnnAssign(ast.Name(name), annotation, value) if name[0] != "_":
                     hint = ast.unparse(self._annotation(annotation) or ast.Name("object"))
                     default = self._default(value) if value and has_fields else ast.Constant(...)
                     members[name,] = f"{name}: {hint}" + f" = {ast.unparse(default)}" * bool(value)
-                case ast.Assign([ast.Name(name)]) if name[0] != "_":
-                    members[name,] = f"{name} = ..."
+                case ast.Assign([ast.Name("__slots__")]) if body != node.body:
+                    continue  # they would lack those of the private base
+                case ast.Assign(_, value):
+                    for name in filter(_is_public, _assigned(member)):
+                        declared = {key[0] for key in members}
+                        if name not in declared and _only_renames(value, declared, real):
+                            members[name,] = f"{name} = {ast.unparse(value)}"
+                        elif line := self._attribute(name, real):
+                            members[name,] = line
         heading = f"class {node.name}({', '.join(bases)}):" if bases else f"class {node.name}:"
         inside = textwrap.indent("\n".join(members.values()) or "pass", _INDENT)
         return "\n".join([*decorators, heading, inside])
+
+    def _attribute(self, name: str, real: Any) -> str:
+        """Declares what a class has got by assignment, without saying how it was made."""
+        value = inspect.getattr_static(real, name, ...)
+        if isinstance(real, type) and issubclass(real, Enum) and name in real.__members__:
+            if not issubclass(real, int | float | str | Flag):
+                return f"{name} = ..."
+            self.imports.add("from enum import auto")  # such a class refuses `...`
+            return f"{name} = auto()"
+        if isinstance(value, property):
+            lines = ["@property", f"def {name}(self):"]
+            lines += [f"@{name}.setter", f"def {name}(self, value):"] if value.fset else []
+            lines += [f"@{name}.deleter", f"def {name}(self):"] if value.fdel else []
+            return "\n".join(lines)
+        if isinstance(value, staticmethod | classmethod):
+            return f"@{type(value).__name__}\n{_header(name, value.__func__)}"
+        if callable(value) and inspect.isroutine(value):
+            return _header(name, value)
+        if not name.startswith("_"):
+            return f"{name} = ..."
+        # As in `__hash__ = None` and `__slots__ = ("x", "y")`. Private names are the solution's.
+        is_names = type(value) in (tuple, list) and all(
+            type(each) is str and _is_public(each) for each in value
+        )
+        return f"{name} = {value!r}" if value is None or is_names else ""
 
     def _flattened(self, node: ast.ClassDef) -> tuple[list[str], list[ast.stmt]]:
         """A class's bases and members, with those of a private base class as its own."""
@@ -287,6 +329,39 @@ class _Outline:
             ]
             setattr(changed, field, parts if isinstance(value, list) else parts[0])
         return changed
+
+
+def _is_public(name: str) -> bool:
+    return not name.startswith("_") or name.endswith("__")
+
+
+def _assigned(node: ast.Assign) -> list[str]:
+    names = (each for target in node.targets for each in ast.walk(target))
+    return [each.id for each in names if isinstance(each, ast.Name) and type(each.ctx) is ast.Store]
+
+
+def _only_renames(value: ast.expr, declared: Collection[str], real: Any) -> bool:
+    """Whether it is one of a class's declared methods, or something like a property of those."""
+    match value:
+        case ast.Name(name) if name in declared:
+            return hasattr(inspect.getattr_static(real, name, None), "__get__")
+        case ast.Call(ast.Name(wrapper), arguments, keywords) if wrapper in _WRAPPERS:
+            parts = [*arguments, *(each.value for each in keywords)]
+            return all(_only_renames(each, declared, real) for each in parts)
+    return False
+
+
+def _header(name: str, function: Any) -> str:
+    """The `def` of a function that has none of its own in the reference."""
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # some built-in ones do not tell
+        return f"def {name}(*args):"
+    bare = []
+    for each in parameters:
+        is_shown = each.default is each.empty or type(each.default) in _PLAIN_DEFAULTS
+        bare.append(each.replace(annotation=each.empty, default=each.default if is_shown else ...))
+    return f"def {name}{inspect.Signature(bare)}:".replace("=Ellipsis", "=...")
 
 
 def _used(node: ast.AST) -> set[str]:

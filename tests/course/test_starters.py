@@ -103,3 +103,81 @@ def test_a_function_that_is_made_by_assignment_still_has_its_signature(make_cour
     yaml = "{function: f, checks: [{id: a, cases: [{args: [1]}]}]}"
     exercise = load(make_course(yaml, "def _g(x): return x\nf = _g"))
     assert starters.starter(exercise) == "\n    ".join(["def f(x):", *BODY]) + "\n"
+
+
+ASSIGNED = """
+    import enum
+    import operator
+
+    def _by(operation): return lambda self, other, key=object(): operation(self.x, other.x)
+
+    class Vec:
+        __slots__ = ("x", "y")
+        __hash__ = None
+        __doc__ = "Uses operator."
+        LOW, HIGH = 1, 9
+        START = LOW
+        def __mul__(self, k): ...
+        __rmul__ = times = __mul__
+        def get_size(self): ...
+        size = property(get_size)
+        def _set(self, new): ...
+        first = property(lambda self: self.x, _set)
+        __add__ = _by(operator.add)
+        of = staticmethod(lambda x: Vec())
+        _scale = __mul__
+
+    class Axis(enum.IntEnum):
+        X = 17
+
+    Vector = Vec
+    def gcd(a, b): ...
+    hcf = gcd
+    half = lambda n, by=2: n / by
+"""
+ASSIGNED_OUTLINE = """\
+import enum
+from enum import auto
+
+class Vec:
+    __slots__ = ('x', 'y')
+    __hash__ = None
+    LOW = ...
+    HIGH = ...
+    START = ...
+    def __mul__(self, k):
+    __rmul__ = __mul__
+    times = __mul__
+    def get_size(self):
+    size = property(get_size)
+    @property
+    def first(self):
+    @first.setter
+    def first(self, value):
+    def __add__(self, other, key=...):
+    @staticmethod
+    def of(x):
+
+class Axis(enum.IntEnum):
+    X = auto()
+
+Vector = Vec
+
+def gcd(a, b):
+
+hcf = gcd
+
+def half(n, by=2):"""
+
+
+def test_what_is_made_by_assignment_is_declared_without_its_workings(make_course):
+    yaml = """
+        names: [hcf, gcd, Vector, Vec, Axis, half]
+        checks: [{id: a, cases: [{run: "2 * Vec()"}]}]
+    """
+    exercise = load(make_course(yaml, ASSIGNED))
+    assert exercise.declaration == ASSIGNED_OUTLINE
+    starter, names = starters.starter(exercise), {"__name__": __name__}
+    assert "NotImplementedError\n\n    __rmul__ = __mul__\n    times" in starter
+    exec(starter, names)
+    assert names["Vector"].__rmul__ is names["Vec"].__mul__

@@ -347,11 +347,6 @@ class Signature:
                 raise Misfit(f"the argument `{each.name}` is missing")
         return [given.get(each.name, each.default) for each in parameters]
 
-    def bare(self) -> inspect.Signature:
-        """The parameters, without annotations."""
-        parameters = self.signature.parameters.values()
-        return inspect.Signature([each.replace(annotation=each.empty) for each in parameters])
-
     def answer(self, value: Any) -> Any:
         """The value in the annotated return type."""
         return shape(value, _as_received(self._hints.get("return", Any)))
