@@ -79,6 +79,9 @@ def _settle_for_one_process() -> None:
         loading.DataLoader.num_workers = property(lambda _: 0, lambda _, _wanted: None)
     if fourier := sys.modules.get("scipy.fft"):  # its first use asks the kernel for the cores
         fourier.fft2([[0.0] * 64] * 64)
+    for part in ("basic", "realtransforms"):  # older ones start threads for `workers=2`
+        if transforms := sys.modules.get(f"scipy.fft._pocketfft.{part}"):
+            vars(transforms)["_workers"] = lambda _wanted: 1
     if pools := getattr(sys.modules.get("threadpoolctl"), "ThreadpoolController", None):
         found = pools().lib_controllers  # which it looks for in /proc
         pools._load_libraries = lambda self: self.lib_controllers.extend(found)
