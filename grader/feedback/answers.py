@@ -11,7 +11,8 @@ from typing import Any
 
 from grader.escaping import one_line
 from grader.feedback import Cause, Explanation
-from grader.feedback.arrays import are_arrays, element_place, type_advice, wrong_array
+from grader.feedback.arrays import are_arrays, element_place, wrong_array
+from grader.feedback.conversions import by_value, conversion_advice, left_after_converting
 from grader.i18n import _, ngettext
 from grader.judge.comparator import ComparisonRecord, inputs_after
 from grader.judge.verdicts import untouched_inputs
@@ -46,25 +47,47 @@ _TWINS = str.maketrans(
 
 
 def wrong_answer(
-    exercise: Exercise, case: Case, found: Difference, example: Example
+    exercise: Exercise,
+    case: Case,
+    found: Difference,
+    example: Example,
+    answers: tuple[Any, Any] | None = None,
 ) -> Explanation:
-    """For a step that returned another value than the reference."""
-    where = place("answer", found.path)
+    """For a step that returned another value than the reference. `answers` are both, in full."""
+    equality = case.comparison.equality
     if unsendable := _unsendable(found.actual):
         return Explanation(Cause.UNSENDABLE, unsendable, example)
     if _is_wrong_type(exercise, case, found):
-        message = _wrong_type(found, where)
-        return Explanation(Cause.WRONG_TYPE, message, example, _type_name(found.actual))
-    if are_arrays(found):
-        message = wrong_array(found, where, case.comparison.equality)
-        return Explanation(Cause.WRONG_VALUE, message, example)
-    if found.table:
-        message = _wrong_table(found, where, case.comparison.equality)
-        return Explanation(Cause.WRONG_VALUE, message, example)
-    message = _wrong_value(found, where)
+        return _of_wrong_type(found, equality, example, answers)
+    message = _wrong_content(found, equality) or _("The answer is wrong.")
     if subtlety := subtle_difference(found.expected, found.actual):
         return Explanation(Cause.LOOKS_THE_SAME, f"{message} {subtlety}", example)
     return Explanation(Cause.WRONG_VALUE, message, example)
+
+
+def _of_wrong_type(
+    found: Difference, equality: Equality, example: Example, answers: tuple[Any, Any] | None
+) -> Explanation:
+    """Names a conversion only if it gives the right value, and a wrong value if there is one."""
+    message, loose = _wrong_type(found, place("answer", found.path)), by_value(equality)
+    left = left_after_converting(found, equality)
+    if not left and answers:
+        left = difference(*answers, loose)  # a later part may be wrong
+        left = left and left_after_converting(left, equality)
+    if not left:
+        message += " " + conversion_advice(found.expected, found.actual)
+    elif are_alike_types(left.expected, left.actual, loose):
+        message += f" {_('There is a wrong value too.')} {_wrong_content(left, loose)}"
+        return Explanation(Cause.WRONG_VALUE, message.strip(), example)
+    return Explanation(Cause.WRONG_TYPE, message.strip(), example, _type_name(found.actual))
+
+
+def _wrong_content(found: Difference, equality: Equality) -> str:
+    """It is "" if there is no more to say than an example shows."""
+    where = place("answer", found.path)
+    if are_arrays(found):
+        return wrong_array(found, where, equality)
+    return _wrong_table(found, where, equality) if found.table else _wrong_value(found, where)
 
 
 def _wrong_fields(found: Difference, where: str) -> str:
@@ -95,7 +118,7 @@ def _wrong_value(found: Difference, where: str) -> str:
         )
         return message.format(place=f"`{where}`", count=count, wanted=wanted)
     if not found.path:
-        return _("The answer is wrong.")
+        return ""
     return _("{place} is {actual}, but it must be {expected}.").format(
         place=f"`{where}`",
         actual=show(found.actual, _VALUE_LENGTH),
@@ -126,15 +149,8 @@ def _wrong_type(found: Difference, where: str) -> str:
         message += " " + _("Does every path through the function end in `return`?")
     elif found.expected is None and not found.path:
         message += " " + _("Here nothing is to be returned.")
-    elif type(found.expected) is type(found.actual) is Table:
-        if found.actual.is_series:
-            message += " " + _("A Series becomes a DataFrame with .to_frame() or .reset_index().")
-        else:
-            message += " " + _("One column of a DataFrame, as in table['name'], is a Series.")
     elif types["actual"] == types["expected"]:
         message += " " + _("Yours is another class of the same name.")
-    elif advice := type_advice(found.expected, found.actual, types["actual"]):
-        message += " " + advice
     return message.format(place=where, **types)
 
 

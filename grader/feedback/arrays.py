@@ -3,8 +3,9 @@
 from itertools import permutations
 from typing import Any
 
+from grader.feedback.conversions import by_value
 from grader.i18n import _
-from grader.model.values.arrays import Array, Scalar, inert
+from grader.model.values.arrays import Array, inert
 from grader.model.values.comparing import Difference, Equality, are_alike_dtypes, difference
 from grader.model.values.printing import shortest, show
 
@@ -37,10 +38,8 @@ def wrong_array(found: Difference, where: str, equality: Equality) -> str:
         else:
             message = _("The dtype must be of the same kind as {dtype}.")
         sentences.append(message.format(dtype=expected.dtype))
-    by_value = equality._replace(
-        exact_dtype=False, ignore_number_types=True, ignore_sequence_types=True
-    )
-    in_values = found if found.elements else difference(expected, actual, by_value)
+    loose = by_value(equality)
+    in_values = found if found.elements else _in_numbers(expected, actual, loose)
     if in_values and (unequal := in_values.elements):
         message = _(
             "Elements that differ: {count} of {size}. "
@@ -58,22 +57,20 @@ def wrong_array(found: Difference, where: str, equality: Equality) -> str:
     elif in_values and equality.ignore_order and len(sentences) == 1:
         sentences.append(_("Its items are not the expected ones, in any order."))
     if in_values:
-        sentences.append(_likely_cause(expected, actual, by_value))
+        sentences.append(_likely_cause(expected, actual, loose))
     return " ".join(filter(None, sentences))
 
 
-def type_advice(expected: Any, actual: Any, actual_type: str) -> str:
-    """How to get from an answer of the wrong type to the right one, where a library is involved."""
-    if type(expected) is Array and expected.library == "torch":
-        convertible = isinstance(actual, list | tuple | Array)
-        return _("Return a tensor: torch.as_tensor() makes one.") if convertible else ""
-    if type(expected) is Array:
-        if isinstance(actual, list | tuple):
-            return _("Return an array in place of a list: np.array() makes one.")
-        return _("A tensor's .numpy() gives an array.") if type(actual) is Array else ""
-    if type(expected) is not Scalar and actual_type.startswith("numpy"):
-        return _("Return plain Python values: .tolist() converts NumPy's.")
-    return ""
+def _in_numbers(expected: Array, actual: Array, equality: Equality) -> Difference | None:
+    """Beside numbers, a mask counts as zeros and ones."""
+    if (expected.kind is bool) != (actual.kind is bool):
+        import numpy as np
+
+        expected, actual = (
+            inert(np.asarray(each).astype("uint8")) if each.kind is bool else each
+            for each in (expected, actual)
+        )
+    return difference(expected, actual, equality)
 
 
 def _likely_cause(expected: Array, actual: Array, equality: Equality) -> str:

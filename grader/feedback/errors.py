@@ -25,6 +25,7 @@ _NEWER_SYNTAX = re.compile(
 )
 _F_STRING_LIMIT = re.compile(r"f-string(: (expecting '}'|unmatched|unterminated)| expression part)")
 _LACKING_MODULE = re.compile(r"(?:from|module) '(\w+)")
+_UNFIT_METHOD = re.compile(r"TypeError: (\w+)\.\w+\(\) (?:takes|missing|got) ")
 _NEWER_LIBRARY = re.compile(
     r"ImportError: cannot import name"
     r"|AttributeError: (module|type object) "
@@ -62,11 +63,24 @@ def failure_message(exercise: Exercise, outcome: Outcome, time_factor: float = 1
         case Ending.CPU | Ending.BUDGET:
             return without_details(exercise, "timeout", time_factor)
     message = _("The code raised an exception: {error}").format(error=outcome.text)
-    notes = [explain_error(outcome.text), _file_note(exercise, outcome)]
+    notes = [_meaning(exercise, outcome.text), _file_note(exercise, outcome)]
     lacking = _LACKING_MODULE.search(outcome.text)
-    if not lacking or lacking[1] in sys.stdlib_module_names | exercise.environment.packages:
-        notes.append(version_note(outcome.text))  # a student's own module has no newer version
+    known = sys.stdlib_module_names | exercise.environment.packages
+    # Neither a step nor a student's own module is written for a newer version.
+    if outcome.lines and (not lacking or lacking[1] in known):
+        notes.append(version_note(outcome.text))
     return "\n".join(filter(None, (message, *notes)))
+
+
+def _meaning(exercise: Exercise, error: str) -> str:
+    """A right call does not fit if its object is of another type, as a Series for a DataFrame."""
+    method = _UNFIT_METHOD.match(error)  # the exception names its function only in its text
+    if not method or method[1] in exercise.environment.names:
+        return explain_error(error)
+    return _(
+        "The call does not fit this method of {name}. Is the value of the right type? If it is, "
+        "compare the call with the method's parameters."
+    ).format(name=method[1])
 
 
 def _not_available(name: str) -> str:

@@ -48,7 +48,7 @@ def message(expected, actual, equality=STRICT):
         (RIGHT.assign(name=[1, 2]), "`answer['name']` has the dtype int64, but it must be str."),
         (RIGHT.assign(boxes=[3, 2]), "`answer.loc[1, 'boxes']` is 2, but it must be 1."),
         (RIGHT.assign(name=["bus", "car "]), "is 'car ', but it must be 'car'."),
-        (RIGHT["boxes"], "pandas.Series, but it must be pandas.DataFrame. A Series becomes"),
+        (RIGHT["boxes"], "pandas.Series, but it must be pandas.DataFrame."),
     ],
     ids=lambda each: each[:30] if type(each) is str else "",
 )
