@@ -24,6 +24,7 @@ from grader.submission.statements import (
     Statement,
     at_any_depth,
     is_begun,
+    is_idle,
     statements,
 )
 
@@ -87,7 +88,7 @@ class _Candidate:
             return "\n".join(
                 each.piece.text if each.error else ast.dump(each.node)
                 for each in self.statements("")
-                if each.error or not _is_idle(each.node)
+                if each.error or not is_idle(each.node)
             )
         except RecursionError:
             return self.file.text
@@ -122,10 +123,6 @@ class _Candidate:
         return not self.file.is_readable or any(
             each.error or (each.acts and each.reads_at_once) for each in self.statements("(")
         )
-
-
-def _is_idle(node: ast.AST) -> bool:
-    return isinstance(node.value if isinstance(node, ast.Expr) else node, ast.Pass | ast.Constant)
 
 
 def _binding(statement: CellStatement, name: str, is_function: bool) -> _Binding:

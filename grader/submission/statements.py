@@ -74,16 +74,21 @@ def at_any_depth(body: Iterable[ast.AST]) -> Iterator[ast.AST]:
             pending += getattr(node, block, ())[::-1]
 
 
+def is_idle(node: ast.AST) -> bool:
+    """Whether a statement does nothing, as `pass`, `...` and a docstring do."""
+    return isinstance(node.value if isinstance(node, ast.Expr) else node, ast.Pass | ast.Constant)
+
+
 def is_begun(node: ast.AST) -> bool:
-    """Whether it has more than the empty definitions of a starter."""
+    """Whether it has more than empty definitions."""
     match node:
         case ast.Module(body) | ast.FunctionDef(body=body) | ast.ClassDef(body=body):
             return any(map(is_begun, body))
-        case ast.Pass() | ast.Expr(ast.Constant()) | ast.Raise() | ast.Import() | ast.ImportFrom():
+        case ast.Raise() | ast.Import() | ast.ImportFrom():
             return False
         case ast.Return(None | ast.Constant(None)):
             return False
-    return True
+    return not is_idle(node)
 
 
 def is_main_guard(node: ast.stmt) -> bool:
