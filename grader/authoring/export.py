@@ -16,6 +16,7 @@ import msgspec
 from grader.authoring.advice import WHY_NO_EXAMPLE
 from grader.course import practice
 from grader.course.build.builder import Builder
+from grader.course.format.author_code import Condition
 from grader.course.format.exercise_files import refuse_practice
 from grader.course.format.sources import PRACTICE_MARKER, read
 from grader.course.format.spec import published
@@ -178,6 +179,7 @@ class _Recorder:
             values = store(case.values)
         except (TypeError, RecursionError) as error:
             raise CourseError(f"{case.origin}: the case cannot be exported: {error}") from None
+        imports = how.judge.imports() if isinstance(how.judge, Condition) else None
         return RecordedCase(
             is_example=case in self._examples,
             function=steps.function,
@@ -194,6 +196,7 @@ class _Recorder:
             precedents=tuple(case.precedents.items()),
             files=tuple(map(self._recorded_file, case.files)),
             options=practice.options_of(how),
+            then=None if imports is None else (imports, how.then),
         )
 
     def _recorded_file(self, file: WorkFile) -> RecordedFile:

@@ -21,7 +21,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from grader.course.format.author_code import AuthorModule, Helper, modules_beside
+from grader.course.format.author_code import AuthorModule, modules_beside
 from grader.course.format.sources import Attachment, Sources
 from grader.judge.comparator import compare
 from grader.model.environment import Environment
@@ -210,8 +210,8 @@ class _Writer(pickle.Pickler):
     def persistent_id(self, value: object) -> tuple[str, str] | None:
         if isinstance(value, Path):
             return "path", str(value.relative_to(self._root))
-        if isinstance(value, Helper):
-            return "helper", value.name
+        if isinstance(value, AuthorModule):
+            return "checks", ""
         if isinstance(value, Sources | Sandbox):
             return "sources" if isinstance(value, Sources) else "sandbox", ""
         return None
@@ -227,12 +227,12 @@ class _Reader(pickle.Unpickler):
     def _checks(self) -> AuthorModule:
         path, (code, environment) = self._sources.checks_path, self.checks
         beside = modules_beside(self._sources.folder, environment, is_called=True)
-        return AuthorModule(path, self._sources.read(path), code=marshal.loads(code), beside=beside)
+        return AuthorModule(path, b"", code=marshal.loads(code), beside=beside)
 
     def persistent_load(self, written: tuple[str, str]) -> object:
         match written:
             case "path", name:
                 return self._sources.root / name
-            case "helper", name:
-                return Helper(self._checks, name)
+            case "checks", _:
+                return self._checks
         return self._sources if written[0] == "sources" else self._sandbox

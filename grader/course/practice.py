@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -14,12 +15,14 @@ from msgspec import Struct
 
 from grader import i18n
 from grader.course.build.steps import StepCompiler
+from grader.course.format.author_code import AuthorModule, Condition
 from grader.course.format.exercise_files import ExerciseFiles, is_installed
 from grader.course.format.sources import read
 from grader.course.format.spec import CheckSpec
 from grader.course.stored_values import restore, store
 from grader.errors import CourseError
 from grader.i18n import _, localised
+from grader.judge.comparator import compare
 from grader.model.case import Case, Comparison, Precedent, Steps
 from grader.model.exercise import (
     CaseCheck,
@@ -132,6 +135,7 @@ class RecordedCase(Struct):
     precedents: tuple[tuple[int, Precedent], ...] = ()
     files: tuple[RecordedFile, ...] = ()
     options: dict[str, Any] = {}  # as `options_of` gives them
+    then: tuple[str, str] | None = None  # the imports that stand in for checks.py, and its text
 
 
 def options_of(comparison: Comparison) -> dict[str, Any]:
@@ -232,8 +236,6 @@ class _Loader:
         if not recorded:
             title = _marked(title, lambda: _("{title} (not checked in practice)"))
             return CaseCheck(spec.id, title, *rest, ())
-        if recorded.is_timed or any(case.refused is not None for case in recorded.cases):
-            title = _marked(title, lambda: _("{title} (only partly checked in practice)"))
         factor = MAX_TIME_FACTOR if recorded.is_timed else 1  # this machine is not the grading one
         shown, graded = [], []
         for each in recorded.cases:
@@ -244,6 +246,9 @@ class _Loader:
             for mistake in self._files.mistakes:
                 observation = each.mistakes[mistake.id].restored(case.steps)
                 self._predictions |= {(mistake, c): observation for c in (case, graded[-1])}
+        is_guessed = any(case.comparison.judge and not case.comparison.then for case in shown)
+        if recorded.is_timed or is_guessed:
+            title = _marked(title, lambda: _("{title} (only partly checked in practice)"))
         self._pools[spec.id] = tuple(sorted(shown, key=lambda case: case.size))
         return CaseCheck(spec.id, title, *rest, tuple(graded), None, factor)
 
@@ -254,7 +259,7 @@ class _Loader:
         left = (changes(expected.files) or {}).values()
         if any(isinstance(each, Image) for each in left) and not is_installed("PIL"):
             raise self._files.not_installed(["PIL"])
-        return Case(
+        made = Case(
             steps,
             pickle_inputs(restore(case.values)),
             case.stdin,
@@ -268,6 +273,17 @@ class _Loader:
             files=tuple(each.restored(self._files.folder) for each in case.files),
             common_files=workspace.files if workspace else (),
         )
+        return self._with_then(made, *case.then) if case.then else made
+
+    def _with_then(self, case: Case, imports: str, text: str) -> Case:
+        """If it accepts the reference's answer here. It may need a library that a student lacks."""
+        path = self._files.folder / FILE_NAME
+        with suppress(CourseError):
+            condition = Condition(AuthorModule(path, imports.encode()), text, path)
+            exact = replace(case, comparison=case.comparison._replace(judge=condition, then=text))
+            if not compare(exact, exact.expected):
+                return exact
+        return case
 
     def _steps(self, case: RecordedCase) -> Steps:
         """They are compiled here, for this version of Python."""

@@ -15,7 +15,7 @@ from grader import i18n
 from grader.course.format.sources import read
 from grader.errors import CourseError
 from grader.escaping import one_line, visible
-from grader.feedback.examples import case_source, expected_text, transcript
+from grader.feedback.examples import case_source, expected_text, step_notes, transcript
 from grader.feedback.pictures import pictures_of_files
 from grader.feedback.shown_files import given_files, left_files, more_files
 from grader.i18n import LANGUAGES, _, current_language, localised
@@ -166,7 +166,7 @@ def _notes(case: Case) -> tuple[str, ...]:
             for name, before, after in changes
             if difference(before, after)
         ]
-    return tuple(notes)
+    return (*notes, *step_notes(case))
 
 
 def example_lines(

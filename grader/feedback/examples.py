@@ -34,6 +34,20 @@ def case_source(case: Case, last_step: int | None = None) -> str:
     return visible("\n".join(filter(None, [*inputs.values(), steps.setup, *restored, *shown])))
 
 
+def step_notes(case: Case, last_step: int | None = None) -> list[str]:
+    """What the grader's own functions in the shown steps do."""
+    code = "\n".join(case.steps.sources[: None if last_step is None else last_step + 1])
+    notes = {
+        "raised": _("`raised()` gives the exception of the last step that raised one."),
+        "printed": _(
+            "`printed()` gives the text that was printed since the start or its last call."
+        ),
+    }
+    return [
+        note for name, note in notes.items() if name in case.steps.recalls and f"{name}(" in code
+    ]
+
+
 def shown_input(case: Case) -> str | None:
     """The text that the case gives as input, if it gives any."""
     return None if case.stdin is None else visible(case.stdin)

@@ -51,10 +51,11 @@ def of_case(
     if outcome.line and cause is Cause.TIMEOUT:
         stopped = _("The call was stopped on line {line}.")
         message += " " + stopped.format(line=line_in(source, outcome.line))
+    notes = [*examples.step_notes(case, step), *cell_notes(exercise, source, observation)]
     is_none = bool(mismatch and mismatch.aspect is Aspect.VALUE and outcome.value is None)
     return Explanation(
         cause,
-        visible("\n".join([message, *cell_notes(exercise, source, observation)])),
+        visible("\n".join([message, *notes])),
         found.example and replace(found.example, actual=one_line(found.example.actual)),
         found.detail,
         returned_none=is_none,
@@ -119,6 +120,10 @@ def _of_mismatch(
             return replace(sides, message=f"{sides.message}\n{authors_words}".strip())
         case Aspect.ASSERTION:
             message = _("An assertion fails.")
+        case Aspect.JUDGED if case.comparison.then:
+            from grader.feedback.conditions import unmet_condition
+
+            message = unmet_condition(case, observation.outcomes[step])
         case Aspect.JUDGED:
             message = _("The answer is not one of the right ones. One that is right is shown.")
         case Aspect.NO_EXCEPTION:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from grader.model.case import Case, Comparison, ComparisonSite, Precedent
 from grader.model.observation import FATAL, RAISED, Ending, Observation, Outcome
 from grader.model.values.comparing import Difference, difference
-from grader.model.values.inputs import author_accepts
+from grader.model.values.inputs import author_accepts, is_vast
 from grader.model.values.operands import DECIDING, STANDARD, TEXT_LENGTH
 
 if TYPE_CHECKING:
@@ -144,6 +144,9 @@ def _is_accepted(case: Case, wanted: Outcome, got: Outcome) -> bool:
         tidy_output(each.printed) if is_program else case.comparison.copy_of(each.value)
         for each in (got, wanted)
     )
+    if case.comparison.then:  # it may ask about the answer's classes, so those stay its own
+        answer, expected = answers
+        return not is_vast(answer, expected) and bool(judge(answer))
     return author_accepts(lambda *both: judge(*both, *case.args), *answers)
 
 

@@ -41,6 +41,7 @@ class Steps(NamedTuple):
     sites: tuple[
         ComparisonSite, ...
     ] = ()  # with any, step 0 prepares for them, and `record_steps` follow
+    recalls: frozenset[str] = frozenset()  # which of `raised` and `printed` the code may call
 
     @property
     def setup_step(self) -> int:
@@ -62,10 +63,11 @@ class Comparison(NamedTuple):
     arguments: bool = False
     judge: Callable[..., object] | None = None  # decides on the answer, in place of equality
     files: bool = False
+    then: str = ""  # the statements that `judge` runs, if it does; it then gets only the answer
 
-    def copy_of(self, value: Any) -> Any:
+    def copy_of(self, value: Any, is_answer: bool = True) -> Any:
         """A value as this comparison sees it, such as with a str for a subclass of str."""
-        return unwrapped(value) if self.equality.python else value
+        return unwrapped(value) if self.equality.python or (self.then and is_answer) else value
 
 
 class Experiment(NamedTuple):

@@ -83,6 +83,7 @@ class Request(NamedTuple):
     exact_inputs: bool = True  # a subclass that takes a container's place in them is a change
     files: tuple[SentFile, ...] = ()  # the case's own
     collects_files: bool = False
+    recalls: bool = False  # the steps get `raised` and `printed`
     raises_late: bool = True  # an exception from draining is of the class that a step must raise
     sizes: tuple[int, ...] = ()  # of each case's pickled values, which follow the request
 

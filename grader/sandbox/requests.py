@@ -76,5 +76,6 @@ def _request(case: Case, reload: bool, with_text: bool) -> Request:
         exact_inputs=not case.comparison.arguments,
         files=sent(case.files),
         collects_files=case.comparison.files,
+        recalls=bool(case.steps.recalls),
         raises_late=not case.comparison.equality.python,
     )

@@ -1,5 +1,6 @@
 """Makes a check's cases from what is written and drawn, and has the reference answer them."""
 
+import ast
 import builtins
 import sys
 from collections.abc import Callable, Sequence
@@ -13,6 +14,7 @@ from grader.course.build.generators import Call, Generators
 from grader.course.build.steps import StepCompiler
 from grader.course.build.trusted import CutOffRun, TrustedFile
 from grader.course.format.annotations import Misfit, require_usable, shape
+from grader.course.format.author_code import Condition
 from grader.course.format.exercise_files import ExerciseFiles, is_installed
 from grader.course.format.spec import CheckSpec, InputSpec, as_tuple, innermost, joined
 from grader.course.format.work_files import require_fit
@@ -63,9 +65,17 @@ class CaseMaker:
         document = self.files.document
         with self.files.compiling((*where, "run")):
             origin = f"{document.path}:{document.line(where)}"
-            return self.draft(
+            draft = self.draft(
                 check, spec, public, origin, lambda key, why: document.fault((*where, key), why)
             )
+        if not spec.then:
+            return draft
+        condition = self.files.condition(spec.then, (*where, "then"))
+        # It may be shown, and so loses its comments.
+        if not (text := ast.unparse(ast.parse(spec.then))):
+            raise draft.fault("then", "`then` has no statements")
+        comparison = draft.case.comparison._replace(judge=condition, then=text)
+        return draft._replace(case=replace(draft.case, comparison=comparison))
 
     def drawn(self, check_id: str, seed: str, sizes: Sequence[int]) -> list[Case]:
         """An open case from the check's generator for each size, with the reference's results."""
@@ -212,17 +222,18 @@ class CaseMaker:
     def _with_expected(self, draft: Draft, expected: Observation) -> Case:
         case = with_expected(draft.case, expected)
         comparison, expected, drains = case.comparison, case.expected, False
-        for outcome in expected.outcomes:
-            if outcome.printed and not comparison.printed:  # an author's debug prints
+        is_output = comparison.printed or "printed" in case.steps.recalls
+        for step, outcome in enumerate(expected.outcomes):
+            if outcome.printed and not is_output:  # an author's debug prints
                 print(outcome.printed, end="", file=sys.stderr)
             if outcome.ending is not Ending.RETURNED:
                 outcome.classes = (self._declared_class(draft, outcome),)
                 drains |= not comparison.equality.python  # an iterator may raise late
-            outcome.value = comparison.copy_of(outcome.value)
+            outcome.value = comparison.copy_of(outcome.value, step == case.steps.answer_step)
             _require_plain(draft, outcome.value)
             drains |= type(outcome.value) is Drained
         if comparison.arguments:
-            expected.inputs_after = comparison.copy_of(expected.inputs_after)
+            expected.inputs_after = comparison.copy_of(expected.inputs_after, is_answer=False)
             _require_plain(draft, expected.inputs_after)
         if comparison.files:
             self._require_readable(draft, case)
@@ -242,6 +253,8 @@ class CaseMaker:
             agreed = self._agreed_expect(draft, case)
             if comparison.equality.from_expect:
                 case = _with_answer(case, agreed)
+        if isinstance(comparison.judge, Condition):
+            self._require_met(draft, comparison.judge, expected.outcomes[case.steps.answer_step])
         if comparison.judge and compare(case, expected):
             cause = (
                 "the check's `judge` refuses the reference's own answer, or raises: it is called "
@@ -249,6 +262,22 @@ class CaseMaker:
             )
             raise draft.fault("args", cause)
         return case
+
+    def _require_met(self, draft: Draft, condition: Condition, outcome: Outcome) -> None:
+        if outcome.classes:
+            cause = (
+                f"`then` gets no answer, because the reference raises {outcome.classes[0]}: "
+                "end `run` with a step such as `str(raised())`"
+            )
+            raise draft.fault("then", cause)
+        answer = tidy_output(outcome.printed) if draft.case.steps.is_program else outcome.value
+        if refusal := self.files.guarded(lambda: condition.refusal(answer)):
+            line, error = refusal
+            raised = f"{type(error).__name__}: {error}".removesuffix(": ")
+            cause = (
+                f"in `then`: with the reference's answer {show(answer, 200)}, it raised {raised}"
+            )
+            raise CourseError.at(self.files.document.path, line, cause)
 
     def _require_readable(self, draft: Draft, case: Case) -> None:
         """A picture is never compared by its bytes, which depend on who has saved it."""

@@ -9,7 +9,6 @@ there is no example.
 """
 
 import ast
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import replace
@@ -26,7 +25,6 @@ from grader.sandbox.child import argument_watch
 _Parts = Set[ast.AST]  # statements and items; the value of a dict's entry stands for the entry
 
 _WATCH = Experiment(f"__import__('importlib').import_module({argument_watch.__name__!r}).watch()")
-_WATCHED_LINE = re.compile(f"({argument_watch.HANDED}|{argument_watch.HELD})(.*)\n")
 _MOST_CHARACTERS = 2_000_000  # of setup to try for one example
 _TELLING_LENGTH = 5  # a shorter text, such as 3 or [], is inside others by chance
 
@@ -198,7 +196,7 @@ class Trimmer:
             (
                 (each.ending, each.classes, identity(each.value)),
                 case.comparison.message and each.text,
-                case.comparison.printed and _WATCHED_LINE.sub("", each.printed),
+                case.comparison.printed and argument_watch.LINE.sub("", each.printed),
             )
             for each in outcomes
         ]
@@ -272,7 +270,7 @@ def _without(node: Any, gone: _Parts) -> Any:
 
 
 def _marked(mark: str, outcomes: list[Outcome]) -> list[str]:
-    lines = (line for each in outcomes for line in _WATCHED_LINE.findall(each.printed))
+    lines = (line for each in outcomes for line in argument_watch.LINE.findall(each.printed))
     return [text for found, text in lines if found == mark]
 
 

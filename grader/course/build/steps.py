@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 from grader.model.case import ComparisonSite, Steps
 from grader.model.environment import RUN_PROGRAM
 from grader.model.values import operands
-from grader.submission.statements import NameGraph, Statement, bound_by, statements
+from grader.submission.statements import NameGraph, Statement, bound_by, read_by, statements
 
+_RECALLS = frozenset({"raised", "printed"})  # see `sandbox/child/recall.py`
 _TAKE_RECORDS = compile("_operands_['take']()", "<step>", "eval")
 # With a name missing from the solution, the rest of the setup must still run.
 _UNLESS_INCOMPLETE = "try: pass\nexcept NameError:\n    if not _incomplete_: raise"
@@ -45,6 +46,7 @@ class StepCompiler:
         self._setup_text = "" if written == "pass" else written
         self._described = statements(self._setup)
         self._bound = bound_by(self._described)
+        self._setup_reads = read_by(self._described) & _RECALLS
         self._asserting = bound_by(each for each in self._described if each.asserts)
         self._setup_code = lru_cache(None)(partial(_setup_code, self._setup))
         self.call = lru_cache(None)(self._call)
@@ -90,6 +92,7 @@ class StepCompiler:
             setup=self._setup_text,
             overridden=overridden,
             sites=tuple(rewriter.sites),
+            recalls=(_RECALLS & {*read, *self._setup_reads}).difference(self._names, inputs),
         )
 
     def again(self, steps: Steps) -> Steps:
@@ -127,7 +130,7 @@ def _code(node: ast.stmt | list[ast.stmt]) -> CodeType:
     if isinstance(node, ast.Expr):
         return compile(ast.Expression(node.value), "<step>", "eval", dont_inherit=True)
     body = node if isinstance(node, list) else [node]
-    return compile(ast.Module(body, []), "<step>", "exec", dont_inherit=True)
+    return compile(ast.Module(body, []), "<step>", "exec", dont_inherit=True, optimize=0)
 
 
 def _setup_code(setup: list[ast.stmt], kept_inputs: tuple[str, ...]) -> list[CodeType]:

@@ -1,11 +1,12 @@
 """Loads a course's Python in the grader's process, for its judges, properties and annotations."""
 
+import ast
 import contextvars
 import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from types import CodeType, FrameType, ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -82,11 +83,56 @@ class Helper:
     """A function of checks.py, which is given real arrays in place of inert ones."""
 
     def __init__(self, module: AuthorModule, name: str) -> None:
-        self._module, self.name, self._function = module, name, module.names[name]
+        self._module, self._name = module, name
 
     def __call__(self, *values: Any) -> Any:
         """What the author's function returns."""
-        return self._module.run(self._function, *map(live, values))
+        return self._module.run(self._module.names[self._name], *map(live, values))
+
+
+class Condition:
+    """A case's `then`: statements that see the names of checks.py, and raise at a wrong answer."""
+
+    def __init__(self, module: AuthorModule, source: str, path: Path, first_line: int = 1) -> None:
+        self._module, self._source, self._path, self._first_line = module, source, path, first_line
+
+    def __call__(self, answer: Any) -> bool:
+        """Whether they accept this copy of an answer."""
+        return self.refusal(answer) is None
+
+    def refusal(self, answer: Any) -> tuple[int | None, BaseException] | None:
+        """The line that raises, and its exception."""
+        code = _statements(self._source, self._path, self._first_line)
+        try:
+            # In one namespace, so that a comprehension or a lambda sees the statements' variables.
+            names = self._module.names | {"answer": live(answer, with_iterators=True)}
+            self._module.run(exec, code, names)
+        except (KeyboardInterrupt, SystemExit):
+            raise  # the grader is being stopped
+        except BaseException as error:  # what `pytest.fail` raises is no Exception
+            return _last_line(traceback.walk_tb(error.__traceback__), self._path), error
+        return None
+
+    def imports(self) -> str | None:
+        """Code that stands in for checks.py, or None if they need what only that file defines."""
+        used = {node.id for node in ast.walk(ast.parse(self._source)) if isinstance(node, ast.Name)}
+        lines = []
+        for name in sorted(used & self._module.names.keys() - {"answer", "print"}):
+            value = self._module.names[name]
+            own, home = getattr(value, "__name__", ""), getattr(value, "__module__", "")
+            if sys.modules.get(own, ...) is value and not own.startswith("<"):
+                lines.append(f"import {own} as {name}")
+            elif getattr(sys.modules.get(home), own, ...) is value and not home.startswith("<"):
+                lines.append(f"from {home} import {own} as {name}")
+            else:
+                return None
+        return "\n".join(lines)
+
+
+@lru_cache(maxsize=4096)
+def _statements(source: str, path: Path, first_line: int) -> CodeType:
+    tree = ast.increment_lineno(ast.parse(source), first_line - 1)
+    return compile(tree, path, "exec", dont_inherit=True, optimize=0)
 
 
 def modules_beside(
@@ -105,7 +151,7 @@ def compiled(path: Path, content: bytes | str, beside: "CourseModules | None" = 
     try:
         if beside:
             return beside.compile(content, path)
-        return compile(content, path, "exec", dont_inherit=True)
+        return compile(content, path, "exec", dont_inherit=True, optimize=0)
     except (SyntaxError, ValueError) as error:
         cause = str(getattr(error, "msg", error))
         if "utf-8" in cause.lower() or "null bytes" in cause:

@@ -13,6 +13,7 @@ from grader.course.format import work_files
 from grader.course.format.annotations import Signature
 from grader.course.format.author_code import (
     AuthorModule,
+    Condition,
     Helper,
     compiled,
     loading_seconds,
@@ -140,7 +141,10 @@ class ExerciseFiles(Sources):
         try:
             yield
         except SyntaxError as error:
-            raise self._code_fault(where, error.lineno, error.msg) from None
+            cause = error.msg
+            if (error.text or "").lstrip().startswith(">>>"):
+                cause = "write the code without >>>, or let `grader import` read the doctests"
+            raise self._code_fault(where, error.lineno, cause) from None
 
     def require(self, path: Path, name: str, where: Where) -> None:
         """Fails if the file that should define a name does not exist."""
@@ -151,9 +155,11 @@ class ExerciseFiles(Sources):
         """A Python file of the exercise, loaded in this process."""
         if path not in self.modules:
             given = self.spec.given if path == self.reference_path else ""
-            content = self.read(path)
+            is_optional = path == self.checks_path  # for a `then`
+            content = b"" if is_optional and not self.has(path) else self.read(path)
             blame = partial(self._code_fault, ("given",))
             has_helpers = any(each.judge or each.property for each in self.spec.checks)
+            has_helpers |= any(each.then for each in self.spec.written_cases)
             is_called = has_helpers and path == self.checks_path
             beside = modules_beside(self.folder, self.environment, is_called)
             self.modules[path] = self.guarded(
@@ -162,12 +168,25 @@ class ExerciseFiles(Sources):
         return self.modules[path]
 
     def _code_fault(self, where: Where, line: int | None, cause: str) -> CourseError:
+        at = self._code_line(where, line)
+        return CourseError.at(self.document.path, at, f"in `{where[-1]}`: {cause}")
+
+    def _code_line(self, where: Where, line: int | None) -> int:
         """A block's text starts on the line after its key, and any other text on that line."""
         start = self.document.line(where)
-        key_line = b"".join(self.content.splitlines()[start - 1 : start])
-        in_block = re.search(rb":\s+\|[-+\d]*\s*(#.*)?$", key_line)
-        at = start + (line or 1) if in_block else start
-        return CourseError.at(self.document.path, at, f"in `{where[-1]}`: {cause}")
+        in_block = re.search(rb":\s+\|[-+\d]*\s*(#.*)?$", b"".join(self._lines[start - 1 : start]))
+        return start + (line or 1) if in_block else start
+
+    @cached_property
+    def _lines(self) -> list[bytes]:
+        return self.content.splitlines()
+
+    def condition(self, source: str, where: Where) -> Condition:
+        """The `then` at this place."""
+        with self.compiling(where):
+            compile(source, "<then>", "exec", dont_inherit=True)
+        checks = self.module(self.checks_path)
+        return Condition(checks, source, self.document.path, self._code_line(where, 1))
 
     def defined(self, path: Path, name: str, where: Where, callable_only: bool = True) -> Any:
         """What a file defines under a name. If it has no such thing, `where` is blamed."""

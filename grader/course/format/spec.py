@@ -81,6 +81,7 @@ class InputSpec(Strict, frozen=True):
     files: Files = None
     raises: Names = ()
     expect: Any = UNSET
+    then: str = ""
     compare: Compared = None
     ignore: Ignored = None
     tolerance: Margin | None = None

@@ -8,7 +8,7 @@ from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib import import_module
 from itertools import chain, repeat
 from types import SimpleNamespace
@@ -81,7 +81,7 @@ def in_one_order(value: Any) -> Any:
     return value if is_flat else rebuilt(value, in_one_order)
 
 
-def live(value: Any) -> Any:
+def live(value: Any, with_iterators: bool = False) -> Any:
     """The value with a new real object for each inert one. A record gets attributes."""
     kind = type(value)
     if kind is Array:
@@ -92,7 +92,9 @@ def live(value: Any) -> Any:
         return value.value
     if kind is Table:
         return real_table(value, live)
-    value = rebuilt(value, live)
+    value = rebuilt(value, partial(live, with_iterators=True) if with_iterators else live)
+    if kind is Drained and with_iterators:
+        return iter(value)
     if kind is Named:
         return _tuple_class(value.type_name, value.fields)(*value)
     if kind is Record and value.type_name in ("pd.Interval", "pd.Period"):
@@ -120,9 +122,9 @@ def _record_class(name: str) -> Any:
 def for_author(answer: Any, expected: Any) -> Any:
     """A copy of an answer for a judge or a format rule, which need know only the reference's types.
 
-    Raises ValueError for a few bytes that stand for a vast value, such as `range(10**12)`.
+    Raises ValueError for a vast one.
     """
-    if _unfolded(answer) > _MOST_UNFOLDED + 8 * _unfolded(expected):
+    if is_vast(answer, expected):
         raise ValueError("the answer is too large")
     keeps_names = Named in map(type, parts(expected))
 
@@ -170,6 +172,11 @@ def _without(classes: set[Any], value: Any) -> Any:
     if type(value) not in classes:
         return value
     return tuple(value) if type(value) is Named else dict(value)
+
+
+def is_vast(answer: Any, expected: Any) -> bool:
+    """Whether a few bytes stand for far more than the reference's, as in `range(10**12)`."""
+    return _unfolded(answer) > _MOST_UNFOLDED + 8 * _unfolded(expected)
 
 
 def _unfolded(value: Any) -> int:

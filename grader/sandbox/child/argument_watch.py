@@ -1,13 +1,16 @@
 """Prints, in the reference's child, the values that a case hands to the solution's code."""
 
+import re
 import sys
 from types import FrameType, ModuleType
 from typing import Any
 
 from grader.sandbox.child.policy import FILENAME
+from grader.sandbox.child.recall import Recall
 from grader.sandbox.child.solution import seed_generators
 
 HANDED, HELD = "\0handed ", "\0held "  # these begin its lines
+LINE = re.compile(f"({HANDED}|{HELD})(.*)\n")
 
 _CHARACTERS_PER_STEP = 200_000
 
@@ -15,6 +18,7 @@ _CHARACTERS_PER_STEP = 200_000
 def watch() -> None:
     """Also undoes the seed that loading sets, since a student's own Python does not set it."""
     seed_generators("elsewhere", 2**31 - 1)
+    Recall.noise = LINE
     steps = room = 0
 
     def on_call(frame: FrameType, _event: str, _argument: Any) -> None:

@@ -24,6 +24,7 @@ from grader.sandbox import messages
 from grader.sandbox.child import failures, namespace, tracing
 from grader.sandbox.child.compiling import compile_file
 from grader.sandbox.child.policy import FILENAME
+from grader.sandbox.child.recall import Recall
 from grader.sandbox.child.solution import SolutionModule
 from grader.sandbox.child.streams import Streams
 from grader.sandbox.messages import FileToLoad, Raised, Request, Returned
@@ -187,6 +188,7 @@ class Runner:
         values = pickle.loads(pickled)
         names = self._solution.names.copy()
         names.update(zip(inputs, values))  # noqa: B905
+        recall = Recall(streams, self._limits.answer_mib, names) if request.recalls else None
         left = len(steps)
         for code in steps:
             left -= 1
@@ -204,6 +206,8 @@ class Runner:
                 seconds, failure = thread_time() - started, None
             except BaseException as error:
                 failure = self._failure(error)
+                if recall:
+                    recall.error = error
                 if value is not None and not request.raises_late:
                     failure = failure._replace(classes=[])
                 value = None
@@ -228,6 +232,8 @@ class Runner:
                     reply = self._left_in(self._folder, request) + reply
             self._send(reply)
             del reply  # it may be as large as the step's arrays
+        if recall:
+            recall.end()
 
     def _record(self, record: tracing.Record) -> None:
         if not self._records_left:

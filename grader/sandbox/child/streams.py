@@ -53,6 +53,7 @@ class Streams:
         self._has_prompted = self._is_holding = False
         self._held = bytearray()
         self._most = 0
+        self.listener: Callable[[str, Any], None] | None = None  # gets all output, by its kind
 
     def install(self) -> None:
         """Puts new streams in place of the interpreter's."""
@@ -67,7 +68,7 @@ class Streams:
                 "\n",
                 self._line_by_line,
             )
-            for take in (self._take, self._take_error)
+            for take in (self._take_output, self._take_error)
         )
         streams = {"stdout": self._stdout, "stderr": self._stderr}
         for name, stream in streams.items():
@@ -99,11 +100,16 @@ class Streams:
 
     def input(self, prompt: object = "", /) -> str:
         """The builtin. Its prompt is kept apart from what is printed."""
-        if self._output_only and (text := str(prompt)) and len(self._with_prompts) < self._most:
+        is_kept = self._output_only and len(self._with_prompts) < self._most
+        if (is_kept or self.listener) and (text := str(prompt).encode(errors="backslashreplace")):
             self._is_holding = True  # sending before each prompt would slow a long dialogue
             self.flush()
-            self._is_holding, self._has_prompted = False, True
-            self._with_prompts += text.encode(errors="backslashreplace")
+            self._is_holding = False
+            if self.listener:
+                self.listener("prompt", text)
+            if is_kept:
+                self._has_prompted = True
+                self._with_prompts += text
         if not (line := sys.stdin.readline()):
             raise EOFError("EOF when reading a line")
         return str(line.removesuffix("\n"))
@@ -137,6 +143,13 @@ class Streams:
             self._pass_on(bytes(self._held))
             self._held.clear()
 
+    def _take_output(self, data: Any) -> None:
+        if self.listener:
+            self.listener("output", data)
+        self._take(data)
+
     def _take_error(self, data: Any) -> None:
+        if self.listener:
+            self.listener("error", data)
         if not self._output_only:
             self._take(data)
