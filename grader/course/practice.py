@@ -18,7 +18,7 @@ from grader.course.build.steps import StepCompiler
 from grader.course.format.author_code import AuthorModule, Condition
 from grader.course.format.exercise_files import ExerciseFiles, is_installed
 from grader.course.format.sources import read
-from grader.course.format.spec import CheckSpec
+from grader.course.format.spec import CheckSpec, as_tuple
 from grader.course.stored_values import restore, store
 from grader.errors import CourseError
 from grader.i18n import _, localised
@@ -230,12 +230,14 @@ class _Loader:
 
     def _check(self, spec: CheckSpec) -> Check:
         title, rest = spec.title or spec.id, (spec.hint, spec.points)
+        needs = as_tuple(spec.depends_on)
         recorded = self._recording.checks.get(spec.id)
         if spec.rule in ("source", "inputs_unchanged") and self._recording.checks:
-            return (SourceRule if spec.rule == "source" else UnchangedRule)(spec.id, title, *rest)
+            rule = SourceRule if spec.rule == "source" else UnchangedRule
+            return rule(spec.id, title, *rest, depends_on=needs)
         if not recorded:
             title = _marked(title, lambda: _("{title} (not checked in practice)"))
-            return CaseCheck(spec.id, title, *rest, ())
+            return CaseCheck(spec.id, title, *rest, (), depends_on=needs)
         factor = MAX_TIME_FACTOR if recorded.is_timed else 1  # this machine is not the grading one
         shown, graded = [], []
         for each in recorded.cases:
@@ -250,7 +252,16 @@ class _Loader:
         if recorded.is_timed or is_guessed:
             title = _marked(title, lambda: _("{title} (only partly checked in practice)"))
         self._pools[spec.id] = tuple(sorted(shown, key=lambda case: case.size))
-        return CaseCheck(spec.id, title, *rest, tuple(graded), None, factor)
+        return CaseCheck(
+            spec.id,
+            title,
+            *rest,
+            tuple(graded),
+            None,
+            factor,
+            partial=spec.partial,
+            depends_on=needs,
+        )
 
     def _case(self, check_id: str, check: RecordedCheck, case: RecordedCase) -> Case:
         judge = None if case.refused is None else _refusing([*map(restore, case.refused)])

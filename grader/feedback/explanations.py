@@ -29,10 +29,13 @@ from grader.model.exercise import (
 )
 from grader.model.limits import PRINTED_BYTES
 from grader.model.observation import RAISED, Ending, Observation, Outcome
+from grader.model.values.comparing import Equality
 from grader.model.values.printing import show
 from grader.report import Example, Verdict
 from grader.submission.cells import locate
 from grader.submission.source import source_line
+
+_NUMERAL_LENGTH = 100
 
 
 def of_case(
@@ -108,7 +111,8 @@ def _of_mismatch(
     found, step = mismatch.difference, mismatch.step
     match mismatch.aspect:
         case Aspect.VALUE if found:
-            return answers.wrong_answer(exercise, case, found, example)
+            both = case.expected.outcomes[step].value, observation.outcomes[step].value
+            return answers.wrong_answer(exercise, case, found, example, both)
         case Aspect.ARGUMENTS if found:
             return answers.wrong_change(case, observation, found, example)
         case Aspect.FILES if mismatch.file:
@@ -133,17 +137,46 @@ def _of_mismatch(
             message = _("The exception is right, but its message is not.")
             message = f"{message} {subtle_difference(found.expected, found.actual)}".strip()
         case Aspect.PRINTED if found:
-            message = _("The printed text is wrong.") if found.actual else _("Nothing is printed.")
-            message = f"{message} {subtle_difference(found.expected, found.actual)}".strip()
-            example = replace(
-                example,
-                expected=show(found.expected),
-                actual=show(found.actual, 2 * ANSWER_LENGTH),
-                diff=examples.line_diff(found.expected, found.actual),
-            )
+            return _of_printed(case, found.expected, found.actual, example)
         case _:
             return _of_ending(exercise, case, observation, mismatch, example)
     return Explanation(Cause.WRONG_VALUE, message, example)
+
+
+def _of_printed(case: Case, expected: str, actual: str, example: Example) -> Explanation:
+    message = _("The printed text is wrong.") if actual else _("Nothing is printed.")
+    nearest, about_number = expected, ""
+    if case.comparison.numbers:
+        nearest, about_number = _with_right_lines(expected, actual, case.comparison.equality)
+    message = f"{message} {about_number or subtle_difference(nearest, actual)}".strip()
+    example = replace(
+        example,
+        expected=show(expected),
+        actual=show(actual, 2 * ANSWER_LENGTH),
+        diff=examples.line_diff(nearest, actual),
+    )
+    return Explanation(Cause.WRONG_VALUE, message, example)
+
+
+def _with_right_lines(expected: str, actual: str, equality: Equality) -> tuple[str, str]:
+    """The expected text with the solution's right lines, and words if a number goes wrong first."""
+    from grader.judge.printed_numbers import first_unequal
+
+    lines, message = expected.split("\n"), None
+    for at, (ours, theirs) in enumerate(zip(lines, actual.split("\n"), strict=False)):
+        match first_unequal(ours, theirs, equality):
+            case None:
+                lines[at] = theirs
+            case wanted, got, True if message is None:
+                message = _("Line {line} has {actual}, where {expected} is expected.")
+                message = message.format(line=at + 1, actual=_cut(got), expected=_cut(wanted))
+            case _:
+                message = message or ""
+    return "\n".join(lines), message or ""
+
+
+def _cut(numeral: str) -> str:
+    return numeral if len(numeral) <= _NUMERAL_LENGTH else numeral[:_NUMERAL_LENGTH] + "…"
 
 
 def _of_ending(

@@ -14,13 +14,14 @@ from grader.model.case import Case, Comparison, ComparisonSite, Precedent
 from grader.model.observation import FATAL, RAISED, Ending, Observation, Outcome
 from grader.model.values.comparing import Difference, difference
 from grader.model.values.inputs import author_accepts, is_vast
-from grader.model.values.operands import DECIDING, STANDARD, TEXT_LENGTH
+from grader.model.values.operands import DECIDING, STANDARD, TEXT_LENGTH, UNIVERSAL
 
 if TYPE_CHECKING:
     from grader.judge.files import WrongFile
 
 # These say nothing of what went wrong, and so a slip in the code can be one of them.
 _CATCH_ALLS = ("BaseException", "Exception", "RuntimeError")
+_NO_PRECEDENT = Precedent((True, True), (), (False, False))
 
 
 class Aspect(Enum):
@@ -98,7 +99,7 @@ def _compare_step(
             return mismatch
     elif wanted.ending is not Ending.RETURNED:
         return Mismatch(Aspect.NO_EXCEPTION, step)
-    elif case.steps.is_program and _looks_the_same(wanted, got):
+    elif case.steps.is_program and _looks_the_same(comparison, wanted, got):
         return None
     elif judged:
         if not _is_accepted(case, wanted, got):
@@ -107,7 +108,7 @@ def _compare_step(
             return None
     elif inside := difference(wanted.value, got.value, comparison.equality):
         return Mismatch(Aspect.VALUE, step, inside)
-    return _compare_printed(step, wanted, got) if comparison.printed else None
+    return _compare_printed(comparison, step, wanted, got) if comparison.printed else None
 
 
 def _compare_exceptions(
@@ -122,18 +123,32 @@ def _compare_exceptions(
     return None
 
 
-def _compare_printed(step: int, wanted: Outcome, got: Outcome) -> Mismatch | None:
+def _compare_printed(
+    comparison: Comparison, step: int, wanted: Outcome, got: Outcome
+) -> Mismatch | None:
     texts = tidy_output(wanted.printed), tidy_output(got.printed)
-    if texts[0] == texts[1] or _looks_the_same(wanted, got):
+    if is_same_output(*texts, comparison) or _looks_the_same(comparison, wanted, got):
         return None
     return Mismatch(Aspect.PRINTED, step, Difference((), *texts))
 
 
-def _looks_the_same(wanted: Outcome, got: Outcome) -> bool:
+def is_same_output(expected: str, actual: str, comparison: Comparison) -> bool:
+    """For two tidy texts."""
+    if expected == actual or not comparison.numbers:
+        return expected == actual
+    from grader.judge.printed_numbers import are_alike  # few exercises need it
+
+    return are_alike(expected, actual, comparison.equality)
+
+
+def _looks_the_same(comparison: Comparison, wanted: Outcome, got: Outcome) -> bool:
     """Whether a terminal shows one text for both, though one prints what the other prompts."""
     if not (wanted.with_prompts or got.with_prompts):
         return False
-    return len({tidy_output(each.with_prompts or each.printed) for each in (wanted, got)}) == 1
+    expected, actual = (tidy_output(each.with_prompts or each.printed) for each in (wanted, got))
+    if comparison.judge:  # it alone says what is near enough
+        return expected == actual
+    return is_same_output(expected, actual, comparison)
 
 
 def _is_accepted(case: Case, wanted: Outcome, got: Outcome) -> bool:
@@ -181,10 +196,12 @@ def with_expected(case: Case, expected: Observation) -> Case:
     outcomes = list(expected.outcomes)
     for step in (step for step in case.steps.record_steps if step < len(outcomes)):
         for each in _records(case, outcomes[step].value):
-            (left, right), results = precedents.get(each.number, ((True, True), ()))
+            standard, results, universal = precedents.get(each.number, _NO_PRECEDENT)
+            left, right = each.kinds
             precedents[each.number] = Precedent(
-                (left and each.kinds[0] == STANDARD, right and each.kinds[1] == STANDARD),
+                (standard[0] and left == STANDARD, standard[1] and right == STANDARD),
                 tuple({*results, each.result}),
+                (universal[0] or left == UNIVERSAL, universal[1] or right == UNIVERSAL),
             )
         outcomes[step] = replace(outcomes[step], value=None)
     return replace(case, expected=replace(expected, outcomes=outcomes), precedents=precedents)
@@ -194,13 +211,17 @@ def _false_claim(case: Case, records: Any) -> ComparisonRecord | None:
     """The first comparison whose result is only an object's own claim.
 
     Where the reference has objects of its own, as in `Vec(1) == Vec(1)`, a step tests the
-    solution's methods. Anywhere else, those must not change what the plain values give.
+    solution's methods. Anywhere else, those must not change what the plain values give. Nor may
+    an object equal just anything, unless the reference's does.
     """
     for each in _records(case, records):
-        precedent = case.precedents.get(each.number)
-        sides = zip(precedent.standard_sides, each.kinds, strict=True) if precedent else ()
-        if each.is_claim and (True, DECIDING) in sides:
-            return each
+        if each.is_claim and (precedent := case.precedents.get(each.number)):
+            sides = zip(
+                each.kinds, precedent.standard_sides, precedent.universal_sides, strict=True
+            )
+            for kind, was_standard, was_universal in sides:
+                if (kind >= DECIDING and was_standard) or (kind == UNIVERSAL and not was_universal):
+                    return each
     return None
 
 

@@ -24,6 +24,8 @@ class Precedent(NamedTuple):
 
     standard_sides: tuple[bool, bool]  # such a side never held an object of a class of its own
     results: tuple[bool, ...]
+    # Such a side held an object that equals anything. An early practice course does not say.
+    universal_sides: tuple[bool, bool] = (True, True)
 
 
 class Steps(NamedTuple):
@@ -63,6 +65,8 @@ class Comparison(NamedTuple):
     arguments: bool = False
     judge: Callable[..., object] | None = None  # decides on the answer, in place of equality
     files: bool = False
+    numbers: bool = False  # those in printed text are compared as numbers
+    prompts: bool = False  # those of `input()` are printed, like any other text
     then: str = ""  # the statements that `judge` runs, if it does; it then gets only the answer
 
     def copy_of(self, value: Any, is_answer: bool = True) -> Any:

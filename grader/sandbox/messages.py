@@ -66,6 +66,7 @@ class FileToLoad(NamedTuple):
     environment: Environment
     source: str
     trusted: Trust | None = None
+    starters: tuple[str, ...] = ()  # if any, the file is only compared with them
 
 
 class Request(NamedTuple):
@@ -83,6 +84,7 @@ class Request(NamedTuple):
     exact_inputs: bool = True  # a subclass that takes a container's place in them is a change
     files: tuple[SentFile, ...] = ()  # the case's own
     collects_files: bool = False
+    prints_prompts: bool = False  # `input()` writes to standard output
     recalls: bool = False  # the steps get `raised` and `printed`
     raises_late: bool = True  # an exception from draining is of the class that a step must raise
     sizes: tuple[int, ...] = ()  # of each case's pickled values, which follow the request

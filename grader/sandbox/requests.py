@@ -76,6 +76,7 @@ def _request(case: Case, reload: bool, with_text: bool) -> Request:
         exact_inputs=not case.comparison.arguments,
         files=sent(case.files),
         collects_files=case.comparison.files,
+        prints_prompts=case.comparison.prompts,
         recalls=bool(case.steps.recalls),
         raises_late=not case.comparison.equality.python,
     )

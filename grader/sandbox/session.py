@@ -2,7 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from itertools import islice
 from typing import Self, TypeVar
@@ -110,6 +110,14 @@ class Session:
         """Loads the file in a new child. If that works, the value lists the missing names."""
         return self._start(set())
 
+    def is_starter(self, starters: tuple[str, ...]) -> bool:
+        """Whether the task's code is still that of one of these files. None of it runs."""
+        reader = ReplyReader(self._new_child(starters))
+        with suppress(Stopped):
+            reader.read_file(self._budget.allow_loading())
+        self.stop()
+        return any(each.text == "starter" for each in reader.result.outcomes)
+
     def _start(self, originals: set[str]) -> Observation:
         self._originals = originals
         loading = self._load_notebook() if self._is_notebook else self._load_file()
@@ -142,7 +150,7 @@ class Session:
         for case, observation in self._run(batch, reload_every, for_staff):
             yield case, Sealed(case, observation)
 
-    def _new_child(self) -> Channel:
+    def _new_child(self, starters: tuple[str, ...] = ()) -> Channel:
         """Replaces any child, and sends the file to the new one."""
         self.stop()
         environment, budget = self.environment, self._budget
@@ -153,7 +161,7 @@ class Session:
             child.gauge.give_way()  # which changes no limit: those count only its own time
         if environment.workspace:  # it has these files already
             environment = environment._replace(workspace=Workspace())
-        file = FileToLoad(environment, self.source, self._trusted)
+        file = FileToLoad(environment, self.source, self._trusted, starters)
         self._channel.send(pickle.dumps(file, pickle.HIGHEST_PROTOCOL))
         return self._channel
 

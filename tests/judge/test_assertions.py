@@ -46,7 +46,7 @@ def giving(answer):
         ),
         ("assert 4 == f(2), 'twice'", "4", ["4.0"], ["LyingInt(0)"]),
         ("assert f(2) != 5", "4", ["None", "object()", "Liar()"], ["5", "LyingInt(5)"]),
-        ("assert f(1) == f(1) != 5", "4", ["Ranked(1)", "Liar()"], ["5"]),
+        ("assert f(1) == f(1) != 5", "4", ["Ranked(1)"], ["5"]),
         ("assert 5 in f(10**6)", "[5]", ["range(x)", "iter(range(-x, x))"], ["iter([Liar()])"]),
         ("assert f(2) == [4]", "[4]", ["collections.UserList([4])"], ["[masked]", "rigged"]),
         ("assert f(2) == [4]", "[4]", ["LyingList([4])"], ["collections.UserList([masked])"]),
@@ -127,6 +127,15 @@ def test_a_class_is_tested_on_its_own_comparisons(make_course, reference):
         tests = ["self.x == other.x", "True", "False"]
         sources = [VEC + f"    def __eq__(self, other): return {each}" for each in tests]
         assert [grader.grade("task", each).score for each in sources] == [1, 0, 0]
+
+
+@pytest.mark.parametrize("run", ["assert Vec(1) == Vec(1)", "[Vec(1)] == [Vec(1)]"])
+@pytest.mark.parametrize("reference", ["self.x == other.x", "True"])
+def test_an_object_may_equal_anything_only_if_the_references_does(make_course, run, reference):
+    source = VEC + "    def __eq__(self, other): return %s"
+    with Grader(make_course(task(run, "Vec"), source % reference)) as grader:
+        scores = [grader.grade("task", source % each).score for each in ("other.x == 1", "True")]
+    assert scores == [1, reference == "True"]
 
 
 def test_a_chain_evaluates_each_side_once_and_stops_early(make_course):

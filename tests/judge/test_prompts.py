@@ -40,6 +40,14 @@ def test_only_a_prompt_of_input_is_free(make_course, source, status):
         assert grader.grade("task", source).status == status
 
 
+def test_compared_prompts_are_output(make_course):
+    yaml = 'compare: prompts\nchecks: [{id: a, cases: [{stdin: "3", expect: "n: 6"}]}]'
+    with Grader(make_course(yaml, "print(2 * int(input('n: ')))")) as grader:
+        asking = "input('n: ')", "print(end='n: ') or input()", "input('m: ')", "input()"
+        scores = [grader.grade("task", f"print(2 * int({each}))").score for each in asking]
+    assert scores == [1, 1, 0, 0]
+
+
 def test_a_long_dialogue_fits_the_limits(make_course):
     yaml = "checks: [{id: a, generator: many, count: 1}]"
     checks = "def many(rng, size): return '1\\n' * 20000"

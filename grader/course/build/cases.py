@@ -21,7 +21,7 @@ from grader.course.format.work_files import require_fit
 from grader.course.format.written_values import read_like
 from grader.course.format.yaml_dialect import Where
 from grader.errors import CourseError
-from grader.judge.comparator import compare, tidy_output, with_expected
+from grader.judge.comparator import compare, is_same_output, tidy_output, with_expected
 from grader.model.case import Case, Comparison, Steps
 from grader.model.file_contents import changes, files_at_start, unread_images
 from grader.model.limits import MIB
@@ -35,6 +35,7 @@ from grader.model.workspace import WorkFile
 
 _ROOM_FOR_JUDGED_BYTES = 128 * 1024  # another right answer may be far longer than the reference's
 _DRAWN_KEYS = {"args", "inputs", "stdin"}  # that a generator may give beside `files`
+_OF_PRINTED = {"printed", "numbers", "prompts"}
 InputOrders = dict[str, dict[str, None]]  # for each check, its inputs' names as they first came
 
 
@@ -180,11 +181,13 @@ class CaseMaker:
                     python="python" in compared,
                     from_expect="expect" in compared and spec.expect is not UNSET,
                 ),
-                printed="printed" in compared or not self.files.environment.names,
+                printed=bool(compared & _OF_PRINTED) or not self.files.environment.names,
                 message="message" in compared,
                 arguments="arguments" in compared,
                 judge=self.files.helper(check, "judge") if check.judge else None,
                 files="files" in compared,
+                numbers="numbers" in compared,
+                prompts="prompts" in compared,
             )
         return self._comparisons[key]
 
@@ -316,6 +319,8 @@ class CaseMaker:
             raise draft.fault("expect", str(error)) from None
         if case.steps.is_program:
             answer = tidy_output(answer)
+            if is_same_output(readings[0], answer, case.comparison):
+                return readings[0]
         equalities = [equality]
         if not equality.from_expect:  # it grades nobody, so it need not have the exact types
             equalities.append(_for_written(equality, readings[0], answer))

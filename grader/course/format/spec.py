@@ -37,7 +37,9 @@ Seconds = Annotated[float, Meta(gt=0, le=600)]
 Margin = Annotated[float, Meta(ge=0, le=1e300)]
 Points = Annotated[int, Meta(ge=0, le=10**6)] | Annotated[float, Meta(ge=0, le=1e6)]
 Names = Name | tuple[Name, ...]
-_Compared = Literal["printed", "message", "arguments", "dtype", "files", "python", "expect"]
+_Compared = Literal[
+    "printed", "message", "arguments", "dtype", "files", "python", "expect", "numbers", "prompts"
+]
 _Ignored = Literal["order", "number_types", "sequence_types"]
 Compared = _Compared | tuple[_Compared, ...] | None
 Files = str | tuple[str, ...] | dict[str, Any] | None

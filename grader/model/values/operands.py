@@ -24,6 +24,7 @@ TEXT_LENGTH = 400
 STANDARD = 0
 OWN = 1  # an object of a class that is no library's
 DECIDING = 2  # one that compares in its own way
+UNIVERSAL = 3  # one that equals anything, in a comparison that has found a match
 
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "==": lambda left, right: left == right,
@@ -37,6 +38,7 @@ _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "is": lambda left, right: left is right,
     "is not": lambda left, right: left is not right,
 }
+_MATCHING_RESULT = {"==": True, "in": True, "!=": False, "not in": False}
 _METHODS = {"__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__", "__contains__"}
 _SCALARS = {id(each) for each in (type(None), bool, int, float, complex, str, bytes)}
 _CONTAINERS = (dict, list, tuple, set, frozenset, deque)
@@ -70,7 +72,11 @@ def compare(site: int, symbol: str, left: Any, right: Any) -> Any:
         other.kind = max(kind, other.kind)
     else:
         result = operator(left, right)
-    is_claim, is_truth = _is_claim(result, operator, one, other), _is_truth(result)
+    is_truth = _is_truth(result)
+    if symbol in _MATCHING_RESULT and (not is_truth or result == _MATCHING_RESULT[symbol]):
+        for side in (one, other):
+            side.kind = UNIVERSAL if any(map(_equals_anything, side.deciders)) else side.kind
+    is_claim = _is_claim(result, operator, one, other)
     if is_claim or is_truth:
         sort = site, not is_truth or bool(result), is_claim, one.kind, other.kind
         _notes.pop(sort, None)
@@ -81,7 +87,9 @@ def compare(site: int, symbol: str, left: Any, right: Any) -> Any:
 def _is_claim(result: Any, operator: Callable[..., Any], one: "_Side", other: "_Side") -> bool:
     """Whether the result rests only on the word of an object that compares in its own way."""
     # With one class on both sides, as in `f(1) < f(2)`, no value of the author's is claimed.
-    if not (one.deciding or other.deciding) or not one.deciding.isdisjoint(other.deciding):
+    is_mutual = not one.deciding.isdisjoint(other.deciding)
+    is_universal = UNIVERSAL in (one.kind, other.kind)
+    if not (one.deciding or other.deciding) or (is_mutual and not is_universal):
         return False
     with suppress(Exception):
         plain = operator(one.plain(), other.plain())
@@ -111,6 +119,7 @@ class _Side:
     def __init__(self, value: Any) -> None:
         self._value, self.kind = value, STANDARD
         self.deciding: set[int] = set()  # the ids of such classes
+        self.deciders: list[Any] = []  # and their objects
         self._classes: dict[int, int] = {}  # the kind of each class that was met, by its id
         holders: dict[int, list[int]] = {}  # of each object that was met, by its id
         queue, found = [(value, 0)], []
@@ -134,11 +143,12 @@ class _Side:
     def _decides(self, item: Any) -> bool:
         kind = type(item)
         if id(kind) not in self._classes:
-            self._classes[id(kind)] = DECIDING if _equals_anything(item) else _kind_of(kind)
+            self._classes[id(kind)] = DECIDING if _is_rigged(item) else _kind_of(kind)
         found = self._classes[id(kind)]
         self.kind = max(self.kind, found)
         if found == DECIDING:
             self.deciding.add(id(kind))
+            self.deciders.append(item)
         return found == DECIDING
 
     def plain(self) -> Any:
@@ -226,13 +236,20 @@ def _kind_of(kind: type) -> int:
     return OWN if own else STANDARD
 
 
-def _equals_anything(item: Any) -> bool:
-    """Even an object of a library's class can be made to."""
+def _is_rigged(item: Any) -> bool:
+    """Even an object of a library's class can be made to equal anything."""
     kind = type(item)
     if _slot(kind, "__flags__") & _IMMUTABLE_TYPE or _kind_of(kind) == DECIDING:
         return False
     with suppress(Exception):
         return (item == object()) is True
+    return False
+
+
+def _equals_anything(item: Any) -> bool:
+    """This alone runs a method of the solution that the step has not asked for."""
+    with suppress(Exception):
+        return bool(item == object())
     return False
 
 

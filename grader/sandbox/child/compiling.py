@@ -14,6 +14,7 @@ from grader.sandbox.child.importing import ModuleCode
 from grader.sandbox.child.notebook_run import CompiledNotebook
 from grader.sandbox.child.policy import FILENAME, compile_helper, compile_submission
 from grader.sandbox.messages import FileToLoad
+from grader.submission.attempt import is_starter
 from grader.submission.cells import is_sliced, runs_as_main
 from grader.submission.choosing import graded_files
 from grader.submission.linking import Linked, imported_bodies, run_files
@@ -66,7 +67,9 @@ class CompiledFile(NamedTuple):
 
 def compile_file(file: FileToLoad) -> CompiledFile:
     """It runs none of the code. For a faulty file, it raises one of `failures.OF_COMPILING`."""
-    environment, source, trusted = file
+    environment, source, trusted, starters = file
+    if starters:
+        raise failures.NothingDefined("starter" * is_starter(source, environment, starters))
     whole, several = SourceFile("", source), [] if trusted else files_of(source)
     modules = ModuleTree(several, environment)
     if trusted:

@@ -47,7 +47,7 @@ class Streams:
     def __init__(self, pass_on: Callable[[bytes], None]) -> None:
         self._pass_on = pass_on
         self._input = _Input()
-        self._output_only = self._line_by_line = False
+        self._output_only = self._line_by_line = self._prints_prompts = False
         self.room = 0  # how many more bytes of this step are wanted
         self._with_prompts = bytearray()  # this step's output as a terminal would show it
         self._has_prompted = self._is_holding = False
@@ -91,6 +91,7 @@ class Streams:
                 self._install_input()
         self._input.text = None if stdin is None else io.BytesIO(stdin)
         self._output_only, self._most = request.output_only, request.printed_bytes
+        self._prints_prompts = request.prints_prompts
         self.take_with_prompts()
         if line_by_line != self._line_by_line:
             self._line_by_line = line_by_line
@@ -99,9 +100,11 @@ class Streams:
                     stream.reconfigure(line_buffering=line_by_line)
 
     def input(self, prompt: object = "", /) -> str:
-        """The builtin. Its prompt is kept apart from what is printed."""
+        """The builtin. Its prompt is kept apart from what is printed, unless it is compared."""
         is_kept = self._output_only and len(self._with_prompts) < self._most
-        if (is_kept or self.listener) and (text := str(prompt).encode(errors="backslashreplace")):
+        if self._prints_prompts:
+            sys.stdout.write(str(prompt))
+        elif (is_kept or self.listener) and (text := str(prompt).encode(errors="backslashreplace")):
             self._is_holding = True  # sending before each prompt would slow a long dialogue
             self.flush()
             self._is_holding = False
