@@ -12,7 +12,7 @@ from textwrap import indent
 from grader.authoring.importing.modules import add_modules
 from grader.authoring.importing.moved import LeftTest, MovedExercise, MovedHomework, Source
 from grader.authoring.importing.proving import proved
-from grader.authoring.importing.texts import parsed
+from grader.authoring.importing.texts import parsed, read_text
 from grader.authoring.importing.writing import (
     Files,
     check_ids,
@@ -46,10 +46,15 @@ def import_tests(source: Source, course: Path, public: str, sandbox: Sandbox) ->
     """Gives the exit status, which is 1 if a test is left."""
     require_id(source.id)
     require_new(course, {Path("cases", source.id): b""})
+    if source.solution:
+        parsed(source.solution)  # its faults are named before any test meets them
+        require_new(course, {Path("reference", f"{source.id}.py"): read_text(source.solution)})
     moved = _read(source, sandbox)
     homework = moved if isinstance(moved, MovedHomework) else None
     exercises = moved.exercises if isinstance(moved, MovedHomework) else [moved]
     if homework:
+        if any(each.id == homework.id for each in exercises):
+            raise UsageError(f"a task is called {homework.id} too: choose another --id")
         share_references(homework)
     for each in exercises:
         require_id(each.id)
@@ -78,8 +83,6 @@ def _read(source: Source, sandbox: Sandbox) -> MovedExercise | MovedHomework:
     from grader.authoring.importing import doctests, io_files
 
     tests, suffix = source.tests, source.tests.suffix.lower()
-    if source.solution:
-        parsed(source.solution)  # its faults are named before any test meets them
     if tests.is_dir():
         if io_files.holds_inputs(tests):
             return io_files.read(source, sandbox)

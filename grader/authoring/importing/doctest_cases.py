@@ -32,8 +32,8 @@ class _Seen(NamedTuple):
     flags: int
     body: list[ast.stmt]
     printed: str
-    value: Any  # that its last statement showed, or None
-    shown: str  # its `repr` at that moment
+    shown: str  # the line with its value, unless that was None
+    is_plain: bool  # that value can be compared in place of its text
     error: BaseException | None
 
 
@@ -80,30 +80,29 @@ def _run(example: doctest.Example, namespace: dict[str, Any], flags: int) -> _Se
         flags = flags | flag if is_on else flags & ~flag
     if flags & doctest.SKIP:
         return None
-    values: list[Any] = []
     output, error, body = io.StringIO(), None, []
-    with redirect_stdout(output), patch("sys.displayhook", values.append):
+    shown: list[str] = []
+
+    def show(value: Any) -> None:
+        if value is not None:
+            shown.append(f"{value!r}\n")
+            vars(builtins)["_"] = value
+
+    with redirect_stdout(output), patch("sys.displayhook", show):
         try:
             body = ast.parse(example.source).body
             exec(compile(ast.Interactive(body), "<doctest>", "single"), namespace)
         except BaseException as raised:
             error = raised
-        values = [each for each in values if each is not None]
-        shown = "".join(f"{each!r}\n" for each in values)
-    quoted = f"`{example.source.strip()}`"
-    if values:
-        vars(builtins)["_"] = values[-1]
-        if len(values) > 1 or not isinstance(body[-1], ast.Expr):
-            raise Unmovable(f"{quoted} shows values from inside a statement: print them")
-    value = values[0] if values else None
-    seen = _Seen(example, flags, body, output.getvalue(), value, shown, error)
-    wanted, got = _texts(seen)
+    is_plain = not shown or _is_plain(vars(builtins)["_"], flags)
+    seen = _Seen(example, flags, body, output.getvalue(), "".join(shown), is_plain, error)
+    (wanted, got), quoted = _texts(seen), f"`{example.source.strip()}`"
     if not doctest.OutputChecker().check_output(wanted, got, flags):
         raise Unmovable(f"the solution fails {quoted}: expected {wanted!r}, got {got!r}")
     if error and not body:
         raise Unmovable(f"{quoted} is not valid Python")
-    if not error and _is_plain(value, flags):  # later examples may change it
-        seen = seen._replace(value=ast.literal_eval(shown or "None"))
+    if shown and (len(shown) > 1 or not isinstance(body[-1], ast.Expr)):
+        raise Unmovable(f"{quoted} shows values from inside a statement: print them")
     return seen if body else None
 
 
@@ -173,7 +172,7 @@ class _CaseWriter:
         self._raises: list[str] = []
         self._answer: Any = None  # of the last step that is an expression
         self._patterns: list[tuple[str, int]] = []  # what each text must match, and by which flags
-        self._prints = False
+        self._may_print_otherwise = False
 
     def case(self) -> dict[str, Any]:
         """Its keys."""
@@ -181,14 +180,14 @@ class _CaseWriter:
         for seen in self._group:
             *earlier, last = (written_source(seen.example.source, node) for node in seen.body)
             self._steps += earlier
-            if keeps_last and seen.value is not None:
+            if keeps_last and seen.shown:
                 self._steps.append(f"_ = {last}")
                 last = "_"
             (self._add_failure if seen.error else self._add_result)(seen, last)
         case: dict[str, Any] = {"raises": self._raises} if self._raises else {}
-        if not self._prints:  # and so nothing may be printed
+        if not self._may_print_otherwise:
             case["compare"] = "printed"
-        elif "printed(" not in self._steps[-1]:
+        elif "printed()" not in self._steps[-1]:
             self._compare("printed()", "")
         if self._patterns:
             case["then"] = self._matching()
@@ -197,24 +196,21 @@ class _CaseWriter:
         return case | {"run": "\n".join(self._steps)}
 
     def _add_result(self, seen: _Seen, code: str) -> None:
-        is_loose = _is_loose(seen) and (seen.printed or not _is_exact(seen))
-        self._prints |= bool(seen.printed)
-        argument = (
-            f"({code})" if isinstance(getattr(seen.body[-1], "value", 0), ast.Tuple) else code
-        )
-        if is_loose:
-            parts = ["printed()"] if seen.printed else []
-            if seen.value is None:
-                self._steps.append(code)
-            else:
-                self._steps.append(f"shown = repr({argument})")
-                parts.append("shown")
-            self._match(" + ".join(parts) or "printed()", seen)
+        """`compare: printed` overlooks spaces at the ends of lines, and `printed()` does not."""
+        is_tuple = isinstance(getattr(seen.body[-1], "value", None), ast.Tuple)
+        as_text = f"repr(({code}))" if is_tuple else f"repr({code})"
+        if _has_ellipsis(seen) or (_has_free_spaces(seen) and (seen.printed or not seen.is_plain)):
+            self._may_print_otherwise |= bool(seen.printed)
+            if not seen.printed:
+                self._match(as_text, seen)
+                return
+            self._steps.append(f"shown = {as_text}" if seen.shown else code)
+            self._match("printed() + shown" if seen.shown else "printed()", seen)
             return
-        if _is_plain(seen.value, seen.flags):
-            self._compare(code, seen.value)
+        if seen.is_plain:
+            self._compare(code, ast.literal_eval(seen.shown or "None"))
         else:
-            self._compare(f"repr({argument})", seen.shown.removesuffix("\n"))
+            self._compare(as_text, seen.shown.removesuffix("\n"))
         if seen.printed:
             self._compare("printed()", seen.printed)
 
@@ -226,11 +222,11 @@ class _CaseWriter:
         self._raises = list(dict.fromkeys([*self._raises, name if is_known else "Exception"]))
         self._steps.append(code)
         if seen.printed:
-            self._prints = True
+            self._may_print_otherwise = True
             self._steps.append("ignored = printed()")
         if seen.flags & doctest.IGNORE_EXCEPTION_DETAIL:
             self._compare(_ERROR_NAME, name)
-        elif _is_loose(seen):
+        elif _has_ellipsis(seen) or _has_free_spaces(seen):
             self._match(f'f"{{{_ERROR_NAME}}}: {{raised()}}"', seen)
         else:
             self._compare(f"{_ERROR_NAME}, str(raised())", (name, str(seen.error)))
@@ -259,15 +255,9 @@ class _CaseWriter:
         return "\n".join(lines)
 
 
-def _is_loose(seen: _Seen) -> bool:
-    """Whether other texts than the solution's would pass too."""
-    wanted = _texts(seen)[0]
-    return _has_ellipsis(seen) or bool(wanted and seen.flags & doctest.NORMALIZE_WHITESPACE)
-
-
 def _has_ellipsis(seen: _Seen) -> bool:
     return bool(seen.flags & doctest.ELLIPSIS) and "..." in _texts(seen)[0]
 
 
-def _is_exact(seen: _Seen) -> bool:
-    return _is_plain(seen.value, seen.flags) and not _has_ellipsis(seen)
+def _has_free_spaces(seen: _Seen) -> bool:
+    return bool(seen.flags & doctest.NORMALIZE_WHITESPACE)

@@ -13,7 +13,7 @@ from grader.authoring.importing.doctest_cases import check_of, names_read
 from grader.authoring.importing.moved import LeftTest, MovedExercise, Source, Unmovable
 from grader.authoring.importing.texts import parsed, read_text
 from grader.errors import UsageError
-from grader.submission.statements import as_imported, statements
+from grader.submission.statements import Statement, as_imported, bound_by, dependencies, statements
 
 _DOCUMENTED = ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -42,30 +42,39 @@ def beside_other_tests(path: Path) -> Iterator[LeftTest]:
 
 
 def _read(source: Source, solution: Path) -> MovedExercise:
-    sys.path.insert(0, str(solution.parent))
-    module, flags = _loaded(solution), _default_flags(read_text(source.tests))
-    own_names = {solution.stem, source.tests.stem, source.id}
+    sys.path[:0] = str(solution.parent), str(source.tests.parent)
+    module = documented = _loaded(solution)
+    # A student need not write the solution's imports, nor what only the file of tests defines.
+    supplied = [each for each in _statements(solution) if each.module]
+    if source.tests != solution and source.tests.suffix.lower() == ".py":
+        documented = _loaded(source.tests)
+        supplied += [e for e in _statements(source.tests) if e.binds.isdisjoint(vars(module))]
+    namespace, flags = vars(documented) | vars(module), _default_flags(read_text(source.tests))
     moved = MovedExercise(source.id, read_text(solution), [])
-    for test in _found(source.tests, module if solution == source.tests else None):
-        name = test.name.partition(".")[2] or test.name
-        places = [f"{source.tests.name}:{(test.lineno or 0) + e.lineno + 1}" for e in test.examples]
-        for example, place in zip(test.examples, places, strict=True):
+    for test in _found(source.tests, documented):
+        name, places = test.name.partition(".")[2] or test.name, []
+        for example in test.examples:
+            place = f"{source.tests.name}:{(test.lineno or 0) + example.lineno + 1}"
             if example.options.get(doctest.SKIP):
                 moved.left.append(LeftTest(name, place, "it is marked +SKIP", was_skipped=True))
-        if all(example.options.get(doctest.SKIP) for example in test.examples):
+            else:
+                places.append(place)
+        if not places:
             continue
-        examples = _without_module(test.examples, own_names)
+        examples = _without_module(test.examples, {solution.stem, source.tests.stem, source.id})
         try:
-            check = check_of(
-                name, places[0], f"Examples of {name}", examples, {**vars(module)}, flags
-            )
+            check = check_of(name, places[0], f"Examples of {name}", examples, {**namespace}, flags)
         except Unmovable as cause:
             moved.left.append(LeftTest(name, places[0], str(cause)))
             continue
         check.cases = [case | {"public": True} for case in check.cases]
         moved.checks.append(check)
-    _declare_names(moved, module, parsed(solution))
+    _declare_names(moved, module, supplied)
     return moved
+
+
+def _statements(path: Path) -> list[Statement]:
+    return statements(as_imported(parsed(path).body))
 
 
 def _loaded(path: Path) -> ModuleType:
@@ -78,12 +87,12 @@ def _loaded(path: Path) -> ModuleType:
     return module
 
 
-def _found(path: Path, module: ModuleType | None) -> list[doctest.DocTest]:
+def _found(path: Path, module: ModuleType) -> list[doctest.DocTest]:
     """In the order of the file."""
     try:
         if path.suffix.lower() != ".py":
             return [doctest.DocTestParser().get_doctest(read_text(path), {}, path.stem, None, 0)]
-        tests = doctest.DocTestFinder().find(module or _loaded(path))
+        tests = doctest.DocTestFinder().find(module)
     except ValueError as error:
         raise UsageError(f"{path}: {error}") from None
     return sorted(tests, key=lambda test: test.lineno or 0)
@@ -128,11 +137,11 @@ def _unqualified(code: str, aliases: set[str]) -> str:
     return b"".join(lines).decode()
 
 
-def _declare_names(moved: MovedExercise, module: ModuleType, tree: ast.Module) -> None:
-    """A student defines what the examples use, except for what the module only imports."""
-    used = {name for check in moved.checks for name in names_read(check)}
-    imports = [each for each in statements(as_imported(tree.body)) if each.module]
-    needed = [each for each in imports if each.binds & used]
-    used -= {name for each in needed for name in each.binds}
+def _declare_names(moved: MovedExercise, module: ModuleType, supplied: list[Statement]) -> None:
+    """A student defines all that the examples use, except what `setup` can supply."""
+    read = {name for check in moved.checks for name in names_read(check)}
+    used = dependencies(supplied).reached_from(read)
+    setup = [each for each in supplied if each.binds & used]
+    used -= bound_by(setup)
     moved.keys["names"] = [name for name in vars(module) if name in used and name[:2] != "__"]
-    moved.keys["setup"] = "\n".join(ast.unparse(each.node) for each in needed)
+    moved.keys["setup"] = "\n".join(ast.unparse(each.node) for each in setup)

@@ -2,6 +2,7 @@
 
 import ast
 import io
+import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from contextlib import suppress
 from importlib.util import decode_source
@@ -11,6 +12,7 @@ from grader.errors import UsageError
 from grader.model.limits import MIB
 
 MOST_BYTES = 12 * MIB  # with its indentation, this much still fits in an exercise.yaml
+_CODING_LINE = re.compile(r"\A((?:#.*\n)?#.*?coding[:=] *)(?!utf-?8)[-\w.]+")
 
 
 def read_text(path: Path) -> str:
@@ -23,6 +25,8 @@ def read_text(path: Path) -> str:
     if len(content) > MOST_BYTES:
         raise UsageError(f"{path} is larger than {MOST_BYTES // MIB} MiB")
     text = io.StringIO(_decoded(path, content), newline=None).read()
+    if path.suffix.lower() == ".py":  # a copy is UTF-8, whatever the original says of itself
+        text = _CODING_LINE.sub(r"\1utf-8", text)
     return text.removesuffix("\n") + "\n" if text else ""
 
 
@@ -33,9 +37,9 @@ def _decoded(path: Path, content: bytes) -> str:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-    if path.suffix.lower() == ".py":  # it may name its encoding, which its copy will not have
+    if path.suffix.lower() == ".py":  # it may name its encoding
         with suppress(SyntaxError, ValueError):
-            return decode_source(content).replace("coding", "encoded before as", 1)
+            return decode_source(content)
     cause = "the file is not UTF-8, but perhaps cp1251 or cp1252: save it as UTF-8"
     raise UsageError(f"{path}:{line}: {cause}")
 
