@@ -14,7 +14,7 @@ from typing import Any
 import msgspec
 
 from grader.authoring.importing.moved import LeftTest, MovedCheck, MovedExercise
-from grader.authoring.importing.writing import check_ids, exercise_files, with_public
+from grader.authoring.importing.writing import check_ids, document, exercise_files, with_public
 from grader.authoring.importing.yaml_text import yaml_text
 from grader.authoring.scaffold import write_new
 from grader.course import DEFAULT_SEED, Course
@@ -68,11 +68,13 @@ def _without(moved: MovedExercise, causes: Causes) -> MovedExercise:
 def _misread(check: MovedCheck) -> str | None:
     """Why a check's steps or inputs would not come back from the file as they are."""
     try:
-        for case in check.cases:
+        text = yaml_text(document(MovedExercise("", "", [check])))
+        (written,) = Document(Path(), text.encode()).data["checks"]
+        for case, back in zip(check.cases, written["cases"], strict=True):
             ast.parse(case.get("run") or check.keys.get("run", ""))
-            back = Document(Path(), yaml_text({"case": case}).encode()).data["case"]
-            for key in case.keys() & {"args", "inputs", "stdin", "files"}:
-                if difference(shape(case[key]), shape(back[key]), UNCHANGED):
+            for key in back.keys() & {"args", "inputs", "stdin"}:
+                given = list(case[key]) if type(case[key]) is tuple else case[key]
+                if difference(shape(given), shape(back[key]), UNCHANGED):
                     return f"YAML cannot hold {show(case[key], 200)} exactly"
     except (CourseError, Misfit, SyntaxError, RecursionError) as error:
         return f"it cannot be written down: {re.sub(r'^[.:0-9]+ ', '', str(error))}"

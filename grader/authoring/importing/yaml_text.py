@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
+from grader.course.format.annotations import Misfit, shape
 from grader.course.format.yaml_dialect import flow
 from grader.escaping import one_line
 
@@ -58,7 +60,7 @@ def _entry(head: str, value: Any, indent: str) -> Iterator[str]:
         yield from (line and indent + line for line in value.removesuffix("\n").split("\n"))
     elif isinstance(value, str) and _is_plain(value, _PLAIN_IN_BLOCK):
         yield f"{head} {value}"
-    elif type(value) is Lines or _is_spread(value, _WIDTH - len(head) - 1):
+    elif isinstance(value, Lines | Commented) or _is_spread(value, _WIDTH - len(head) - 1):
         yield head
         yield from _entries(value, indent)
     else:
@@ -80,7 +82,7 @@ def _is_block(value: Any) -> bool:
 
 def _is_spread(value: Any, room: int) -> bool:
     """Whether each of its items gets a line."""
-    if type(value) not in (list, dict, Commented) or not value:
+    if type(value) not in (list, dict) or not value:
         return False
     if type(value) is list and all(type(item) in (int, float, bool) for item in value):
         return False
@@ -92,7 +94,7 @@ def _is_spread(value: Any, room: int) -> bool:
 def _needs_lines(value: Any) -> bool:
     if type(value) in (list, dict):
         return any(map(_needs_lines, value.values() if type(value) is dict else value))
-    return type(value) in (Code, Lines) or _is_block(value)
+    return type(value) is Code or _is_block(value)
 
 
 def _inline(value: Any) -> str:
@@ -104,4 +106,6 @@ def _inline(value: Any) -> str:
         return "{" + ", ".join(entries) + "}"
     if type(value) in (list, tuple):
         return "!tuple " * (type(value) is tuple) + f"[{', '.join(map(_inline, value))}]"
+    with suppress(Misfit):
+        value = shape(value)  # a real date or array becomes one that `flow` knows
     return flow(value)

@@ -181,7 +181,8 @@ def test_the_exercise_fails_what_doctest_fails_and_no_more(tmp_path, monkeypatch
 
 
 def test_plain_calls_become_public_cases_with_args(tmp_path):
-    code = 'def double(x):\n    """\n    >>> double(2)\n    4\n    >>> double("я")\n    \'яя\'\n    """'
+    examples = ">>> double(2)\n4\n>>> double('я')\n'яя'"
+    code = f'def double(x):\n    """\n{examples}\n"""'
     saved = f"\ufeff{code}\n    return 2 * x".replace("\n", "\r\n").encode()
     assert run_import(tmp_path, {"double.py": saved}, "double.py").returncode == 0
     assert (tmp_path / "reference/double.py").read_bytes() == f"{code}\n    return 2 * x\n".encode()
