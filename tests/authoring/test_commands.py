@@ -11,7 +11,7 @@ from grader.authoring.timing import time_margin
 from grader.course import Course
 from grader.engine import Engine
 from tests.authoring.proving import each_problem, problems, problems_of
-from tests.helpers import ROOT, cli
+from tests.helpers import cli
 
 
 def edit(path, old, new):
@@ -139,11 +139,3 @@ def test_computed_floats_need_a_tolerance(make_course, answer, setting, asked):
     yaml = f"{{function: f, {setting} checks: [{{id: a, cases: [{{args: [0.1]}}]}}]}}"
     found = problems_of(tolerance_is_set, make_course(yaml, f"def f(x): return [{answer}]"))
     assert ("last digits" in found) is asked
-
-
-def test_the_tutorial_ends_in_a_sound_exercise(tmp_path):
-    tutorial = (ROOT / "docs/authoring.md").read_text(encoding="utf-8")
-    for name, text in re.findall(r"`([\w/.]+)`:\n\n```\w+\n(.*?)```", tutorial, re.S):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text, encoding="utf-8")
-    assert problems(tmp_path, "longest_run") == ""

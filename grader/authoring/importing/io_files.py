@@ -1,6 +1,5 @@
 """Reads a folder of a program's inputs and answers, such as `1.in` and `1.out`."""
 
-import math
 import os
 import pickle
 import re
@@ -15,17 +14,18 @@ from grader.authoring.importing.texts import MOST_BYTES, read_text
 from grader.course.build.steps import StepCompiler
 from grader.course.build.trusted import TrustedFile
 from grader.errors import UsageError
-from grader.judge.comparator import tidy_output
+from grader.judge.comparator import is_same_output, tidy_output
 from grader.model.case import Case, Comparison
 from grader.model.environment import Environment
 from grader.model.limits import MIB, Limits
 from grader.model.observation import Ending, Outcome
+from grader.model.values.comparing import Equality
 from grader.sandbox.launchers import Sandbox
 
 _ANSWERS = (".out", ".ans")
 _SAMPLE = re.compile(r"(?i)(^|/)(samples?|examples?|public)(?![a-z])")
-_FLOAT = re.compile(r"(-?\d+\.\d+(?:[eE][-+]?\d+)?)")
 _TOLERANCE = 1e-6  # as most contests have it
+_AS_NUMBERS = Comparison(Equality(_TOLERANCE, _TOLERANCE, from_expect=True), numbers=True)
 _MOST_CHECKS = 20  # more tests than this in one folder share a check
 
 
@@ -130,14 +130,7 @@ def _outputs(moved: MovedExercise, outcomes: dict[_Test, Outcome]) -> dict[_Test
 
 
 def _is_close(answer: str, output: str) -> bool:
-    """Whether the texts differ at most in the last digits of fractions."""
-    if answer == output:
-        return True
-    wanted, got = _FLOAT.split(answer), _FLOAT.split(output)
-    return wanted[::2] == got[::2] and all(
-        math.isclose(float(one), float(other), rel_tol=_TOLERANCE, abs_tol=_TOLERANCE)
-        for one, other in zip(wanted[1::2], got[1::2], strict=True)
-    )
+    return is_same_output(answer, output, _AS_NUMBERS)
 
 
 def _first_difference(answer: str, output: str) -> str:
@@ -167,6 +160,8 @@ def _checks(tests: list[_Test], folder: str) -> Iterator[MovedCheck]:
                 title = f"Test {test.name}" if test.name[0].isdigit() else test.name
                 yield MovedCheck(name, test.place, title, [case(test)])
         else:
-            name, cases = group or "all", [*map(case, members)]
+            name, cases = group or "tests", [*map(case, members)]
             keys = {"points": len(cases), "partial": True} if len(cases) > 1 else {}
-            yield MovedCheck(name, f"{folder}/{group}", f"Tests: {name}", cases, keys)
+            yield MovedCheck(
+                name, f"{folder}/{group}", f"Tests in {name}" if group else "Tests", cases, keys
+            )

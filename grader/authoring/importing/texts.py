@@ -11,7 +11,7 @@ from pathlib import Path
 from grader.errors import UsageError
 from grader.model.limits import MIB
 
-MOST_BYTES = 12 * MIB  # with its indentation, this much still fits in an exercise.yaml
+MOST_BYTES = 10 * MIB  # with its line ends escaped, this much still fits in an exercise.yaml
 _CODING_LINE = re.compile(r"\A((?:#.*\n)?#.*?coding[:=] *)(?!utf-?8)[-\w.]+")
 
 

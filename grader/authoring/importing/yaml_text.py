@@ -10,6 +10,7 @@ from grader.course.format.yaml_dialect import flow
 from grader.escaping import one_line
 
 _WIDTH = 100
+_MOST_LINES = 100  # of data in a block: nobody reads more, and indenting would multiply its size
 _LONGEST_KEY = 200  # YAML wants a `?` before one of 1,024 bytes
 _WORD = re.compile(r"(?i)true|false|null|yes|no|on|off")  # the last four for other tools' sake
 _PLAIN_IN_FLOW = re.compile(r"[^\W\d][\w ./+-]*(?<! )")
@@ -77,7 +78,7 @@ def _is_block(value: Any) -> bool:
         return False
     text = value.removesuffix("\n")
     is_kept = text[-1:].strip() and text.replace("\n", "").replace("\t", "").isprintable()
-    return bool(is_kept) and (type(value) is Code or "\n" in text)
+    return bool(is_kept) and (type(value) is Code or 0 < text.count("\n") < _MOST_LINES)
 
 
 def _is_spread(value: Any, room: int) -> bool:

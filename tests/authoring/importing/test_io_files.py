@@ -71,12 +71,18 @@ def test_other_digits_are_allowed_only_with_a_word_about_it(tmp_path):
     assert failures(tmp_path, "add", *solutions) == [set(), set(), {"case_1"}]
 
 
+@pytest.mark.slow
+def test_large_files_fit(tmp_path):
+    files = {"tests/1.in": "1\n" * 2_000_000, "tests/1.out": "2000000", "add.py": ADD}
+    assert run_import(tmp_path, files, *COMMAND).returncode == 0
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
         ("да".encode("utf-16"), "1.out is in UTF-16"),
         ("\nда".encode("cp1251"), "1.out:2: the file is not UTF-8"),
-        (b"1" * 13 * 2**20, "take more than 12 MiB"),
+        (b"1" * 13 * 2**20, "take more than 10 MiB"),
     ],
     ids=["utf-16", "cp1251", "large"],
 )
