@@ -26,6 +26,7 @@ _ANSWERS = (".out", ".ans")
 _SAMPLE = re.compile(r"(?i)(^|/)(samples?|examples?|public)(?![a-z])")
 _TOLERANCE = 1e-6  # as most contests have it
 _AS_NUMBERS = Comparison(Equality(_TOLERANCE, _TOLERANCE, from_expect=True), numbers=True)
+_LARGEST_EXAMPLE = 16 * 1024
 _MOST_CHECKS = 20  # more tests than this in one folder share a check
 
 
@@ -149,7 +150,8 @@ def _checks(tests: list[_Test], folder: str) -> Iterator[MovedCheck]:
 
     def case(test: _Test) -> dict[str, Any]:
         keys: dict[str, Any] = {"stdin": test.stdin, "expect": test.answer}
-        if has_samples or "secret" in test.name.lower().split("/"):
+        is_large = len(test.stdin) + len(test.answer) > _LARGEST_EXAMPLE
+        if has_samples or is_large or "secret" in test.name.lower().split("/"):
             keys["public"] = bool(_SAMPLE.search(test.name))
         return keys
 

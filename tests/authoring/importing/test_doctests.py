@@ -261,3 +261,13 @@ def test_a_doctest_that_cannot_move_is_named_and_the_rest_is_written(tmp_path):
 def test_a_pasted_doctest_leads_to_the_command(make_course):
     course = make_course("function: f\nchecks: [{id: a, cases: [{run: '>>> f(1)'}]}]")
     assert "grader import" in cli("verify", "--course", course).stderr
+
+
+@pytest.mark.slow
+def test_doctests_among_other_tests_are_named(tmp_path):
+    tests = '"""\n>>> f(2)\n2\n"""\nfrom m import f\ndef test_one():\n    assert f(1) == 1'
+    files = {"test_m.py": tests, "m.py": "def f(x): return x"}
+    result = run_import(tmp_path, files, "test_m.py", "--solution", "m.py")
+    assert result.returncode == 1
+    assert "test_m.py:1: test_m\n      these doctests stand among other tests" in result.stdout
+    assert [check["id"] for check in written(tmp_path, "m")["checks"]] == ["one"]

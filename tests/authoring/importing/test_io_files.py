@@ -74,7 +74,7 @@ def test_other_digits_are_allowed_only_with_a_word_about_it(tmp_path):
 @pytest.mark.slow
 def test_large_files_fit(tmp_path):
     files = {"tests/1.in": "1\n" * 2_000_000, "tests/1.out": "2000000", "add.py": ADD}
-    assert run_import(tmp_path, files, *COMMAND).returncode == 0
+    assert "Public cases, which students see: none" in run_import(tmp_path, files, *COMMAND).stdout
 
 
 @pytest.mark.parametrize(
