@@ -20,7 +20,7 @@ def test_it_grades_a_class_and_ends_in_a_sound_exercise(tmp_path):
             write_files(tmp_path, {name: text})
         elif kind == "text":
             shown = cli("verify", cwd=tmp_path).stdout
-            assert [line for line in text.splitlines() if line not in shown] == []
+            assert [line for line in text.splitlines() if line.strip() not in shown] == []
         for command, *arguments in map(shlex.split, text.splitlines()) if kind == "sh" else ():
             if command == "grader":
                 assert cli(*arguments, cwd=tmp_path).returncode == 0

@@ -108,9 +108,9 @@ class _Trial:
         return dict.fromkeys(range(len(self._ids)), cause)
 
     def _cause(self, error: CourseError) -> str:
-        """Without the places in the temporary course, which nobody will see."""
-        root = re.escape(str(self._root))
-        text = re.sub(rf"(on the case from )?{root}\S*exercise\.yaml[:,\d]* ", "", str(error))
+        """Without places in the temporary course, or advice on files that nobody will see."""
+        root, text = re.escape(str(self._root)), str(error).partition(". If that is meant")[0]
+        text = re.sub(rf"(on the case from )?{root}\S*exercise\.yaml[:,\d]* ", "", text)
         text = re.sub(rf"{root}.reference\S*\.py:(\d+)", r"line \1 of the solution", text)
         return re.sub(rf"{root}\S*[/\\]", "", text)
 
