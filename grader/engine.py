@@ -142,7 +142,7 @@ class Engine:
         def work(assignment: Assignment, code: str | Problem) -> Report:
             if must_compile and isinstance(code, str):
                 code = syntax_error(assignment, self.sandbox, code) or code
-            problem, checks, tasks, files = grade(assignment, self.sandbox, code, staff)
+            problem, checks, tasks, files, attempted = grade(assignment, self.sandbox, code, staff)
             return make_report(
                 assignment.id,
                 problem,
@@ -152,6 +152,7 @@ class Engine:
                 tasks,
                 assignment.exercises[0].practice,
                 files,
+                attempted,
             )
 
         return self._run(exercise_id, source, lang, filename, work)

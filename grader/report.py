@@ -122,6 +122,7 @@ class TaskResult:
     max_score: int | float
     checks: tuple[str, ...]  # their ids
     problem: Problem | None = None
+    attempted: bool = True  # its code is not the starter's
 
 
 class Grade(NamedTuple):
@@ -131,6 +132,7 @@ class Grade(NamedTuple):
     checks: tuple[CheckResult, ...]
     tasks: tuple[TaskResult, ...] = ()
     graded_files: tuple[str, ...] = ()
+    attempted: bool = True
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -150,6 +152,7 @@ class Report:
     tasks: tuple[TaskResult, ...] = ()  # only a homework has any
     graded_files: tuple[str, ...] = ()  # of several, those that gave the required names
     practice: bool = False  # graded by a practice course, so hidden checks will follow
+    attempted: bool = True  # false if every task is still the starter
 
     def to_dict(self) -> dict[str, Any]:
         """The report as plain JSON values."""
@@ -168,6 +171,7 @@ def make_report(
     tasks: tuple[TaskResult, ...] = (),
     practice: bool = False,
     graded_files: tuple[str, ...] = (),
+    attempted: bool = True,
 ) -> Report:
     """Adds up the checks."""
     return Report(
@@ -183,6 +187,7 @@ def make_report(
         tasks=tasks,
         graded_files=graded_files,
         practice=practice,
+        attempted=attempted,
     )
 
 
@@ -202,6 +207,7 @@ def _task_report(report: Report, task: TaskResult) -> Report:
         problem=task.problem,
         checks=checks,
         tasks=(),
+        attempted=task.attempted,
     )
 
 
@@ -236,6 +242,11 @@ def figure(points: float, most: float | None = None) -> str:
         if shown > 0:
             return f"{shown:.{digits}f}".rstrip("0").rstrip(".")
     return "0"
+
+
+def not_attempted_remark() -> str:
+    """What is said of a task that is not `attempted`."""
+    return _("Not attempted: the code is still the starter's, so it earns no points.")
 
 
 def line_name(line: int, cell: int | None = None, file: str | None = None) -> str:

@@ -13,6 +13,7 @@ from grader.authoring.advice import (
     public_hidden_files,
     tolerance_is_set,
 )
+from grader.authoring.free_points import free_points
 from grader.authoring.mutation_testing import mutation_test
 from grader.authoring.timing import time_margin
 from grader.authoring.verification import Result, Verification
@@ -35,7 +36,7 @@ from grader.course.starter import starter
 from grader.engine import Engine
 from grader.errors import CourseError
 from grader.feedback.examples import case_source
-from grader.grading.grade import grade
+from grader.grading.grade import grade, grade_as_attempt
 from grader.grading.mistakes import failed_checks
 from grader.i18n import LANGUAGES, language
 from grader.judge.comparator import compare
@@ -71,6 +72,7 @@ def verify(verification: Verification) -> Iterator[Result]:
     for advice in (idle_cases, missing_examples, public_hidden_files):
         if result := advice(exercise):
             yield result
+    yield free_points(exercise, verification.sandbox)
     if not reference.problems:  # or else any mutant would count as killed
         yield time_margin(verification)
         yield mutation_test(verification)
@@ -83,6 +85,7 @@ def verify_homework(engine: Engine, homework: Homework) -> Iterator[Result]:
     file = engine.course.homework(homework.id)
     assert file
     yield _translations(homework, file.document, {("title",): homework.title})
+    yield free_points(homework, engine.sandbox)
 
 
 def samples_get_verdicts(
@@ -143,7 +146,7 @@ def surprises(exercise: Assignment, sandbox: Sandbox, sample: Sample) -> list[st
 def _reference_passes(verification: Verification) -> Result:
     claim, exercise = "The reference passes in the sandbox", verification.for_reference
     source = read_source(verification.reference)
-    problem, checks, *_ = grade(exercise, verification.sandbox, source, staff=True)
+    problem, checks, *_ = grade_as_attempt(exercise, verification.sandbox, source, staff=True)
     if problem:
         return Result(claim, [f"{exercise.reference_path}:{problem.line or 1}: {problem.message}"])
     problems = []

@@ -1,4 +1,4 @@
-"""Says why nothing could run: a file that does not load, or a student's own call."""
+"""Says why nothing counts: a file that does not load, a starter, or a student's own call."""
 
 import difflib
 import re
@@ -11,7 +11,7 @@ from grader.i18n import _, localised
 from grader.model.exercise import Exercise
 from grader.model.homework import Assignment
 from grader.model.observation import TIMEOUTS, Ending, Observation, Outcome
-from grader.report import CheckResult, Problem, quoted_line
+from grader.report import CheckResult, Problem, not_attempted_remark, quoted_line
 from grader.submission.cells import is_sliced, locate
 from grader.submission.several_files import MARKER, file_at, files_of
 from grader.submission.source import problem_at, unreadable_file
@@ -39,6 +39,22 @@ def not_loaded(assignment: Assignment) -> tuple[CheckResult, ...]:
         CheckResult(check.id, localised(check.title), "not_run", 0, check.points, message)
         for check in assignment.checks
     )
+
+
+def not_attempted(checks: tuple[CheckResult, ...]) -> tuple[CheckResult, ...]:
+    """The checks of a starter. Its failures stay, since the task may be to mend them."""
+
+    def voided(check: CheckResult) -> CheckResult:
+        verdict, message = check.verdict, not_attempted_remark()
+        if verdict in ("passed", "not_run"):
+            verdict = "not_run"
+        else:
+            message += f"\n{check.message}"
+        return replace(
+            check, verdict=verdict, score=0, message=message, cases_passed=None, case_count=None
+        )
+
+    return tuple(map(voided, checks))
 
 
 def task_not_loaded(

@@ -32,17 +32,43 @@ def grade(
     if isinstance(assignment, Homework):
         from grader.grading.homework import grade_tasks
 
-        return grade_tasks(assignment, source, lambda task, text: grade(task, sandbox, text, staff))
+        def grade_task(task: Exercise, text: str | Problem) -> Grade:
+            return _grade_exercise(task, sandbox, text, staff, assignment)
+
+        return grade_tasks(assignment, source, grade_task)
+    return _grade_exercise(assignment, sandbox, source, staff, assignment)
+
+
+def _grade_exercise(
+    exercise: Exercise, sandbox: Sandbox, source: str | Problem, staff: bool, whole: Assignment
+) -> Grade:
+    """A starter that passes every check is a right solution, as an empty class may be."""
+    earned = grade_as_attempt(exercise, sandbox, source, staff)
+    if earned.problem or all(check.verdict == "passed" for check in earned.checks):
+        return earned
+    from grader.feedback.rejections import not_attempted
+    from grader.grading.starters import is_attempted
+
+    assert isinstance(source, str)
+    if is_attempted(exercise, whole, sandbox, source):
+        return earned
+    return earned._replace(checks=not_attempted(earned.checks), attempted=False)
+
+
+def grade_as_attempt(
+    exercise: Exercise, sandbox: Sandbox, source: str | Problem, staff: bool = False
+) -> Grade:
+    """What the checks give, even to the starter."""
     if isinstance(source, Problem):
         from grader.feedback.rejections import not_loaded
 
-        return Grade(source, not_loaded(assignment))
-    environment, suspects = assignment.environment, set[object]()
+        return Grade(source, not_loaded(exercise))
+    environment, suspects = exercise.environment, set[object]()
     while True:
         doubted = suspects if len(suspects) < _MOST_DOUBTS else None
         session = Session(sandbox, environment, source, suspects=doubted)
         try:
-            return _Grading(assignment, sandbox, session, staff).grade()
+            return _Grading(exercise, sandbox, session, staff).grade()
         except UnconfirmedTimeout as timeout:
             # All runs again, since a case may depend on earlier ones.
             environment = timeout.environment

@@ -39,7 +39,7 @@ def _with_given_helpers(
     ]
     better = {}
     unsolved = {name for task in failing for name in task.alone.environment.names}
-    for task in failing:
+    for task in (each for each in failing if grades[each].attempted):
         environment = task.alone.environment
         given = bound_by(statements(ast.parse(environment.given).body))
         hidden = (given & unsolved) - set(environment.names)
@@ -74,9 +74,12 @@ def _joined(problem: Problem | None, grades: dict[Task, Grade]) -> Grade:
         every += checks
         title, score = localised(task.alone.title), total(check.score for check in checks)
         ids = tuple(check.id for check in checks)
-        tasks.append(TaskResult(task.alone.id, title, score, task.points, ids, own.problem))
+        tasks.append(
+            TaskResult(task.alone.id, title, score, task.points, ids, own.problem, own.attempted)
+        )
     files = dict.fromkeys(path for own in grades.values() for path in own.graded_files)
-    return Grade(problem, tuple(every), tuple(tasks), tuple(files))
+    attempted = any(task.attempted for task in tasks)
+    return Grade(problem, tuple(every), tuple(tasks), tuple(files), attempted)
 
 
 def _in_homework(task: Task, own: Grade) -> list[CheckResult]:

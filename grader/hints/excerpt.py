@@ -30,7 +30,7 @@ class Excerpt:
 
     @property
     def is_searchable(self) -> bool:
-        """Whether it is plain Python on its own, small enough, and more than a starter."""
+        """Whether it is plain Python on its own, small enough, and has code to edit."""
         if len(self.text) > _LARGEST or len(self._numbers) > _MOST_LINES:
             return False
         try:

@@ -2,7 +2,8 @@
 
 from grader.assistance import Hint
 from grader.feedback.examples import line_in
-from grader.grading.grade import grade
+from grader.grading.grade import grade_as_attempt
+from grader.grading.starters import is_attempted
 from grader.hints.edit import Edit, Kind
 from grader.hints.excerpt import Excerpt, excerpts
 from grader.hints.search import Search
@@ -22,14 +23,14 @@ _WORK_OF_A_GRADE, _WORK_OF_A_STOP = 10_000, 300_000
 
 
 def find_hint(assignment: Assignment, sandbox: Sandbox, source: str) -> Hint | None:
-    """A hint for the first task that is begun, fails a case, and has a small repair."""
+    """A hint for the first task that is attempted, fails a case, and has a small repair."""
     allowance, wrong = Allowance(), []
     tasks = [each for each in assignment.exercises if each.hints]
     parts = excerpts(source, [each.environment for each in tasks])
     for exercise, excerpt in zip(tasks, parts, strict=True):
         if excerpt.is_searchable and not allowance.is_spent:
             _passes, failed = _screen(exercise, sandbox, source, allowance)
-            if failed:
+            if failed and is_attempted(exercise, assignment, sandbox, source):
                 wrong.append((exercise, excerpt, failed))
     for done, (exercise, excerpt, failed) in enumerate(wrong):
         allowance.share_among(len(wrong) - done)
@@ -70,7 +71,7 @@ def _is_confirmed(exercise: Exercise, sandbox: Sandbox, source: str, allowance: 
     """Whether a real grade passes it. The screen goes first, since it refuses more cheaply."""
     if not _screen(exercise, sandbox, source, allowance)[0]:
         return False
-    checks = grade(exercise, sandbox, source, staff=False).checks
+    checks = grade_as_attempt(exercise, sandbox, source).checks
     if all(check.verdict == "passed" for check in checks):
         return True
     allowance.spend(_WORK_OF_A_STOP)

@@ -121,10 +121,10 @@ def _value_table(table: Table) -> str:
 
 def _part(part: view.Part) -> list[str]:
     report, level = part.report, "h3" if part.task else "h2"
-    blocks = [_tag("h2", f"{part.name} ({view.score_of(report)})")] if part.task else []
+    blocks = [_tag("h2", f"{part.name} ({part.score})")] if part.task else []
     if report.problem:
         blocks.append(_section(level, part.problem_heading, _problem(report.problem)))
-    for heading, lead, checks in view.failures(report):
+    for heading, lead, checks in part.failures:
         body = _tag("p", ", ".join(check.id for check in checks)) if len(checks) > 1 else ""
         body += _tag("p", lead.message or "") + (_example(lead.example) if lead.example else "")
         blocks.append(_section(level, heading, body))

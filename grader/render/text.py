@@ -100,9 +100,9 @@ def check_text(report: Report, check: CheckResult) -> str:
 def _sections(part: view.Part, style: Style) -> list[list[str]]:
     report = part.report
     sections = [problem_text(report.problem, style, part.problem_heading)] if report.problem else []
-    sections += [_failure(failure, style) for failure in view.failures(report)]
+    sections += [_failure(failure, style) for failure in part.failures]
     sections += [_hidden_case(*each, style) for each in view.hidden_cases(*report.checks)]
-    if part.task:
+    if part.task and report.attempted:  # the table marks the others
         sections += [style.wrap(remark, "  ") for remark in view.why_not_run(part)]
     if part.task and sections:
         heading = [style.paint(line, BOLD) for line in style.wrap(f"== {one_line(part.name)} ==")]
@@ -236,7 +236,9 @@ def _task_table(report: Report, style: Style) -> list[str]:
             f"{sign} {one_line(task.id):{id_width}}  {score:>{score_width}}", colour
         )
         lines.append(f"{label}  {'' if task.title == task.id else one_line(task.title)}".rstrip())
-        if part.status == "failed" and not report.problem:
+        if not part.attempted:
+            lines[-1] += f"  ({_('not attempted')})"
+        elif part.status == "failed" and not report.problem:
             lines += [f"  {line}" for line in _table(part, style._replace(width=style.width - 2))]
     return lines
 

@@ -14,6 +14,7 @@ from grader.report import (
     Verdict,
     exercise_reports,
     figure,
+    not_attempted_remark,
 )
 
 # A server stores digests of examples, so a new field must not change them while it is unused.
@@ -39,6 +40,16 @@ class Part(NamedTuple):
         """The task's id, and its title if it has one."""
         task = self.task
         return "" if not task else task.id if task.title == task.id else f"{task.id}: {task.title}"
+
+    @property
+    def score(self) -> str:
+        """Such as `2/5`, or `0/5, not attempted`."""
+        return score_of(self.report) + ("" if self.report.attempted else f", {_('not attempted')}")
+
+    @property
+    def failures(self) -> list[Failure]:
+        """A task that is not attempted has none to show, or they would bury the others'."""
+        return [] if self.task and not self.report.attempted else failures(self.report)
 
     @property
     def problem_heading(self) -> str:
@@ -89,7 +100,7 @@ class FailureKind(NamedTuple):
 
 def failure_kind(report: Report) -> FailureKind | None:
     """For the report of one exercise, or of one task of a homework. None if no check failed."""
-    if not (found := failures(report)):
+    if not (report.attempted and (found := failures(report))):
         return None
     lead = found[0].lead
     failed = [check.id for check in report.checks if check.verdict not in ("passed", "not_run")]
@@ -204,7 +215,10 @@ def score_line(report: Report) -> str:
 
 def why_not_run(*shown: Part) -> list[str]:
     """Why checks did not run. A part that could not be loaded has said so already."""
-    checks = (check for part in shown if not part.report.problem for check in part.report.checks)
+    if not any(part.report.attempted or part.failures for part in shown):
+        return [not_attempted_remark()]
+    reports = (part.report for part in shown if part.report.attempted and not part.report.problem)
+    checks = (check for report in reports for check in report.checks)
     return list(dict.fromkeys(c.message or "" for c in checks if c.verdict == "not_run"))
 
 

@@ -13,9 +13,9 @@ from grader.submission.module_tree import ModuleTree
 from grader.submission.notebook import CellStatement, read_notebook
 from grader.submission.several_files import SourceFile, files_of
 from grader.submission.slicing import NeededStatements
-from grader.submission.statements import STAR, bound_by, is_idle, read_by
+from grader.submission.statements import STAR, bound_by, dependencies, is_idle, read_by
 
-_REFLECTION = frozenset({"eval", "exec", "globals", "locals", "setattr", "vars"})
+_REFLECTION = frozenset({"eval", "exec", "globals", "locals", "vars"})
 
 _Code = list[CellStatement]
 
@@ -43,8 +43,10 @@ def _relevant(script: str, as_main: bool, environment: Environment) -> _Code:
     names, given = environment.names, read_notebook(environment.given, False)
     if not names:
         return own
-    # Cases may call the given code, which may call the student's.
-    needed = NeededStatements([*given, *own], {*names, *read_by(given)}, set()).all
+    roots = {*names, *read_by(given)}  # cases may call the given code, and that the student's
+    needed = NeededStatements([*given, *own], roots, set()).all
+    if changing := _using_classes(own, needed):
+        needed = NeededStatements([*given, *own], roots | read_by(changing), set()).all | changing
     if _REFLECTION & read_by(each for each in own if each in needed or each.acts):
         return own
     imported = bound_by(each for each in [*given, *own] if each.module)
@@ -56,6 +58,14 @@ def _relevant(script: str, as_main: bool, environment: Environment) -> _Code:
 
     # A definition that a later one replaces is an attempt too, and so may be any `import *`.
     return [e for e in own if e in needed or e.binds & {*names, STAR} or sets_library(e)]
+
+
+def _using_classes(code: _Code, needed: set[CellStatement]) -> set[CellStatement]:
+    """A statement that runs with a needed class in its reach may give it methods."""
+    classes = bound_by(each for each in needed if isinstance(each.node, ast.ClassDef))
+    reaching = dependencies(code).leading_to(classes)
+    running = (each for each in code if each.acts or getattr(each.node, "decorator_list", None))
+    return {each for each in running if each.reads_at_once & reaching}
 
 
 def _uses_own_file(statement: CellStatement, tree: ModuleTree) -> bool:

@@ -142,6 +142,7 @@ def test_a_starter_loads_and_earns_nothing(engine, tmp_path, name):
     done = cli("start", "hw", "--course", engine.course.root, "--output", tmp_path / name)
     assert done.returncode == 0
     report = engine.grade("hw", (tmp_path / name).read_bytes(), filename=name)
+    assert not report.attempted
     assert (report.score, {each.verdict for each in report.checks}) == (0, {"error"})
 
 

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from grader.classroom.inbox.download import DownloadEntry, UnreadableZip, with_zips_opened
 from grader.classroom.inbox.joining import StudentCode
 from grader.classroom.inbox.roster import SolutionMarks
-from grader.course.starter import starter
 from grader.escaping import one_line
+from grader.grading.starters import stubs
 from grader.i18n import _
 from grader.model.homework import Assignment, names_of
 from grader.report import Example, Problem, Report, exercise_reports
@@ -26,6 +26,8 @@ _MAY_HOLD_CODE = (".py", ".pyw", ".ipynb", ".rar", ".7z", ".tar", ".gz", ".tgz")
 _TESTS = re.compile(r"(^|_)(tests?|conftest|__init__)[_.]", re.IGNORECASE)
 _CHECKPOINT = re.compile(r"-checkpoint\.(ipynb|py)$")  # sent without its folder
 _DOCUMENT = re.compile(rb'\{(\\rtf|\s*"(cells|metadata|nbformat)"\s*:)')  # RTF, or a notebook
+# No starter is written like this, so they are graded as attempts.
+_STUB_BODIES = ("_ = 0; raise NotImplementedError", "_ = 0")
 
 _Entries = Sequence[DownloadEntry]
 _Reports = Callable[[DownloadEntry], Report]
@@ -213,11 +215,10 @@ class VersionChooser:
     def __init__(self, assignment: Assignment) -> None:
         self._tasks = [each.environment.names for each in assignment.exercises]
         self._names = tuple(names_of(assignment))
-        untouched = starter(assignment)
-        idle = re.sub("raise NotImplementedError.*", "pass", untouched)
-        # A task is not begun while it does what it does in one of these.
+        # An attempt at a task is no work either, while it does what it does in one of these.
         self._blanks = [
-            DownloadEntry.in_memory(("starter.py",), text.encode()) for text in (untouched, idle)
+            DownloadEntry.in_memory(("stubs.py",), stubs(assignment, body).encode())
+            for body in _STUB_BODIES
         ]
 
     def to_grade(self, listed: Shortlist, report_of: _Reports) -> list[DownloadEntry]:
@@ -269,7 +270,7 @@ class VersionChooser:
         work: set[object] = set()
         for names, part in zip(self._tasks, exercise_reports(report), strict=True):
             rejection = part.problem and part.problem.kind
-            if rejection != "missing_function":
+            if part.attempted and rejection != "missing_function":
                 verdicts = (check.verdict for check in part.checks)
                 examples = (_result(check.example) for check in part.checks if check.example)
                 defined = _defined(version.alone.source(), names)

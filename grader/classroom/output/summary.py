@@ -117,7 +117,7 @@ class Summary:
         self._graded += row.graded
         self._mistakes.update(row.mistakes)
         for part in exercise_reports(row.report):
-            if not (row.report.problem or part.problem):
+            if part.attempted and not (row.report.problem or part.problem):
                 self._loaded[part.exercise] += 1
                 self._task_points[part.exercise] += part.score
                 self._failures.update(c.id for c in part.checks if c.verdict != "passed")

@@ -12,8 +12,10 @@ from grader.classroom.gradebook.sheet import Layout
 from grader.classroom.inbox.roster import Student
 from grader.classroom.rows import Row
 from grader.escaping import one_line
+from grader.i18n import _
 from grader.render.spreadsheet import Cell, sheet_writer
 from grader.render.view import score_of
+from grader.report import exercise_reports
 
 _MOST_NAME_WIDTH = 40
 
@@ -99,6 +101,12 @@ class ClassTable:
 
 
 def _remark(row: Row) -> str:
-    """The row's problem and note, on one line."""
+    """The row's problem, the tasks that it has not attempted, and its note, on one line."""
     problem = row.report.problem
-    return one_line(" ".join(f"{problem.message if problem else ''} {row.note}".split()))
+    untouched = ", ".join(e.exercise for e in exercise_reports(row.report) if not e.attempted)
+    parts = [
+        problem.message if problem else "",
+        untouched and _("Not attempted: {tasks}.").format(tasks=untouched),
+        row.note,
+    ]
+    return one_line(" ".join(" ".join(parts).split()))
