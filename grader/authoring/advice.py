@@ -4,8 +4,10 @@ import ast
 import math
 from collections import deque
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from grader.authoring.verification import Result, Verification
+from grader.course.format.spec import CaseSpec, CheckSpec
 from grader.model.case import Case, as_shown
 from grader.model.exercise import Exercise
 from grader.model.values.arrays import SCALAR_KINDS, Array, Scalar
@@ -32,8 +34,10 @@ def tolerance_is_set(verification: Verification) -> Result:
     claim, document = "Computed floats have a tolerance", verification.files.document
     if document.data.keys() & {"tolerance", "relative_tolerance"}:
         return Result(claim, [])
-    for case in verification.exercise.cases:
+    for case in _exact_by_default(verification):
         answers = [outcome.value for outcome in case.expected.outcomes]
+        if case.comparison.then:  # it decides on the answer, and the other steps are compared
+            del answers[case.steps.answer_step]
         rounded = set(_rounded(answers))
         if rounded and (computed := rounded - set(_rounded(case.values))):
             narrow = any(getattr(part, "dtype", "") in _NARROW for part in parts(answers))
@@ -45,6 +49,20 @@ def tolerance_is_set(verification: Verification) -> Result:
             )
             return Result(claim, [advice])
     return Result(claim, [])
+
+
+def _exact_by_default(verification: Verification) -> Iterator[Case]:
+    """The cases for which neither they nor their check set a tolerance, or ask for `==`."""
+
+    def has_own(spec: CheckSpec | CaseSpec | None) -> bool:
+        return spec is not None and (spec.tolerance, spec.relative_tolerance) != (None, None)
+
+    for spec in verification.files.spec.checks:
+        if not (spec.rule or has_own(spec)):
+            cases = verification.exercise.check_by_id[spec.id].cases  # the written ones are first
+            for case, written in zip_longest(cases, spec.cases):
+                if not (has_own(written) or case.comparison.equality.python):
+                    yield case
 
 
 def _rounded(value: object) -> Iterator[float]:
@@ -91,8 +109,8 @@ def idle_cases(exercise: Exercise) -> Result | None:
 
 
 def _compares_nothing(case: Case, only_writes: bool) -> bool:
-    outcomes = case.expected.outcomes
-    if case.comparison.printed or case.comparison.arguments or case.comparison.files:
+    outcomes, how = case.expected.outcomes, case.comparison
+    if how.printed or how.arguments or how.files or how.then:
         return False
     if any(outcome.classes or outcome.value is not None for outcome in outcomes):
         return False

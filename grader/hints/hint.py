@@ -2,7 +2,7 @@
 
 from grader.assistance import Hint
 from grader.feedback.examples import line_in
-from grader.grading.grade import grade_as_attempt
+from grader.grading.grade import grade
 from grader.grading.starters import is_attempted
 from grader.hints.edit import Edit, Kind
 from grader.hints.excerpt import Excerpt, excerpts
@@ -71,7 +71,7 @@ def _is_confirmed(exercise: Exercise, sandbox: Sandbox, source: str, allowance: 
     """Whether a real grade passes it. The screen goes first, since it refuses more cheaply."""
     if not _screen(exercise, sandbox, source, allowance)[0]:
         return False
-    checks = grade_as_attempt(exercise, sandbox, source).checks
+    checks = grade(exercise, sandbox, source, staff=False).checks
     if all(check.verdict == "passed" for check in checks):
         return True
     allowance.spend(_WORK_OF_A_STOP)

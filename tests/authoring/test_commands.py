@@ -139,3 +139,26 @@ def test_computed_floats_need_a_tolerance(make_course, answer, setting, asked):
     yaml = f"{{function: f, {setting} checks: [{{id: a, cases: [{{args: [0.1]}}]}}]}}"
     found = problems_of(tolerance_is_set, make_course(yaml, f"def f(x): return [{answer}]"))
     assert ("last digits" in found) is asked
+
+
+def test_the_tutorial_ends_in_a_sound_exercise(tmp_path):
+    tutorial = (ROOT / "docs/authoring.md").read_text(encoding="utf-8")
+    for name, text in re.findall(r"`([\w/.]+)`:\n\n```\w+\n(.*?)```", tutorial, re.S):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    assert problems(tmp_path, "longest_run") == ""
+
+
+@pytest.mark.parametrize(
+    ("of_check", "of_case", "is_asked_for"),
+    [
+        ("tolerance: 0,", "", False),
+        ("", "relative_tolerance: 1e-9", False),
+        ("", "then: assert answer > 0", False),
+        ("", "}, {args: [2], tolerance: 0.1", True),
+    ],
+)
+def test_a_tolerance_may_be_a_checks_or_a_cases_own(make_course, of_check, of_case, is_asked_for):
+    yaml = f"function: f\nchecks: [{{id: a, {of_check} cases: [{{args: [1], {of_case}}}]}}]"
+    found = problems_of(tolerance_is_set, make_course(yaml, "def f(x): return x / 3"))
+    assert bool(found) == is_asked_for
