@@ -63,9 +63,11 @@ def _observed(cases: list[Case]) -> ComparedEffects:
         return {line for case in among for each in case.expected.outcomes for line in each.lines}
 
     return ComparedEffects(
-        prints=any(case.comparison.printed for case in cases),
+        prints=any(c.comparison.printed or "printed" in c.steps.recalls for c in cases),
         raising_lines=raising_lines(cases),
-        message_lines=raising_lines(case for case in cases if case.comparison.message),
+        message_lines=raising_lines(
+            case for case in cases if case.comparison.message or "raised" in case.steps.recalls
+        ),
         files=any(case.comparison.files for case in cases),
     )
 
@@ -140,7 +142,8 @@ def _text_if_any(content: bytes) -> str | bytes:
 
 def _neighbour_drafts(builder: Builder, spec: CheckSpec, check: CaseCheck) -> list[Draft]:
     drafts = []
-    small = (case for case in check.cases if case.size < _SMALL_BYTES)
+    # A `then` is about its own case, so it cannot judge a changed one.
+    small = (c for c in check.cases if c.size < _SMALL_BYTES and not c.comparison.then)
     neighbours = ((case, values) for case in small for values in _neighbours(case.values))
     for case, values in itertools.islice(neighbours, _NEIGHBOURS_PER_CHECK):
         with contextlib.suppress(Exception):  # the property or the annotations refuse it

@@ -11,6 +11,7 @@ from grader.model.exercise import Exercise
 from grader.model.homework import Assignment
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session
+from grader.submission.attempt import names_in
 
 
 def is_attempted(task: Exercise, whole: Assignment, sandbox: Sandbox, source: str) -> bool:
@@ -19,7 +20,11 @@ def is_attempted(task: Exercise, whole: Assignment, sandbox: Sandbox, source: st
         starters = tuple(map(starter, {task, whole}))
     except CourseError:  # a file that cannot be read was given to no student
         return True
-    return not Session(sandbox, task.environment, source).is_starter(starters)
+    environment = task.environment
+    needed = (names_in(each, environment.names, environment.given) for each in starters)
+    if not any(all(name in source for name in names) for names in needed):
+        return True  # which spares most solutions a child
+    return not Session(sandbox, environment, source).is_starter(starters)
 
 
 def stubs(assignment: Assignment, body: str = "pass") -> str:

@@ -125,8 +125,9 @@ def _parts(node: ast.stmt, number: int) -> tuple[str, str, str, str]:
     before, statement = f"({given} := {ast.unparse(ast.List(arguments))})", ast.unparse(node)
     if not isinstance(node, ast.Expr) or statement.startswith("print("):
         return before, statement, given, "None"
+    answer = f"globals().get({value!r})"  # it must not raise too, or `raised()` would give that
     # Any object can be looked at this way, where only plain values could be sent.
-    return before, f"repr({value} := ({statement}))[:{_SHOWN_LENGTH}]", given, value
+    return before, f"repr({value} := ({statement}))[:{_SHOWN_LENGTH}]", given, answer
 
 
 def _call_in(node: ast.stmt) -> ast.Call | None:

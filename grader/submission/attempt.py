@@ -1,10 +1,11 @@
-"""Whether a task's code is still the starter's. It parses a whole hand-in, so a child calls it.
+"""Whether a task's code is still the starter's. Only a child parses the student's.
 
 Comments, docstrings and layout do not count. In any doubt, the task is taken to be attempted.
 """
 
 import ast
 from collections.abc import Iterable
+from functools import lru_cache
 
 from grader.model.environment import Environment
 from grader.submission.cells import runs_as_main
@@ -33,6 +34,12 @@ def is_starter(source: str, environment: Environment, starters: Iterable[str]) -
         code += part
     as_main, plain = runs_as_main(source, environment), _plain(code)
     return any(plain == _plain(_relevant(e, as_main, environment)) for e in starters)
+
+
+@lru_cache(maxsize=256)
+def names_in(starter: str, required: tuple[str, ...], given: str) -> frozenset[str]:
+    """Names that every untouched copy of the task reads, such as `NotImplementedError`."""
+    return frozenset(read_by(_relevant(starter, False, Environment(required, given=given))))
 
 
 def _relevant(script: str, as_main: bool, environment: Environment) -> _Code:

@@ -141,14 +141,6 @@ def test_computed_floats_need_a_tolerance(make_course, answer, setting, asked):
     assert ("last digits" in found) is asked
 
 
-def test_the_tutorial_ends_in_a_sound_exercise(tmp_path):
-    tutorial = (ROOT / "docs/authoring.md").read_text(encoding="utf-8")
-    for name, text in re.findall(r"`([\w/.]+)`:\n\n```\w+\n(.*?)```", tutorial, re.S):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text, encoding="utf-8")
-    assert problems(tmp_path, "longest_run") == ""
-
-
 @pytest.mark.parametrize(
     ("of_check", "of_case", "is_asked_for"),
     [

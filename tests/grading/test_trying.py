@@ -114,3 +114,7 @@ def test_a_changed_or_returned_image_is_drawn(engine, body, name):
     assert before.png != after.png
     flipped = "np.array([[3, 2, 1], [6, 5, 4]], dtype=np.uint8)"
     assert step.changed == ({name: flipped} if name else {})
+
+
+def test_a_pasted_example_can_look_at_what_was_raised(attempt):
+    assert "'ZeroDivisionError'" in attempt("f(0)\ntype(raised()).__name__")[1]
