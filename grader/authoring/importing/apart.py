@@ -34,7 +34,7 @@ def apart(function: Callable[..., T], *arguments: Any) -> T:
                 raise UsageError(f"the tests were still running after {_SECONDS} s") from None
         if not (answer := call.with_name("answer")).exists():
             words = output.read_text("utf-8", "replace")[-_LAST_WORDS:]
-            raise UsageError(f"Python ended while it ran the tests.\n{words}".strip())
+            raise UsageError(f"the tests could not be run to their end.\n{words}".strip())
         result: T | GraderError = pickle.loads(answer.read_bytes())
     if isinstance(result, GraderError):
         raise result

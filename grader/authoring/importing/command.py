@@ -80,7 +80,7 @@ def import_tests(source: Source, course: Path, public: str, sandbox: Sandbox) ->
 
 def _read(source: Source, sandbox: Sandbox) -> MovedExercise | MovedHomework:
     """Has the right reader do it. Each is imported late, since some need libraries."""
-    from grader.authoring.importing import doctests, io_files
+    from grader.authoring.importing import doctests, io_files, suites
 
     tests, suffix = source.tests, source.tests.suffix.lower()
     if tests.is_dir():
@@ -91,7 +91,7 @@ def _read(source: Source, sandbox: Sandbox) -> MovedExercise | MovedHomework:
         return homework
     elif suffix != ".py" or _has_only_doctests(parsed(tests)):
         return doctests.read(source)
-    moved: MovedExercise = import_module(f"{__package__}.suites").read(source)
+    moved = suites.read(source)
     for path in sorted(tests.glob("**/*test*.py")) if tests.is_dir() else [tests]:
         moved.left += doctests.beside_other_tests(path)
     return moved

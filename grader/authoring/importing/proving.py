@@ -38,6 +38,8 @@ Causes = dict[int, str]  # why each check, by its index, must be left out
 # The tests had no limits. These only end a run that has gone astray.
 _ROOMY = {"total_seconds": 60, "memory_mib": 4096, "answer_mib": 256}
 _HEADROOM = 20  # a solution ten times as slow passes, even while the computer is busy
+# A plain algorithm can be far slower than the teacher's, and passed the tests while anyone waited.
+_HEADROOM_IF_QUICK, _PATIENCE_SECONDS = 200, 20
 _MOST_SECONDS = 600
 _DEFAULT = Limits()
 
@@ -189,8 +191,9 @@ def _fitted_limits(exercise: Exercise, loading_seconds: float) -> dict[str, Any]
     needs = {"call_seconds": max(seconds), "total_seconds": loading_seconds + sum(seconds)}
     limits: dict[str, Any] = {}
     for key, need in needs.items():
-        if _HEADROOM * need > getattr(LimitsSpec(**limits).resolve(), key):
-            limits[key] = min(math.ceil(_HEADROOM * need), _MOST_SECONDS)
+        room = max(_HEADROOM * need, min(_HEADROOM_IF_QUICK * need, _PATIENCE_SECONDS))
+        if room > getattr(LimitsSpec(**limits).resolve(), key):
+            limits[key] = min(math.ceil(room), _MOST_SECONDS)
     answer_mib = math.ceil(4 * max(case.expected.size for case in exercise.cases) / MIB)
     if answer_mib > _DEFAULT.answer_mib:
         limits["answer_mib"] = min(answer_mib, _ROOMY["answer_mib"])

@@ -1,0 +1,215 @@
+"""Writes a test's steps as the cases of exercise.yaml."""
+
+import ast
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import replace
+from pathlib import Path
+from types import FunctionType
+from typing import Any, NamedTuple
+from unittest import mock
+
+from grader.authoring.importing.moved import Unmovable
+from grader.authoring.importing.suites.assertions import EQUAL, Observed, Splitter
+from grader.authoring.importing.suites.embedding import is_long
+from grader.authoring.importing.suites.folding import folded, readable_names, variables
+from grader.authoring.importing.suites.script import (
+    Script,
+    Step,
+    crossed,
+    is_same,
+    is_variable,
+    source_of,
+)
+from grader.course.format.annotations import Signature
+from grader.course.format.yaml_dialect import Document, flow
+from grader.model.values.inputs import live
+
+_MOST_LINES = 100_000
+_TEST_LIBRARIES = {"pytest", "unittest", "mock"}
+
+
+class WrittenCase(NamedTuple):
+    """A case, with all else that the exercise needs for it."""
+
+    keys: dict[str, Any]
+    call: tuple[str, list[Any]] | None  # a function and `args` that may stand for its `run`
+    names: set[str]  # the solution's
+    setup: dict[str, str]  # imports and helpers for its steps, by name
+    checks: dict[str, str]  # and those for its `then`
+    files: dict[str, bytes]
+
+
+class _Line(NamedTuple):
+    step: Step
+    observed: Observed | None
+    judges: bool
+
+
+def cases_of(script: Script, steps: list[Step]) -> list[WrittenCase]:
+    """A solution passes them all just if it passes the test. Raises `Unmovable`."""
+    steps, origins = folded(script, steps)
+    splitter, lines = Splitter(script, steps, origins), list[_Line]()
+    for step in steps:
+        asserts = not step.raises and splitter.asserts(step.node)
+        observed = splitter.split(step.node) if asserts else None
+        if lines and (joint := _joined(lines[-1].observed, observed)):
+            step, observed = (
+                replace(
+                    step, node=ast.If(ast.Constant(True), [lines.pop().step.node, step.node], [])
+                ),
+                joint,
+            )
+        lines.append(_Line(step, observed, asserts))
+    groups = [*_independent([each for each in lines if each.step.node not in splitter.moved_out])]
+    if groups[1:] and not _passes_backwards(script, groups, splitter.moved_out):
+        groups = [[line for group in groups for line in group]]
+    cuts = [group[: end + 1] for group in groups for end in _ends(group)]
+    if sum(map(len, cuts)) > _MOST_LINES:
+        raise Unmovable("it has too many assertions that each need a case: split it")
+    return [_CaseWriter(script, cut).written() for cut in cuts]
+
+
+def _joined(first: Observed | None, second: Observed | None) -> Observed | None:
+    """Two verdicts in a row on one variable need only one case."""
+    if not (first and first.then and second and second.then):
+        return None
+    is_same_variable = getattr(first.value, "id", 1) == getattr(second.value, "id", 2)
+    return first._replace(then=first.then + second.then) if is_same_variable else None
+
+
+def _independent(lines: list[_Line]) -> Iterator[list[_Line]]:
+    """Runs of lines that end in an assertion, and share nothing with the lines after them."""
+    reach, last_use = 0, dict[str, int]()
+    links: list[list[str]] = []
+    exception = ""
+    for at, line in enumerate(lines):
+        exception = f"raised {at}" if line.step.raises else exception
+        text, names = source_of(line.step.node), variables(line.step.node)
+        is_bare_effect = not (names or line.judges or line.step.raises)
+        if is_bare_effect or "printed(" in text or line.step.files:
+            yield lines
+            return
+        links.append([*names, *[exception] * bool(line.step.raises or "raised()" in text)])
+        last_use |= dict.fromkeys(links[-1], at)
+    start = 0
+    for at, line in enumerate(lines):
+        reach = max([reach, *(last_use[name] for name in links[at])])
+        if at == len(lines) - 1 or (reach <= at and (line.judges or line.step.raises)):
+            yield lines[start : at + 1]
+            start = at + 1
+
+
+def _passes_backwards(script: Script, groups: list[list[_Line]], literals: set[ast.stmt]) -> bool:
+    """They may still share the state of the solution's module, and only running them shows that."""
+    names, caught = dict(script.names), [None]
+    names["raised"] = lambda: caught[-1]
+    steps = [line.step for group in reversed(groups) for line in group]
+    with mock.patch.object(sys, "stdin", io.StringIO("".join(each.stdin for each in steps))):
+        for step in [*(Step(node, "", []) for node in literals), *steps]:
+            try:
+                exec(source_of(step.node), names)
+            except BaseException as error:
+                caught.append(error)  # type: ignore[arg-type]
+                if not step.raises:
+                    return False
+    return True
+
+
+def _ends(lines: list[_Line]) -> list[int]:
+    """A case has one way to compare and one answer, so other assertions need cases of their own."""
+    ends: dict[object, int] = {}
+    for at, (_, observed, _) in enumerate(lines):
+        options = observed.options if observed else EQUAL
+        is_alone = observed and (observed.then or "tolerance" in options)
+        if observed or at == len(lines) - 1:
+            ends[at if is_alone else str(options)] = at
+        if observed and observed.then:  # its case compares the values before it too
+            ends.pop(str(EQUAL), None)
+    return sorted(ends.values())
+
+
+def _is_name(node: ast.expr) -> bool:
+    return isinstance(node, ast.Name)
+
+
+class _CaseWriter:
+    def __init__(self, script: Script, lines: list[_Line]) -> None:
+        self._script, self._lines = script, lines
+        self._last = lines[-1].observed
+        outside = (self._last and self._last.then) or []
+        self._names = readable_names(script, [*(each.step.node for each in lines), *outside])
+
+    def written(self) -> WrittenCase:
+        script, last, steps = self._script, self._last, [each.step for each in self._lines]
+        keys: dict[str, Any] = deepcopy(last.options if last else EQUAL)
+        inside: list[ast.stmt] = []
+        for line in self._lines:
+            node, observed = line.step.node, line.observed
+            is_shared = observed and observed.options == keys and "tolerance" not in keys
+            if observed and (observed is last or (is_shared and not observed.then)):
+                inside.append(ast.Expr(observed.value))
+            elif observed or (isinstance(node, ast.Expr) and not line.step.raises):
+                value = observed.value if observed else vars(node)["value"]
+                if not observed or not all(map(_is_name, getattr(value, "elts", [value]))):
+                    inside.append(ast.Assign([ast.Name("_")], value))
+            else:
+                inside.append(node)
+        keys["run"] = self._text(inside)
+        if last and last.then:
+            keys["then"] = self._text(last.then)
+        elif last:
+            keys["expect"] = last.expect
+        if raises := [*dict.fromkeys(each.raises for each in steps if each.raises)]:
+            keys["raises"] = raises
+        if stdin := "".join(each.stdin for each in steps):
+            keys["stdin"] = stdin
+        reached = script.reached(ast.Module(inside, []))
+        setup = self._provided(reached)
+        for code in setup.values():
+            if (
+                code.startswith(("import", "from"))
+                and code.split()[1].split(".")[0] in _TEST_LIBRARIES
+            ):
+                raise Unmovable(f"its steps would need `{code}`, which the sandbox does not have")
+        checks = self._provided(script.reached(ast.Module((last and last.then) or [], [])))
+        files = {name: content for each in steps[::-1] for name, content in each.files.items()}
+        call = self._call(inside[0], keys) if len(inside) == 1 else None
+        return WrittenCase(keys, call, script.asked & reached, setup, checks, files)
+
+    def _provided(self, reached: set[str]) -> dict[str, str]:
+        return {name: code for name, code in self._script.provided.items() if name in reached}
+
+    def _text(self, nodes: list[ast.stmt]) -> str:
+        module = deepcopy(ast.Module(nodes, []))
+        for part in ast.walk(module):
+            for key in ("id", "name"):
+                if is_variable(getattr(part, key, None) or ""):
+                    setattr(part, key, self._names[getattr(part, key)])
+            if isinstance(part, ast.Global):
+                part.names = [self._names.get(each, each) for each in part.names]
+        return source_of(module)
+
+    def _call(self, node: ast.stmt, keys: dict[str, Any]) -> tuple[str, list[Any]] | None:
+        """`args` serve only if neither YAML nor the reference's annotations change a value."""
+        script = self._script
+        match node:
+            case ast.Expr(ast.Call(ast.Name(name), arguments, [])) if name in script.asked:
+                function, listed = script.solution[name], ast.List(arguments)
+            case _:
+                return None
+        is_literal = not (script.asked & script.reached(listed) or variables(listed))
+        if type(function) is not FunctionType or not is_literal:
+            return None
+        with suppress(Exception):
+            values, signature = eval(source_of(listed), script.names), Signature(function)
+            if "tolerance" in keys:
+                signature.answer(keys["expect"])
+            if not any(map(is_long, values)):
+                read = signature.arguments(Document(Path(), flow(crossed(values)).encode()).data)
+                if is_same(values, live([*read])):
+                    return name, crossed(values)
+        return None

@@ -1,0 +1,157 @@
+"""What tests import: a stand-in for the solution, and their own files, instrumented."""
+
+import ast
+import sys
+from collections.abc import Iterator, Sequence
+from functools import partial
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from grader.authoring.importing.suites.instrumenting import TRACER, instrumented
+from grader.authoring.importing.suites.tracer import Tracer
+from grader.authoring.importing.texts import parsed, read_text
+from grader.errors import UsageError
+from grader.submission.statements import statements
+
+_STAND_INS = Path(__file__).with_name("stand_ins.py")
+
+
+def load_solution(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    """What the teacher's solution defines, and what it only imports."""
+    sys.modules["_solution_"] = module = ModuleType("_solution_")
+    module.__file__, tree = str(path), parsed(path)
+    try:
+        exec(compile(tree, path, "exec", dont_inherit=True), vars(module))
+    except (Exception, SystemExit) as error:
+        raise UsageError(f"{path} does not load: {type(error).__name__}: {error}") from None
+    imports = {name for each in statements(tree.body) if each.module for name in each.binds}
+    names = {name: value for name, value in vars(module).items() if not name.startswith("__")}
+    imported = {name: names.pop(name) for name in imports & names.keys()}
+    return names, imported
+
+
+def module_name(files: Sequence[Path], solution: Path, defined: set[str], hints: set[str]) -> str:
+    """The name by which the tests import the solution. `hints` are likely ones."""
+    taken: dict[str, set[str]] = {}
+    for module, name in (pair for path in files for pair in _imported_names(parsed(path))):
+        taken.setdefault(module, set()).add(name)
+
+    def likeness(module: str) -> tuple[bool, ...]:
+        found = _origin(module)
+        is_named = module.rpartition(".")[2] in hints
+        is_library = found is not None and not _is_teachers(found)
+        fits = bool(taken[module] & {*defined, "*"}) and (is_named or not is_library)
+        # Tests may also import the teacher's solution, to compare a student's with it.
+        is_other = found is None or found.resolve() != solution.resolve()
+        return fits or (is_named and not is_library), fits, is_named, found is None, is_other
+
+    best = max(taken, key=likeness, default="")
+    return best if best and likeness(best)[0] else solution.stem
+
+
+def _imported_names(tree: ast.Module) -> Iterator[tuple[str, str]]:
+    """Each module that may be meant, with a name that is taken from it."""
+    modules = {}
+    for node in ast.walk(tree):
+        for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
+            package = getattr(node, "module", None)
+            modules[alias.asname or alias.name] = ".".join(filter(None, (package, alias.name)))
+            if package:
+                yield package, alias.name
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute) and (module := modules.get(ast.unparse(node.value))):
+            yield module, node.attr
+
+
+def _origin(module: str) -> Path | None:
+    try:
+        spec = find_spec(module.partition(".")[0])
+    except (ImportError, ValueError):
+        return None
+    if spec and spec.origin in ("built-in", "frozen"):
+        return Path(ast.__file__)
+    return Path(spec.origin) if spec and spec.origin else None
+
+
+def _is_teachers(path: Path) -> bool:
+    libraries = Path(ast.__file__).parent, Path(__file__).parents[3]
+    is_installed = any(part.endswith("-packages") for part in path.parts)
+    return path.suffix == ".py" and not (is_installed or any(map(path.is_relative_to, libraries)))
+
+
+class _Solution(ModuleType):
+    """Gives a `Live` for each name. It cannot be patched, since a student's module will not be."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if not name.startswith("__"):
+            vars(self)[TRACER].script.refuse(f"it replaces `{name}` in the solution's module")
+        super().__setattr__(name, value)
+
+
+class Finder:
+    """Stands first in `sys.meta_path` for one run of pytest."""
+
+    def __init__(self, tracer: Tracer, name: str, imported: dict[str, Any]) -> None:
+        self._tracer, self._name, self._imported = tracer, name, imported
+        self.loaded: list[str] = []
+
+    def stand_ins(self) -> ModuleType:
+        """The module of that name, instrumented."""
+        module = ModuleType("stand_ins")
+        self._run(_STAND_INS, module)
+        return module
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        """None for a library."""
+        found = PathFinder.find_spec(name, path)
+        package = sys.modules.get(name.rpartition(".")[0])
+        is_relative = name.endswith(f".{self._name}") and TRACER in getattr(package, "__dict__", ())
+        if name == self._name or is_relative:
+            return ModuleSpec(name, self, origin="solution")  # type: ignore[arg-type]
+        if found and found.origin and _is_teachers(Path(found.origin)):
+            found.loader = self  # type: ignore[assignment]
+            return found
+        is_package = self._name.startswith(f"{name}.") or name.startswith("gradescope_utils")
+        if is_package and not found:
+            return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
+        return None
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType | None:
+        """None is for an ordinary one."""
+        return _Solution(spec.name) if spec.origin == "solution" else None
+
+    def exec_module(self, module: Any) -> None:
+        """Fills a new module."""
+        self.loaded.append(module.__name__)
+        names, script = vars(module), self._tracer.script
+        if isinstance(module, _Solution):
+            public = [name for name in (*script.solution, *self._imported) if name[0] != "_"]
+            names.update(self._imported, __getattr__=self._ask, __all__=public)
+            names[TRACER] = self._tracer
+        elif module.__spec__.origin:
+            self._run(Path(module.__spec__.origin), module)
+        elif module.__name__ == "gradescope_utils.autograder_utils.decorators":
+            for name in ("weight", "visibility", "number", "tags", "hide_errors"):
+                names[name] = _marker(f"__{name}__")
+
+    def _ask(self, name: str) -> Any:
+        if name not in self._tracer.script.solution:
+            raise AttributeError(f"the solution does not define `{name}`")
+        return self._tracer.script.ask(name)
+
+    def _run(self, path: Path, module: ModuleType) -> None:
+        vars(module)[TRACER] = self._tracer
+        exec(instrumented(read_text(path), str(path), self._tracer.sites), vars(module))
+
+
+def _marker(attribute: str) -> Any:
+    """One of Gradescope's decorators, for a machine that lacks its package."""
+
+    def marked(test: Any, value: Any) -> Any:
+        setattr(test, attribute, value)
+        return test
+
+    return lambda value=True: partial(marked, value=value)

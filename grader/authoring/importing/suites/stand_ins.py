@@ -1,0 +1,124 @@
+"""unittest's assertions as plain ones. They are traced, or copied, as a teacher's helpers are."""
+
+import re
+from contextlib import nullcontext
+from typing import Any
+
+
+def assertEqual(first: Any, second: Any, msg: Any = None) -> None:
+    assert first == second
+
+
+def assertNotEqual(first: Any, second: Any, msg: Any = None) -> None:
+    assert first != second
+
+
+def assertTrue(expr: Any, msg: Any = None) -> None:
+    assert expr
+
+
+def assertFalse(expr: Any, msg: Any = None) -> None:
+    assert not expr
+
+
+def assertIs(expr1: Any, expr2: Any, msg: Any = None) -> None:
+    assert expr1 is expr2
+
+
+def assertIsNot(expr1: Any, expr2: Any, msg: Any = None) -> None:
+    assert expr1 is not expr2
+
+
+def assertIsNone(obj: Any, msg: Any = None) -> None:
+    assert obj is None
+
+
+def assertIsNotNone(obj: Any, msg: Any = None) -> None:
+    assert obj is not None
+
+
+def assertIn(member: Any, container: Any, msg: Any = None) -> None:
+    assert member in container
+
+
+def assertNotIn(member: Any, container: Any, msg: Any = None) -> None:
+    assert member not in container
+
+
+def assertIsInstance(obj: Any, cls: Any, msg: Any = None) -> None:
+    assert isinstance(obj, cls)
+
+
+def assertNotIsInstance(obj: Any, cls: Any, msg: Any = None) -> None:
+    assert not isinstance(obj, cls)
+
+
+def assertLess(a: Any, b: Any, msg: Any = None) -> None:
+    assert a < b
+
+
+def assertLessEqual(a: Any, b: Any, msg: Any = None) -> None:
+    assert a <= b
+
+
+def assertGreater(a: Any, b: Any, msg: Any = None) -> None:
+    assert a > b
+
+
+def assertGreaterEqual(a: Any, b: Any, msg: Any = None) -> None:
+    assert a >= b
+
+
+def assertRegex(text: Any, expected_regex: Any, msg: Any = None) -> None:
+    assert re.search(expected_regex, text)
+
+
+def assertNotRegex(text: Any, unexpected_regex: Any, msg: Any = None) -> None:
+    assert not re.search(unexpected_regex, text)
+
+
+def assertAlmostEqual(
+    first: Any, second: Any, places: Any = None, msg: Any = None, delta: Any = None
+) -> None:
+    assert is_near(first, second, margin(places, delta))
+
+
+def assertNotAlmostEqual(
+    first: Any, second: Any, places: Any = None, msg: Any = None, delta: Any = None
+) -> None:
+    assert not is_near(first, second, margin(places, delta))
+
+
+def assertCountEqual(first: Any, second: Any, msg: Any = None) -> None:
+    assert same_items(list(first), list(second))
+
+
+def assertSequenceEqual(seq1: Any, seq2: Any, msg: Any = None) -> None:
+    assert list(seq1[:]) == list(seq2[:])
+
+
+def fail(msg: Any = None, pytrace: Any = None) -> None:
+    raise AssertionError(msg)
+
+
+def subTest(msg: Any = None, **params: Any) -> Any:
+    return nullcontext()
+
+
+def margin(places: Any, delta: Any) -> Any:
+    if delta is not None:
+        return delta
+    return float(f"5e{-1 - (7 if places is None else places)}")
+
+
+def is_near(first: Any, second: Any, tolerance: Any) -> Any:
+    return first == second or abs(first - second) <= tolerance
+
+
+def same_items(first: Any, second: Any) -> Any:
+    return len(first) == len(second) and all(first.count(x) == second.count(x) for x in first)
+
+
+assertListEqual = assertTupleEqual = assertSetEqual = assertDictEqual = assertEqual
+assertMultiLineEqual = assertEquals = assertEqual
+assertAlmostEquals = assertAlmostEqual
