@@ -191,8 +191,8 @@ def _fitted_limits(exercise: Exercise, loading_seconds: float) -> dict[str, Any]
     needs = {"call_seconds": max(seconds), "total_seconds": loading_seconds + sum(seconds)}
     limits: dict[str, Any] = {}
     for key, need in needs.items():
-        room = max(_HEADROOM * need, min(_HEADROOM_IF_QUICK * need, _PATIENCE_SECONDS))
-        if room > getattr(LimitsSpec(**limits).resolve(), key):
+        if _HEADROOM * need > getattr(LimitsSpec(**limits).resolve(), key):
+            room = max(_HEADROOM * need, min(_HEADROOM_IF_QUICK * need, _PATIENCE_SECONDS))
             limits[key] = min(math.ceil(room), _MOST_SECONDS)
     answer_mib = math.ceil(4 * max(case.expected.size for case in exercise.cases) / MIB)
     if answer_mib > _DEFAULT.answer_mib:
