@@ -38,6 +38,7 @@ class ComparedEffects(NamedTuple):
     raising_lines: Container[int] = ()
     message_lines: Container[int] = ()  # those of them whose exception's message counts
     files: bool = False
+    prompts: bool = False
 
 
 _ONLY_VALUES = ComparedEffects()
@@ -113,8 +114,8 @@ def _is_aside(node: ast.AST, observed: ComparedEffects) -> bool:
             return True
         case ast.arguments():
             return True
-        case ast.Call(ast.Name("input" | "TypeVar")):  # a prompt is not output
-            return True
+        case ast.Call(ast.Name("input" | "TypeVar" as name)):
+            return not (name == "input" and observed.prompts)
         case ast.keyword("flush" | "encoding" | "slots" | "frozen"):
             return True
         case ast.If(ast.Name("TYPE_CHECKING")):

@@ -68,6 +68,7 @@ def _observed(cases: list[Case]) -> ComparedEffects:
         message_lines=raising_lines(
             case for case in cases if case.comparison.message or "raised" in case.steps.recalls
         ),
+        prompts=any(case.comparison.prompts for case in cases),
         files=any(case.comparison.files for case in cases),
     )
 

@@ -44,7 +44,7 @@ class ReplyReader:
         # How much each step may send.
         self._answer_bytes = self._printed_bytes = self._most_records = 0
         # What the running step has sent so far.
-        self._printed = self._with_prompts = b""
+        self._printed, self._with_prompts = bytearray(), b""
         self._visited: list[object] = []
 
     def read_file(self, allowed: TimeAllowed) -> None:
@@ -159,7 +159,7 @@ class ReplyReader:
         outcome.visited = self._visited or ()
         self.result.size += len(outcome.printed) + len(self._with_prompts)
         self.result.outcomes.append(outcome)
-        self._printed, self._with_prompts, self._visited = b"", b"", []
+        self._printed, self._with_prompts, self._visited = bytearray(), b"", []
 
     def lines_where_stopped(self, ending: Ending) -> tuple[int, ...]:
         """From the stack that a child writes as it crashes, or else when it is asked."""

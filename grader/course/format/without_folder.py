@@ -53,7 +53,7 @@ class CourseModules:
         if not self._is_called:  # a demonstration defines nothing
             body[first:] = [node for node in body[first:] if not isinstance(node, ast.Expr)]
         tree = ast.Module([*body[:first], *map(self._attempt, body[first:])], [])
-        return compile(ast.fix_missing_locations(tree), path, "exec", dont_inherit=True)
+        return compile(ast.fix_missing_locations(tree), path, "exec", dont_inherit=True, optimize=0)
 
     def _attempt(self, node: ast.stmt) -> ast.stmt:
         """A name that gets no value gets `...`, so that it can still be a parameter's default."""
