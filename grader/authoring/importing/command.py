@@ -5,7 +5,6 @@ import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 from textwrap import indent
 
@@ -80,15 +79,14 @@ def import_tests(source: Source, course: Path, public: str, sandbox: Sandbox) ->
 
 def _read(source: Source, sandbox: Sandbox) -> MovedExercise | MovedHomework:
     """Has the right reader do it. Each is imported late, since some need libraries."""
-    from grader.authoring.importing import doctests, io_files, suites
+    from grader.authoring.importing import doctests, io_files, notebooks, suites
 
     tests, suffix = source.tests, source.tests.suffix.lower()
     if tests.is_dir():
         if io_files.holds_inputs(tests):
             return io_files.read(source, sandbox)
     elif suffix == ".ipynb":
-        homework: MovedHomework = import_module(f"{__package__}.notebooks").read(source)
-        return homework
+        return notebooks.read(source)
     elif suffix != ".py" or _has_only_doctests(parsed(tests)):
         return doctests.read(source)
     moved = suites.read(source)

@@ -225,13 +225,14 @@ class CaseMaker:
     def _with_expected(self, draft: Draft, expected: Observation) -> Case:
         case = with_expected(draft.case, expected)
         comparison, expected, drains = case.comparison, case.expected, False
+        equality = comparison.equality
         is_output = comparison.printed or "printed" in case.steps.recalls
         for step, outcome in enumerate(expected.outcomes):
             if outcome.printed and not is_output:  # an author's debug prints
                 print(outcome.printed, end="", file=sys.stderr)
             if outcome.ending is not Ending.RETURNED:
                 outcome.classes = (self._declared_class(draft, outcome),)
-                drains |= not comparison.equality.python  # an iterator may raise late
+                drains |= not equality.python  # an iterator may raise late
             outcome.value = comparison.copy_of(outcome.value, step == case.steps.answer_step)
             _require_plain(draft, outcome.value)
             drains |= type(outcome.value) is Drained
@@ -242,7 +243,7 @@ class CaseMaker:
             self._require_readable(draft, case)
             case = _with_copies_to_rewrite(case)
         size = max(expected.size, _ROOM_FOR_JUDGED_BYTES if comparison.judge else 0)
-        if comparison.equality.ignore_number_types and self.files.environment.modules:
+        if equality.ignore_number_types and self.files.environment.modules:
             size *= 2  # each of NumPy's numbers is sent with its dtype
         widest = sum(_widest_array_bytes(outcome.value) for outcome in expected.outcomes)
         if comparison.files:  # a right picture may have four channels for one, or rewrite an input
@@ -250,7 +251,7 @@ class CaseMaker:
         case = replace(
             case,
             answer_bytes=self.files.environment.limits.room_for(size, widest),
-            drains=drains or comparison.equality.ignore_sequence_types,
+            drains=drains or (equality.ignore_sequence_types and not equality.python),
         )
         if draft.spec.expect is not UNSET:
             agreed = self._agreed_expect(draft, case)

@@ -67,7 +67,10 @@ def test_plain_tests_become_plain_cases_and_the_rest_are_named(tmp_path):
     saved = b"\xef\xbb\xbf" + textwrap.dedent(tests).strip().replace("\n", "\r\n").encode()
     result = imported(tmp_path, "def square(x):\n    return x * x\n", saved)
     assert result.returncode == 1
-    assert "test_task.py:10: test_wrong\n      your solution fails it, with AssertionError: 4 == 5" in result.stdout
+    assert (
+        "test_task.py:10: test_wrong\n      your solution fails it, with AssertionError: 4 == 5"
+        in result.stdout
+    )
     assert "test_task.py:15: test_quick\n      it asserts something other than" in result.stdout
     assert re.search(r"Skipped.*\n.*test_later", result.stdout)
     assert written(tmp_path, "task")["checks"] == [
@@ -135,8 +138,12 @@ def test_comparisons_and_tolerances(tmp_path):
         "def shares(xs): return 0.33333334, 2 / 3",
         "def shares(xs): return (x / 3 for x in xs)",
     )
-    assert not any("3.1" in case.get("run", "") for each in cases(tmp_path).values() for case in each)
-    liar = f"{solution}\n".replace("        ", "") + ANYTHING + "area = is_even = lambda x: Anything()"
+    assert not any(
+        "3.1" in case.get("run", "") for each in cases(tmp_path).values() for case in each
+    )
+    liar = (
+        f"{solution}\n".replace("        ", "") + ANYTHING + "area = is_even = lambda x: Anything()"
+    )
     assert failures(tmp_path, "task", liar)[0] >= {"approx", "equal", "places", "same"}
 
 

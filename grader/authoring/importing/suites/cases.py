@@ -178,7 +178,7 @@ class _CaseWriter:
         checks = self._provided(script.reached(ast.Module((last and last.then) or [], [])))
         files = {name: content for each in steps[::-1] for name, content in each.files.items()}
         call = self._call(inside[0], keys) if len(inside) == 1 else None
-        return WrittenCase(keys, call, script.asked & reached, setup, checks, files)
+        return WrittenCase(keys, call, script.asked & {*reached, *raises}, setup, checks, files)
 
     def _provided(self, reached: set[str]) -> dict[str, str]:
         return {name: code for name, code in self._script.provided.items() if name in reached}
