@@ -30,8 +30,6 @@ def add_modules(exercise: MovedExercise, solution: Path | None) -> None:
             of_solution |= (inner := _imports(code))
             pending += sorted(inner)
         seen.add(name)
-    if "threading" in of_steps:  # threads can start only in a working folder
-        keys.setdefault("files", [])
     wanted = (of_solution - DEFAULT_MODULES) | (of_steps - COMMON)
     if "files" in keys:
         wanted -= FOR_FILES | DEFAULT_MODULES
