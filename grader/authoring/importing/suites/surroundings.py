@@ -96,8 +96,6 @@ class Surroundings:
     def _heard(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in ("subprocess.Popen", "os.system") and self.is_watching:
             self.refuse("it starts another process")
-        if event.startswith("_thread.start") and self.is_watching and not self._step:
-            self.refuse("it starts a thread")
         if event != "open" or not isinstance(arguments[0], str | os.PathLike):
             return
         path = Path(arguments[0])

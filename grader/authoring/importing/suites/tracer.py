@@ -24,6 +24,7 @@ from grader.authoring.importing.suites.surroundings import STREAMS, Surroundings
 Marks = set[tuple[str, object]]  # for a test or a shared setup, the sites to be taken whole
 
 _LONGEST_QUIET_LOOP = 30  # in steps; a longer one that asserts nothing stays a loop
+_THREADS = ("threading", "concurrent", "multiprocessing")
 _SCALARS = (int, float, str, bytes, bool, type(None))
 _CONTAINERS = (list, tuple, set, frozenset, dict)
 # These only move the items of a container, whatever those are.
@@ -246,8 +247,10 @@ class Tracer:
         is_library = not (is_ours or self._is_teachers(function))
         if is_library and str(name).startswith("assert"):
             self._asserts_natively()
+        if type(getattr(function, "__self__", None)).__module__.startswith(_THREADS):
+            self.script.refuse("it starts threads")
         is_seeding = str(name).endswith("seed") and id(function) in self._embedder.imported
-        if is_seeding and self.solution_is_random:
+        if (is_seeding and self.solution_is_random) or function is sys.setrecursionlimit:
             return self._call_step(function, arguments, named)
         self._calls.append((site, function))
         try:
