@@ -121,6 +121,8 @@ def _summary(exercise: MovedExercise) -> Iterator[str]:
     yield f"  Public cases, which students see: {'all' if is_all else ', '.join(public) or 'none'}."
     if keys.get("files"):
         yield f"  Public files, which students get: {', '.join(keys['files'])}."
+    if keys.get("modules"):
+        yield f"  More modules that students may import: {', '.join(keys['modules'])}."
     if limits := keys.get("limits"):
         yield f"  Limits, to suit the solution: {', '.join(f'{k}: {limits[k]}' for k in limits)}."
     yield from (f"  {note}" for note in exercise.notes)

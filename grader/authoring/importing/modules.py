@@ -21,13 +21,13 @@ def add_modules(exercise: MovedExercise, solution: Path | None) -> None:
     parts = [keys, *(part for check in exercise.checks for part in (check.keys, *check.cases))]
     steps = {part.get(key, "") for part in parts for key in ("given", "setup", "run")}
     is_program = not any(part.get("names") or part.get("function") for part in parts)
-    of_solution = _imports(exercise.reference, is_program) - _OF_OWN_TESTS
-    of_steps = {name for code in steps for name in _imports(code)}
+    of_solution = imported_packages(exercise.reference, is_program) - _OF_OWN_TESTS
+    of_steps = {name for code in steps for name in imported_packages(code)}
     pending, seen = sorted(of_solution | of_steps), {solution.stem if solution else ""}
     for name in pending:
         for file, code in _beside(solution, name) if solution and name not in seen else ():
             _add_file(exercise, file, code)
-            of_solution |= (inner := _imports(code))
+            of_solution |= (inner := imported_packages(code))
             pending += sorted(inner)
         seen.add(name)
     wanted = (of_solution - DEFAULT_MODULES) | (of_steps - COMMON)
@@ -38,7 +38,7 @@ def add_modules(exercise: MovedExercise, solution: Path | None) -> None:
         keys["modules"] = modules
 
 
-def _imports(code: str, is_program: bool = False) -> set[str]:
+def imported_packages(code: str, is_program: bool = False) -> set[str]:
     """The top-level packages. Only a program runs what is under its main guard."""
     body, names = [], []
     with suppress(SyntaxError):  # which the proof reports

@@ -12,7 +12,6 @@ from grader.authoring.importing.suites.script import (
     crossed,
     is_plain,
     is_variable,
-    names_in,
     source_of,
 )
 from grader.model.values.arrays import Array
@@ -23,6 +22,7 @@ EQUAL = {"compare": ["python"]}
 _SAME: dict[str, Any] = {}
 _ANY_ORDER = EQUAL | {"ignore": ["order"]}
 _APPROX_DEFAULTS = 1e-12, 1e-6
+_OF_THE_ORIGINAL = ("id", "type", "shares_memory", "may_share_memory")
 _FINE = 0.01  # below it, no answer lies exactly on a bound, so `<` is as good as `<=`
 
 
@@ -61,14 +61,25 @@ class Splitter:
             for part in ast.walk(code)
         )
 
-    def split(self, node: ast.stmt) -> Observed | None:
+    def split(self, node: ast.stmt, with_tolerance: bool = True) -> Observed | None:
         """None if the step must stay as it is."""
-        if isinstance(node, ast.Assert) and (plain := self._compared(node.test)):
-            return plain
+        test = node.value if isinstance(node, ast.Expr) else getattr(node, "test", node)
+        is_simple = isinstance(node, ast.Assert | ast.Expr)
+        if is_simple and (found := self._compared(cast(ast.expr, test))):
+            return (
+                found if with_tolerance or "tolerance" not in found.options else self._judged(node)
+            )
+        if isinstance(node, ast.Assert) and not self._is_predicate(_unnegated(node.test)):
+            return self._truth(node.test)
         try:
             return self._judged(node)
         except _Inside:
             return self._truth(node.test) if isinstance(node, ast.Assert) else None
+
+    def is_constant(self, value: ast.expr) -> bool:
+        """Whether later steps cannot change the reference's value of an expression."""
+        found = (self._script.names.get(self._variable(e)) for e in getattr(value, "elts", [value]))
+        return all(isinstance(each, int | float | str) for each in found)
 
     def _compared(self, test: ast.expr) -> Observed | None:
         """For the assertions that a case's own keys can make."""
@@ -80,15 +91,10 @@ class Splitter:
                 return Observed(left, options, wanted) if self._is_answer(left) else None
             case ast.Compare(left, [ast.Eq()], [right]) if sides := self._sides(left, right):
                 return self._equal(*sides)
-            case ast.Call(ast.Name("same_items"), [left, right]) if sides := self._sides(
-                left, right
-            ):
-                return (
-                    Observed(sides[0], _ANY_ORDER, crossed(sides[1]))
-                    if is_plain(sides[1])
-                    else None
-                )
-            case ast.Call(ast.Name("is_near"), [left, right, ast.Constant(margin)]):
+            case ast.Call(ast.Name("assert_same_items"), [left, right]):
+                if (sides := self._sides(left, right)) and is_plain(sides[1]):
+                    return Observed(sides[0], _ANY_ORDER, crossed(sides[1]))
+            case ast.Call(ast.Name("assert_near"), [left, right, ast.Constant(margin)]):
                 return self._near(self._sides(left, right), margin)
             case ast.Compare(
                 ast.Call(ast.Name("abs"), [ast.BinOp(left, ast.Sub(), right)]),
@@ -96,7 +102,7 @@ class Splitter:
                 [ast.Constant(int(margin) | float(margin))],
             ) if isinstance(operator, ast.LtE) or margin < _FINE:
                 return self._near(self._sides(left, right), margin)
-        return self._truth(test) if not self._is_predicate(_unnegated(test)) else None
+        return None
 
     def _sides(self, left: ast.expr, right: ast.expr) -> tuple[ast.expr, Any] | None:
         """The solution's expression and the teacher's value, whichever way round they stand."""
@@ -108,9 +114,7 @@ class Splitter:
     def _equal(self, answer: ast.expr, wanted: Any) -> Observed | None:
         if isinstance(wanted, ApproxBase) and not wanted.nan_ok:
             absolute = _APPROX_DEFAULTS[0] if wanted.abs is None else wanted.abs
-            relative = (
-                _APPROX_DEFAULTS[1] * (wanted.abs is None) if wanted.rel is None else wanted.rel
-            )
+            relative = _APPROX_DEFAULTS[1] if wanted.rel is wanted.abs is None else wanted.rel or 0
             return self._near((answer, wanted.expected), absolute, relative, with_items=True)
         return Observed(answer, EQUAL, crossed(wanted)) if _is_simple(wanted) else None
 
@@ -121,7 +125,7 @@ class Splitter:
             return None
         answer, wanted = sides
         kinds = (int, float, complex, *(list, tuple, dict) * with_items)
-        found = self._script.names[self._variable(answer)]
+        found = self._script.names.get(self._variable(answer))
         if not (isinstance(wanted, kinds) and _is_simple(wanted) and _is_simple(found)):
             return None
         options = {"compare": ["python", "expect"], "tolerance": absolute}
@@ -157,16 +161,16 @@ class Splitter:
             self._outside(node, operands, None)
         except _Inside:
             return False
-        return operands == [node]
+        items = node.elts if isinstance(node, ast.Tuple | ast.List) else [node]
+        return operands in ([node], items)
 
     def _judged(self, node: ast.stmt) -> Observed:
         mentioned = Counter(variables(node))
         own = {name for name in mentioned if self._mentions[name] == 1}
         literals = [n for n in mentioned if n in self._literals and self._mentions[n] == 2]
-        bound = (e for e in ast.walk(node) if isinstance(getattr(e, "ctx", None), ast.Store))
-        if isinstance(node, ast.Assign) or not own.issuperset(
-            n for e in bound for n in variables(e)
-        ):
+        targets = (e for e in ast.walk(node) if isinstance(getattr(e, "ctx", None), ast.Store))
+        bound = {name for each in targets for name in variables(each)}
+        if isinstance(node, ast.Assign) or not own.issuperset(bound):
             raise _Inside  # later steps need what it makes
         operands: list[ast.expr] = []
         self._outside(node, operands, {*own, *literals}, is_top=True)
@@ -224,8 +228,8 @@ class Splitter:
         """Whether an operation belongs to the verdict, and not to the answer."""
         if not (variable := self._variable(node)) or _holds_verdict(node):
             return True
-        if variable not in self._script.plain:  # a method of a plain value, or `approx` of one
-            return isinstance(node, ast.Attribute) or names_in(node)[:1] == ["approx"]
+        if variable not in self._script.plain:  # such as `zip` or `approx` of plain values
+            return True
         # An oracle, such as `sorted(data)`, works on the teacher's data alone.
         is_teachers = self._script.asked.isdisjoint(self._script.reached(node))
         return with_oracles and is_teachers and self._literals.keys() >= {*variables(node)} > set()
@@ -251,11 +255,10 @@ def _asks_for_identity(node: ast.AST) -> bool:
             return False
         case ast.Compare(_, operators):
             return any(isinstance(each, ast.Is | ast.IsNot) for each in operators)
-    return isinstance(node, ast.Call) and getattr(node.func, "id", "") == "id"
+    function = getattr(node, "func", None)
+    return getattr(function, "id", getattr(function, "attr", "")) in _OF_THE_ORIGINAL
 
 
 def _is_simple(value: Any) -> bool:
     """An array's `==` gives no single answer."""
-    return is_plain(value) and not any(
-        type(part) in (Array, Table) for part in parts(crossed(value))
-    )
+    return is_plain(value) and {Array, Table}.isdisjoint(map(type, parts(crossed(value))))

@@ -28,7 +28,7 @@ from grader.course.format.annotations import Signature
 from grader.course.format.yaml_dialect import Document, flow
 from grader.model.values.inputs import live
 
-_MOST_LINES = 100_000
+_MOST_TOLERANCES = 5  # each needs a case of its own, which repeats the steps before it
 _TEST_LIBRARIES = {"pytest", "unittest", "mock"}
 
 
@@ -52,33 +52,61 @@ class _Line(NamedTuple):
 def cases_of(script: Script, steps: list[Step]) -> list[WrittenCase]:
     """A solution passes them all just if it passes the test. Raises `Unmovable`."""
     steps, origins = folded(script, steps)
-    splitter, lines = Splitter(script, steps, origins), list[_Line]()
+    splitter = Splitter(script, steps, origins)
+    lines = []
     for step in steps:
         asserts = not step.raises and splitter.asserts(step.node)
-        observed = splitter.split(step.node) if asserts else None
-        if lines and (joint := _joined(lines[-1].observed, observed)):
-            step, observed = (
-                replace(
-                    step, node=ast.If(ast.Constant(True), [lines.pop().step.node, step.node], [])
-                ),
-                joint,
-            )
-        lines.append(_Line(step, observed, asserts))
+        lines.append(_Line(step, splitter.split(step.node) if asserts else None, asserts))
     groups = [*_independent([each for each in lines if each.step.node not in splitter.moved_out])]
     if groups[1:] and not _passes_backwards(script, groups, splitter.moved_out):
         groups = [[line for group in groups for line in group]]
-    cuts = [group[: end + 1] for group in groups for end in _ends(group)]
-    if sum(map(len, cuts)) > _MOST_LINES:
-        raise Unmovable("it has too many assertions that each need a case: split it")
+    groups = [_with_one_then(script, splitter, group) for group in groups]
+    cuts = (group[: end + 1] for group in groups for end in _ends(group))
     return [_CaseWriter(script, cut).written() for cut in cuts]
 
 
-def _joined(first: Observed | None, second: Observed | None) -> Observed | None:
-    """Two verdicts in a row on one variable need only one case."""
-    if not (first and first.then and second and second.then):
-        return None
-    is_same_variable = getattr(first.value, "id", 1) == getattr(second.value, "id", 2)
-    return first._replace(then=first.then + second.then) if is_same_variable else None
+def _with_one_then(script: Script, splitter: Splitter, lines: list[_Line]) -> list[_Line]:
+    """A case has one answer, so the values of several verdicts are kept, and sent together."""
+    near = [at for at, e in enumerate(lines) if e.observed and "tolerance" in e.observed.options]
+    for at in near if len(near) > _MOST_TOLERANCES else ():
+        lines[at] = lines[at]._replace(observed=splitter.split(lines[at].step.node, False))
+    judged = [at for at, each in enumerate(lines) if each.observed and each.observed.then]
+    if not judged[1:]:
+        return lines
+    values: list[ast.expr] = []
+    verdicts: list[tuple[int, ast.stmt]] = []
+    joined: list[_Line] = []
+    for at, line in enumerate(lines[: judged[-1] + 1]):
+        if not (line.observed and line.observed.then):
+            joined.append(line)
+            continue
+        value, earlier = line.observed.value, at and lines[at - 1].observed
+        if not (earlier and earlier.then and _is_name(value) and _is_same(value, earlier.value)):
+            values.append(name := ast.Name(script.variable().name))
+            latest = value
+            kept = value if splitter.is_constant(value) else _copy_of(script, value)
+            step = replace(line.step, node=ast.Assign([name], kept))
+            joined.append(_Line(step, None, judges=False))
+        verdicts += [(len(values) - 1, code) for code in deepcopy(line.observed.then)]
+    del joined[-1]  # no step can change the last value
+    values[-1] = latest
+    for index, code in verdicts if values[1:] else ():
+        for part in ast.walk(code):
+            if isinstance(part, ast.Name) and part.id.partition("[")[0] == "answer":
+                part.id = part.id.replace("answer", f"answer[{index}]")
+    answer = ast.Tuple(values) if values[1:] else values[0]
+    observed = Observed(answer, EQUAL, then=[code for _, code in verdicts])
+    last = _Line(Step(ast.Expr(answer), "", []), observed, judges=True)
+    return [*joined, last, *lines[judged[-1] + 1 :]]
+
+
+def _is_same(one: ast.expr, other: ast.expr) -> bool:
+    return ast.dump(one) == ast.dump(other)
+
+
+def _copy_of(script: Script, value: ast.expr) -> ast.expr:
+    script.provide("deepcopy", "from copy import deepcopy")
+    return ast.Call(ast.Name("deepcopy"), [value], [])
 
 
 def _independent(lines: list[_Line]) -> Iterator[list[_Line]]:

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
+from grader.authoring.importing.modules import imported_packages
 from grader.authoring.importing.moved import LeftTest, MovedCheck, MovedExercise
 from grader.authoring.importing.suites.cases import WrittenCase
+from grader.model.environment import FOR_FILES
 
 
 @dataclass
@@ -48,8 +50,8 @@ def exercise_of(
         title = f"Defines {', '.join(unused)}"
         exercise.checks.append(MovedCheck("names", place, title, [case_keys], {"points": 0}))
         names |= dict.fromkeys(unused)
-    exercise.keys = {"names": [*names], "setup": _joined([case.setup for case in cases])}
-    if uses_folder:
+    exercise.keys = {"names": [*names], "setup": (setup := _joined([e.setup for e in cases]))}
+    if uses_folder or FOR_FILES & imported_packages(setup):
         exercise.keys["files"] = [*common_files]
     if helpers := _joined([case.checks for case in cases]):
         exercise.files["checks.py"] = helpers

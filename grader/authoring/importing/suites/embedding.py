@@ -4,8 +4,9 @@ import ast
 import builtins
 import inspect
 import re
+import traceback
 from collections import ChainMap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from pathlib import PurePath
@@ -14,7 +15,7 @@ from typing import Any, NoReturn
 
 import pytest
 
-from grader.authoring.importing.suites.instrumenting import Site
+from grader.authoring.importing.suites.instrumenting import TRACER, Site
 from grader.authoring.importing.suites.script import (
     Live,
     Script,
@@ -80,7 +81,7 @@ class Embedder:
             return self._named(self.stand_in(value))
         if is_long(value, _MOST_ITEMS if may_change else _MOST_EXPECTED_ITEMS):
             self._remake(value)
-        node = self._data(self._as_argument(value))
+        node = self._data(self._as_argument(value), may_change)
         if not may_change or _is_constant(value):
             return node
         operands = [*filter(is_variable, names_in(node))]
@@ -97,8 +98,12 @@ class Embedder:
             self._script.provide(name, _IMPORTS[name])
         return node
 
-    def _data(self, value: Any) -> ast.expr:
-        kind, embed = type(value), self.embed
+    def _data(self, value: Any, may_change: bool) -> ast.expr:
+        def embed(item: Any) -> ast.expr:
+            """A part that the test has a name for must stay the same object."""
+            return self.embed(item, id(item) in named)
+
+        kind, named = type(value), {id(e) for _, e in teachers_variables()} if may_change else ()
         if kind in _DISPLAYS and value:
             return _DISPLAYS[kind]([*map(embed, value)])
         if kind is dict:
@@ -207,6 +212,15 @@ class Embedder:
     def rewritten(self, node: Any, scope: Scope, renamed: dict[str, str]) -> Any:
         """The teacher's code, with a value or a variable in place of each name from outside it."""
         return _Rewriter(self, scope, renamed).visit(node)
+
+
+def teachers_variables() -> Iterator[tuple[str, Any]]:
+    """Those of the test, with the attributes of `self`, and then those of its running helpers."""
+    frames = [frame for frame, _ in traceback.walk_stack(None) if TRACER in frame.f_globals]
+    for frame in frames[::-1]:
+        if frame.f_globals["__name__"] != "stand_ins":
+            yield from frame.f_locals.items()
+            yield from getattr(frame.f_locals.get("self"), "__dict__", {}).items()
 
 
 def unwrapped(function: Any) -> Any:

@@ -38,7 +38,9 @@ def with_shared(script: Script, own: list[Step], shared: list[Step]) -> list[Ste
         made = {name for target in targets for name in variables(target)}
         is_change = isinstance(targets[0], ast.Attribute | ast.Subscript)
         is_effect = is_change or not made.isdisjoint(script.dropped)
-        if (is_effect or made & needed) and not isinstance(step.node, ast.Assert):
+        if isinstance(step.node, ast.Assert):
+            is_effect, made = bool(step.owner), set()  # those of the file itself are a test apart
+        if is_effect or made & needed:
             needed |= {*variables(step.node)}
             chosen.append(step)
     if {script.makers[name] for name in needed} - {step.owner for step in (*own, *shared)}:

@@ -90,6 +90,13 @@ class _Simplifier(ast.NodeTransformer):
                 return self.visit_Assert(ast.copy_location(ast.Assert(test), node))
         return self.generic_visit(node)
 
+    def visit_If(self, node: ast.If) -> Any:
+        if node.orelse or node.body[1:] or not _fails(node):
+            return self.generic_visit(node)
+        return self.visit_Assert(
+            ast.copy_location(ast.Assert(ast.UnaryOp(ast.Not(), node.test)), node)
+        )
+
     def visit_With(self, node: ast.With) -> ast.AST:
         if node.items[1:]:
             node.body = [ast.copy_location(ast.With(node.items[1:], node.body), node)]
@@ -114,9 +121,11 @@ def _tracer(method: str, *arguments: Any) -> ast.Call:
     return ast.Call(ast.Attribute(ast.Name(TRACER, ast.Load()), method, ast.Load()), values, [])
 
 
-def _fails(handler: ast.ExceptHandler) -> bool:
-    match handler.body[-1]:
-        case ast.Raise() | ast.Expr(ast.Call(ast.Attribute(attr="fail"))):
+def _fails(block: ast.ExceptHandler | ast.If) -> bool:
+    match block.body[-1]:
+        case ast.Raise(error):  # after an `if`, another class may be meant for the solution
+            return not isinstance(block, ast.If) or "AssertionError" in ast.dump(error or block)
+        case ast.Expr(ast.Call(ast.Attribute(attr="fail"))):
             return True
         case ast.Assert(ast.Constant(value)):
             return not value

@@ -14,8 +14,10 @@ from grader.authoring.importing.suites.instrumenting import TRACER, instrumented
 from grader.authoring.importing.suites.tracer import Tracer
 from grader.authoring.importing.texts import parsed, read_text
 from grader.errors import UsageError
-from grader.submission.statements import statements
+from grader.submission.statements import is_begun, statements
 
+_GRADESCOPE_DECORATORS = {"weight", "visibility", "number", "tags", "hide_errors"}
+_GRADESCOPE_DECORATORS |= {"partial_credit", "leaderboard"}
 _STAND_INS = Path(__file__).with_name("stand_ins.py")
 
 
@@ -26,7 +28,8 @@ def load_solution(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     try:
         exec(compile(tree, path, "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as error:
-        raise UsageError(f"{path} does not load: {type(error).__name__}: {error}") from None
+        advice = ". To grade a whole program, give .in and .out files" * isinstance(error, EOFError)
+        raise UsageError(f"{path} does not load: {type(error).__name__}: {error}{advice}") from None
     imports = {name for each in statements(tree.body) if each.module for name in each.binds}
     names = {name: value for name, value in vars(module).items() if not name.startswith("__")}
     imported = {name: names.pop(name) for name in imports & names.keys()}
@@ -45,8 +48,9 @@ def module_name(files: Sequence[Path], solution: Path, defined: set[str], hints:
         is_library = found is not None and not _is_teachers(found)
         fits = bool(taken[module] & {*defined, "*"}) and (is_named or not is_library)
         # Tests may also import the teacher's solution, to compare a student's with it.
-        is_other = found is None or found.resolve() != solution.resolve()
-        return fits or (is_named and not is_library), fits, is_named, found is None, is_other
+        is_stub = found is None or not (is_library or is_begun(parsed(found)))
+        is_alike = module.rpartition(".")[2] == solution.stem
+        return fits or (is_named and not is_library), fits, is_named, is_stub, is_alike
 
     best = max(taken, key=likeness, default="")
     return best if best and likeness(best)[0] else solution.stem
@@ -62,8 +66,12 @@ def _imported_names(tree: ast.Module) -> Iterator[tuple[str, str]]:
             if package:
                 yield package, alias.name
     for node in ast.walk(tree):
-        if isinstance(node, ast.Attribute) and (module := modules.get(ast.unparse(node.value))):
-            yield module, node.attr
+        match node:
+            case ast.Attribute(owner, name) if module := modules.get(ast.unparse(owner)):
+                yield module, name
+            case ast.Call(function, [ast.Constant(str(module))]):
+                if ast.unparse(function).endswith(("import_module", "__import__")):
+                    yield module, "*"
 
 
 def _origin(module: str) -> Path | None:
@@ -82,13 +90,19 @@ def _is_teachers(path: Path) -> bool:
     return path.suffix == ".py" and not (is_installed or any(map(path.is_relative_to, libraries)))
 
 
-class _Solution(ModuleType):
-    """Gives a `Live` for each name. It cannot be patched, since a student's module will not be."""
+class SolutionModule(ModuleType):
+    """Gives a `Live` for each name. Only its `input` can be patched, as a case's `stdin`."""
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if not name.startswith("__"):
+        if name.startswith("__"):
+            super().__setattr__(name, value)
+        elif name == "input":
+            vars(self)[TRACER].surroundings.replace_input(value)
+        else:
             vars(self)[TRACER].script.refuse(f"it replaces `{name}` in the solution's module")
-        super().__setattr__(name, value)
+
+    def __delattr__(self, name: str) -> None:
+        setattr(self, name, None)
 
 
 class Finder:
@@ -121,21 +135,25 @@ class Finder:
 
     def create_module(self, spec: ModuleSpec) -> ModuleType | None:
         """None is for an ordinary one."""
-        return _Solution(spec.name) if spec.origin == "solution" else None
+        return SolutionModule(spec.name) if spec.origin == "solution" else None
 
     def exec_module(self, module: Any) -> None:
         """Fills a new module."""
         self.loaded.append(module.__name__)
         names, script = vars(module), self._tracer.script
-        if isinstance(module, _Solution):
+        if isinstance(module, SolutionModule):
             public = [name for name in (*script.solution, *self._imported) if name[0] != "_"]
             names.update(self._imported, __getattr__=self._ask, __all__=public)
             names[TRACER] = self._tracer
         elif module.__spec__.origin:
             self._run(Path(module.__spec__.origin), module)
         elif module.__name__ == "gradescope_utils.autograder_utils.decorators":
-            for name in ("weight", "visibility", "number", "tags", "hide_errors"):
-                names[name] = _marker(f"__{name}__")
+            names.update({name: _marker(f"__{name}__") for name in _GRADESCOPE_DECORATORS})
+        elif module.__name__.startswith("gradescope_utils.autograder_utils."):
+            cause = "it needs Gradescope's own machine"
+            names["check_submitted_files"] = names["JSONTestRunner"] = lambda *_: script.refuse(
+                cause
+            )
 
     def _ask(self, name: str) -> Any:
         if name not in self._tracer.script.solution:
@@ -154,4 +172,4 @@ def _marker(attribute: str) -> Any:
         setattr(test, attribute, value)
         return test
 
-    return lambda value=True: partial(marked, value=value)
+    return lambda value=True, *_: partial(marked, value=value)

@@ -1,6 +1,7 @@
 """Gives a test that captures output the text that the steps have printed, through `printed()`."""
 
 import ast
+import io
 import sys
 from typing import Any, NamedTuple
 
@@ -30,22 +31,27 @@ class Output:
 
     def has_reached(self, sink: Any) -> bool:
         """Whether a step may have printed to this object."""
-        return any(sink is each for each in (*self._texts, *self._sinks.values()))
+        known = (*self._texts, *self._sinks.values())
+        return isinstance(sink, io.StringIO) and any(sink is each for each in known)
 
     def follow(self, to_the_end: bool = False) -> None:
         """Comes before each step. When a sink changes, the last one gets all that was printed."""
+        if self._surroundings.shows_prompts:
+            self._options["stdout"] = "prompts=True"
         for name, last in self._sinks.items():
             if to_the_end or getattr(sys, name) is not last:
                 text = self._value(f"printed({self._options[name]})")
                 self._texts.setdefault(last, []).append(text)
                 self._sinks[name] = getattr(sys, name)
-        if self._surroundings.shows_prompts:
-            self._options["stdout"] = "prompts=True"
 
-    def read(self, sink: Any) -> Live:
-        """As `getvalue`."""
+    def use(self, sink: Any, method: str) -> Live | None:
+        """What a method of the sink gives."""
+        if method not in ("getvalue", "read", "truncate", "seek", "flush", "close"):
+            self._script.refuse(f"it calls `{method}` on the captured output: use `getvalue`")
         self.follow(to_the_end=True)
-        return self._joined(self._texts[sink])
+        if method == "truncate":
+            self._texts[sink] = []
+        return self._joined(self._texts[sink]) if method in ("getvalue", "read") else None
 
     def read_both(self) -> _Captured:
         """As `capsys.readouterr`, which starts the texts anew."""

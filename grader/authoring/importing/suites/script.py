@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 from grader.model.values.comparing import Equality, difference, parts
 from grader.model.values.encoding import Foreign, decode, encode
 from grader.model.values.records import Member, Record
+from grader.submission.statements import local_names
 
 _VARIABLE = re.compile(r"_v\d+")
 _MOST_STEPS = 20_000
@@ -129,15 +130,27 @@ class Script:
 
     def reached(self, node: ast.AST) -> set[str]:
         """The names that code mentions, with those that their helpers do."""
-        found, pending = set(), names_in(node)
+        found, pending = set(), [*_free_names(node)]
         while pending:
             if (name := pending.pop()) not in found:
                 found.add(name)
-                pending += names_in(parsed(self.provided.get(name, "")))
+                pending += _names_needed_by(self.provided.get(name, ""))
         return found
 
 
-parsed = cache(ast.parse)
+def _free_names(node: ast.AST, local: frozenset[str] = frozenset()) -> Iterator[str]:
+    if isinstance(node, ast.Name) and node.id not in local:
+        yield node.id
+    local = local.union(local_names(node))
+    for child in ast.iter_child_nodes(node):
+        yield from _free_names(child, local)
+
+
+@cache
+def _names_needed_by(code: str) -> list[str]:
+    return [*_free_names(ast.parse(code))]
+
+
 is_variable = _VARIABLE.fullmatch
 
 

@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 import sys
 import traceback
 from collections.abc import Generator
@@ -9,11 +10,13 @@ from contextlib import ExitStack, chdir
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Any
+from typing import Any, cast
 from unittest import mock
 
 import pytest
+from pytest import ExitCode
 
+from grader.authoring.importing.modules import imported_packages
 from grader.authoring.importing.moved import LeftTest, MovedExercise, Source, Unmovable
 from grader.authoring.importing.suites.cases import cases_of
 from grader.authoring.importing.suites.checks import MovedTest, exercise_of
@@ -23,10 +26,14 @@ from grader.authoring.importing.suites.script import Step, Stop
 from grader.authoring.importing.suites.surroundings import Surroundings
 from grader.authoring.importing.suites.tracer import Marks, Tracer
 from grader.authoring.importing.texts import read_text
+from grader.course.format.exercise_files import PACKAGES
 from grader.errors import UsageError
 from grader.model.values import printing
 
 _OPTIONS = "-qq -s --assert=plain --tb=no -p no:cacheprovider --continue-on-collection-errors"
+# The last one adds the files that unittest finds.
+_SETTINGS = "addopts=", "required_plugins=", "python_files=test*.py *_test.py *_tests.py"
+_LOST_SKIPS = ("could not import", "got empty parameter set")  # the teacher's own run may differ
 
 
 def move(source: Source) -> MovedExercise:
@@ -40,7 +47,7 @@ def move(source: Source) -> MovedExercise:
     )
     os.environ.update(PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", PYTEST_ADDOPTS="", PYTEST_PLUGINS="")
     printing.PASTEABLE_ELEMENTS = sys.maxsize  # so that an array of any size has a literal
-    sys.path[:0] = [str(solution.parent), str(folder)]
+    sys.path[:0] = [str(folder), str(solution.parent)]
     hints = {source.id.replace("-", "_"), tests.stem.removeprefix("test_").removesuffix("_test")}
     surroundings, marks, results = Surroundings(folder), Marks(), dict[str, Any]()
     used: set[str] = set()
@@ -57,8 +64,15 @@ def move(source: Source) -> MovedExercise:
         if len(marks) == marked or None not in results.values():
             break
     outcomes = [each for each in results.values() if each]
-    exercise = exercise_of(source.id, outcomes, used, loading.files, surroundings.uses_folder)
+    exercise = exercise_of(source.id, outcomes, used, loading.files, surroundings.files.are_used)
     exercise.reference = read_text(solution)
+    libraries_used = {name for each in files for name in imported_packages(read_text(each))}
+    if libraries := sorted(PACKAGES.keys() & libraries_used):
+        exercise.keys["modules"] = libraries  # students will have counted on those of the tests
+    if not surroundings.files.is_whole:
+        exercise.notes.append("The tests' folder is so large that they saw only a part of it.")
+    if any("timeout" in read_text(each) for each in files):
+        exercise.notes.append("The exercise's limits replace any timeouts of the tests.")
     return exercise
 
 
@@ -74,6 +88,7 @@ class _Run:
     is_collected: bool = True
     fixtures: dict[str, str] = field(default_factory=dict)  # the owners of shared ones
     errors: list[BaseException] = field(default_factory=list)
+    skip: str = ""  # why the present test does not count
     traced: list[MovedTest] = field(default_factory=list)
 
     def run(self, tests: Path, finder: Finder, module: str) -> None:
@@ -83,16 +98,12 @@ class _Run:
         library = sys.modules.pop(module, None)
         with mock.patch.object(sys, "meta_path", [finder, *sys.meta_path]), ExitStack() as stack:
             self._watch_patches(stack)
-            options = [*_OPTIONS.split(), "-o", "addopts=", "-o", "required_plugins="]
-            status = pytest.main([str(tests), *options, "--basetemp", mkdtemp(dir=".")], [self])
+            options = [*_OPTIONS.split(), *(f"-o{each}" for each in _SETTINGS)]
+            status = pytest.main([str(tests), *options, "--basetemp", mkdtemp(dir="..")], [self])
         for name in finder.loaded:
             sys.modules.pop(name, None)
         sys.modules.update({module: library} if library else {})
-        if status in (
-            pytest.ExitCode.USAGE_ERROR,
-            pytest.ExitCode.INTERNAL_ERROR,
-            pytest.ExitCode.INTERRUPTED,
-        ):
+        if status not in (ExitCode.OK, ExitCode.TESTS_FAILED, ExitCode.NO_TESTS_COLLECTED):
             sys.exit(1)  # pytest has printed why
         if self.asserts_at_top and not self.results.get(""):
             self.traced.append(MovedTest("", "top_level", f"{tests.name}:1", None))
@@ -130,7 +141,7 @@ class _Run:
     @pytest.fixture
     def tmp_path(self) -> Any:
         """A case's working folder."""
-        self.surroundings.uses_folder = True
+        self.surroundings.files.are_used = True
         return self.tracer.folder()
 
     @pytest.hookimpl(wrapper=True)
@@ -176,25 +187,39 @@ class _Run:
         if call.excinfo:
             self.errors.append(call.excinfo.value)
 
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if hasattr(report, "wasxfail"):
+            self.skip = "it is expected to fail"
+        elif report.skipped:
+            self.skip = str(cast(tuple[Any, ...], report.longrepr)[-1])
+
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Function) -> Generator[None, Any, Any]:
         tracer = self.tracer
         tracer.begin(item.nodeid)
-        self.errors = []
-        with chdir(mkdtemp(dir=".")):
+        self.errors, self.skip = [], ""
+        with chdir(mkdtemp(dir="..") if "tmp_path" in item.fixturenames else "."):
             result = yield
         function = getattr(item, "function", None)
         start = getattr(getattr(inspect.unwrap(function), "__code__", 0), "co_firstlineno", 1)  # type: ignore[arg-type]
         name = item.nodeid.partition("::")[2]
-        if item.get_closest_marker("skip") or item.get_closest_marker("xfail") or _is_skipped(item):
-            cause = "the suite skips it, or expects it to fail"
-            self.results[item.nodeid] = LeftTest(name, f"{item.path.name}:{start}", cause, True)
+        place = f"{item.path.name}:{start}"
+        if any(each.args[0].startswith("error") for each in item.iter_markers("filterwarnings")):
+            tracer.script.refusal = "it turns warnings into errors, which a case cannot do"
+        if hasattr(function, "__partial_credit__") or hasattr(function, "__leaderboard__"):
+            tracer.script.refusal = "it computes its own score: give its check `partial: true`"
+        if self.skip and not tracer.must_repeat:
+            was_skipped = not any(words in self.skip for words in _LOST_SKIPS)
+            self.results[item.nodeid] = LeftTest(name, place, self.skip, was_skipped)
         elif self.errors or tracer.script.refusal or tracer.must_repeat:
             self.results[item.nodeid] = self._left(name, item.path, start, [*self.errors, None][0])
         else:
             shares = ["", *(owner for f, owner in self.fixtures.items() if f in item.fixturenames)]
-            place = f"{item.path.name}:{start}"
             self.traced.append(MovedTest(item.nodeid, name, place, function, shares))
+            if (stack := tracer.idle_assertion) and tracer.script.steps[tracer.script.start :]:
+                cause = "this assertion does not involve the solution, and is left out of the test"
+                left = LeftTest(name.partition("[")[0], _place(item.path, stack, start), cause)
+                self.results[left.place] = left
         return result
 
     def _left(
@@ -205,20 +230,22 @@ class _Run:
         if not refusal and (self.tracer.must_repeat or (type(error) is Stop and not error.args)):
             return None
         frames = traceback.extract_tb(error.__traceback__ if error else None)
-        line = next(
-            (each.lineno or line for each in frames[::-1] if each.filename == str(path)), line
-        )
         text = "".join(traceback.format_exception_only(error)).strip()
         if refusal or type(error) is Stop:
             cause = refusal or str(error)
-        elif error is self.surroundings.error or type(error) is AssertionError:
+        elif error is self.surroundings.error:
             cause = f"your solution fails it, with {text}"
+        elif type(error) is AssertionError:
+            cause = (
+                "it fails an assertion on something other than a value or output of the solution"
+            )
+        elif re.search(r"\b(Live|Finder)\b", text):
+            cause = "it uses the solution in a way that cannot be followed"
         else:
             cause = f"it stops with {text}"
-        return LeftTest(name, f"{path.name}:{line}", cause)
+        return LeftTest(name, _place(path, frames, line), cause)
 
 
-def _is_skipped(item: pytest.Function) -> bool:
-    owners = getattr(item, "cls", None), getattr(item, "function", None)
-    marks = "__unittest_skip__", "__unittest_expecting_failure__"
-    return any(getattr(owner, mark, False) for owner in owners for mark in marks)
+def _place(path: Path, stack: list[traceback.FrameSummary], otherwise: int) -> str:
+    lines = [each.lineno for each in stack if each.filename == str(path)]
+    return f"{path.name}:{lines[-1] if lines else otherwise}"

@@ -80,17 +80,18 @@ def assertNotRegex(text: Any, unexpected_regex: Any, msg: Any = None) -> None:
 def assertAlmostEqual(
     first: Any, second: Any, places: Any = None, msg: Any = None, delta: Any = None
 ) -> None:
-    assert is_near(first, second, margin(places, delta))
+    assert_near(first, second, margin(places, delta))
 
 
 def assertNotAlmostEqual(
     first: Any, second: Any, places: Any = None, msg: Any = None, delta: Any = None
 ) -> None:
-    assert not is_near(first, second, margin(places, delta))
+    assert first != second
+    assert abs(first - second) > margin(places, delta)
 
 
 def assertCountEqual(first: Any, second: Any, msg: Any = None) -> None:
-    assert same_items(list(first), list(second))
+    assert_same_items(list(first), list(second))
 
 
 def assertSequenceEqual(seq1: Any, seq2: Any, msg: Any = None) -> None:
@@ -111,12 +112,14 @@ def margin(places: Any, delta: Any) -> Any:
     return float(f"5e{-1 - (7 if places is None else places)}")
 
 
-def is_near(first: Any, second: Any, tolerance: Any) -> Any:
-    return first == second or abs(first - second) <= tolerance
+# The tracer does not enter these two, so that `assertions.py` can know them by their names.
+def assert_near(first: Any, second: Any, tolerance: Any) -> None:
+    assert first == second or abs(first - second) <= tolerance
 
 
-def same_items(first: Any, second: Any) -> Any:
-    return len(first) == len(second) and all(first.count(x) == second.count(x) for x in first)
+def assert_same_items(first: Any, second: Any) -> None:
+    assert len(first) == len(second)
+    assert all(sum(x == y for y in first) == sum(x == y for y in second) for x in first)
 
 
 assertListEqual = assertTupleEqual = assertSetEqual = assertDictEqual = assertEqual

@@ -4,20 +4,30 @@ import ast
 import inspect
 import io
 import sys
+import traceback
 import unittest
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from copy import deepcopy
+from functools import partial
 from pathlib import Path
-from types import FrameType, ModuleType, SimpleNamespace
+from traceback import FrameSummary
+from types import FrameType, ModuleType
 from typing import Any, NoReturn
 
 import pytest
 
-from grader.authoring.importing.suites.embedding import Embedder, Scope, is_long, unwrapped
+from grader.authoring.importing.suites.embedding import (
+    Embedder,
+    Scope,
+    is_long,
+    teachers_variables,
+    unwrapped,
+)
 from grader.authoring.importing.suites.instrumenting import TRACER, Site, header
 from grader.authoring.importing.suites.output import Output
+from grader.authoring.importing.suites.raising import Raises, raises, raises_with_text
 from grader.authoring.importing.suites.script import Live, Script, Stop
 from grader.authoring.importing.suites.surroundings import STREAMS, Surroundings
 
@@ -25,6 +35,7 @@ Marks = set[tuple[str, object]]  # for a test or a shared setup, the sites to be
 
 _LONGEST_QUIET_LOOP = 30  # in steps; a longer one that asserts nothing stays a loop
 _THREADS = ("threading", "concurrent", "multiprocessing")
+_DEFINED = object()  # what `hasattr` says of a name that a step then asks for
 _SCALARS = (int, float, str, bytes, bool, type(None))
 _CONTAINERS = (list, tuple, set, frozenset, dict)
 # These only move the items of a container, whatever those are.
@@ -33,10 +44,6 @@ _ARRANGING |= {"dict.items", "dict.keys", "dict.values"}
 # A `with` of these changes nothing that the steps cannot show. Patches are watched apart.
 _SEEN_THROUGH = {"_GeneratorContextManager", "nullcontext", "_patch"}
 _SEEN_THROUGH |= {"redirect_stdout", "redirect_stderr"}
-
-
-class Raises(SimpleNamespace):
-    """Stands for `pytest.raises` and `assertRaises`, and then for what they have caught."""
 
 
 class Tracer:
@@ -50,9 +57,9 @@ class Tracer:
         self.solution_is_random = False  # or else a test's seed is only for the test's own data
         self.stand_ins: Any = None  # the instrumented module
         self.imported_by_name: set[str] = set()  # from the solution
-        self._surroundings, self._marks = surroundings, marks
-        self._embedder = Embedder(
-            self.script, self._stand_in, surroundings.as_argument, self._remake
+        self.surroundings, self._marks = surroundings, marks
+        self.embedder = Embedder(
+            self.script, self._stand_in, surroundings.files.as_argument, self._remake
         )
         self._made: dict[int, tuple[Any, Site, str]] = {}  # the teacher's objects, and by whom
         self._headers: dict[int, Any] = {}
@@ -60,16 +67,18 @@ class Tracer:
         self.script.on_branch = self._remake_call
         self._has_holders = False  # containers with a `Live` in them
         self.assertions = 0
+        self.idle_assertion: list[FrameSummary] = []  # the stack at one on the test's own data
         self._output = Output(self.script, surroundings)
 
     def begin(self, owner: str) -> None:
         """Starts a test, which shares no value with earlier ones."""
-        script, given = self.script, self._embedder.given
+        script, given = self.script, self.embedder.given
         for key in [key for key, (*_, giver) in given.items() if giver == script.owner != ""]:
             del given[key]
         script.owner, script.start, script.refusal = owner, len(script.steps), ""
-        self.must_repeat, self._output = False, Output(script, self._surroundings)
-        self._surroundings.written.clear()
+        self.must_repeat, self._output = False, Output(script, self.surroundings)
+        self.surroundings.reset()
+        self.idle_assertion = []
 
     def _repeat(self, site: Site, owner: str | None = None) -> NoReturn:
         mark = self.script.owner if owner is None else owner, site.key
@@ -98,19 +107,19 @@ class Tracer:
         return value
 
     def _is_live(self, value: Any) -> bool:
-        return type(value) is Live or id(value) in self._embedder.given
+        return type(value) is Live or id(value) in self.embedder.given
 
     def _involves(self, value: Any, depth: int = 20) -> bool:
         """Whether an operation on this value would depend on the solution."""
-        if type(value) is Live or id(value) in self._embedder.given:
+        if type(value) is Live or id(value) in self.embedder.given:
             return True
         if self._has_holders and depth and isinstance(value, _CONTAINERS):
             items = [*value.items()] if isinstance(value, dict) else value
             return any(self._involves(each, depth - 1) for each in items)
-        written = self._surroundings.written
+        written = self.surroundings.files.written
         return bool(written) and isinstance(value, str | Path) and str(value) in written
 
-    def _step(self, node: Any, operands: Iterable[ast.expr], **facts: Any) -> Any:
+    def step(self, node: Any, operands: Iterable[ast.expr], **facts: Any) -> Any:
         """Makes a step of an expression or a statement, and gives the value of the former."""
         self._label()
         self._output.follow()
@@ -121,12 +130,10 @@ class Tracer:
 
     def _label(self) -> None:
         """Learns the teacher's names for the variables. Those of the test itself come first."""
-        for frame in _teachers_frames()[::-1]:
-            attributes = getattr(frame.f_locals.get("self"), "__dict__", {})
-            for name, value in [*frame.f_locals.items(), *attributes.items()]:
-                live = self._embedder.given.get(id(value), (None, value))[1]
-                if type(live) is Live and name.isidentifier() and name[0] != "_":
-                    self.script.labels.setdefault(live.name, name)
+        for name, value in teachers_variables():
+            live = self.embedder.given.get(id(value), (None, value))[1]
+            if type(live) is Live and name.isidentifier() and name[0] != "_":
+                self.script.labels.setdefault(live.name, name)
 
     def operate(self, index: int, *values: Any) -> Any:
         """An operator, an attribute, an item, or a change to one of the last two."""
@@ -146,15 +153,15 @@ class Tracer:
                 self._note_attribute(values[0], node.attr, result)
             return self._note(result, site) if isinstance(node, ast.BinOp) else result
         is_change = isinstance(node, ast.stmt) or not is_step
-        operands = {f"_{at}": self._embedder.embed(v, is_change) for at, v in enumerate(values)}
+        operands = {f"_{at}": self.embedder.embed(v, is_change) for at, v in enumerate(values)}
         if isinstance(node, ast.AugAssign):
-            operands["_0"] = ast.Name((result := self._step(operands["_0"], [operands["_0"]])).name)
-            self._step(_Filler(operands).visit(deepcopy(node)), [operands["_1"]])
+            operands["_0"] = ast.Name((result := self.step(operands["_0"], [operands["_0"]])).name)
+            self.step(_Filler(operands).visit(deepcopy(node)), [operands["_1"]])
             return result
-        return self._step(_Filler(operands).visit(deepcopy(node)), operands.values())
+        return self.step(_Filler(operands).visit(deepcopy(node)), operands.values())
 
     def _note_attribute(self, owner: Any, name: str, value: Any) -> None:
-        imported = self._embedder.imported
+        imported = self.embedder.imported
         if id(owner) in imported and type(value) not in (*_CONTAINERS, *_SCALARS):
             _, statement, root, attributes = imported[id(owner)]
             imported.setdefault(id(value), (value, statement, root, f"{attributes}.{name}"))
@@ -166,7 +173,7 @@ class Tracer:
 
     def folder(self) -> Any:
         """The path of the working folder."""
-        return self._step(self._embedder.expression("Path()"), [])
+        return self.step(self.embedder.expression("Path()"), [])
 
     def imported(self, index: int) -> None:
         """Notes how a step can get what a statement has imported."""
@@ -180,7 +187,7 @@ class Tracer:
             module = value if isinstance(value, ModuleType) else inspect.getmodule(value)
             is_data = type(value) in (*_CONTAINERS, *_SCALARS, Live)
             if not is_data and TRACER not in getattr(module, "__dict__", ()):
-                self._embedder.imported[id(value)] = value, ast.unparse(one), name, ""
+                self.embedder.imported[id(value)] = value, ast.unparse(one), name, ""
 
     def noting(self, index: int) -> Callable[[Any], Any]:
         """A decorator that notes the code of a function or a class."""
@@ -188,7 +195,7 @@ class Tracer:
         scope = _scope(frame) if frame.f_locals is not frame.f_globals else frame.f_globals
 
         def note(value: Any) -> Any:
-            self._embedder.defined[id(value)] = value, self.sites[index], scope
+            self.embedder.defined[id(value)] = value, self.sites[index], scope
             return value
 
         return note
@@ -204,32 +211,50 @@ class Tracer:
         owner, name = getattr(function, "__self__", None), getattr(function, "__name__", "")
         is_unittest = isinstance(owner, unittest.TestCase) and not self._is_teachers(function)
         if function is pytest.raises or (is_unittest and name == "assertRaises"):
-            return self._raises
+            return partial(raises, self)
         if is_unittest and name == "assertRaisesRegex":
-            return lambda kind, text, *call, **named: self._raises(kind, *call, match=text, **named)
+            return partial(raises_with_text, self)
         if type(owner).__name__ == "Subtests" or function is pytest.fail:
             return getattr(self.stand_ins, "subTest" if owner else "fail")
         return getattr(self.stand_ins, name, function) if is_unittest else function
 
     def _is_teachers(self, function: Any) -> bool:
-        return id(unwrapped(getattr(function, "__func__", function))) in self._embedder.defined
+        return id(unwrapped(getattr(function, "__func__", function))) in self.embedder.defined
 
     def call(self, index: int, function: Any, /, *arguments: Any, **named: Any) -> Any:
         """A call of the solution, of a helper or of a library."""
         site, values = self.sites[index], [*arguments, *named.values()]
         if type(function) is Live or self._is_marked(site):
-            return self._call_step(self._stand_in(function), arguments, named, may_change=True)
+            return self.call_step(self._stand_in(function), arguments, named, may_change=True)
         function = self._stand_in(function)
         owner, name = getattr(function, "__self__", None), getattr(function, "__name__", "")
-        if function is print:
-            return self._call_step(print, arguments, named) if self._output.is_captured else None
+        if function is print and self.surroundings.files.is_in_step:
+            self.surroundings.echoes_prompts = True
+        elif function is print:
+            return self.call_step(print, arguments, named) if self._output.is_captured else None
         if name == "readouterr":
             return self._output.read_both()
-        if name == "getvalue" and self._output.has_reached(owner):
-            return self._output.read(owner)
-        is_ours = str(getattr(function, "__module__", "")).startswith(("_pytest", __name__))
+        if self._output.has_reached(owner):
+            return self._output.use(owner, name)
+        if name == "chdir" and values and type(values[0]) is Live:
+            return None  # `tmp_path` is the current folder already
+        if (
+            values
+            and type(values[0]).__name__ == "SolutionModule"
+            and not self._is_teachers(function)
+        ):
+            if function is hasattr and type(found := getattr(values[0], values[1], None)) is Live:
+                self.step(ast.Name(found.name), [])
+                return _DEFINED
+            if name not in ("getattr", "setattr", "object"):
+                self.script.refuse("it looks into the solution's module, which a case cannot do")
+        is_ours = str(getattr(getattr(function, "func", function), "__module__", "")).startswith(
+            ("_pytest", __package__)
+        )
         if self._is_teachers(function):
-            is_step = name in ("is_near", "same_items") and any(map(self._involves, values))
+            is_step = name in ("assert_near", "assert_same_items") and any(
+                map(self._involves, values)
+            )
         elif getattr(function, "__qualname__", "") in _ARRANGING:
             self._has_holders |= any(map(self._is_live, values))
             is_step = self._is_live(owner) or (name != "append" and any(map(self._is_live, values)))
@@ -237,7 +262,7 @@ class Tracer:
             is_step = not is_ours or name == "approx"
             is_step = is_step and any(map(self._involves, [function, owner, *values]))
         if is_step:
-            return self._call_step(function, arguments, named)
+            return self.call_step(function, arguments, named)
         return self._call_natively(site, function, arguments, named, is_ours)
 
     def _call_natively(
@@ -249,9 +274,9 @@ class Tracer:
             self._asserts_natively()
         if type(getattr(function, "__self__", None)).__module__.startswith(_THREADS):
             self.script.refuse("it starts threads")
-        is_seeding = str(name).endswith("seed") and id(function) in self._embedder.imported
+        is_seeding = str(name).endswith("seed") and id(function) in self.embedder.imported
         if (is_seeding and self.solution_is_random) or function is sys.setrecursionlimit:
-            return self._call_step(function, arguments, named)
+            return self.call_step(function, arguments, named)
         self._calls.append((site, function))
         try:
             result = function(*arguments, **named)
@@ -261,17 +286,17 @@ class Tracer:
             self._repeat(site)
         return self._note(result, site)
 
-    def _call_step(
+    def call_step(
         self, function: Any, arguments: Any, named: dict[str, Any], may_change: bool = False
     ) -> Any:
-        embed, values = self._embedder.embed, [*arguments, *named.values()]
+        embed, values = self.embedder.embed, [*arguments, *named.values()]
         own = [each for each in (function, *values) if type(each) is Live]
         # A library that gets only plain values is taken to leave them alone.
         may_change = may_change or any(each.name not in self.script.plain for each in own)
         operands = [embed(function), *(embed(each, may_change) for each in values)]
         keywords = [*map(ast.keyword, named, operands[len(arguments) + 1 :])]
         self.assertions += str(getattr(function, "__name__", "")).startswith("assert")
-        return self._step(
+        return self.step(
             ast.Call(operands[0], operands[1 : len(arguments) + 1], keywords), operands
         )
 
@@ -284,19 +309,22 @@ class Tracer:
         """An `assert`."""
         if not self._involves(value):
             assert value
-            return self._asserts_natively()
+            return None if value is _DEFINED else self._asserts_natively()
         self.assertions += 1
-        test = self._embedder.embed(value)
+        test = self.embedder.embed(value)
         try:
-            return self._step(ast.Assert(test), [test])  # type: ignore[no-any-return]
+            return self.step(ast.Assert(test), [test])  # type: ignore[no-any-return]
         except AssertionError as error:
             error.args = (self.script.with_values(self.script.steps[-2:][0]),)
             raise
 
     def _asserts_natively(self) -> None:
-        """Before the first step, an assertion can only be about the test's own data."""
-        if self.script.owner and len(self.script.steps) > self.script.start:
+        """Before the first step it is about the test's own data, and only it is left out."""
+        if self.surroundings.files.is_in_step or not self.script.owner:
+            return
+        if len(self.script.steps) > self.script.start:
             self.script.refuse("it asserts something other than a value or output of the solution")
+        self.idle_assertion = self.idle_assertion or traceback.extract_stack()
 
     def takes(self, index: int, *first: Any) -> bool:
         """Whether a construct is taken whole. `first` is the value of its header."""
@@ -357,18 +385,18 @@ class Tracer:
         if isinstance(node, ast.If | ast.Try):
             reads |= {*binds}  # it may leave them as they are
         kept = {name: scope[name] for name in reads if name in scope}
-        lives = {name: self._embedder.own_variable(name, kept) for name in binds}
-        node = self._embedder.rewritten(node, scope, {n: v.name for n, v in lives.items()})
+        lives = {name: self.embedder.own_variable(name, kept) for name in binds}
+        node = self.embedder.rewritten(node, scope, {n: v.name for n, v in lives.items()})
         self.assertions += 1  # it may hold some, and a loop around it must not become whole
         if isinstance(first, Raises):
-            self._raising(first, node.body, [])
+            first.run(node.body)
             caught = getattr(site.node.items[0].optional_vars, "id", None)
             return [first if name == caught else live for name, live in lives.items()]
         operands = []
         if place := header(node):
-            operands.append(self._embedder.embed(first))
+            operands.append(self.embedder.embed(first))
             place[0][place[1]] = operands[0]
-        value = self._step(node, operands)
+        value = self.step(node, operands)
         return value if isinstance(node, ast.expr) else lives.values()
 
     def _require_no_way_out(self, site: Site) -> None:
@@ -380,54 +408,10 @@ class Tracer:
             self.script.refuse("whether it returns early depends on the solution")
         if self._calls and isinstance(site.node, ast.stmt) and not isinstance(site.node, ast.With):
             function = unwrapped(self._calls[-1][1])
-            helper = self._embedder.defined.get(id(getattr(function, "__func__", function)))
+            helper = self.embedder.defined.get(id(getattr(function, "__func__", function)))
             is_recursive = getattr(function, "__name__", "") in _called(site.node)
             if is_recursive or (helper and "assert" not in ast.unparse(helper[1].node)):
                 self._remake_call()  # a copy of the helper reads better than its parts
-
-    def _raises(self, kind: Any, *call: Any, match: Any = None, **named: Any) -> Raises:
-        raises = Raises(kind=kind, pattern=match)
-        if "check" in named and not call:
-            self.script.refuse("it gives `raises` a `check`: assert on the exception instead")
-        if call:
-            function, *arguments = (self._embedder.embed(each, True) for each in call)
-            keywords = [ast.keyword(k, self._embedder.embed(v, True)) for k, v in named.items()]
-            step = ast.Call(function, arguments, keywords)
-            self._raising(raises, [ast.Expr(step)], [function])
-        return raises
-
-    def _raising(self, raises: Raises, body: list[ast.stmt], operands: list[ast.expr]) -> None:
-        """Another solution may raise in a later statement, so all of them are one step."""
-        kind = self._embedder.embed(raises.kind)
-        is_declarable = isinstance(kind, ast.Name) and kind.id not in self.script.provided
-        name = vars(kind)["id"] if is_declarable else "BaseException"
-        node = ast.If(ast.Constant(True), body, []) if body[1:] else body[0]
-        try:
-            self._step(node, operands, raises=name)
-        except Stop:
-            raise
-        except BaseException:
-            with suppress(TypeError):
-                if not isinstance(
-                    self._surroundings.error, eval(ast.unparse(kind), self.script.names)
-                ):
-                    raise
-        else:
-            raise AssertionError(f"nothing raises {ast.unparse(kind)}")
-        error = self._step(ast.parse("raised()", mode="eval").body, [])
-        self.script.labels[error.name] = "error"
-        self.assertions += 1
-
-        def match(pattern: Any) -> None:
-            text = self._call_step(str, [error], {})
-            self.stand_ins.assertRegex(text, pattern)
-
-        if not is_declarable:
-            self.check(self._call_step(isinstance, [error, raises.kind], {}))
-        kinds = self._call_step(type, [error], {})
-        vars(raises).update(value=error, exception=error, type=kinds, match=match)
-        if raises.pattern is not None:
-            match(raises.pattern)
 
 
 class _Filler(ast.NodeTransformer):
@@ -462,12 +446,3 @@ def _ways_out(node: ast.AST, in_loop: bool = False) -> Iterator[ast.AST]:
 
 def _scope(frame: FrameType) -> Scope:
     return ChainMap(dict(frame.f_locals), frame.f_globals)
-
-
-def _teachers_frames() -> list[FrameType]:
-    frames, frame = [], inspect.currentframe()
-    while frame:
-        if frame.f_globals.get(TRACER) and frame.f_globals["__name__"] != "stand_ins":
-            frames.append(frame)
-        frame = frame.f_back
-    return frames
