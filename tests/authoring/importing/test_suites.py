@@ -97,7 +97,7 @@ def test_comparisons_and_tolerances(tmp_path):
         def shares(xs): return [x / sum(xs) for x in xs]
     """
     tests = """
-        import math, unittest
+        import math, unittest, pytest
         from pytest import approx
         from task import *
 
@@ -106,6 +106,10 @@ def test_comparisons_and_tolerances(tmp_path):
         def test_isclose(): assert math.isclose(area(1), 3.14, rel_tol=0.002)
         def test_between(): assert 3.135 < area(1) < 3.2
         def test_items(): assert shares([1, 2]) == approx([1 / 3, 2 / 3])
+        def test_oracle():
+            xs = [1, 3]
+            assert shares(xs) == pytest.approx([x / sum(xs) for x in xs])
+        def test_unequal(): assert area(1) != 3
         def test_truth(): assert is_even(2) and not is_even(3)
         def test_equal(): assert is_even(2) == True
         def test_list(): assert [0, 2] == evens(3)
@@ -117,6 +121,9 @@ def test_comparisons_and_tolerances(tmp_path):
             def test_places(self): self.assertAlmostEqual(area(1), 3.14, places=2)
             def test_same(self): self.assertIs(is_even(2), True)
             def test_any_order(self): self.assertCountEqual(evens(5), [4, 0, 2])
+            def test_pairs(self):
+                for x, y in zip(shares([1, 2]), [1 / 3, 2 / 3]):
+                    self.assertAlmostEqual(x, y)
             def test_member(self): self.assertIn(2, evens(5))
             def test_sub(self):
                 for n in (2, 4):
@@ -135,6 +142,7 @@ def test_comparisons_and_tolerances(tmp_path):
         "def evens(n): return tuple(range(0, n, 2))",
         "def evens(n): return [float(x) for x in range(0, n, 2)][::-1]",
         "def evens(n): return [-x for x in range(0, n, 2)]",
+        "def evens(n): return (x for x in range(0, n, 2))",
         "def shares(xs): return 0.33333334, 2 / 3",
         "def shares(xs): return (x / 3 for x in xs)",
     )
@@ -144,7 +152,7 @@ def test_comparisons_and_tolerances(tmp_path):
     liar = (
         f"{solution}\n".replace("        ", "") + ANYTHING + "area = is_even = lambda x: Anything()"
     )
-    assert failures(tmp_path, "task", liar)[0] >= {"approx", "equal", "places", "same"}
+    assert failures(tmp_path, "task", liar)[0] >= {"approx", "equal", "unequal", "places", "same"}
 
 
 @pytest.mark.slow
@@ -262,6 +270,14 @@ def test_fixtures_helpers_and_objects(tmp_path):
             before = data.copy()
             ordered(data)
             assert data == before
+        def test_inner():
+            row = [3, 1]
+            ordered([row, [0]])
+            assert row == [3, 1]
+        def test_rising():
+            found = ordered(list(range(40, 0, -1)))
+            for at in range(39):
+                assert found[at] < found[at + 1]
         def test_oracle():
             rng = random.Random(1)
             for _ in range(3):
@@ -281,13 +297,14 @@ def test_fixtures_helpers_and_objects(tmp_path):
         "def level(x): return LOW",
         "def ordered(xs):\n    xs.sort()\n    return xs",
         "def ordered(xs): return xs[:]",
+        "def ordered(xs): return sorted(x.reverse() or x if type(x) is list else x for x in xs)",
         "Stack.pop = lambda self: self.items.pop(0)",
         "Stack.push = lambda self, x: self.items.append(x)",
         "def pair(xs): return iter([4, 5])",
         "def pair(xs): return 1, 2, 3",
         conftest=conftest,
     )
-    assert (tmp_path / "cases/task/exercise.yaml").stat().st_size < 5000
+    assert (tmp_path / "cases/task/exercise.yaml").stat().st_size < 10_000
 
 
 @pytest.mark.slow
@@ -300,7 +317,7 @@ def test_input_output_and_files(tmp_path):
             with open(path, "w") as file: file.write("saved")
     """
     tests = """
-        import io, unittest
+        import glob, io, os, tempfile, unittest
         from contextlib import redirect_stdout
         from pathlib import Path
         from unittest import mock
@@ -319,19 +336,27 @@ def test_input_output_and_files(tmp_path):
             monkeypatch.setattr("sys.stdin", io.StringIO("1\\n2\\n"))
             add()
             assert capsys.readouterr().out == "a? b? 3\\n"
-        def test_data(): assert count(Path(__file__).parent / "data.py") == 2
+        def test_data(): assert count(Path(__file__).parent / "data.txt") == 2
+        def test_listed():
+            for name in glob.glob("*.txt"):
+                assert count(name) == 2
+        def test_temporary():
+            with tempfile.TemporaryDirectory() as folder:
+                save(os.path.join(folder, "a"))
+                assert open(os.path.join(folder, "a")).read() == "saved"
         def test_written(tmp_path):
             save(tmp_path / "out.txt")
             assert (tmp_path / "out.txt").read_text() == "saved"
 
         class Old(unittest.TestCase):
-            @mock.patch("builtins.input", side_effect=["3", "4"])
+            @mock.patch("task.input", side_effect=["3", "4"])
             def test_patched(self, _):
                 greet("not captured")
                 with redirect_stdout(io.StringIO()) as out:
                     add()
                 self.assertEqual(out.getvalue().strip(), "7")
     """
+    (tmp_path / "data.txt").write_text("1\n2\n")
     require_same_verdicts(
         tmp_path,
         solution,
@@ -342,9 +367,8 @@ def test_input_output_and_files(tmp_path):
         "def add(): print(int(input()) + int(input()))",
         "def count(path): return 3",
         "def save(path): pass",
-        data="1\n2\n",
     )
-    assert cases(tmp_path)["data"][0]["files"] == ["data.py"]
+    assert cases(tmp_path)["data"][0]["files"] == ["data.txt"]
     assert not (tmp_path / "out.txt").exists()
 
 
@@ -408,7 +432,7 @@ def test_a_script_of_bare_asserts_is_one_check(tmp_path):
 @pytest.mark.slow
 def test_what_a_case_cannot_do_is_never_dropped_in_silence(tmp_path):
     tests = """
-        import inspect, os, subprocess, sys, warnings, pytest
+        import inspect, os, subprocess, sys, threading, warnings, pytest
         from unittest import mock
         import task
 
@@ -437,6 +461,14 @@ def test_what_a_case_cannot_do_is_never_dropped_in_silence(tmp_path):
             if task.f(1) is None:
                 return
             assert task.f(1) == 2
+        def test_hidden(): assert not hasattr(task, "numpy")
+        def test_slow():
+            task.f(1)
+            if os.getpid() < 0:
+                pytest.fail("too slow")
+        def test_thread(): threading.Thread(target=lambda: task.f(1)).start()
+        @pytest.mark.parametrize("name", [])
+        def test_no_files(name): assert task.f(name)
         def test_library(): pytest.importorskip("no_such_library")
     """
     solution = "import warnings\ndef f(x): return 2 * x\ndef warn(): warnings.warn('old')"
@@ -444,3 +476,39 @@ def test_what_a_case_cannot_do_is_never_dropped_in_silence(tmp_path):
     assert (result.returncode, [*cases(tmp_path)]) == (1, ["moves"])
     named = re.findall(r"test_task.py:\d+: test_(\w+)", result.stdout)
     assert sorted(named) == sorted(re.findall(r"def test_(\w+)", tests)[1:])
+
+
+@pytest.mark.slow
+def test_an_oracle_stays_outside_whatever_its_names_and_shared_assertions_are_kept(tmp_path):
+    tests = """
+        import unittest
+        import oracles, task
+
+        class Test(unittest.TestCase):
+            @classmethod
+            def setUpClass(cls):
+                assert task.total([]) == 0
+            def test_sum(self):
+                self.assertEqual(oracles.add([1]), 1)
+                xs = [1, 2]
+                self.assertEqual(task.total(xs), oracles.add(xs))
+    """
+    oracles = "def add(xs):\n    total = 0\n    for x in xs: total += x\n    return total"
+    result = imported(tmp_path, "def total(xs): return sum(xs)", tests, oracles=oracles)
+    assert result.returncode == 1
+    assert "test_task.py:10: Test::test_sum\n      this assertion does not" in result.stdout
+    assert "setup" not in written(tmp_path, "task")
+    solutions = "def total(xs): return sum(xs) + 0.0", "def total(xs): return sum(xs) or None"
+    assert failures(tmp_path, "task", *solutions) == [set(), {"sum"}]
+
+
+@pytest.mark.slow
+def test_a_folder_gives_the_files_of_both_runners_and_its_projects_data(tmp_path):
+    files = {
+        "src/count.py": "def lines(path): return len(open(path).readlines())",
+        "data/a.txt": "1\n2\n",
+        "tests/testOld.py": "from src.count import *\ndef test_a(): assert lines('data/a.txt')",
+        "tests/b_test.py": "import src.count as c\ndef test_b(): assert c.lines('data/a.txt') < 3",
+    }
+    result = run_import(tmp_path, files, "tests", "--solution", "src/count.py", "--id", "task")
+    assert (result.returncode, sorted(cases(tmp_path))) == (0, ["a", "b"])

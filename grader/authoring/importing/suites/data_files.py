@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -24,6 +25,7 @@ class DataFiles:
         self.is_whole = True
         for folder in dict.fromkeys([self._root, tests]):  # pytest may have been run in either
             self._copy(folder)
+        tempfile.tempdir = str(Path.cwd())
         sys.addaudithook(self._heard)
 
     def _copy(self, folder: Path) -> None:
@@ -42,7 +44,9 @@ class DataFiles:
         if not isinstance(value, str | Path) or not str(value).strip("./\\"):
             return value
         with suppress(OSError, ValueError):  # most texts are no paths
-            if Path(value).is_absolute():
+            if Path(value).is_relative_to(Path.cwd()):  # a temporary file
+                value = type(value)(Path(value).relative_to(Path.cwd()).as_posix())
+            elif Path(value).is_absolute():
                 name = Path(os.path.normpath(value)).relative_to(self._root)
                 for each in _files_in(self._root / name):
                     _copy_new(each, each.relative_to(self._root))

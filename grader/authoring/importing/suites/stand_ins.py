@@ -1,7 +1,8 @@
 """unittest's assertions as plain ones. They are traced, or copied, as a teacher's helpers are."""
 
 import re
-from contextlib import nullcontext
+from collections import Counter
+from contextlib import nullcontext, suppress
 from typing import Any
 
 
@@ -120,6 +121,8 @@ def assert_near(first: Any, second: Any, tolerance: Any) -> None:
 def assert_same_items(first: Any, second: Any) -> None:
     assert len(first) == len(second)
     assert all(sum(x == y for y in first) == sum(x == y for y in second) for x in first)
+    with suppress(TypeError):  # as in unittest, hashes count if there are any
+        assert Counter(first) == Counter(second)
 
 
 assertListEqual = assertTupleEqual = assertSetEqual = assertDictEqual = assertEqual

@@ -322,7 +322,7 @@ class Tracer:
         """Before the first step it is about the test's own data, and only it is left out."""
         if self.surroundings.files.is_in_step or not self.script.owner:
             return
-        if len(self.script.steps) > self.script.start:
+        if any(each.owner == self.script.owner for each in self.script.steps[-1:]):
             self.script.refuse("it asserts something other than a value or output of the solution")
         self.idle_assertion = self.idle_assertion or traceback.extract_stack()
 
@@ -366,8 +366,8 @@ class Tracer:
             yield
         finally:
             is_seen = type(manager).__name__ in _SEEN_THROUGH or isinstance(manager, io.IOBase)
-            is_ending = self.must_repeat or self.script.refusal
-            if len(self.script.steps) > before and not (is_seen or is_ending):
+            if len(self.script.steps) > before and not (is_seen or self.must_repeat):
+                self.script.refusal = ""  # taken whole, it may move after all
                 self._repeat(self.sites[index])
 
     def whole(self, index: int) -> Any:
