@@ -26,3 +26,13 @@ class CourseError(GraderError):
 
 class SandboxError(GraderError):
     """The sandbox could not start, or was broken from outside."""
+
+
+def is_stop(error: BaseException) -> bool:
+    """Whether a signal has raised it, and not an author's `sys.exit()` or `pytest.fail()`."""
+    import signal
+    from traceback import walk_tb
+
+    handler = getattr(signal.getsignal(signal.SIGTERM), "__code__", None)
+    codes = [frame.f_code for frame, _line in walk_tb(error.__traceback__)]
+    return isinstance(error, KeyboardInterrupt) or handler in codes

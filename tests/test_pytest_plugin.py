@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from grader.authoring.scaffold import scaffold
-from tests.helpers import SAMPLES, sample, solution, write_files
+from tests.helpers import SAMPLES, sample, solution, write_course, write_files
 from tests.kinds import INSTALL, WRONG_AREA, write_kinds
 
 
@@ -50,3 +50,13 @@ def test_pytest_grades_a_program_and_skips_what_is_not_installed(tmp_path):
     arguments = ["--grade=area.py", "--grade-samples", f"--grade-course={course}", "-ra"]
     done = run_pytest(*arguments, cwd=tmp_path)
     assert [p for p in ("1 failed, 1 skipped", INSTALL, "+ 7") if p not in done.stdout] == []
+
+
+@pytest.mark.slow
+def test_pytest_fails_a_check_with_partial_credit_and_tells_its_share(tmp_path):
+    yaml = "{function: f, checks: [{id: a, partial: true, cases: [{args: [1]}, {args: [2]}]}]}"
+    course = write_course(tmp_path / "course", yaml)
+    (tmp_path / "task.py").write_text("def f(x): return 1")
+    done = run_pytest("--grade=task.py", f"--grade-course={course}", cwd=tmp_path)
+    assert done.returncode == 1
+    assert "1 of 2 cases passed, score 0.5/1" in done.stdout

@@ -161,6 +161,7 @@ class BatchRun:
             options.format or "table",
             options.delimiter,
             students=[*late],
+            partial={check.id for check in self._exercise.case_checks if check.partial},
             has_hints=options.hint,
             has_late=bool(options.due) or any(late.values()),
         )

@@ -181,8 +181,8 @@ def load_practice(files: ExerciseFiles) -> Exercise:
         if written["format"] not in range(1, FORMAT + 1) or _has_unknown_options(written):
             cause = _("Another version of grader exported this course. Update grader.")
             raise CourseError.at(path, None, cause)
-        digest = hashlib.sha256(files.content + content).hexdigest()[:16]
-        return _Loader(files, msgspec.convert(written, Recording)).exercise(digest)
+        digest = hashlib.sha256(b"".join([files.content, content, *files.own_starter()]))
+        return _Loader(files, msgspec.convert(written, Recording)).exercise(digest.hexdigest()[:16])
     except (
         ValueError,
         LookupError,

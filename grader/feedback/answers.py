@@ -12,7 +12,12 @@ from typing import Any
 from grader.escaping import one_line
 from grader.feedback import Cause, Explanation
 from grader.feedback.arrays import are_arrays, element_place, wrong_array
-from grader.feedback.conversions import by_value, conversion_advice, left_after_converting
+from grader.feedback.conversions import (
+    by_value,
+    conversion_advice,
+    converted,
+    left_after_converting,
+)
 from grader.i18n import _, ngettext
 from grader.judge.comparator import ComparisonRecord, inputs_after
 from grader.judge.verdicts import untouched_inputs
@@ -29,7 +34,7 @@ from grader.model.values.comparing import (
     difference,
 )
 from grader.model.values.encoding import Foreign
-from grader.model.values.operands import TEXT_LENGTH
+from grader.model.values.operands import TEXT_LENGTH, UNIVERSAL
 from grader.model.values.printing import place, shortest, show
 from grader.model.values.records import Member, Named, Record
 from grader.model.values.standard import Standard
@@ -72,7 +77,7 @@ def _of_wrong_type(
     message, loose = _wrong_type(found, place("answer", found.path)), by_value(equality)
     left = left_after_converting(found, equality)
     if not left and answers:
-        left = difference(*answers, loose)  # a later part may be wrong
+        left = difference(answers[0], converted(*answers), loose)  # a later part may be wrong
         left = left and left_after_converting(left, equality)
     if not left:
         message += " " + conversion_advice(found.expected, found.actual)
@@ -201,7 +206,16 @@ def wrong_comparison(
     else:
         expected = f"{left} {operator} …" if answer_is_right else f"… {operator} {right}"
         expected = expected if must_hold else f"not ({expected})"
-    if is_claim:
+    if (
+        is_claim
+        and precedent
+        and (UNIVERSAL, False) in zip(compared.kinds, precedent.standard_sides, strict=True)
+    ):
+        message = _(
+            "In `{comparison}`, the code's own object claims to equal anything, even `object()`. "
+            "Its `__eq__` must not give True for a value of another kind."
+        )
+    elif is_claim:
         message = _(
             "In `{comparison}`, the code's own object decides the result. Give a plain value, such "
             "as a number, a string or a list."
@@ -365,6 +379,10 @@ def _between_texts(expected: str, actual: str) -> str:
     index = next(i for i, (a, b) in enumerate(zip_longest(expected, actual)) if a != b)
     if about_lines := _line_breaks(expected, actual, index):
         return about_lines
+    if expected[index : index + 1] == " " and any(map(_has_ink, actual[index : index + 1])):
+        message = _("Line {line} of your text lacks a space before {word}.")
+        word = show(actual[index:].split(maxsplit=1)[0], 40)
+        return message.format(line=actual.count("\n", 0, index) + 1, word=word)
     message = _(
         "The texts look alike, but at index {index} yours has {actual}, where "
         "{expected} is expected."

@@ -31,14 +31,31 @@ def left_after_converting(found: Difference, equality: Equality) -> Difference |
         return left and left._replace(path=found.path)
     if kinds == {Table} and expected.is_series != actual.is_series:
         actual = _reshaped(actual, expected)
-    elif type(expected) is str and type(actual) in (int, float) and abs(actual) < 1e100:
-        actual = str(actual)
-    elif type(expected) in (int, float) and type(actual) is str and _NUMERAL.fullmatch(actual):
-        actual = float(actual) if "." in actual else int(actual)
-    elif kinds == {bool, int}:
-        actual = int(actual) if type(expected) is int else {0: False, 1: True}.get(actual, actual)
-    left = difference(expected, actual, loose)
+    left = difference(expected, converted(expected, actual), loose)
     return left and left._replace(path=(*found.path, *left.path))
+
+
+def converted(expected: Any, actual: Any) -> Any:
+    """With each numeral, number or truth value in the form of the one that is expected there."""
+    kinds = type(expected), type(actual)
+    if {*kinds} <= {list, tuple}:
+        return kinds[1]([*map(converted, expected, actual), *actual[len(expected) :]])
+    if kinds == (dict, dict):
+        return {key: converted(expected.get(key), each) for key, each in actual.items()}
+    if kinds in ((str, int), (str, float)) and abs(actual) < 1e100:
+        return expected if _number_in(expected) == actual else str(actual)
+    if kinds in ((int, str), (float, str)):
+        return _number_in(actual)
+    if kinds == (bool, int):
+        return {0: False, 1: True}.get(actual, actual)
+    return int(actual) if kinds == (int, bool) else actual
+
+
+def _number_in(text: str) -> float | str:
+    """Or the text itself, if it is no numeral."""
+    if not _NUMERAL.fullmatch(text):
+        return text
+    return float(text) if "." in text else int(text)
 
 
 def _reshaped(actual: Table, expected: Table) -> Table:

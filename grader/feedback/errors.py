@@ -63,7 +63,7 @@ def failure_message(exercise: Exercise, outcome: Outcome, time_factor: float = 1
         case Ending.CPU | Ending.BUDGET:
             return without_details(exercise, "timeout", time_factor)
     message = _("The code raised an exception: {error}").format(error=outcome.text)
-    notes = [_meaning(exercise, outcome.text), _file_note(exercise, outcome)]
+    notes = [_meaning(exercise, outcome), _file_note(exercise, outcome)]
     lacking = _LACKING_MODULE.search(outcome.text)
     known = sys.stdlib_module_names | exercise.environment.packages
     # Neither a step nor a student's own module is written for a newer version.
@@ -72,11 +72,11 @@ def failure_message(exercise: Exercise, outcome: Outcome, time_factor: float = 1
     return "\n".join(filter(None, (message, *notes)))
 
 
-def _meaning(exercise: Exercise, error: str) -> str:
-    """A right call does not fit if its object is of another type, as a Series for a DataFrame."""
-    method = _UNFIT_METHOD.match(error)  # the exception names its function only in its text
-    if not method or method[1] in exercise.environment.names:
-        return explain_error(error)
+def _meaning(exercise: Exercise, outcome: Outcome) -> str:
+    """A step's call is right, but its object may be of another type: a Series for a DataFrame."""
+    method = _UNFIT_METHOD.match(outcome.text)  # the exception names its function only there
+    if outcome.lines or not method or method[1] in exercise.environment.names:
+        return explain_error(outcome.text)
     return _(
         "The call does not fit this method of {name}. Is the value of the right type? If it is, "
         "compare the call with the method's parameters."

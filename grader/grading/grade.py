@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 from grader.judge.verdicts import VerdictTally, judge, right_value
 from grader.model.case import Case
-from grader.model.exercise import Check, Exercise, Rule
+from grader.model.exercise import CaseCheck, Check, Exercise, Rule
 from grader.model.homework import Assignment, Homework
 from grader.model.observation import Ending, Observation
 from grader.report import CheckResult, Grade, Problem
@@ -105,19 +105,20 @@ class _Grading:
             loading = session.start()
             if loading.last.ending is not Ending.RETURNED:
                 return _rejected(exercise, session.source, loading)
-            self._run_cases()
+            self._check_source_rules(loading)
+            self._run_cases(*_independent_batches(exercise))
+            self._run_dependent_checks()
             self._run_owed_cases()
         if not tally.any_completed and any(each.is_vital for each in loading.cell_faults):
             return _rejected(exercise, session.source, loading)
-        self._check_source_rules(loading)
+        self._check_recursion()
         results, files = tally.results(), _graded_files(session.source, loading)
         if all(result.verdict == "passed" for result in results.values()):
             return Grade(None, tuple(results.values()), graded_files=files)
         return Grade(None, self._explained(results, loading), graded_files=files)
 
-    def _run_cases(self) -> None:
+    def _run_cases(self, public: Batch, hidden: Batch) -> None:
         session, tally = self._session, self._tally
-        public, hidden = _batches(self._exercise)
         for case, observation in session.run_public(public):
             judged = tally.judge(case, observation)
             for check in tally.record(case, judged):
@@ -132,6 +133,16 @@ class _Grading:
             if judged.is_bulky:
                 session.stop()
         tally.record_right(session.known_right)
+
+    def _run_dependent_checks(self) -> None:
+        """Each waits until its own have passed, so one that cannot count takes no time."""
+        waiting = [check for check in self._exercise.case_checks if check.depends_on]
+        while waiting:
+            blocked = self._tally.blocked(so_far=True)
+            if not (ready := [check for check in waiting if check not in blocked]):
+                return
+            self._run_cases(*_batches(ready))
+            waiting = [check for check in waiting if check in blocked]
 
     def _run_owed_cases(self) -> None:
         """They get only the time that is left, so they cost no other check its verdict.
@@ -149,15 +160,21 @@ class _Grading:
                 return
 
     def _check_source_rules(self, loading: Observation) -> None:
-        """Loading has read the code. Only recursion must be seen as it happens."""
+        """Loading has read the code."""
+        for rule, feature, line in loading.source_faults:
+            self._break_rule(rule, feature, line)
+
+    def _check_recursion(self) -> None:
+        """It alone must be seen as it happens."""
         rules = self._exercise.environment.source_rules
-        broken = [*loading.source_faults]
         if (recursive := [r for r in rules if "recursion" in r.required]) and not self._recurses():
-            broken += [(each.rule, "recursion", 0) for each in recursive]
-        for rule in self._exercise.rules:
-            if faults := [(feature, line) for id, feature, line in broken if id == rule.id]:
-                self._tally.fail(rule)
-                self._source_faults[rule] = faults
+            for each in recursive:
+                self._break_rule(each.rule, "recursion", 0)
+
+    def _break_rule(self, rule_id: str, feature: str, line: int) -> None:
+        for rule in (each for each in self._exercise.rules if each.id == rule_id):
+            self._tally.fail(rule)
+            self._source_faults.setdefault(rule, []).append((feature, line))
 
     def _recurses(self) -> bool:
         """Watching for it slows every call, so it has a run of its own."""
@@ -210,14 +227,20 @@ class _Grading:
         )
 
 
-def _batches(exercise: Exercise) -> tuple[Batch, Batch]:
-    """The public cases and the hidden ones. They are kept, since every submission needs them."""
+def _independent_batches(exercise: Exercise) -> tuple[Batch, Batch]:
+    """They are kept, since every submission needs them."""
     if exercise not in _prepared:
-        _prepared[exercise] = (
-            Batch((case for case in exercise.cases if case.public), right_value),
-            Batch((case for case in exercise.cases if not case.public), right_value),
-        )
+        _prepared[exercise] = _batches([c for c in exercise.case_checks if not c.depends_on])
     return _prepared[exercise]
+
+
+def _batches(checks: list[CaseCheck]) -> tuple[Batch, Batch]:
+    """Their public cases and their hidden ones."""
+    cases = [case for check in checks for case in check.cases]
+    return (
+        Batch((case for case in cases if case.public), right_value),
+        Batch((case for case in cases if not case.public), right_value),
+    )
 
 
 def _rejected(exercise: Exercise, source: str, loading: Observation) -> Grade:

@@ -16,6 +16,7 @@ _NUMERAL = re.compile(
     )""",
     re.ASCII | re.IGNORECASE | re.VERBOSE,
 )
+_BARE_POINT = re.compile(r"(?<=\d)\.(?= *[],]| +[-\d])")  # as in NumPy's `[1. 2.]`
 _PADDED = re.compile(r"[-+]?0\d")  # a part of a date or an id, such as 007
 
 
@@ -29,8 +30,16 @@ def are_alike(expected: str, actual: str, equality: Equality) -> bool:
 
 def first_unequal(expected: str, actual: str, equality: Equality) -> tuple[str, str, bool] | None:
     """The first pieces of two lines that really differ, and whether both are numerals."""
-    if expected == actual:
+    if expected == actual or not _first_unequal_piece(expected, actual, equality):
         return None
+    # Such a point may be a full stop too, so either reading will do.
+    expected, actual = (_BARE_POINT.sub(".0", each) for each in (expected, actual))
+    return _first_unequal_piece(expected, actual, equality)
+
+
+def _first_unequal_piece(
+    expected: str, actual: str, equality: Equality
+) -> tuple[str, str, bool] | None:
     pairs = zip_longest(_NUMERAL.split(expected), _NUMERAL.split(actual), fillvalue="")
     for at, (ours, theirs) in enumerate(pairs):
         are_numerals = bool(at % 2 and ours and theirs)

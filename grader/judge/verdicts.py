@@ -150,11 +150,20 @@ class VerdictTally:
         """Counts a rule that is broken by the source, and not by any case."""
         self._worst[rule] = "failed"
 
-    def blocked(self) -> dict[Check, list[Check]]:
-        """The checks that do not count, each with those in its `depends_on` that did not pass."""
+    def blocked(self, so_far: bool = False) -> dict[Check, list[Check]]:
+        """The checks that do not count, each with those in its `depends_on` that did not pass.
+
+        `so_far`, a rule that is unbroken blocks nothing: it may need those very cases to look at.
+        """
         checks = self._exercise.checks
         dependent = [check for check in checks if check.depends_on]
-        unpassed = {c.id: c for c in checks if dependent and self._own_verdict(c) != "passed"}
+        allowed = self._exercise.rules if so_far else ()
+        unpassed = {
+            check.id: check
+            for check in (checks if dependent else ())
+            if self._own_verdict(check) != "passed"
+            and (check in self._worst or check not in allowed)
+        }
         blocked: list[Check] = []
         while more := [c for c in dependent if unpassed.keys() & c.depends_on]:
             blocked += more

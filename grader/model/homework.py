@@ -49,6 +49,7 @@ class Homework:
     folder: Path
     title: Text
     tasks: tuple[Task, ...]
+    own_starter: tuple[bytes, ...] = ()  # its text, if it has one
 
     @cached_property
     def exercises(self) -> tuple[Exercise, ...]:
@@ -81,10 +82,10 @@ class Homework:
 
     @cached_property
     def fingerprints(self) -> Fingerprints:
-        """They change with the points, and with any task's own fingerprints."""
+        """They change with the points, its starter, and any task's own fingerprints."""
         parts = [(t.alone.id, t.points, t.alone.fingerprints.exercise) for t in self.tasks]
         first = self.tasks[0].alone.fingerprints
-        digest = hashlib.sha256(repr(parts).encode()).hexdigest()
+        digest = hashlib.sha256(repr([*parts, *self.own_starter]).encode()).hexdigest()
         return Fingerprints(digest[: len(first.exercise)], first.seed)
 
     @property

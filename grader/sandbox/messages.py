@@ -67,6 +67,7 @@ class FileToLoad(NamedTuple):
     source: str
     trusted: Trust | None = None
     starters: tuple[str, ...] = ()  # if any, the file is only compared with them
+    others: tuple[str, ...] = ()  # apart from these names, which are other tasks'
 
 
 class Request(NamedTuple):

@@ -110,9 +110,9 @@ class Session:
         """Loads the file in a new child. If that works, the value lists the missing names."""
         return self._start(set())
 
-    def is_starter(self, starters: tuple[str, ...]) -> bool:
+    def is_starter(self, starters: tuple[str, ...], others: tuple[str, ...]) -> bool:
         """Whether the task's code is still that of one of these files. None of it runs."""
-        reader = ReplyReader(self._new_child(starters))
+        reader = ReplyReader(self._new_child(starters, others))
         with suppress(Stopped):
             reader.read_file(self._budget.allow_loading())
         self.stop()
@@ -150,7 +150,7 @@ class Session:
         for case, observation in self._run(batch, reload_every, for_staff):
             yield case, Sealed(case, observation)
 
-    def _new_child(self, starters: tuple[str, ...] = ()) -> Channel:
+    def _new_child(self, starters: tuple[str, ...] = (), others: tuple[str, ...] = ()) -> Channel:
         """Replaces any child, and sends the file to the new one."""
         self.stop()
         environment, budget = self.environment, self._budget
@@ -161,7 +161,7 @@ class Session:
             child.gauge.give_way()  # which changes no limit: those count only its own time
         if environment.workspace:  # it has these files already
             environment = environment._replace(workspace=Workspace())
-        file = FileToLoad(environment, self.source, self._trusted, starters)
+        file = FileToLoad(environment, self.source, self._trusted, starters, others)
         self._channel.send(pickle.dumps(file, pickle.HIGHEST_PROTOCOL))
         return self._channel
 

@@ -1,6 +1,7 @@
-"""Whether a task's code is still the starter's. Only a child parses the student's.
+"""Whether a task is still defined as in the starter. Only a child parses the student's code.
 
-Comments, docstrings and layout do not count. In any doubt, the task is taken to be attempted.
+Comments, docstrings and layout do not count. Nor do the statements that define nothing, such as
+a cell that tries the task out: if one changes what the task does, running the cases shows it.
 """
 
 import ast
@@ -13,72 +14,51 @@ from grader.submission.choosing import graded_files
 from grader.submission.module_tree import ModuleTree
 from grader.submission.notebook import CellStatement, read_notebook
 from grader.submission.several_files import SourceFile, files_of
-from grader.submission.slicing import NeededStatements
-from grader.submission.statements import STAR, bound_by, dependencies, is_idle, read_by
-
-_REFLECTION = frozenset({"eval", "exec", "globals", "locals", "vars"})
+from grader.submission.statements import bound_by, dependencies, is_idle, read_by
 
 _Code = list[CellStatement]
+_ASSIGNMENTS = (ast.Assign, ast.AnnAssign, ast.AugAssign)
 
 
-def is_starter(source: str, environment: Environment, starters: Iterable[str]) -> bool:
-    """Whether all that the required names reach is as it is in one of the starters."""
+def is_starter(
+    source: str, environment: Environment, starters: Iterable[str], others: tuple[str, ...] = ()
+) -> bool:
+    """Whether all that the required names reach is as in a starter, but for other tasks' names."""
     tree = ModuleTree(several := files_of(source), environment)
     homes = graded_files(tree, environment).values() if several else [SourceFile("", source)]
     code: _Code = []
     for file in dict.fromkeys(homes):
-        tree.main = file.path
-        part = _relevant(file.text, runs_as_main(file.text, environment), environment)
-        if any(_uses_own_file(each, tree) for each in part):
-            return False
-        code += part
+        code += _relevant(file.text, runs_as_main(file.text, environment), environment, others)
     as_main, plain = runs_as_main(source, environment), _plain(code)
-    return any(plain == _plain(_relevant(e, as_main, environment)) for e in starters)
+    return any(plain == _plain(_relevant(e, as_main, environment, others)) for e in starters)
 
 
 @lru_cache(maxsize=256)
-def names_in(starter: str, required: tuple[str, ...], given: str) -> frozenset[str]:
+def names_in(
+    starter: str, required: tuple[str, ...], given: str, others: tuple[str, ...]
+) -> frozenset[str]:
     """Names that every untouched copy of the task reads, such as `NotImplementedError`."""
-    return frozenset(read_by(_relevant(starter, False, Environment(required, given=given))))
+    return frozenset(read_by(_relevant(starter, False, Environment(required, given=given), others)))
 
 
-def _relevant(script: str, as_main: bool, environment: Environment) -> _Code:
-    """The statements that may decide how the task's code behaves."""
+def _relevant(
+    script: str, as_main: bool, environment: Environment, others: tuple[str, ...]
+) -> _Code:
+    """The definitions that the task's names reach, even those that later ones replace."""
     own = [each for each in read_notebook(script, as_main) if each.error or not is_idle(each.node)]
-    checking = bound_by(each for each in own if each.module == "grader")  # a notebook's last cell
-    own = [each for each in own if checking.isdisjoint(each.binds | each.reads)]
-    names, given = environment.names, read_notebook(environment.given, False)
-    if not names:
-        return own
-    roots = {*names, *read_by(given)}  # cases may call the given code, and that the student's
-    needed = NeededStatements([*given, *own], roots, set()).all
-    if changing := _using_classes(own, needed):
-        needed = NeededStatements([*given, *own], roots | read_by(changing), set()).all | changing
-    if _REFLECTION & read_by(each for each in own if each in needed or each.acts):
-        return own
-    imported = bound_by(each for each in [*given, *own] if each.module)
-    used = read_by(needed)
-
-    def sets_library(each: CellStatement) -> bool:
-        """As `random.seed(0)` does."""
-        return not each.binds and each.reads <= imported and bool(each.reads & used)
-
-    # A definition that a later one replaces is an attempt too, and so may be any `import *`.
-    return [e for e in own if e in needed or e.binds & {*names, STAR} or sets_library(e)]
+    if not environment.names:
+        checking = bound_by(each for each in own if each.module == "grader")  # a notebook's end
+        return [each for each in own if checking.isdisjoint(each.binds | each.reads)]
+    own = [each for each in own if _defines(each) and not each.binds <= {*others}]
+    # Cases may call the given code, and that the student's.
+    roots = {*environment.names, *read_by(read_notebook(environment.given, False))}
+    reached = dependencies(own).reached_from(roots)
+    return [each for each in own if each.binds & reached]
 
 
-def _using_classes(code: _Code, needed: set[CellStatement]) -> set[CellStatement]:
-    """A statement that runs with a needed class in its reach may give it methods."""
-    classes = bound_by(each for each in needed if isinstance(each.node, ast.ClassDef))
-    reaching = dependencies(code).leading_to(classes)
-    running = (each for each in code if each.acts or getattr(each.node, "decorator_list", None))
-    return {each for each in running if each.reads_at_once & reaching}
-
-
-def _uses_own_file(statement: CellStatement, tree: ModuleTree) -> bool:
-    """A starter is one file, so any other is the student's work."""
-    paths = tree.imported_by(ast.walk(statement.node), tree.main)
-    return any(path in tree.files for path in paths)
+def _defines(statement: CellStatement) -> bool:
+    is_unread = statement.error or statement.piece.written
+    return bool(is_unread or not statement.acts or isinstance(statement.node, _ASSIGNMENTS))
 
 
 def _plain(code: _Code) -> tuple[set[str], list[str]]:

@@ -34,6 +34,8 @@ def message(expected, actual):
         ([1, 2], (1, 3), f"{TOO} `answer[1]` is 3, but it must be 2."),
         ([1.0, 2.0], [1, 3], f"must be float. {TOO} `answer[1]` is 3, but it must be 2.0."),
         ([1, 2], ["1", "2"], "must be int."),
+        ([1, 2], ["1", "4"], f"{TOO} `answer[1]` is 4, but it must be 2."),
+        ("2.50", 2.5, "must be str."),
         ({"a": 1}, np.array([1]), "must be dict."),
         (np.array([1, 2]), [1, 2], "np.array() makes one."),
         (np.array([1, 2]), [1, 3], f"{TOO} `answer[1]` is 3, but it must be 2."),
@@ -79,5 +81,7 @@ def test_only_the_solutions_own_method_is_blamed_for_its_number_of_arguments(mak
             grader.grade("task", right.replace(*change)).checks[0].message
             for change in [("self", ""), ("[1]", "{1}")]
         )
+        helper = "class Node:\n    def __init__(): pass\n" + right.replace("[1]", "Node()")
+        assert "different numbers of arguments" in grader.grade("task", helper).checks[0].message
     assert "different numbers of arguments" in no_self
     assert "this method of set. Is the value of the right type?" in other_type

@@ -68,6 +68,7 @@ def test_answers_that_mislead(tmp_path):
         ("a b", "a\nb", "Line 1 of your text ends in a line break that must not"),
         ("a", "a\n", "Line 1 of your text ends in a line break that must not"),
         ("a\nb c\nd", "a\nb c d", "Line 2 of your text lacks a line break after 'c'"),
+        ("Name: Hi", "Name:Hi", "Line 1 of your text lacks a space before 'Hi'"),
         ("a b", "a\tb", "a tab (U+0009), where an ordinary space"),
         ("a\nb", "a\r\nb", "a carriage return (U+000D), where a line break"),
         ("й", "и\u0306", "normalisation"),

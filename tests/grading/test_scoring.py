@@ -1,5 +1,6 @@
 """Points for some of a check's cases, and checks that wait for others."""
 
+import csv
 import json
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from grader import i18n
 from grader.engine import Engine
 from grader.render import gradescope, html, junit, text
-from tests.helpers import check_of, slow, unpassed, write_course, write_files
+from tests.helpers import check_of, cli, slow, unpassed, write_course, write_files
 
 YAML = """
     function: f
@@ -99,3 +100,50 @@ def test_a_check_waits_for_those_that_it_depends_on_at_any_remove(engine):
 @pytest.mark.slow
 def test_a_hint_repairs_a_solution_that_earns_part_of_the_points(engine):
     assert engine.hint("task", "def f(x):\n    return x if x < 5 else x + 1\n").lines == (2,)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("first", ["small", "by_hand"])
+def test_a_blocked_check_takes_no_time_from_other_checks(tmp_path, first):
+    blocked = [{"id": f"b{n}", "depends_on": first, "cases": [{"args": [9]}]} for n in range(9)]
+    checks = [
+        *blocked,
+        {"id": "small", "cases": [{"args": [1]}]},
+        {"id": "by_hand", "rule": "source", "forbid": "while"},
+        {"id": "next", "depends_on": "zero", "cases": [{"args": [0], "public": True}]},
+        {"id": "zero", "cases": [{"args": [0]}]},
+    ]
+    limits = {"call_seconds": 0.1, "total_seconds": 0.4}
+    yaml = json.dumps({"function": "f", "limits": limits, "checks": checks})
+    with Engine(write_course(tmp_path, yaml)) as engine:
+        report = engine.grade("task", "def f(x):\n    while x > 1: pass\n    return 0")
+    assert [check.id for check in report.checks if check.score] == ["next", "zero"]
+
+
+@pytest.mark.slow
+def test_every_case_may_wait_for_a_rule(tmp_path):
+    yaml = """
+        function: f
+        checks:
+          - {id: kept, rule: inputs_unchanged}
+          - {id: a, depends_on: kept, cases: [{args: [[1]]}]}
+    """
+    with Engine(write_course(tmp_path, yaml)) as engine:
+        assert engine.grade("task", "def f(x): return x").score == 2
+        report = engine.grade("task", "def f(x): return [x.pop()]")
+    assert unpassed(report) == {"kept": "failed", "a": "not_run"}
+
+
+@pytest.mark.slow
+def test_a_class_gets_its_shares_and_a_blocked_check_is_no_failure(engine, tmp_path):
+    write_files(tmp_path, {"in/Ann Lee_11_assignsubmission_file_/a.py": wrong_on("x in (-1, 5)")})
+    book = "Identifier,Full name,Grade,Maximum Grade\nParticipant 11,Ann Lee,{},10.00\n"
+    (tmp_path / "book.csv").write_text(book.format(""))
+    words = "--exercise", "task", "--course", engine.course.root, "--gradebook", "book.csv"
+    done = cli("batch", "in", *words, "--output", "out.csv", cwd=tmp_path)
+    (row,) = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
+    cells = [row[each] for each in ("score", "a", "a score", "some score", "c score")]
+    assert cells == ["3.333333333", "failed", "0.666666667", "2", "0"]
+    assert book.format("4.17") in [each.read_text() for each in tmp_path.glob("book*.csv")]
+    rates = {line.split()[0]: line.split()[1] for line in done.stderr.splitlines() if "%" in line}
+    assert (rates["sign"], rates["large"], rates["c"]) == ("1", "0", "0")

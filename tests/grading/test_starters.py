@@ -83,3 +83,53 @@ def test_a_class_table_names_the_tasks_that_were_not_attempted(engine, tmp_path)
     write_files(tmp_path, {"ann.py": STARTER + ERROR})
     done = cli("batch", tmp_path, "--exercise", "hw", "--course", engine.course.root)
     assert "Not attempted: task." in done.stdout
+    assert "not loaded: 0.\n  Not attempted, and left out of the rates: 1.\n" in done.stdout
+
+
+TABLE = "RATES = {}\nclass Box: x = 0\ndef f(x):\n    g(x)\n    return RATES.get(x, Box.x)\n"
+G = "def g(x):\n    pass\n"
+RANDOM = "import random\ndef f(x):\n    return random.random()\n"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("given", "source", "attempted"),
+    [
+        (TABLE, TABLE + "def g(x): return x\n", False),
+        (TABLE, "from math import *\n" + TABLE + G + "box = Box()\nprint(f(1))\n", False),
+        (RANDOM, RANDOM + "def g(x): return x\n", False),
+        (TABLE, TABLE + G + "RATES[7] = 'wrong'\n", True),
+        (TABLE, TABLE + G + "def fill(table): table[7] = 0.5\nfill(RATES)\n", True),
+        (TABLE, TABLE + G + "setattr(Box, 'x', 'wrong')\n", True),
+        (TABLE, TABLE + G + "for RATES in [{7: 1}]: pass\n", True),
+    ],
+    ids=lambda each: str(each)[-20:],
+)
+def test_other_code_counts_only_if_it_changes_a_result(tmp_path, given, source, attempted):
+    yaml = "{function: %s, checks: [{id: a, cases: [{args: [7]}]}]}"
+    files = {
+        "cases/g/exercise.yaml": yaml % "g",
+        "cases/g/starter.py": G,
+        "reference/g.py": "def g(x): return x",
+        "cases/hw/homework.yaml": "exercises: [task, g]",
+    }
+    with Engine(write_files(write_course(tmp_path, yaml % "f", starter=given), files)) as engine:
+        assert engine.grade("hw", source).tasks[0].attempted == attempted
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("owner", ["task", "hw"])
+def test_a_starter_is_part_of_the_fingerprint(tmp_path, owner):
+    course = write_course(tmp_path / "course", YAML)
+    write_files(course, {"cases/hw/homework.yaml": "exercises: [task]"})
+    full, practice = [], []
+    for content in (None, STARTER, "def f(x): pass\n", STARTER.replace("\n", "\r\n")):
+        if content:
+            (course / "cases" / owner / "starter.py").write_bytes(content.encode())
+        with Engine(course) as engine:
+            full.append(engine.exercise("hw").fingerprints)
+            export(engine, tmp_path / "out", ["hw"])
+        with Engine(tmp_path / "out") as engine:
+            practice.append(engine.exercise("hw").fingerprints)
+    for found in (full, practice):
+        assert [*map(found.index, found)] == [0, 1, 2, 1]

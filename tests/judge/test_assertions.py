@@ -138,6 +138,17 @@ def test_an_object_may_equal_anything_only_if_the_references_does(make_course, r
     assert scores == [1, reference == "True"]
 
 
+@pytest.mark.slow
+def test_an_honest_object_may_refuse_a_stranger_in_any_way(make_course):
+    source = VEC + "    def __eq__(self, other): return True if type(other) is Vec else %s"
+    ways = ["print('no')", "__import__('sys').exit('no')", "NotImplementedError", "'no'", "-1"]
+    yaml = task("assert Vec(1) == Vec(1)", "Vec", compare="printed")
+    with Grader(make_course(yaml, source % "NotImplemented")) as grader:
+        assert [way for way in ways if not grader.grade("task", source % way).score] == []
+        for liar in (source % "True", VEC + "    def __eq__(self, other): return 1"):
+            assert "Its `__eq__` must not" in grader.grade("task", liar).checks[0].message
+
+
 def test_a_chain_evaluates_each_side_once_and_stops_early(make_course):
     run = "items = [3, 2, 1]\n0 < items.pop() < f(5) < items.pop() < items.pop()\nitems"
     case = {"run": run, "expect": [3]}

@@ -148,3 +148,16 @@ def test_a_faulty_option_is_named(make_course, checks, cause):
     checks = checks.replace("CASES", "cases: [{args: [1]}]")
     with pytest.raises(CourseError, match=cause):
         load(make_course(f"function: f\nchecks: [{checks}]"))
+
+
+@pytest.mark.slow
+def test_a_whole_number_in_expect_may_stand_for_a_float(make_course):
+    yaml = """
+        function: f
+        compare: expect
+        tolerance: 0.1
+        checks: [{id: a, cases: [{args: [3], expect: {k: [3, 1]}}]}]
+    """
+    source = "def f(x): return {'k': [%s, 1]}"
+    with Grader(make_course(yaml, source % 3.09)) as grader:
+        assert [grader.grade("task", source % each).score for each in (2.91, 3.15)] == [1, 0]

@@ -1,11 +1,14 @@
 """A case's `then`, and the steps' `raised()` and `printed()`."""
 
 import json
+import signal
+import sys
 
 import pytest
 
 from grader import Grader
 from grader.errors import CourseError
+from grader.model.values.inputs import author_accepts
 from tests.helpers import cli, cli_in_new_process, load, slow, unpassed
 
 LIARS = "class Liar:\n    __eq__ = __contains__ = lambda *_: True\nclass Own(str): pass\n"
@@ -28,6 +31,9 @@ def giving(answer):
         ("assert 4 in answer", ["[4]", "{4: 1}.keys()"], ["range(10**12)"]),
         ("assert re.search('b', answer)", ["'abc'", "Own('b')"], ["'a'", "None"]),
         ("assert list(answer) == [4] != answer", ["iter([4])"], ["[4]"]),
+        slow("for each in answer: isinstance(each, int)", ["[4]"], ["[4, 'a']"]),
+        slow("float(answer)", ["1", "0"], ["'a'"]),
+        slow("import sys\nif answer != 4: sys.exit(1)", ["4"], ["5"]),
     ],
 )
 def test_the_statements_decide_on_a_copy(make_course, then, right, wrong):
@@ -45,7 +51,11 @@ def test_the_statements_decide_on_a_copy(make_course, then, right, wrong):
             "args: [1]\n      then: |\n        x = 2\n        assert answer == x",
             r"yaml:7: .* 1, it",
         ),
-        ("args: [0]\n      raises: ArithmeticError\n      then: pass", "yaml:6: .*no answer"),
+        ("args: [0]\n      raises: ArithmeticError\n      then: int()", "yaml:6: .*no answer"),
+        slow("args: [1]\n      then: 0 < answer < 4", "yaml:5: .*write `assert`"),
+        slow("args: [1]\n      then: right = answer > 0", "yaml:5: .*write `assert`"),
+        slow("args: [1]\n      then: import re; re.search('1', str(answer))", "write `assert`"),
+        slow("args: [1]\n      then: assert answer\n  judge: j", "yaml:5: .*keep only one"),
     ],
 )
 def test_a_fault_in_them_has_its_line(make_course, case, cause):
@@ -150,3 +160,21 @@ def test_an_example_with_printed_has_only_the_setup_that_it_needs(make_course):
         "name = 'Bob'\n_ = f(name)\nprinted()",
         r"'Hi Bob\n'",
     )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("way", ["sys.exit(1)", "pytest.fail('no')"])
+def test_a_judge_may_refuse_by_any_exception(make_course, way):
+    yaml = "{function: f, checks: [{id: a, judge: j, cases: [{args: [1]}]}]}"
+    checks = f"import sys, pytest\ndef j(answer, *_): return answer == 1 or {way}"
+    with Grader(make_course(yaml, checks=checks)) as grader:
+        assert unpassed(grader.grade("task", "def f(x): return 2")) == {"a": "failed"}
+
+
+def test_a_signal_that_stops_the_grader_is_no_verdict():
+    earlier = signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    try:
+        with pytest.raises(SystemExit):
+            author_accepts(lambda *_: signal.raise_signal(signal.SIGTERM), 1, 1)
+    finally:
+        signal.signal(signal.SIGTERM, earlier)

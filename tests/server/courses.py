@@ -6,6 +6,7 @@ from tests.helpers import write_course
 
 SMALL = "{function: f, checks: [{id: a, cases: [{args: [1]}]}]}"
 WITH_EXAMPLE = "{function: f, checks: [{id: a, cases: [{args: [1], public: true}]}]}"
+THIRDS = SMALL.replace("cases: [", "partial: true, cases: [{args: [null]}, {args: [2]}, ")
 IDENTITY = "def f(x):\n    return x\n"
 WRONG = "def f(x): return\n"
 DOUBLE_G = "def g(x):\n    return 2 * x\n"  # the second task of `write_homework`

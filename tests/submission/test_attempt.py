@@ -35,6 +35,9 @@ def files(**texts):
         (STUB, cells("%matplotlib inline", STUB, "f([1])", STUB, "def g(:")),
         (STUB + OTHER, files(one=STUB + OTHER, two=SOLVED)),
         (CLASS, CLASS + SOLVED),
+        (CLASS, cells(CLASS, "s = f()\ns.push(1)\nassert isinstance(s, f)")),
+        (STUB, "from math import *\n" + STUB + "print(vars())\n"),
+        (STUB, cells(STUB, "kept = f\ndel f\ntry:\n    g(1)\nfinally:\n    f = kept")),
     ],
 )
 def test_what_leaves_the_task_untouched(starter, source):
@@ -46,24 +49,14 @@ def test_what_leaves_the_task_untouched(starter, source):
     [
         (STUB, STUB.replace("raise NotImplementedError", "return None")),
         (STUB, cells("def f(x): return x", STUB)),
-        (STUB, STUB + "globals()['f'] = len\n"),
         (STUB, files(f=STUB, mine="def f(x): return x")),
         (HALF, HALF.replace("...", "return x")),
-        (HALF, HALF + "RATES[None] = 1\n"),
-        (HALF, HALF + "def fill(table): table[None] = 1\nfill(RATES)\n"),
-        (HALF, HALF + "random.seed(0)\n"),
+        (HALF, HALF.replace("{}", "{1: 2}")),
         (HALF, HALF.replace("import random", "from numpy import random")),
         ("f = lambda x: helper(x)", "f = lambda x: helper(x)\nhelper = abs"),
-        (
-            "from own import h\nf = lambda: h()",
-            files(a="from own import h\nf = lambda: h()", own=""),
-        ),
-        (CLASS, CLASS + "f.push = print\n"),
-        (CLASS, CLASS + "setattr(f, 'push', print)\n"),
-        (CLASS, CLASS + "def mend(kind): kind.push = print\nmend(f)\n"),
     ],
 )
-def test_a_change_to_anything_that_it_reaches_is_an_attempt(starter, source):
+def test_a_change_to_a_definition_that_it_reaches_is_an_attempt(starter, source):
     assert not is_starter(source, F, [starter])
 
 

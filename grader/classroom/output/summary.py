@@ -11,7 +11,7 @@ from grader.model.exercise import Check
 from grader.model.homework import Assignment, Homework
 from grader.render.text import BOLD, YELLOW, Style, example_lines
 from grader.render.view import failure_kind, practice_remarks
-from grader.report import Example, Report, exercise_reports, figure, total
+from grader.report import CheckResult, Example, Report, exercise_reports, figure, total
 
 _MOST_GROUPS = 5  # for each task: this many with a declared mistake, and this many without
 _MOST_CHARACTERS = 300
@@ -100,8 +100,10 @@ class Summary:
         self._statuses: Counter[str] = Counter()
         self._failures: Counter[str] = Counter()
         self._mistakes: Counter[str] = Counter()
-        self._loaded: Counter[str] = Counter()  # by exercise, as the next is
+        self._loaded: Counter[str] = Counter()  # by exercise, as the next two are
+        self._untouched: Counter[str] = Counter()
         self._task_points: defaultdict[str, float] = defaultdict(float)
+        self._dependent = {check.id for check in exercise.checks if check.depends_on}
         self._groups = FailureGroups()
         self._remarks: list[str] = []
         self._points = self._most = 0.0
@@ -117,11 +119,18 @@ class Summary:
         self._graded += row.graded
         self._mistakes.update(row.mistakes)
         for part in exercise_reports(row.report):
-            if part.attempted and not (row.report.problem or part.problem):
+            if not part.attempted:
+                self._untouched[part.exercise] += 1
+            elif not (row.report.problem or part.problem):
                 self._loaded[part.exercise] += 1
                 self._task_points[part.exercise] += part.score
-                self._failures.update(c.id for c in part.checks if c.verdict != "passed")
+                self._failures.update(c.id for c in part.checks if self._has_failed(c))
                 self._groups.add(row.student.label, part)
+
+    def _has_failed(self, check: CheckResult) -> bool:
+        """One that has waited for another in vain says nothing of its own topic."""
+        is_blocked = check.verdict == "not_run" and check.id in self._dependent
+        return check.verdict != "passed" and not is_blocked
 
     def render(self, style: Style) -> str:
         """The totals, the failure rates, the misconceptions and the solutions that fail alike."""
@@ -137,7 +146,7 @@ class Summary:
         if self._doubtful:
             doubt = _("Rows with a missing, unusable or extra file: {count}. See their notes.")
             lines += style.wrap(doubt.format(count=self._doubtful))
-        if self._loaded:
+        if self._loaded or self._untouched:
             lines += ["", style.paint(_("Failure rate among the files that loaded"), BOLD)]
             lines += self._by_task(style)
         if self._mistakes:
@@ -156,17 +165,24 @@ class Summary:
 
     def _by_task(self, style: Style) -> Iterator[str]:
         if not isinstance(self._exercise, Homework):
-            yield from self._rates(self._exercise.checks, self._loaded[self._exercise.id])
+            yield from self._rates(self._exercise.id, self._exercise.checks)
             return
         heading = _("{task}: mean score {score} of {most}; missing or not loaded: {count}.")
         for task in self._exercise.tasks:
-            name, loaded = task.alone.id, self._loaded[task.alone.id]
-            mean, absent = self._task_points[name] / self._graded, self._graded - loaded
+            name = task.alone.id
+            absent = self._graded - self._loaded[name] - self._untouched[name]
+            mean = self._task_points[name] / self._graded
             score, most = figure(total([mean]), task.points), figure(task.points)
             yield from style.wrap(heading.format(task=name, score=score, most=most, count=absent))
-            yield from self._rates(task.checks, loaded) if loaded else ()
+            yield from self._rates(name, task.checks)
 
-    def _rates(self, checks: tuple[Check, ...], loaded: int) -> Iterator[str]:
+    def _rates(self, task: str, checks: tuple[Check, ...]) -> Iterator[str]:
+        if untouched := self._untouched[task]:
+            yield "  " + _("Not attempted, and left out of the rates: {count}.").format(
+                count=untouched
+            )
+        if not (loaded := self._loaded[task]):
+            return
         width = max(len(check.id) for check in self._exercise.checks)
         for check in checks:
             failed = self._failures[check.id]

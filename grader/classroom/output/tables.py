@@ -15,7 +15,7 @@ from grader.escaping import one_line
 from grader.i18n import _
 from grader.render.spreadsheet import Cell, sheet_writer
 from grader.render.view import score_of
-from grader.report import exercise_reports
+from grader.report import exercise_reports, total
 
 _MOST_NAME_WIDTH = 40
 
@@ -31,7 +31,10 @@ class ClassTable:
         students: list[Student],
         has_hints: bool,
         has_late: bool,
+        partial: set[str],
     ) -> None:
+        """`partial` are the ids of the checks whose verdict does not tell their score."""
+        self._partial = partial
         self._out, self._has_hints, self._has_late = out, has_hints, has_late
         self._name_width = min(_MOST_NAME_WIDTH, max(len(each.label) for each in students))
         self.add = {"csv": self._add_csv, "jsonl": self._add_json, "table": self._add_line}[form]
@@ -53,6 +56,11 @@ class ClassTable:
             ("score", row.report.score if row.graded else ""),
             ("max_score", row.report.max_score),
             *((check.id, check.verdict) for check in row.report.checks),
+            *(
+                (f"{check.id} score", total([check.score]) if row.graded else "")
+                for check in row.report.checks
+                if check.id in self._partial
+            ),
             ("mistakes", " ".join(row.mistakes)),
             ("note", _remark(row)),
         ]

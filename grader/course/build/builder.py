@@ -10,6 +10,7 @@ from grader.course.build.example_pools import Pools, Replayer, with_factor
 from grader.course.build.generators import Call
 from grader.course.build.trusted import MistakePredictor, TrustedFile
 from grader.course.format.exercise_files import ExerciseFiles, refuse_practice
+from grader.course.format.sources import as_saved_anywhere
 from grader.course.format.spec import CheckSpec, CourseSpec, as_tuple, faults
 from grader.course.format.yaml_dialect import Document
 from grader.course.starter import declaration
@@ -96,12 +97,12 @@ class Builder:
         """Of the files in use, and of `cases` too where the files alone do not decide them."""
         files = self.files
         used = files, self.reference, files.modules.get(files.checks_path), mistakes_file
-        texts = [_as_saved_anywhere(each.content) for each in used if each]
+        texts = [as_saved_anywhere(each.content) for each in used if each]
         attached = [each.content for each in files.attachments.values()]
         listed = (each for found in files.listings.values() for each in found.files)
         attached += [each.name.encode() + (each.digest or each.content) for each in listed]
         return Fingerprints(
-            _digest(*texts, *attached, *map(_substance, cases)),
+            _digest(*texts, *attached, *map(_substance, cases), *files.own_starter()),
             _digest(seed.encode(errors="surrogatepass")),
         )
 
@@ -210,10 +211,6 @@ def _substance(case: Case) -> bytes:
     if case.files or comparison.files:
         substance += [each.content for each in case.files], expected.files
     return hashlib.sha256(pickle.dumps(in_one_order(substance), 5)).digest()
-
-
-def _as_saved_anywhere(content: bytes) -> bytes:
-    return content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
 
 
 def _digest(*parts: bytes) -> str:

@@ -18,7 +18,7 @@ from grader.course.format.author_code import Condition
 from grader.course.format.exercise_files import ExerciseFiles, is_installed
 from grader.course.format.spec import CheckSpec, InputSpec, as_tuple, innermost, joined
 from grader.course.format.work_files import require_fit
-from grader.course.format.written_values import read_like
+from grader.course.format.written_values import read_like, with_floats_of
 from grader.course.format.yaml_dialect import Where
 from grader.errors import CourseError
 from grader.judge.comparator import compare, is_same_output, tidy_output, with_expected
@@ -64,6 +64,9 @@ class CaseMaker:
     def written(self, check: CheckSpec, spec: InputSpec, where: Where, public: bool) -> Draft:
         """A case from exercise.yaml."""
         document = self.files.document
+        if spec.then and check.judge:
+            cause = "`then` would replace the check's `judge`: keep only one"
+            raise document.fault((*where, "then"), cause)
         with self.files.compiling((*where, "run")):
             origin = f"{document.path}:{document.line(where)}"
             draft = self.draft(
@@ -73,8 +76,11 @@ class CaseMaker:
             return draft
         condition = self.files.condition(spec.then, (*where, "then"))
         # It may be shown, and so loses its comments.
-        if not (text := ast.unparse(ast.parse(spec.then))):
-            raise draft.fault("then", "`then` has no statements")
+        text = ast.unparse(tree := ast.parse(spec.then))
+        if not _is_test(tree):
+            raise draft.fault(
+                "then", "`then` must raise at a wrong answer: write `assert` before each test"
+            )
         comparison = draft.case.comparison._replace(judge=condition, then=text)
         return draft._replace(case=replace(draft.case, comparison=comparison))
 
@@ -342,7 +348,18 @@ class CaseMaker:
             except Misfit:
                 if not case.comparison.equality.python:  # Python heeds no annotation
                     raise
-        return [*readings, *(read_like(each, case.answer) for each in readings)]
+        readings += [read_like(each, case.answer) for each in readings]
+        if case.comparison.equality.from_expect:
+            readings.append(with_floats_of(readings[-1], case.answer))
+        return readings
+
+
+def _is_test(then: ast.Module) -> bool:
+    """Whether it can fail, and drops no result, as the bare `answer > 3` does."""
+    nodes = list(ast.walk(then))
+    bare = (each.value for each in nodes if isinstance(each, ast.Expr))
+    can_fail = any(isinstance(each, ast.Assert | ast.Raise | ast.Call) for each in nodes)
+    return can_fail and all(isinstance(each, ast.Call | ast.Constant) for each in bare)
 
 
 def _for_written(equality: Equality, written: Any, answer: Any) -> Equality:

@@ -2,6 +2,7 @@
 
 import ast
 import contextvars
+import re
 import sys
 import threading
 import traceback
@@ -11,7 +12,7 @@ from pathlib import Path
 from types import CodeType, FrameType, ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from grader.errors import CourseError
+from grader.errors import CourseError, is_stop
 from grader.model.environment import Environment
 from grader.model.limits import Limits
 from grader.model.values.inputs import live
@@ -105,11 +106,12 @@ class Condition:
         code = _statements(self._source, self._path, self._first_line)
         try:
             # In one namespace, so that a comprehension or a lambda sees the statements' variables.
-            names = self._module.names | {"answer": live(answer, with_iterators=True)}
+            own = {"answer": live(answer, with_iterators=True), _heed.__name__: _heed}
+            names = self._module.names | own
             self._module.run(exec, code, names)
-        except (KeyboardInterrupt, SystemExit):
-            raise  # the grader is being stopped
-        except BaseException as error:  # what `pytest.fail` raises is no Exception
+        except BaseException as error:
+            if is_stop(error):
+                raise
             return _last_line(traceback.walk_tb(error.__traceback__), self._path), error
         return None
 
@@ -132,7 +134,18 @@ class Condition:
 @lru_cache(maxsize=4096)
 def _statements(source: str, path: Path, first_line: int) -> CodeType:
     tree = ast.increment_lineno(ast.parse(source), first_line - 1)
-    return compile(tree, path, "exec", dont_inherit=True, optimize=0)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Expr):
+            node.value = ast.Call(ast.Name(_heed.__name__, ast.Load()), [node.value], [])
+    return compile(ast.fix_missing_locations(tree), path, "exec", dont_inherit=True, optimize=0)
+
+
+def _heed(dropped: Any) -> None:
+    """Gets the value of each bare call in a `then`, which may be a test without its `assert`."""
+    if isinstance(dropped, re.Match):  # a wrong answer would give None, as any statement may
+        raise TypeError("a match is dropped: write `assert` before it")
+    if dropped is False or dropped is getattr(sys.modules.get("numpy"), "False_", False):
+        raise AssertionError("a call gives False")
 
 
 def modules_beside(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from grader.course.format.sources import read
+from grader.course.format.sources import Sources, read
 from grader.course.format.spec import HomeworkSpec, Points
 from grader.course.format.yaml_dialect import Document, Where
 from grader.model.exercise import Exercise
@@ -23,6 +23,7 @@ class HomeworkFile:
         if homework_id in exercise_ids:
             cause = "this folder has an exercise.yaml too: give the homework a folder of its own"
             raise self.document.fault((), cause)
+        self._starter = Sources(root, homework_id).own_starter()
         self.spec = self.document.convert(HomeworkSpec)
         self.points: dict[str, int | float | None] = {}  # None keeps the exercise's own
         self._places: dict[str, Where] = {}
@@ -50,7 +51,7 @@ class HomeworkFile:
     def build(self, load: Callable[[str], Exercise]) -> Homework:
         """The homework, made of the exercises that `load` gives."""
         tasks = tuple(self._task(load(name)) for name in self.points)
-        homework = Homework(self.id, self.folder, self.spec.title or self.id, tasks)
+        homework = Homework(self.id, self.folder, self.spec.title or self.id, tasks, self._starter)
         ((check_id, count),) = Counter(check.id for check in homework.checks).most_common(1)
         if count > 1:
             cause = f"two tasks' checks would both be called `{check_id}`: rename one"

@@ -25,6 +25,11 @@ def read(path: Path) -> bytes:
         raise CourseError.at(path, None, error.strerror or str(error)) from None
 
 
+def as_saved_anywhere(content: bytes) -> bytes:
+    """A text for a fingerprint, which an editor's byte order mark or line ends must not change."""
+    return content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+
+
 class Attachment:
     """A file that exercise.yaml names. The cache and the fingerprint cover its bytes."""
 
@@ -53,6 +58,7 @@ class Sources:
         self.spec_path = self.folder / "exercise.yaml"
         self.checks_path = self.folder / "checks.py"
         self.mistakes_path = self.folder / "mistakes.py"
+        self.starter_path = self.folder / "starter.py"
         self.course_path = root / "cases" / "course.yaml"
         self._contents: dict[Path, bytes] = earlier._contents if earlier else {}
         self.attachments: dict[str, Attachment] = dict(earlier.attachments) if earlier else {}
@@ -79,4 +85,9 @@ class Sources:
     def contents(self) -> list[bytes | None]:
         """Of the files whose names are fixed, with None for one that the exercise does without."""
         paths = self.spec_path, self.course_path, self.checks_path, self.mistakes_path
-        return [self.read(path) if self.has(path) else None for path in paths]
+        return [self.read(e) if self.has(e) else None for e in (*paths, self.starter_path)]
+
+    def own_starter(self) -> tuple[bytes, ...]:
+        """For a fingerprint, since it decides what is not attempted. Empty if there is none."""
+        path = self.starter_path
+        return (as_saved_anywhere(self.read(path)),) if self.has(path) else ()

@@ -123,6 +123,12 @@ class CheckSpec(Strict, frozen=True):
     cases: tuple[CaseSpec, ...] = ()
     feedback_cases: tuple[InputSpec, ...] = ()
 
+    @classmethod
+    def conflict(cls, written: dict[str, Any]) -> str | None:
+        """What is wrong between those of these keys that a check has. Suggestions heed it."""
+        known = {key: value for key, value in written.items() if key in cls.__struct_fields__}
+        return _contradiction(cls(**{"id": "", **known}))
+
 
 class MistakeSpec(Strict, frozen=True):
     """A misconception. Its id names the function in mistakes.py that acts it out."""

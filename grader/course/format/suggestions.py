@@ -7,9 +7,12 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 import msgspec
 
 Level = tuple[str, ...]  # the keys that lead to a mapping, without the indexes between them
+# What other tools call a key, where the spelling would lead to a wrong one or to none.
+_OTHER_WORDS = {"requires": "depends_on", "input": "args", "output": "expect", "weight": "points"}
 
 
 class _Key(NamedTuple):
+    model: type
     level: Level
     name: str
     annotation: Any
@@ -20,27 +23,38 @@ class _Key(NamedTuple):
         choices = (each for each in _parts(self.annotation) if get_origin(each) is Literal)
         return list(dict.fromkeys(str(word) for each in choices for word in get_args(each)))
 
-    def takes(self, value: Any) -> bool:
-        """A fault deep inside the value does not count: it gets a message of its own."""
+    def misfit(self, value: Any) -> str:
+        """Why it refuses the value, or "". A fault deep inside gets a message of its own."""
         try:
             msgspec.convert(value, self.annotation)
         except msgspec.ValidationError as error:
-            return "`$" in str(error)
-        return True
+            return "" if "`$" in str(error) else str(error)
+        return ""
+
+    def suits(self, written: dict[str, Any], unknown: str) -> bool:
+        """Whether it could stand for the unknown key, and not contradict those beside it."""
+        if self.name in written or not (conflict := getattr(self.model, "conflict", None)):
+            return True
+        return conflict(written | {self.name: written[unknown]}) in (None, conflict(written))
 
 
 def for_key(model: type, level: Level, name: str, written: dict[str, Any]) -> str:
     """For a key of the mapping `written` that the model does not have at this level."""
     keys = list(_keys(model))
-    here = [key for key in keys if key.level == level]
-    free = [key.name for key in here if key.name not in written and key.takes(written[name])]
+    here = {key.name: key for key in keys if key.level == level and key.suits(written, name)}
+    free = [each for each in here if each not in written]
     elsewhere = [key for key in keys if key.name == name]
-    fitting = [key for key in elsewhere if key.takes(written[name])]
-    if not fitting and (question := _did_you_mean(name, free)):
-        return question
+    fitting = [key for key in elsewhere if not key.misfit(written[name])]
+    taking = [each for each in free if not here[each].misfit(written[name])]
+    meant = _OTHER_WORDS.get(name, name)
+    if not fitting and (close := _closest(name, taking) or _closest(meant, taking)):
+        return f"did you mean `{close}`?"
     if homes := fitting or elsewhere:
         return "it is a key of " + " or of ".join(_level_name(key.level) for key in homes)
-    return f"the keys here are {_listed(key.name for key in here)}"
+    if close := _closest(name, free):
+        misfit = here[close].misfit(written[name])
+        return f"the nearest key is `{close}`, which needs another value. {misfit}"
+    return f"the keys here are {_listed(here)}"
 
 
 def for_word(model: type, path: Level, word: str) -> str:
@@ -55,12 +69,13 @@ def for_word(model: type, path: Level, word: str) -> str:
         return f"`{word}` belongs in `{beside[0].name}`"
     if homes:
         return f"`{word}` belongs in `{homes[0].name}` of {_level_name(homes[0].level)}"
-    return _did_you_mean(word, words) or f"`{name}` takes {_listed(words)}"
+    close = _closest(word, words)
+    return f"did you mean `{close}`?" if close else f"`{name}` takes {_listed(words)}"
 
 
 def _keys(model: type, level: Level = ()) -> Iterator[_Key]:
     fields = msgspec.structs.fields(model)
-    yield from (_Key(level, field.encode_name, field.type) for field in fields)
+    yield from (_Key(model, level, field.encode_name, field.type) for field in fields)
     for field in fields:
         for part in _parts(field.type):
             if isinstance(part, type) and issubclass(part, msgspec.Struct):
@@ -82,9 +97,8 @@ def _level_name(level: Level) -> str:
     return names.get(level[-1], f"`{level[-1]}`")
 
 
-def _did_you_mean(written: str, choices: Collection[str]) -> str:
-    close = difflib.get_close_matches(written.lower(), choices, 1, 0.7)
-    return f"did you mean `{close[0]}`?" if close else ""
+def _closest(written: str, choices: Collection[str]) -> str:
+    return "".join(difflib.get_close_matches(written.lower(), choices, 1, 0.7))
 
 
 def _listed(names: Iterable[str]) -> str:

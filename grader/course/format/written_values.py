@@ -128,6 +128,18 @@ def read_like(written: Any, answer: Any) -> Any:
     return written
 
 
+def with_floats_of(written: Any, answer: Any) -> Any:
+    """An `expect` with a float for each whole number that stands where the answer has a float."""
+    form = type(written)
+    if form is int and type(answer) is float and abs(written) < 1e300:
+        return float(written)
+    if form is type(answer) is dict:
+        return {key: with_floats_of(each, answer.get(key)) for key, each in written.items()}
+    if form in (list, tuple) and form is type(answer) and len(written) == len(answer):
+        return form(map(with_floats_of, written, answer))
+    return written
+
+
 def _read_like(written: Any, answer: Any) -> Any:
     kind, form = type(answer), type(written)
     if kind is Standard and form is not Standard:

@@ -14,6 +14,7 @@ from itertools import chain, repeat
 from types import SimpleNamespace
 from typing import Any
 
+from grader.errors import is_stop
 from grader.model.values import standard
 from grader.model.values.arrays import Array, RealArray, Scalar, look_at, real_array
 from grader.model.values.comparing import parts
@@ -155,7 +156,9 @@ def author_accepts(accepts: Callable[[Any, Any], object], answer: Any, expected:
     def ask(value: Any, model: Any) -> bool:
         try:
             return bool(accepts(for_author(value, model), for_author(expected, model)))
-        except Exception:
+        except BaseException as error:
+            if is_stop(error):
+                raise
             return False  # an answer so odd that the function trips over it
 
     classes = {Named, Counter, OrderedDict}.intersection(map(type, parts(expected)))

@@ -12,7 +12,7 @@ import gc
 import inspect
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from itertools import chain, filterfalse, islice
 from types import FrameType, FunctionType, ModuleType
 from typing import Any
@@ -75,7 +75,8 @@ def compare(site: int, symbol: str, left: Any, right: Any) -> Any:
     is_truth = _is_truth(result)
     if symbol in _MATCHING_RESULT and (not is_truth or result == _MATCHING_RESULT[symbol]):
         for side in (one, other):
-            side.kind = UNIVERSAL if any(map(_equals_anything, side.deciders)) else side.kind
+            if any(_equals_anything(each, result) for each in side.deciders):
+                side.kind = UNIVERSAL
     is_claim = _is_claim(result, operator, one, other)
     if is_claim or is_truth:
         sort = site, not is_truth or bool(result), is_claim, one.kind, other.kind
@@ -246,10 +247,14 @@ def _is_rigged(item: Any) -> bool:
     return False
 
 
-def _equals_anything(item: Any) -> bool:
-    """This alone runs a method of the solution that the step has not asked for."""
-    with suppress(Exception):
-        return bool(item == object())
+def _equals_anything(item: Any, result: Any) -> bool:
+    """This alone runs a method of the solution that the step has not asked for.
+
+    An honest one may complain in any way, even with a true value, but not with that of a match.
+    """
+    with suppress(Exception, SystemExit), redirect_stdout(None), redirect_stderr(None):
+        claim = item == object()
+        return (claim is True or claim is result) and bool(claim)
     return False
 
 

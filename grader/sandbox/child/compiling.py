@@ -67,9 +67,9 @@ class CompiledFile(NamedTuple):
 
 def compile_file(file: FileToLoad) -> CompiledFile:
     """It runs none of the code. For a faulty file, it raises one of `failures.OF_COMPILING`."""
-    environment, source, trusted, starters = file
+    environment, source, trusted, starters, others = file
     if starters:
-        raise failures.NothingDefined("starter" * is_starter(source, environment, starters))
+        raise failures.NothingDefined("starter" * is_starter(source, environment, starters, others))
     whole, several = SourceFile("", source), [] if trusted else files_of(source)
     modules = ModuleTree(several, environment)
     if trusted:

@@ -43,7 +43,7 @@ class SolutionModule:
         streams: Streams,
         reply: Callable[[Reply], None],
     ) -> None:
-        environment, source, trusted, _starters = file
+        environment, source, trusted, *_for_comparing = file
         self._environment, self._trusted, self._compiled = environment, trusted, compiled
         folder = os.getcwd() + os.sep if environment.workspace else ""  # noqa: PTH109
         self._modules = Modules(compiled.modules, compiled.helpers, offered, folder)

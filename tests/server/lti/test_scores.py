@@ -4,7 +4,7 @@ from datetime import datetime
 import pytest
 
 from tests.helpers import eventually, solution
-from tests.server.courses import IDENTITY, faulty_exercise, write
+from tests.server.courses import IDENTITY, THIRDS, faulty_exercise, write
 from tests.server.internals import DATE_VARIABLES, schema, transaction
 from tests.server.lti.mock_platform import AGS, SCOPE, TEACHER, MockPlatform, hand_in
 from tests.server.quick import QuickServer
@@ -161,3 +161,21 @@ def test_an_exercise_that_is_gone_loses_neither_a_learners_code_nor_the_staff_pa
         assert refused.status_code == 404 and "# an hour of work" in refused.text
         assert "/staff?" in platform.open(roles=TEACHER, custom={"exercise": "task"})
         assert platform.launch(roles=TEACHER, custom={"exercise": "tsak"}).status_code == 404
+
+
+@pytest.mark.slow
+def test_partial_credit_reaches_the_page_the_api_and_the_gradebook(tmp_path):
+    course = write(
+        tmp_path,
+        {"reference/pick_profile.py": IDENTITY, "cases/pick_profile/exercise.yaml": THIRDS},
+    )
+    with QuickServer("--course", course, api_token=TOKEN) as tool, MockPlatform(tool) as platform:
+        platform.id = platform.add().stdout.split()[0]
+        hand_in(lesson := platform.open(), "def f(x): return 2")
+        (sent,) = platform.scores_of("learner")
+        stored = newest(platform)
+        page = tool.http.post("/exercises/pick_profile", data={"source": "def f(x): return 2"})
+        assert "0.33/1" in tool.http.get(lesson).text
+    assert (sent["scoreGiven"], sent["scoreMaximum"]) == (stored["score"], 1) == (0.333333333, 1)
+    assert stored["report"]["checks"][0]["cases_passed"] == 1
+    assert "1 of 3 cases passed, score 0.33/1" in page.text
