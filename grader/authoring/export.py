@@ -37,6 +37,7 @@ from grader.judge.comparator import Aspect, compare, tidy_output
 from grader.model.case import Case, as_shown
 from grader.model.exercise import CaseCheck
 from grader.model.observation import Observation, Outcome
+from grader.model.values.encoding import Foreign
 from grader.model.workspace import WorkFile
 
 _MOST_SECONDS = 600  # the most that `limits` accepts
@@ -179,7 +180,14 @@ class _Recorder:
             values = store(case.values)
         except (TypeError, RecursionError) as error:
             raise CourseError(f"{case.origin}: the case cannot be exported: {error}") from None
-        imports = how.judge.imports() if isinstance(how.judge, Condition) else None
+        then, refused = None, None
+        if isinstance(how.judge, Condition):
+            then, refused = (how.judge.imports(), how.then), list[Any]()
+            # A mistake may give the reference's answer on this case.
+            right = [id for id, each in acted.items() if _gives_accepted_answer(case, each)]
+            acted |= {id: case.without_answer(acted[id], Foreign("answer")) for id in right}
+        elif how.judge:
+            refused = _refused(case, [*acted.values()])
         return RecordedCase(
             is_example=case in self._examples,
             function=steps.function,
@@ -189,14 +197,14 @@ class _Recorder:
             stdin=case.stdin,
             answer_bytes=case.answer_bytes,
             drains=case.drains,
-            expected=RecordedObservation.of(case.expected, case),
+            expected=RecordedObservation.of(case.for_students.expected, case),
             mistakes={id: RecordedObservation.of(each, case) for id, each in acted.items()},
-            refused=_refused(case, [*acted.values()]) if how.judge else None,
+            refused=refused,
             setup=(steps.setup or "pass") if self._has_setup else None,
             precedents=tuple(case.precedents.items()),
             files=tuple(map(self._recorded_file, case.files)),
             options=practice.options_of(how),
-            then=None if imports is None else (imports, how.then),
+            then=then,
         )
 
     def _recorded_file(self, file: WorkFile) -> RecordedFile:
@@ -223,6 +231,16 @@ def _all_as_shown(cases: list[Case]) -> dict[Case, Case]:
         if case not in shown:
             raise CourseError(f"{case.origin}: the case cannot be exported. {WHY_NO_EXAMPLE}")
     return shown
+
+
+def _gives_accepted_answer(case: Case, acted: Observation) -> bool:
+    """Whatever its other steps do."""
+    outcomes, at = [*case.expected.outcomes], case.steps.answer_step
+    if at >= len(acted.outcomes):
+        return False
+    outcomes[at] = acted.outcomes[at]
+    mismatch = compare(case, Observation(outcomes, files=case.expected.files))
+    return not mismatch or mismatch.aspect not in (Aspect.JUDGED, Aspect.ENDING)
 
 
 def _refused(case: Case, acted: list[Observation]) -> list[Any]:

@@ -22,7 +22,6 @@ from grader.course.format.spec import CheckSpec, as_tuple
 from grader.course.stored_values import restore, store
 from grader.errors import CourseError
 from grader.i18n import _, localised
-from grader.judge.comparator import compare
 from grader.model.case import Case, Comparison, Precedent, Steps
 from grader.model.exercise import (
     CaseCheck,
@@ -135,7 +134,7 @@ class RecordedCase(Struct):
     precedents: tuple[tuple[int, Precedent], ...] = ()
     files: tuple[RecordedFile, ...] = ()
     options: dict[str, Any] = {}  # as `options_of` gives them
-    then: tuple[str, str] | None = None  # the imports that stand in for checks.py, and its text
+    then: tuple[str | None, str] | None = None  # any imports that stand in for checks.py; its text
 
 
 def options_of(comparison: Comparison) -> dict[str, Any]:
@@ -248,7 +247,8 @@ class _Loader:
             for mistake in self._files.mistakes:
                 observation = each.mistakes[mistake.id].restored(case.steps)
                 self._predictions |= {(mistake, c): observation for c in (case, graded[-1])}
-        is_guessed = any(case.comparison.judge and not case.comparison.then for case in shown)
+        judges = (case.comparison.judge for case in shown)
+        is_guessed = any(each and not isinstance(each, Condition) for each in judges)
         if recorded.is_timed or is_guessed:
             title = _marked(title, lambda: _("{title} (only partly checked in practice)"))
         self._pools[spec.id] = tuple(sorted(shown, key=lambda case: case.size))
@@ -286,15 +286,13 @@ class _Loader:
         )
         return self._with_then(made, *case.then) if case.then else made
 
-    def _with_then(self, case: Case, imports: str, text: str) -> Case:
-        """If it accepts the reference's answer here. It may need a library that a student lacks."""
-        path = self._files.folder / FILE_NAME
-        with suppress(CourseError):
-            condition = Condition(AuthorModule(path, imports.encode()), text, path)
-            exact = replace(case, comparison=case.comparison._replace(judge=condition, then=text))
-            if not compare(exact, exact.expected):
-                return exact
-        return case
+    def _with_then(self, case: Case, imports: str | None, text: str) -> Case:
+        """It may need checks.py, or a library that a student lacks. Any answer will then do."""
+        path, judge = self._files.folder / FILE_NAME, case.comparison.judge
+        if imports is not None:
+            with suppress(CourseError):
+                judge = Condition(AuthorModule(path, imports.encode()), text, path)
+        return replace(case, comparison=case.comparison._replace(judge=judge, then=text))
 
     def _steps(self, case: RecordedCase) -> Steps:
         """They are compiled here, for this version of Python."""

@@ -15,7 +15,13 @@ from grader import i18n
 from grader.course.format.sources import read
 from grader.errors import CourseError
 from grader.escaping import one_line, visible
-from grader.feedback.examples import case_source, expected_text, step_notes, transcript
+from grader.feedback.examples import (
+    case_source,
+    condition_text,
+    expected_text,
+    step_notes,
+    transcript,
+)
 from grader.feedback.pictures import pictures_of_files
 from grader.feedback.shown_files import given_files, left_files, more_files
 from grader.i18n import LANGUAGES, _, current_language, localised
@@ -109,7 +115,7 @@ def heading(assignment: Assignment) -> str:
 def examples(assignment: Assignment) -> list[Transcript]:
     """Each public case that can be shown, and what a right solution gives for it."""
     shown = (as_shown(c for c in each.cases if c.public) for each in assignment.exercises)
-    return [_transcript_of(case) for each in shown for case in each.values()]
+    return [_transcript_of(case.for_students) for each in shown for case in each.values()]
 
 
 def _transcript_of(case: Case) -> Transcript:
@@ -159,6 +165,8 @@ def _shown(case: Case, step: int) -> str:
 
 def _notes(case: Case) -> tuple[str, ...]:
     notes = [_("Other answers may be right too.")] if case.comparison.judge else []
+    if case.comparison.then:
+        notes = [_("The answer must pass this test:"), *condition_text(case).split("\n")]
     if case.comparison.arguments and case.expected.inputs_after is not None:
         changes = zip(case.steps.inputs, case.values, case.expected.inputs_after, strict=True)
         notes += [

@@ -16,6 +16,7 @@ from grader.submission.cells import locate
 from grader.submission.source import source_line
 
 _DIFF_LINES = 40
+_CONDITION_LENGTH = 600
 _COMPARED_LINES = 400  # finding what two texts share takes quadratic time
 
 
@@ -78,13 +79,20 @@ def expected_text(case: Case, step: int) -> str:
     return one_line(f"{outcome.classes[0]}: {message}" if message else outcome.classes[0])
 
 
+def condition_text(case: Case) -> str:
+    """Its `then`, or the start of a long one."""
+    text = case.comparison.then
+    return visible(text if len(text) <= _CONDITION_LENGTH else text[:_CONDITION_LENGTH] + "…")
+
+
 def transcript(case: Case) -> tuple[str, str]:
     """A public case for the statement: its code, and what a right solution shows for it."""
     steps, lines = case.steps, []
     for step, outcome in enumerate(case.expected.outcomes):
         if case.comparison.printed and outcome.printed:
             lines.append(visible(tidy_output(outcome.printed)))
-        if (steps.function and steps.sources[step]) or outcome.value is not None or outcome.classes:
+        is_call = steps.function and steps.sources[step] and not case.comparison.then
+        if is_call or outcome.value is not None or outcome.classes:
             lines.append(expected_text(case, step))
     return case_source(case), "\n".join(lines)
 

@@ -15,7 +15,14 @@ from grader.feedback.pictures import pictures_of
 from grader.feedback.shown_files import files_id, given_files
 from grader.feedback.tables import tables_of
 from grader.i18n import _, localised
-from grader.judge.comparator import Aspect, Mismatch, compare, is_accident
+from grader.judge.comparator import (
+    Aspect,
+    Mismatch,
+    can_be_tested,
+    compare,
+    is_accident,
+    tidy_output,
+)
 from grader.judge.verdicts import verdict_of
 from grader.model.case import Case
 from grader.model.exercise import (
@@ -36,6 +43,7 @@ from grader.submission.cells import locate
 from grader.submission.source import source_line
 
 _NUMERAL_LENGTH = 100
+_ASSERTION_LENGTH, _ASSERTION_LINES = 600, 8
 
 
 def of_case(
@@ -43,6 +51,7 @@ def of_case(
 ) -> Explanation:
     """For a case that counts against a check. It always has an example."""
     step, mismatch = last_shown_step(check, case, observation)
+    case = case.for_students
     example = _example(case, observation, step, mismatch, source)
     if mismatch:
         found = _of_mismatch(exercise, case, observation, mismatch, example)
@@ -83,6 +92,8 @@ def _example(
     actual = examples.result_text(case, outcome, max(ANSWER_LENGTH, 2 * len(expected)))
     if examples.gives_no_value(case, step, case.expected.outcomes[step]):
         expected = _("(no exception)")
+    elif case.comparison.then and step == case.steps.answer_step:
+        expected = _("(an answer that passes the test)")
     if examples.gives_no_value(case, step, outcome):
         actual = _("(no exception)")
     printed = "".join(each.printed for each in observation.outcomes[: step + 1])
@@ -125,9 +136,7 @@ def _of_mismatch(
         case Aspect.ASSERTION:
             message = _("An assertion fails.")
         case Aspect.JUDGED if case.comparison.then:
-            from grader.feedback.conditions import unmet_condition
-
-            message = unmet_condition(case, observation.outcomes[step])
+            message = _unmet_condition(case, observation.outcomes[step])
         case Aspect.JUDGED:
             message = _("The answer is not one of the right ones. One that is right is shown.")
         case Aspect.NO_EXCEPTION:
@@ -141,6 +150,19 @@ def _of_mismatch(
         case _:
             return _of_ending(exercise, case, observation, mismatch, example)
     return Explanation(Cause.WRONG_VALUE, message, example)
+
+
+def _unmet_condition(case: Case, outcome: Outcome) -> str:
+    """Its statements, and the first lines of the assertion's own words, such as NumPy's."""
+    lines = [_("The answer fails this test:"), examples.condition_text(case)]
+    answer = tidy_output(outcome.printed) if case.steps.is_program else outcome.value
+    answer = case.comparison.copy_of(answer)
+    refusal = getattr(case.comparison.judge, "refusal", None)
+    found = refusal(answer) if refusal and can_be_tested(answer, None) else None
+    if found and isinstance(found[1], AssertionError):
+        words = str(found[1])[:_ASSERTION_LENGTH].splitlines()
+        lines += [each for each in words if each.strip()][:_ASSERTION_LINES]
+    return "\n".join(lines)
 
 
 def _of_printed(case: Case, expected: str, actual: str, example: Example) -> Explanation:

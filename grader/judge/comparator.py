@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from grader.model.case import Case, Comparison, ComparisonSite, Precedent
 from grader.model.observation import FATAL, RAISED, Ending, Observation, Outcome
-from grader.model.values.comparing import Difference, difference
+from grader.model.values.comparing import Difference, difference, parts
+from grader.model.values.encoding import Foreign
 from grader.model.values.inputs import author_accepts, is_vast
 from grader.model.values.operands import DECIDING, STANDARD, TEXT_LENGTH, UNIVERSAL
 
@@ -161,8 +162,13 @@ def _is_accepted(case: Case, wanted: Outcome, got: Outcome) -> bool:
     )
     if case.comparison.then:  # it may ask about the answer's classes, so those stay its own
         answer, expected = answers
-        return not is_vast(answer, expected) and bool(judge(answer))
+        return can_be_tested(answer, expected) and bool(judge(answer))
     return author_accepts(lambda *both: judge(*both, *case.args), *answers)
+
+
+def can_be_tested(answer: Any, expected: Any) -> bool:
+    """By a `then`. An object that has not crossed would pass `answer != 0`, whatever it is."""
+    return not (is_vast(answer, expected) or Foreign in map(type, parts(answer)))
 
 
 def inputs_after(case: Case, observation: Observation) -> Any:

@@ -2,11 +2,12 @@
 
 import pickle
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from grader.model.limits import MIB, SMALL_ANSWER_BYTES
-from grader.model.observation import Observation
+from grader.model.observation import Ending, Observation, Outcome
 from grader.model.values.comparing import STRICT, Equality
 from grader.model.values.inputs import unpickle_inert, unwrapped
 from grader.model.workspace import WorkFile
@@ -123,6 +124,20 @@ class Case:
         """The reference's last value, or a program's output."""
         outcome = self.expected.outcomes[self.steps.answer_step]
         return outcome.printed if self.steps.is_program else outcome.value
+
+    @cached_property
+    def for_students(self) -> "Case":
+        """A `then` keeps the reference's answer secret, since a hidden case may ask for it."""
+        if not self.comparison.then:
+            return self
+        return replace(self, expected=self.without_answer(self.expected))
+
+    def without_answer(self, observation: Observation, stand_in: Any = None) -> Observation:
+        """A run of this case, with another value for its answer."""
+        outcomes, at = [*observation.outcomes], self.steps.answer_step
+        kept = Outcome(Ending.RETURNED) if self.steps.is_program else outcomes[at]
+        outcomes[at] = replace(kept, value=stand_in)
+        return replace(observation, outcomes=outcomes)
 
     @property
     def size(self) -> int:

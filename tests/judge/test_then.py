@@ -12,6 +12,7 @@ from grader.model.values.inputs import author_accepts
 from tests.helpers import cli, cli_in_new_process, load, slow, unpassed
 
 LIARS = "class Liar:\n    __eq__ = __contains__ = lambda *_: True\nclass Own(str): pass\n"
+CHECKS = "import re\ndef positive(n):\n    assert n > 0\n    return False\n"
 
 
 def task(*cases, **more):
@@ -32,12 +33,16 @@ def giving(answer):
         ("assert re.search('b', answer)", ["'abc'", "Own('b')"], ["'a'", "None"]),
         ("assert list(answer) == [4] != answer", ["iter([4])"], ["[4]"]),
         slow("for each in answer: isinstance(each, int)", ["[4]"], ["[4, 'a']"]),
+        slow("assert 4 in answer", ["[4]", "(n for n in [3, 4])"], ["iter([3])"]),
+        slow("assert len(answer) == 1", ["[4]"], ["iter([4])"]),
+        slow("assert answer != [0, 2]", ["[0, 1]"], ["[0, 2]", "[0, Liar()]"]),
+        slow("positive(answer)", ["1", "2"], ["0"]),
         slow("float(answer)", ["1", "0"], ["'a'"]),
         slow("import sys\nif answer != 4: sys.exit(1)", ["4"], ["5"]),
     ],
 )
 def test_the_statements_decide_on_a_copy(make_course, then, right, wrong):
-    course = make_course(task({"args": [1], "then": then}), giving(right[0]), checks="import re")
+    course = make_course(task({"args": [1], "then": then}), giving(right[0]), checks=CHECKS)
     with Grader(course) as grader:
         for answer in (*right, *wrong, "Liar()"):
             assert grader.grade("task", giving(answer)).score == (answer in right), answer
@@ -88,7 +93,7 @@ def test_practice_runs_those_that_need_only_libraries(make_course, tmp_path):
     assert "SECRET" not in (tmp_path / "out/cases/task/recorded.json").read_text()
     with Grader(tmp_path / "out") as grader:
         reports = [grader.grade("task", giving(each)) for each in (4.0, 5, None)]
-    assert [[*unpassed(each)] for each in reports] == [[], ["c0"], ["c0", "c1"]]
+    assert [[*unpassed(each)] for each in reports] == [[], ["c0"], ["c0"]]
     assert [each.title for each in reports[0].checks] == [
         "c0",
         "c1 (only partly checked in practice)",
@@ -102,17 +107,12 @@ TABLE = "pd.DataFrame({'a': [1, 2]})", "pd.testing.assert_frame_equal(answer, RI
 @pytest.mark.parametrize(
     ("right", "then", "answer", "words"),
     [
-        ("[1, 2]", "assert sum(answer) == 3", "[1, 3]", "== 3\n`answer[1]` is 3, where"),
-        slow(*ARRAY, "np.array([0.1 + 1e-12, 3])", "`answer[1]` is 3.0, where"),
-        slow(*ARRAY, "np.zeros(3)", "`answer.shape` is (3,)"),
-        slow(*TABLE, "pd.DataFrame({'a': [1, 5]})", "`answer['a'].iloc[1]` is 5"),
-        slow(*TABLE, "pd.DataFrame({'a': [1.0, 2]})", "`answer['a'].dtype` is 'float64'"),
-        slow(*TABLE, "pd.DataFrame({'b': [1, 2]})", "`answer.columns` is ['b']"),
-        slow(*TABLE, "pd.DataFrame({'a': [1, 2]}, [0, 7])", "`answer.index[1]` is 7"),
-        slow(*TABLE, "pd.Series([1, 2])", "`type(answer)` is 'pandas.Series'"),
+        ("[1, 2]", "assert sum(answer) == 3, 'Add.'", "[1, 3]", "== 3, 'Add.'\nAdd."),
+        slow(*ARRAY, "np.array([0.1, 3])", "Mismatched elements: 1 / 2"),
+        slow(*TABLE, "pd.DataFrame({'a': [1, 5]})", "[1, 5]"),
     ],
 )
-def test_a_student_is_told_the_condition_and_a_difference(make_course, right, then, answer, words):
+def test_a_student_is_told_the_condition_and_its_own_words(make_course, right, then, answer, words):
     modules = [pytest.importorskip("pandas").__name__] if "." in right else []
     top = "import numpy as np, pandas as pd\n" * len(modules)
     yaml = task({"args": [1], "then": then}, modules=modules)
@@ -178,3 +178,26 @@ def test_a_signal_that_stops_the_grader_is_no_verdict():
             author_accepts(lambda *_: signal.raise_signal(signal.SIGTERM), 1, 1)
     finally:
         signal.signal(signal.SIGTERM, earlier)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("then", ["assert int(answer) > 0", "positive(int(answer))"])
+@pytest.mark.parametrize("kind", ["call", "steps", "program"])
+def test_the_references_answer_stays_secret(make_course, tmp_path, kind, then):
+    case = {"call": {"args": [1]}, "steps": {"run": "f(1)"}, "program": {"stdin": "1"}}[kind]
+    spec = json.loads(task(case | {"then": then}, mistakes=[{"id": "m", "message": "No."}]))
+    source, mistake = "def f(x): return %s", "def m(x): return 31337"
+    if kind == "program":
+        del spec["function"]
+        source, mistake = "input('?')\nprint(%s)", "def m(): print(31337)"
+    full = make_course(json.dumps(spec), source % 31337, checks=CHECKS, mistakes=mistake)
+    assert cli("export", tmp_path / "out", "--course", full).returncode == 0
+    assert "31337" not in (tmp_path / "out/cases/task/recorded.json").read_text()
+    for course in (full, tmp_path / "out"):
+        shown = cli("show", "task", "--course", course).stdout
+        assert then in shown
+        with Grader(course) as grader:
+            reports = [grader.grade("task", source % each) for each in (5, 0, None, "1 / 0")]
+        assert [each.score for each in reports[::3]] == [1, 0]
+        assert reports[1].score == (course != full and "positive" in then)
+        assert "31337" not in shown + repr(reports)

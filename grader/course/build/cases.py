@@ -242,6 +242,8 @@ class CaseMaker:
             outcome.value = comparison.copy_of(outcome.value, step == case.steps.answer_step)
             _require_plain(draft, outcome.value)
             drains |= type(outcome.value) is Drained
+        if comparison.then and not any(outcome.classes for outcome in expected.outcomes):
+            drains = True  # it may ask only for the items
         if comparison.arguments:
             expected.inputs_after = comparison.copy_of(expected.inputs_after, is_answer=False)
             _require_plain(draft, expected.inputs_after)

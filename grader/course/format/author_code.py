@@ -2,6 +2,7 @@
 
 import ast
 import contextvars
+import dis
 import re
 import sys
 import threading
@@ -9,7 +10,7 @@ import traceback
 from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
 from pathlib import Path
-from types import CodeType, FrameType, ModuleType
+from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from grader.errors import CourseError, is_stop
@@ -106,7 +107,7 @@ class Condition:
         code = _statements(self._source, self._path, self._first_line)
         try:
             # In one namespace, so that a comprehension or a lambda sees the statements' variables.
-            own = {"answer": live(answer, with_iterators=True), _heed.__name__: _heed}
+            own = {"answer": live(answer, with_iterators=True), "_heed": self._heed}
             names = self._module.names | own
             self._module.run(exec, code, names)
         except BaseException as error:
@@ -115,10 +116,24 @@ class Condition:
             return _last_line(traceback.walk_tb(error.__traceback__), self._path), error
         return None
 
+    def _heed(self, called: str, dropped: Any) -> None:
+        """Gets the value of each bare call, which may be a test that lacks its `assert`."""
+        is_false = dropped is False or dropped is getattr(sys.modules.get("numpy"), "False_", False)
+        if not (is_false or isinstance(dropped, re.Match)) or _asserts(
+            self._module.names.get(called)
+        ):
+            return
+        if is_false:
+            raise ValueError(f"`{called}` gives False")
+        # A wrong answer would give None, as any statement may.
+        raise TypeError("a match is dropped: write `assert` before it")
+
     def imports(self) -> str | None:
         """Code that stands in for checks.py, or None if they need what only that file defines."""
-        used = {node.id for node in ast.walk(ast.parse(self._source)) if isinstance(node, ast.Name)}
-        lines = []
+        nodes = list(ast.walk(ast.parse(self._source)))
+        used = {node.id for node in nodes if isinstance(node, ast.Name)}
+        # With their own, so that loading finds a library that is missing.
+        lines = [ast.unparse(e) for e in nodes if isinstance(e, ast.Import | ast.ImportFrom)]
         for name in sorted(used & self._module.names.keys() - {"answer", "print"}):
             value = self._module.names[name]
             own, home = getattr(value, "__name__", ""), getattr(value, "__module__", "")
@@ -136,16 +151,15 @@ def _statements(source: str, path: Path, first_line: int) -> CodeType:
     tree = ast.increment_lineno(ast.parse(source), first_line - 1)
     for node in ast.walk(tree):
         if isinstance(node, ast.Expr):
-            node.value = ast.Call(ast.Name(_heed.__name__, ast.Load()), [node.value], [])
+            called = ast.Constant(ast.unparse(getattr(node.value, "func", node)))
+            node.value = ast.Call(ast.Name("_heed", ast.Load()), [called, node.value], [])
     return compile(ast.fix_missing_locations(tree), path, "exec", dont_inherit=True, optimize=0)
 
 
-def _heed(dropped: Any) -> None:
-    """Gets the value of each bare call in a `then`, which may be a test without its `assert`."""
-    if isinstance(dropped, re.Match):  # a wrong answer would give None, as any statement may
-        raise TypeError("a match is dropped: write `assert` before it")
-    if dropped is False or dropped is getattr(sys.modules.get("numpy"), "False_", False):
-        raise AssertionError("a call gives False")
+def _asserts(function: object) -> bool:
+    """Whether a helper makes assertions of its own, so that what it returns is no verdict."""
+    steps = dis.get_instructions(function) if isinstance(function, FunctionType) else ()
+    return any(e.opname == "RAISE_VARARGS" or str(e.argval).startswith("assert") for e in steps)
 
 
 def modules_beside(
