@@ -177,8 +177,11 @@ class Splitter:
         given = {name for each in operands for name in variables(each)}  # so it may be changed
         literals, operands = [name for name in literals if name not in given], []
         code = self._outside(node, operands, {*own, *literals}, is_top=True)
-        # A student may choose any object for a constant.
+        # A student may choose any object for a constant that is only told from others.
         is_chosen = any(getattr(e, "id", "") in self._script.asked for e in operands)
+        is_chosen &= any(
+            isinstance(e, ast.Eq | ast.NotEq | ast.In | ast.NotIn) for e in ast.walk(node)
+        )
         if not operands or (is_chosen and operands[1:]):
             raise _Inside
         for part in ast.walk(code):
