@@ -118,7 +118,10 @@ class _Simplifier(ast.NodeTransformer):
 
 def _tracer(method: str, *arguments: Any) -> ast.Call:
     values = [each if isinstance(each, ast.expr) else ast.Constant(each) for each in arguments]
-    return ast.Call(ast.Attribute(ast.Name(TRACER, ast.Load()), method, ast.Load()), values, [])
+    function: ast.expr = ast.Name(TRACER, ast.Load())
+    for name in method.split("."):
+        function = ast.Attribute(function, name, ast.Load())
+    return ast.Call(function, values, [])
 
 
 def _fails(block: ast.ExceptHandler | ast.If) -> bool:
@@ -180,7 +183,7 @@ class _Instrumenter(ast.NodeTransformer):
         if getattr(node.func, "id", "") in ("super", "locals", "globals", "eval", "exec"):
             return node  # they look at their caller
         self.generic_visit(node)
-        call = _tracer("call", self._site(ast.Pass()), node.func, *node.args)
+        call = _tracer("calls.call", self._site(ast.Pass()), node.func, *node.args)
         call.keywords = node.keywords
         return call
 
@@ -203,20 +206,22 @@ class _Instrumenter(ast.NodeTransformer):
         self.generic_visit(node)
         self._loop = outer
         if place := header(node):
-            place[0][place[1]] = _tracer("items" if place[1] == "iter" else "header", site)
+            place[0][place[1]] = _tracer(
+                "constructs.items" if place[1] == "iter" else "constructs.header", site
+            )
         node = self._watched(node, site)
-        takes = _tracer("takes", site, *first)
+        takes = _tracer("constructs.takes", site, *first)
         if isinstance(node, ast.expr):
-            return ast.IfExp(takes, _tracer("whole", site), node)
+            return ast.IfExp(takes, _tracer("constructs.whole", site), node)
         names: list[ast.expr] = [ast.Name(each, ast.Store()) for each in self._sites[site].binds]
-        whole = ast.Assign([ast.List(names, ast.Store())], _tracer("whole", site))
+        whole = ast.Assign([ast.List(names, ast.Store())], _tracer("constructs.whole", site))
         return ast.If(takes, [whole], [node])
 
     def _watched(self, node: Any, site: int) -> Any:
         """Has the tracer look at all else that decides which way the construct goes."""
 
         def control(value: ast.expr) -> ast.expr:
-            return _tracer("control", site, value)
+            return _tracer("constructs.control", site, value)
 
         match node:
             case ast.While():
@@ -230,7 +235,9 @@ class _Instrumenter(ast.NodeTransformer):
                     if isinstance(part, ast.Subscript) and isinstance(part.ctx, ast.Store):
                         part.value = control(part.value)
             case ast.With() | ast.Try():
-                node.body = [ast.With([ast.withitem(_tracer("around", site))], node.body)]
+                node.body = [
+                    ast.With([ast.withitem(_tracer("constructs.around", site))], node.body)
+                ]
             case ast.FunctionDef() | ast.ClassDef():
                 node.decorator_list = [*map(control, node.decorator_list), _tracer("noting", site)]
                 if isinstance(node, ast.ClassDef):

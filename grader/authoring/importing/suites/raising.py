@@ -34,14 +34,16 @@ class Raises:
         script.labels[self.value.name] = "error"
         tracer.assertions += 1
         if not is_declarable:
-            tracer.check(tracer.call_step(isinstance, [self.value, self._kind], {}))
-        self.type = tracer.call_step(type, [self.value], {})
+            tracer.check(tracer.calls.as_step(isinstance, [self.value, self._kind], {}))
+        self.type = tracer.calls.as_step(type, [self.value], {})
         if self._pattern is not None:
             self.match(self._pattern)
 
     def match(self, pattern: Any) -> None:
         """As pytest's."""
-        self._tracer.stand_ins.assertRegex(self._tracer.call_step(str, [self.value], {}), pattern)
+        self._tracer.stand_ins.assertRegex(
+            self._tracer.calls.as_step(str, [self.value], {}), pattern
+        )
 
     def __getattr__(self, name: str) -> NoReturn:
         if name.startswith("_"):
