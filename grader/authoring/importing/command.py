@@ -8,9 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from textwrap import indent
 
-from grader.authoring.importing.modules import add_modules
 from grader.authoring.importing.moved import LeftTest, MovedExercise, MovedHomework, Source
-from grader.authoring.importing.proving import proved
+from grader.authoring.importing.proving import Prover
 from grader.authoring.importing.texts import parsed, read_text
 from grader.authoring.importing.writing import (
     Files,
@@ -58,8 +57,8 @@ def import_tests(source: Source, course: Path, public: str, sandbox: Sandbox) ->
     for each in exercises:
         require_id(each.id)
         require_new(course, {Path("cases", each.id): b"", **reference_file(each)})
-        add_modules(each, source.solution or source.tests)
-    exercises = [proved(each, sandbox, public, is_task=bool(homework)) for each in exercises]
+    prover = Prover(sandbox, public, source.solution or source.tests, is_task=bool(homework))
+    exercises = [*map(prover.proved, exercises)]
     left = [test for each in exercises for test in each.left] + (homework.left if homework else [])
     if not (exercises := [each for each in exercises if each.checks]):
         if not left:
@@ -83,7 +82,7 @@ def _read(source: Source, sandbox: Sandbox) -> MovedExercise | MovedHomework:
 
     tests, suffix = source.tests, source.tests.suffix.lower()
     if tests.is_dir():
-        if io_files.holds_inputs(tests):
+        if not io_files.holds_python_tests(tests):
             return io_files.read(source, sandbox)
     elif suffix == ".ipynb":
         return notebooks.read(source)

@@ -38,19 +38,14 @@ class _Seen(NamedTuple):
 
 
 def check_of(
-    name: str,
-    place: str,
-    title: str,
-    examples: list[doctest.Example],
-    namespace: dict[str, Any],
-    flags: int = 0,
+    name: str, place: str, examples: list[doctest.Example], namespace: dict[str, Any], flags: int
 ) -> MovedCheck:
     """Runs the examples in the solution's namespace. Raises `Unmovable`."""
     defined = dict(namespace)
     seen = [each for example in examples if (each := _run(example, namespace, flags))]
     if not seen:
         raise Unmovable("it has no example that runs")
-    check = MovedCheck(name, place, title, [])
+    check = MovedCheck(name, place, f"Examples of {name}", [])
     alone = list(takewhile(lambda each: _stands_alone(each, seen, defined), seen))
     for group in filter(None, [*([each] for each in alone), seen[len(alone) :]]):
         case = _CaseWriter(group, defined).case()
@@ -73,6 +68,13 @@ def names_read(check: MovedCheck) -> list[str]:
             known |= statement.binds
         names.update(case.get("raises", ()))
     return sorted(names)
+
+
+def last_printed(code: str, text: str) -> tuple[str, str]:
+    """Code that gives the end of an output, and its value. doctest adds a missing last newline."""
+    if text == "\n":
+        return code, text
+    return f'{code}.removesuffix("\\n")', text.removesuffix("\n")
 
 
 def _run(example: doctest.Example, namespace: dict[str, Any], flags: int) -> _Seen | None:
@@ -211,8 +213,10 @@ class _CaseWriter:
             self._compare(code, ast.literal_eval(seen.shown or "None"))
         else:
             self._compare(as_text, seen.shown.removesuffix("\n"))
-        if seen.printed:
+        if seen.printed and seen.shown:
             self._compare("printed()", seen.printed)
+        elif seen.printed:
+            self._compare(*last_printed("printed()", seen.printed))
 
     def _add_failure(self, seen: _Seen, code: str) -> None:
         """doctest wants the very class, and ignores what was printed before the exception."""

@@ -1,16 +1,18 @@
 """Reads a folder of a program's inputs and answers, such as `1.in` and `1.out`."""
 
+import ast
 import os
 import pickle
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from grader.authoring.importing.modules import add_modules
 from grader.authoring.importing.moved import LeftTest, MovedCheck, MovedExercise, Source
-from grader.authoring.importing.texts import MOST_BYTES, read_text
+from grader.authoring.importing.texts import MOST_BYTES, parsed, read_text
 from grader.course.build.steps import StepCompiler
 from grader.course.build.trusted import TrustedFile
 from grader.errors import UsageError
@@ -20,10 +22,12 @@ from grader.model.environment import Environment
 from grader.model.limits import MIB, Limits
 from grader.model.observation import Ending, Outcome
 from grader.model.values.comparing import Equality
+from grader.model.workspace import WorkFile, Workspace
 from grader.sandbox.launchers import Sandbox
 
 _ANSWERS = (".out", ".ans")
-_SAMPLE = re.compile(r"(?i)(^|/)(samples?|examples?|public)(?![a-z])")
+_SAMPLE = re.compile(r"(?i)(^|/)(samples?|examples?|public|visible)(?![a-z])")
+_HIDDEN = re.compile(r"(?i)hidden|secret|private")
 _TOLERANCE = 1e-6  # as most contests have it
 _AS_NUMBERS = Comparison(Equality(_TOLERANCE, _TOLERANCE, from_expect=True), numbers=True)
 _LARGEST_EXAMPLE = 16 * 1024
@@ -37,11 +41,13 @@ class _Test(NamedTuple):
     answer: str
 
 
-def holds_inputs(folder: Path) -> bool:
-    """Whether it is such a folder, and not one of Python tests with their data."""
+def holds_python_tests(folder: Path) -> bool:
+    """Those may have such files as data, and a folder of inputs may have a `gen_test.py`."""
     paths = list(_files(folder))
-    has_tests = any(re.fullmatch(r"test_.*\.py|.*_test\.py", path.name) for path in paths)
-    return not has_tests and any(path.suffix.lower() in (".in", *_ANSWERS) for path in paths)
+    tests = [each for each in paths if re.fullmatch(r"(test.*|.*_tests?)\.py", each.name)]
+    if any(each.suffix.lower() == ".in" for each in paths):
+        return any(re.search(rb"def test|unittest", each.read_bytes()) for each in tests)
+    return bool(tests)
 
 
 def read(source: Source, sandbox: Sandbox) -> MovedExercise:
@@ -50,6 +56,13 @@ def read(source: Source, sandbox: Sandbox) -> MovedExercise:
         raise UsageError("name the program that gives these answers, with --solution")
     moved = MovedExercise(source.id, read_text(source.solution), [])
     tests = list(_paired(source.tests, moved.left))
+    if not (tests or moved.left):
+        raise UsageError(
+            f"found no tests in {source.tests}. Name an input and its answer like 1.in and 1.out, "
+            "and a file of Python tests like test_stack.py"
+        )
+    if data := dict(_mentioned_files(source.solution)):
+        moved.keys["files"], moved.files = [*data], {**data}
     add_modules(moved, source.solution)
     program = _Program(moved, source.solution, sandbox)
     outcomes = {test: program.outcome(test) for test in tests}
@@ -81,6 +94,16 @@ def _files(folder: Path) -> Iterator[Path]:
         yield from (Path(above, name) for name in names if not name.startswith("."))
 
 
+def _mentioned_files(program: Path) -> Iterator[tuple[str, bytes]]:
+    """The data in its folder that its strings name."""
+    for node in ast.walk(parsed(program)):
+        match node:
+            case ast.Constant(str(text)) if not (Path(text).anchor or ".." in text):
+                path = program.parent / text
+                if os.path.isfile(path) and path.suffix != ".py":  # noqa: PTH113
+                    yield Path(text).as_posix(), path.read_bytes()
+
+
 def _paired(folder: Path, left: list[LeftTest]) -> Iterator[_Test]:
     """In natural order, so that 2 comes before 10."""
     found: dict[str, list[Path]] = {}
@@ -110,13 +133,20 @@ class _Program(TrustedFile):
     def __init__(self, moved: MovedExercise, path: Path, sandbox: Sandbox) -> None:
         limits = Limits(memory_mib=4096, answer_mib=64)
         environment = Environment(modules=tuple(moved.keys.get("modules", ())), limits=limits)
+        contents = {n: c.encode() if isinstance(c, str) else c for n, c in moved.files.items()}
+        self._files = tuple(WorkFile(*each) for each in contents.items())
+        if self._files:
+            code = tuple((n, c) for n, c in moved.files.items() if isinstance(c, str))
+            environment = environment._replace(
+                workspace=Workspace(self._files), course_modules=code
+            )
         super().__init__(sandbox, environment, path, moved.reference.encode())
         self._steps = StepCompiler((), "").program()
 
     def outcome(self, test: _Test) -> Outcome:
         """How it runs on a test's input."""
         case = Case(self._steps, pickle.dumps(()), test.stdin, comparison=Comparison(printed=True))
-        return self.observe([case])[0].last
+        return self.observe([replace(case, common_files=self._files)])[0].last
 
 
 def _outputs(moved: MovedExercise, outcomes: dict[_Test, Outcome]) -> dict[_Test, str]:
@@ -146,13 +176,14 @@ def _checks(tests: list[_Test], folder: str) -> Iterator[MovedCheck]:
     groups: dict[str, list[_Test]] = {}
     for test in tests:
         groups.setdefault(test.name.rpartition("/")[0], []).append(test)
-    has_samples = any(_SAMPLE.search(test.name) for test in tests)
+    hidden = {each for each in tests if _HIDDEN.search(each.name) or _HIDDEN.fullmatch(folder)}
+    samples = {each for each in tests if _SAMPLE.search(each.name)} - hidden
 
     def case(test: _Test) -> dict[str, Any]:
         keys: dict[str, Any] = {"stdin": test.stdin, "expect": test.answer}
         is_large = len(test.stdin) + len(test.answer) > _LARGEST_EXAMPLE
-        if has_samples or is_large or "secret" in test.name.lower().split("/"):
-            keys["public"] = bool(_SAMPLE.search(test.name))
+        if samples or is_large or test in hidden:
+            keys["public"] = test in samples
         return keys
 
     for group, members in groups.items():

@@ -8,9 +8,8 @@ from pathlib import Path
 from grader.authoring.importing.moved import MovedExercise
 from grader.authoring.importing.texts import read_text
 from grader.course.format.exercise_files import is_installed
-from grader.course.format.spec import as_tuple
 from grader.model.environment import COMMON, DEFAULT_MODULES, FOR_FILES
-from grader.submission.statements import as_imported
+from grader.submission.statements import as_imported, bound_by, statements
 
 _OF_OWN_TESTS = {"doctest", "pytest", "unittest"}  # a solution is loaded without those tests
 
@@ -20,18 +19,20 @@ def add_modules(exercise: MovedExercise, solution: Path | None) -> None:
     keys = exercise.keys
     parts = [keys, *(part for check in exercise.checks for part in (check.keys, *check.cases))]
     steps = {part.get(key, "") for part in parts for key in ("given", "setup", "run")}
-    is_program = not any(part.get("names") or part.get("function") for part in parts)
-    of_solution = imported_packages(exercise.reference, is_program) - _OF_OWN_TESTS
+    graded = {*keys.get("names", ()), *(part["function"] for part in parts if "function" in part)}
+    of_solution = imported_packages(exercise.reference, is_program=not graded) - _OF_OWN_TESTS
     of_steps = {name for code in steps for name in imported_packages(code)}
     pending, seen = sorted(of_solution | of_steps), {solution.stem if solution else ""}
     for name in pending:
         for file, code in _beside(solution, name) if solution and name not in seen else ():
+            if name not in of_solution and graded & _defined(code):
+                continue  # it may be a copy of the solution, and `files` are public
             _add_file(exercise, file, code)
             of_solution |= (inner := imported_packages(code))
             pending += sorted(inner)
         seen.add(name)
     wanted = (of_solution - DEFAULT_MODULES) | (of_steps - COMMON)
-    if "files" in keys:
+    if any("files" in part for part in parts):
         wanted -= FOR_FILES | DEFAULT_MODULES
     wanted -= {Path(file).parts[0].removesuffix(".py") for file in exercise.files}
     if modules := sorted({*keys.get("modules", ()), *filter(is_installed, wanted)}):
@@ -52,6 +53,12 @@ def imported_packages(code: str, is_program: bool = False) -> set[str]:
     return {name.partition(".")[0] for name in names}
 
 
+def _defined(code: str) -> set[str]:
+    with suppress(SyntaxError):
+        return bound_by(each for each in statements(ast.parse(code).body) if not each.module)
+    return set()
+
+
 def _beside(solution: Path, name: str) -> Iterator[tuple[str, str]]:
     """The files of a module or a package in the solution's folder, with their code."""
     folder = solution.parent
@@ -63,9 +70,5 @@ def _beside(solution: Path, name: str) -> Iterator[tuple[str, str]]:
 
 
 def _add_file(exercise: MovedExercise, name: str, code: str) -> None:
-    listed = exercise.keys.get("files")
-    if isinstance(listed, dict):
-        listed.setdefault(name, code)
-    else:
-        exercise.keys["files"] = list(dict.fromkeys([*as_tuple(listed), name]))
-        exercise.files.setdefault(name, code)
+    exercise.keys["files"] = list(dict.fromkeys([*exercise.keys.get("files", ()), name]))
+    exercise.files.setdefault(name, code)

@@ -6,13 +6,14 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import redirect_stderr
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import msgspec
 
+from grader.authoring.importing.modules import add_modules
 from grader.authoring.importing.moved import LeftTest, MovedCheck, MovedExercise
 from grader.authoring.importing.writing import check_ids, document, exercise_files, with_public
 from grader.authoring.importing.yaml_text import yaml_text
@@ -32,6 +33,7 @@ from grader.report import CheckResult
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session
 from grader.submission.source import read_source
+from grader.submission.statements import dependencies, read_by, statements
 
 Causes = dict[int, str]  # why each check, by its index, must be left out
 
@@ -42,29 +44,78 @@ _HEADROOM = 20  # a solution ten times as slow passes, even while the computer i
 _HEADROOM_IF_QUICK, _PATIENCE_SECONDS = 200, 20
 _MOST_SECONDS = 600
 _DEFAULT = Limits()
+_ALONE = ". It may need what an earlier test has left, which a case cannot count on"
 
 
-def proved(moved: MovedExercise, sandbox: Sandbox, public: str, is_task: bool) -> MovedExercise:
-    """A copy with only the checks that the solution passes in the sandbox, which may be none."""
-    unwritable = {at: cause for at, each in enumerate(moved.checks) if (cause := _misread(each))}
-    moved = _without(moved, unwritable)
-    while moved.checks:
+@dataclass
+class Prover:
+    """For the exercises of one import."""
+
+    sandbox: Sandbox
+    public: str
+    solution: Path
+    is_task: bool
+
+    def proved(self, moved: MovedExercise) -> MovedExercise:
+        """A copy with only the checks that the solution passes in the sandbox, if any."""
+        checks = enumerate(moved.checks)
+        moved = _without(moved, {at: cause for at, each in checks if (cause := _misread(each))})
+        while moved.checks:
+            trial, causes = self._tried(moved)
+            for check_at, case_at in trial.refused_expects:
+                del moved.checks[check_at].cases[case_at]["expect"]
+            if not (causes or trial.refused_expects):
+                return trial.moved
+            if len(causes) == len(moved.checks):
+                causes = self._by_setup(moved) or causes
+            moved = _without(moved, causes)
+        return moved
+
+    def _tried(self, moved: MovedExercise) -> tuple["_Trial", Causes]:
+        whole = with_public(replace(moved, keys={**moved.keys}, files={**moved.files}), self.public)
+        add_modules(whole, self.solution)
         with TemporaryDirectory() as folder, redirect_stderr(io.StringIO()):
-            trial = _Trial(with_public(moved, public), Path(folder).resolve(), sandbox, is_task)
-            causes = trial.run()
-        for check_at, case_at in trial.refused_expects:
-            del moved.checks[check_at].cases[case_at]["expect"]
-        if not (causes or trial.refused_expects):
-            return trial.moved
-        moved = _without(moved, causes)
-    return moved
+            trial = _Trial(whole, Path(folder).resolve(), self.sandbox, self.is_task)
+            return trial, trial.run()
+
+    def _by_setup(self, moved: MovedExercise) -> Causes:
+        """A fault in `setup` fails every check, so each is tried with only the part it needs."""
+        groups: dict[str, list[int]] = {}
+        for at, check in enumerate(moved.checks):
+            groups.setdefault(_keeping(moved, [check]).keys.get("setup", ""), []).append(at)
+        causes: Causes = {}
+        for group in groups.values() if len(groups) > 1 else ():
+            _trial, own = self._tried(_keeping(moved, [moved.checks[at] for at in group]))
+            causes |= {group[at]: cause for at, cause in own.items()}
+        return causes
 
 
 def _without(moved: MovedExercise, causes: Causes) -> MovedExercise:
     checks = list(enumerate(moved.checks))
     left = [LeftTest(each.name, each.place, causes[at]) for at, each in checks if at in causes]
     kept = [each for at, each in checks if at not in causes]
-    return replace(moved, checks=kept, left=moved.left + left)
+    return replace(_keeping(moved, kept), left=moved.left + left) if causes else moved
+
+
+def _keeping(moved: MovedExercise, checks: list[MovedCheck]) -> MovedExercise:
+    """Without the names, and the parts of `setup`, that only its other checks mention."""
+    keys = dict(moved.keys)
+    setup = statements(ast.parse(keys.get("setup", "")).body)
+    reach = dependencies(setup).reached_from
+    used = reach(_words(checks) | read_by(each for each in setup if not each.binds))
+    unused = reach(_words(moved.checks)) - used
+    if names := [name for name in keys.get("names", ()) if name not in unused]:
+        keys["names"] = names
+    if gone := [each for each in setup if each.binds and each.binds <= unused]:
+        keys["setup"] = "\n".join(ast.unparse(each.node) for each in setup if each not in gone)
+    return replace(moved, checks=checks, keys=keys)
+
+
+def _words(checks: list[MovedCheck]) -> set[str]:
+    """Those in strings count too, since a step may look a name up."""
+    parts = [part for check in checks for part in (check.keys, *check.cases)]
+    texts = (str(part.get(key, "")) for part in parts for key in ("function", "run", "raises"))
+    return {*re.findall(r"\w+", " ".join(texts))}
 
 
 def _misread(check: MovedCheck) -> str | None:
@@ -124,7 +175,8 @@ class _Trial:
                     if not self._loads(builder, check, case):
                         self.refused_expects.append((check_at, case_at))
             except CourseError as error:
-                yield check_at, self._cause(error)
+                cause = self._cause(error)
+                yield check_at, cause + _ALONE * (check_at > 0 and "`expect` is" in cause)
 
     def _loads(self, builder: Builder, check: CheckSpec, case: CaseSpec) -> bool:
         """False if only its `expect` is in the way, and nothing is lost without that."""

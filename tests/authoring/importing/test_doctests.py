@@ -1,4 +1,5 @@
 import doctest
+import re
 import sys
 from types import ModuleType
 
@@ -271,3 +272,82 @@ def test_doctests_among_other_tests_are_named(tmp_path):
     assert result.returncode == 1
     assert "test_m.py:1: test_m\n      these doctests stand among other tests" in result.stdout
     assert [check["id"] for check in written(tmp_path, "m")["checks"]] == ["one"]
+
+
+POWERS = "def square(x): return x * x\ndef cube(x): return x ** 3\n"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "text", "beside"),
+    [
+        ("a.txt", ">>> square(2)\n4\n>>> from hw import cube\n>>> cube(2)\n8", POWERS),
+        ("a.txt", ">>> import math, hw\n>>> hw.cube(math.floor(2.5))\n8", "def cube(x): pass"),
+        ("a.txt", ">>> from hw import cube, square; cube(2)\n8", None),
+        ("a.txt", ">>> from helper import *\n>>> cube(TWO)\n8", None),
+        ("a.md", "```python\n>>> from hw import *\n>>> cube(2)\n8\n```", POWERS),
+        ("a.py", '"""\n>>> f(hw.square(1))\n8\n"""\nimport hw\nf = lambda x: hw.cube(2 * x)', None),
+    ],
+)
+def test_the_solution_takes_the_place_of_the_imported_module(tmp_path, name, text, beside):
+    files = {name: text, "solution.py": POWERS, "helper.py": "TWO = 2"}
+    files |= {"hw.py": beside} if beside else {}
+    result = run_import(tmp_path, files, name, "--solution", "solution.py", "--id", "a")
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert not (tmp_path / "cases/a/hw.py").exists()
+    assert [*map(len, failures(tmp_path, "a", POWERS, POWERS.replace("** 3", "* 3")))] == [0, 1]
+
+
+@pytest.mark.slow
+def test_a_doctest_that_is_left_takes_only_its_own_parts_with_it(tmp_path):
+    tests = '''\
+    import platform
+    SOURCE = __file__
+    def square(x):
+        """Multiply it
+        by itself.
+        >>> square(3)
+        9
+        """
+    def cube(x):
+        """Unused.
+        >>> cube(1), bool(SOURCE and platform)
+        (1, True)
+        """
+    def lacking(x):
+        """
+        >>> lacking(square(1))
+        """
+    def idle():
+        """
+        >>> 1 + 1
+        2
+        """
+    def compared():
+        """
+        >>> import answers
+        >>> square(5) == answers.square(5)
+        True
+        """
+    from hw import *
+    '''
+    files = {"hw.py": tests, "solution.py": POWERS, "answers.py": POWERS}
+    result = run_import(tmp_path, files, "hw.py", "--solution", "solution.py")
+    assert "lacking\n      it tests `lacking`, which your solution does not" in result.stdout
+    assert "idle\n      it never uses the solution" in result.stdout
+    assert re.search(r"cube\n.* NameError: name '__file__'", result.stdout)
+    assert "Not moved: 4 tests" in result.stdout
+    exercise = written(tmp_path, "hw")
+    assert (exercise["function"], {*exercise}) == ("square", {"function", "compare", "checks"})
+    statement = (tmp_path / "cases/hw/statement.md").read_text()
+    assert statement.startswith("## `square`\n\nMultiply it\nby itself.\n")
+    assert not (tmp_path / "cases/hw/answers.py").exists()
+
+
+@pytest.mark.slow
+def test_data_files_move_and_the_last_newline_does_not_count(tmp_path):
+    examples = ">>> show('a.txt')\nhi\n>>> show('a.txt')\nhi"
+    code = f'def show(name):\n    """\n{examples}\n"""\n    print(open(name).read(), end="")'
+    assert run_import(tmp_path, {"m.py": code, "a.txt": "hi"}, "m.py").returncode == 0
+    solutions = (code.replace('end=""', f"end={end!r}") for end in ("", "\n", "\n\n"))
+    assert failures(tmp_path, "m", *solutions) == [set(), set(), {"show"}]

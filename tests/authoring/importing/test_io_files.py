@@ -90,3 +90,32 @@ def test_an_unreadable_file_is_refused_with_the_cause(tmp_path, content, cause):
     result = run_import(tmp_path, pairs("1") | {"add.py": ADD, "tests/1.out": content}, *COMMAND)
     assert (result.returncode, cause in result.stderr) == (2, True)
     assert not (tmp_path / "cases").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("names", "public"),
+    [
+        (("hidden/1", "hidden/2", "visible/1"), "visible"),
+        (("hidden1", "open1", "test_private"), "open1"),
+        (("sample/1", "secret/big/sample_2"), "sample"),
+    ],
+)
+def test_a_test_that_is_named_as_hidden_stays_so(tmp_path, names, public):
+    files = pairs(*names) | {"add.py": ADD, "tests/gen_test.py": "print(1, 2)"}
+    result = run_import(tmp_path, files, *COMMAND, "--public", "all")
+    assert f"Public cases, which students see: {public}.\n" in result.stdout
+
+
+@pytest.mark.slow
+def test_a_program_keeps_its_helper_and_its_data(tmp_path):
+    code = "import helper\nprint(helper.asked() + int(open('data/step.txt').read()))"
+    files = {"add.py": code, "helper.py": "def asked(): return int(input())", "data/step.txt": "1"}
+    result = run_import(tmp_path, pairs("1") | files, *COMMAND)
+    assert "Public files, which students get: data/step.txt, helper.py." in result.stdout
+    assert failures(tmp_path, "add", code, code.replace("+", "-")) == [set(), {"case_1"}]
+
+
+def test_a_folder_of_other_files_is_told_the_names(tmp_path):
+    result = run_import(tmp_path, {"add.py": ADD, "tests/input1.txt": "1"}, *COMMAND)
+    assert (result.returncode, "like 1.in and 1.out" in result.stderr) == (2, True)

@@ -243,3 +243,42 @@ def test_what_cannot_move_is_named_and_no_hidden_line_is_public(tmp_path):
         r"Public cases, which students see: none",
     ):
         assert re.search(told, result.stdout)
+
+
+@pytest.mark.slow
+def test_otters_doctests_are_as_strict_as_their_text(tmp_path):
+    code = "def even(n): return n % 2 == 0 # SOLUTIONS\ndef show(): print(7) # SOLUTION"
+    tests = [cell("even(2) and even(4)", shows="True"), cell("show()", prints="7\n")]
+    tests += [cell("len([even]) == 1 and even(0)", shows="True"), cell("show()")]
+    result = imported(tmp_path, *question("name: q\npoints: [1, 2, 4, 8]", code, *tests))
+    assert re.search(r"q: test 4\s+it has no stored output", result.stdout)
+    assert "% 2" not in handed_out(tmp_path)
+    edits = ("n % 2 == 0", "1 - n % 2"), ("(7)", "(7, end='')"), ("(7)", "(7); print()")
+    assert scores(tmp_path, [cell(code)], *edits) == [[2], [7], [5]]
+
+
+@pytest.mark.slow
+def test_what_stands_around_nbgraders_answers_keeps_to_its_place(tmp_path):
+    code = "def inc(x):\n    return x + 1"
+    result = imported(
+        tmp_path,
+        cell("one = 1"),
+        graded("unmarked", 1, "assert one"),
+        answer("inc", code),
+        cell("inc(10)"),
+        graded("plain", 1, "assert inc(1) == 2"),
+        graded("compared", 1, hidden("import answers\nassert inc(9) == answers.inc(9)")),
+        cell("## Essay", "markdown", grade_id="essay", task=True, points=3),
+        **{"answers.py": code},
+    )
+    assert re.search(r"unmarked\s+.* a cell that is marked as a solution", result.stdout)
+    assert [each["id"] for each in written(tmp_path, "hw_inc")["checks"]] == ["plain", "compared"]
+    assert (tmp_path / "reference/hw_inc.py").read_text() == code + "\n"
+    assert not (tmp_path / "cases/hw/statement.md").exists()
+    assert written(tmp_path, "hw_inc")["title"] == "inc"
+    assert "Essay" in (tmp_path / "cases/hw_inc/statement.md").read_text()
+
+
+def test_a_notebook_takes_no_other_solution(tmp_path):
+    result = run_import(tmp_path, {"hw.ipynb": "", "a.py": ""}, "hw.ipynb", "--solution", "a.py")
+    assert (result.returncode, "leave out --solution" in result.stderr) == (2, True)

@@ -8,7 +8,7 @@ import pytest
 from grader.authoring.importing.command import default_id
 from grader.authoring.importing.modules import add_modules
 from grader.authoring.importing.moved import MovedCheck, MovedExercise, MovedHomework
-from grader.authoring.importing.proving import proved
+from grader.authoring.importing.proving import Prover
 from grader.authoring.importing.writing import check_ids, document, share_references, with_public
 from grader.authoring.importing.yaml_text import Code, yaml_text
 from grader.authoring.scaffold import write_new
@@ -38,7 +38,7 @@ def read_back(value):
 def prove():
     from grader import engine  # the tests share its sandbox
 
-    return lambda moved: proved(moved, engine.Sandbox("kernel"), "first", is_task=False)
+    return Prover(engine.Sandbox("kernel"), "first", Path("none", "x.py"), is_task=False).proved
 
 
 def test_any_text_reads_back_wherever_it_stands():
@@ -146,7 +146,9 @@ def test_the_proof_leaves_out_only_what_is_at_fault(prove):
     causes = {each.name: each.cause for each in result.left}
     assert causes.keys() == {"raises", "disagrees", "unwritable", "syntax"}
     assert causes["raises"].startswith("line 2 of the solution: the reference raised ZeroDivision")
-    assert causes["disagrees"] == "`expect` is 3, but the reference returns 10"
+    assert causes["disagrees"].startswith(
+        "`expect` is 3, but the reference returns 10. It may need"
+    )
     assert "limits" not in result.keys
 
 

@@ -18,6 +18,8 @@ from grader.errors import UsageError
 
 def read(source: Source) -> MovedHomework:
     """The notebook holds its own solution."""
+    if source.solution:
+        raise UsageError("a source notebook holds its own solution, so leave out --solution")
     path = source.tests
     notebook = _notebook(path)
     cells = [cell for question in notebook.questions for cell in question.cells]
@@ -26,30 +28,38 @@ def read(source: Source) -> MovedHomework:
     for test in notebook.by_hand:
         cause = f"it is graded by hand (points: {test.points:g})"
         homework.left.append(LeftTest(test.name, mover.place(test), cause))
-    general: list[Cell] = []  # what the homework's own statement is made of
+    texts: list[list[Cell]] = [[]]  # the homework's own statement, and then each task's
     waiting: list[Cell] = []  # what the next task's statement begins with
     unstarted: list[Cell] = []  # and its starter
     for question in notebook.questions:
         unstarted += question.cells
         if not question.name:
-            (waiting if homework.exercises else general).extend(question.cells)
+            (waiting if homework.exercises else texts[0]).extend(question.cells)
             continue
         task_id = re.sub(r"[^\w-]+", "_", f"{source.id}_{question.name}")[:90]
         if any(each.id.lower() == task_id.lower() for each in homework.exercises):
             task_id += f"_{len(homework.exercises) + 1}"
         task = mover.move(question, task_id)
         if task.checks:
-            title, files = handout.statement(waiting + question.cells, path.parent)
-            files["starter.py"] = handout.starter(unstarted)
-            keys = {"title": title or question.name} | task.keys
-            homework.exercises.append(replace(task, keys=keys, files=task.files | files))
+            task.keys["title"], task.files["starter.py"] = question.name, handout.starter(unstarted)
+            homework.exercises.append(task)
+            texts.append(handout.texts(waiting + question.cells))
+            if not texts[-1]:  # or a heading that is added later would become its title
+                texts[-1] = [
+                    replace(question.cells[0], kind="markdown", shown=f"# {question.name}")
+                ]
             unstarted = []
         else:
             homework.left += task.left
-            general += waiting + handout.labelled(question)
+            texts[-1] += waiting + handout.labelled(question)  # so that the order is kept
         waiting = []
-    title, homework.files = handout.statement(general + waiting, path.parent)
+    texts[-1] += waiting
+    title, homework.files = handout.statement(texts[0], path.parent)
     homework.title = title or source.id
+    for task, cells in zip(homework.exercises, texts[1:], strict=True):
+        title, files = handout.statement(cells, path.parent)
+        task.keys["title"] = title or task.keys["title"]
+        task.files |= files
     return homework
 
 

@@ -5,6 +5,7 @@ import re
 from copy import deepcopy
 from typing import Any, NamedTuple
 
+from grader.authoring.importing.doctest_cases import last_printed
 from grader.authoring.importing.moved import Unmovable
 from grader.authoring.importing.notebooks.questions import Test
 from grader.authoring.importing.notebooks.rehearsal import NOSE
@@ -116,27 +117,40 @@ def _function_body(nodes: list[Any]) -> list[Any]:
 def _as_assertions(test: Test, solution: Solution, variables: set[str]) -> list[Any]:
     """Only the last statement may show anything, and that must be the stored output."""
     code, stored = test.cell.statements, test.cell.stored
-    if code and solution.outcomes[code[-1]].has_value and not stored.value:
+    has_value = code and solution.outcomes[code[-1]].has_value
+    prints = any(solution.outcomes[each].prints for each in code)
+    if (has_value and not stored.value) or (prints and not stored.printed):
         raise Unmovable("it has no stored output: run the notebook, and save it")
     nodes: list[Any] = []
     for each in code:
         text, shown = ast.unparse(each.node), stored.value if each is code[-1] else ""
         if isinstance(each.node, ast.Expr):
             value = each.node.value
-            is_called = isinstance(value, ast.Call)
-            source = value.func if isinstance(value, ast.Call) else value
-            is_answer = not variables.isdisjoint(statements([ast.Expr(source)])[0].reads)
-            if shown in _TRUTHS and (not is_answer or isinstance(value, ast.Compare | ast.BoolOp)):
+            if shown in _TRUTHS and _is_verdict(value, variables):
                 text = "assert " + _TRUTHS[shown].format(text)
             elif shown:
                 text = f"assert repr(({text})) == {shown!r}"
-            elif is_answer or not is_called:
+            elif _is_answer(value, variables) or not isinstance(value, ast.Call):
                 text = f"assert ({text}) is None"
         nodes.append(ast.increment_lineno(ast.parse(text).body[0], each.line - 1))
     if stored.printed:
-        last = ast.parse(f"assert capsys.readouterr().out == {stored.printed!r}").body[0]
+        pair = "capsys.readouterr().out", stored.printed
+        output, wanted = pair if stored.value else last_printed(*pair)
+        last = ast.parse(f"assert {output} == {wanted!r}").body[0]
         nodes.append(ast.increment_lineno(last, test.cell.number - 1))
     return nodes
+
+
+def _is_answer(value: ast.expr, variables: set[str]) -> bool:
+    source = value.func if isinstance(value, ast.Call) else value
+    return not variables.isdisjoint(statements([ast.Expr(source)])[0].reads)
+
+
+def _is_verdict(value: ast.expr, variables: set[str]) -> bool:
+    """Whether it is a bool whatever a student gives. `a and b` is one of its operands."""
+    if isinstance(value, ast.BoolOp):
+        return all(_is_verdict(each, variables) for each in value.values)
+    return isinstance(value, ast.Compare) or not _is_answer(value, variables)
 
 
 def _without_verdict(node: Any) -> Any:

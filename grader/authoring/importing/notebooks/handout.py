@@ -19,8 +19,7 @@ _MAGIC_LINE = re.compile(r"\Apass\b\n?")
 def statement(cells: list[Cell], folder: Path) -> tuple[str, dict[str, str | bytes]]:
     """The heading with which their text begins, if it does, and the files for the rest of it."""
     files: dict[str, str | bytes] = {}
-    texts = (_with_images(cell, folder, files) for cell in cells if cell.kind == "markdown")
-    text = "\n\n".join(filter(None, texts))
+    text = "\n\n".join(filter(None, (_with_images(cell, folder, files) for cell in texts(cells))))
     heading = _HEADING.match(text)
     if text := _HEADING.sub("", text):
         files["statement.md"] = text + "\n"
@@ -29,10 +28,15 @@ def statement(cells: list[Cell], folder: Path) -> tuple[str, dict[str, str | byt
 
 def labelled(question: Question) -> list[Cell]:
     """Its texts, for a place among others. Unless they have a heading, its name comes first."""
-    texts = [cell for cell in question.cells if cell.kind == "markdown" and cell.shown.strip()]
-    if texts and not _HEADING.match(texts[0].shown):
-        texts[0] = replace(texts[0], shown=f"**{question.name}**\n\n{texts[0].shown}")
-    return texts
+    own = texts(question.cells)
+    if own and not _HEADING.match(own[0].shown):
+        own[0] = replace(own[0], shown=f"**{question.name}**\n\n{own[0].shown}")
+    return own
+
+
+def texts(cells: list[Cell]) -> list[Cell]:
+    """Those that show some Markdown."""
+    return [cell for cell in cells if cell.kind == "markdown" and cell.shown.strip()]
 
 
 def _with_images(cell: Cell, folder: Path, files: dict[str, str | bytes]) -> str:

@@ -27,7 +27,7 @@ _TEST_CONFIG = re.compile(
     r"(?is)[^\n]*# *BEGIN *TEST *CONFIG(.*?)\n[^\n]*# *END *TEST *CONFIG[^\n]*"
 )
 _ONLY_THE_TEACHERS = re.compile(r"(?m)^.*# (?:SOLUTION NO PROMPT|BEGIN PROMPT|END PROMPT) *$\n?")
-_SOLVED_LINE = re.compile(r"(?m)^([ \t]*)((?:[\w.]+(?:\[.*?\])*,? *)+=(?!=))?.*# ?SOLUTION\b.*")
+_SOLVED_LINE = re.compile(r"(?m)^([ \t]*)((?:[\w.]+(?:\[.*?\])*,? *)+=(?!=))?.*# ?SOLUTION.*")
 _SEED_LINE = re.compile(r"(?m)^([ \t]*).*# SEED *$")
 _T = TypeVar("_T")
 

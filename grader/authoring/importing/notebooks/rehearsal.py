@@ -1,10 +1,12 @@
 """Runs a teacher's notebook once, to see what each of its statements does."""
 
 import ast
+import io
 import os
 import re
 import shutil
 import sys
+from contextlib import redirect_stdout
 from numbers import Real
 from pathlib import Path
 from types import SimpleNamespace
@@ -25,6 +27,7 @@ class Outcome(NamedTuple):
 
     error: str = ""
     has_value: bool = False
+    prints: bool = False
     is_number: bool = False
 
 
@@ -65,12 +68,13 @@ def _run_all(code: list[ast.AST | Exception], files: list[Path]) -> list[Outcome
     outcomes = []
     for node in code:
         try:
-            value = _run(node, names)
+            with redirect_stdout(output := io.TextIOWrapper(io.BytesIO(), "utf-8")):
+                value = _run(node, names)
         except BaseException as error:
             outcomes.append(Outcome(f"{type(error).__name__}: {error}"[:200]))
         else:
             is_number = isinstance(value, Real) and not isinstance(value, bool)
-            outcomes.append(Outcome("", value is not None, is_number))
+            outcomes.append(Outcome("", value is not None, output.tell() > 0, is_number))
     return outcomes
 
 

@@ -84,6 +84,8 @@ class Solution:
 
     def troubles(self, cell: Cell, names: Collection[str]) -> list[str]:
         """What may explain why a test there fails on the reference."""
+        if not names:
+            return ["Nothing that it uses comes from a cell that is marked as a solution"]
         code = [each for each in self.every if not self.is_test(each)]
         for each in sorted(needed(code, names), key=lambda each: each.line):
             if each.binds and (error := self.outcomes[each].error):
@@ -104,6 +106,12 @@ class Solution:
             for each in connected(code, names, set())
             if showing.isdisjoint(each.binds | each.reads)
         }
+        # A call that shows something, and that can reach no variable, only demonstrates an answer.
+        variables = bound_by(e for e in code if e.acts).union(*(e.declares_global for e in code))
+        stateful = dependencies(code).leading_to(variables)
+        for each in (each for each in code if isinstance(each.node, ast.Expr)):
+            if self.outcomes[each].has_value and not (each.changes or each.reads & stateful):
+                kept.discard(each)
         return _source([each for each in code if each in kept and not _only_shows(each)])
 
     def given(self, names: Collection[str], cell: Cell) -> str:

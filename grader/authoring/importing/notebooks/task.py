@@ -68,7 +68,7 @@ class TaskMover:
         namespace = f"{NAMESPACE} = globals()\n" * (NAMESPACE in text)
         reference = self._solution.reference(names)
         try:
-            moved = self._run(text, reference + namespace, task_id)
+            moved = self._run(text, reference + namespace)
         except UsageError as error:  # it must not cost the other questions
             causes |= dict.fromkeys(parts, (str(error), 0))
             return MovedExercise(task_id, reference, [])
@@ -88,13 +88,13 @@ class TaskMover:
             keys["given"] = given
         return MovedExercise(task_id, reference, checks, [], keys, moved.files)
 
-    def _run(self, tests: str, reference: str, task_id: str) -> MovedExercise:
+    def _run(self, tests: str, reference: str) -> MovedExercise:
         with TemporaryDirectory() as temporary:
             self._solution.copy_files(folder := Path(temporary))
             paths = folder / "test_notebook.py", folder / "solution.py"
             for path, text in zip(paths, (tests, reference), strict=True):
                 path.write_text(text, "utf-8")
-            return suites.read(Source(*paths, task_id))
+            return suites.read(Source(*paths, "solution"))  # an id hints at the module's name
 
     def _check(self, test: Test, own: list[Function], found: dict[str, MovedCheck]) -> MovedCheck:
         """The cases of its visible part are public, and the whole adds the hidden ones."""

@@ -1,20 +1,18 @@
 """What tests import: a stand-in for the solution, and their own files, instrumented."""
 
-import ast
 import sys
-from collections.abc import Iterator, Sequence
 from functools import partial
 from importlib.machinery import ModuleSpec, PathFinder
-from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from grader.authoring.importing.solution_module import is_teachers
 from grader.authoring.importing.suites.instrumenting import TRACER, instrumented
 from grader.authoring.importing.suites.tracer import Tracer
 from grader.authoring.importing.texts import parsed, read_text
 from grader.errors import UsageError
-from grader.submission.statements import is_begun, statements
+from grader.submission.statements import statements
 
 _GRADESCOPE_DECORATORS = {"weight", "visibility", "number", "tags", "hide_errors"}
 _GRADESCOPE_DECORATORS |= {"partial_credit", "leaderboard"}
@@ -34,60 +32,6 @@ def load_solution(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     names = {name: value for name, value in vars(module).items() if not name.startswith("__")}
     imported = {name: names.pop(name) for name in imports & names.keys()}
     return names, imported
-
-
-def module_name(files: Sequence[Path], solution: Path, defined: set[str], hints: set[str]) -> str:
-    """The name by which the tests import the solution. `hints` are likely ones."""
-    taken: dict[str, set[str]] = {}
-    for module, name in (pair for path in files for pair in _imported_names(parsed(path))):
-        taken.setdefault(module, set()).add(name)
-
-    def likeness(module: str) -> tuple[bool, ...]:
-        found = _origin(module)
-        is_named = module.rpartition(".")[2] in hints
-        is_library = found is not None and not _is_teachers(found)
-        fits = bool(taken[module] & {*defined, "*"}) and (is_named or not is_library)
-        # Tests may also import the teacher's solution, to compare a student's with it.
-        is_stub = found is None or not (is_library or is_begun(parsed(found)))
-        is_alike = module.rpartition(".")[2] == solution.stem
-        return fits or (is_named and not is_library), fits, is_named, is_stub, is_alike
-
-    best = max(taken, key=likeness, default="")
-    return best if best and likeness(best)[0] else solution.stem
-
-
-def _imported_names(tree: ast.Module) -> Iterator[tuple[str, str]]:
-    """Each module that may be meant, with a name that is taken from it."""
-    modules = {}
-    for node in ast.walk(tree):
-        for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
-            package = getattr(node, "module", None)
-            modules[alias.asname or alias.name] = ".".join(filter(None, (package, alias.name)))
-            if package:
-                yield package, alias.name
-    for node in ast.walk(tree):
-        match node:
-            case ast.Attribute(owner, name) if module := modules.get(ast.unparse(owner)):
-                yield module, name
-            case ast.Call(function, [ast.Constant(str(module))]):
-                if ast.unparse(function).endswith(("import_module", "__import__")):
-                    yield module, "*"
-
-
-def _origin(module: str) -> Path | None:
-    try:
-        spec = find_spec(module.partition(".")[0])
-    except (ImportError, ValueError):
-        return None
-    if spec and spec.origin in ("built-in", "frozen"):
-        return Path(ast.__file__)
-    return Path(spec.origin) if spec and spec.origin else None
-
-
-def _is_teachers(path: Path) -> bool:
-    libraries = Path(ast.__file__).parent, Path(__file__).parents[3]
-    is_installed = any(part.endswith("-packages") for part in path.parts)
-    return path.suffix == ".py" and not (is_installed or any(map(path.is_relative_to, libraries)))
 
 
 class SolutionModule(ModuleType):
@@ -125,7 +69,7 @@ class Finder:
         is_relative = name.endswith(f".{self._name}") and TRACER in getattr(package, "__dict__", ())
         if name == self._name or is_relative:
             return ModuleSpec(name, self, origin="solution")  # type: ignore[arg-type]
-        if found and found.origin and _is_teachers(Path(found.origin)):
+        if found and found.origin and is_teachers(Path(found.origin)):
             found.loader = self  # type: ignore[assignment]
             return found
         is_package = self._name.startswith(f"{name}.") or name.startswith("gradescope_utils")

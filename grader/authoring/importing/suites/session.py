@@ -18,14 +18,15 @@ from pytest import ExitCode
 
 from grader.authoring.importing.modules import imported_packages
 from grader.authoring.importing.moved import LeftTest, MovedExercise, Source, Unmovable
+from grader.authoring.importing.solution_module import module_name
 from grader.authoring.importing.suites.cases import cases_of
 from grader.authoring.importing.suites.checks import MovedTest, exercise_of
 from grader.authoring.importing.suites.folding import with_shared
-from grader.authoring.importing.suites.loading import Finder, load_solution, module_name
+from grader.authoring.importing.suites.loading import Finder, load_solution
 from grader.authoring.importing.suites.script import Step, Stop
 from grader.authoring.importing.suites.surroundings import Surroundings
 from grader.authoring.importing.suites.tracer import Marks, Tracer
-from grader.authoring.importing.texts import read_text
+from grader.authoring.importing.texts import parsed, read_text
 from grader.course.format.exercise_files import PACKAGES
 from grader.errors import UsageError
 from grader.model.values import printing
@@ -54,7 +55,7 @@ def move(source: Source) -> MovedExercise:
     while True:
         with surroundings.around(loading := Step(None, "", [])):  # type: ignore[arg-type]
             defined, imported = load_solution(solution)
-        name = module_name(files, solution, {*defined}, hints)
+        name = module_name(map(parsed, files), solution, {*defined}, hints)
         surroundings.solution_files = {solution.name, f"{name.rpartition('.')[2]}.py"}
         tracer, marked = Tracer(defined, surroundings, marks), len(marks)
         tracer.solution_is_random = "rand" in read_text(solution)
