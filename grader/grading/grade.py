@@ -141,7 +141,7 @@ class _Grading:
             blocked = self._tally.blocked(so_far=True)
             if not (ready := [check for check in waiting if check not in blocked]):
                 return
-            self._run_cases(*_batches(ready))
+            self._run_cases(*_batches(self._exercise, ready))
             waiting = [check for check in waiting if check in blocked]
 
     def _run_owed_cases(self) -> None:
@@ -230,17 +230,18 @@ class _Grading:
 def _independent_batches(exercise: Exercise) -> tuple[Batch, Batch]:
     """They are kept, since every submission needs them."""
     if exercise not in _prepared:
-        _prepared[exercise] = _batches([c for c in exercise.case_checks if not c.depends_on])
+        _prepared[exercise] = _batches(
+            exercise, [c for c in exercise.case_checks if not c.depends_on]
+        )
     return _prepared[exercise]
 
 
-def _batches(checks: list[CaseCheck]) -> tuple[Batch, Batch]:
-    """Their public cases and their hidden ones."""
-    cases = [case for check in checks for case in check.cases]
-    return (
-        Batch((case for case in cases if case.public), right_value),
-        Batch((case for case in cases if not case.public), right_value),
-    )
+def _batches(exercise: Exercise, checks: list[CaseCheck]) -> tuple[Batch, Batch]:
+    """Their cases up to the first hidden one, which run in the open, and the rest."""
+    ids = {check.id for check in checks}
+    cases = [case for case in exercise.running_order if case.check in ids]
+    first = next((at for at, case in enumerate(cases) if not case.public), len(cases))
+    return Batch(cases[:first], right_value), Batch(cases[first:], right_value)
 
 
 def _rejected(exercise: Exercise, source: str, loading: Observation) -> Grade:

@@ -95,7 +95,7 @@ def _screen(
             or loading.source_faults
         ):
             return False, None
-        for case, sealed in session.run_hidden(sorted(exercise.cases, key=lambda c: not c.public)):
+        for case, sealed in session.run_hidden(exercise.running_order):
             judgement = sealed.judged_by(card.judge)
             is_costly = judgement.verdict in COSTLY
             allowance.spend(_WORK_OF_A_STOP * is_costly, session)

@@ -86,6 +86,7 @@ class Exercise:
     predict: Callable[[Sequence[Mistake], Sequence[Case]], Predictions]  # runs the mistakes
     practice: bool = False  # it comes from an export, and lacks the hidden cases
     hints: bool = False  # whether a student may ask for a verified hint
+    in_order: bool = False  # its public cases do not run first
 
     @property
     def exercises(self) -> tuple["Exercise", ...]:
@@ -106,6 +107,11 @@ class Exercise:
     def cases(self) -> tuple[Case, ...]:
         """Every graded case, in order."""
         return tuple(case for check in self.case_checks for case in check.cases)
+
+    @cached_property
+    def running_order(self) -> tuple[Case, ...]:
+        """The same cases, as a solution meets them."""
+        return tuple(sorted(self.cases, key=lambda case: self.in_order or not case.public))
 
     @cached_property
     def check_by_id(self) -> Mapping[str, CaseCheck]:

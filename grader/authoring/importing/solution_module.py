@@ -35,6 +35,14 @@ def module_name(
     return best if best and likeness(best)[0] else solution.stem
 
 
+def stub_of(module: str) -> Path | None:
+    """The teacher's file of this name, if it is what students begin with."""
+    if "." in module or not (found := _origin(module)) or not is_teachers(found):
+        return None
+    functions = [each for each in ast.walk(parsed(found)) if isinstance(each, ast.FunctionDef)]
+    return found if functions and not any(map(is_begun, functions)) else None
+
+
 def _imported_names(tree: ast.Module) -> Iterator[tuple[str, str]]:
     """Each module that may be meant, with a name that is taken from it."""
     modules = {}

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -144,25 +145,41 @@ def with_public(exercise: MovedExercise, choice: str) -> MovedExercise:
         case.setdefault("public", choice == "all")
     if chosen and len(cases) > 1 and all(case["public"] for case in cases):
         chosen[-1]["public"] = False
+    # What one test leaves in the solution's module must reach the same tests as before.
+    is_module = any(
+        e.get("function") or e.get("names") for e in (exercise.keys, *(c.keys for c in checks))
+    )
+    if is_module and any(b["public"] and not a["public"] for a, b in pairwise(cases)):
+        exercise.keys = exercise.keys | {"in_order": True}
     return exercise
 
 
 def _first_cases(exercise: MovedExercise) -> Iterator[Keys]:
     """The first of each check that has several, and the first that uses each of the names."""
     keys = exercise.keys
-    setup = dependencies(statements(ast.parse(keys.get("setup", "")).body))
+    provided = ast.parse(keys.get("setup", "")).body
+    setup = dependencies(statements(provided))
+    helpers = {e.name for e in provided if type(e) is ast.FunctionDef and "assert" not in e.name}
     unseen = {*keys.get("names", ()), keys.get("function")}
     unseen |= {check.keys.get("function") for check in exercise.checks}
     if len(unseen) > 1:  # for a program, None is its one name
         unseen.discard(None)
-    for check in exercise.checks:
+    oracles = helpers - setup.leading_to(filter(None, unseen))
+    for check in sorted(exercise.checks, key=_line):  # unittest runs them by their names
         for case in check.cases:
             around = keys | check.keys | case
             used = {around.get("function")}
             if "args" not in case and "run" in around:
                 used = {*setup.reached_from(read_by(statements(ast.parse(around["run"]).body)))}
             is_first = (len(check.cases) > 1 and case is check.cases[0]) or bool(used & unseen)
-            if case.get("public", is_first):
+            # Code that computes the expected value may be a whole solution.
+            has_oracle = used & oracles or "answer[1]" in case.get("then", "")
+            if case.get("public", is_first and not has_oracle):
                 unseen -= used
                 if "public" not in case:
                     yield case
+
+
+def _line(check: MovedCheck) -> int:
+    line = check.place.rpartition(":")[2]
+    return int(line) if line.isdecimal() else 0

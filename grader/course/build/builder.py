@@ -89,6 +89,7 @@ class Builder:
             pool=Pools(self.maker, graded, for_feedback, replay),
             predict=MistakePredictor(mistakes_file),
             hints=spec.hints and _course_spec(files).hints,
+            in_order=spec.in_order,
         )
 
     def _fingerprints(

@@ -199,13 +199,13 @@ class CaseMaker:
 
     def answered(self, drafts: Sequence[Draft], or_drop: bool = False) -> list[Case]:
         """The cases with the reference's results. One that it fails on is a fault, or dropped."""
-        order = _running_order(drafts)
+        order = _running_order(drafts, self._spec.in_order)
         observations = self.reference.observe(drafts[index].case for index in order)
         return self._cases(drafts, order, observations, or_drop)
 
     def answered_twice(self, drafts: Sequence[Draft]) -> tuple[list[Case], CutOffRun]:
         """The same, and whether the reference passes its own cases when it is cut off."""
-        order = _running_order(drafts)
+        order = _running_order(drafts, self._spec.in_order)
         first, second, run = self.reference.observe_twice([drafts[i].case for i in order])
         cases = self._cases(drafts, order, first, or_drop=False)
         again = zip((cases[index] for index in order), second, strict=False)
@@ -393,9 +393,10 @@ def _with_copies_to_rewrite(case: Case) -> Case:
     return replace(case, files=tuple(own.values()))
 
 
-def _running_order(drafts: Sequence[Draft]) -> list[int]:
-    """As for a solution, the public ones run first, in case the reference keeps state."""
-    return sorted(range(len(drafts)), key=lambda at: not getattr(drafts[at].spec, "public", False))
+def _running_order(drafts: Sequence[Draft], in_order: bool) -> list[int]:
+    """As for a solution, in case the reference keeps state."""
+    is_later = [in_order or not getattr(each.spec, "public", False) for each in drafts]
+    return sorted(range(len(drafts)), key=is_later.__getitem__)
 
 
 def _widest_array_bytes(value: Any) -> int:

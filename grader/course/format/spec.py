@@ -197,6 +197,7 @@ class ExerciseSpec(Strict, frozen=True):
     limits: LimitsSpec = LimitsSpec()
     mistakes: tuple[MistakeSpec, ...] = ()
     equivalent_mutants: tuple[EquivalentSpec, ...] = ()
+    in_order: bool = False
     hints: bool = True
 
     @property

@@ -124,6 +124,8 @@ def test_comparisons_and_tolerances(tmp_path):
             def test_pairs(self):
                 for x, y in zip(shares([1, 2]), [1 / 3, 2 / 3]):
                     self.assertAlmostEqual(x, y)
+            def test_class(self): self.assertIsInstance(evens(3), list)
+            def test_typed(self): self.assertListEqual(evens(3), [0, 2])
             def test_member(self): self.assertIn(2, evens(5))
             def test_sub(self):
                 for n in (2, 4):
@@ -143,6 +145,7 @@ def test_comparisons_and_tolerances(tmp_path):
         "def evens(n): return [float(x) for x in range(0, n, 2)][::-1]",
         "def evens(n): return [-x for x in range(0, n, 2)]",
         "def evens(n): return (x for x in range(0, n, 2))",
+        "import collections\ndef evens(n): return collections.UserList(range(0, n, 2))",
         "def shares(xs): return 0.33333334, 2 / 3",
         "def shares(xs): return (x / 3 for x in xs)",
     )
@@ -410,16 +413,18 @@ def test_gradescopes_weights_and_visibility(tmp_path):
             @weight(2.5)
             @visibility("after_due_date")
             def test_z(self):
-                "Doubles a number."
+                "1 gives 2."
                 self.assertEqual(f(1), 2)
             @number("1.2")
             @visibility("visible")
-            def test_a(self): self.assertEqual(f(2), 4)
+            def test_a(self):
+                "Doubles a number."
+                self.assertEqual(f(2), 4)
     """
     assert imported(tmp_path, "def f(x): return 2 * x", tests).returncode == 0
     checks = written(tmp_path, "task")["checks"]
     found = [(c["title"], c["points"], c["cases"][0].get("public", False)) for c in checks]
-    assert found == [("Doubles a number", 2.5, False), ("A", 0, True)]
+    assert found == [("Doubles a number", 0, True), ("Z", 2.5, False)]
 
 
 @pytest.mark.slow
@@ -512,3 +517,48 @@ def test_a_folder_gives_the_files_of_both_runners_and_its_projects_data(tmp_path
     }
     result = run_import(tmp_path, files, "tests", "--solution", "src/count.py", "--id", "task")
     assert (result.returncode, sorted(cases(tmp_path))) == (0, ["a", "b"])
+
+
+@pytest.mark.slow
+def test_state_reaches_the_same_tests_as_in_the_suite_and_public_ones_keep_their_examples(tmp_path):
+    solution = """
+        class Bag:
+            def __init__(self): self.items = []
+        def size(bag): return len(bag.items)
+    """
+    tests = """
+        import unittest
+        from task import Bag, size
+
+        class Test(unittest.TestCase):
+            def test_c(self): self.assertEqual(size(Bag()), 0)
+            def test_b(self): Bag().items.append(1)
+            def test_a(self): self.assertEqual(Bag().items, [])
+    """
+    shared = "class Bag:\n    items = []"
+    require_same_verdicts(tmp_path, solution, tests, "", shared)
+    assert [case.get("public") for (case,) in cases(tmp_path).values()] == [None, None, True]
+    with Grader(tmp_path) as grader:
+        for body, verdict in (("return 7", "failed"), ("while True: pass", "timeout")):
+            code = f"{textwrap.dedent(solution)}\ndef size(bag):\n    {body}"
+            last = grader.grade("task", code).checks[-1]
+            assert (last.verdict, last.example.call) == (verdict, "size(Bag())")
+
+
+@pytest.mark.slow
+def test_a_stub_beside_the_tests_is_the_starter_and_an_oracle_is_not_shown(tmp_path):
+    tests = """
+        from task import LOW, level, ordered
+
+        def test_oracle():
+            xs = [2, 1]
+            assert ordered(xs) == sorted(xs)
+        def test_low(): assert level(0) == LOW
+        def test_order(): assert ordered([3, 1]) == [1, 3]
+    """
+    solution = "LOW = 1\ndef level(x): return LOW\ndef ordered(xs): return sorted(xs)"
+    stub = "LOW = None\ndef level(x):\n    pass\ndef ordered(xs):\n    pass\n"
+    result = imported(tmp_path, solution, tests, task=stub)
+    assert "Public cases, which students see: low, order.\n" in result.stdout
+    with Grader(tmp_path) as grader:
+        assert grader.grade("task", stub).score == 0

@@ -94,6 +94,9 @@ class Splitter:
             case ast.Call(ast.Name("assert_same_items"), [left, right]):
                 if (sides := self._sides(left, right)) and is_plain(sides[1]):
                     return Observed(sides[0], _ANY_ORDER, crossed(sides[1]))
+            case ast.Call(ast.Name("isinstance" | "assert_type"), [left, kind]):
+                # A copy may be of another class, so the sandbox says this, and only this.
+                return Observed(ast.Call(ast.Name("isinstance"), [left, kind], []), EQUAL, True)
             case ast.Call(ast.Name("assert_near"), [left, right, ast.Constant(margin)]):
                 return self._near(self._sides(left, right), margin)
             case ast.Compare(

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 DEFINED = object()  # what `hasattr` says of a name that a step then asks for
 
 _THREADS = ("threading", "concurrent", "multiprocessing")
-_NOT_ENTERED = ("assert_near", "assert_same_items")
+_NOT_ENTERED = ("assert_near", "assert_same_items", "assert_type")
 # These only move the items of a container, whatever those are.
 _ARRANGING = {"zip", "enumerate", "len", "list", "tuple", "reversed", "list.append", "list.extend"}
 _ARRANGING |= {"dict.items", "dict.keys", "dict.values"}

@@ -33,7 +33,7 @@ def exercise_of(
     uses_folder: bool,
 ) -> MovedExercise:
     """`imported` are the solution's names without which the tests would not even load."""
-    tests = _as_written([each for each in results if isinstance(each, MovedTest)])
+    tests = [each for each in results if isinstance(each, MovedTest)]
     cases = [case for test in tests for case in test.cases]
     exercise = MovedExercise(exercise_id, "", [], [e for e in results if isinstance(e, LeftTest)])
     exercise.files |= common_files
@@ -58,24 +58,14 @@ def exercise_of(
     return exercise
 
 
-def _as_written(tests: list[MovedTest]) -> list[MovedTest]:
-    """unittest runs a class's tests by their names, but teachers write the simple ones first."""
-    classes = groupby(tests, lambda test: test.id.partition("[")[0].rpartition("::")[0])
-    return [
-        t
-        for _, some in classes
-        for t in sorted(some, key=lambda t: int(t.place.rpartition(":")[2]))
-    ]
-
-
 def _checks(name: str, variants: list[MovedTest], usual_points: int) -> Iterator[MovedCheck]:
     """Each set of parameters was a test of its own, and keeps its share of the points."""
     test = variants[0]
-    marks = {
-        key: getattr(test.function, f"__{key}__", None) for key in ("visibility", "hide_errors")
-    }
+    visibility = getattr(test.function, "__visibility__", None)
+    is_hidden = visibility not in (None, "visible") or hasattr(test.function, "__hide_errors__")
     points = getattr(test.function, "__weight__", usual_points)
-    docstring = inspect.getdoc(test.function) if test.function else ""
+    # A hidden test's docstring often states its case.
+    docstring = inspect.getdoc(test.function) if test.function and not is_hidden else ""
     title = docstring.splitlines()[0].rstrip(".") if docstring else _words(name.split("::")[-1])
     is_joint = all(len(each.cases) == 1 for each in variants)
     for number, group in enumerate([variants] if is_joint else [[e] for e in variants], 1):
@@ -86,8 +76,8 @@ def _checks(name: str, variants: list[MovedTest], usual_points: int) -> Iterator
             if case.call and keys.setdefault("function", case.call[0]) == case.call[0]:
                 case.keys["args"] = case.call[1]
                 del case.keys["run"]
-            if any(marks.values()):
-                case.keys["public"] = marks == {"visibility": "visible", "hide_errors": None}
+            if visibility or is_hidden:
+                case.keys["public"] = not is_hidden
         numbered = title if len(group) == len(variants) else f"{title} ({number})"
         yield MovedCheck(name, test.place, numbered, [case.keys for case in written], keys)
 
@@ -97,7 +87,7 @@ def _words(name: str) -> str:
     words = [word for word in spaced.split("_") if word]
     words = [word for word in words if word.lower() not in ("test", "tests")] or words
     text = " ".join(words).lower() if spaced != name else " ".join(words)
-    return text[:1].upper() + text[1:]
+    return text[:1].upper() + re.sub(r"n t\b", "n't", text[1:])
 
 
 def _tell_apart(checks: list[MovedCheck]) -> None:

@@ -18,7 +18,7 @@ from pytest import ExitCode
 
 from grader.authoring.importing.modules import imported_packages
 from grader.authoring.importing.moved import LeftTest, MovedExercise, Source, Unmovable
-from grader.authoring.importing.solution_module import module_name
+from grader.authoring.importing.solution_module import module_name, stub_of
 from grader.authoring.importing.suites.cases import cases_of
 from grader.authoring.importing.suites.checks import MovedTest, exercise_of
 from grader.authoring.importing.suites.folding import with_shared
@@ -67,6 +67,9 @@ def move(source: Source) -> MovedExercise:
     outcomes = [each for each in results.values() if each]
     exercise = exercise_of(source.id, outcomes, used, loading.files, surroundings.files.are_used)
     exercise.reference = read_text(solution)
+    if stub := stub_of(name):
+        exercise.files["starter.py"] = read_text(stub)
+        exercise.notes.append(f"{stub.name}, whose functions are empty, has become the starter.")
     libraries_used = {name for each in files for name in imported_packages(read_text(each))}
     if libraries := sorted(PACKAGES.keys() & libraries_used):
         exercise.keys["modules"] = libraries  # students will have counted on those of the tests

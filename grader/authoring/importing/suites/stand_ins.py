@@ -113,7 +113,7 @@ def margin(places: Any, delta: Any) -> Any:
     return float(f"5e{-1 - (7 if places is None else places)}")
 
 
-# The tracer does not enter these two, so that `assertions.py` can know them by their names.
+# The tracer does not enter these three, so that `assertions.py` can know them by their names.
 def assert_near(first: Any, second: Any, tolerance: Any) -> None:
     assert first == second or abs(first - second) <= tolerance
 
@@ -125,6 +125,21 @@ def assert_same_items(first: Any, second: Any) -> None:
         assert Counter(first) == Counter(second)
 
 
-assertListEqual = assertTupleEqual = assertSetEqual = assertDictEqual = assertEqual
-assertMultiLineEqual = assertEquals = assertEqual
+def assert_type(value: Any, kind: Any) -> None:
+    if not isinstance(value, kind):
+        raise TypeError(f"{type(value)} is not {kind}")
+
+
+def _of_type(kind: Any) -> Any:
+    def assertEqualOfType(first: Any, second: Any, msg: Any = None) -> None:
+        assert_type(first, kind)
+        assert_type(second, kind)
+        assert first == second
+
+    return assertEqualOfType
+
+
+assertListEqual, assertTupleEqual, assertDictEqual = map(_of_type, (list, tuple, dict))
+assertMultiLineEqual, assertSetEqual = _of_type(str), _of_type((set, frozenset))
+assertEquals = assertEqual
 assertAlmostEquals = assertAlmostEqual
