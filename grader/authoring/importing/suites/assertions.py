@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any, NamedTuple, cast
 
 from grader.authoring.importing.suites.embedding import ApproxBase
-from grader.authoring.importing.suites.folding import Origins, variables
+from grader.authoring.importing.suites.folding import Origins
 from grader.authoring.importing.suites.script import (
     Script,
     Step,
@@ -13,6 +13,7 @@ from grader.authoring.importing.suites.script import (
     is_plain,
     is_variable,
     source_of,
+    variables,
 )
 from grader.model.values.arrays import Array
 from grader.model.values.comparing import parts
@@ -63,12 +64,10 @@ class Splitter:
 
     def split(self, node: ast.stmt, with_tolerance: bool = True) -> Observed | None:
         """None if the step must stay as it is."""
-        test = node.value if isinstance(node, ast.Expr) else getattr(node, "test", node)
-        is_simple = isinstance(node, ast.Assert | ast.Expr)
-        if is_simple and (found := self._compared(cast(ast.expr, test))):
-            return (
-                found if with_tolerance or "tolerance" not in found.options else self._judged(node)
-            )
+        match node:
+            case ast.Assert(test) | ast.Expr(test) if found := self._compared(test):
+                if with_tolerance or "tolerance" not in found.options:
+                    return found
         if isinstance(node, ast.Assert) and not self._is_predicate(_unnegated(node.test)):
             return self._truth(node.test)
         try:

@@ -12,10 +12,11 @@ from types import FunctionType
 from typing import Any, NamedTuple
 from unittest import mock
 
+from grader.authoring.importing.modules import imported_packages
 from grader.authoring.importing.moved import Unmovable
 from grader.authoring.importing.suites.assertions import EQUAL, Observed, Splitter
 from grader.authoring.importing.suites.embedding import is_long
-from grader.authoring.importing.suites.folding import folded, readable_names, variables
+from grader.authoring.importing.suites.folding import folded, readable_names
 from grader.authoring.importing.suites.script import (
     Script,
     Step,
@@ -23,6 +24,7 @@ from grader.authoring.importing.suites.script import (
     is_same,
     is_variable,
     source_of,
+    variables,
 )
 from grader.course.format.annotations import Signature
 from grader.course.format.yaml_dialect import Document, flow
@@ -198,10 +200,7 @@ class _CaseWriter:
         reached = script.reached(ast.Module(inside, []))
         setup = self._provided(reached)
         for code in setup.values():
-            if (
-                code.startswith(("import", "from"))
-                and code.split()[1].split(".")[0] in _TEST_LIBRARIES
-            ):
+            if code.startswith(("import", "from")) and imported_packages(code) & _TEST_LIBRARIES:
                 raise Unmovable(f"its steps would need `{code}`, which the sandbox does not have")
         checks = self._provided(script.reached(ast.Module((last and last.then) or [], [])))
         files = {name: content for each in steps[::-1] for name, content in each.files.items()}

@@ -22,9 +22,9 @@ from grader.authoring.importing.suites.script import (
     crossed,
     is_plain,
     is_same,
-    is_variable,
     names_in,
     source_of,
+    variables,
 )
 from grader.model.values.printing import literal
 from grader.submission.statements import bound_by, local_names, statements
@@ -84,7 +84,7 @@ class Embedder:
         node = self._data(self._as_argument(value), may_change)
         if not may_change or _is_constant(value):
             return node
-        operands = [*filter(is_variable, names_in(node))]
+        operands = variables(node)
         return self._give(value, self._script.value(node, operands, is_literal=not operands))
 
     def _give(self, value: Any, live: Live) -> ast.expr:
@@ -177,8 +177,7 @@ class Embedder:
             del self._defining[id(value)]
         if isinstance(node, ast.Lambda):
             return node
-        is_closed = not any(map(is_variable, names_in(node)))
-        if is_closed and self._script.provide(name.id, source_of(node)):
+        if not variables(node) and self._script.provide(name.id, source_of(node)):
             return name
         live = self._script.variable()
         self._script.labels[live.name] = name.id

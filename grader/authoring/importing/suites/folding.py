@@ -9,17 +9,19 @@ from copy import deepcopy
 from dataclasses import replace
 
 from grader.authoring.importing.moved import Unmovable
-from grader.authoring.importing.suites.script import Script, Step, is_variable, names_in
+from grader.authoring.importing.suites.script import (
+    Script,
+    Step,
+    is_variable,
+    names_in,
+    substituted,
+    variables,
+)
 
 Origins = dict[ast.AST, str]  # the variable that a folded expression was the value of
 
 _REPEATING = (ast.Lambda, ast.comprehension, ast.For, ast.While, ast.FunctionDef, ast.ClassDef)
 _RESERVED = {*vars(builtins), *keyword.kwlist, "answer", "printed", "raised"}
-
-
-def variables(node: ast.AST) -> list[str]:
-    """Each mention of one."""
-    return [*filter(is_variable, names_in(node))]
 
 
 def assigned(step: Step) -> tuple[str, ast.expr] | None:
@@ -68,7 +70,7 @@ def folded(script: Script, steps: list[Step]) -> tuple[list[Step], Origins]:
                 values[name] = vars(literals[name].node)["value"]
                 _remove(done, literals[name])
         origins |= {value: name for name, value in values.items()}
-        step.node = _Folder(values).visit(step.node)
+        step.node = substituted(step.node, values)
         if made := assigned(step):
             if uses[made[0]] == 1:
                 step.node, origins[made[1]] = ast.Expr(made[1]), made[0]
@@ -121,14 +123,6 @@ def _is_idle(script: Script, step: Step) -> bool:
         ):
             return script.plain.issuperset(step.operands)  # a message for a failed assertion
     return step.is_literal
-
-
-class _Folder(ast.NodeTransformer):
-    def __init__(self, values: dict[str, ast.expr]) -> None:
-        self._values = values
-
-    def visit_Name(self, node: ast.Name) -> ast.expr:
-        return self._values.get(node.id, node)
 
 
 def readable_names(script: Script, nodes: list[ast.stmt]) -> dict[str, str]:

@@ -183,3 +183,21 @@ def names_in(node: ast.AST) -> list[str]:
     """Every mention of a name, be it read or bound."""
     found = (getattr(e, "id", None) or getattr(e, "name", None) for e in ast.walk(node))
     return [each for each in found if each]
+
+
+def variables(node: ast.AST) -> list[str]:
+    """Each mention of one."""
+    return [*filter(is_variable, names_in(node))]
+
+
+def substituted(node: ast.AST, values: dict[str, ast.expr]) -> Any:
+    """The same tree, changed to have these expressions in place of their names."""
+    return _Substitution(values).visit(node)
+
+
+class _Substitution(ast.NodeTransformer):
+    def __init__(self, values: dict[str, ast.expr]) -> None:
+        self._values = values
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        return self._values.get(node.id, node)

@@ -24,7 +24,7 @@ from grader.authoring.importing.suites.checks import MovedTest, exercise_of
 from grader.authoring.importing.suites.folding import with_shared
 from grader.authoring.importing.suites.loading import Finder, load_solution
 from grader.authoring.importing.suites.script import Step, Stop
-from grader.authoring.importing.suites.surroundings import Surroundings
+from grader.authoring.importing.suites.surroundings import Surroundings, replaced
 from grader.authoring.importing.suites.tracer import Marks, Tracer
 from grader.authoring.importing.texts import parsed, read_text
 from grader.course.format.exercise_files import PACKAGES
@@ -51,14 +51,15 @@ def move(source: Source) -> MovedExercise:
     sys.path[:0] = [str(folder), str(solution.parent)]
     hints = {source.id.replace("-", "_"), tests.stem.removeprefix("test_").removesuffix("_test")}
     surroundings, marks, results = Surroundings(folder), Marks(), dict[str, Any]()
+    reference, texts, trees = read_text(solution), [*map(read_text, files)], [*map(parsed, files)]
     used: set[str] = set()
     while True:
         with surroundings.around(loading := Step(None, "", [])):  # type: ignore[arg-type]
             defined, imported = load_solution(solution)
-        name = module_name(map(parsed, files), solution, {*defined}, hints)
+        name = module_name(trees, solution, {*defined}, hints)
         surroundings.solution_files = {solution.name, f"{name.rpartition('.')[2]}.py"}
         tracer, marked = Tracer(defined, surroundings, marks), len(marks)
-        tracer.solution_is_random = "rand" in read_text(solution)
+        tracer.solution_is_random = "rand" in reference
         run = _Run(tracer, surroundings, results)
         run.run(tests, Finder(tracer, name, imported), name)
         used |= run.imported_names
@@ -66,16 +67,16 @@ def move(source: Source) -> MovedExercise:
             break
     outcomes = [each for each in results.values() if each]
     exercise = exercise_of(source.id, outcomes, used, loading.files, surroundings.files.are_used)
-    exercise.reference = read_text(solution)
+    exercise.reference = reference
     if stub := stub_of(name):
         exercise.files["starter.py"] = read_text(stub)
         exercise.notes.append(f"{stub.name}, whose functions are empty, has become the starter.")
-    libraries_used = {name for each in files for name in imported_packages(read_text(each))}
+    libraries_used = {name for text in texts for name in imported_packages(text)}
     if libraries := sorted(PACKAGES.keys() & libraries_used):
         exercise.keys["modules"] = libraries  # students will have counted on those of the tests
     if not surroundings.files.is_whole:
         exercise.notes.append("The tests' folder is so large that they saw only a part of it.")
-    if any("timeout" in read_text(each) for each in files):
+    if any("timeout" in text for text in texts):
         exercise.notes.append("The exercise's limits replace any timeouts of the tests.")
     return exercise
 
@@ -134,8 +135,7 @@ class _Run:
                     self.tracer.patches(name_of(*arguments))
                 return real(*arguments, **named)
 
-            setattr(owner, method, patch)
-            stack.callback(setattr, owner, method, real)
+            stack.enter_context(replaced(owner, method, patch))
 
         watched(mock._patch, "__enter__", lambda patch: patch.attribute)
         watched(mock._patch_dict, "_patch_dict", lambda patch: "a dictionary")

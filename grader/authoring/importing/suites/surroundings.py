@@ -82,7 +82,7 @@ class Surroundings:
 
         replacement = self._input if asking is self._input else ask
         out, err = self._screens.values()
-        with redirect_stdout(out), redirect_stderr(err), _set(builtins, "input", replacement):
+        with redirect_stdout(out), redirect_stderr(err), replaced(builtins, "input", replacement):
             self.files.is_in_step = True
             try:
                 yield
@@ -105,7 +105,8 @@ class Surroundings:
 
 
 @contextmanager
-def _set(owner: object, name: str, value: object) -> Iterator[None]:
+def replaced(owner: object, name: str, value: object) -> Iterator[None]:
+    """As `mock.patch.object`, which would be taken for a test's own patch."""
     before = getattr(owner, name)
     setattr(owner, name, value)
     try:

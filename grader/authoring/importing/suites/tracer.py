@@ -20,7 +20,7 @@ from grader.authoring.importing.suites.embedding import (
 )
 from grader.authoring.importing.suites.instrumenting import TRACER, Site
 from grader.authoring.importing.suites.output import Output
-from grader.authoring.importing.suites.script import Live, Script, Stop
+from grader.authoring.importing.suites.script import Live, Script, Stop, substituted
 from grader.authoring.importing.suites.surroundings import STREAMS, Surroundings
 
 Marks = set[tuple[str, object]]  # for a test or a shared setup, the sites to be taken whole
@@ -91,7 +91,7 @@ class Tracer:
 
     def involves(self, value: Any, depth: int = 20) -> bool:
         """Whether an operation on this value would depend on the solution."""
-        if type(value) is Live or id(value) in self.embedder.given:
+        if self.is_live(value):
             return True
         if self.has_holders and depth and isinstance(value, _CONTAINERS):
             items = [*value.items()] if isinstance(value, dict) else value
@@ -136,9 +136,9 @@ class Tracer:
         operands = {f"_{at}": self.embedder.embed(v, is_change) for at, v in enumerate(values)}
         if isinstance(node, ast.AugAssign):
             operands["_0"] = ast.Name((result := self.step(operands["_0"], [operands["_0"]])).name)
-            self.step(_Filler(operands).visit(deepcopy(node)), [operands["_1"]])
+            self.step(substituted(deepcopy(node), operands), [operands["_1"]])
             return result
-        return self.step(_Filler(operands).visit(deepcopy(node)), operands.values())
+        return self.step(substituted(deepcopy(node), operands), operands.values())
 
     def _note_attribute(self, owner: Any, name: str, value: Any) -> None:
         imported = self.embedder.imported
@@ -212,14 +212,6 @@ class Tracer:
         if any(each.owner == self.script.owner for each in self.script.steps[-1:]):
             self.script.refuse("it asserts something other than a value or output of the solution")
         self.idle_assertion = self.idle_assertion or traceback.extract_stack()
-
-
-class _Filler(ast.NodeTransformer):
-    def __init__(self, operands: dict[str, ast.expr]) -> None:
-        self._operands = operands
-
-    def visit_Name(self, node: ast.Name) -> ast.expr:
-        return self._operands[node.id]
 
 
 def _sure_names(node: ast.AST) -> list[str]:
