@@ -24,7 +24,7 @@ from grader.render import html, text
 from grader.report import Example
 from grader.server.app import Options, running
 from grader.server.settings import Settings
-from grader.submission.cells import MARKER
+from grader.submission.layout import MARKER
 
 LARGE = 250 * 1024
 SEARCHED = 7800  # nearly the most code that a hint is searched for in

@@ -18,9 +18,8 @@ from grader.i18n import _
 from grader.model.limits import SOURCE_BYTES
 from grader.render import html, text
 from grader.report import Isolation, Problem, Report
-from grader.submission.imported_files import names_imported, with_imported
 from grader.submission.notebook import read_notebook
-from grader.submission.source import read_source
+from grader.submission.source import names_imported, read_source, with_imported
 from grader.submission.statements import bound_by, dependencies
 
 _NOTEBOOK = "notebook.ipynb"  # a kernel does not know its own file

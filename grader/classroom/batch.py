@@ -10,16 +10,13 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from grader.classroom.corrections import CorrectionsFile
-from grader.classroom.gradebook.filling import GradebookFile
-from grader.classroom.inbox import lateness
-from grader.classroom.inbox.download import DownloadEntry, open_download
-from grader.classroom.inbox.picking import Pick, Shortlist, VersionChooser, shortlist
-from grader.classroom.inbox.roster import SolutionMarks, Student, roster
-from grader.classroom.output.feedback import FeedbackFiles
-from grader.classroom.output.reruns import Rerun, versions_of
-from grader.classroom.output.summary import Summary
-from grader.classroom.output.tables import ClassTable
-from grader.classroom.rows import ByHand, Row, answers_in, make_row
+from grader.classroom.download import DownloadEntry, open_download
+from grader.classroom.gradebook import GradebookFile
+from grader.classroom.picking import Pick, Shortlist, VersionChooser, shortlist
+from grader.classroom.reruns import Rerun, versions_of
+from grader.classroom.roster import SolutionMarks, Student, gradescope_times, lateness, roster
+from grader.classroom.rows import ByHand, ClassTable, FeedbackFiles, Row, answers_in, make_row
+from grader.classroom.summary import Summary
 from grader.classroom.workers import ResultShelf, WorkerPool, WorkerSettings
 from grader.course import Course, seed_in_use
 from grader.course.format.exercise_files import refuse_practice
@@ -109,12 +106,13 @@ class BatchRun:
                 raise UsageError(f"{path} has no submissions")
             for name in strays:
                 self._tell(_("{name} belongs to no student, and was not graded.").format(name=name))
-            times = lateness.gradescope_times(entries) if due else {}  # that file can be large
+            times = gradescope_times(entries) if due else {}  # that file can be large
             absent = self._read_corrections([*files])
             shelf = ResultShelf(nameless)
             shortlists = {student: shortlist(own, wanted) for student, own in files.items()}
             picks = self._grade(shortlists, shelf, progress)
-            late, remarks = lateness.marks(files, picks, times, self._gradebook, due)
+            graded = {student: pick.file for student, pick in picks.items()}
+            late, remarks = lateness(files, graded, times, self._gradebook, due)
             for remark in remarks:
                 self._tell(remark)
             for student in absent:

@@ -7,17 +7,17 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from grader.classroom.gradebook.sheet import has_undecoded_bytes, plain_id, read_sheet
-from grader.classroom.gradebook.worksheets import in_any_order
-from grader.classroom.inbox.download import DownloadEntry
-from grader.classroom.inbox.picking import Pick
-from grader.classroom.inbox.roster import Student
+from grader.classroom.download import DownloadEntry
+from grader.classroom.gradebook import in_any_order
+from grader.classroom.picking import Pick
+from grader.classroom.roster import Student
 from grader.classroom.rows import Comment
+from grader.classroom.sheet import has_undecoded_bytes, plain_id, read_sheet
 from grader.escaping import one_line
 from grader.i18n import _
 from grader.model.corrections import Correction, checked_text, read_points
 from grader.model.homework import Assignment, full_points, questions_of
-from grader.submission.listing import Block, blocks_of
+from grader.submission.layout import Block, blocks_of
 from grader.submission.source import read_source
 
 _COLUMNS = ("student", "student_id", "score", "comment", "question", "line", "cell", "file")

@@ -6,9 +6,9 @@ from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
-from grader.classroom.inbox.download import DownloadEntry, open_download
-from grader.classroom.inbox.picking import shortlist
-from grader.classroom.inbox.roster import SolutionMarks, Student, roster
+from grader.classroom.download import DownloadEntry, open_download
+from grader.classroom.picking import shortlist
+from grader.classroom.roster import SolutionMarks, Student, roster
 from grader.errors import UsageError
 from grader.escaping import one_line
 from grader.i18n import _, current_language
@@ -18,7 +18,7 @@ from grader.similarity import side_by_side
 from grader.similarity.comparing import compare
 from grader.similarity.pairing import Match
 from grader.similarity.side_by_side import MOST_SHOWN, caution, percent
-from grader.submission.several_files import SourceFile, joined
+from grader.submission.layout import SourceFile, joined
 from grader.submission.source import read_source
 
 _PAGE_CSS = """

@@ -13,7 +13,7 @@ from multiprocessing.connection import Connection, wait
 from typing import IO, NamedTuple
 
 from grader import i18n
-from grader.classroom.inbox.download import DownloadEntry
+from grader.classroom.download import DownloadEntry
 from grader.classroom.rows import GradedFile, grade_file
 from grader.engine import Engine
 from grader.errors import GraderError

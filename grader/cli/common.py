@@ -43,7 +43,7 @@ def read_submission(name: str) -> "HandIn | Problem":
         if name == "-":
             return sys.stdin.buffer.read(size_limit(name) + 1)
         if name and Path(name).is_dir():
-            from grader.submission.gathering import read_folder
+            from grader.submission.source import read_folder
 
             return read_folder(name)
         with Path(name).open("rb") as file:
@@ -64,7 +64,7 @@ def exercise_named_by(course: "Course", name: str, hand_in: "HandIn | Problem") 
         return course.named_by(name, hand_in)
     if own := course.named_by(os.path.abspath(name)):  # noqa: PTH100 (a link keeps its name)
         return own
-    from grader.submission.gathering import read_zip
+    from grader.submission.source import read_zip
 
     files = read_zip(hand_in) if isinstance(hand_in, bytes) else hand_in
     if not isinstance(files, dict):

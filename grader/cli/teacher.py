@@ -118,7 +118,7 @@ def _batch(options: Namespace) -> int:
 
 @_orderly_stop()
 def _similar(options: Namespace) -> int:
-    from grader.classroom.output.files import require_writable, write_whole
+    from grader.classroom.reruns import require_writable, write_whole
     from grader.classroom.similar import FORMATS, find_similar
     from grader.course import Course
     from grader.similarity.side_by_side import caution

@@ -12,7 +12,7 @@ from grader.model.exercise import Exercise
 from grader.model.observation import Ending, Outcome
 from grader.model.values.printing import call_source, literal, show
 from grader.report import line_name, quoted_line
-from grader.submission.cells import locate
+from grader.submission.layout import locate
 from grader.submission.source import source_line
 
 _DIFF_LINES = 40

@@ -39,7 +39,7 @@ from grader.model.observation import RAISED, Ending, Observation, Outcome
 from grader.model.values.comparing import Equality
 from grader.model.values.printing import show
 from grader.report import Example, Verdict
-from grader.submission.cells import locate
+from grader.submission.layout import locate
 from grader.submission.source import source_line
 
 _NUMERAL_LENGTH = 100

@@ -12,8 +12,7 @@ from grader.model.exercise import Exercise
 from grader.model.homework import Assignment
 from grader.model.observation import TIMEOUTS, Ending, Observation, Outcome
 from grader.report import CheckResult, Problem, not_attempted_remark, quoted_line
-from grader.submission.cells import is_sliced, locate
-from grader.submission.several_files import MARKER, file_at, files_of
+from grader.submission.layout import MARKER, file_at, files_of, is_sliced, locate
 from grader.submission.source import problem_at, unreadable_file
 
 

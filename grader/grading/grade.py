@@ -16,8 +16,7 @@ from grader.report import CheckResult, Grade, Problem
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.requests import Batch
 from grader.sandbox.session import Session, UnconfirmedTimeout, keeping_children
-from grader.submission.cells import is_sliced
-from grader.submission.several_files import file_at, files_of
+from grader.submission.layout import file_at, files_of, is_sliced
 
 UNCOMPILED = ("syntax", "encoding", "too_deep", "too_large")  # kinds of `Problem`
 _MOST_DOUBTS = 2

@@ -9,8 +9,8 @@ from grader.i18n import localised
 from grader.model.exercise import Exercise
 from grader.model.homework import Homework, Task
 from grader.report import CheckResult, Grade, Problem, TaskResult, share, total
+from grader.submission.layout import SourceFile, files_of
 from grader.submission.notebook import pieces
-from grader.submission.several_files import SourceFile, files_of
 from grader.submission.statements import bound_by, statements
 
 GradeExercise = Callable[[Exercise, str | Problem], Grade]

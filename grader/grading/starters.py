@@ -15,7 +15,7 @@ from grader.model.homework import Assignment
 from grader.model.observation import Observation
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session
-from grader.submission.attempt import names_in
+from grader.submission.choosing import names_in
 
 
 def is_attempted(task: Exercise, whole: Assignment, sandbox: Sandbox, source: str) -> bool:

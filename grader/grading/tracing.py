@@ -15,7 +15,7 @@ from grader.model.observation import FATAL
 from grader.report import Example
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session
-from grader.submission.cells import locate
+from grader.submission.layout import locate
 from grader.submission.source import source_line
 
 MOST_STEPS = 300

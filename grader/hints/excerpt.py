@@ -8,10 +8,9 @@ from typing import Any
 from grader.hints.edit import Code
 from grader.model.environment import Environment
 from grader.submission.choosing import Ambiguous, graded_files
-from grader.submission.linking import Linked, imported_bodies
-from grader.submission.module_tree import ModuleTree
+from grader.submission.layout import SourceFile, files_of
+from grader.submission.linking import Linked, ModuleTree, imported_bodies
 from grader.submission.notebook import pieces, read_piece
-from grader.submission.several_files import SourceFile, files_of
 from grader.submission.statements import NameGraph, Statement, is_begun, statements
 
 _LARGEST = 8000  # bytes; the edits of more code could not be tried in the time

@@ -12,7 +12,7 @@ from grader.hints.edit import Code, Edit, behaviour
 from grader.hints.expression_edits import Scope, Speller
 from grader.hints.trials import PASSED, Allowance, Trials
 from grader.model.case import Case
-from grader.submission.several_files import files_of
+from grader.submission.layout import files_of
 from grader.submission.statements import dependencies, statements
 
 _AT_ONCE = 64

@@ -13,7 +13,7 @@ from grader.escaping import visible
 from grader.i18n import _, ngettext
 from grader.render.text import BOLD, DIM, GREEN, RED, YELLOW, Style
 from grader.report import Example
-from grader.submission.cells import locate
+from grader.submission.layout import locate
 
 _FIRST_ROWS, _LAST_ROWS = 30, 10
 _MOST_REPEATS = 10  # matching a line costs the square of its count

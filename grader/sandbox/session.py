@@ -18,7 +18,7 @@ from grader.sandbox.launchers import Sandbox
 from grader.sandbox.messages import FileToLoad, Request, Trust
 from grader.sandbox.replies import ReplyReader
 from grader.sandbox.requests import Batch
-from grader.submission.cells import is_sliced
+from grader.submission.layout import is_sliced
 
 T = TypeVar("T")
 

@@ -1,27 +1,36 @@
 """Compares a class's hand-ins. Their code is parsed only in another process, which has limits."""
 
+import faulthandler
+import gc
 import json
 import os
 import signal
 import subprocess
 import sys
+import warnings
+from array import array
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from grader.course.starter import starter
 from grader.errors import GraderError
-from grader.model.homework import Assignment, names_of
-from grader.similarity.pairing import Match
+from grader.model.limits import MIB
+from grader.similarity.fingerprints import Description, describe, handed_out
+from grader.similarity.pairing import Match, matches
+
+if TYPE_CHECKING:
+    from grader.model.homework import Assignment
 
 _POLL_SECONDS = 0.2
 _ROOT = str(Path(__file__).parents[2])
-_START = (
-    "import sys; sys.path.append(sys.argv[1]); from grader.similarity import worker; worker.{}()"
-)
+_START = "import sys; sys.path.append(sys.argv[1]); import grader.similarity.comparing as c; c.{}()"
 _FROM_OUTSIDE = [-each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGKILL")]
+
+_MEMORY_BYTES = 1024 * MIB
+_SECONDS = 20  # for one hand-in
+_DEPTH = 5000  # which a long `elif` chain needs
 
 
 class Comparison(NamedTuple):
@@ -32,7 +41,7 @@ class Comparison(NamedTuple):
 
 
 def compare(
-    assignment: Assignment,
+    assignment: "Assignment",
     sources: Sequence[str],
     meanwhile: Callable[[], None] = lambda: None,
 ) -> Comparison:
@@ -43,7 +52,7 @@ def compare(
     # In the order of their texts, so that the order of the class decides nothing.
     places = sorted(set(range(len(sources))).difference(unread), key=lambda p: (sources[p], p))
     lines = (described[sources[place]] for place in places)
-    status, answer = _run("pair", lines, meanwhile)
+    status, answer = _run("pair_lines", lines, meanwhile)
     if status:
         raise _failure(status)
     found = []
@@ -53,24 +62,31 @@ def compare(
     return Comparison(found, unread)
 
 
-def _course_code(assignment: Assignment) -> list[str]:
-    """What students were given. They never saw the reference, so two copies of it are a pair."""
+def _setting(assignment: "Assignment") -> list[Sequence[str]]:
+    """The required names, and the code that students were given.
+
+    They never saw the reference, so two copies of it are a pair.
+    """
+    # The other process imports this module too, and has only the standard library.
+    from grader.course.starter import starter
+    from grader.model.homework import names_of
+
     code = [starter(assignment)]
     for each in assignment.exercises:
         modules = (text for _name, text in each.environment.course_modules)
         code += [starter(each), each.environment.given, *modules]
-    return list(dict.fromkeys(code))
+    return [names_of(assignment), list(dict.fromkeys(code))]
 
 
 def _described(
-    assignment: Assignment, sources: Sequence[str], meanwhile: Callable[[], None]
+    assignment: "Assignment", sources: Sequence[str], meanwhile: Callable[[], None]
 ) -> list[bytes]:
     """A source that ends its process gets null, and a new process goes on from the next."""
-    setting = [names_of(assignment), _course_code(assignment)]
+    setting = _setting(assignment)
     done: list[bytes] = []
     while len(done) < len(sources):
         lines = (json.dumps(each).encode() for each in (setting, *sources[len(done) :]))
-        status, answers = _run("read", lines, meanwhile)
+        status, answers = _run("describe_lines", lines, meanwhile)
         if not answers or status in _FROM_OUTSIDE:
             raise _failure(status)
         done += answers[1:]
@@ -105,3 +121,37 @@ def _run(
 
 def _failure(status: int) -> GraderError:
     return GraderError(f"the comparison's process ended with status {status}")
+
+
+def describe_lines() -> None:
+    """Describes each source, or gives null. A first line says that the course's code was read."""
+    if sys.platform == "linux":
+        import resource
+
+        hard = resource.getrlimit(resource.RLIMIT_AS)[1]
+        most = _MEMORY_BYTES if hard == resource.RLIM_INFINITY else min(hard, _MEMORY_BYTES)
+        resource.setrlimit(resource.RLIMIT_AS, (most, most))
+    warnings.simplefilter("ignore")
+    sys.setrecursionlimit(_DEPTH)
+    required, course_code = json.loads(sys.stdin.readline())
+    given = handed_out(course_code)
+    print("true", flush=True)
+    for line in sys.stdin:
+        faulthandler.dump_traceback_later(_SECONDS, exit=True)  # it stops even the parser
+        try:
+            description = describe(json.loads(line), required, given)
+        except (RecursionError, MemoryError):
+            description = None
+        print(json.dumps(description, separators=(",", ":")), flush=True)
+
+
+def pair_lines() -> None:
+    """Gives the matches among descriptions."""
+    gc.disable()  # nothing here makes a cycle
+    works = []
+    for line in sys.stdin:
+        features, lines, spans, tasks, *hashes = json.loads(line)
+        tasks = [array("q", each) for each in tasks]  # a list of numbers takes five times the room
+        lines = [*map(tuple, lines)]
+        works.append(Description(array("q", features), lines, spans, tasks, *hashes))
+    print(json.dumps(matches(works)))

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from grader.similarity.features import Description
+from grader.similarity.fingerprints import Description
 
 _MOST_PAIRS = 5000
 _MOST_PARTNERS = 10  # that are tried for one hand-in

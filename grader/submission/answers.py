@@ -4,10 +4,8 @@ import re
 import textwrap
 from collections.abc import Iterable
 
-from grader.submission.cells import MARKER
+from grader.submission.layout import MARKER, SourceFile, files_of, plain_text
 from grader.submission.notebook import pieces
-from grader.submission.several_files import SourceFile, files_of
-from grader.submission.source import plain_text
 
 _ASSIGNED = r" *+(?::[\w ]++)?=(?!=)"
 _CLOSING = r"(?P=quote)(?=[ \t]*+(?:$|[\#;+%*\\]|\.\w+\())"  # no prose follows it on its line

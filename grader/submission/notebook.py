@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from grader.submission.cells import MARKER
+from grader.submission.layout import MARKER
 from grader.submission.statements import Statement, as_imported, statements
 
 SHELL = "get_ipython"  # stands for what a magic or a shell line would have given

@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 from grader import UsageError
-from grader.classroom.inbox.download import DownloadEntry, open_download
-from grader.classroom.inbox.picking import shortlist
-from grader.classroom.inbox.roster import SolutionMarks, roster
+from grader.classroom.download import DownloadEntry, open_download
+from grader.classroom.picking import shortlist
+from grader.classroom.roster import SolutionMarks, roster
 from tests.helpers import (
     GRADER,
     RIGHT,

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from grader.classroom.output.summary import FailureGroups
+from grader.classroom.summary import FailureGroups
 from grader.render.text import PLAIN
 from grader.report import CheckResult, Example, Fingerprints, make_report
 from tests.helpers import cli

@@ -7,9 +7,9 @@ import pytest
 
 from grader import UsageError
 from grader.classroom.corrections import CorrectionsFile
-from grader.classroom.inbox.download import DownloadEntry
-from grader.classroom.inbox.picking import Pick
-from grader.classroom.inbox.roster import Student
+from grader.classroom.download import DownloadEntry
+from grader.classroom.picking import Pick
+from grader.classroom.roster import Student
 from grader.classroom.rows import Comment
 from grader.submission.source import read_source
 from tests.grading.test_homework import DOUBLE, QUAD, write

@@ -3,8 +3,8 @@
 import pytest
 
 from grader import UsageError
-from grader.classroom.gradebook.filling import GradebookFile
-from grader.classroom.inbox.roster import Student
+from grader.classroom.gradebook import GradebookFile
+from grader.classroom.roster import Student
 from grader.classroom.rows import Row
 from grader.report import Fingerprints, Report
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from grader import UsageError
-from grader.classroom.gradebook.sheet import Layout
-from grader.classroom.output.reruns import Rerun
+from grader.classroom.reruns import Rerun
+from grader.classroom.sheet import Layout
 from tests.helpers import cli
 
 EXERCISE = """function: f

@@ -81,7 +81,8 @@ def test_the_autograder_carries_the_files_and_gives_no_score_without_landlock(co
         command = [sys.executable, *words, tmp_path]
         return subprocess.run(command, cwd=tmp_path / "source", capture_output=True, text=True)
 
-    refused = run("-c", f"{WITHOUT_LANDLOCK}import grader.classroom.gradescope.__main__")
+    start = "import runpy; runpy.run_module('grader.classroom.gradescope', run_name='__main__')"
+    refused = run("-c", WITHOUT_LANDLOCK + start)
     assert (refused.returncode > 0, "needs Landlock" in refused.stderr) == (True, True)
     assert not results.exists()
     assert run("-m", "grader.classroom.gradescope").returncode == 0

@@ -3,9 +3,9 @@
 import pytest
 import yaml
 
-from grader.similarity.features import describe, handed_out
+from grader.similarity.fingerprints import describe, handed_out
 from grader.similarity.pairing import matches
-from grader.submission.several_files import SourceFile, joined
+from grader.submission.layout import SourceFile, joined
 from tests.helpers import ROOT, slow
 from tests.similarity.samples import DISGUISED, ORIGINAL, OTHERS, SHORT, invented, renamed
 

@@ -3,8 +3,8 @@
 import pytest
 
 from grader.model.environment import Environment
-from grader.submission.attempt import is_starter
-from grader.submission.several_files import SourceFile, joined
+from grader.submission.choosing import is_starter
+from grader.submission.layout import SourceFile, joined
 
 F = Environment(("f",), ("f",))
 STUB = "def f(x: list):\n    # Your code.\n    raise NotImplementedError\n"

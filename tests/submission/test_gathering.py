@@ -8,10 +8,8 @@ import pytest
 
 from grader.model.limits import SOURCE_BYTES
 from grader.report import Problem
-from grader.submission.cells import locate
-from grader.submission.gathering import read_folder
-from grader.submission.several_files import MOST_FILES, files_of
-from grader.submission.source import read_source
+from grader.submission.layout import MOST_FILES, files_of, locate
+from grader.submission.source import read_folder, read_source
 from tests.helpers import write_files
 from tests.submission.test_notebooks import notebook
 

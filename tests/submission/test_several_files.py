@@ -4,7 +4,7 @@ import pytest
 
 from grader.engine import Engine
 from grader.render import text
-from grader.submission.several_files import files_of
+from grader.submission.layout import files_of
 from grader.submission.source import read_source
 from tests.helpers import check_of, unpassed, write_files
 from tests.submission.test_notebooks import notebook

@@ -9,8 +9,7 @@ from grader.course.format.yaml_dialect import Document
 from grader.errors import CourseError
 from grader.model.homework import Assignment
 from grader.report import Problem
-from grader.submission.gathering import is_code_path, read_folder
-from grader.submission.source import is_zip_name, read_source
+from grader.submission.source import is_code_path, is_zip_name, read_folder, read_source
 
 VERDICTS = ("failed", "error", "timeout", "memory", "not_run")
 

@@ -14,13 +14,10 @@ from grader.sandbox.child.importing import ModuleCode
 from grader.sandbox.child.notebook_run import CompiledNotebook
 from grader.sandbox.child.policy import FILENAME, compile_helper, compile_submission
 from grader.sandbox.messages import FileToLoad
-from grader.submission.attempt import is_starter
-from grader.submission.cells import is_sliced, runs_as_main
-from grader.submission.choosing import graded_files
-from grader.submission.linking import Linked, imported_bodies, run_files
-from grader.submission.module_tree import ModuleTree, packages_above
-from grader.submission.own_tests import Importable
-from grader.submission.several_files import SourceFile, files_of
+from grader.submission.choosing import graded_files, is_starter
+from grader.submission.layout import SourceFile, files_of, is_sliced, runs_as_main
+from grader.submission.linking import Linked, ModuleTree, imported_bodies, packages_above, run_files
+from grader.submission.slicing import Importable
 from grader.submission.source_rules import source_faults
 
 _DEFINED = re.compile(r"^(?:def|class) +(\w+)", re.MULTILINE)

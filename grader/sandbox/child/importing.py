@@ -12,7 +12,7 @@ from typing import Any
 from grader.sandbox.child.failures import Uncompiled
 from grader.sandbox.child.namespace import Builtins
 from grader.sandbox.child.policy import COURSE_FOLDER
-from grader.submission.module_tree import ModuleTree, folder_of, is_package, packages_above
+from grader.submission.linking import ModuleTree, folder_of, is_package, packages_above
 from grader.submission.statements import STAR, Statement
 
 Names = dict[str, Any]

@@ -22,11 +22,10 @@ from grader.sandbox.child import failures, stand_ins, tracing
 from grader.sandbox.child.importing import ModuleCode, Modules, Names
 from grader.sandbox.child.policy import Refused, StatementCompiler
 from grader.submission import slicing
-from grader.submission.cells import runs_as_main
-from grader.submission.module_tree import folder_of
+from grader.submission.layout import SourceFile, runs_as_main
+from grader.submission.linking import folder_of
 from grader.submission.notebook import RESET, RUN_FILE, SHELL, CellStatement, read_notebook
-from grader.submission.own_tests import Importable
-from grader.submission.several_files import SourceFile
+from grader.submission.slicing import Importable
 from grader.submission.statements import STAR, Statement, bound_by, read_by, statements
 
 _FUEL = 20_000  # lines, for each statement that follows a program's output

@@ -16,7 +16,7 @@ from typing import Any, cast
 from RestrictedPython.transformer import INSPECT_ATTRIBUTES, RestrictingNodeTransformer
 
 from grader.model.environment import Environment
-from grader.submission.own_tests import (
+from grader.submission.slicing import (
     Importable,
     Used,
     drop_from_functions,

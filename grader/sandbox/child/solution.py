@@ -22,7 +22,7 @@ from grader.sandbox.child.notebook_run import CompiledNotebook, NotebookRun
 from grader.sandbox.child.policy import FILENAME, GIVEN_FILENAME
 from grader.sandbox.child.streams import Streams
 from grader.sandbox.messages import FileToLoad, Reply, Starting
-from grader.submission.several_files import SourceFile, files_of
+from grader.submission.layout import SourceFile, files_of
 
 _MOST_NAMES = 500
 _BUILT_IN_ERRORS = {

@@ -19,8 +19,7 @@ from grader.server.store import corrections, enrolments, notes, regrading, schem
 from grader.server.store.breakdown import Breakdown
 from grader.server.store.enrolments import Enrolment
 from grader.server.web import site_of
-from grader.submission.listing import blocks_of
-from grader.submission.source import plain_text
+from grader.submission.layout import blocks_of, plain_text
 
 _ATTEMPTS_ON_A_PAGE = 50
 _attempt = schema.submissions.c

@@ -7,8 +7,7 @@ import sqlalchemy as sa
 from grader.server.store import corrections
 from grader.server.store.database import Database, Row
 from grader.server.store.schema import submissions
-from grader.submission.cells import Place, locate
-from grader.submission.source import plain_text
+from grader.submission.layout import Place, locate, plain_text
 
 
 class Note(NamedTuple):

@@ -16,7 +16,7 @@ from grader.server.store import Store, enrolments, links, schema
 from grader.server.store.database import Database, Query, Row
 from grader.server.store.enrolments import Enrolment, Placement, share
 from grader.server.store.schema import URGENT, may_hold, parse_report, results, submissions
-from grader.submission.several_files import files_of
+from grader.submission.layout import files_of
 
 State = Literal["queued", "graded", "errored"]
 Score = Annotated[int | float, AfterValidator(lambda n: int(n) if n == int(n) else n)]  # not 14.0

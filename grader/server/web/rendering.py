@@ -30,9 +30,7 @@ from grader.report import figure, line_name
 from grader.server.errors import GuestsOff, NoAttemptsLeft, ReadOnlyLink
 from grader.server.web import site_of
 from grader.server.web.statements import statement_html
-from grader.submission.cells import MARKER
-from grader.submission.listing import blocks_of
-from grader.submission.several_files import SourceFile, files_of
+from grader.submission.layout import MARKER, SourceFile, blocks_of, files_of
 
 STATIC = Path(__file__).parent / "static"
 _CALL_WIDTH = 48  # fits the results beside the statement on a laptop

@@ -26,9 +26,15 @@ from grader.server.errors import Unavailable
 from grader.server.settings import BODY_BYTES, NOTEBOOK_BODY_BYTES
 from grader.server.web import site_of
 from grader.server.web.rendering import language_of
-from grader.submission.gathering import is_code_path
-from grader.submission.several_files import MOST_FILES
-from grader.submission.source import HandIn, is_notebook_name, is_zip_name, read_source, size_limit
+from grader.submission.layout import MOST_FILES
+from grader.submission.source import (
+    HandIn,
+    is_code_path,
+    is_notebook_name,
+    is_zip_name,
+    read_source,
+    size_limit,
+)
 
 _MOST_FIELDS = 100
 MOST_SENT = 10 * MOST_FILES  # of which only those with code are kept

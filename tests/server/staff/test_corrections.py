@@ -4,8 +4,7 @@ import re
 
 import pytest
 
-from grader.submission.listing import blocks_of
-from grader.submission.several_files import SourceFile, joined
+from grader.submission.layout import SourceFile, blocks_of, joined
 from tests.helpers import eventually
 from tests.server.courses import DOUBLE_G, IDENTITY, SMALL, WRONG, exercise, write, write_homework
 from tests.server.quick import QuickServer

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from grader.classroom.gradebook.sheet import Layout, Sheet, has_undecoded_bytes, number_in
+from grader.classroom.sheet import Layout, Sheet, has_undecoded_bytes, number_in
 from grader.i18n import _
 
 Column = str  # a lower-case title, and a tab for each earlier column of that title

@@ -14,8 +14,7 @@ from collections import ChainMap, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from grader.similarity.dead_code import Scope, header, inner, only
-from grader.similarity.parsing import parse
+from grader.similarity.normalising import Scope, header, inner, only, parse
 from grader.submission.notebook import CellPiece
 from grader.submission.statements import DEFINITIONS, at_any_depth
 

@@ -7,6 +7,7 @@ import secrets
 import sys
 import zipfile
 from collections.abc import Iterable
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 
@@ -14,14 +15,22 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from grader.classroom.output.files import write_whole
+from grader import i18n
+from grader.classroom.download import open_download
+from grader.classroom.picking import VersionChooser, shortlist
+from grader.classroom.reruns import write_whole
+from grader.classroom.roster import SolutionMarks, Student
+from grader.classroom.rows import grade_file, make_row
 from grader.course.format.exercise_files import PACKAGES, ExerciseFiles, required_modules
+from grader.engine import Engine
 from grader.errors import UsageError
+from grader.i18n import _
 from grader.model.exercise import Exercise
 from grader.model.homework import Assignment
+from grader.render import gradescope
 
-_HERE = Path(__file__).resolve().parent
-_PACKAGE = _HERE.parent.parent
+_PACKAGE = Path(__file__).resolve().parents[1]
+_SCRIPTS = _PACKAGE / "classroom/autograder"
 _NOT_NEEDED = {"bundled", "server"}
 _KNOWN = {canonicalize_name(name) for name in PACKAGES.values()}
 _GRADESCOPE = {
@@ -44,7 +53,7 @@ def write_autograder(
         for name in ("setup.sh", "run_autograder"):
             script = zipfile.ZipInfo(name)
             script.external_attr = 0o100755 << 16
-            archive.writestr(script, (_HERE / name).read_text(encoding="utf-8"))
+            archive.writestr(script, (_SCRIPTS / name).read_text(encoding="utf-8"))
         archive.writestr("python-version", f"{python}\n")
         archive.writestr("settings.json", json.dumps(settings))
         archive.writestr("requirements.txt", pins)
@@ -118,3 +127,29 @@ def _pin(package: metadata.Distribution) -> str:
             "PyPI, or take it out of the exercise's modules."
         )
     return f"{name}=={Version(package.version).public}"  # PyPI has no local builds, such as +cpu
+
+
+def run_autograder(root: Path) -> None:
+    """Grades the submission in an autograder's folder. On a fault of ours it writes no results."""
+    settings = json.loads((root / "source/settings.json").read_text(encoding="utf-8"))
+    with (
+        i18n.language(settings["lang"]),
+        Engine(root / "source/course", settings["seed"]) as engine,
+        open_download(root / "submission") as entries,
+    ):
+        exercise = engine.exercise(settings["exercise"])
+        result_of = cache(lambda entry: grade_file(engine, exercise.id, entry.source()))
+        listed = shortlist(
+            [entry for entry in entries if not entry.is_folder], SolutionMarks.of(exercise)
+        )
+        pick = VersionChooser(exercise).choose(listed, lambda entry: result_of(entry).report)
+        row = make_row(Student(""), pick, exercise, engine.isolation, result_of)
+        notes = [row.note]
+        if not row.graded:  # Gradescope needs a score to show the student anything
+            notes.append(_("This score is not a grade. Submit again, or ask your teacher."))
+        results = gradescope.render(row.report, "\n".join(filter(None, notes)))
+        write_whole(root / "results/results.json", results.encode())
+
+
+if __name__ == "__main__":
+    run_autograder(Path(sys.argv[1]))

@@ -8,17 +8,17 @@ aside, since a typed grade then looks like an old one of ours.
 import hashlib
 import json
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from grader.classroom.gradebook.sheet import Layout
-from grader.classroom.output import edits
-from grader.classroom.output.files import is_stream, require_writable, write_whole
+from grader.classroom import edits
 from grader.classroom.rows import Row
+from grader.classroom.sheet import Layout
 from grader.errors import UsageError
 from grader.escaping import one_line
 from grader.i18n import _
@@ -238,3 +238,40 @@ def _digest(content: bytes) -> str:
 
 def _encoded(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
+
+
+def is_stream(path: Path) -> bool:
+    """Whether this is a pipe or a device, which must be written in place and not replaced."""
+    return path.exists() and not (path.is_file() or path.is_dir())
+
+
+def require_writable(path: Path, as_folder: bool = False) -> None:
+    """Raises `UsageError` now, so that no long run ends in a failure to write."""
+    if path.exists() and path.is_dir() != as_folder:
+        raise UsageError(f"cannot write {path}: it is {'not ' * as_folder}a folder")
+    if not is_stream(path):
+        with _blaming(path):
+            TemporaryFile(dir=path if path.is_dir() else path.resolve().parent).close()
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Writes a draft, and then moves it into place."""
+    if is_stream(path):
+        path.write_bytes(content)
+        return
+    target = path.resolve()
+    # On the target's file system, a move cannot stop halfway.
+    with _blaming(path), TemporaryDirectory(prefix=".grader-", dir=target.parent) as stage:
+        draft = Path(stage, "draft")
+        draft.write_bytes(content)
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target)
+
+
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from None

@@ -1,1 +1,0 @@
-"""Reads a learning platform's gradebook, and fills it in."""

@@ -1,1 +1,0 @@
-"""From a learning platform's download to each student's solution."""

@@ -1,1 +1,0 @@
-"""What a graded class leaves: tables, feedback and a summary."""
