@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from grader.report import Picture, Problem
 
+MOST_SOLVED = 300  # how many right hand-ins one search for a hint may learn from
+
 
 @dataclass(frozen=True, slots=True)
 class TriedStep:

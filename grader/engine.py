@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, NoReturn, Self, TypeVar
 
 from grader import i18n
@@ -109,14 +110,8 @@ class Engine:
         from grader.report import Problem
         from grader.submission.source import read_source
 
-        if isinstance(source, Mapping):
-            if not all(
-                isinstance(p, str) and isinstance(c, str | bytes) for p, c in source.items()
-            ):
-                raise UsageError("several files must be a mapping from str paths to str or bytes")
-        elif not isinstance(source, str | bytes | Problem):
-            kind = type(source).__name__
-            raise UsageError(f"source must be str or bytes, or a mapping of files, not {kind}")
+        if not isinstance(source, Problem):
+            _check_hand_in(source)
         with i18n.language(lang):
             for _ in range(_ATTEMPTS):
                 try:
@@ -197,8 +192,13 @@ class Engine:
         source: HandIn,
         lang: str = "en",
         filename: str | None = None,
+        solved: Sequence[str] = (),
     ) -> Hint | None:
-        """Searches for a small repair, which takes up to about two seconds."""
+        """Searches for a small repair, which takes up to about two seconds.
+
+        It learns from the course's right samples, and from the first `MOST_SOLVED` of `solved`,
+        which has the code of other hand-ins that passed.
+        """
         from grader.hints.hint import find_hint
 
         def work(assignment: Assignment, code: str | Problem) -> Hint | None:
@@ -223,6 +223,15 @@ class Engine:
             return next(filter(None, traces), None)
 
         return self._run(exercise_id, source, i18n.current_language(), filename, work)
+
+
+def _check_hand_in(source: object) -> None:
+    if isinstance(source, Mapping):
+        if not all(isinstance(p, str) and isinstance(c, str | bytes) for p, c in source.items()):
+            raise UsageError("several files must be a mapping from str paths to str or bytes")
+    elif not isinstance(source, str | bytes):
+        kind = type(source).__name__
+        raise UsageError(f"source must be str or bytes, or a mapping of files, not {kind}")
 
 
 class Grader:
@@ -262,10 +271,30 @@ class Grader:
         return self._engine.grade(exercise, source, lang, staff, filename=filename)
 
     def hint(
-        self, exercise: str, source: HandIn, lang: str = "en", *, filename: str | None = None
+        self,
+        exercise: str,
+        source: HandIn,
+        lang: str = "en",
+        *,
+        filename: str | None = None,
+        solved: Iterable[HandIn] = (),
     ) -> Hint | None:
-        """The lines to look at in a wrong solution, or None if no small edit makes it pass."""
-        return self._engine.hint(exercise, source, lang, filename)
+        """The lines to look at in a wrong solution, or None if no small repair makes it pass.
+
+        `solved` has other hand-ins that passed, from which a repair may borrow. A notebook among
+        them is a mapping from its name to its content.
+        """
+        from grader.assistance import MOST_SOLVED
+        from grader.submission.source import read_source
+
+        if isinstance(solved, str | bytes | Mapping) or not isinstance(solved, Iterable):
+            raise UsageError(f"solved must be a list of hand-ins, not {type(solved).__name__}")
+        codes = []
+        for each in islice(solved, MOST_SOLVED):
+            _check_hand_in(each)
+            if isinstance(code := read_source(each), str):
+                codes.append(code)
+        return self._engine.hint(exercise, source, lang, filename, codes)
 
     def close(self) -> None:
         """Ends the sandbox's processes."""
