@@ -36,8 +36,8 @@ from grader.course.starter import starter
 from grader.engine import Engine
 from grader.errors import CourseError
 from grader.feedback.examples import case_source
+from grader.grading.example_search import failed_checks
 from grader.grading.grade import grade, grade_as_attempt
-from grader.grading.mistakes import failed_checks
 from grader.i18n import LANGUAGES, language
 from grader.judge.comparator import compare
 from grader.model.case import Case

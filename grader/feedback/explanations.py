@@ -182,7 +182,7 @@ def _of_printed(case: Case, expected: str, actual: str, example: Example) -> Exp
 
 def _with_right_lines(expected: str, actual: str, equality: Equality) -> tuple[str, str]:
     """The expected text with the solution's right lines, and words if a number goes wrong first."""
-    from grader.judge.printed_numbers import first_unequal
+    from grader.judge.comparator import first_unequal
 
     lines, message = expected.split("\n"), None
     for at, (ours, theirs) in enumerate(zip(lines, actual.split("\n"), strict=False)):

@@ -1,5 +1,6 @@
 """Finds an example for each failed check, by a second run on cases that may be shown."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,12 +10,13 @@ from weakref import WeakKeyDictionary
 from grader.feedback import Cause, Explanation, explanations
 from grader.feedback.examples import case_source
 from grader.feedback.pictures import tiny_images
-from grader.grading import mistakes
+from grader.judge.comparator import compare
 from grader.judge.verdicts import COSTLY, WRONG, CaseVerdict, VerdictTally, faults, judge
 from grader.model.case import Case, as_shown
 from grader.model.exercise import CaseCheck, Check, Exercise, FormatRule, Mistake, Rule
 from grader.model.observation import TIMEOUTS, Ending, Observation
 from grader.model.values.comparing import identity
+from grader.report import Verdict
 from grader.sandbox.session import Session
 
 Failures = dict[Check, tuple[Case, Observation]]  # a run that counts against each check
@@ -253,7 +255,7 @@ class ExampleSearch:
         suspects = self._suspected_mistakes(found)
         everyone = list(dict.fromkeys(mistake for each in suspects.values() for mistake in each))
         verdicts = {c: verdict for c, verdict in self._verdicts.items() if c not in self._blocked}
-        named = mistakes.recognise(self._exercise, everyone, verdicts, self._seen)
+        named = recognise_mistakes(self._exercise, everyone, verdicts, self._seen)
         for check in found:
             behind = [mistake for mistake in suspects[check] if mistake in named.values()]
             if isinstance(check, FormatRule) and behind:
@@ -271,7 +273,7 @@ class ExampleSearch:
         # In one child for them all.
         exercise.predict(exercise.mistakes, [case for case, _seen in failures.values()])
         return {
-            check: mistakes.agreeing(exercise, exercise.mistakes, {case: seen})
+            check: agreeing_mistakes(exercise, exercise.mistakes, {case: seen})
             for check, (case, seen) in failures.items()
         }
 
@@ -279,3 +281,63 @@ class ExampleSearch:
         passed = [c for c in self._exercise.case_checks if self._verdicts[c] == "passed"]
         known = [*self._seen.values(), *(case.expected for c in passed for case in c.cases)]
         return any(outcome.value is not None for each in known for outcome in each.outcomes)
+
+
+# Recognising the mistakes that an exercise declares
+
+# Weak, so that a server can forget an exercise that it has replaced.
+_failed: WeakKeyDictionary[Exercise, dict[Mistake, frozenset[CaseCheck]]] = WeakKeyDictionary()
+
+
+def recognise_mistakes(
+    exercise: Exercise,
+    suspects: list[Mistake],
+    verdicts: Mapping[Check, Verdict],
+    seen: Mapping[Case, Observation],
+) -> dict[Check, Mistake]:
+    """The mistake behind each failed check, from the verdicts and the cases that may be shown.
+
+    A mistake matches if the solution fails every check that it fails, and answers as it does on
+    the whole pools of those checks. Matches count only if they explain every wrong answer, and
+    each in one way. A check that is not among the verdicts is left out of all this.
+    """
+    failing = {check for check, verdict in verdicts.items() if verdict in WRONG}
+    matches = {}
+    exercise.predict(suspects, exercise.cases)  # in one child for them all
+    for mistake in suspects:
+        if (checks := failed_checks(exercise, mistake).intersection(verdicts)) <= failing:
+            pool = [case for check in checks for case in exercise.pool(check)]
+            tried = {case: seen[case] for case in pool if case in seen}
+            if len(tried) == len(pool) and agreeing_mistakes(exercise, [mistake], tried):
+                matches[mistake] = checks
+    widest = {m: own for m, own in matches.items() if not any(own < o for o in matches.values())}
+    explained = Counter(check for checks in widest.values() for check in checks)
+    wrong = {check for check in exercise.case_checks if verdicts.get(check) == "failed"}
+    if not wrong <= explained.keys() or any(count > 1 for count in explained.values()):
+        return {}
+    return {check: mistake for mistake, checks in widest.items() for check in checks}
+
+
+def agreeing_mistakes(
+    exercise: Exercise, mistakes: Sequence[Mistake], seen: Mapping[Case, Observation]
+) -> list[Mistake]:
+    """Those of the mistakes that do just what the solution did, on every one of the cases."""
+    predicted = exercise.predict(mistakes, list(seen))
+    return [
+        mistake
+        for mistake in mistakes
+        if not any(
+            predicted[mistake, case].is_fatal or compare(case, actual, predicted[mistake, case])
+            for case, actual in seen.items()
+        )
+    ]
+
+
+def failed_checks(exercise: Exercise, mistake: Mistake) -> frozenset[CaseCheck]:
+    """The checks that a solution with this mistake, and no other, fails."""
+    known = _failed.setdefault(exercise, {})
+    if mistake not in known:
+        predicted = exercise.predict([mistake], exercise.cases)
+        failed = (case for case in exercise.cases if compare(case, predicted[mistake, case]))
+        known[mistake] = frozenset(exercise.check_by_id[case.check] for case in failed)
+    return known[mistake]

@@ -14,8 +14,7 @@ from grader.model.homework import Assignment, Homework
 from grader.model.observation import Ending, Observation
 from grader.report import CheckResult, Grade, Problem
 from grader.sandbox.launchers import Sandbox
-from grader.sandbox.requests import Batch
-from grader.sandbox.session import Session, UnconfirmedTimeout, keeping_children
+from grader.sandbox.session import Batch, Session, UnconfirmedTimeout, keeping_children
 from grader.submission.layout import file_at, files_of, is_sliced
 
 UNCOMPILED = ("syntax", "encoding", "too_deep", "too_large")  # kinds of `Problem`

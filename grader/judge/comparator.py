@@ -5,20 +5,24 @@ An option of `compare:` is a field of the model's `Comparison`, which `_compare_
 in `feedback/explanations.py`. Two values are compared by `model/values/comparing.py`.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from enum import Enum, auto
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from grader.model.case import Case, Comparison, ComparisonSite, Precedent
 from grader.model.observation import FATAL, RAISED, Ending, Observation, Outcome
-from grader.model.values.comparing import Difference, difference, parts
+from grader.model.values.comparing import Difference, Equality, difference, parts
 from grader.model.values.encoding import Foreign
 from grader.model.values.inputs import author_accepts, is_vast
 from grader.model.values.operands import DECIDING, STANDARD, TEXT_LENGTH, UNIVERSAL
+from grader.model.values.standard import Standard
 
 if TYPE_CHECKING:
     from grader.judge.files import WrongFile
+
 
 # These say nothing of what went wrong, and so a slip in the code can be one of them.
 _CATCH_ALLS = ("BaseException", "Exception", "RuntimeError")
@@ -137,8 +141,6 @@ def is_same_output(expected: str, actual: str, comparison: Comparison) -> bool:
     """For two tidy texts."""
     if expected == actual or not comparison.numbers:
         return expected == actual
-    from grader.judge.printed_numbers import are_alike  # few exercises need it
-
     return are_alike(expected, actual, comparison.equality)
 
 
@@ -249,3 +251,60 @@ def _records(case: Case, records: Any) -> Iterator[ComparisonRecord]:
                 if 0 <= at < len(sites) and not sites[at].operator.startswith("is"):
                     texts = left[: TEXT_LENGTH + 1], right[: TEXT_LENGTH + 1]
                     yield ComparisonRecord(at, sites[at], result, claim, (one, other), texts)
+
+
+# Printed text in which a number may be spelt in any way, or be within a tolerance
+
+# A sign or a point right after a word or a number is punctuation, as in `1-2` or `No.5`.
+_NUMERAL = r"""(?aix)(
+    (?: (?<![\w.)]) [-+] )?
+    (?: (?: \d+ | (?<![\w.]) \.\d+ ) (?: \.\d+ )* (?: \.? e [-+]? \d+ )?
+      | \b (?: nan | inf | infinity ) \b )
+)"""
+_BARE_POINT = r"(?<=\d)\.(?= *[],]| +[-\d])"  # as in NumPy's `[1. 2.]`
+_PADDED = r"[-+]?0\d"  # a part of a date or an id, such as 007
+
+
+def are_alike(expected: str, actual: str, equality: Equality) -> bool:
+    """Whether two texts differ only in numbers that count as equal."""
+    ours, theirs = expected.split("\n"), actual.split("\n")
+    if len(ours) != len(theirs):
+        return False
+    return not any(first_unequal(*pair, equality) for pair in zip(ours, theirs, strict=True))
+
+
+def first_unequal(expected: str, actual: str, equality: Equality) -> tuple[str, str, bool] | None:
+    """The first pieces of two lines that really differ, and whether both are numerals."""
+    if expected == actual or not _first_unequal_piece(expected, actual, equality):
+        return None
+    # Such a point may be a full stop too, so either reading will do.
+    expected, actual = (re.sub(_BARE_POINT, ".0", each) for each in (expected, actual))
+    return _first_unequal_piece(expected, actual, equality)
+
+
+def _first_unequal_piece(
+    expected: str, actual: str, equality: Equality
+) -> tuple[str, str, bool] | None:
+    pairs = zip_longest(re.split(_NUMERAL, expected), re.split(_NUMERAL, actual), fillvalue="")
+    for at, (ours, theirs) in enumerate(pairs):
+        are_numerals = bool(at % 2 and ours and theirs)
+        if ours != theirs and not (are_numerals and _are_equal_numbers(ours, theirs, equality)):
+            return ours, theirs, are_numerals
+    return None
+
+
+def _are_equal_numbers(expected: str, actual: str, equality: Equality) -> bool:
+    from decimal import Decimal
+
+    pair = expected, actual
+    if any(re.match(_PADDED, each) for each in pair):
+        return False
+    try:
+        ours, theirs = (Standard("Decimal", Decimal(each)) for each in pair)
+    except ArithmeticError:  # such as the version 1.2.3
+        return False
+    # A relative tolerance is for rounded numbers, and must not cover a large count.
+    are_whole = all(each.lstrip("+-").isdigit() for each in pair)
+    relative = 0 if are_whole else equality.relative_tolerance
+    margins = Equality(equality.tolerance, relative, from_expect=equality.from_expect)
+    return not difference(ours, theirs, margins)

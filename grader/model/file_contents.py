@@ -49,7 +49,7 @@ def files_at_start(case: Case) -> dict[str, WorkFile]:
 def changes(described: Any) -> dict[str, Content | None] | None:
     """Each file that a child says it wrote, or None for one that it removed.
 
-    The whole is None if that was too much to send, or is not in the form of `left_files.py`.
+    The whole is None if that was too much to send, or is not in the form of `child/folder.py`.
     """
     if described is None:
         return {}

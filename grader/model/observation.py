@@ -75,7 +75,7 @@ class Observation:
 
     outcomes: list[Outcome]
     inputs_after: Any = None  # None if the child found them unchanged
-    files: Any = None  # if they are compared: what `child/left_files.py` says of the folder
+    files: Any = None  # if they are compared: what `child/folder.py` says of the folder
     seconds: float = 0.0
     size: int = 0  # of the replies, in bytes; an answer that was too large counts in full
     source_faults: Any = ()  # after loading: [rule, feature, line or 0] for each that is broken

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from grader.course.cache import stamp
-from grader.sandbox.scratch import Scratch
+from grader.sandbox.folders import Scratch
 
 Listing = dict[str, tuple[int, ...]]  # each file's path in the course, and what an edit changes
 

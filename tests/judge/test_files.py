@@ -18,7 +18,7 @@ from grader.model.values.arrays import Array
 from grader.model.values.comparing import Equality
 from grader.model.values.encoding import decode, encode
 from grader.model.workspace import WorkFile
-from grader.sandbox.child.left_files import described
+from grader.sandbox.child.folder import described
 
 Image = pytest.importorskip("PIL.Image")
 

@@ -1,7 +1,7 @@
 import pytest
 
 from grader import Grader
-from grader.judge.printed_numbers import are_alike
+from grader.judge.comparator import are_alike
 from grader.model.values.comparing import Equality
 from tests.helpers import cli, slow
 

@@ -20,11 +20,13 @@ from grader.course.build.trusted import TrustedFile
 from grader.model.case import Case, Experiment
 from grader.model.observation import Outcome
 from grader.model.values.comparing import identity
-from grader.sandbox.child import argument_watch
+from grader.sandbox.child import trusted_calls
 
 _Parts = Set[ast.AST]  # statements and items; the value of a dict's entry stands for the entry
 
-_WATCH = Experiment(f"__import__('importlib').import_module({argument_watch.__name__!r}).watch()")
+_WATCH = Experiment(
+    f"__import__('importlib').import_module({trusted_calls.__name__!r}).watch_arguments()"
+)
 _MOST_CHARACTERS = 2_000_000  # of setup to try for one example
 _TELLING_LENGTH = 5  # a shorter text, such as 3 or [], is inside others by chance
 
@@ -178,7 +180,7 @@ class Trimmer:
         answers = (each.value for case in cases for each in case.expected.outcomes)
         texts = [text for case in cases for text in self._run(case, self._whole).handed]
         texts += [
-            argument_watch.written(each) for each in answers if not isinstance(each, int | float)
+            trusted_calls.written(each) for each in answers if not isinstance(each, int | float)
         ]
         return {text for text in texts if text[0] != "<"}
 
@@ -196,16 +198,16 @@ class Trimmer:
             (
                 (each.ending, each.classes, identity(each.value)),
                 case.comparison.message and each.text,
-                case.comparison.printed and argument_watch.LINE.sub("", each.printed),
+                case.comparison.printed and trusted_calls.LINE.sub("", each.printed),
             )
             for each in outcomes
         ]
         after = case.comparison.arguments and identity(seen.inputs_after)
         return _Run(
             object() if seen.is_fatal else (prepared.ending, prepared.classes, results, after),
-            _marked(argument_watch.HANDED, outcomes),
-            "\n".join(_marked(argument_watch.HANDED, seen.outcomes)),
-            "\n".join(_marked(argument_watch.HELD, outcomes)),
+            _marked(trusted_calls.HANDED, outcomes),
+            "\n".join(_marked(trusted_calls.HANDED, seen.outcomes)),
+            "\n".join(_marked(trusted_calls.HELD, outcomes)),
         )
 
 
@@ -270,7 +272,7 @@ def _without(node: Any, gone: _Parts) -> Any:
 
 
 def _marked(mark: str, outcomes: list[Outcome]) -> list[str]:
-    lines = (line for each in outcomes for line in argument_watch.LINE.findall(each.printed))
+    lines = (line for each in outcomes for line in trusted_calls.LINE.findall(each.printed))
     return [text for found, text in lines if found == mark]
 
 
@@ -282,6 +284,6 @@ def _literals(parts: Iterable[ast.AST]) -> Counter[str]:
 def _literal_text(node: Any) -> str:
     """As the reference's child would write its value, if it is a literal."""
     try:
-        return argument_watch.written(ast.literal_eval(node))
+        return trusted_calls.written(ast.literal_eval(node))
     except (ValueError, TypeError):
         return ""

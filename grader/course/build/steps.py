@@ -13,7 +13,7 @@ from grader.model.environment import RUN_PROGRAM
 from grader.model.values import operands
 from grader.submission.statements import NameGraph, Statement, bound_by, read_by, statements
 
-_RECALLS = frozenset({"raised", "printed"})  # see `sandbox/child/recall.py`
+_RECALLS = frozenset({"raised", "printed"})  # see `sandbox/child/streams.py`
 _TAKE_RECORDS = compile("_operands_['take']()", "<step>", "eval")
 # With a name missing from the solution, the rest of the setup must still run.
 _UNLESS_INCOMPLETE = "try: pass\nexcept NameError:\n    if not _incomplete_: raise"

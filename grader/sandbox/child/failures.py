@@ -4,8 +4,13 @@ from opcode import opmap
 from traceback import walk_tb
 
 from grader.model.observation import Ending
-from grader.sandbox.child.namespace import RefusedImport
-from grader.sandbox.child.policy import COURSE_FOLDER, FILENAME, GIVEN_FILENAME, Refused
+from grader.sandbox.child.policy import (
+    COURSE_FOLDER,
+    FILENAME,
+    GIVEN_FILENAME,
+    Refused,
+    RefusedImport,
+)
 from grader.sandbox.messages import Broken, Raised
 from grader.submission.choosing import Ambiguous
 

@@ -15,6 +15,9 @@ from os import mkdir, utime  # the real ones
 from traceback import walk_stack
 from typing import Any, NoReturn
 
+from grader.model.file_contents import MOST_PIXELS, content_of
+from grader.model.images import Image, TooManyPixels
+from grader.model.values.encoding import TOO_LARGE, Foreign
 from grader.sandbox.messages import FolderOrder, SentFile
 
 _OPEN_FILES = (io.TextIOWrapper, io.BufferedWriter, io.BufferedReader, io.BufferedRandom)
@@ -189,3 +192,21 @@ def _for_open_files(method: str, path: str | None = None) -> None:
             with contextlib.suppress(Exception):
                 if path is None or os.path.samestat(os.fstat(each.fileno()), os.stat(path)):
                     getattr(each, method)()
+
+
+def described(files: dict[str, bytes | None], room: int = MOST_PIXELS) -> object:
+    """A value for `encode`, which `file_contents.changes` reads. None stands for a removed file.
+
+    Images become pixels here, and never in the grader. A pixel takes at least a byte, so no more
+    are unpacked than a reply of `room` bytes could hold.
+    """
+    found: dict[str, object] = {}
+    for name, data in sorted(files.items()):
+        try:
+            content = None if data is None else content_of(name, data, room)
+        except TooManyPixels:
+            return Foreign(TOO_LARGE)
+        if isinstance(content, Image):
+            room -= content.cost
+        found[name] = tuple(content) if isinstance(content, Image) else content
+    return found

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 from grader.model.environment import Environment
 from grader.sandbox import messages
 from grader.sandbox.child import failures, stand_ins, tracing
-from grader.sandbox.child.importing import ModuleCode, Modules, Names
+from grader.sandbox.child.namespace import ModuleCode, Modules, Names
 from grader.sandbox.child.policy import Refused, StatementCompiler
 from grader.submission import slicing
 from grader.submission.layout import SourceFile, runs_as_main

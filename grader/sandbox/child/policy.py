@@ -66,6 +66,10 @@ class Refused(Exception):
         self.line = line
 
 
+class RefusedImport(ModuleNotFoundError):
+    """An ImportError, so that `try: import numpy` falls back as it would without NumPy."""
+
+
 class Policy(RestrictingNodeTransformer):
     """Raises `Refused` for the first thing in a tree that is not offered."""
 

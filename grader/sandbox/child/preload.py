@@ -37,7 +37,7 @@ _PRIVATE_PARTS = {
         "torch.profiler._cupti_monitor",
     )
 }
-_OF_FOLDERS = [*sorted(FOR_FILES), "grader.sandbox.child.folder", "grader.sandbox.child.left_files"]
+_OF_FOLDERS = [*sorted(FOR_FILES), "grader.sandbox.child.folder"]
 # A library that is asked to use every core then starts no thread or process.
 _ONE_CORE = {"cpu_count": lambda: 1, "sched_getaffinity": lambda _pid: {0}}
 
@@ -89,7 +89,7 @@ def _settle_for_one_process() -> None:
 
 def _rehearse_comparing_files() -> None:
     """Loads Pillow's formats, and fills the caches that each child would otherwise fill anew."""
-    from grader.sandbox.child.left_files import described
+    from grader.sandbox.child.folder import described
 
     picture = io.BytesIO()
     with contextlib.suppress(ImportError):

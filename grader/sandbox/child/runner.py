@@ -22,11 +22,9 @@ from grader.model.values.encoding import TOO_LARGE, Drained, Foreign, encode
 from grader.model.values.inputs import is_pickled_as
 from grader.sandbox import messages
 from grader.sandbox.child import failures, namespace, tracing
-from grader.sandbox.child.compiling import compile_file
 from grader.sandbox.child.policy import FILENAME
-from grader.sandbox.child.recall import Recall
-from grader.sandbox.child.solution import SolutionModule
-from grader.sandbox.child.streams import Streams
+from grader.sandbox.child.solution import SolutionModule, compile_file
+from grader.sandbox.child.streams import Recall, Streams
 from grader.sandbox.messages import FileToLoad, Raised, Request, Returned
 
 if TYPE_CHECKING:
@@ -256,7 +254,7 @@ class Runner:
 
     def _left_in(self, folder: "WorkingFolder", request: Request) -> bytes:
         """Makes the folder ready for the next case, and gives any reply about this one's files."""
-        from grader.sandbox.child.left_files import described
+        from grader.sandbox.child.folder import described
 
         self._send(_PACKING)
         left, room = folder.reset(request.collects_files), request.answer_bytes

@@ -1,25 +1,31 @@
 """What the kernel lets a child with a working folder do, beyond what `confine` lets any child.
 
 Landlock decides which paths open. The system calls that it does not govern, such as `chmod`, stay
-refused or only seem to work. Those that could fill the disk wait for `metering.Gate`.
+refused or only seem to work. Those that could fill the disk wait for the grader's `Gate`.
 """
 
+import contextlib
 import ctypes
 import errno
 import fcntl
 import mmap
 import os
+import re
 import resource
 import signal
+import struct
 import sys
-from collections.abc import Collection, Iterator
-from importlib.machinery import PathFinder
+import sysconfig
+import zoneinfo
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from importlib import metadata
+from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
-from grader.sandbox.child import confine, landlock, trusted_calls
+from grader.sandbox.child import confine, trusted_calls
 from grader.sandbox.child.confine import ALLOW, NOTIFY, Rule, failing
-from grader.sandbox.child.libraries import ReadableFinder, library_paths, without
 from grader.sandbox.messages import FolderOrder
 
 COUNTED_CALLS = ("write", "pwrite64", "writev", "clone")  # the gate takes any other as a creation
@@ -103,9 +109,9 @@ class Workspaces:
 
     def guard_originals(self, order: FolderOrder) -> None:
         """A course's own code reads anything, but must not write through a link to its data."""
-        writing = landlock.WRITE | landlock.MOVE
+        writing = WRITE | MOVE
         places = (*order.folders, "/dev") if order.originals else (os.sep,)
-        landlock.restrict(writing, dict.fromkeys(places, writing))
+        _restrict(writing, dict.fromkeys(places, writing))
         trusted_calls.shut_in = lambda: self._shut_in(order)
 
     def _shut_in(self, order: FolderOrder) -> None:
@@ -113,10 +119,10 @@ class Workspaces:
         sys.dont_write_bytecode = True
         sys.meta_path[:] = [ReadableFinder if f is PathFinder else f for f in sys.meta_path]
         libraries = without(self._libraries, *order.secrets, order.root.rpartition(os.sep)[0])
-        own = landlock.READ | landlock.WRITE | landlock.MOVE | landlock.MAKE_AND_REMOVE
-        rights = dict.fromkeys((*libraries, *order.originals, "/dev/urandom"), landlock.READ)
+        own = READ | WRITE | MOVE | MAKE_AND_REMOVE
+        rights = dict.fromkeys((*libraries, *order.originals, "/dev/urandom"), READ)
         rights |= dict.fromkeys((*order.folders, os.devnull), own)
-        landlock.restrict(landlock.EVERYTHING, rights)
+        _restrict(EVERYTHING, rights)
 
 
 def _keep_only_reading_powers() -> None:
@@ -142,3 +148,133 @@ def _do_without_refused_calls() -> None:
             return super().__new__(cls, fileno, length, *more, **options)
 
     vars(os)["utime"], vars(mmap)["mmap"] = utime, PrivateMap
+
+
+# Landlock, by which a process gives up the paths that it has not named
+
+WRITE = 0x2 | 0x4000  # to a file, and to its length
+READ = 0x4 | 0x8  # a file, and a folder's list
+MOVE = 0x2000  # between folders
+MAKE_AND_REMOVE = 0x10 | 0x20 | 0x80 | 0x100 | 0x1000  # folders, regular files and links
+EVERYTHING = 0x7FFF
+
+_OF_A_FILE = 0x2 | 0x4 | 0x4000
+_KNOWN_BEFORE_VERSION_3 = 0x3FFF
+_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
+_REMEDY = (
+    "this exercise uses files, and its sandbox needs Landlock, which {}. Use Linux 5.19 or later "
+    "with `landlock` in its `lsm=` list, and let a container or a service make the `landlock_*` "
+    "system calls. To check only your own code, use --isolation process"
+)
+
+_syscall = ctypes.PyDLL(None, use_errno=True).syscall
+
+
+def _restrict(governed: int, rights: Mapping[str, int]) -> None:
+    """Of the governed rights, only those on these paths stay, and on all that lies under them."""
+    version = _landlock(_CREATE_RULESET, None, ctypes.c_size_t(0), 1)
+    if version < 2:  # it would refuse to move a file from one folder to another
+        raise OSError(_REMEDY.format("is too old on this host"))
+    governed &= EVERYTHING if version > 2 else _KNOWN_BEFORE_VERSION_3
+    ruleset = _landlock(_CREATE_RULESET, struct.pack("=Q", governed), ctypes.c_size_t(8), 0)
+    for path, allowed in rights.items():
+        try:
+            descriptor = os.open(path, os.O_PATH)
+        except OSError:
+            continue  # what is not there needs no right
+        if _syscall(_ADD_RULE, ruleset, 1, struct.pack("=Qi", allowed & governed, descriptor), 0):
+            rule = struct.pack("=Qi", allowed & governed & _OF_A_FILE, descriptor)
+            _landlock(_ADD_RULE, ruleset, 1, rule, 0)
+        os.close(descriptor)
+    confine.give_up_privileges()
+    _landlock(_RESTRICT_SELF, ruleset, 0)
+    os.close(ruleset)
+    with contextlib.suppress(PermissionError):
+        if governed & READ:
+            os.close(os.open(os.sep, os.O_RDONLY))
+            raise OSError(_REMEDY.format("this kernel accepts but does not apply"))
+
+
+def _landlock(number: int, *arguments: object) -> int:
+    if (result := _syscall(number, *arguments)) < 0:
+        raise OSError(_REMEDY.format(f"this host refuses ({os.strerror(ctypes.get_errno())})"))
+    return int(result)
+
+
+# The paths of Python and its libraries
+# Packages are named one by one, never as a whole folder of them, since the grader is one too.
+
+_TOP_LEVEL = re.compile(r"^(\w[^/,\n]*)", re.MULTILINE)
+_NAME = re.compile(r"[\w.-]+")
+_PACKAGE_FOLDERS = ("site-packages", "dist-packages")
+_BASE = {"base": sys.base_prefix, "platbase": sys.base_exec_prefix}
+_GRADER = str(Path(__file__).parents[2])
+
+
+class ReadableFinder(PathFinder):
+    """Takes a package that cannot be read for one that is not installed, as libraries expect."""
+
+    @classmethod
+    def find_spec(cls, *arguments: Any, **options: Any) -> ModuleSpec | None:
+        """The usual one, if its file opens."""
+        spec = super().find_spec(*arguments, **options)
+        try:
+            if spec and spec.has_location:
+                os.close(os.open(spec.origin or "", os.O_RDONLY))
+        except PermissionError:
+            return None
+        return spec
+
+
+def library_paths(loaded: Collection[str]) -> tuple[str, ...]:
+    """Of the standard library, of these loaded packages, and of all that they require."""
+    places = {Path(sysconfig.get_path(name, vars=_BASE)) for name in ("stdlib", "platstdlib")}
+    paths = [
+        each for place in places for each in place.iterdir() if each.name not in _PACKAGE_FOLDERS
+    ]
+    packages = {name for name in loaded if name not in sys.stdlib_module_names}
+    for module in (vars(sys.modules[name]) for name in packages):
+        paths += map(Path, filter(None, module.get("__path__") or [module.get("__file__")]))
+    paths += [*_installed_with(packages), *map(Path, zoneinfo.TZPATH)]
+    return without(tuple({os.path.realpath(path) for path in paths}), _GRADER)
+
+
+def _installed_with(packages: set[str]) -> Iterator[Path]:
+    """The top-level files of the packages' distributions, and of those that they require."""
+    tops: dict[str, tuple[metadata.PathDistribution, set[str]]] = {}
+    for record in (
+        each for path in sys.path if packages for each in Path(path).glob("*.dist-info")
+    ):
+        found = metadata.PathDistribution(record)
+        names = {*_TOP_LEVEL.findall(found.read_text("RECORD") or "")} - {"__pycache__"}
+        tops.setdefault(_normal(record.name.partition("-")[0]), (found, names))
+    pending = [name for name, (_, names) in tops.items() if names & packages]
+    for name in pending:
+        if name in tops:
+            found, names = tops.pop(name)
+            yield from (Path(str(found.locate_file(each))) for each in names)
+            needed = (
+                each for each in found.requires or () if "extra" not in each.partition(";")[2]
+            )
+            pending += [_normal(_NAME.findall(each)[0]) for each in needed]
+
+
+def _normal(name: str) -> str:
+    return re.sub(r"[-_.]+", "_", name).lower()
+
+
+def without(paths: tuple[str, ...], *secrets: str) -> tuple[str, ...]:
+    """The paths less the secret ones. A folder that holds a secret gives way to its parts."""
+    return tuple(_without(paths, tuple(os.path.realpath(each) + os.sep for each in secrets)))
+
+
+def _without(paths: Iterable[str], secrets: tuple[str, ...]) -> Iterator[str]:
+    above = {str(parent) for secret in secrets for parent in Path(secret).parents}
+    for path in paths:
+        if path in above:
+            with contextlib.suppress(OSError):
+                yield from _without(
+                    [e.path for e in os.scandir(path) if not e.is_symlink()], secrets
+                )
+        elif not (path + os.sep).startswith(secrets):
+            yield path
