@@ -11,7 +11,7 @@ from grader.errors import UsageError
 from grader.escaping import one_line
 
 with needing("server"):
-    from grader.server.lti import outgoing, platforms, registration, signing_key
+    from grader.server.lti import outgoing, platforms
     from grader.server.lti.outgoing import LtiError
     from grader.server.settings import Settings
     from grader.server.store.database import Database, sqlite_url
@@ -46,8 +46,8 @@ def invite(options: Namespace) -> int:
         raise UsageError("give the grader's public address, in GRADER_PUBLIC_URL or --url")
     with _database(options, may_be_new=True) as database:
         outgoing.safe_address(base_url)
-        print(registration.invite(database, base_url))
-    hours = registration.INVITATION_HOURS
+        print(platforms.invite(database, base_url))
+    hours = platforms.INVITATION_HOURS
     note(f"Give this to the platform's administrator. It works once, within {hours} hours.")
     return 0
 
@@ -90,7 +90,7 @@ def remove(options: Namespace) -> int:
 def rotate(options: Namespace) -> int:
     """Replaces the signing key."""
     with _database(options) as database:
-        signing_key.rotate(database, options.revoke)
-    fate = "is withdrawn" if options.revoke else f"stays published {signing_key.RETIRED_DAYS} days"
+        outgoing.rotate_key(database, options.revoke)
+    fate = "is withdrawn" if options.revoke else f"stays published {outgoing.RETIRED_DAYS} days"
     print(f"Every server now signs with a new key. The old one {fate}.")
     return 0

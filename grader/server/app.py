@@ -19,17 +19,14 @@ from starlette.exceptions import HTTPException
 
 from grader.engine import Engine
 from grader.errors import UsageError
-from grader.server.background import Repeater
 from grader.server.catalogue import Catalogue
 from grader.server.errors import Refusal
 from grader.server.logs import log
-from grader.server.scheduler import Scheduler
+from grader.server.scheduler import Repeater, Scheduler
 from grader.server.settings import Settings
-from grader.server.throttle import Throttle
-from grader.server.web import Site, error_responses, guest_api, pages, rendering
-from grader.server.web.access import GuestAccess
+from grader.server.web import Site, guest_api, pages, rendering, request_guard
+from grader.server.web.access import GuestAccess, RequestRunner, Throttle
 from grader.server.web.request_guard import RequestGuard
-from grader.server.web.request_runner import RequestRunner
 from grader.server.web.uploads import LargeBodies
 
 _DRAIN_SECONDS = 60  # after this, checks that still wait are refused
@@ -105,7 +102,7 @@ def running(engine: Engine, settings: Settings, options: Options) -> Iterator[Fa
         servers=[{"url": str(settings.public_url).rstrip("/")}] if settings.public_url else None,
         generate_unique_id_function=lambda route: route.name,
         exception_handlers=dict.fromkeys(
-            (Refusal, HTTPException, RequestValidationError), error_responses.respond
+            (Refusal, HTTPException, RequestValidationError), request_guard.error_response
         ),
     )
     app.state.is_launched = lambda request: False
@@ -137,7 +134,7 @@ def running(engine: Engine, settings: Settings, options: Options) -> Iterator[Fa
         parts.callback(Repeater("the reloading of exercises", catalogue.reloader.step).close)
 
         @app.head("/healthz", include_in_schema=False)
-        @app.get("/healthz", tags=["anyone"], responses=error_responses.documented(503))
+        @app.get("/healthz", tags=["anyone"], responses=request_guard.documented(503))
         def health() -> dict[str, str | list[str]]:
             """Answers 200 if a solution sent now would be graded, or else 503 and the reason.
 

@@ -1,4 +1,4 @@
-"""The errors that the server raises on purpose. `error_responses` turns them into responses."""
+"""The errors that the server raises on purpose. `request_guard` turns them into responses."""
 
 from grader.errors import GraderError
 

@@ -7,30 +7,21 @@ from pathlib import Path
 
 from fastapi import FastAPI
 
-from grader.server.background import Repeater
 from grader.server.catalogue import Catalogue
 from grader.server.lti import routes as lti_routes
-from grader.server.lti.platforms import PREFIX
+from grader.server.lti.messages import PREFIX
 from grader.server.lti.scores import ScoreCourier
-from grader.server.scheduler import Scheduler
+from grader.server.scheduler import Repeater, Scheduler
 from grader.server.settings import Settings
-from grader.server.staff import (
-    class_table,
-    deliveries_page,
-    learner_pages,
-    marking_pages,
-    placement_page,
-    similar_page,
-)
-from grader.server.store import Store, active_versions, links
+from grader.server.staff import class_pages, learner_pages, marking_pages, placement_pages
+from grader.server.store import Store, links, versions
 from grader.server.store.comparisons import Comparer
 from grader.server.store.database import Database, sqlite_url
 from grader.server.store.jobs import GradingJobs, InProcessQueue, WorkQueue, dispatch
 from grader.server.store.lessons import Lessons
-from grader.server.store.outbox import Courier, Delivery
-from grader.server.store.webhooks import DESTINATION, WebhookCourier
-from grader.server.throttle import Throttle
+from grader.server.store.outbox import WEBHOOK, Courier, Delivery, WebhookCourier
 from grader.server.web import platform_api
+from grader.server.web.access import Throttle
 
 
 @contextmanager
@@ -42,14 +33,14 @@ def running(
         database = Database(settings.database_url or sqlite_url(data))
         parts.callback(database.close)
         database.migrate()
-        publisher = active_versions.VersionPublisher(database, catalogue)
+        publisher = versions.VersionPublisher(database, catalogue)
         parts.callback(Repeater("the renewal of versions", publisher.renew).close)
         parts.callback(Repeater("the clean-up", partial(links.clean_up, database)).close)
         webhook = WebhookCourier(database, settings) if settings.webhook_url else None
         scores = ScoreCourier(database)
 
         def courier_for(destination: str) -> Courier | None:
-            if destination == DESTINATION:
+            if destination == WEBHOOK:
                 return webhook if webhook and not webhook.is_gone else None
             return scores if destination.startswith(PREFIX) else None
 
@@ -68,10 +59,10 @@ def running(
 def add_to(app: FastAPI, store: Store, throttle: Throttle) -> Lessons:
     """Adds the routes that need the database. Returns what the exercises' pages need of it."""
     app.state.store, app.state.is_launched = store, lti_routes.is_launched
-    staff_pages = class_table, placement_page, learner_pages, deliveries_page, marking_pages
-    for each in (platform_api, lti_routes, *staff_pages, similar_page):
+    staff_pages = class_pages, placement_pages, learner_pages, marking_pages
+    for each in (platform_api, lti_routes, *staff_pages):
         app.include_router(each.router)
-    return Lessons(store, throttle)
+    return Lessons(store, throttle.admit)
 
 
 def _work_queue(jobs: GradingJobs, settings: Settings, scheduler: Scheduler) -> WorkQueue:

@@ -1,4 +1,4 @@
-"""Shares the cores so that neither slow solutions nor busy clients hold up the rest.
+"""Runs the server's work on threads, so that no slow solution or busy client holds up the rest.
 
 A job first gets a short time in the quick lane. If that is not enough, it starts again in the slow
 lane, where it waits only for other slow jobs. Stored jobs have a slow lane apart from guests', and
@@ -15,6 +15,7 @@ from typing import Any, Literal, TypeVar
 from grader.model.homework import Assignment
 from grader.sandbox.budget import NeedsMoreTime, quick_try
 from grader.server.errors import Unavailable
+from grader.server.logs import log
 
 Value = TypeVar("Value")
 LaneName = Literal["quick", "slow", "hints"]
@@ -22,6 +23,7 @@ LaneName = Literal["quick", "slow", "hints"]
 _QUICK_SECONDS = 0.05
 _PASSING_GRADES = 6  # explaining a wrong answer costs up to five passing grades
 _CHILD_SECONDS, _CASE_SECONDS, _BYTE_SECONDS = 0.01, 5e-5, 1e-8
+_AFTER_FAILURE_SECONDS = 1.0
 
 
 def time_allowed(assignment: Assignment, is_quick: bool) -> AbstractContextManager[None]:
@@ -204,3 +206,39 @@ class Scheduler:
         """Finishes the jobs that have started, and refuses the rest."""
         for lane in self._lanes.values():
             lane.close()
+
+
+class Repeater:
+    """Repeats a step on a thread of its own until it is closed, and outlives its failures."""
+
+    def __init__(self, name: str, step: Callable[[], float]) -> None:
+        """`step` returns the seconds until the next one."""
+        self._step = step
+        self._woken = threading.Event()
+        self._closed = threading.Event()
+        self._thread = threading.Thread(target=self._repeat, name=name, daemon=True)
+        self._thread.start()
+
+    def wake(self) -> None:
+        """Ends the current pause, so that the next step runs at once."""
+        self._woken.set()
+
+    def _repeat(self) -> None:
+        failing = False
+        while not self._closed.is_set():
+            self._woken.clear()
+            try:
+                pause, failing = self._step(), False
+            except Exception:
+                if not failing:
+                    log.exception(f"{self._thread.name} is held up")
+                failing = True
+                self._closed.wait(_AFTER_FAILURE_SECONDS)
+            else:
+                self._woken.wait(pause)
+
+    def close(self) -> None:
+        """Waits for the current step to end, and runs no more."""
+        self._closed.set()
+        self._woken.set()
+        self._thread.join()

@@ -23,8 +23,8 @@ KEY_FETCH_GAP = 0.2
 
 # Each of these only says how soon something is done, so no outcome depends on the machine's speed.
 SHORT_WAITS = {
-    "grader.server.background._AFTER_FAILURE_SECONDS": 0.1,
-    "grader.server.course_copies.QUIET_SECONDS": 0.05,
+    "grader.server.scheduler._AFTER_FAILURE_SECONDS": 0.1,
+    "grader.server.catalogue.QUIET_SECONDS": 0.05,
     "grader.server.lti.handshake._FETCH_GAP_SECONDS": KEY_FETCH_GAP,
     "grader.server.lti.scores.ScoreCourier.longest_pause": 0.2,
     "grader.server.store.outbox._FIRST_GAP": 0.05,
@@ -32,14 +32,14 @@ SHORT_WAITS = {
 }
 # Quick polls keep an idle server busy, so one that lasts through many files does without them.
 SHORT_PAUSES = SHORT_WAITS | {
-    "grader.server.reloading.POLL_SECONDS": 0.1,
+    "grader.server.catalogue.POLL_SECONDS": 0.1,
     "grader.server.store.jobs._POLL_SECONDS": 0.1,
     "grader.server.store.outbox._POLL_SECONDS": 0.05,
 }
 # Not for every server: on a busy machine, such a lease lapses while its holder still runs.
 SHORT_LEASES = SHORT_PAUSES | {
-    "grader.server.store.active_versions._RENEW_SECONDS": 0.1,
-    "grader.server.store.active_versions._LEASE_SECONDS": 0.3,
+    "grader.server.store.versions._RENEW_SECONDS": 0.1,
+    "grader.server.store.versions._LEASE_SECONDS": 0.3,
 }
 SHORT_SENDING = SHORT_PAUSES | {"grader.server.store.outbox._TIMEOUT_SECONDS": 0.1}
 

@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 
 from grader.i18n import _, localised
 from grader.model.homework import full_points
-from grader.server.lti import messages, platforms, signing_key
+from grader.server.lti import messages, outgoing, platforms
 from grader.server.lti.messages import CANVAS, CLAIM, DEEP_LINKING_CLAIM, VERSION, Launch, Role
 from grader.server.lti.outgoing import LtiError, safe_address
 from grader.server.store import Store, enrolments
@@ -103,7 +103,7 @@ def answer(store: Store, pick: PickRequest, form: Mapping[str, str], launch_url:
         CLAIM + "version": VERSION,
         DEEP_LINKING_CLAIM + "content_items": [_item(store, pick, form, launch_url)],
     }
-    return signing_key.sign(store.database, claims | pick.echo)
+    return outgoing.sign(store.database, claims | pick.echo)
 
 
 def _item(

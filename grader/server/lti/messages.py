@@ -18,15 +18,21 @@ from grader.model.homework import Assignment
 from grader.server.catalogue import Catalogue
 from grader.server.errors import NotFound
 from grader.server.lti.outgoing import LtiError
-from grader.server.lti.platforms import PREFIX
 from grader.server.store.enrolments import MOST_ATTEMPTS, Deadline, Rules
 
+PREFIX = "lti:"  # of the names of learners, classes and destinations
 CLAIM = "https://purl.imsglobal.org/spec/lti/claim/"
 DEEP_LINKING_CLAIM = "https://purl.imsglobal.org/spec/lti-dl/claim/"
 VERSION = "1.3.0"
 OPENING, PICKING = "LtiResourceLinkRequest", "LtiDeepLinkingRequest"
 REVIEWING = "LtiSubmissionReviewRequest"
 CANVAS, MOODLE = "canvas", "moodle"
+_SCOPE = "https://purl.imsglobal.org/spec/lti-ags/scope/"
+SCORE_SCOPE = _SCOPE + "score"
+READING_SCOPES = (_SCOPE + "lineitem.readonly", _SCOPE + "lineitem")  # either lists the columns
+CLASS_LIST_SCOPE = "https://purl.imsglobal.org/spec/lti-nrps/scope/contextmembership.readonly"
+# The query of the address by which a score in Canvas leads back to its work.
+REVIEW_USER, REVIEW_LINK = "review_user", "review_link"
 # At each launch, a platform that knows one of these variables puts its user's deadline there.
 DATE_VARIABLES = {
     "canvas_due": "$Canvas.assignment.dueAt.iso8601",

@@ -1,20 +1,38 @@
-"""Requests to a platform: to safe addresses only, with no redirects, bounded in time and size."""
+"""What the grader sends to a platform: signed with its key, and only to safe addresses.
+
+Requests follow no redirects, and are bounded in time and size. All servers read the key from the
+database.
+"""
 
 import asyncio
 import ipaddress
 import json
+import secrets
 import ssl
+import time
 from contextlib import suppress
-from functools import cache
-from typing import Any, TypeVar
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import httpx
+import jwt
+import sqlalchemy as sa
+from cryptography.hazmat.primitives.asymmetric import rsa
+from jwt.algorithms import RSAAlgorithm
 from markupsafe import Markup
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from grader.errors import GraderError
 from grader.escaping import one_line
 from grader.i18n import _
+from grader.server.store.database import Database, Row
+from grader.server.store.outbox import Undeliverable
+from grader.server.store.schema import lti_keys
+
+if TYPE_CHECKING:
+    from grader.server.lti.platforms import LtiPlatform
+
 
 _SECONDS = 10
 _MOST_BYTES = 1_000_000
@@ -22,6 +40,11 @@ _MOST_MARKUP = 50_000  # characters of an error page that are read
 _MOST_QUOTED = 500
 _Shape = TypeVar("_Shape")
 _tls = cache(ssl.create_default_context)
+_USABLE_SHARE = 0.9  # of a token's life
+RETIRED_DAYS = 7  # for which a replaced key is still published
+_MESSAGE_SECONDS = 300
+_key = lti_keys.c
+_loaded = lru_cache(1)(jwt.PyJWK.from_json)  # checking a private key is slow
 
 
 class LtiError(GraderError):
@@ -119,3 +142,114 @@ def first_fault(error: ValidationError) -> str:
     first = error.errors()[0]
     field = ".".join(str(part).rpartition("/")[2] for part in first["loc"])
     return f"{field}: {first['msg']}" if field else first["msg"]
+
+
+class _Grant(BaseModel):
+    access_token: Annotated[str, Field(pattern=r"^[!-~]+$")]
+    expires_in: float = 3600
+
+
+def _require_success(answer: httpx.Response, what: str, secret: str) -> None:
+    """The platform's own words may name a person. The log keeps only the first line."""
+    if not answer.is_success:
+        words = reason(answer, secret)
+        cause = f"The platform answered {answer.status_code} to the request for {what}.\n{words}"
+        raise Undeliverable(cause.strip(), answer)
+
+
+class Services:
+    """One platform's services. Each access token is kept until it is nearly spent."""
+
+    def __init__(self, database: Database, platform: "LtiPlatform") -> None:
+        self._database = database
+        self._platform = platform
+        self._tokens: dict[str, tuple[str, float]] = {}
+        # Each batch of messages has a client and an event loop of its own.
+        self._asking = WeakKeyDictionary[httpx.AsyncClient, asyncio.Lock]()
+
+    async def call(
+        self, client: httpx.AsyncClient, scope: str, what: str, request: httpx.Request
+    ) -> httpx.Response:
+        """The successful answer to a request. A token that is turned down is renewed once."""
+        token = None
+        for _try in range(2):
+            token = await self._token(client, scope, refused=token)
+            headers = {**request.headers, "authorization": f"Bearer {token}"}
+            answer = await exchange(
+                client, request.method, request.url, headers=headers, content=request.content
+            )
+            if answer.status_code != 401:
+                break
+        _require_success(answer, what, str(token))
+        return answer
+
+    async def _token(self, client: httpx.AsyncClient, scope: str, refused: str | None) -> str:
+        async with self._asking.setdefault(client, asyncio.Lock()):
+            token, good_until = self._tokens.get(scope, ("", 0))
+            if token == refused or time.time() >= good_until:
+                grant = await self._ask(client, scope)
+                token = grant.access_token
+                self._tokens[scope] = token, time.time() + _USABLE_SHARE * grant.expires_in
+            return token
+
+    async def _ask(self, client: httpx.AsyncClient, scope: str) -> _Grant:
+        platform = self._platform
+        audience: str | list[str | None] = platform.token_url
+        if platform.token_audience not in (None, audience):
+            audience = [platform.token_audience, platform.token_url]
+        claims = {"iss": platform.client_id, "sub": platform.client_id, "aud": audience}
+        claims["jti"] = secrets.token_urlsafe(24)
+        assertion = await asyncio.to_thread(sign, self._database, claims)
+        form = {
+            "grant_type": "client_credentials",
+            "client_assertion_type": "urn:ietf:params:oauth:client-assertion-type:jwt-bearer",
+            "client_assertion": assertion,
+            "scope": scope,
+        }
+        answer = await exchange(client, "POST", platform.token_url, data=form)
+        _require_success(answer, "an access token", assertion)
+        return parsed(answer, _Grant)
+
+
+def _new_key() -> dict[str, str]:
+    key = rsa.generate_private_key(public_exponent=65537, key_size=2048)
+    about = {"kid": secrets.token_hex(8), "alg": "RS256", "use": "sig"}
+    public = RSAAlgorithm.to_jwk(key.public_key(), as_dict=True)
+    return {
+        "public": json.dumps({name: public[name] for name in ("kty", "n", "e")} | about),
+        "private": json.dumps(RSAAlgorithm.to_jwk(key, as_dict=True) | about),
+    }
+
+
+def _published(database: Database) -> list[Row]:
+    """The newest first. The first key is made when it is needed."""
+    is_published = _key.published_until.is_(None) | (_key.published_until > time.time())
+    query = sa.select(_key.public, _key.private).where(is_published).order_by(_key.number.desc())
+    if rows := database.rows(query):
+        return rows
+    first = _new_key()
+    with suppress(sa.exc.IntegrityError), database.transaction() as db:  # another server was first
+        db.execute(lti_keys.insert().values(number=1, **first))
+    return _published(database)
+
+
+def key_set(database: Database) -> dict[str, Any]:
+    """The public keys, as a JSON Web Key Set."""
+    return {"keys": [json.loads(row.public) for row in _published(database)]}
+
+
+def sign(database: Database, claims: dict[str, Any]) -> str:
+    """A short-lived token with these claims."""
+    key, now = _loaded(_published(database)[0].private), int(time.time())
+    times = {"iat": now, "exp": now + _MESSAGE_SECONDS}
+    return jwt.encode(claims | times, key.key, "RS256", {"kid": key.key_id})
+
+
+def rotate_key(database: Database, revoke: bool) -> None:
+    """Signs with a new key from now on. With `revoke`, the old ones are withdrawn at once."""
+    new, until = _new_key(), 0 if revoke else time.time() + RETIRED_DAYS * 86400
+    retiring = lti_keys.update().values(private=None, published_until=until)
+    with database.transaction() as db:
+        db.execute(retiring if revoke else retiring.where(_key.published_until.is_(None)))
+        last = db.scalar(sa.select(sa.func.max(_key.number))) or 0
+        db.execute(lti_keys.insert().values(number=last + 1, **new))

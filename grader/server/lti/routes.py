@@ -12,22 +12,13 @@ from starlette.exceptions import HTTPException
 
 from grader import i18n
 from grader.server.errors import Refusal
-from grader.server.lti import (
-    class_list,
-    deep_linking,
-    handshake,
-    launching,
-    messages,
-    registration,
-    review,
-    signing_key,
-)
+from grader.server.lti import deep_linking, handshake, launching, messages, outgoing, platforms
 from grader.server.lti.deep_linking import PickRequest
+from grader.server.lti.messages import PREFIX
 from grader.server.lti.outgoing import LtiError
-from grader.server.lti.platforms import PREFIX
 from grader.server.store.enrolments import MOST_ATTEMPTS
 from grader.server.store.links import LessonLink, StaffLink
-from grader.server.web import error_responses, rendering
+from grader.server.web import rendering, request_guard
 from grader.server.web.platform_api import public_address, store_of
 
 
@@ -44,7 +35,7 @@ class _PageRoute(APIRoute):
             except LtiError as error:
                 refusal = HTTPException(error.status, str(error))
             except Refusal as error:
-                refusal = error_responses.refusal_for(error)
+                refusal = request_guard.refusal_for(error)
             request.state.logged = {"cause": refusal.detail}
             return rendering.page(request, "lti_notice.html", refusal, cause=refusal.detail)
 
@@ -77,15 +68,15 @@ async def take_launch(request: Request) -> Response:
     with i18n.language(lang):
         if launch.message_type == messages.PICKING:
             page = f"/lti/pick?{urlencode(deep_linking.begin(store, launch))}"
-        elif review.is_asked(launch):
-            if not (work := await run_in_threadpool(review.page_for, store, launch)):
+        elif launching.is_review(launch):
+            if not (work := await run_in_threadpool(launching.page_under_review, store, launch)):
                 return rendering.page(request, "lti_no_work.html")
             page = work
         else:
             launch_url = public_address(request, "/lti/launch")
             page, taught = await run_in_threadpool(launching.follow, store, launch, launch_url)
             if taught:
-                await class_list.refresh(store.database, launch, taught)
+                await launching.follow_class_list(store.database, launch, taught)
     return RedirectResponse(public_address(request, f"{page}&lang={lang}"), 303)
 
 
@@ -142,13 +133,13 @@ def _picker(
 @router.get("/jwks")
 def key_set(request: Request) -> dict[str, Any]:
     """The keys by which platforms check the grader's signature."""
-    return signing_key.key_set(store_of(request).database)
+    return outgoing.key_set(store_of(request).database)
 
 
 @router.get("/register")
 async def register(request: Request) -> Response:
     """Where an invitation leads."""
     database, base_url = store_of(request).database, public_address(request)
-    platform = await registration.register(database, request.query_params, base_url)
+    platform = await platforms.register(database, request.query_params, base_url)
     request.state.logged = {"platform": platform.id}
     return rendering.page(request, "lti_registered.html", issuer=platform.issuer)

@@ -2,34 +2,45 @@
 
 import re
 import time
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import cache, partial
 from hashlib import sha256
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import unquote, urlencode
 
 import httpx
 import sqlalchemy as sa
 from pydantic import BaseModel
 
 from grader import i18n
-from grader.server.lti import outgoing, platforms, review, score_comment
-from grader.server.lti.messages import Gradebook, Launch, PlatformObject
-from grader.server.lti.outgoing import LtiError
-from grader.server.lti.platforms import PREFIX
-from grader.server.lti.services import Services
-from grader.server.store import enrolments, schema
+from grader.escaping import visible
+from grader.i18n import _
+from grader.report import figure, total
+from grader.server.lti import outgoing, platforms
+from grader.server.lti.messages import (
+    PREFIX,
+    READING_SCOPES,
+    REVIEW_LINK,
+    REVIEW_USER,
+    SCORE_SCOPE,
+    Gradebook,
+    Launch,
+    PlatformObject,
+)
+from grader.server.lti.outgoing import LtiError, Services
+from grader.server.store import corrections, enrolments, schema
+from grader.server.store.breakdown import Breakdown
 from grader.server.store.database import Database, Row
 from grader.server.store.enrolments import Enrolment
 from grader.server.store.outbox import Message, Undeliverable
+from grader.server.store.schema import submissions
 
-_SCOPE = "https://purl.imsglobal.org/spec/lti-ags/scope/"
-SCORE_SCOPE = _SCOPE + "score"
-READING_SCOPES = (_SCOPE + "lineitem.readonly", _SCOPE + "lineitem")  # either lists the columns
 _CANVAS_SUBMISSION = "https://canvas.instructure.com/lti/submission"
 _CANVAS, _OPEN_EDX = "/api/lti/courses/", "/lti_consumer/"  # in their columns' addresses
 _COLUMNS = "application/vnd.ims.lis.v2.lineitemcontainer+json"
 _row = schema.enrolments.c
+_LONGEST_QUOTE = 300
 
 
 class _Address(BaseModel):
@@ -145,7 +156,7 @@ class ScoreCourier:
         score: dict[str, Any] = {"userId": user, "timestamp": _moment(enrolment.stamped_at)}
         if enrolment.superseded or enrolment.best_score is None:
             return score | _taken_back(enrolment, column), before.model_copy(update={"comment": ""})
-        comment = score_comment.about(self._database, enrolment, self._lang)
+        comment = _comment(self._database, enrolment, self._lang)
         digest = sha256(f"{enrolment.best_score} {comment}".encode()).hexdigest()
         if _CANVAS in column:  # it adds each comment to the earlier ones, and reads tags as HTML
             comment = "" if digest == before.comment else re.sub("<(?=[A-Za-z/!?])", "< ", comment)
@@ -154,7 +165,7 @@ class ScoreCourier:
         if enrolment.has_own_grade and (before.work or tries > 1):
             is_new = False
         submission: dict[str, Any] = {"new_submission": is_new}
-        if address := review.address_of(self._database, enrolment, user):
+        if address := _review_address(self._database, enrolment, user):
             submission |= {"submission_type": "basic_lti_launch", "submission_data": address}
         if enrolment.best_at:  # or a delayed delivery would count as late work
             submission["submitted_at"] = submitted_at = _moment(enrolment.best_at)
@@ -203,6 +214,13 @@ async def _find(services: Services, client: httpx.AsyncClient, address: _Address
     return next((each.id for each in reversed(columns) if each.resourceLinkId == link), None)
 
 
+def _review_address(database: Database, enrolment: Enrolment, user: str) -> str | None:
+    """What Canvas is to launch. It holds only the platform's own ids, and grants nothing."""
+    (placed,) = database.rows(schema.placements.select().filter_by(number=enrolment.placement))
+    query = urlencode({REVIEW_USER: user, REVIEW_LINK: placed.link})
+    return f"{placed.launch_url}?{query}" if placed.launch_url else None
+
+
 def _moment(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
 
@@ -221,3 +239,47 @@ def _taken_back(enrolment: Enrolment, column: str) -> dict[str, Any]:
         "comment": "",
         _CANVAS_SUBMISSION: {"new_submission": False},
     }
+
+
+def _comment(database: Database, enrolment: Enrolment, server_lang: str) -> str:
+    """Plain text to go with the score, in the language of the learner's newest attempt."""
+    own = sa.select(*submissions.c["id", "lang"]).filter_by(enrolment=enrolment.number)
+    with database.transaction() as db:
+        newest = db.execute(own.order_by(submissions.c.number.desc()).limit(1)).first()
+        best = db.execute(own.filter_by(number=enrolment.best_attempt)).first()
+        verdicts = [e.verdict for e in enrolments.latest_report(db, best.id).checks] if best else []
+    standing = corrections.in_force(corrections.history(database, enrolment.number))
+    with i18n.language(newest.lang if newest else server_lang):
+        if grade := next((each for each in standing if each.kind == "grade"), None):
+            sentences = [_reason(grade)]
+        else:
+            sentences = _earned(Breakdown.read(enrolment.breakdown), verdicts)
+        if remarks := [each.text for each in standing if each.text and each.kind != "grade"]:
+            latest = _("Your teacher's latest comment: {comment}")
+            sentences.append(latest.format(comment=_shortened(remarks[-1])))
+    return "\n".join(sentences)
+
+
+def _reason(grade: Row) -> str:
+    if not grade.text:
+        return _("Your teacher has set this score.")
+    return _("Your teacher has set this score: {reason}").format(reason=_shortened(grade.text))
+
+
+def _shortened(text: str) -> str:
+    line = visible(" ".join(text.split()))
+    return line if len(line) <= _LONGEST_QUOTE else line[:_LONGEST_QUOTE] + "…"
+
+
+def _earned(parts: Breakdown, verdicts: Sequence[str]) -> list[str]:
+    sentences = []
+    if parts.score is not None and verdicts:  # the checks of late work earn nothing
+        passed = _("Checks passed: {passed} of {count}.")
+        sentences.append(passed.format(passed=verdicts.count("passed"), count=len(verdicts)))
+    if parts.marks:
+        marked = _("Points from your teacher for written answers: {score} of {most}.")
+        score, most = total(parts.marks.values()), total(parts.questions[e] for e in parts.marks)
+        sentences.append(marked.format(score=figure(score, most), most=figure(most)))
+    if waiting := total(most for name, most in parts.questions.items() if name not in parts.marks):
+        sentences.append(_("Points that wait for marking: {most}.").format(most=figure(waiting)))
+    return sentences

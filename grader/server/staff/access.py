@@ -1,9 +1,13 @@
-"""What every staff page begins and ends with: the key in its address, and its response."""
+"""What every staff page begins with: the class that its key opens, and that class's people."""
 
+import re
+import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from functools import cached_property
-from typing import Annotated, Any
+from itertools import groupby
+from typing import Annotated, Any, NamedTuple
 from urllib.parse import urlencode
 
 import sqlalchemy as sa
@@ -15,15 +19,67 @@ from grader.escaping import visible
 from grader.i18n import _
 from grader.model.homework import Assignment
 from grader.server.errors import NotFound, Refusal
-from grader.server.staff import names
+from grader.server.lti.messages import PREFIX
 from grader.server.store import enrolments, schema
 from grader.server.store.database import Query, Row
 from grader.server.store.links import StaffLink, is_platform_removed
 from grader.server.web import rendering
 from grader.server.web.platform_api import store_of
 
+_ACCENT = re.compile("(?!(?<=и)\u0306)[\u0300-\u036f]")  # й is a letter of its own
+# Unicode does not take these apart.
+_PLAIN = str.maketrans("łøđðħŧı’ʼ", "loddhti''") | str.maketrans({"æ": "ae", "œ": "oe"})
+_LONGEST_ID, _ID_ENDING = 20, 8
 HIGHEST_NUMBER = 2**31 - 1  # of a row
 RowNumber = Annotated[int, Path(ge=1, le=HIGHEST_NUMBER)]
+
+
+class Person(NamedTuple):
+    """A learner of the class."""
+
+    learner: str
+    name: str | None
+    email: str | None
+    key: str  # the folded name, or else id
+    tag: str = ""  # tells them from their namesakes, if they have any
+
+    def is_found_by(self, words: list[str]) -> bool:
+        """Whether each of these folded words is in their name, id or email."""
+        known = f"{self.key} {folded(self.learner)} {folded(self.email or '')}"
+        return all(word in known for word in words)
+
+
+def folded(text: str) -> str:
+    """Without case, accents and extra spaces. SQLite knows the case of Latin letters only."""
+    if not text.isascii():
+        bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
+        text = unicodedata.normalize("NFC", bare).translate(_PLAIN)
+    return " ".join(text.lower().split())
+
+
+def sorted_people(rows: Iterable[Row]) -> dict[str, Person]:
+    """By id, in the order of their names. Each row is an id, a name and an email."""
+    everyone = [Person(id, name, email, folded(name or id)) for id, name, email in rows]
+    everyone.sort(key=lambda each: (each.key, each.learner))
+    namesakes = (list(group) for _key, group in groupby(everyone, lambda each: each.key))
+    return {each.learner: each for group in namesakes for each in _told_apart(group)}
+
+
+def _told_apart(namesakes: list[Person]) -> list[Person]:
+    if len(namesakes) == 1:
+        return namesakes
+    tags = [each.email or _shortened(each.learner) for each in namesakes]
+    repeats = Counter(tags)
+    return [
+        each._replace(tag=tag if repeats[tag] == 1 else each.learner)
+        for each, tag in zip(namesakes, tags, strict=True)
+    ]
+
+
+def _shortened(learner: str) -> str:
+    """Of a platform's user, only the id that they have there."""
+    own = learner.rpartition(":")[2] if learner.startswith(PREFIX) else learner
+    return own if len(own) <= _LONGEST_ID else f"…{own[-_ID_ENDING:]}"
 
 
 class StaffRequest:
@@ -68,13 +124,13 @@ class StaffRequest:
             return None
 
     @cached_property
-    def people(self) -> dict[str, names.Person]:
+    def people(self) -> dict[str, Person]:
         """The class's learners by id, in the order of their names."""
         row = schema.enrolments.c
         query = self.select(row.learner, sa.func.max(row.name), sa.func.max(row.email))
-        return names.people(self.rows(query.group_by(row.learner)))
+        return sorted_people(self.rows(query.group_by(row.learner)))
 
-    def name_of(self, row: Row | names.Person) -> str:
+    def name_of(self, row: Row | Person) -> str:
         """The name of a row's `learner`, and what tells them from any namesakes."""
         if not (person := self.people.get(row.learner)):  # deleted this instant
             return visible(row.learner)

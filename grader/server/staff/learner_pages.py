@@ -1,6 +1,9 @@
 """The staff pages about one learner: their work, and what a teacher says of it or grants."""
 
-from typing import Annotated, Any
+import time
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Annotated, Any, cast
 
 import sqlalchemy as sa
 from fastapi import APIRouter, HTTPException, Query, Response
@@ -12,21 +15,20 @@ from grader.model.corrections import Correction, checked_text, read_points
 from grader.model.homework import full_points
 from grader.render.guidance import repair_diff
 from grader.server.errors import NotFound
-from grader.server.staff import allowances
 from grader.server.staff.access import HIGHEST_NUMBER, RowNumber, Staff, StaffForm
-from grader.server.staff.class_table import attempts_used
-from grader.server.store import corrections, enrolments, notes, regrading, schema, submissions
+from grader.server.staff.class_pages import attempts_used
+from grader.server.store import corrections, enrolments, schema, submissions, versions
 from grader.server.store.breakdown import Breakdown
-from grader.server.store.enrolments import Enrolment
+from grader.server.store.enrolments import MOST_ATTEMPTS, Enrolment
 from grader.server.web import site_of
 from grader.submission.layout import blocks_of, plain_text
 
 _ATTEMPTS_ON_A_PAGE = 50
 _attempt = schema.submissions.c
-_ATTEMPTS = regrading.select_with_versions(
+_ATTEMPTS = versions.select_with_versions(
     *_attempt["number", "id", "enrolment", "submitted_at", "late", "counted"],
     *_attempt["state", "status", "score", "max_score"],
-    regrading.IS_OUTDATED.label("outdated"),
+    versions.IS_OUTDATED.label("outdated"),
 )
 router = APIRouter(prefix="/staff", include_in_schema=False)
 
@@ -52,7 +54,7 @@ def change(staff: Staff, number: RowNumber, typed: StaffForm) -> Response:
             if "score" in typed:
                 corrections.add(staff.store, number, _grade(staff, enrolment, typed), staff.author)
             else:
-                granted = allowances.granted(enrolment, typed)
+                granted = _allowance(enrolment, typed)
                 with staff.store.database.transaction() as db:
                     enrolments.change(db, number, granted)
     except ValueError as error:
@@ -114,10 +116,10 @@ def _attempts_page(
         exercise=staff.assignment_of(enrolment),
         most=_most_points(staff, enrolment),
         breakdown=Breakdown.read(enrolment.breakdown),
-        notes=notes.of(database, enrolment.number),
+        notes=corrections.notes(database, enrolment.number),
         typed=None if is_grade else typed,
         typed_grade=typed if is_grade else {},
-        **allowances.form_context(enrolment),
+        **_allowance_context(enrolment),
     )
 
 
@@ -176,6 +178,61 @@ def _about_attempt(staff: Staff, submission_id: str) -> dict[str, Any]:
         # While a regrade waits, the score is that of the report before it.
         "report": submission.report or next(reversed(submission.earlier_reports), None),
         "can_repair": attempt.status == "failed" and exercise and exercise.hints,
-        "notes": notes.of(staff.store.database, enrolment.number),
+        "notes": corrections.notes(staff.store.database, enrolment.number),
         "typed": {},
     }
+
+
+def _allowance_context(enrolment: Enrolment) -> dict[str, object]:
+    """What `staff_allowance.html` needs, beside `enrolment` and the refused form, `typed`."""
+    return {
+        "now": time.time(),
+        "most_extra": MOST_ATTEMPTS,
+        "can_add": _can_add(enrolment),
+        "can_extend": _can_extend(enrolment),
+    }
+
+
+def _allowance(enrolment: Enrolment, form: Mapping[str, str]) -> dict[str, object]:
+    """The enrolment's new columns. Raises `ValueError`, with a text for the teacher."""
+    return {
+        "extra_attempts": _extra_attempts(enrolment, form.get("extra_attempts", "")),
+        "extended_due": _extended_due(enrolment, form.get("extended_due", "")),
+    }
+
+
+def _extra_attempts(enrolment: Enrolment, text: str) -> int:
+    if not _can_add(enrolment):
+        if text not in ("", "0"):
+            raise ValueError(_("Attempts are not limited here, so none can be added."))
+        return int(enrolment.extra_attempts)
+    if not (text.isdecimal() and len(text) < 10 and int(text) <= MOST_ATTEMPTS):
+        message = _("Extra attempts must be a whole number from 0 to {most}.")
+        raise ValueError(message.format(most=MOST_ATTEMPTS))
+    return int(text)
+
+
+def _extended_due(enrolment: Enrolment, text: str) -> float | None:
+    if not _can_extend(enrolment):
+        if text:
+            raise ValueError(_("There is no deadline here, so none can be extended."))
+        return cast("float | None", enrolment.extended_due)
+    if not text:
+        return None
+    try:
+        due = datetime.strptime(text, "%Y-%m-%dT%H:%M").replace(tzinfo=UTC).timestamp()
+    except ValueError:
+        raise ValueError(_("Write the deadline like 2030-09-01T23:59.")) from None
+    if due != enrolment.extended_due and due < (enrolment.due or 0):
+        raise ValueError(_("A learner's deadline cannot be earlier than the class's."))
+    return due
+
+
+def _can_add(enrolment: Enrolment) -> bool:
+    """A learner's own rules are not known until they open the link."""
+    return enrolment.unopened or enrolment.max_attempts is not None
+
+
+def _can_extend(enrolment: Enrolment) -> bool:
+    """Work that was late for a deadline which is now gone can still be forgiven."""
+    return enrolment.unopened or enrolment.due is not None or enrolment.late > 0

@@ -3,6 +3,7 @@
 from typing import Annotated, NamedTuple
 from urllib.parse import urlencode
 
+import sqlalchemy as sa
 from fastapi import APIRouter, Depends, HTTPException, Response
 from fastapi.responses import RedirectResponse
 
@@ -11,14 +12,49 @@ from grader.model.corrections import Correction, checked_text, read_points
 from grader.model.homework import questions_of
 from grader.server.errors import NotFound
 from grader.server.staff.access import RowNumber, Staff, StaffForm
-from grader.server.store import answers, corrections, notes
-from grader.server.store.breakdown import Breakdown, Points
-from grader.server.store.schema import enrolments
+from grader.server.store import corrections
+from grader.server.store.breakdown import Breakdown, Points, attempt_to_mark
+from grader.server.store.database import Database
+from grader.server.store.schema import enrolments, submissions
+from grader.submission.answers import answer_to
 
 _OVERVIEW = "all"  # in an address, in place of an enrolment's number
 router = APIRouter(
     prefix="/staff/placements/{number}/questions/{question}", include_in_schema=False
 )
+
+
+class Answer(NamedTuple):
+    """One attempt's answer to one question."""
+
+    attempt: str  # its id
+    submitted_at: float
+    late: bool
+    source: str
+    text: str | None
+
+
+def _to_mark(database: Database, enrolment: int, question: str) -> Answer | None:
+    """None if the learner has no attempt."""
+    query = sa.select(*submissions.c["number", "id", "late", "answers"]).filter_by(
+        enrolment=enrolment
+    )
+    if not (attempts := database.rows(query)):
+        return None
+    return _in_attempt(database, enrolment, question, attempt_to_mark(attempts, question).id)
+
+
+def _in_attempt(database: Database, enrolment: int, question: str, attempt: str) -> Answer | None:
+    """None if the enrolment has no attempt of this id."""
+    query = sa.select(*submissions.c["submitted_at", "late", "source"]).filter_by(
+        enrolment=enrolment
+    )
+    if not (attempt.isprintable() and (found := database.rows(query.filter_by(id=attempt)))):
+        return None
+    source = found[0].source.decode(errors="replace")
+    return Answer(
+        attempt, found[0].submitted_at, found[0].late, source, answer_to(source, question)
+    )
 
 
 class Turn(NamedTuple):
@@ -105,7 +141,7 @@ def answer(marking: Marking, enrolment: RowNumber) -> Response:
 def mark(marking: Marking, enrolment: RowNumber, typed: StaffForm) -> Response:
     """The mark is for the attempt that the teacher saw, even if a newer one has come since."""
     staff, question, position = marking.staff, marking.question, marking.position_of(enrolment)
-    seen = answers.in_attempt(staff.store.database, enrolment, question, typed.get("attempt", ""))
+    seen = _in_attempt(staff.store.database, enrolment, question, typed.get("attempt", ""))
     try:
         with staff.language():
             if (most := marking.turns[position].most) is None or not seen:
@@ -123,11 +159,11 @@ def _answer_page(
     marking: _Marking, enrolment: int, typed: dict[str, str], refusal: HTTPException | None = None
 ) -> Response:
     database, question = marking.staff.store.database, marking.question
-    position, history = marking.position_of(enrolment), notes.of(database, enrolment)
+    position, history = marking.position_of(enrolment), corrections.notes(database, enrolment)
     given = next((e.row for e in history if e.is_in_force and e.row.question == question), None)
-    if not (newest := answers.to_mark(database, enrolment, question)):
+    if not (newest := _to_mark(database, enrolment, question)):
         raise NotFound("The learner was deleted.")
-    marked = given and answers.in_attempt(database, enrolment, question, given.attempt or "")
+    marked = given and _in_attempt(database, enrolment, question, given.attempt or "")
     return marking.page(
         "answer",
         refusal,

@@ -1,8 +1,14 @@
 """What an enrolment's score is made of. It is kept there, so a class's pages read no report."""
 
+import json
+from collections.abc import Sequence
+from hashlib import sha256
+
 import msgspec
 
 from grader.report import Report
+from grader.server.store.database import Row
+from grader.submission.answers import answer_to
 
 Points = int | float
 
@@ -36,3 +42,32 @@ class Breakdown(msgspec.Struct, omit_defaults=True):
     def stored(self) -> str:
         """The value of that column."""
         return msgspec.json.encode(self).decode()
+
+
+def answer_digests(report: Report, source: bytes) -> str | None:
+    """A submission's column `answers`, which spares transactions a search of its code."""
+    texts = {e.id: answer_to(source.decode(errors="replace"), e.id) for e in report.questions}
+    found = {id: sha256(text.encode()).hexdigest()[:16] for id, text in texts.items() if text}
+    return json.dumps(found) if found else None
+
+
+def changed_answers(attempts: Sequence[Row], marked: dict[str, str]) -> list[str]:
+    """The questions whose answer, or else whose code, is no longer that of the marked attempt."""
+    by_id, found = {each.id: each for each in attempts}, []
+    for question, attempt in marked.items():
+        then, now = by_id[attempt], attempt_to_mark(attempts, question)
+        if (_digest(then, question) or then.id) != (_digest(now, question) or now.id):
+            found.append(question)
+    return found
+
+
+def attempt_to_mark(attempts: Sequence[Row], question: str) -> Row:
+    """The newest that has an answer, and a late one only if no other has.
+
+    If none has, it is the newest in that order, since a question may be about the code.
+    """
+    return max(attempts, key=lambda e: (bool(_digest(e, question)), not e.late, e.number))
+
+
+def _digest(attempt: Row, question: str) -> str:
+    return str(json.loads(attempt.answers or "{}").get(question, ""))

@@ -17,10 +17,9 @@ from kombu.exceptions import OperationalError
 from grader.engine import Engine
 from grader.errors import GraderError, UsageError
 from grader.sandbox.budget import NeedsMoreTime
-from grader.server.background import Repeater
 from grader.server.catalogue import Catalogue
 from grader.server.logs import log
-from grader.server.scheduler import Scheduler
+from grader.server.scheduler import Repeater, Scheduler
 from grader.server.settings import Settings
 from grader.server.store.database import Database
 from grader.server.store.jobs import GradingJobs, InProcessQueue

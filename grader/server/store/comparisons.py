@@ -13,9 +13,9 @@ import msgspec
 import sqlalchemy as sa
 
 from grader.model.homework import Assignment
-from grader.server.background import Repeater
 from grader.server.catalogue import Catalogue
 from grader.server.logs import log
+from grader.server.scheduler import Repeater
 from grader.server.store.database import Database, Query, Row, insert_into
 from grader.server.store.schema import comparisons, enrolments, placements, submissions
 from grader.similarity.comparing import compare

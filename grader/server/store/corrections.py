@@ -5,15 +5,17 @@ A row is never replaced, only undone. So undoing a grade or a mark brings back t
 
 import time
 from dataclasses import asdict
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from grader.model.corrections import Correction
 from grader.server.errors import NotFound
-from grader.server.store import Store, enrolments, webhooks
+from grader.server.store import Store, enrolments, outbox
 from grader.server.store.database import Database, Row
 from grader.server.store.enrolments import Enrolment
-from grader.server.store.schema import corrections
+from grader.server.store.schema import corrections, submissions
+from grader.submission.layout import Place, locate, plain_text
 
 _row = corrections.c
 
@@ -64,4 +66,33 @@ def _locked(db: sa.Connection, number: int) -> Enrolment:
 def _publish(store: Store, db: sa.Connection, enrolment: Enrolment) -> None:
     enrolments.recount(db, enrolment, send_score=True)
     if store.settings.webhook_url:
-        webhooks.announce_grade(db, enrolment.number)
+        outbox.announce_grade(db, enrolment.number)
+
+
+class Note(NamedTuple):
+    """A teacher's grade, mark or comment."""
+
+    row: Row
+    is_in_force: bool
+    sent_at: float | None = None  # of its attempt
+    place: Place | None = None  # of its line
+    code: str = ""  # on that line
+
+
+def notes(database: Database, enrolment: int) -> list[Note]:
+    """The whole history for a page, the oldest first, each with the work that it is about."""
+    if not (rows := history(database, enrolment)):
+        return []
+    standing = {row.number for row in in_force(rows)}
+    query = sa.select(*submissions.c["id", "submitted_at", "source"])
+    query = query.where(submissions.c.id.in_({row.attempt for row in rows if row.attempt}))
+    attempts = {each.id: each for each in database.rows(query)}
+    return [_note(row, row.number in standing, attempts.get(row.attempt)) for row in rows]
+
+
+def _note(row: Row, is_in_force: bool, attempt: Row | None) -> Note:
+    if not (attempt and row.line):
+        return Note(row, is_in_force, attempt.submitted_at if attempt else None)
+    source = plain_text(attempt.source.decode(errors="replace"))
+    code = source.split("\n")[row.line - 1].strip()
+    return Note(row, is_in_force, attempt.submitted_at, locate(source, row.line), code)

@@ -14,7 +14,7 @@ from pydantic import AfterValidator, AwareDatetime, BeforeValidator
 
 from grader.model.corrections import Correction, standing
 from grader.report import Report
-from grader.server.store import answers, failure_names, outbox
+from grader.server.store import breakdown, failure_names, outbox
 from grader.server.store.breakdown import Breakdown
 from grader.server.store.database import Database, Query, Row, insert_into
 from grader.server.store.schema import (
@@ -223,7 +223,7 @@ def recount(db: sa.Connection, enrolment: Enrolment, send_score: bool = False) -
     final = standing(parts.score, parts.max_score, parts.questions, by_hand)
     parts.marks = final.marks
     marked = {e.question: e.attempt for e in given if e.attempt and e.question in final.marks}
-    parts.changed = answers.changed(attempts, marked)
+    parts.changed = breakdown.changed_answers(attempts, marked)
     columns = {
         "attempts": len(attempts),
         "used": sum(each.counted for each in attempts),

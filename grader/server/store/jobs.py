@@ -18,7 +18,7 @@ from grader.server.catalogue import Catalogue
 from grader.server.errors import DatabaseOutage
 from grader.server.logs import log
 from grader.server.scheduler import Job, LaneName, QueueFull, Scheduler, time_allowed
-from grader.server.store import active_versions, answers, enrolments, failure_names, webhooks
+from grader.server.store import breakdown, enrolments, failure_names, outbox, versions
 from grader.server.store.breakdown import Breakdown
 from grader.server.store.database import Database
 from grader.server.store.schema import URGENT, results, submissions
@@ -98,7 +98,7 @@ class GradingJobs:
         with self._database.transaction() as db:
             return db.scalar(sa.select(_row.learner).where(_row.id == submission_id)) or ""
 
-    def _claim(self, submission_id: str) -> tuple[_Claim, active_versions.ActiveVersion] | None:
+    def _claim(self, submission_id: str) -> tuple[_Claim, versions.ActiveVersion] | None:
         """The try is counted first, so that one which kills the process counts too."""
         now = time.time()
         free = (_row.id == submission_id) & (_row.state == "queued") & (_row.claimed_until <= now)
@@ -107,9 +107,9 @@ class GradingJobs:
         update = update.values(tries=_row.tries + 1, claimed_until=until, due_at=until)
         with self._database.transaction() as db:
             claim = db.execute(update.returning(submissions)).first()
-            return (claim, active_versions.current(db, claim.exercise)) if claim else None
+            return (claim, versions.current(db, claim.exercise)) if claim else None
 
-    def _decline(self, claim: _Claim, active: active_versions.ActiveVersion) -> None:
+    def _decline(self, claim: _Claim, active: versions.ActiveVersion) -> None:
         """Leaves it for another worker. If the exercise is gone for good, the tries run out."""
         gone = not active.held and not self._catalogue.offers(claim.exercise)
         log.error(_GONE if gone else _OTHER_VERSION, submission=claim.id, exercise=claim.exercise)
@@ -133,7 +133,7 @@ class GradingJobs:
                 score=report.score,
                 max_score=report.max_score,
                 failure=failure_names.stored(report),
-                answers=answers.digests(report, claim.source),
+                answers=breakdown.answer_digests(report, claim.source),
                 exercise_version=report.fingerprints.exercise,
             )
         if _uses_no_attempt(claim, report):
@@ -151,9 +151,9 @@ class GradingJobs:
             db.execute(results.insert(), result)
             enrolments.recount(db, enrolment, send_score=bool(report) and claim.revision > 1)
             if claim.announce and not claim.learner.startswith(enrolments.PREVIEW):
-                webhooks.announce(db, claim.id, claim.revision, claim.enrolment)
+                outbox.announce_result(db, claim.id, claim.revision, claim.enrolment)
                 if report and _is_by_hand(enrolment, report):
-                    webhooks.announce_grade(db, claim.enrolment)
+                    outbox.announce_grade(db, claim.enrolment)
         log.info(state, submission=claim.id, exercise=claim.exercise, revision=claim.revision)
 
 

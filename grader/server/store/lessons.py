@@ -2,18 +2,17 @@
 
 import re
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from grader.server.errors import InvalidLink, NoAttemptsLeft, NotFound, ReadOnlyLink
-from grader.server.store import Store, enrolments, links, notes, schema, submissions
+from grader.server.store import Store, corrections, enrolments, links, schema, submissions
 from grader.server.store.breakdown import Breakdown
 from grader.server.store.enrolments import Placement, Rules
 from grader.server.store.links import LessonLink
 from grader.server.store.submissions import CURSOR, Attempts, Progress, Submission
-from grader.server.throttle import Throttle
 
 _PAGE_SIZE = 10
 _NOT_VALID = "The lesson link is not valid, has expired, or is for another exercise."
@@ -33,7 +32,7 @@ class Lesson(NamedTuple):
     attempts_left: int | None = None
     is_past_due: bool = False
     breakdown: Breakdown = Breakdown()
-    from_teacher: Sequence[notes.Note] = ()  # only those in force
+    from_teacher: Sequence[corrections.Note] = ()  # only those in force
 
 
 class RepeatedAttempt(NamedTuple):
@@ -79,7 +78,8 @@ def signed_link(
 class Lessons:
     """Serves the exercise's page. `signed` is always the `lesson` parameter of its address."""
 
-    def __init__(self, store: Store, throttle: Throttle) -> None:
+    def __init__(self, store: Store, throttle: Callable[[str], None]) -> None:
+        """`throttle` counts a client's submission, and may refuse it."""
         self._store = store
         self._throttle = throttle
 
@@ -110,7 +110,9 @@ class Lessons:
             attempts_left=rules.attempts_left(enrolment.used),
             is_past_due=rules.is_late(time.time()),
             breakdown=Breakdown.read(enrolment.breakdown),
-            from_teacher=[e for e in notes.of(database, enrolment.number) if e.is_in_force],
+            from_teacher=[
+                e for e in corrections.notes(database, enrolment.number) if e.is_in_force
+            ],
         )
 
     def submit(
@@ -125,7 +127,7 @@ class Lessons:
         link, store = self._verified(signed, exercise_id), self._store
         if link.is_read_only:
             raise ReadOnlyLink("This link only shows the work. Open the exercise from the course.")
-        self._throttle.admit(f"learner {link.learner}")
+        self._throttle(f"learner {link.learner}")
         exercise, now = store.catalogue.get(exercise_id), time.time()
         placement = Placement(exercise_id, link.class_id, link.link)
         with store.database.transaction() as db:

@@ -156,7 +156,7 @@ submissions = sa.Table(
     # Sent under a limit on attempts, where a syntax error is free and so must earn no verdict.
     sa.Column("limited", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("failure", sa.Text),  # see `failure_names`
-    sa.Column("answers", sa.Text),  # see `answers`
+    sa.Column("answers", sa.Text),  # see `breakdown.answer_digests`
     sa.Index("submissions_by_enrolment", "enrolment", "number"),
     sa.Index("submissions_by_version", "enrolment", "exercise_version"),
     sa.Index("submissions_by_declined_time", "declined_at"),
@@ -220,7 +220,7 @@ outbox = sa.Table(
     sa.Index("outbox_by_enrolment", "enrolment"),
 )
 
-# See `active_versions`.
+# See `versions`.
 editions = sa.Table(
     "editions",
     metadata,
@@ -275,7 +275,7 @@ lti_deployments = sa.Table(
     sa.Column("id", sa.Text, primary_key=True),
 )
 
-# See `lti.signing_key`. Each key is a JSON Web Key.
+# See `lti.outgoing`. Each key is a JSON Web Key.
 lti_keys = sa.Table(
     "lti_keys",
     metadata,

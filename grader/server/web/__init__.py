@@ -10,8 +10,7 @@ if TYPE_CHECKING:
     from grader.server.catalogue import Catalogue
     from grader.server.settings import Settings
     from grader.server.store.lessons import Lessons
-    from grader.server.web.access import GuestAccess
-    from grader.server.web.request_runner import RequestRunner
+    from grader.server.web.access import GuestAccess, RequestRunner
 
 
 class Site(NamedTuple):

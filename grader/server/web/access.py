@@ -1,21 +1,34 @@
-"""Decides who may ask for what: a platform or staff by the token, and guests by the settings."""
+"""Decides who may have a solution run, and how often: by the token, or as a guest."""
 
+import asyncio
 import hmac
+import math
+import time
 from collections.abc import Awaitable, Callable, Collection, Coroutine
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
+import limits
 from fastapi import HTTPException, Request, Response
 from fastapi.security import HTTPBearer
 from starlette.requests import ClientDisconnect
 
+from grader.engine import Engine
+from grader.model.homework import Assignment
+from grader.report import Report
 from grader.server.catalogue import Catalogue
-from grader.server.errors import DatabaseOutage, GuestsOff
+from grader.server.errors import DatabaseOutage, GuestsOff, HintsOff, RateLimited
+from grader.server.scheduler import Job, Scheduler, time_allowed
+from grader.server.settings import Settings
+from grader.server.web.request_guard import client_of
 from grader.server.web.uploads import NotebookRoute
 
 BEARER = HTTPBearer(auto_error=False, description="GRADER_API_TOKEN")
 _OFF = "This server has no guest checks."
 _LIMITED = "A class has limited the attempts at this exercise, so guests cannot check it."
+_PUBLIC_RATE = "600/minute"  # a hundred students behind one address, each trying every ten seconds
+Rest = ParamSpec("Rest")
+Result = TypeVar("Result")
 
 
 async def has_token(request: Request, token: str | None) -> bool:
@@ -91,3 +104,80 @@ class GuestAccess(NamedTuple):
         except GuestsOff:
             return False
         return True
+
+
+class Throttle:
+    """Counts submissions. Unless a limit is set, only a `public` server has one."""
+
+    def __init__(self, settings: Settings, public: bool) -> None:
+        self.rate = rate = settings.rate_limit or (_PUBLIC_RATE if public else "off")
+        self._rates = [] if rate == "off" else limits.parse_many(rate)
+        self._limiter = limits.strategies.MovingWindowRateLimiter(limits.storage.MemoryStorage())
+
+    def admit(self, client: str) -> None:
+        """Counts one submission, or raises `RateLimited` if the client has used up its share."""
+        for rate in self._rates:
+            if not self._limiter.hit(rate, client):
+                wait = self._limiter.get_window_stats(rate, client).reset_time - time.time()
+                raise RateLimited(str(rate), max(1, math.ceil(wait)))
+
+
+async def _departure(request: Request) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
+
+
+class RequestRunner:
+    """The one way in which a request has a solution run while it waits. Nothing is stored.
+
+    A request belongs to the `owner` of its lesson or staff link, or else to its address.
+    """
+
+    def __init__(self, catalogue: Catalogue, throttle: Throttle, scheduler: Scheduler) -> None:
+        self._catalogue = catalogue
+        self._throttle = throttle
+        self._scheduler = scheduler
+
+    def admit(self, request: Request, owner: str = "") -> str:
+        """Counts a request towards the rate limit, only once. Returns whose it is."""
+        client = owner or client_of(request)
+        if not getattr(request.state, "is_counted", False):
+            self._throttle.admit(client)
+            request.state.is_counted = True
+        return client
+
+    async def run(
+        self,
+        request: Request,
+        owner: str,
+        work: Callable[Concatenate[Engine, Assignment, str, Rest], Result],
+        exercise_id: str,
+        source: str,
+        *arguments: Rest.args,
+        **options: Rest.kwargs,
+    ) -> Result:
+        """Calls a method of `Engine` when its turn comes. A client that leaves loses its place."""
+        exercise = self._catalogue.get(exercise_id)
+        is_hint = work is Engine.hint
+        if is_hint and not exercise.hints:
+            raise HintsOff("The course has turned hints off for this exercise.")
+        request.state.logged = {"exercise": exercise.id}
+
+        def attempt(is_quick: bool) -> Result:
+            with time_allowed(exercise, is_quick):
+                return work(self._catalogue.engine, exercise, source, *arguments, **options)
+
+        job = Job(self.admit(request, owner), attempt, content=source)
+        self._scheduler.submit(job, "hints" if is_hint else "quick")
+        done: asyncio.Future[Result] = asyncio.wrap_future(job.future)
+        leaving = asyncio.create_task(_departure(request))
+        try:
+            await asyncio.wait((done, leaving), return_when=asyncio.FIRST_COMPLETED)
+            if not done.done():
+                raise HTTPException(408, "The client left.")
+        finally:
+            leaving.cancel()
+            self._scheduler.cancel(job)
+        if isinstance(result := done.result(), Report):
+            request.state.logged["result"] = result.status
+        return result

@@ -18,7 +18,7 @@ from grader.model.homework import Assignment, names_of, reported_questions
 from grader.report import Example, Problem, QuestionResult, Report, ShownFile
 from grader.server.web import site_of
 from grader.server.web.access import guarded_by, has_token, require_token
-from grader.server.web.error_responses import documented
+from grader.server.web.request_guard import documented
 from grader.server.web.uploads import MOST_SENT, code_in, readable
 from grader.submission.source import is_zip_name
 

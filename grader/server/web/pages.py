@@ -19,7 +19,7 @@ from grader.errors import GraderError
 from grader.grading.grade import UNCOMPILED
 from grader.report import Report
 from grader.server.errors import InvalidLink, NoAttemptsLeft, NotFound, ReadOnlyLink, Refusal
-from grader.server.web import error_responses, rendering, site_of, uploads
+from grader.server.web import rendering, request_guard, site_of, uploads
 from grader.server.web.guest_api import ChosenExample, StudentHint
 
 if TYPE_CHECKING:
@@ -87,13 +87,13 @@ async def post(id: str, request: Request, lesson: str | None = None) -> Response
         if elsewhere := await page.act_on(form, source):
             return elsewhere
     except Exception as error:
-        page.context["refusal"] = error_responses.refusal_for(error)
+        page.context["refusal"] = request_guard.refusal_for(error)
     call = form.fields.get("call")
     page.context |= {"source": source, "call": call, "replaced": replaced[:_MOST_REPLACED]}
     try:
         return await run_in_threadpool(page.render)
     except Refusal as error:  # the exercise has gone
-        refusal = error_responses.refusal_for(error)
+        refusal = request_guard.refusal_for(error)
         return rendering.page(request, "refusal.html", refusal, source=source)
 
 

@@ -17,18 +17,18 @@ from grader.server.store import (
     corrections,
     enrolments,
     lessons,
-    regrading,
     schema,
     submissions,
+    versions,
 )
 from grader.server.store.enrolments import MOST_ATTEMPTS, Deadline, Placement, Rules
 from grader.server.store.links import LONGEST_LINK_SECONDS, StaffLink
-from grader.server.store.regrading import Regrade, RegradeProgress
 from grader.server.store.submissions import CURSOR, Attempts, Progress, Receipt, Submission
+from grader.server.store.versions import Regrade, RegradeProgress
 from grader.server.web import site_of
 from grader.server.web.access import BEARER, guarded_by, require_token
-from grader.server.web.error_responses import documented
 from grader.server.web.guest_api import Language, Solution
+from grader.server.web.request_guard import documented
 from grader.server.web.uploads import readable
 
 _NAME: dict[str, Any] = {"min_length": 1, "max_length": 255, "pattern": r"^[^\x00-\x1f]*$"}
@@ -300,7 +300,7 @@ def regrade(
     """Reads the files again, and queues the submissions to it and to homeworks that hold it."""
     store = store_of(request)
     try:
-        return regrading.start(store, _offered(store, id), only_errored=which.only == "errored")
+        return versions.regrade(store, _offered(store, id), only_errored=which.only == "errored")
     except CourseError as error:
         raise HTTPException(409, f"Nothing was regraded: {error}") from None
 
@@ -309,7 +309,7 @@ def regrade(
 def get_regrade_progress(id: str, request: Request) -> RegradeProgress:
     """Counts the submissions that a regrade reaches, and those of them that are not done."""
     store = store_of(request)
-    return regrading.progress(store, _offered(store, id))
+    return versions.regrade_progress(store, _offered(store, id))
 
 
 def _offered(store: Store, exercise_id: str) -> str:

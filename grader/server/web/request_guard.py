@@ -1,18 +1,26 @@
-"""What every request passes: checks of host, origin and size, protective headers, and the log."""
+"""What every request passes: its checks, the answer to any error, protective headers, the log."""
 
 import ipaddress
+import json
 import secrets
 import time
 from fnmatch import fnmatch
+from http import HTTPStatus
+from typing import Any
 
-from fastapi import HTTPException, Request
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel
 from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from grader.errors import SandboxError
+from grader.server import errors
 from grader.server.logs import log
 from grader.server.settings import Settings
-from grader.server.web import error_responses
+from grader.server.web import rendering
 from grader.server.web.uploads import body_limit, too_large
 
 _POLICY = (
@@ -20,6 +28,8 @@ _POLICY = (
     "img-src 'self' data:; connect-src 'self'; "  # a report carries its pictures within it
     "base-uri 'none'"
 )
+_MEDIA_TYPE = "application/problem+json"
+_RETRY_SOON = {"Retry-After": "5"}
 
 
 def client_of(request: Request) -> str:
@@ -75,7 +85,7 @@ class RequestGuard:
         except Exception as error:
             if status:
                 raise
-            await (await error_responses.respond(request, error))(scope, receive, send_protected)
+            await (await error_response(request, error))(scope, receive, send_protected)
         log.info(
             "request",
             method=request.method,
@@ -119,3 +129,54 @@ class RequestGuard:
         except ValueError:
             return any(fnmatch(name, pattern.lower()) for pattern in self._hosts)
         return True
+
+
+class ProblemDocument(BaseModel):
+    """Why a request failed, in the format of RFC 9457."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+
+
+def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """Describes these error statuses in OpenAPI. Pass it as a route's `responses`."""
+    content = {_MEDIA_TYPE: {"schema": ProblemDocument.model_json_schema()}}
+    return {status: {"content": content} for status in statuses}
+
+
+def refusal_for(error: Exception) -> HTTPException:
+    """The status, text and headers for an error. A fault of ours is logged, and its text hidden."""
+    if isinstance(error, HTTPException):
+        return error
+    if isinstance(error, errors.Refusal):
+        headers = {"Retry-After": str(error.wait_seconds)} if error.wait_seconds else None
+        refusal = HTTPException(error.status, str(error), headers)
+        refusal.__cause__ = error  # a page words some kinds of refusal in its own way
+        return refusal
+    if isinstance(error, RequestValidationError):
+        faults = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5]]
+        if (first := error.errors()[0])["type"] == "json_invalid":
+            faults = [f"The body is not valid JSON, at character {first['loc'][-1]}."]
+        elif isinstance(error.body, bytes):
+            faults = ["Send a JSON object, with Content-Type: application/json."]
+        return HTTPException(422, "; ".join(faults))
+    log.error("fault", exc_info=error)
+    if isinstance(error, errors.DatabaseOutage):
+        return HTTPException(503, "The database cannot be used now. Try again later.", _RETRY_SOON)
+    if isinstance(error, SandboxError):
+        return HTTPException(503, "The sandbox failed. Nothing was graded.", _RETRY_SOON)
+    return HTTPException(500, "The grader itself failed. Nothing was graded.")
+
+
+async def error_response(request: Request, error: Exception) -> Response:
+    """An RFC 9457 document for a program, and a page for a browser."""
+    refusal = refusal_for(error)
+    status = refusal.status_code
+    path: str = request.scope["path"]
+    if "text/html" in request.headers.get("accept", "") and not path.startswith("/v1/"):
+        return rendering.page(request, "refusal.html", refusal)
+    problem = ProblemDocument(title=HTTPStatus(status).phrase, status=status, detail="")
+    body = json.dumps(problem.model_dump() | {"detail": refusal.detail})
+    return Response(body, status, refusal.headers, _MEDIA_TYPE)

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from grader.engine import Engine
 from grader.server.catalogue import Catalogue
 from grader.server.settings import Settings
-from grader.server.store import Store, regrading, submissions
+from grader.server.store import Store, submissions, versions
 from grader.server.store.database import Database
 from grader.server.store.enrolments import Placement
 from grader.server.store.jobs import GradingJobs, dispatch
@@ -22,7 +22,7 @@ def test_a_new_submission_does_not_wait_for_a_regrade(small, tmp_path):
         jobs = GradingJobs(database, store.catalogue, retry_seconds=3600)
         for number in range(150):
             submissions.add(store, str(number), Placement("task"), IDENTITY, "en")
-        assert regrading.start(store, "task").queued == 150
+        assert versions.regrade(store, "task").queued == 150
         for _ in range(5):
             dispatch(jobs, stalled)
         new = submissions.add(store, "new", Placement("task"), IDENTITY, "en")

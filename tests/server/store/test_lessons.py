@@ -14,7 +14,7 @@ from grader.server.store.database import Database, sqlite_url
 from grader.server.store.enrolments import Placement, Rules
 from grader.server.store.lessons import Lessons, admit
 from grader.server.store.submissions import delete_learner
-from grader.server.throttle import Throttle
+from grader.server.web.access import Throttle
 
 FAR_OFF = 2**32
 TASK = Placement("task")
@@ -29,7 +29,7 @@ def start(small, tmp_path):
 
         def start(token="token"):
             store = Store(database, catalogue, Settings(api_token=token))
-            return store, Lessons(store, Throttle(store.settings, public=False))
+            return store, Lessons(store, Throttle(store.settings, public=False).admit)
 
         yield start
 

@@ -3,7 +3,7 @@
 import pytest
 
 from grader.server import errors
-from grader.server.web.error_responses import refusal_for
+from grader.server.web.request_guard import refusal_for
 
 REFUSALS = [
     (errors.InvalidLink("why"), 401, None),

@@ -1,6 +1,6 @@
 import pytest
 
-from grader.server.web.statements import formula_html
+from grader.server.web.rendering import formula_html
 from tests.helpers import write_course
 from tests.server.courses import SMALL
 from tests.server.quick import QuickServer

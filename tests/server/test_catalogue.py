@@ -15,7 +15,6 @@ from grader.course.starter import starter
 from grader.course.statement import image_files, statement
 from grader.engine import Engine
 from grader.errors import CourseError
-from grader.server import course_copies, reloading
 from grader.server.catalogue import Catalogue
 from tests.helpers import descendants, eventually, write_course
 from tests.server.courses import IDENTITY, SMALL, exercise, write
@@ -28,8 +27,8 @@ DOUBLE = "def f(x):\n    return 2 * x\n"
 @pytest.fixture
 def follow(monkeypatch):
     """Opens a catalogue that takes in an edit at its next step."""
-    monkeypatch.setattr(course_copies, "QUIET_SECONDS", 0)
-    monkeypatch.setattr(course_copies, "ABSENCE_SECONDS", 0)
+    monkeypatch.setattr("grader.server.catalogue.QUIET_SECONDS", 0)
+    monkeypatch.setattr("grader.server.catalogue.ABSENCE_SECONDS", 0)
     with ExitStack() as engines:
         yield lambda course: Catalogue(engines.enter_context(Engine(course)))
 
@@ -150,7 +149,7 @@ def test_a_swapped_link_is_followed_and_a_lost_course_goes_on(small, tmp_path, f
 
 
 def test_a_file_that_is_briefly_missing_changes_nothing(small, follow, monkeypatch):
-    monkeypatch.setattr(course_copies, "ABSENCE_SECONDS", 3600)
+    monkeypatch.setattr("grader.server.catalogue.ABSENCE_SECONDS", 3600)
     write(small, exercise("other"))
     catalogue = follow(small)
     before = catalogue.all()
@@ -163,7 +162,7 @@ def test_a_file_that_is_briefly_missing_changes_nothing(small, follow, monkeypat
 
 
 def test_replaced_versions_leave_no_process_module_or_file(small, follow, monkeypatch):
-    monkeypatch.setattr(reloading, "RETIRED_SECONDS", 0)
+    monkeypatch.setattr("grader.server.catalogue.RETIRED_SECONDS", 0)
     write(small, {"cases/task/mistakes.py": DOUBLE.replace("def f", "def twice")})
     catalogue, versions = follow(small), []
     gc.collect()

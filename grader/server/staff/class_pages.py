@@ -1,7 +1,9 @@
-"""The class's scores, with a row for each learner: as pages of a table, and as CSV."""
+"""The staff pages about a whole class: its scores, as a table or CSV, and those not delivered."""
 
 import io
 import math
+import time
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from typing import Annotated, Literal, NamedTuple
@@ -16,12 +18,13 @@ from grader.model.homework import Homework
 from grader.render.spreadsheet import Cell, sheet_writer
 from grader.report import out_of, total
 from grader.server.errors import NotFound
-from grader.server.staff import common_mistakes, deliveries_page, names
+from grader.server.staff import access
 from grader.server.staff.access import Staff
-from grader.server.store import enrolments, regrading, schema
+from grader.server.store import enrolments, failure_names, schema, versions
 from grader.server.store.breakdown import Breakdown, Points
 from grader.server.store.database import Row
 from grader.server.store.enrolments import Enrolment
+from grader.server.store.outbox import WEBHOOK
 
 _LEARNERS_ON_A_PAGE = 50
 _row = schema.enrolments.c
@@ -33,6 +36,8 @@ _IN_CSV = {
     "late_attempts": _row.late,
 }
 router = APIRouter(prefix="/staff", include_in_schema=False)
+_MOST_UNDELIVERED = 100
+_HAS_FAILED = schema.outbox.c.error.is_not(None)
 
 
 class View(BaseModel):
@@ -86,8 +91,8 @@ def table(staff: Staff, view: Annotated[View, Query()]) -> Response:
     return staff.page(
         "class",
         class_title=next((each.class_title for each in placements[::-1] if each.class_title), None),
-        undelivered=deliveries_page.count(staff),
-        outdated=regrading.outdated(staff.store.database, staff.class_id),
+        undelivered=_undelivered_count(staff),
+        outdated=versions.outdated(staff.store.database, staff.class_id),
         placements=placements,
         columns=[(each, _parts(staff, each)) for each in columns],
         learners=[staff.people[each] for each in shown],
@@ -105,12 +110,23 @@ def table(staff: Staff, view: Annotated[View, Query()]) -> Response:
 
 def _found(staff: Staff, view: View, columns: list[Row]) -> list[str]:
     """The ids of those who fit the search and have the mistake, in the order of their names."""
-    words = names.folded(view.q).split()
+    words = access.folded(view.q).split()
     found = [id for id, each in staff.people.items() if not words or each.is_found_by(words)]
     if not (view.mistake and view.at):
         return found
-    having = {e.learner for e in common_mistakes.stuck_on(staff, columns[0].number)[view.mistake]}
+    having = {e.learner for e in stuck_on(staff, columns[0].number)[view.mistake]}
     return [each for each in found if each in having]
+
+
+def stuck_on(staff: Staff, placement: int) -> defaultdict[str, list[Row]]:
+    """The enrolments that have each failure now, by its name."""
+    query = staff.select(*_row["number", "learner", "failure"])
+    query = query.where(_row.placement == placement, _row.failure.is_not(None))
+    stuck = defaultdict(list)
+    for enrolment in staff.rows(query.order_by(_row.number)):
+        for name in enrolment.failure.split(failure_names.SEPARATOR):
+            stuck[name].append(enrolment)
+    return stuck
 
 
 def _in_each_state(staff: Staff, placements: list[int]) -> dict[str, set[str]]:
@@ -191,3 +207,35 @@ def _cell(value: Cell | None) -> Cell:
     if isinstance(value, float):
         return total([value])  # 14, and not 14.0
     return "" if value is None else value
+
+
+def _undelivered_count(staff: Staff) -> int:
+    return int(staff.one(staff.select(sa.func.count()).join(schema.outbox).where(_HAS_FAILED))[0])
+
+
+@router.get("/deliveries")
+def undelivered(staff: Staff) -> Response:
+    """The scores and webhooks whose last try failed, with those that have waited longest first."""
+    query = staff.select(
+        *schema.outbox.c["enrolment", "due_at", "error"],
+        (schema.outbox.c.destination == WEBHOOK).label("is_webhook"),
+        *_row["learner", "placement"],
+    )
+    query = (
+        query.join(schema.outbox)
+        .where(_HAS_FAILED)
+        .order_by(schema.outbox.c.queued_at)
+        .limit(_MOST_UNDELIVERED)
+    )
+    return staff.page("deliveries", messages=staff.rows(query), count=_undelivered_count(staff))
+
+
+@router.post("/deliveries")
+def deliver_again(staff: Staff) -> Response:
+    """Makes all of them due now, with a fresh count of tries."""
+    ours = schema.outbox.c.enrolment.in_(staff.select(_row.number))
+    with staff.store.database.transaction() as db:
+        db.execute(
+            schema.outbox.update().where(ours, _HAS_FAILED).values(due_at=time.time(), tries=0)
+        )
+    return staff.done()

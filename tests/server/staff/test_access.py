@@ -4,7 +4,7 @@ import unicodedata
 
 import pytest
 
-from grader.server.staff.names import folded, people
+from grader.server.staff.access import folded, sorted_people
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ def test_case_and_accents_are_ignored(name, typed):
 
 def test_names_are_in_the_order_of_the_alphabet():
     ordered = ["adam", "Émile", "Eva", "Łucja", "Zoe", "Ёлкин", "Ефим", "Ия", "Йенс", "Карл"]
-    found = people((name, name, None) for name in reversed(ordered))
+    found = sorted_people((name, name, None) for name in reversed(ordered))
     assert list(found) == ordered
 
 
@@ -37,7 +37,7 @@ def test_only_namesakes_are_told_apart():
         ("c", "Ann", "family@example.org"),
         ("d", "Bob", "bob@example.org"),
     ]
-    found = people(rows)
+    found = sorted_people(rows)
     tags = [found[learner].tag for learner, *_rest in rows]
     assert tags == ["jose@example.org", "42", "…1b2d3e4f", "b", "c", ""]
     assert [id for id, each in found.items() if each.is_found_by(["family", "ann"])] == ["b", "c"]

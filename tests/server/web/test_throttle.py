@@ -6,7 +6,7 @@ import pytest
 
 from grader.server.errors import RateLimited
 from grader.server.settings import Settings
-from grader.server.throttle import Throttle
+from grader.server.web.access import Throttle
 from tests.server.quick import QuickServer
 
 
