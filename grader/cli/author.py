@@ -6,8 +6,14 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from grader.cli.common import isolation_of, note, open_engine, progress, warn_of_public_seed
-from grader.cli.options import Commands
+from grader.cli.common import (
+    Commands,
+    isolation_of,
+    note,
+    open_engine,
+    progress,
+    warn_of_public_seed,
+)
 from grader.errors import UsageError
 from grader.escaping import visible
 from grader.i18n import _

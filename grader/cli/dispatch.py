@@ -10,7 +10,7 @@ from typing import Any
 
 from grader import i18n
 from grader.cli import author, operator, student, teacher
-from grader.cli.options import Commands
+from grader.cli.common import Commands
 from grader.errors import GraderError, SandboxError
 from grader.escaping import plain_signs, visible
 from grader.i18n import _

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from grader.cli.common import note
-from grader.cli.serving import needing
+from grader.cli.operator import needing
 from grader.errors import UsageError
 from grader.escaping import one_line
 

@@ -7,8 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from grader.cli.common import exercise_named_by, note, open_engine, read_submission
-from grader.cli.options import Commands
+from grader.cli.common import Commands, exercise_named_by, note, open_engine, read_submission
 from grader.errors import CourseError, UsageError
 from grader.escaping import one_line, visible
 from grader.i18n import _, current_language, localised

@@ -10,8 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from grader.cli.common import job_count, note, progress, warn_of_public_seed
-from grader.cli.options import Commands
+from grader.cli.common import Commands, job_count, note, progress, warn_of_public_seed
 from grader.errors import UsageError
 from grader.i18n import _, current_language
 
