@@ -3,31 +3,46 @@
 import io
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from grader.assistance import MOST_SOLVED
 from grader.classroom.corrections import CorrectionsFile
 from grader.classroom.download import DownloadEntry, open_download
 from grader.classroom.gradebook import GradebookFile
 from grader.classroom.picking import Pick, Shortlist, VersionChooser, shortlist
 from grader.classroom.reruns import Rerun, versions_of
 from grader.classroom.roster import SolutionMarks, Student, gradescope_times, lateness, roster
-from grader.classroom.rows import ByHand, ClassTable, FeedbackFiles, Row, answers_in, make_row
+from grader.classroom.rows import (
+    ByHand,
+    ClassTable,
+    FeedbackFiles,
+    HintAndRepair,
+    Row,
+    answers_in,
+    make_row,
+)
 from grader.classroom.summary import Summary
-from grader.classroom.workers import ResultShelf, WorkerPool, WorkerSettings
+from grader.classroom.workers import Job, ResultShelf, WorkerPool, WorkerSettings
 from grader.course import Course, seed_in_use
 from grader.course.format.exercise_files import refuse_practice
+from grader.engine import Engine
 from grader.errors import UsageError
-from grader.escaping import one_line
+from grader.escaping import one_line, visible
 from grader.i18n import _, current_language
 from grader.model.homework import Assignment, questions_of
+from grader.render.guidance import repair_diff
 from grader.render.text import PLAIN, Style
-from grader.report import Isolation, Report
+from grader.report import Isolation, Report, exercise_reports
+from grader.sandbox.launchers import Sandbox
+from grader.submission.source import read_source
 
-ProgressBar = Callable[[str], AbstractContextManager[Callable[[str, int, int], None]]]
+Advance = Callable[[str, int, int], None]  # takes the stage, the steps done and their total
+ProgressBar = Callable[[str], AbstractContextManager[Advance]]
 
 
 @dataclass
@@ -80,7 +95,9 @@ class BatchRun:
         self.course = Course(options.course)
         if options.gradebook:
             refuse_practice(self.course.root)
-        self._exercise = self.course.load(options.exercise, seed_in_use(options.seed))
+        # It starts nothing for an exercise that is cached. The workers then find it in the cache.
+        with closing(Sandbox(self._isolation, works_ahead=False)) as sandbox:
+            self._exercise = self.course.load(options.exercise, seed_in_use(options.seed), sandbox)
         self._gradebook = _open_gradebook(options, self._exercise)
         self._corrections = options.corrections and CorrectionsFile(
             options.corrections, self._exercise
@@ -108,9 +125,10 @@ class BatchRun:
                 self._tell(_("{name} belongs to no student, and was not graded.").format(name=name))
             times = gradescope_times(entries) if due else {}  # that file can be large
             absent = self._read_corrections([*files])
-            shelf = ResultShelf(nameless)
+            self._reports = ResultShelf[Report](nameless)
+            self._hints = ResultShelf[HintAndRepair | None](nameless)
             shortlists = {student: shortlist(own, wanted) for student, own in files.items()}
-            picks = self._grade(shortlists, shelf, progress)
+            picks = self._work(shortlists, progress)
             graded = {student: pick.file for student, pick in picks.items()}
             late, remarks = lateness(files, graded, times, self._gradebook, due)
             for remark in remarks:
@@ -122,7 +140,7 @@ class BatchRun:
 
             def rows() -> Iterator[Row]:
                 for student, pick in picks.items():
-                    row = make_row(student, pick, self._exercise, self._isolation, shelf.get)
+                    row = self._row(student, pick)
                     yield row._replace(late=late[student], by_hand=by_hand[student])
 
             self._show(rows(), late)  # first, as a reader such as `head` may end the command
@@ -150,36 +168,64 @@ class BatchRun:
             return ByHand(answers)
         return ByHand(answers, corrections.scores(student), corrections.comments(student, pick))
 
+    def _work(
+        self, shortlists: dict[Student, Shortlist], progress: ProgressBar
+    ) -> dict[Student, Pick]:
+        """Does all that needs the sandbox. Hints come last, to learn from the whole class."""
+        options = self._options
+        settings = WorkerSettings(options.course, options.seed, self._isolation, current_language())
+        jobs = min(options.jobs, sum(len(each.versions) or 1 for each in shortlists.values()))
+        with WorkerPool(settings, jobs) as pool, progress(self._exercise.id) as advance:
+            picks = self._grade(shortlists, pool, advance)
+            if options.hint and self._exercise.hints:
+                self._find_hints(picks, pool, advance)
+        return picks
+
     def _grade(
-        self, shortlists: dict[Student, Shortlist], shelf: ResultShelf, progress: ProgressBar
+        self, shortlists: dict[Student, Shortlist], pool: WorkerPool, advance: Advance
     ) -> dict[Student, Pick]:
         """Grades each student's hand-in, and then the versions of those that got no grade."""
-        options, exercise = self._options, self._exercise
-        chooser = VersionChooser(exercise)
-        settings = WorkerSettings(
-            options.course,
-            options.seed,
-            self._isolation,
-            exercise.id,
-            current_language(),
-            options.staff,
-            options.hint,
-        )
-
-        def report_of(entry: DownloadEntry) -> Report:
-            return shelf.get(entry).report
-
+        chooser, reports = VersionChooser(self._exercise), self._reports
+        job = partial(_report, self._exercise.id, self._options.staff)
         wholes = {each.whole: student.label for student, each in shortlists.items() if each.whole}
-        jobs = min(options.jobs, sum(len(each.versions) or 1 for each in shortlists.values()))
-        with WorkerPool(settings, jobs) as pool, progress(exercise.id) as advance:
-            for done in pool.grade(wholes, shelf):
-                advance(_("grading"), done, len(shortlists))
-            owners: dict[DownloadEntry, str] = {}
-            for student, listed in shortlists.items():
-                owners |= dict.fromkeys(chooser.to_grade(listed, report_of), student.label)
-            for done in pool.grade(owners, shelf):
-                advance(_("grading"), len(wholes) + done, len(wholes) + len(owners))
-        return {student: chooser.choose(each, report_of) for student, each in shortlists.items()}
+        for done in pool.run(lambda _entry: job, wholes, reports):
+            advance(_("grading"), done, len(shortlists))
+        owners: dict[DownloadEntry, str] = {}
+        for student, listed in shortlists.items():
+            owners |= dict.fromkeys(chooser.to_grade(listed, reports.get), student.label)
+        for done in pool.run(lambda _entry: job, owners, reports):
+            advance(_("grading"), len(wholes) + done, len(wholes) + len(owners))
+        return {student: chooser.choose(each, reports.get) for student, each in shortlists.items()}
+
+    def _find_hints(self, picks: dict[Student, Pick], pool: WorkerPool, advance: Advance) -> None:
+        """A wrong file learns from those that passed the tasks which it fails."""
+        owners: dict[DownloadEntry, str] = {}
+        failed: dict[DownloadEntry, tuple[str, ...]] = {}
+        passed: dict[bytes, tuple[DownloadEntry, set[str]]] = {}  # by digest, so without copies
+        for student, pick in picks.items():
+            if not isinstance(entry := pick.chosen, DownloadEntry):
+                continue
+            report = self._row(student, pick).report
+            tasks = [each for each in exercise_reports(report) if each.attempted]
+            if right := {each.exercise for each in tasks if each.status == "passed"}:
+                passed[self._reports.digests[entry]] = entry, right
+            if report.status == "failed":
+                owners[entry] = student.label
+                failed[entry] = tuple(each.exercise for each in tasks if each.status == "failed")
+
+        @lru_cache(maxsize=1)  # files that fail alike come together, so few texts are in memory
+        def job(tasks: tuple[str, ...]) -> Job[HintAndRepair | None]:
+            return partial(_hint, self._exercise.id, _solutions_to(tasks, passed))
+
+        owners = {entry: owners[entry] for entry in sorted(owners, key=failed.__getitem__)}
+        for done in pool.run(lambda entry: job(failed[entry]), owners, self._hints):
+            advance(_("hints"), done, len(owners))
+
+    def _row(self, student: Student, pick: Pick) -> Row:
+        row = make_row(student, pick, self._exercise, self._isolation, self._reports.get)
+        if isinstance(pick.chosen, DownloadEntry) and pick.chosen in self._hints.digests:
+            return row._replace(advice=self._hints.get(pick.chosen))
+        return row
 
     def _show(self, rows: Iterator[Row], late: dict[Student, bool | None]) -> None:
         """Gives the table and the summary."""
@@ -222,6 +268,32 @@ class BatchRun:
             typed = rerun.place(book, book, gradebook.text(), gradebook.layout)
             if book not in rerun.left:
                 self._tell("\n".join([*gradebook.summary(typed), f"Wrote {book}"]))
+
+
+def _report(exercise: str, staff: bool, engine: Engine, source: bytes) -> Report:
+    return engine.grade(exercise, source, current_language(), staff)
+
+
+def _hint(exercise: str, solved: list[str], engine: Engine, source: bytes) -> HintAndRepair | None:
+    if not (hint := engine.hint(exercise, source, current_language(), solved=solved)):
+        return None
+    diff = "\n".join(repair_diff(_code(source), hint.repaired, context=0))
+    return HintAndRepair(hint.message, visible(diff))
+
+
+def _solutions_to(
+    tasks: tuple[str, ...], passed: dict[bytes, tuple[DownloadEntry, set[str]]]
+) -> list[str]:
+    """The files that passed most of the tasks. Ties go by content, never by name or by timing."""
+    counts = {digest: len(right.intersection(tasks)) for digest, (_entry, right) in passed.items()}
+    best = sorted((-count, digest) for digest, count in counts.items() if count)
+    return [_code(passed[digest][0].source()) for _count, digest in best[:MOST_SOLVED]]
+
+
+def _code(graded: bytes) -> str:
+    code = read_source(graded)
+    assert isinstance(code, str)
+    return code
 
 
 def _open_gradebook(options: BatchOptions, exercise: Assignment) -> GradebookFile | None:

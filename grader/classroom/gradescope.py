@@ -20,7 +20,7 @@ from grader.classroom.download import open_download
 from grader.classroom.picking import VersionChooser, shortlist
 from grader.classroom.reruns import write_whole
 from grader.classroom.roster import SolutionMarks, Student
-from grader.classroom.rows import grade_file, make_row
+from grader.classroom.rows import make_row
 from grader.course.format.exercise_files import PACKAGES, ExerciseFiles, required_modules
 from grader.engine import Engine
 from grader.errors import UsageError
@@ -138,12 +138,12 @@ def run_autograder(root: Path) -> None:
         open_download(root / "submission") as entries,
     ):
         exercise = engine.exercise(settings["exercise"])
-        result_of = cache(lambda entry: grade_file(engine, exercise.id, entry.source()))
+        report_of = cache(lambda entry: engine.grade(exercise, entry.source(), settings["lang"]))
         listed = shortlist(
             [entry for entry in entries if not entry.is_folder], SolutionMarks.of(exercise)
         )
-        pick = VersionChooser(exercise).choose(listed, lambda entry: result_of(entry).report)
-        row = make_row(Student(""), pick, exercise, engine.isolation, result_of)
+        pick = VersionChooser(exercise).choose(listed, report_of)
+        row = make_row(Student(""), pick, exercise, engine.isolation, report_of)
         notes = [row.note]
         if not row.graded:  # Gradescope needs a score to show the student anything
             notes.append(_("This score is not a grade. Submit again, or ask your teacher."))

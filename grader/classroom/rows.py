@@ -16,14 +16,12 @@ from grader.classroom.download import DownloadEntry
 from grader.classroom.picking import Pick
 from grader.classroom.roster import Student
 from grader.classroom.sheet import Layout
-from grader.engine import Engine
 from grader.escaping import one_line, visible
 from grader.feedback.rejections import not_loaded
-from grader.i18n import _, current_language
+from grader.i18n import _
 from grader.model.corrections import Correction, Standing, standing
 from grader.model.homework import Assignment, questions_of, reported_questions
 from grader.render import html, text
-from grader.render.guidance import repair_diff
 from grader.render.spreadsheet import Cell, sheet_writer
 from grader.render.text import PLAIN
 from grader.render.view import score_of
@@ -62,13 +60,6 @@ class HintAndRepair(NamedTuple):
 
     hint: str
     repair: str
-
-
-class GradedFile(NamedTuple):
-    """What came of one file, whoever sent it."""
-
-    report: Report
-    advice: HintAndRepair | None
 
 
 class Comment(NamedTuple):
@@ -133,20 +124,6 @@ class Row(NamedTuple):
         return list(dict.fromkeys(check.mistake for check in self.report.checks if check.mistake))
 
 
-def grade_file(
-    engine: Engine, exercise_id: str, content: bytes, staff: bool = False, hint: bool = False
-) -> GradedFile:
-    """Does all that needs the sandbox."""
-    report = engine.grade(exercise_id, content, current_language(), staff)
-    wants_hint = hint and report.status == "failed"
-    if not (wants_hint and (found := engine.hint(exercise_id, content, current_language()))):
-        return GradedFile(report, None)
-    source = read_source(content)
-    assert isinstance(source, str)
-    diff = "\n".join(repair_diff(source, found.repaired, context=0))
-    return GradedFile(report, HintAndRepair(found.message, visible(diff)))
-
-
 def answers_in(
     pick: Pick, files: Sequence[DownloadEntry], assignment: Assignment
 ) -> dict[str, str | None]:
@@ -165,7 +142,7 @@ def make_row(
     pick: Pick,
     assignment: Assignment,
     isolation: Isolation,
-    result_of: Callable[[DownloadEntry], GradedFile],
+    report_of: Callable[[DownloadEntry], Report],
 ) -> Row:
     """If the work could not be graded, the row's report says why."""
 
@@ -177,11 +154,11 @@ def make_row(
 
     if isinstance(chosen := pick.chosen, Problem):
         return Row(student, None, pick.note, ungraded(chosen))
-    report, advice = result_of(chosen)
+    report = report_of(chosen)
     if chosen.joined and isinstance(chosen.joined.text, Problem) and report.status != "passed":
         # It was graded alone, and may have failed for want of its modules.
-        report, advice = ungraded(chosen.joined.text), None
-    return Row(student, (pick.graded or chosen).path, pick.note, report, advice)
+        report = ungraded(chosen.joined.text)
+    return Row(student, (pick.graded or chosen).path, pick.note, report)
 
 
 class ClassTable:

@@ -1,5 +1,6 @@
-"""Grades a class's files in processes that take one at a time, and are replaced if they die."""
+"""The processes that work on a class's files, one at a time, and are replaced if they die."""
 
+import gc
 import hashlib
 import multiprocessing
 import os
@@ -7,19 +8,21 @@ import pickle
 import signal
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection, wait
-from typing import IO, NamedTuple
+from typing import IO, Any, Generic, NamedTuple, TypeVar
 
 from grader import i18n
 from grader.classroom.download import DownloadEntry
-from grader.classroom.rows import GradedFile, grade_file
 from grader.engine import Engine
 from grader.errors import GraderError
 from grader.i18n import _
 from grader.report import Isolation
 from grader.sandbox.process import Interrupted
+
+T = TypeVar("T")
+Job = Callable[[Engine, bytes], T]  # what a worker does with a file. It must be picklable
 
 _ATTEMPTS = 3
 _EXIT_SECONDS = 2
@@ -31,36 +34,33 @@ class WorkerSettings(NamedTuple):
     course: str | None
     seed: str | None
     isolation: Isolation
-    exercise: str
     lang: str
-    staff: bool
-    hint: bool
 
 
-class ResultShelf:
+class ResultShelf(Generic[T]):
     """Keeps the results in a temporary file, since a large class's would fill the memory."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
-        self._digests: dict[DownloadEntry, bytes] = {}
+        self.digests: dict[DownloadEntry, bytes] = {}  # of the files that are expected
         self._offsets: dict[bytes, int] = {}
 
     def expect(self, entry: DownloadEntry, source: bytes) -> bool:
         """False for a copy of an earlier file. It shares that one's result, and so its verdicts."""
-        digest = self._digests[entry] = hashlib.sha256(source).digest()
+        digest = self.digests[entry] = hashlib.sha256(source).digest()
         is_new = digest not in self._offsets
         self._offsets.setdefault(digest, -1)
         return is_new
 
-    def put(self, entry: DownloadEntry, result: GradedFile) -> None:
+    def put(self, entry: DownloadEntry, pickled: bytes) -> None:
         """Stores the result of a file that is expected."""
-        self._offsets[self._digests[entry]] = self._file.seek(0, os.SEEK_END)
-        pickle.dump(result, self._file)
+        self._offsets[self.digests[entry]] = self._file.seek(0, os.SEEK_END)
+        self._file.write(pickled)
 
-    def get(self, entry: DownloadEntry) -> GradedFile:
+    def get(self, entry: DownloadEntry) -> T:
         """The result of this file, or of its copy."""
-        self._file.seek(self._offsets[self._digests[entry]])
-        result: GradedFile = pickle.load(self._file)
+        self._file.seek(self._offsets[self.digests[entry]])
+        result: T = pickle.load(self._file)
         return result
 
 
@@ -69,7 +69,7 @@ class _Worker:
 
     def __init__(self, settings: WorkerSettings, core: int | None) -> None:
         self._settings, self._core = settings, core
-        self._owner, self._source, self._deaths = "", b"", 0
+        self._owner, self._order, self._deaths = "", b"", 0
         self._start(fork=sys.platform == "linux")
 
     def _start(self, fork: bool) -> None:
@@ -81,19 +81,19 @@ class _Worker:
             )
             self._process.start()
 
-    def begin(self, owner: str, source: bytes) -> None:
+    def begin(self, owner: str, job: Job[object], source: bytes) -> None:
         """Hands over a source. Its `owner` is named, should it prove impossible to grade."""
-        self._owner, self._source, self._deaths = owner, source, 0
+        self._owner, self._order, self._deaths = owner, pickle.dumps((job, source)), 0
         self._send()
 
     def _send(self) -> None:
         with suppress(OSError):  # a death shows when we collect
-            self.pipe.send_bytes(self._source)
+            self.pipe.send_bytes(self._order)
 
-    def collect(self) -> GradedFile | None:
-        """The result, or None if the process died and a new one has begun the source again."""
+    def collect(self) -> bytes | None:
+        """The pickled result, or None if the process died and a new one has begun again."""
         try:
-            reply: GradedFile | Exception = self.pipe.recv()
+            reply: bytes | Exception = self.pipe.recv()
         except (EOFError, OSError):
             self._replace()
             return None
@@ -136,21 +136,27 @@ class WorkerPool(ExitStack):
         for worker in self._idle:
             self.callback(worker.close)
 
-    def grade(self, owners: dict[DownloadEntry, str], shelf: ResultShelf) -> Iterator[int]:
+    def run(
+        self,
+        job_for: Callable[[DownloadEntry], Job[T]],
+        owners: Mapping[DownloadEntry, str],
+        shelf: ResultShelf[T],
+    ) -> Iterator[int]:
         """Puts each file's result on the shelf, and yields how many are done as it goes."""
         for taken, (entry, owner) in enumerate(owners.items(), 1):
             source = entry.source()
             if shelf.expect(entry, source):
+                job = job_for(entry)
                 while not self._idle:
                     self._collect(shelf)
                 worker = self._idle.pop()
-                worker.begin(owner, source)
+                worker.begin(owner, job, source)
                 self._busy[worker] = entry
             yield taken - len(self._busy)
         while self._busy:
             self._collect(shelf)
 
-    def _collect(self, shelf: ResultShelf) -> None:
+    def _collect(self, shelf: ResultShelf[Any]) -> None:
         ready = wait([worker.pipe for worker in self._busy])
         for worker in [worker for worker in self._busy if worker.pipe in ready]:
             if result := worker.collect():
@@ -167,11 +173,13 @@ def _serve(pipe: Connection, settings: WorkerSettings, parent: int, core: int | 
         die_with(parent)
         if core is not None:
             os.sched_setaffinity(0, {core})
-    course, seed, isolation, exercise, lang, staff, hint = settings
+    gc.freeze()  # a collection would copy all the pages that it shares with the parent
+    course, seed, isolation, lang = settings
     try:
         with i18n.language(lang), Engine(course, seed, isolation) as engine:
             while True:
-                pipe.send(grade_file(engine, exercise, pipe.recv_bytes(), staff, hint))
+                job, source = pipe.recv()
+                pipe.send(pickle.dumps(job(engine, source)))
     except Interrupted:  # the system has killed a sandbox, so a new worker begins the file again
         sys.exit(1)
     except Exception as error:
