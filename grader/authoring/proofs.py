@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from grader.authoring.advice import (
+    free_points,
     idle_cases,
     missing_examples,
     public_hidden_files,
     tolerance_is_set,
 )
-from grader.authoring.free_points import free_points
 from grader.authoring.mutation_testing import mutation_test
 from grader.authoring.timing import time_margin
 from grader.authoring.verification import Result, Verification

@@ -3,8 +3,7 @@ import re
 import pytest
 
 from grader.authoring.advice import tolerance_is_set
-from grader.authoring.mutants import mutants
-from grader.authoring.mutation_testing import mutation_test
+from grader.authoring.mutation_testing import mutants, mutation_test
 from grader.authoring.proofs import samples_get_verdicts
 from grader.authoring.scaffold import scaffold
 from grader.authoring.timing import time_margin

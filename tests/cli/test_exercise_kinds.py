@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from grader import CourseError, Grader
-from grader.authoring.mutants import ComparedEffects, mutants
+from grader.authoring.mutation_testing import ComparedEffects, mutants
 from grader.classroom.gradescope import write_autograder
 from grader.course import Course
 from grader.render import gradescope, junit

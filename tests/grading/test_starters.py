@@ -3,8 +3,8 @@
 import pytest
 
 from grader import i18n
+from grader.authoring.advice import free_points
 from grader.authoring.export import export
-from grader.authoring.free_points import free_points
 from grader.course.starter import starter, starter_notebook
 from grader.engine import Engine
 from grader.render import gradescope, html, junit, text

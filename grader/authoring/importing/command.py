@@ -8,17 +8,20 @@ from dataclasses import replace
 from pathlib import Path
 from textwrap import indent
 
-from grader.authoring.importing.moved import LeftTest, MovedExercise, MovedHomework, Source
-from grader.authoring.importing.proving import Prover
-from grader.authoring.importing.texts import parsed, read_text
-from grader.authoring.importing.writing import (
+from grader.authoring.importing.moved import (
     Files,
+    LeftTest,
+    MovedExercise,
+    MovedHomework,
+    Source,
     check_ids,
     exercise_files,
     homework_files,
     reference_file,
     share_references,
 )
+from grader.authoring.importing.proving import Prover
+from grader.authoring.importing.teachers_code import parsed, read_text
 from grader.authoring.scaffold import require_id, require_new, write_new
 from grader.errors import UsageError
 from grader.escaping import one_line, visible

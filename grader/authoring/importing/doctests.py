@@ -1,24 +1,46 @@
 """Reads the doctests of a module, or of a text file."""
 
 import ast
+import builtins
 import doctest
 import inspect
+import io
 import re
 import sys
+import traceback
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
+from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
+from unittest.mock import patch
 
-from grader.authoring.importing.apart import apart
-from grader.authoring.importing.doctest_cases import check_of, names_read
-from grader.authoring.importing.moved import LeftTest, MovedCheck, MovedExercise, Source, Unmovable
-from grader.authoring.importing.solution_module import module_name
-from grader.authoring.importing.suites.data_files import DataFiles
-from grader.authoring.importing.texts import parsed, read_text
+from grader.authoring.importing.moved import (
+    LeftTest,
+    MovedCheck,
+    MovedExercise,
+    Source,
+    Unmovable,
+)
+from grader.authoring.importing.teachers_code import (
+    DataFiles,
+    apart,
+    module_name,
+    parsed,
+    read_text,
+)
+from grader.course.build.steps import written_source
+from grader.course.format.annotations import Signature
 from grader.errors import UsageError
-from grader.submission.statements import Statement, as_imported, bound_by, dependencies, statements
+from grader.submission.statements import (
+    Statement,
+    as_imported,
+    bound_by,
+    dependencies,
+    read_by,
+    statements,
+)
 
 _DOCUMENTED = ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
 _FENCE = re.compile(r"(?m)^ *(```|~~~).*")
@@ -205,3 +227,254 @@ class _Unqualified(ast.NodeTransformer):
             case ast.Attribute(owner, name, ast.Load()) if ast.unparse(owner) in self.aliases:
                 return ast.Name(name, ast.Load())
         return self.generic_visit(node)
+
+
+# Runs the examples of one doctest, and writes cases that judge as it does.
+# doctest compares text. A value takes the place of its text wherever the two say the same.
+
+_SCALARS = (type(None), bool, int, float, str, bytes)
+_LOOSE_FLAGS = ("ELLIPSIS", "NORMALIZE_WHITESPACE")
+_ERROR_NAME = "type(raised()).__name__"
+_MODULE_OF_ERROR = re.compile(r"^(?:[\w<>]+\.)+")  # a student's module has another name
+
+
+class _Seen(NamedTuple):
+    """What one example did."""
+
+    example: doctest.Example
+    flags: int
+    body: list[ast.stmt]
+    printed: str
+    shown: str  # the line with its value, unless that was None
+    is_plain: bool  # that value can be compared in place of its text
+    error: BaseException | None
+
+
+def check_of(
+    name: str, place: str, examples: list[doctest.Example], namespace: dict[str, Any], flags: int
+) -> MovedCheck:
+    """Runs the examples in the solution's namespace. Raises `Unmovable`."""
+    defined = dict(namespace)
+    seen = [each for example in examples if (each := _run(example, namespace, flags))]
+    if not seen:
+        raise Unmovable("it has no example that runs")
+    check = MovedCheck(name, place, f"Examples of {name}", [])
+    alone = list(takewhile(lambda each: _stands_alone(each, seen, defined), seen))
+    for group in filter(None, [*([each] for each in alone), seen[len(alone) :]]):
+        case = _CaseWriter(group, defined).case()
+        if call := _plain_call(case["run"], defined):
+            function, arguments = call
+            if check.keys.setdefault("function", function) == function:
+                del case["run"]
+                case["args"] = arguments
+        check.cases.append(case)
+    return check
+
+
+def names_read(check: MovedCheck) -> list[str]:
+    """All that its cases call, read or raise."""
+    names = {check.keys["function"]} if "function" in check.keys else set()
+    for case in check.cases:
+        known: set[str] = set()
+        for statement in statements(ast.parse(case.get("run", "")).body):
+            names |= statement.reads - known
+            known |= statement.binds
+        names.update(case.get("raises", ()))
+    return sorted(names)
+
+
+def last_printed(code: str, text: str) -> tuple[str, str]:
+    """Code that gives the end of an output, and its value. doctest adds a missing last newline."""
+    if text == "\n":
+        return code, text
+    return f'{code}.removesuffix("\\n")', text.removesuffix("\n")
+
+
+def _run(example: doctest.Example, namespace: dict[str, Any], flags: int) -> _Seen | None:
+    for flag, is_on in example.options.items():
+        flags = flags | flag if is_on else flags & ~flag
+    if flags & doctest.SKIP:
+        return None
+    output, error, body = io.StringIO(), None, []
+    shown: list[str] = []
+
+    def show(value: Any) -> None:
+        if value is not None:
+            shown.append(f"{value!r}\n")
+            vars(builtins)["_"] = value
+
+    with redirect_stdout(output), patch("sys.displayhook", show):
+        try:
+            body = ast.parse(example.source).body
+            exec(compile(ast.Interactive(body), "<doctest>", "single"), namespace)
+        except BaseException as raised:
+            error = raised
+    is_plain = not shown or _is_plain(vars(builtins)["_"], flags)
+    seen = _Seen(example, flags, body, output.getvalue(), "".join(shown), is_plain, error)
+    (wanted, got), quoted = _texts(seen), f"`{example.source.strip()}`"
+    if not doctest.OutputChecker().check_output(wanted, got, flags):
+        raise Unmovable(f"the solution fails {quoted}: expected {wanted!r}, got {got!r}")
+    if error and not body:
+        raise Unmovable(f"{quoted} is not valid Python")
+    if shown and (len(shown) > 1 or not isinstance(body[-1], ast.Expr)):
+        raise Unmovable(f"{quoted} shows values from inside a statement: print them")
+    return seen if body else None
+
+
+def _texts(seen: _Seen) -> tuple[str, str]:
+    """What doctest wants, and what it would compare that with."""
+    example, text = seen.example, seen.printed + seen.shown
+    if not seen.error:
+        return example.want, text.removesuffix("\n") + "\n" if text else ""
+    raised = "".join(traceback.format_exception_only(seen.error))
+    if example.exc_msg is None:
+        return example.want, f"an exception, {raised}"
+    wanted, got = (_MODULE_OF_ERROR.sub("", each) for each in (example.exc_msg, raised))
+    if seen.flags & doctest.IGNORE_EXCEPTION_DETAIL:
+        return re.split("[:\n]", wanted)[0], re.split("[:\n]", got)[0]
+    return wanted, got
+
+
+def _is_plain(value: Any, flags: int) -> bool:
+    """Whether equal values have equal texts. Dictionaries do not, since their order shows."""
+    if type(value) in (list, tuple, set):
+        return "..." not in repr(value) and all(_is_plain(item, flags) for item in value)
+    if type(value) in (str, bytes):
+        return not (flags & doctest.NORMALIZE_WHITESPACE and " " in repr(value))
+    return type(value) in _SCALARS and repr(value) not in ("nan", "inf", "-inf", "-0.0")
+
+
+def _stands_alone(seen: _Seen, every: list[_Seen], defined: dict[str, Any]) -> bool:
+    """Whether it is a call that is made once and for its result, and that touches no variable."""
+    (statement, *others), source = statements(seen.body), seen.example.source
+    if (
+        others
+        or statement.binds
+        or not (isinstance(statement.node, ast.Expr) and seen.example.want)
+    ):
+        return False
+    used = [defined[name] for name in statement.reads if name in defined]
+    has_data = not all(callable(each) or type(each) in (type(ast), *_SCALARS) for each in used)
+    is_repeated = sum(each.example.source == source for each in every) > 1
+    return not (has_data or is_repeated or _reads_last_value(every))
+
+
+def _reads_last_value(group: list[_Seen]) -> bool:
+    return "_" in read_by(statements(node for each in group for node in each.body))
+
+
+def _plain_call(run: str, defined: dict[str, Any]) -> tuple[str, list[Any]] | None:
+    """The function and the arguments, if annotations would leave those as they are."""
+    match ast.parse(run).body:
+        case [ast.Expr(ast.Call(ast.Name(name), written, []))]:
+            with suppress(Exception):
+                arguments = [ast.literal_eval(each) for each in written]
+                function = defined[name]
+                is_own = function.__module__ == defined["__name__"]
+                if is_own and repr(list(Signature(function).arguments(arguments))) == repr(
+                    arguments
+                ):
+                    return name, arguments
+    return None
+
+
+class _CaseWriter:
+    """Makes one case of examples that share their state."""
+
+    def __init__(self, group: list[_Seen], defined: dict[str, Any]) -> None:
+        self._group, self._defined = group, defined
+        self._steps: list[str] = []
+        self._raises: list[str] = []
+        self._answer: Any = None  # of the last step that is an expression
+        self._patterns: list[tuple[str, int]] = []  # what each text must match, and by which flags
+        self._may_print_otherwise = False
+
+    def case(self) -> dict[str, Any]:
+        """Its keys."""
+        keeps_last = _reads_last_value(self._group)
+        for seen in self._group:
+            *earlier, last = (written_source(seen.example.source, node) for node in seen.body)
+            self._steps += earlier
+            if keeps_last and seen.shown:
+                self._steps.append(f"_ = {last}")
+                last = "_"
+            (self._add_failure if seen.error else self._add_result)(seen, last)
+        case: dict[str, Any] = {"raises": self._raises} if self._raises else {}
+        if not self._may_print_otherwise:
+            case["compare"] = "printed"
+        elif "printed()" not in self._steps[-1]:
+            self._compare("printed()", "")
+        if self._patterns:
+            case["then"] = self._matching()
+        elif self._answer is not None:
+            case["expect"] = self._answer
+        return case | {"run": "\n".join(self._steps)}
+
+    def _add_result(self, seen: _Seen, code: str) -> None:
+        """`compare: printed` overlooks spaces at the ends of lines, and `printed()` does not."""
+        is_tuple = isinstance(getattr(seen.body[-1], "value", None), ast.Tuple)
+        as_text = f"repr(({code}))" if is_tuple else f"repr({code})"
+        if _has_ellipsis(seen) or (_has_free_spaces(seen) and (seen.printed or not seen.is_plain)):
+            self._may_print_otherwise |= bool(seen.printed)
+            if not seen.printed:
+                self._match(as_text, seen)
+                return
+            self._steps.append(f"shown = {as_text}" if seen.shown else code)
+            self._match("printed() + shown" if seen.shown else "printed()", seen)
+            return
+        if seen.is_plain:
+            self._compare(code, ast.literal_eval(seen.shown or "None"))
+        else:
+            self._compare(as_text, seen.shown.removesuffix("\n"))
+        if seen.printed and seen.shown:
+            self._compare("printed()", seen.printed)
+        elif seen.printed:
+            self._compare(*last_printed("printed()", seen.printed))
+
+    def _add_failure(self, seen: _Seen, code: str) -> None:
+        """doctest wants the very class, and ignores what was printed before the exception."""
+        kind = type(seen.error)
+        name, is_own = kind.__name__, kind.__module__ == self._defined.get("__name__")
+        is_known = kind is (self._defined if is_own else vars(builtins)).get(name)
+        self._raises = list(dict.fromkeys([*self._raises, name if is_known else "Exception"]))
+        self._steps.append(code)
+        if seen.printed:
+            self._may_print_otherwise = True
+            self._steps.append("ignored = printed()")
+        if seen.flags & doctest.IGNORE_EXCEPTION_DETAIL:
+            self._compare(_ERROR_NAME, name)
+        elif _has_ellipsis(seen) or _has_free_spaces(seen):
+            self._match(f'f"{{{_ERROR_NAME}}}: {{raised()}}"', seen)
+        else:
+            self._compare(f"{_ERROR_NAME}, str(raised())", (name, str(seen.error)))
+
+    def _compare(self, code: str, answer: Any) -> None:
+        self._steps.append(code)
+        if isinstance(ast.parse(code).body[0], ast.Expr):
+            self._answer = answer
+
+    def _match(self, code: str, seen: _Seen) -> None:
+        wanted = _texts(seen)[0]
+        if seen.flags & doctest.ELLIPSIS:  # as in <stack.Stack object at 0x...>
+            wanted = wanted.replace(f"<{self._defined.get('__name__')}.", "<...")
+        self._patterns.append((wanted, seen.flags))
+        self._steps.append(f"text_{len(self._patterns)} = {code}")
+
+    def _matching(self) -> str:
+        """Makes the texts the answer, and gives the code that has doctest's own rules judge it."""
+        names = (f"text_{number}" for number in range(1, len(self._patterns) + 1))
+        self._steps.append(f"[{', '.join(names)}]")
+        lines = ["import doctest", "matches = doctest.OutputChecker().check_output"]
+        for at, (wanted, flags) in enumerate(self._patterns):
+            on = [f"doctest.{name}" for name in _LOOSE_FLAGS if flags & getattr(doctest, name)]
+            got = f'answer[{at}].removesuffix("\\n") + "\\n"'
+            lines.append(f"assert matches({wanted!r}, {got}, {' | '.join(on) or 0})")
+        return "\n".join(lines)
+
+
+def _has_ellipsis(seen: _Seen) -> bool:
+    return bool(seen.flags & doctest.ELLIPSIS) and "..." in _texts(seen)[0]
+
+
+def _has_free_spaces(seen: _Seen) -> bool:
+    return bool(seen.flags & doctest.NORMALIZE_WHITESPACE)

@@ -10,9 +10,9 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from grader.authoring.importing.modules import add_modules
 from grader.authoring.importing.moved import LeftTest, MovedCheck, MovedExercise, Source
-from grader.authoring.importing.texts import MOST_BYTES, parsed, read_text
+from grader.authoring.importing.proving import add_modules
+from grader.authoring.importing.teachers_code import MOST_BYTES, parsed, read_text
 from grader.course.build.steps import StepCompiler
 from grader.course.build.trusted import TrustedFile
 from grader.errors import UsageError

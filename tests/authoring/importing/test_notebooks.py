@@ -5,8 +5,8 @@ import re
 import pytest
 
 from grader import Grader
-from grader.authoring.importing.notebooks import handout, nbgrader, otter
-from grader.authoring.importing.notebooks.questions import read_cells
+from grader.authoring.importing import notebook_marks, notebooks
+from grader.authoring.importing.notebook_marks import read_cells
 from tests.authoring.importing.imports import run_import, written
 
 
@@ -82,7 +82,9 @@ def handed_out(course):
 )
 def test_otters_points_are_shared_as_it_shares_them(tmp_path, total, own, points):
     tests = [cell("x") if each is None else configured(f"points: {each}", "x") for each in own]
-    read = otter.read(saved(tmp_path, *question(f"name: q\n{total}", "x = 1", *tests)), tmp_path)
+    read = notebook_marks.read_otter(
+        saved(tmp_path, *question(f"name: q\n{total}", "x = 1", *tests)), tmp_path
+    )
     assert [test.points for test in read.questions[1].tests] == points
 
 
@@ -99,10 +101,12 @@ def test_otters_starter_has_no_solution(tmp_path):
     ]
     fenced = cell("Text.\n```otter\n# BEGIN QUESTION\nname: q\n```\nMore.", "markdown")
     cells = [fenced, *block("SOLUTION", cell("\r\n".join(code)), cell("Because.", "markdown"))]
-    read = otter.read(saved(tmp_path, *cells, cell("# END QUESTION", "raw")), tmp_path)
+    read = notebook_marks.read_otter(
+        saved(tmp_path, *cells, cell("# END QUESTION", "raw")), tmp_path
+    )
     cells = read.questions[1].cells
-    assert handout.starter(cells) == "a, b[0] = ...\ndef f(x):\n    ...\n    ...\nd = [...]\n"
-    assert handout.statement(cells, tmp_path) == ("", {"statement.md": "More.\n"})
+    assert notebooks.starter(cells) == "a, b[0] = ...\ndef f(x):\n    ...\n    ...\nd = [...]\n"
+    assert notebooks.statement(cells, tmp_path) == ("", {"statement.md": "More.\n"})
 
 
 def test_nbgraders_answers_make_questions_with_their_texts_and_images(tmp_path):
@@ -113,14 +117,14 @@ def test_nbgraders_answers_make_questions_with_their_texts_and_images(tmp_path):
     cells = [cell("# Week 1", "markdown"), text, answer("a", "a = 1"), answer("b", "b = 2")]
     cells += [graded("t", 1, "assert a"), graded("u", 2, "assert b")]
     cells += [cell(scheme, "markdown", grade_id="proof", task=True, points=4)]
-    read = nbgrader.read(saved(tmp_path, *cells))
+    read = notebook_marks.read_nbgrader(saved(tmp_path, *cells))
     _introduction, sums, proof = read.questions
     assert [(test.name, test.points) for test in sums.tests] == [("t", 1), ("u", 2)]
     assert [(test.name, test.points) for test in read.by_hand] == [("proof", 4)]
     files = {"image_1.png": b"attached", "image_2.png": b"beside"}
     files["statement.md"] = "![x](image_1.png) ![](image_2.png)\n"
-    assert handout.statement(sums.cells, tmp_path) == ("Sums", files)
-    assert handout.statement(proof.cells, tmp_path)[1] == {"statement.md": "Prove it.\n"}
+    assert notebooks.statement(sums.cells, tmp_path) == ("Sums", files)
+    assert notebooks.statement(proof.cells, tmp_path)[1] == {"statement.md": "Prove it.\n"}
 
 
 @pytest.mark.parametrize(

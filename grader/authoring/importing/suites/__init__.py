@@ -7,8 +7,8 @@ written as source by `embedding`. Then `folding` joins the steps into statements
 each verdict out of them, and `cases` and `checks` write the result.
 """
 
-from grader.authoring.importing.apart import apart
 from grader.authoring.importing.moved import MovedExercise, Source
+from grader.authoring.importing.teachers_code import apart
 
 
 def read(source: Source) -> MovedExercise:

@@ -1,13 +1,20 @@
 """The steps that tests take with a solution. Each is run on the teacher's as it is written down."""
 
 import ast
+import builtins
+import io
 import re
 import reprlib
+import signal
+import sys
 from collections.abc import Callable, Iterator, Sized
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, NoReturn
+from pathlib import Path
+from typing import Any, NamedTuple, NoReturn
 
+from grader.authoring.importing.teachers_code import DataFiles
 from grader.model.values.comparing import Equality, difference, parts
 from grader.model.values.encoding import Foreign, decode, encode
 from grader.model.values.records import Member, Record
@@ -201,3 +208,169 @@ class _Substitution(ast.NodeTransformer):
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
         return self._values.get(node.id, node)
+
+
+# Sees what a test has put around the solution: input, captured output and patches.
+
+STREAMS = ("input", "stdin", "stdout", "stderr")  # all that a test may replace
+_SECONDS_FOR_TEST = 120
+
+
+class Surroundings:
+    """One for all the runs of pytest."""
+
+    def __init__(self, folder: Path) -> None:
+        self.files = DataFiles(folder)
+        self.refuse: Callable[[str], NoReturn] = sys.exit
+        self._input, self._stdin = builtins.input, sys.stdin
+        self.error: BaseException | None = None  # the last that a step has raised
+        self._screens = {"stdout": io.StringIO(), "stderr": io.StringIO()}
+        self.solution_files: set[str] = set()  # the names that its file may have
+        self.is_watching = False
+        self.echoes_prompts = False  # the test's own `input` prints them
+        sys.addaudithook(self._heard)
+
+    def printed(self, prompts: bool = False, errors: bool = False) -> str:
+        """As the function of this name that steps have."""
+        screen = self._screens["stderr" if errors else "stdout"]
+        text = screen.getvalue()
+        screen.seek(0)
+        screen.truncate()
+        return text
+
+    @property
+    def shows_prompts(self) -> bool:
+        """Python's own `input` prints its prompt, and a test's replacement mostly does not."""
+        is_pythons = builtins.input is self._input and sys.stdin is not self._stdin
+        return is_pythons or self.echoes_prompts
+
+    def reset(self) -> None:
+        """Before each test."""
+        self.files.read, self.files.written, self.echoes_prompts = {}, set(), False
+        self.replace_input(None)
+
+    def replace_input(self, function: Any) -> None:
+        """For a test that does so in the solution's module. None gives Python's own back."""
+        builtins.input = function or self._input
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """For the time of one test, which ends if it seems endless."""
+        self.is_watching = True
+        if sys.platform != "win32":
+            cause = f"it was still running after {_SECONDS_FOR_TEST} s"
+            signal.signal(signal.SIGALRM, lambda *_: self.refuse(cause))
+            signal.alarm(_SECONDS_FOR_TEST)
+        try:
+            yield
+        finally:
+            self.is_watching = False
+            if sys.platform != "win32":
+                signal.alarm(0)
+
+    @contextmanager
+    def around(self, step: Step) -> Iterator[None]:
+        """Notes the lines and the files that a step reads."""
+        if self.files.is_in_step:
+            self.refuse("the solution calls a patch that calls the solution")
+        asking, stdin = builtins.input, sys.stdin
+        start = stdin.tell() if isinstance(stdin, io.StringIO) else 0
+
+        def ask(*prompt: object) -> str:
+            step.stdin += f"{(line := str(asking(*prompt)))}\n"
+            return line
+
+        replacement = self._input if asking is self._input else ask
+        out, err = self._screens.values()
+        with redirect_stdout(out), redirect_stderr(err), replaced(builtins, "input", replacement):
+            self.files.is_in_step = True
+            try:
+                yield
+            except BaseException as error:
+                self.error = error
+                raise
+            finally:
+                self.files.is_in_step = False
+                if not step.is_literal:  # or else its files wait for the step that gets it
+                    step.files, self.files.read = self.files.read, {}
+                if isinstance(stdin, io.StringIO) and not stdin.closed:
+                    step.stdin += stdin.getvalue()[start : stdin.tell()]
+
+    def _heard(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event in ("subprocess.Popen", "os.system") and self.is_watching:
+            self.refuse("it starts another process")
+        is_tests_own = event == "open" and self.is_watching and not self.files.is_in_step
+        if is_tests_own and Path(str(arguments[0])).name in self.solution_files:
+            self.refuse("it reads the solution's code: write a `source` rule for that")
+
+
+@contextmanager
+def replaced(owner: object, name: str, value: object) -> Iterator[None]:
+    """As `mock.patch.object`, which would be taken for a test's own patch."""
+    before = getattr(owner, name)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        setattr(owner, name, before)
+
+
+# Gives a test that captures output the text that the steps have printed, through `printed()`.
+
+
+class _Captured(NamedTuple):
+    out: Live
+    err: Live
+
+
+class Output:
+    """For one test. A *sink* is whatever object stands in `sys.stdout` or `sys.stderr`."""
+
+    def __init__(self, script: Script, surroundings: Surroundings) -> None:
+        self._script, self._surroundings = script, surroundings
+        self._own = sys.stdout
+        self._sinks = {"stdout": sys.stdout, "stderr": sys.stderr}  # as at the last step
+        self._texts: dict[Any, list[Live]] = {}  # for each sink
+        self._options = {"stdout": "", "stderr": "errors=True"}
+
+    @property
+    def is_captured(self) -> bool:
+        """Or else a test's own prints are only for debugging."""
+        return sys.stdout is not self._own
+
+    def has_reached(self, sink: Any) -> bool:
+        """Whether a step may have printed to this object."""
+        known = (*self._texts, *self._sinks.values())
+        return isinstance(sink, io.StringIO) and any(sink is each for each in known)
+
+    def follow(self, to_the_end: bool = False) -> None:
+        """Comes before each step. When a sink changes, the last one gets all that was printed."""
+        if self._surroundings.shows_prompts:
+            self._options["stdout"] = "prompts=True"
+        for name, last in self._sinks.items():
+            if to_the_end or getattr(sys, name) is not last:
+                text = self._value(f"printed({self._options[name]})")
+                self._texts.setdefault(last, []).append(text)
+                self._sinks[name] = getattr(sys, name)
+
+    def use(self, sink: Any, method: str) -> Live | None:
+        """What a method of the sink gives."""
+        if method not in ("getvalue", "read", "truncate", "seek", "flush", "close"):
+            self._script.refuse(f"it calls `{method}` on the captured output: use `getvalue`")
+        self.follow(to_the_end=True)
+        if method == "truncate":
+            self._texts[sink] = []
+        return self._joined(self._texts[sink]) if method in ("getvalue", "read") else None
+
+    def read_both(self) -> _Captured:
+        """As `capsys.readouterr`, which starts the texts anew."""
+        self.follow(to_the_end=True)
+        return _Captured(*(self._joined(self._texts.pop(e, [])) for e in self._sinks.values()))
+
+    def _joined(self, texts: list[Live]) -> Live:
+        names = [each.name for each in texts]
+        return texts[0] if len(texts) == 1 else self._value(" + ".join(names) or "''")
+
+    def _value(self, code: str) -> Live:
+        node = ast.parse(code, mode="eval").body
+        return self._script.value(node, names_in(node))

@@ -2,26 +2,39 @@
 
 import ast
 import inspect
+import io
 import sys
 import traceback
-from collections.abc import Callable, Iterable
+import unittest
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from copy import deepcopy
+from functools import partial
 from pathlib import Path
 from traceback import FrameSummary
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any, NoReturn
 
-from grader.authoring.importing.suites.calls import DEFINED, Calls
-from grader.authoring.importing.suites.constructs import Constructs, scope_of
+import pytest
+
 from grader.authoring.importing.suites.embedding import (
     Embedder,
+    Scope,
     is_long,
     teachers_variables,
+    unwrapped,
 )
-from grader.authoring.importing.suites.instrumenting import TRACER, Site
-from grader.authoring.importing.suites.output import Output
-from grader.authoring.importing.suites.script import Live, Script, Stop, substituted
-from grader.authoring.importing.suites.surroundings import STREAMS, Surroundings
+from grader.authoring.importing.suites.instrumenting import TRACER, Site, header
+from grader.authoring.importing.suites.script import (
+    STREAMS,
+    Live,
+    Output,
+    Script,
+    Stop,
+    Surroundings,
+    substituted,
+)
 
 Marks = set[tuple[str, object]]  # for a test or a shared setup, the sites to be taken whole
 
@@ -220,3 +233,330 @@ def _sure_names(node: ast.AST) -> list[str]:
         return [node.id]
     children = () if isinstance(node, ast.Lambda) else ast.iter_child_nodes(node)
     return [name for child in children for name in _sure_names(child)]
+
+
+# Decides whether a call in a test is made now, is followed into, or becomes a step.
+
+DEFINED = object()  # what `hasattr` says of a name that a step then asks for
+
+_THREADS = ("threading", "concurrent", "multiprocessing")
+_NOT_ENTERED = ("assert_near", "assert_same_items", "assert_type")
+# These only move the items of a container, whatever those are.
+_ARRANGING = {"zip", "enumerate", "len", "list", "tuple", "reversed", "list.append", "list.extend"}
+_ARRANGING |= {"dict.items", "dict.keys", "dict.values"}
+
+
+class Calls:
+    """The part of a tracer that instrumented calls go to."""
+
+    def __init__(self, tracer: "Tracer") -> None:
+        self._tracer, self._script = tracer, tracer.script
+        self.running: list[tuple[Site, Any]] = []  # with their functions
+
+    def remake_innermost(self) -> None:
+        """Has the innermost running call, if there is one, made by a step."""
+        if self.running:
+            self._tracer.repeat(self.running[-1][0])
+
+    def stand_in(self, function: Any) -> Any:
+        """Ours for an assertion of pytest's or unittest's. Any other function stays."""
+        owner, name = _owner(function), _name(function)
+        is_unittest = isinstance(owner, unittest.TestCase) and not self._is_teachers(function)
+        if function is pytest.raises or (is_unittest and name == "assertRaises"):
+            return partial(raises, self._tracer)
+        if is_unittest and name == "assertRaisesRegex":
+            return partial(raises_with_text, self._tracer)
+        if type(owner).__name__ == "Subtests" or function is pytest.fail:
+            return getattr(self._tracer.stand_ins, "subTest" if owner else "fail")
+        return getattr(self._tracer.stand_ins, name, function) if is_unittest else function
+
+    def _is_teachers(self, function: Any) -> bool:
+        return (
+            id(unwrapped(getattr(function, "__func__", function))) in self._tracer.embedder.defined
+        )
+
+    def call(self, index: int, function: Any, /, *arguments: Any, **named: Any) -> Any:
+        """A call of the solution, of a helper or of a library."""
+        site, values = self._tracer.sites[index], [*arguments, *named.values()]
+        if type(function) is Live or self._tracer.is_marked(site):
+            return self.as_step(self.stand_in(function), arguments, named, may_change=True)
+        function = self.stand_in(function)
+        if (result := self._on_surroundings(function, arguments, named)) is not NotImplemented:
+            return result
+        if self._is_step(function, values):
+            return self.as_step(function, arguments, named)
+        return self._call_natively(site, function, arguments, named)
+
+    def _on_surroundings(self, function: Any, arguments: Any, named: Any) -> Any:
+        """For a call about output, the folder or the solution's module, none of which is real."""
+        output, surroundings = self._tracer.output, self._tracer.surroundings
+        owner, name, first = _owner(function), _name(function), next(iter(arguments), None)
+        if function is print and surroundings.files.is_in_step:
+            surroundings.echoes_prompts = True
+        elif function is print:
+            return self.as_step(print, arguments, named) if output.is_captured else None
+        elif name == "readouterr":
+            return output.read_both()
+        elif output.has_reached(owner):
+            return output.use(owner, name)
+        elif name == "chdir" and type(first) is Live:
+            return None  # `tmp_path` is the current folder already
+        elif type(first).__name__ == "SolutionModule" and not self._is_teachers(function):
+            if function is hasattr and type(found := getattr(first, arguments[1], None)) is Live:
+                self._tracer.step(ast.Name(found.name), [])
+                return DEFINED
+            if name not in ("getattr", "setattr", "object"):
+                self._script.refuse("it looks into the solution's module, which a case cannot do")
+        return NotImplemented
+
+    def _is_step(self, function: Any, values: list[Any]) -> bool:
+        tracer, name = self._tracer, _name(function)
+        if self._is_teachers(function):
+            return name in _NOT_ENTERED and any(map(tracer.involves, values))
+        if getattr(function, "__qualname__", "") in _ARRANGING:
+            gets_live = any(map(tracer.is_live, values))
+            tracer.has_holders |= gets_live
+            return tracer.is_live(_owner(function)) or (gets_live and name != "append")
+        if _runs_tests(function) and name != "approx":
+            return False
+        return any(map(tracer.involves, [function, _owner(function), *values]))
+
+    def _call_natively(self, site: Site, function: Any, arguments: Any, named: Any) -> Any:
+        name, before = _name(function), len(self._script.steps)
+        is_library = not (_runs_tests(function) or self._is_teachers(function))
+        if is_library and name.startswith("assert"):
+            self._tracer.asserts_natively()
+        if type(_owner(function)).__module__.startswith(_THREADS):
+            self._script.refuse("it starts threads")
+        is_seeding = name.endswith("seed") and id(function) in self._tracer.embedder.imported
+        if (is_seeding and self._tracer.solution_is_random) or function is sys.setrecursionlimit:
+            return self.as_step(function, arguments, named)
+        self.running.append((site, function))
+        try:
+            result = function(*arguments, **named)
+        finally:
+            self.running.pop()
+        if is_library and len(self._script.steps) > before:  # it has called the test's code back
+            self._tracer.repeat(site)
+        return self._tracer.note(result, site)
+
+    def as_step(
+        self, function: Any, arguments: Any, named: dict[str, Any], may_change: bool = False
+    ) -> Any:
+        """Makes a step of the call."""
+        embed, values = self._tracer.embedder.embed, [*arguments, *named.values()]
+        own = [each for each in (function, *values) if type(each) is Live]
+        # A library that gets only plain values is taken to leave them alone.
+        may_change = may_change or any(each.name not in self._script.plain for each in own)
+        operands = [embed(function), *(embed(each, may_change) for each in values)]
+        keywords = [*map(ast.keyword, named, operands[len(arguments) + 1 :])]
+        self._tracer.assertions += _name(function).startswith("assert")
+        return self._tracer.step(
+            ast.Call(operands[0], operands[1 : len(arguments) + 1], keywords), operands
+        )
+
+
+def _name(function: Any) -> str:
+    return str(getattr(function, "__name__", ""))
+
+
+def _owner(function: Any) -> Any:
+    return getattr(function, "__self__", None)
+
+
+def _runs_tests(function: Any) -> bool:
+    """Whether it is pytest's or ours, and so only passes the solution's values on."""
+    module = getattr(getattr(function, "func", function), "__module__", "")
+    return str(module).startswith(("_pytest", __package__))
+
+
+# Stands for `pytest.raises` and `assertRaises`, and then for what they have caught.
+
+
+class Raises:
+    """The tracer takes a `with` of this whole, and gives its body to `run`."""
+
+    def __init__(self, tracer: "Tracer", kind: Any, pattern: Any) -> None:
+        self._tracer, self._kind, self._pattern = tracer, kind, pattern
+
+    def run(self, body: list[ast.stmt], operands: Sequence[ast.expr] = ()) -> None:
+        """Another solution may raise in a later statement, so all of them are one step."""
+        tracer, script = self._tracer, self._tracer.script
+        kind = ast.unparse(tracer.embedder.embed(self._kind))
+        is_declarable = kind.isidentifier() and kind not in script.provided
+        node = ast.If(ast.Constant(True), body, []) if body[1:] else body[0]
+        try:
+            tracer.step(node, operands, raises=kind if is_declarable else "BaseException")
+        except BaseException as error:
+            if isinstance(error, Stop) or not isinstance(error, eval(kind, script.names)):
+                raise
+        else:
+            tracer.surroundings.error = AssertionError(f"nothing raises {kind}")
+            raise tracer.surroundings.error
+        self.value = self.exception = tracer.step(ast.Call(ast.Name("raised"), [], []), [])
+        script.labels[self.value.name] = "error"
+        tracer.assertions += 1
+        if not is_declarable:
+            tracer.check(tracer.calls.as_step(isinstance, [self.value, self._kind], {}))
+        self.type = tracer.calls.as_step(type, [self.value], {})
+        if self._pattern is not None:
+            self.match(self._pattern)
+
+    def match(self, pattern: Any) -> None:
+        """As pytest's."""
+        self._tracer.stand_ins.assertRegex(
+            self._tracer.calls.as_step(str, [self.value], {}), pattern
+        )
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        self._tracer.script.refuse(f"it uses `{name}` of what `raises` gives: use its exception")
+
+
+def raises(tracer: "Tracer", kind: Any, /, *call: Any, match: Any = None, **named: Any) -> Raises:
+    """For a `with`, or with a function to call and its arguments."""
+    made = Raises(tracer, kind, match)
+    if "check" in named and not call:
+        tracer.script.refuse("it gives `raises` a `check`: assert on the exception instead")
+    if call:
+        function, *arguments = (tracer.embedder.embed(each, True) for each in call)
+        keywords = [ast.keyword(k, tracer.embedder.embed(v, True)) for k, v in named.items()]
+        made.run([ast.Expr(ast.Call(function, arguments, keywords))], [function])
+    return made
+
+
+def raises_with_text(tracer: "Tracer", kind: Any, text: Any, /, *call: Any, **named: Any) -> Raises:
+    """As `assertRaisesRegex`."""
+    return raises(tracer, kind, *call, match=text, **named)
+
+
+# Follows a test's branches and loops, or takes one whole if the solution decides its way.
+
+_LONGEST_QUIET_LOOP = 30  # in steps; a longer one that asserts nothing stays a loop
+# A `with` of these changes nothing that the steps cannot show. Patches are watched apart.
+_SEEN_THROUGH = {"_GeneratorContextManager", "nullcontext", "_patch"}
+_SEEN_THROUGH |= {"redirect_stdout", "redirect_stderr"}
+
+
+class Constructs:
+    """The part of a tracer that instrumented constructs call."""
+
+    def __init__(self, tracer: "Tracer") -> None:
+        self._tracer, self._script = tracer, tracer.script
+        self._headers: dict[int, Any] = {}
+
+    def takes(self, index: int, *first: Any) -> bool:
+        """Whether a construct is taken whole. `first` is the value of its header."""
+        site = self._tracer.sites[index]
+        value = self._headers[index] = next(iter(first), None)
+        targets = (part for each in getattr(site.node, "targets", ()) for part in ast.walk(each))
+        # A `Live` can unpack itself into a fixed number of names.
+        is_fixed = isinstance(site.node, ast.Assign) and ast.Starred not in map(type, targets)
+        decides = self._tracer.is_live(value) and not is_fixed
+        return decides or isinstance(value, Raises) or self._tracer.is_marked(site)
+
+    def header(self, index: int) -> Any:
+        """What `takes` was given."""
+        return self._headers[index]
+
+    def items(self, index: int) -> Iterator[Any]:
+        """Those of a loop's header."""
+        items = self._headers[index]
+        steps, assertions = len(self._script.steps), self._tracer.assertions
+
+        def each_one() -> Iterator[Any]:
+            for item in items:
+                is_long = len(self._script.steps) > steps + _LONGEST_QUIET_LOOP
+                if is_long and self._tracer.assertions == assertions:
+                    self._tracer.repeat(self._tracer.sites[index])
+                yield item
+
+        return each_one()
+
+    def control(self, index: int, value: Any) -> Any:
+        """A value, after the header, that decides which way a construct goes."""
+        if self._tracer.is_live(value):
+            self._tracer.repeat(self._tracer.sites[index])
+        return value
+
+    @contextmanager
+    def around(self, index: int) -> Iterator[None]:
+        """The body of a `with` or a `try`, which could have an effect on the steps in it."""
+        manager, before = self._headers.get(index), len(self._script.steps)
+        try:
+            yield
+        finally:
+            is_seen = type(manager).__name__ in _SEEN_THROUGH or isinstance(manager, io.IOBase)
+            if len(self._script.steps) > before and not (is_seen or self._tracer.must_repeat):
+                self._script.refusal = ""  # taken whole, it may move after all
+                self._tracer.repeat(self._tracer.sites[index])
+
+    def whole(self, index: int) -> Any:
+        """Makes one step of a construct. For a statement, it gives the variables that it binds."""
+        site, scope = self._tracer.sites[index], scope_of(sys._getframe(1))
+        node, first = deepcopy(site.node), self._headers.get(index)
+        self._require_no_way_out(site)
+        self._prefer_helper(site)
+        if place := header(node):
+            place[0][place[1]] = ast.Constant(None)
+        binds = [] if isinstance(node, ast.expr) else site.binds
+        # An `if` or a `try` may leave what it binds as it was.
+        reads = binds if isinstance(node, ast.If | ast.Try) else _read_in(node)
+        kept = {name: scope[name] for name in reads if name in scope}
+        lives = {name: self._tracer.embedder.own_variable(name, kept) for name in binds}
+        node = self._tracer.embedder.rewritten(node, scope, {n: v.name for n, v in lives.items()})
+        self._tracer.assertions += 1  # it may hold some, and a loop around it must not become whole
+        if isinstance(first, Raises):
+            first.run(node.body)
+            caught = getattr(site.node.items[0].optional_vars, "id", None)
+            return [first if name == caught else live for name, live in lives.items()]
+        operands = []
+        if place := header(node):
+            operands.append(self._tracer.embedder.embed(first))
+            place[0][place[1]] = operands[0]
+        value = self._tracer.step(node, operands)
+        return value if isinstance(node, ast.expr) else lives.values()
+
+    def _require_no_way_out(self, site: Site) -> None:
+        """A step cannot leave the loop or the function around it, so that is taken whole too."""
+        for way in _ways_out(site.node):
+            if isinstance(way, ast.Break | ast.Continue) and site.loop:
+                self._tracer.repeat(site.loop)
+            self._tracer.calls.remake_innermost()
+            self._script.refuse("whether it returns early depends on the solution")
+
+    def _prefer_helper(self, site: Site) -> None:
+        """A helper that recurses, or asserts nothing, reads better as a copy than in parts."""
+        calls = self._tracer.calls
+        if calls.running and isinstance(site.node, ast.stmt) and type(site.node) is not ast.With:
+            function = unwrapped(calls.running[-1][1])
+            helper = self._tracer.embedder.defined.get(id(getattr(function, "__func__", function)))
+            is_recursive = getattr(function, "__name__", "") in _called(site.node)
+            if is_recursive or (helper and "assert" not in ast.unparse(helper[1].node)):
+                calls.remake_innermost()
+
+
+def _read_in(node: ast.AST) -> set[str]:
+    loads = (each for each in ast.walk(node) if isinstance(getattr(each, "ctx", 0), ast.Load))
+    changed = (each.target for each in ast.walk(node) if isinstance(each, ast.AugAssign))
+    return {getattr(each, "id", "") for each in (*loads, *changed)}
+
+
+def _called(node: ast.AST) -> set[str]:
+    calls = (each.func for each in ast.walk(node) if isinstance(each, ast.Call))
+    return {getattr(each, "attr", None) or getattr(each, "id", "?") for each in calls}
+
+
+def _ways_out(node: ast.AST, in_loop: bool = False) -> Iterator[ast.AST]:
+    leaves_loop = isinstance(node, ast.Break | ast.Continue) and not in_loop
+    if leaves_loop or isinstance(node, ast.Return | ast.Yield | ast.YieldFrom):
+        yield node
+    elif not isinstance(node, ast.FunctionDef | ast.Lambda):
+        for child in ast.iter_child_nodes(node):
+            yield from _ways_out(child, in_loop or isinstance(node, ast.For | ast.While))
+
+
+def scope_of(frame: FrameType) -> Scope:
+    """The variables that code in it can read."""
+    return ChainMap(dict(frame.f_locals), frame.f_globals)

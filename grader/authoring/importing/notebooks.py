@@ -1,25 +1,109 @@
-"""Makes an exercise of one question, with a check for each of its tests."""
+"""Moves a source notebook of otter-grader or nbgrader, as a homework with a task for each question.
+
+`otter` or `nbgrader` finds the questions, `solution` runs the notebook once, and `as_pytest` writes
+each test as a function, which `suites` then moves as it does any other.
+"""
 
 import ast
+import base64
+import re
 import textwrap
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.parse import unquote
 
-from grader.authoring.importing import suites
+from grader.authoring.importing import notebook_marks, suites
 from grader.authoring.importing.moved import (
     LeftTest,
     MovedCheck,
     MovedExercise,
+    MovedHomework,
     Source,
     Unmovable,
 )
-from grader.authoring.importing.notebooks.as_pytest import NAMESPACE, Function, functions
-from grader.authoring.importing.notebooks.questions import Question, Test
-from grader.authoring.importing.notebooks.solution import Solution
+from grader.authoring.importing.notebook_code import NAMESPACE, Function, Solution, functions
+from grader.authoring.importing.notebook_marks import (
+    Cell,
+    Malformed,
+    Notebook,
+    Question,
+    Test,
+    read_cells,
+    read_code,
+)
 from grader.course.format.spec import as_tuple
+from grader.course.statement import IMAGE_TYPES
 from grader.errors import UsageError
+
+
+def read(source: Source) -> MovedHomework:
+    """The notebook holds its own solution."""
+    if source.solution:
+        raise UsageError("a source notebook holds its own solution, so leave out --solution")
+    path = source.tests
+    notebook = _notebook(path)
+    cells = [cell for question in notebook.questions for cell in question.cells]
+    mover = TaskMover(path, Solution(cells, path), notebook.has_seeds)
+    homework = MovedHomework(source.id, source.id, [])
+    for test in notebook.by_hand:
+        cause = f"it is graded by hand (points: {test.points:g})"
+        cause += ": add it to `questions` in homework.yaml"
+        homework.left.append(LeftTest(test.name, mover.place(test), cause))
+    texts: list[list[Cell]] = [[]]  # the homework's own statement, and then each task's
+    waiting: list[Cell] = []  # what the next task's statement begins with
+    unstarted: list[Cell] = []  # and its starter
+    for question in notebook.questions:
+        unstarted += question.cells
+        if not question.name:
+            (waiting if homework.exercises else texts[0]).extend(question.cells)
+            continue
+        task_id = re.sub(r"[^\w-]+", "_", f"{source.id}_{question.name}")[:90]
+        if any(each.id.lower() == task_id.lower() for each in homework.exercises):
+            task_id += f"_{len(homework.exercises) + 1}"
+        task = mover.move(question, task_id)
+        if task.checks:
+            task.keys["title"], task.files["starter.py"] = question.name, starter(unstarted)
+            homework.exercises.append(task)
+            texts.append(_texts(waiting + question.cells))
+            if not texts[-1]:  # or a heading that is added later would become its title
+                texts[-1] = [
+                    replace(question.cells[0], kind="markdown", shown=f"# {question.name}")
+                ]
+            unstarted = []
+        else:
+            homework.left += task.left
+            texts[-1] += waiting + labelled(question)  # so that the order is kept
+        waiting = []
+    texts[-1] += waiting
+    title, homework.files = statement(texts[0], path.parent)
+    homework.title = title or source.id
+    for task, cells in zip(homework.exercises, texts[1:], strict=True):
+        title, files = statement(cells, path.parent)
+        task.keys["title"] = title or task.keys["title"]
+        task.files |= files
+    return homework
+
+
+def _notebook(path: Path) -> Notebook:
+    cells = read_cells(path)
+    try:
+        if notebook_marks.is_otters(cells):
+            return notebook_marks.read_otter(cells, path.parent)
+        if notebook_marks.is_nbgraders(cells):
+            return notebook_marks.read_nbgrader(cells)
+    except Malformed as error:
+        cell, cause = error.args
+        raise UsageError(f"{path}, cell {cell.number}: {cause}") from None
+    raise UsageError(
+        f"{path} has neither a raw `# BEGIN QUESTION` cell of otter-grader nor a graded cell of "
+        "nbgrader. Give the notebook that has the solutions and the tests"
+    )
+
+
+# Makes an exercise of one question, with a check for each of its tests.
 
 _SEEDS = "The notebook's seeds do not move, since students' notebooks lack them"
 
@@ -176,3 +260,69 @@ def _as_one(checks: list[MovedCheck], points: float) -> MovedCheck:
     for check in checks:
         _add_cases(joined, check)
     return joined
+
+
+# What students get of some cells: a statement with its images, and a starter.
+
+_HEADING = re.compile(r"\A(?:---+\n\s*)?#+ +(.+)\n*")
+_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_HTML_IMAGE = re.compile(r"""<img\b[^>]*?\bsrc=["']([^"']+)[^>]*>""")
+_IMAGE = re.compile(r"(!\[[^\]\n]*\]\()(attachment:[^)\n]+|[^)\s]+)")
+_MAGIC_LINE = re.compile(r"\Apass\b\n?")
+
+
+def statement(cells: list[Cell], folder: Path) -> tuple[str, dict[str, str | bytes]]:
+    """The heading with which their text begins, if it does, and the files for the rest of it."""
+    files: dict[str, str | bytes] = {}
+    text = "\n\n".join(filter(None, (_with_images(cell, folder, files) for cell in _texts(cells))))
+    heading = _HEADING.match(text)
+    if text := _HEADING.sub("", text):
+        files["statement.md"] = text + "\n"
+    return heading[1].strip("#* ") if heading else "", files
+
+
+def labelled(question: Question) -> list[Cell]:
+    """Its texts, for a place among others. Unless they have a heading, its name comes first."""
+    own = _texts(question.cells)
+    if own and not _HEADING.match(own[0].shown):
+        own[0] = replace(own[0], shown=f"**{question.name}**\n\n{own[0].shown}")
+    return own
+
+
+def _texts(cells: list[Cell]) -> list[Cell]:
+    """Those that show some Markdown."""
+    return [cell for cell in cells if cell.kind == "markdown" and cell.shown.strip()]
+
+
+def _with_images(cell: Cell, folder: Path, files: dict[str, str | bytes]) -> str:
+    """A cell's Markdown, whose images are added to the files. A statement shows no HTML."""
+
+    def moved(image: re.Match[str]) -> str:
+        address = unquote(image[2])
+        suffix = Path(address).suffix.lower()
+        attached = (cell.stored.attachments or {}).get(address.removeprefix("attachment:"), {})
+        if kinds := [(end, kind) for end, kind in IMAGE_TYPES.items() if kind in attached]:
+            suffix, kind = kinds[0]
+            text = "".join(attached[kind]).strip()
+            content = text.encode() if text.startswith("<") else base64.b64decode(text)
+        elif suffix in IMAGE_TYPES and (folder / address).is_file():
+            content = (folder / address).read_bytes()
+        else:
+            return image[0]
+        name = f"image_{len(files) + 1}{suffix}"
+        files[name] = content
+        return image[1] + name
+
+    return _IMAGE.sub(moved, _HTML_IMAGE.sub(r"![](\1)", _COMMENT.sub("", cell.shown))).strip()
+
+
+def starter(cells: list[Cell]) -> str:
+    """Their code without magics. Of a test only the imports stay, since examples replace it."""
+    parts = []
+    for cell in (each for each in cells if each.kind == "code"):
+        code = read_code(cell.shown, cell.number)
+        pieces = dict.fromkeys(each.piece for each in code if each.module or not cell.is_test)
+        comments = re.match(r"(?:\s*#.*\n?)*", "" if cell.is_test else cell.shown)
+        texts = [_MAGIC_LINE.sub("", piece.text) for piece in pieces if not piece.written]
+        parts.append("\n".join([comments[0].rstrip() if comments else "", *texts]).strip())
+    return "\n\n\n".join(filter(None, parts)) + "\n"

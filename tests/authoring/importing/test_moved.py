@@ -6,11 +6,18 @@ from pathlib import Path
 import pytest
 
 from grader.authoring.importing.command import default_id
-from grader.authoring.importing.modules import add_modules
-from grader.authoring.importing.moved import MovedCheck, MovedExercise, MovedHomework
-from grader.authoring.importing.proving import Prover
-from grader.authoring.importing.writing import check_ids, document, share_references, with_public
-from grader.authoring.importing.yaml_text import Code, yaml_text
+from grader.authoring.importing.moved import (
+    Code,
+    MovedCheck,
+    MovedExercise,
+    MovedHomework,
+    check_ids,
+    document,
+    share_references,
+    with_public,
+    yaml_text,
+)
+from grader.authoring.importing.proving import Prover, add_modules
 from grader.authoring.scaffold import write_new
 from grader.course.format.annotations import shape
 from grader.course.format.yaml_dialect import Document
