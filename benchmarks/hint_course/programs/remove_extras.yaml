@@ -226,3 +226,218 @@ remove_extras_24:
             if k not in d:
                 d.append([k])
         return d
+remove_extras_25:
+  half: tuning
+  source: |
+    def remove_extras(lst):
+        new = []
+        previous = 0
+        for n in lst:
+            if n == previous:
+                print("extra", n)
+            else:
+                new.append(n)
+                previous = n
+        return new
+remove_extras_26:
+  half: held_out
+  source: |
+    def remove_extras(lst):
+        for i in range(len(lst)):
+            for j in range(len(lst)):
+                if lst[i] == lst[j]:
+                    lst.pop(j)
+        return lst
+remove_extras_27:
+  half: tuning
+  source: |
+    def remove_extras(lst):
+        result = []
+        for n in lst:
+            if lst.count(n) == 1:
+                result.append(n)
+            else:
+                lst.remove(n)
+        print(result)
+        return result
+remove_extras_28:
+  half: held_out
+  source: |
+    def remove_extras(lst):
+        lst.sort()
+        out = [lst[0]]
+        for v in lst:
+            if v != out[-1]:
+                out.append(v)
+        return out
+remove_extras_29:
+  half: tuning
+  source: |
+    def remove_extras(lst):
+        answer = ()
+        for i in lst:
+            if i not in answer:
+                answer += (i)
+        return answer
+remove_extras_30:
+  half: held_out
+  source: |
+    def remove_extras(lst):
+        copy = lst
+        for item in copy:
+            while copy.count(item) > 1:
+                copy.remove(item)
+        return copy
+remove_extras_31:
+  half: tuning
+  source: |
+    def remove_extras(lst):
+        new_lst = []
+        for i in lst:
+            for j in new_lst:
+                if i != j:
+                    new_lst.append(i)
+                    break
+        return new_lst
+remove_extras_32:
+  half: held_out
+  source: |
+    def remove_extras(lst):
+        seen = []
+        for x in lst:
+            if x in seen:
+                lst.remove(x)
+            else:
+                seen.append(x)
+        return lst
+remove_extras_33:
+  half: tuning
+  source: |
+    def remove_extras(lst):
+        l = []
+        for i in range(1, len(lst)):
+            if i not in l:
+                l = l.append(lst[i])
+        return l
+remove_extras_34:
+  half: held_out
+  source: |
+    def remove_extras(lst):
+        if len(lst) == 1:
+            return lst
+        if lst[0] in lst[1:]:
+            return remove_extras(lst[1:])
+        return [lst[0]] + remove_extras(lst[1:])
+remove_extras_35:
+  half: tuning
+  source: |
+    def remove_extras(lst):
+        counts = {}
+        for e in lst:
+            if e in counts:
+                counts[e] += 1
+            else:
+                counts[e] = 1
+        # now keep the ones we need
+        return counts.keys()
+remove_extras_36:
+  half: held_out
+  source: |
+    def remove_extras(lst):
+        extras = []
+        for i in range(len(lst)):
+            if lst[i] in lst[i + 1:]:
+                extras.append(lst[i])
+        for e in extras:
+            lst.remove(e)
+        print(extras)
+        return lst
+remove_extras_37:
+  half: tuning
+  source: |
+    def remove_extras(lst):
+        dup = False
+        res = []
+        for a in lst:
+            for b in res:
+                if a == b:
+                    dup = True
+            if dup == False:
+                res += [a]
+            print(res)
+remove_extras_38:
+  half: held_out
+  source: |
+    def remove_extras(lst):
+        i = 1
+        while i < len(lst) - 1:
+            if lst[i] in lst[:i]:
+                del lst[i]
+            i += 1
+        return lst
+remove_extras_39:
+  half: tuning
+  source: |
+    def remove_extras(lst):
+        lst = lst.reverse()
+        for num in lst:
+            if lst.count(num) > 1:
+                lst.remove(num)
+        return lst.reverse()
+remove_extras_40:
+  half: held_out
+  source: |
+    def remove_extras(lst):
+        final = []
+        for element in lst:
+            if element in final:
+                break
+            else:
+                final.append(element)
+            return final
+remove_extras_41:
+  half: tuning
+  source: |
+    def remove_extras(lst):
+        if lst == []:
+            return None
+        first = lst[0]
+        keep = [first]
+        for x in lst:
+            if x != first:
+                keep.append(x)
+        return keep
+remove_extras_42:
+  half: held_out
+  source: |
+    def remove_extras(lst):
+        s = set()
+        for i in lst:
+            s.add(i)
+        new = []
+        for i in s:
+            new.append(i)
+        return sorted(new)
+remove_extras_43:
+  half: tuning
+  source: |
+    def remove_extras(lst):
+        output = []
+        count = 0
+        for i in lst:
+            if lst[i] not in output:
+                output.append(lst[i])
+                count += 1
+        return lst
+remove_extras_44:
+  half: held_out
+  source: |
+    def remove_extras(lst):
+        unique = []
+        for position, value in enumerate(lst):
+            if value not in lst[:position - 1]:
+                unique.append(value)
+            else:
+                pass
+        return unique
+        print(unique)

@@ -225,3 +225,214 @@ sort_age_24:
     def sort_age(lst):
         lst.sort(key=lambda x: x[0])
         return lst.reverse()
+sort_age_25:
+  half: tuning
+  source: |
+    def sort_age(lst):
+        for i in range(len(lst) - 1):
+            if lst[i][1] < lst[i + 1][1]:
+                lst[i] = lst[i + 1]
+                lst[i + 1] = lst[i]
+        return lst
+sort_age_26:
+  half: held_out
+  source: |
+    def sort_age(lst):
+        ages = []
+        for p in lst:
+            ages.append(p[1])
+        ages.sort()
+        print(ages)
+        return ages[::-1]
+sort_age_27:
+  half: tuning
+  source: |
+    def sort_age(lst):
+        new = []
+        oldest = lst[0]
+        for i in lst:
+            if i[1] > oldest[1]:
+                oldest = i
+            new.append(oldest)
+        return new
+sort_age_28:
+  half: held_out
+  source: |
+    def sort_age(lst):
+        result = []
+        for person in lst:
+            m = max(lst)
+            result.append(m)
+            lst.remove(m)
+        return result
+sort_age_29:
+  half: tuning
+  source: |
+    def sort_age(lst):
+        out = [lst[0]]
+        for p in lst[1:]:
+            if p[1] > out[0][1]:
+                out.insert(0, p)
+            else:
+                out.append(p)
+        return out
+sort_age_30:
+  half: held_out
+  source: |
+    def sort_age(lst):
+        sorted(lst, key=lambda x: x[1])
+        lst.reverse()
+        return lst
+sort_age_31:
+  half: tuning
+  source: |
+    def sort_age(lst):
+        males = [p for p in lst if p[0] == "M"]
+        females = [p for p in lst if p[0] == "F"]
+        both = males + females
+        both.sort(key=lambda p: p[1])
+        return both
+sort_age_32:
+  half: held_out
+  source: |
+    def sort_age(lst):
+        final = []
+        age = 0
+        while lst:
+            for t in lst:
+                if t[1] > age:
+                    age = t[1]
+                    who = t
+            final += who
+            lst.remove(who)
+        return final
+sort_age_33:
+  half: tuning
+  source: |
+    def sort_age(lst):
+        d = dict(lst)
+        answer = []
+        for name in sorted(d, key=d.get):
+            answer.append((name, d[name]))
+        return answer
+sort_age_34:
+  half: held_out
+  source: |
+    def sort_age(lst):
+        for i in range(len(lst)):
+            for j in range(i, len(lst)):
+                if lst[i][1] < lst[j][1]:
+                    lst[i][1], lst[j][1] = lst[j][1], lst[i][1]
+        print(lst)
+sort_age_35:
+  half: tuning
+  source: |
+    def sort_age(lst):
+        if len(lst) == 1:
+            return lst
+        young = lst[0]
+        for x in lst:
+            if x[1] < young[1]:
+                young = x
+        lst.remove(young)
+        return [young] + sort_age(lst)
+sort_age_36:
+  half: held_out
+  source: |
+    def sort_age(lst):
+        temp = []
+        for name, age in lst:
+            temp.append([age, name])
+        temp.sort(reverse=True)
+        # swap them back
+        return temp
+sort_age_37:
+  half: tuning
+  source: |
+    def sort_age(lst):
+        a = []
+        while len(lst) > 1:
+            big = 0
+            for i in range(len(lst)):
+                if lst[i][1] > big:
+                    big = i
+            a.append(lst.pop(big))
+        return a
+sort_age_38:
+  half: held_out
+  source: |
+    def sort_age(lst):
+        new_lst = []
+        for p in lst:
+            for i in range(len(new_lst)):
+                if p[1] > lst[i][1]:
+                    new_lst.insert(i, p)
+            if new_lst == []:
+                new_lst.append(p)
+        return new_lst
+sort_age_39:
+  half: tuning
+  source: |
+    def sort_age(lst):
+        def get_age(person):
+            return person[1]
+        lst = lst.sort(key=get_age(lst), reverse=True)
+        return lst
+sort_age_40:
+  half: held_out
+  source: |
+    def sort_age(lst):
+        n = len(lst)
+        for a in range(n):
+            for b in range(n - a):
+                if lst[b] < lst[b + 1]:
+                    lst[b], lst[b + 1] = lst[b + 1], lst[b]
+        return lst
+sort_age_41:
+  half: tuning
+  source: |
+    def sort_age(lst):
+        half = len(lst) // 2
+        left = lst[:half]
+        right = lst[half:]
+        res = []
+        while left and right:
+            if left[0][1] > right[0][1]:
+                res.append(left.pop(0))
+            else:
+                res.append(right.pop(0))
+        return res
+sort_age_42:
+  half: held_out
+  source: |
+    def sort_age(lst):
+        ordered = []
+        while lst:
+            top = lst[0]
+            for each in lst:
+                if each[1] > top[1]:
+                    top = each
+                lst.remove(top)
+                ordered.append(top)
+        return tuple(ordered)
+sort_age_43:
+  half: tuning
+  source: |
+    def sort_age(lst):
+        ages = sorted([x[1] for x in lst])
+        result = []
+        for x in lst:
+            for age in ages:
+                if x[1] == age:
+                    result.append(x)
+                    print("added", x)
+        return result
+sort_age_44:
+  half: held_out
+  source: |
+    def sort_age(lst):
+        if lst == []:
+            return
+        lst.sort(key=lambda s: str(s[1]), reverse=True)
+        # lst.reverse()
+        return lst
