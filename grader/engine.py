@@ -19,8 +19,7 @@ from grader.sandbox.process import Interrupted
 
 if TYPE_CHECKING:
     from grader.assistance import Hint, Trace, Tryout
-    from grader.model.exercise import Exercise
-    from grader.model.homework import Assignment
+    from grader.model.exercise import Assignment, Exercise
     from grader.report import Example, Isolation, Problem, Report
     from grader.submission.source import HandIn
 
@@ -75,7 +74,7 @@ class Engine:
 
         One that the caller has loaded stands for itself, here and in the other methods.
         """
-        from grader.model.homework import Assignment
+        from grader.model.exercise import Assignment
 
         if isinstance(exercise_id, Assignment):
             return exercise_id
@@ -106,7 +105,7 @@ class Engine:
 
         A fault of the host is never the student's, so the work then starts again.
         """
-        from grader.model.homework import questions_of
+        from grader.model.exercise import questions_of
         from grader.report import Problem
         from grader.submission.source import read_source
 
@@ -127,7 +126,7 @@ class Engine:
     def _mended(self, assignment: Assignment, code: str) -> str:
         """Quotes in an answer's prose must not spoil a task. Code that compiles stays as it is."""
         from grader.grading.grade import syntax_error
-        from grader.model.homework import questions_of
+        from grader.model.exercise import questions_of
         from grader.submission.answers import with_answers_closed
 
         closed = with_answers_closed(code, (each.id for each in questions_of(assignment)))
@@ -144,7 +143,7 @@ class Engine:
     ) -> Report:
         """With `must_compile`, a syntax error anywhere rejects the whole file."""
         from grader.grading.grade import grade, syntax_error
-        from grader.model.homework import reported_questions
+        from grader.model.exercise import reported_questions
         from grader.report import make_report
 
         def work(assignment: Assignment, code: str | Problem) -> Report:

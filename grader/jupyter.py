@@ -15,7 +15,7 @@ from grader.course.format.sources import PRACTICE_MARKER, is_practice
 from grader.engine import Engine
 from grader.errors import SandboxError, UsageError
 from grader.i18n import _
-from grader.model.limits import SOURCE_BYTES
+from grader.model.environment import SOURCE_BYTES
 from grader.render import html, text
 from grader.report import Isolation, Problem, Report
 from grader.submission.notebook import read_notebook

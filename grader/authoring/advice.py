@@ -13,8 +13,7 @@ from grader.grading.grade import grade_as_attempt
 from grader.grading.homework import grade_tasks
 from grader.grading.starters import stubs
 from grader.model.case import Case, as_shown
-from grader.model.exercise import CaseCheck, Exercise, Rule
-from grader.model.homework import Assignment, Homework
+from grader.model.exercise import Assignment, CaseCheck, Exercise, Homework, Rule
 from grader.model.values.arrays import SCALAR_KINDS, Array, Scalar
 from grader.model.values.comparing import parts
 from grader.model.values.records import Record

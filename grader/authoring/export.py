@@ -27,18 +27,18 @@ from grader.course.practice import (
     RecordedFile,
     RecordedObservation,
     Recording,
+    store,
 )
 from grader.course.statement import image_files
-from grader.course.stored_values import store
 from grader.engine import Engine
 from grader.errors import CourseError, UsageError
 from grader.i18n import LANGUAGES
 from grader.judge.comparator import Aspect, compare, tidy_output
 from grader.model.case import Case, as_shown
+from grader.model.environment import WorkFile
 from grader.model.exercise import CaseCheck
 from grader.model.observation import Observation, Outcome
 from grader.model.values.encoding import Foreign
-from grader.model.workspace import WorkFile
 
 _MOST_SECONDS = 600  # the most that `limits` accepts
 _INLINE_BYTES = 4096  # a case's file that is larger is copied, once for all the cases that have it

@@ -21,8 +21,7 @@ from grader.errors import CourseError
 from grader.hints.edit import Code, Edit, Kind, behaviour
 from grader.hints.expression_edits import OTHER_SIGNS, SIGNS
 from grader.model.case import Case
-from grader.model.exercise import CaseCheck, Exercise
-from grader.model.homework import Task
+from grader.model.exercise import CaseCheck, Exercise, Task
 from grader.model.values.arrays import Array, Scalar
 from grader.submission.statements import NameGraph, Statement, is_main_guard, statements
 

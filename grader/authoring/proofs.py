@@ -41,8 +41,15 @@ from grader.grading.grade import grade, grade_as_attempt
 from grader.i18n import LANGUAGES, language
 from grader.judge.comparator import compare
 from grader.model.case import Case
-from grader.model.exercise import CaseCheck, Exercise, FormatRule, Mistake, Text
-from grader.model.homework import Assignment, Homework
+from grader.model.exercise import (
+    Assignment,
+    CaseCheck,
+    Exercise,
+    FormatRule,
+    Homework,
+    Mistake,
+    Text,
+)
 from grader.model.values.comparing import difference
 from grader.model.values.encoding import Drained
 from grader.model.values.printing import show

@@ -13,8 +13,8 @@ from grader.authoring.verification import Result, Verification
 from grader.course.format.samples import right_samples, source_of
 from grader.course.format.spec import LimitsSpec
 from grader.model.case import Case, Experiment
+from grader.model.environment import MAX_TIME_FACTOR, Limits
 from grader.model.exercise import Exercise
-from grader.model.limits import MAX_TIME_FACTOR, Limits
 from grader.model.values.arrays import Array
 from grader.model.values.comparing import parts
 from grader.model.values.encoding import CONTAINERS

@@ -14,8 +14,7 @@ from grader.engine import Engine
 from grader.errors import CourseError
 from grader.judge.verdicts import judge
 from grader.model.case import Case
-from grader.model.exercise import Exercise
-from grader.model.homework import Task
+from grader.model.exercise import Exercise, Task
 from grader.model.observation import Ending
 from grader.sandbox.session import Session
 

@@ -34,7 +34,7 @@ from grader.engine import Engine
 from grader.errors import UsageError
 from grader.escaping import one_line, visible
 from grader.i18n import _, current_language
-from grader.model.homework import Assignment, questions_of
+from grader.model.exercise import Assignment, questions_of
 from grader.render.guidance import repair_diff
 from grader.render.text import PLAIN, Style
 from grader.report import Isolation, Report, exercise_reports

@@ -16,7 +16,7 @@ from grader.classroom.sheet import has_undecoded_bytes, plain_id, read_sheet
 from grader.escaping import one_line
 from grader.i18n import _
 from grader.model.corrections import Correction, checked_text, read_points
-from grader.model.homework import Assignment, full_points, questions_of
+from grader.model.exercise import Assignment, full_points, questions_of
 from grader.submission.layout import Block, blocks_of
 from grader.submission.source import read_source
 

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, Self
 from grader.errors import UsageError
 from grader.escaping import one_line
 from grader.i18n import _
-from grader.model.limits import MIB, NOTEBOOK_BYTES, SOURCE_BYTES
+from grader.model.environment import MIB, NOTEBOOK_BYTES, SOURCE_BYTES
 from grader.report import Problem
 from grader.submission.source import read_source
 

@@ -25,8 +25,7 @@ from grader.course.format.exercise_files import PACKAGES, ExerciseFiles, require
 from grader.engine import Engine
 from grader.errors import UsageError
 from grader.i18n import _
-from grader.model.exercise import Exercise
-from grader.model.homework import Assignment
+from grader.model.exercise import Assignment, Exercise
 from grader.render import gradescope
 
 _PACKAGE = Path(__file__).resolve().parents[1]

@@ -17,7 +17,7 @@ from grader.classroom.roster import SolutionMarks, without_copy_number
 from grader.escaping import one_line
 from grader.grading.starters import stubs
 from grader.i18n import _
-from grader.model.homework import Assignment, names_of
+from grader.model.exercise import Assignment, names_of
 from grader.report import Example, Problem, Report, exercise_reports
 from grader.submission.choosing import is_named_after
 from grader.submission.layout import MOST_FILES, files_of, joined

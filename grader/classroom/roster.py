@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import yaml
 
 from grader.classroom.download import CODE_SUFFIXES, DownloadEntry
-from grader.course.public_files import public_files
+from grader.course.starter import public_files
 from grader.errors import UsageError
 from grader.escaping import one_line
-from grader.model.homework import Assignment, names_of
+from grader.model.exercise import Assignment, names_of
 
 if TYPE_CHECKING:
     from grader.classroom.gradebook import GradebookFile, Member

@@ -20,7 +20,7 @@ from grader.escaping import one_line, visible
 from grader.feedback.rejections import not_loaded
 from grader.i18n import _
 from grader.model.corrections import Correction, Standing, standing
-from grader.model.homework import Assignment, questions_of, reported_questions
+from grader.model.exercise import Assignment, questions_of, reported_questions
 from grader.render import html, text
 from grader.render.spreadsheet import Cell, sheet_writer
 from grader.render.text import PLAIN

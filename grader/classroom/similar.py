@@ -12,7 +12,7 @@ from grader.classroom.roster import SolutionMarks, Student, roster
 from grader.errors import UsageError
 from grader.escaping import one_line
 from grader.i18n import _, current_language
-from grader.model.homework import Assignment
+from grader.model.exercise import Assignment
 from grader.report import Problem
 from grader.similarity import side_by_side
 from grader.similarity.comparing import compare

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from grader.classroom.rows import Row
 from grader.escaping import one_line, visible
 from grader.i18n import _, localised, ngettext
-from grader.model.exercise import Check
-from grader.model.homework import Assignment, Homework
+from grader.model.exercise import Assignment, Check, Homework
 from grader.render.text import BOLD, YELLOW, Style, example_lines
 from grader.render.view import failure_kind, practice_remarks
 from grader.report import CheckResult, Example, Report, exercise_reports, figure, total

@@ -126,7 +126,7 @@ def _verify(options: Namespace) -> int:
 def _proofs(engine: "Engine", name: str, unsound: set[str]) -> list["Result"]:
     from grader.authoring import proofs
     from grader.authoring.verification import Result, Verification
-    from grader.model.homework import Homework
+    from grader.model.exercise import Homework
 
     loaded = engine.course.homework(name) and engine.exercise(name)
     if not isinstance(loaded, Homework):

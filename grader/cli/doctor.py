@@ -10,10 +10,8 @@ from grader.course.build.steps import StepCompiler
 from grader.errors import SandboxError
 from grader.i18n import _
 from grader.model.case import Case
-from grader.model.environment import Environment
-from grader.model.limits import Limits
+from grader.model.environment import Environment, Limits, Workspace
 from grader.model.observation import Ending
-from grader.model.workspace import Workspace
 from grader.render.text import GREEN, RED, Style
 from grader.sandbox import child
 from grader.sandbox.launchers import Sandbox

@@ -14,7 +14,7 @@ from grader.i18n import _, current_language, localised
 from grader.render import FORMATS
 
 if TYPE_CHECKING:
-    from grader.model.homework import Assignment
+    from grader.model.exercise import Assignment
 
 
 def add_commands(commands: Commands) -> None:
@@ -202,7 +202,7 @@ def _start(options: Namespace) -> int:
 
 
 def _write_public_files(exercise: "Assignment", folder: Path) -> None:
-    from grader.course.public_files import pieces, public_files
+    from grader.course.starter import pieces, public_files
 
     for name, file in public_files(exercise).items():
         path = folder / name

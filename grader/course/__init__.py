@@ -15,13 +15,11 @@ from grader.course import cache
 from grader.course.format.sources import is_practice, read
 from grader.errors import CourseError, UsageError
 from grader.i18n import _
-from grader.model.exercise import Exercise, Text
-from grader.model.homework import Assignment
+from grader.model.exercise import Assignment, Exercise, Text
 from grader.sandbox.launchers import Sandbox
 
 if TYPE_CHECKING:
-    from grader.course.format.exercise_files import ExerciseFiles
-    from grader.course.format.homework_file import HomeworkFile
+    from grader.course.format.exercise_files import ExerciseFiles, HomeworkFile
 
 DEFAULT_SEED = "public"
 
@@ -104,7 +102,7 @@ class Course:
         """The homework of this id, unless the id is an exercise's. Runs no exercise's code."""
         if not (self.root / "cases" / assignment_id / "homework.yaml").is_file():
             return None
-        from grader.course.format.homework_file import HomeworkFile
+        from grader.course.format.exercise_files import HomeworkFile
 
         return HomeworkFile(self.root, assignment_id, self.exercise_ids())
 

@@ -1,4 +1,4 @@
-"""What a student begins with, as a file or a notebook.
+"""What a student begins with: a file or a notebook, and the exercise's public files.
 
 Unless the author has written a starter, it is made from the outline of the reference: its public
 signatures, with nothing of how it works.
@@ -8,6 +8,7 @@ import ast
 import builtins
 import copy
 import inspect
+import io
 import json
 import re
 import textwrap
@@ -18,12 +19,13 @@ from typing import TYPE_CHECKING, Any
 
 from grader.course import statement
 from grader.i18n import _
-from grader.model.exercise import Exercise
-from grader.model.homework import Assignment, Homework, questions_of
+from grader.model.environment import MIB, WorkFile
+from grader.model.exercise import Assignment, Exercise, Homework, questions_of
 from grader.submission.statements import bound_by, statements
 
 if TYPE_CHECKING:
     from grader.course.format.exercise_files import ExerciseFiles
+
 
 _LINE_WIDTH = 80
 _INDENT = "    "
@@ -150,6 +152,48 @@ def _markdown(text: str) -> dict[str, Any]:
 
 def _code(text: str) -> dict[str, Any]:
     return _markdown(text) | {"cell_type": "code", "execution_count": None, "outputs": []}
+
+
+def public_files(assignment: Assignment) -> dict[str, WorkFile]:
+    """By name. A case's own files are never among them."""
+    workspaces = (each.environment.workspace for each in assignment.exercises)
+    return {file.name: file for workspace in workspaces if workspace for file in workspace.files}
+
+
+def pieces(file: WorkFile) -> Iterator[bytes]:
+    """Its content, of which little is in memory at once."""
+    with file.original.open("rb") if file.original else io.BytesIO(file.content) as stream:
+        while piece := stream.read(MIB):
+            yield piece
+
+
+class _Outlet(io.RawIOBase):
+    """Holds what was written, until that is taken."""
+
+    def __init__(self) -> None:
+        self._written = bytearray()
+
+    def write(self, content: bytes) -> int:  # type: ignore[override]
+        self._written += content
+        return len(content)
+
+    def take(self) -> bytes:
+        taken, self._written = self._written, bytearray()
+        return bytes(taken)
+
+
+def zip_pieces(assignment: Assignment) -> Iterator[bytes]:
+    """A zip of them all, made as it is sent. Anyone may ask, so no time goes into compressing."""
+    import zipfile  # slow to import, and only a server needs it
+
+    outlet = _Outlet()
+    with zipfile.ZipFile(outlet, "w", zipfile.ZIP_DEFLATED, compresslevel=0) as archive:
+        for name, file in public_files(assignment).items():
+            with archive.open(name, "w") as member:
+                for piece in pieces(file):
+                    member.write(piece)
+                    yield outlet.take()
+    yield outlet.take()
 
 
 def declaration(files: "ExerciseFiles") -> str:

@@ -22,12 +22,12 @@ from grader.feedback.examples import (
     step_notes,
     transcript,
 )
+from grader.feedback.files import given_files, left_files, more_files
 from grader.feedback.pictures import pictures_of_files
-from grader.feedback.shown_files import given_files, left_files, more_files
 from grader.i18n import LANGUAGES, _, current_language, localised
 from grader.judge.comparator import tidy_output
 from grader.model.case import Case, as_shown
-from grader.model.homework import Assignment, Homework, Question, questions_of
+from grader.model.exercise import Assignment, Homework, Question, questions_of
 from grader.model.values.comparing import difference, parts
 from grader.model.values.printing import is_cut, show
 from grader.report import Picture, ShownFile, figure

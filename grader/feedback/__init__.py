@@ -1,9 +1,9 @@
 """The words and pictures for what went wrong. Nothing here runs any code.
 
-`explanations.py` gives each failed check an `Explanation`, and `results.py` joins the checks that
-share one. A wrong value is described in `answers.py`, which hands a special kind of value to a
-module of its own, as it does with `arrays.py`. A wrong file is described in `files.py`.
-`rejections.py` is for code that could not run.
+`explanations.py` gives each failed check an `Explanation`. A wrong value is described in
+`answers.py`, which hands a special kind of value to a module of its own, as it does with
+`arrays.py`. A wrong file is described in `files.py`, and a file that does not load in
+`rejections.py`.
 """
 
 from dataclasses import dataclass

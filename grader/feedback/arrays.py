@@ -3,7 +3,6 @@
 from itertools import permutations
 from typing import Any
 
-from grader.feedback.conversions import by_value
 from grader.i18n import _
 from grader.model.values.arrays import Array, inert
 from grader.model.values.comparing import Difference, Equality, are_alike_dtypes, difference
@@ -38,7 +37,7 @@ def wrong_array(found: Difference, where: str, equality: Equality) -> str:
         else:
             message = _("The dtype must be of the same kind as {dtype}.")
         sentences.append(message.format(dtype=expected.dtype))
-    loose = by_value(equality)
+    loose = equality.by_value()
     in_values = found if found.elements else _in_numbers(expected, actual, loose)
     if in_values and (unequal := in_values.elements):
         message = _(

@@ -8,8 +8,7 @@ from dataclasses import replace
 from grader.escaping import one_line, visible
 from grader.feedback.errors import cell_notes, explain_error, failure_message, version_note
 from grader.i18n import _, localised
-from grader.model.exercise import Exercise
-from grader.model.homework import Assignment
+from grader.model.exercise import Assignment, Exercise
 from grader.model.observation import TIMEOUTS, Ending, Observation, Outcome
 from grader.report import CheckResult, Problem, not_attempted_remark, quoted_line
 from grader.submission.layout import MARKER, file_at, files_of, is_sliced, locate

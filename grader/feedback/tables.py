@@ -8,7 +8,6 @@ from typing import Any
 
 from grader import report
 from grader.escaping import one_line
-from grader.feedback.conversions import by_value
 from grader.i18n import _, ngettext
 from grader.judge.comparator import Aspect, Mismatch, inputs_after
 from grader.model.case import Case
@@ -44,7 +43,7 @@ def wrong_table(found: Difference, where: str, equality: Equality) -> str:
             ).format(place=where, count=actual.height, wanted=expected.height)
         case Flaw.DTYPE:
             message = _wrong_dtype(expected, actual, fault, where, equality)
-            left = table_fault(expected, actual, loose := by_value(equality))
+            left = table_fault(expected, actual, loose := equality.by_value())
             if left and left.flaw is not Flaw.DTYPE:
                 message += f" {_('There is a wrong value too.')} "
                 message += wrong_table(found._replace(table=left), where, loose)

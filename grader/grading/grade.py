@@ -9,8 +9,7 @@ from weakref import WeakKeyDictionary
 
 from grader.judge.verdicts import VerdictTally, judge, right_value
 from grader.model.case import Case
-from grader.model.exercise import CaseCheck, Check, Exercise, Rule
-from grader.model.homework import Assignment, Homework
+from grader.model.exercise import Assignment, CaseCheck, Check, Exercise, Homework, Rule
 from grader.model.observation import Ending, Observation
 from grader.report import CheckResult, Grade, Problem
 from grader.sandbox.launchers import Sandbox
@@ -190,7 +189,7 @@ class _Grading:
     ) -> tuple[CheckResult, ...]:
         from grader.feedback import explanations
         from grader.feedback.errors import cell_notes
-        from grader.feedback.results import waiting_for, with_explanations
+        from grader.feedback.explanations import waiting_for, with_explanations
         from grader.grading.example_search import ExampleSearch
 
         exercise, source, known = self._exercise, self._session.source, {}

@@ -6,8 +6,7 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from grader.i18n import localised
-from grader.model.exercise import Exercise
-from grader.model.homework import Homework, Task
+from grader.model.exercise import Exercise, Homework, Task
 from grader.report import CheckResult, Grade, Problem, TaskResult, share, total
 from grader.submission.layout import SourceFile, files_of
 from grader.submission.notebook import pieces

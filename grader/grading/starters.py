@@ -10,8 +10,7 @@ from pathlib import Path
 from grader.course.starter import starter
 from grader.errors import CourseError
 from grader.model.case import Case
-from grader.model.exercise import Exercise
-from grader.model.homework import Assignment
+from grader.model.exercise import Assignment, Exercise
 from grader.model.observation import Observation
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session

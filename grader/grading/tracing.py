@@ -8,7 +8,7 @@ from typing import Any
 from grader.assistance import Trace, TraceStep
 from grader.escaping import one_line
 from grader.feedback.examples import case_source, shown_input
-from grader.feedback.shown_files import files_id
+from grader.feedback.files import files_id
 from grader.model.case import Case, Experiment, as_shown
 from grader.model.exercise import Exercise
 from grader.model.observation import FATAL

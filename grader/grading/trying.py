@@ -14,9 +14,8 @@ from grader.feedback.examples import argument_names, traceback_text
 from grader.feedback.pictures import pictures_of_call
 from grader.feedback.rejections import rejection, too_long_steps, unreadable_steps
 from grader.model.case import Case
-from grader.model.exercise import Exercise
-from grader.model.homework import Assignment
-from grader.model.limits import MIB
+from grader.model.environment import MIB
+from grader.model.exercise import Assignment, Exercise
 from grader.model.observation import Ending, Outcome
 from grader.model.values.comparing import difference
 from grader.model.values.encoding import Foreign

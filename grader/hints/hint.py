@@ -11,8 +11,7 @@ from grader.hints.trials import CASE_SECONDS, Allowance, Trials
 from grader.i18n import _
 from grader.judge.verdicts import COSTLY, VerdictTally
 from grader.model.case import Case
-from grader.model.exercise import Exercise
-from grader.model.homework import Assignment
+from grader.model.exercise import Assignment, Exercise
 from grader.model.observation import Ending
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session

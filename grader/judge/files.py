@@ -6,8 +6,15 @@ from typing import NamedTuple
 
 from grader.judge.comparator import tidy_output
 from grader.model.case import Case
-from grader.model.file_contents import Content, changes, files_at_start, given_content
-from grader.model.images import Frame, Image, alike
+from grader.model.file_contents import (
+    Content,
+    Frame,
+    Image,
+    alike,
+    changes,
+    files_at_start,
+    given_content,
+)
 from grader.model.observation import Observation
 from grader.model.values.arrays import Array
 from grader.model.values.comparing import Equality, difference

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from grader.i18n import localised
 from grader.judge.comparator import Aspect, Mismatch, compare, inputs_after
 from grader.model.case import Case
+from grader.model.environment import SMALL_ANSWER_BYTES
 from grader.model.exercise import CaseCheck, Check, Exercise, FormatRule, Rule, UnchangedRule
-from grader.model.limits import SMALL_ANSWER_BYTES
 from grader.model.observation import TIMEOUTS, Ending, Observation, Outcome
 from grader.model.values.comparing import UNCHANGED, difference
 from grader.model.values.encoding import decode, encode

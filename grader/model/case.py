@@ -6,11 +6,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from grader.model.limits import MIB, SMALL_ANSWER_BYTES
+from grader.model.environment import MIB, SMALL_ANSWER_BYTES, WorkFile
 from grader.model.observation import Ending, Observation, Outcome
 from grader.model.values.comparing import STRICT, Equality
 from grader.model.values.inputs import unpickle_inert, unwrapped
-from grader.model.workspace import WorkFile
 
 
 class ComparisonSite(NamedTuple):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from grader.model.case import Case
-from grader.model.limits import OVERHEAD_SECONDS, Limits
+from grader.model.environment import OVERHEAD_SECONDS, Limits
 from grader.model.observation import FATAL, TIMEOUTS, Ending, Observation
 
 SHORT_WAIT = 0.1

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 
 from grader.errors import SandboxError
 from grader.model.case import Case
-from grader.model.limits import MIB, OVERHEAD_SECONDS, PRINTED_BYTES
+from grader.model.environment import MIB, OVERHEAD_SECONDS, PRINTED_BYTES
 from grader.model.observation import CellFault, Ending, Observation, Outcome
 from grader.model.values.encoding import TOO_LARGE, Foreign
 from grader.sandbox import messages

@@ -22,7 +22,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from grader.errors import SandboxError
-from grader.model.limits import MIB
+from grader.model.environment import MIB
 from grader.sandbox.child.removal import remove_all, remove_tree
 from grader.sandbox.interpreters import disown_interpreter, start_interpreter, stop_interpreter
 from grader.sandbox.messages import FolderOrder, SentFile

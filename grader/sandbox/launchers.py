@@ -17,9 +17,7 @@ from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from grader.errors import SandboxError, UsageError
-from grader.model.environment import WITH_FILES, Environment
-from grader.model.limits import MIB, Limits
-from grader.model.workspace import Workspace
+from grader.model.environment import MIB, WITH_FILES, Environment, Limits, Workspace
 from grader.sandbox.interpreters import (
     disown_interpreter,
     last_words,

@@ -12,9 +12,8 @@ import struct
 from collections.abc import Iterable, Sequence
 from typing import Any, BinaryIO, NamedTuple
 
-from grader.model.environment import Environment
+from grader.model.environment import Environment, WorkFile
 from grader.model.values import encoding
-from grader.model.workspace import WorkFile
 
 # The lines of a step that returned a plain value and did nothing else: its seconds, and the value.
 PLAIN_RETURN = re.compile(rb'(?:\["Packing"\]\n)?\["Returned",(\d{1,9}\.\d{6}),(.*)\]\n')

@@ -8,10 +8,15 @@ from itertools import groupby, islice
 from typing import NamedTuple, Self, TypeVar
 
 from grader.model.case import Case
-from grader.model.environment import WITH_RARE, Environment, may_import_rare
-from grader.model.limits import PRINTED_BYTES, Limits
+from grader.model.environment import (
+    PRINTED_BYTES,
+    WITH_RARE,
+    Environment,
+    Limits,
+    Workspace,
+    may_import_rare,
+)
 from grader.model.observation import Ending, Observation, Outcome
-from grader.model.workspace import Workspace
 from grader.sandbox.budget import Budget, NeedsMoreTime, NotebookTime, current_quick_try
 from grader.sandbox.channel import Channel, ReplyReader, Stopped
 from grader.sandbox.launchers import Sandbox

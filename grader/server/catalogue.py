@@ -29,8 +29,7 @@ from grader.course.format.samples import lacks_optional_module, right_samples, s
 from grader.course.starter import starter
 from grader.engine import Engine
 from grader.errors import CourseError
-from grader.model.exercise import Exercise, Text
-from grader.model.homework import Assignment, Task
+from grader.model.exercise import Assignment, Exercise, Task, Text
 from grader.report import Fingerprints
 from grader.sandbox.folders import Scratch
 from grader.server.errors import FaultyExercise, NotFound

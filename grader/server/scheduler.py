@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
-from grader.model.homework import Assignment
+from grader.model.exercise import Assignment
 from grader.sandbox.budget import NeedsMoreTime, quick_try
 from grader.server.errors import Unavailable
 from grader.server.logs import log

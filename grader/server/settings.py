@@ -16,7 +16,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from grader.errors import UsageError
-from grader.model.limits import NOTEBOOK_BYTES, SOURCE_BYTES
+from grader.model.environment import NOTEBOOK_BYTES, SOURCE_BYTES
 
 BODY_BYTES = 4 * SOURCE_BYTES  # JSON and forms write Cyrillic three times as long
 NOTEBOOK_BODY_BYTES = NOTEBOOK_BYTES * 5 // 4  # with room for escaped quotes and line ends

@@ -16,12 +16,12 @@ from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, NamedTuple
 
 from grader.errors import GraderError
-from grader.model.limits import MIB
+from grader.model.environment import MIB
 from grader.similarity.fingerprints import Description, describe, handed_out
 from grader.similarity.pairing import Match, matches
 
 if TYPE_CHECKING:
-    from grader.model.homework import Assignment
+    from grader.model.exercise import Assignment
 
 _POLL_SECONDS = 0.2
 _ROOT = str(Path(__file__).parents[2])
@@ -69,7 +69,7 @@ def _setting(assignment: "Assignment") -> list[Sequence[str]]:
     """
     # The other process imports this module too, and has only the standard library.
     from grader.course.starter import starter
-    from grader.model.homework import names_of
+    from grader.model.exercise import names_of
 
     code = [starter(assignment)]
     for each in assignment.exercises:

@@ -19,7 +19,7 @@ from typing import NamedTuple, TypeVar
 
 from grader.escaping import one_line
 from grader.i18n import _
-from grader.model.limits import MIB, NOTEBOOK_BYTES, NOTEBOOK_CELLS, SOURCE_BYTES
+from grader.model.environment import MIB, NOTEBOOK_BYTES, NOTEBOOK_CELLS, SOURCE_BYTES
 from grader.report import Problem
 from grader.submission.layout import (
     MARKER,

@@ -6,8 +6,8 @@ import pytest
 from grader import Grader
 from grader.course import Course, statement
 from grader.course.build.example_pools import case_key
+from grader.course.practice import restore, store
 from grader.course.starter import starter
-from grader.course.stored_values import restore, store
 from grader.model.values.arrays import Array, Scalar
 from grader.model.values.encoding import Drained
 from grader.render import gradescope, junit

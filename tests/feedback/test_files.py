@@ -3,9 +3,8 @@ from dataclasses import replace
 import pytest
 
 from grader import i18n
-from grader.feedback.files import wrong_files
+from grader.feedback.files import files_id, given_files, wrong_files
 from grader.feedback.pictures import pictures_of
-from grader.feedback.shown_files import files_id, given_files
 from grader.judge.comparator import compare
 from grader.report import Example, ShownFile
 from tests.judge.test_files import case_of, left, picture, saved

@@ -6,7 +6,7 @@ import pytest
 
 from grader import Grader
 from grader.engine import Engine
-from grader.model.limits import Limits
+from grader.model.environment import Limits
 from grader.sandbox.budget import NeedsMoreTime, quick_try
 from grader.sandbox.process import LinuxGauge
 from tests.helpers import quick_only, solution, unpassed

@@ -12,12 +12,12 @@ from grader.judge.comparator import compare
 from grader.judge.files import FileFault
 from grader.judge.verdicts import judge, right_value
 from grader.model.case import Case, Comparison, Steps
+from grader.model.environment import WorkFile
 from grader.model.file_contents import unread_images
 from grader.model.observation import Ending, Observation, Outcome
 from grader.model.values.arrays import Array
 from grader.model.values.comparing import Equality
 from grader.model.values.encoding import decode, encode
-from grader.model.workspace import WorkFile
 from grader.sandbox.child.folder import described
 
 Image = pytest.importorskip("PIL.Image")

@@ -16,7 +16,7 @@ import pytest
 from grader.course.format.annotations import shape
 from grader.course.format.written_values import read_like
 from grader.course.format.yaml_dialect import Document, flow
-from grader.course.stored_values import restore, store
+from grader.course.practice import restore, store
 from grader.model.values.comparing import STRICT, UNCHANGED, Equality, difference
 from grader.model.values.encoding import Foreign, decode, encode
 from grader.model.values.inputs import (

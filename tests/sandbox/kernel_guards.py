@@ -15,8 +15,7 @@ from contextlib import closing
 from pathlib import Path
 
 from grader.model.case import Case, Steps
-from grader.model.environment import Environment
-from grader.model.workspace import Workspace
+from grader.model.environment import Environment, Workspace
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session
 

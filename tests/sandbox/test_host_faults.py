@@ -41,7 +41,7 @@ def test_a_loop_that_runs_on_while_the_grader_is_suspended_costs_one_check(make_
     course = make_course(CHECKS.replace("checks:", "limits: {total_seconds: 1}, checks:"))
     (tmp_path / "s.py").write_text("def f(x):\n    while x == 1: pass\n    return x")
     # A small allowance for overhead, so that a short suspension is enough to exceed it.
-    start = "import grader.model.limits as l; l.OVERHEAD_SECONDS = 0.3; import grader.__main__"
+    start = "import grader.model.environment as l; l.OVERHEAD_SECONDS = 0.3; import grader.__main__"
     command = [sys.executable, "-c", start, "check", tmp_path / "s.py", "--format", "json"]
     with subprocess.Popen([*command, "--course", course], stdout=subprocess.PIPE) as grader:
 

@@ -10,8 +10,7 @@ from contextlib import closing
 import pytest
 
 from grader import Grader, UsageError
-from grader.model.environment import Environment
-from grader.model.limits import Limits
+from grader.model.environment import Environment, Limits
 from grader.sandbox import launchers
 from grader.sandbox.session import Session
 from tests.helpers import (

@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from grader.model.limits import SOURCE_BYTES
+from grader.model.environment import SOURCE_BYTES
 from grader.report import Problem
 from grader.submission.layout import MOST_FILES, files_of, locate
 from grader.submission.source import read_folder, read_source

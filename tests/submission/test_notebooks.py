@@ -6,7 +6,7 @@ import tracemalloc
 import pytest
 
 from grader import Grader
-from grader.model.limits import NOTEBOOK_BYTES, NOTEBOOK_CELLS
+from grader.model.environment import NOTEBOOK_BYTES, NOTEBOOK_CELLS
 from grader.render import text
 from grader.submission.source import read_source
 from tests.helpers import check_of, slow_among, unpassed, write_course

@@ -18,11 +18,9 @@ from grader.course.build.trusted import TrustedFile
 from grader.errors import UsageError
 from grader.judge.comparator import is_same_output, tidy_output
 from grader.model.case import Case, Comparison
-from grader.model.environment import Environment
-from grader.model.limits import MIB, Limits
+from grader.model.environment import MIB, Environment, Limits, WorkFile, Workspace
 from grader.model.observation import Ending, Outcome
 from grader.model.values.comparing import Equality
-from grader.model.workspace import WorkFile, Workspace
 from grader.sandbox.launchers import Sandbox
 
 _ANSWERS = (".out", ".ans")

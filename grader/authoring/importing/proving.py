@@ -33,9 +33,8 @@ from grader.course.format.spec import CaseSpec, CheckSpec, LimitsSpec, as_tuple
 from grader.course.format.yaml_dialect import Document
 from grader.errors import CourseError
 from grader.grading.grade import grade
-from grader.model.environment import COMMON, DEFAULT_MODULES, FOR_FILES
+from grader.model.environment import COMMON, DEFAULT_MODULES, FOR_FILES, MIB, Limits
 from grader.model.exercise import Exercise
-from grader.model.limits import MIB, Limits
 from grader.model.values.comparing import UNCHANGED, difference
 from grader.model.values.printing import show
 from grader.report import CheckResult

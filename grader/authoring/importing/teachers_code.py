@@ -20,7 +20,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 from grader.errors import GraderError, UsageError
-from grader.model.limits import MIB
+from grader.model.environment import MIB
 from grader.submission.statements import STAR, bound_by, is_begun, statements
 
 MOST_BYTES = 10 * MIB  # with its line ends escaped, this much still fits in an exercise.yaml

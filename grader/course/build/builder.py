@@ -7,8 +7,7 @@ from dataclasses import replace
 
 from grader.course.build.cases import CaseMaker, Draft
 from grader.course.build.example_pools import Pools, Replayer, with_factor
-from grader.course.build.generators import Call
-from grader.course.build.trusted import MistakePredictor, TrustedFile
+from grader.course.build.trusted import Call, MistakePredictor, TrustedFile
 from grader.course.format.exercise_files import ExerciseFiles, refuse_practice
 from grader.course.format.sources import as_saved_anywhere
 from grader.course.format.spec import CheckSpec, CourseSpec, as_tuple, faults
@@ -16,6 +15,7 @@ from grader.course.format.yaml_dialect import Document
 from grader.course.starter import declaration
 from grader.errors import CourseError
 from grader.model.case import Case
+from grader.model.environment import MAX_TIME_FACTOR
 from grader.model.exercise import (
     CaseCheck,
     Check,
@@ -24,7 +24,6 @@ from grader.model.exercise import (
     SourceRule,
     UnchangedRule,
 )
-from grader.model.limits import MAX_TIME_FACTOR
 from grader.model.values.inputs import in_one_order
 from grader.report import Fingerprints
 from grader.sandbox.launchers import Sandbox

@@ -10,28 +10,26 @@ from typing import Any, NamedTuple
 
 from msgspec import UNSET
 
-from grader.course.build.generators import Call, Generators
 from grader.course.build.steps import StepCompiler
-from grader.course.build.trusted import CutOffRun, TrustedFile
+from grader.course.build.trusted import Call, CutOffRun, Generators, TrustedFile
 from grader.course.format.annotations import Misfit, require_usable, shape
 from grader.course.format.author_code import Condition
 from grader.course.format.exercise_files import ExerciseFiles, is_installed
+from grader.course.format.sources import require_fit
 from grader.course.format.spec import CheckSpec, InputSpec, as_tuple, innermost, joined
-from grader.course.format.work_files import require_fit
 from grader.course.format.written_values import read_like, with_floats_of
 from grader.course.format.yaml_dialect import Where
 from grader.errors import CourseError
 from grader.judge.comparator import compare, is_same_output, tidy_output, with_expected
 from grader.model.case import Case, Comparison, Steps
+from grader.model.environment import MIB, WorkFile
 from grader.model.file_contents import changes, files_at_start, unread_images
-from grader.model.limits import MIB
 from grader.model.observation import RAISED, Ending, Observation, Outcome
 from grader.model.values.arrays import Array, Scalar
 from grader.model.values.comparing import Equality, difference, parts
 from grader.model.values.encoding import TOO_LARGE, Drained, Foreign
 from grader.model.values.inputs import in_one_order, pickle_inputs
 from grader.model.values.printing import show
-from grader.model.workspace import WorkFile
 
 _ROOM_FOR_JUDGED_BYTES = 128 * 1024  # another right answer may be far longer than the reference's
 _DRAWN_KEYS = {"args", "inputs", "stdin"}  # that a generator may give beside `files`

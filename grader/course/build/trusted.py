@@ -8,25 +8,31 @@ work on large arrays, holds them to the memory limit too.
 import marshal
 import os
 import pickle
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from importlib.util import decode_source
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from grader.course.build.steps import with_stand_in
 from grader.course.format.author_code import loading_seconds
 from grader.errors import CourseError
 from grader.model.case import Case, Steps
-from grader.model.environment import Environment
+from grader.model.environment import MIB, Environment
 from grader.model.exercise import Mistake, Predictions
-from grader.model.limits import MIB
 from grader.model.observation import TIMEOUTS, Ending, Observation, Outcome
+from grader.model.values.arrays import Array
+from grader.model.values.inputs import unpickle_inert
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.messages import Trust
 from grader.sandbox.session import Session, kept_sessions
+
+if TYPE_CHECKING:  # a cached exercise does without these
+    from grader.course.format.exercise_files import ExerciseFiles
+    from grader.course.format.spec import CheckSpec
 
 _TOTAL_SECONDS = 600
 _IMPATIENT_SECONDS = 0.25
@@ -200,3 +206,102 @@ class MistakePredictor:
             if observation.is_fatal:  # such a mistake is too costly to try again
                 self._known |= {p: observation for p in new if p[0] is pair[0]}
         return self._known
+
+
+_ROOM = 4  # times a solution's memory, since the values are copied on their way
+_VARIES = (
+    "it draws another case each time: take all chance from `rng`, and not from the clock or the "
+    "system. For NumPy, write `default_rng(rng.getrandbits(64))`"
+)
+
+
+class Call(NamedTuple):
+    """One call of a check's generator."""
+
+    check: "CheckSpec"
+    size: int
+
+    def __str__(self) -> str:
+        return f"{self.check.generator} at size {self.size}"
+
+
+class Generators:
+    """Runs the generators in a child, so that what they draw is the same at any start.
+
+    Each request gets a fresh load of checks.py, so it cannot depend on an earlier one.
+    """
+
+    def __init__(self, files: "ExerciseFiles", sandbox: Sandbox) -> None:
+        self._files, self._sandbox = files, sandbox
+
+    def draw(self, calls: Sequence[Call], seed: str) -> list[Any]:
+        """What each call returns."""
+        if not calls:
+            return []
+        return self._values(calls, self._file.observe(self._cases(calls, seed)))
+
+    def draw_twice(self, calls: Sequence[Call], seed: str) -> tuple[list[Any], CutOffRun]:
+        """The same, and what else they depend on. A generator that cannot repeat is refused."""
+        if not calls:
+            return [], CutOffRun(agrees=True, libraries=[])
+        cases = self._cases(calls, seed)
+        first, second, run = self._file.observe_twice(cases)
+        values, pickles = self._values(calls, first), _results(first)
+        agrees = pickles == _results(second)
+        if not agrees:
+            not_cut_off = _results(self._file.observe(cases))
+            for call, one, other in zip(calls, pickles, not_cut_off, strict=False):
+                if one != other:
+                    raise self.fault(call, _VARIES)
+        return values, run._replace(agrees=agrees)
+
+    def fault(self, call: Call, cause: str) -> CourseError:
+        """An error that blames the generator's first line."""
+        code = getattr(self._files.generator(call.check), "__code__", None)
+        line = getattr(code, "co_firstlineno", None)
+        return CourseError.at(self._files.checks_path, line, f"{call}: {cause}")
+
+    @cached_property
+    def _file(self) -> TrustedFile:
+        files, path = self._files, self._files.checks_path
+        room = _ROOM * files.environment.limits.memory_mib
+        environment = files.environment._replace(
+            names=tuple({each.generator: None for each in files.spec.checks if each.generator}),
+            functions=(),
+            given="",
+            limits=files.environment.limits._replace(memory_mib=room, answer_mib=room),
+        )
+        return TrustedFile(self._sandbox, environment, path, files.read(path))
+
+    def _cases(self, calls: Sequence[Call], seed: str) -> list[Case]:
+        from grader.sandbox.child.trusted_calls import draw
+
+        cases, previous = [], None
+        for check, size in calls:
+            text = f"{seed}/{self._files.id}/{check.id}".encode(errors="surrogatepass")
+            start = None if check is previous else text
+            cases.append(calling(draw, size, start, first=check.generator))
+            previous = check
+        return cases
+
+    def _values(self, calls: Sequence[Call], observations: list[Observation]) -> list[Any]:
+        return [self._value(*pair) for pair in zip(calls, observations, strict=False)]
+
+    def _value(self, call: Call, observation: Observation) -> Any:
+        outcome = observation.last
+        print(outcome.printed, end="", file=sys.stderr)
+        if outcome.ending is not Ending.RETURNED:
+            cause = self._file.describe(str(call), outcome)
+            raise CourseError.at(self._file.path, outcome.line, cause)
+        if type(pickled := outcome.value) is str:
+            raise self.fault(call, pickled)
+        try:
+            return unpickle_inert(pickled.data if type(pickled) is Array else pickled)
+        except (ImportError, AttributeError, pickle.UnpicklingError):
+            cause = "a value of the course's own type cannot be used: convert it to a plain type"
+            raise self.fault(call, cause) from None
+
+
+def _results(observations: list[Observation]) -> list[object]:
+    values = (each.last.value for each in observations)
+    return [value.data if type(value) is Array else value for value in values]

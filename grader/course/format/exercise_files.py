@@ -1,15 +1,20 @@
-"""The files of one exercise before any case is made, and the modules that it needs installed."""
+"""Reads and checks the files of one exercise or homework, before any case is made."""
 
+import ast
+import builtins
 import importlib.util
+import keyword
 import re
 import shlex
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from grader.course.format import work_files
+import msgspec
+
 from grader.course.format.annotations import Signature
 from grader.course.format.author_code import (
     AuthorModule,
@@ -20,14 +25,20 @@ from grader.course.format.author_code import (
     modules_beside,
     within,
 )
-from grader.course.format.sources import Sources, is_practice
-from grader.course.format.spec import CheckSpec, ExerciseSpec, Files, as_tuple
+from grader.course.format.sources import Sources, is_practice, read, require_fit, written_files
+from grader.course.format.spec import CheckSpec, ExerciseSpec, Files, HomeworkSpec, Points, as_tuple
 from grader.course.format.yaml_dialect import Document, Where
 from grader.errors import CourseError
 from grader.i18n import _
-from grader.model.environment import RUN_PROGRAM, Environment, SourceRequirement
-from grader.model.exercise import Mistake
-from grader.model.workspace import WorkFile, Workspace
+from grader.model.environment import (
+    RUN_PROGRAM,
+    Environment,
+    SourceRequirement,
+    WorkFile,
+    Workspace,
+)
+from grader.model.exercise import Exercise, Homework, Mistake, Question, Task
+from grader.submission.statements import bound_by, statements
 
 T = TypeVar("T")
 
@@ -97,7 +108,7 @@ class ExerciseFiles(Sources):
         """The folder with the exercise's `files`."""
         try:
             files = self.work_files(self.spec.files)
-            work_files.require_fit(files, (), self.spec.limits.resolve())
+            require_fit(files, (), self.spec.limits.resolve())
         except ValueError as error:
             raise self.document.fault(("files",), str(error)) from None
         secrets = (self.root / name for name in ("cases", "reference", "submissions"))
@@ -106,7 +117,7 @@ class ExerciseFiles(Sources):
     def work_files(self, written: Files) -> tuple[WorkFile, ...]:
         """What a `files` key stands for. Raises ValueError."""
         if isinstance(written, dict):
-            return work_files.written(written)
+            return written_files(written)
         return self.listing(as_tuple(written)).files if written else ()
 
     def _course_modules(self, files: Iterable[WorkFile]) -> Iterator[tuple[str, str]]:
@@ -275,3 +286,82 @@ def require_modules(files: ExerciseFiles) -> None:
     """Raises `NotInstalled`, with the install command, unless the exercise can run here."""
     if missing := missing_modules(files):
         raise files.not_installed(missing)
+
+
+class HomeworkFile:
+    """Making one reads homework.yaml, and runs none of the exercises' code."""
+
+    def __init__(self, root: Path, homework_id: str, exercise_ids: Collection[str]) -> None:
+        self.id, self.folder = homework_id, root / "cases" / homework_id
+        path = self.folder / "homework.yaml"
+        self.document = Document(path, read(path))
+        if homework_id in exercise_ids:
+            cause = "this folder has an exercise.yaml too: give the homework a folder of its own"
+            raise self.document.fault((), cause)
+        self._starter = Sources(root, homework_id).own_starter()
+        self.spec = self.document.convert(HomeworkSpec)
+        self.points: dict[str, int | float | None] = {}  # None keeps the exercise's own
+        self._places: dict[str, Where] = {}
+        listed = self.spec.exercises
+        for index, name in enumerate(listed):
+            where: Where = ("exercises", name if isinstance(listed, dict) else index)
+            if name in self.points:
+                raise self.document.fault(where, f"`{name}` is listed twice")
+            if name not in exercise_ids:
+                cause = f"there is no exercise `{name}`. The course has: {', '.join(exercise_ids)}"
+                if (root / "cases" / name / "homework.yaml").is_file():
+                    cause = f"`{name}` is a homework, and a homework lists only exercises"
+                raise self.document.fault(where, cause)
+            self._places[name] = where
+            self.points[name] = self._points(name, listed) if isinstance(listed, dict) else None
+
+    def _points(self, name: str, listed: dict[str, object]) -> int | float:
+        try:
+            points: int | float = msgspec.convert(listed[name], Points)
+        except msgspec.ValidationError:
+            cause = f"the points of `{name}` must be a number from 0 to 1000000, such as 2 or 1.5"
+            raise self.document.fault(self._places[name], cause) from None
+        return points
+
+    def build(self, load: Callable[[str], Exercise]) -> Homework:
+        """The homework, made of the exercises that `load` gives."""
+        tasks = tuple(self._task(load(name)) for name in self.points)
+        questions = tuple(self._question(name, tasks) for name in self.spec.questions)
+        title = self.spec.title or self.id
+        homework = Homework(self.id, self.folder, title, tasks, self._starter, questions)
+        ((check_id, count),) = Counter(check.id for check in homework.checks).most_common(1)
+        if count > 1:
+            cause = f"two tasks' checks would both be called `{check_id}`: rename one"
+            raise self.document.fault(("exercises",), cause)
+        return homework
+
+    def _question(self, name: str, tasks: tuple[Task, ...]) -> Question:
+        """The answer is assigned to its id, which must hide nothing that a task may need."""
+        where, spec = ("questions", name), self.spec.questions[name]
+        if not name.isidentifier() or keyword.iskeyword(name) or name.startswith("_"):
+            cause = f"`{name}` cannot name an answer: choose a Python name such as `why_sort`"
+            raise self.document.fault(where, cause)
+        taken = dict.fromkeys(vars(builtins), "a built-in name")
+        for exercise in (task.alone for task in tasks):
+            environment = exercise.environment
+            given = bound_by(statements(ast.parse(environment.given).body))
+            names = [*environment.names, *environment.packages, *given]
+            taken |= dict.fromkeys(names, f"a name in the code of `{exercise.id}`")
+        taken |= dict.fromkeys(self.points, "the id of a task")
+        if name in taken:
+            raise self.document.fault(where, f"`{name}` is {taken[name]}: rename the question")
+        return Question(name, spec.title, spec.points)
+
+    def _task(self, exercise: Exercise) -> Task:
+        points, where = self.points[exercise.id], self._places[exercise.id]
+        own = round(sum(check.points for check in exercise.checks), 9)
+        if not exercise.environment.names:
+            cause = (
+                f"`{exercise.id}` is a program, and a program is its whole file, so it cannot "
+                "share one with other tasks. Set it on its own, or ask for a function"
+            )
+            raise self.document.fault(where, cause)
+        if points and not own:
+            cause = f"no check of `{exercise.id}` has points, so its {points} cannot be shared out"
+            raise self.document.fault(where, cause)
+        return Task(exercise, own if points is None else points)

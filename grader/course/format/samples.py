@@ -7,7 +7,7 @@ from grader.course.format.sources import read
 from grader.course.format.spec import Strict
 from grader.course.format.yaml_dialect import Document
 from grader.errors import CourseError
-from grader.model.homework import Assignment
+from grader.model.exercise import Assignment
 from grader.report import Problem
 from grader.submission.source import is_code_path, is_zip_name, read_folder, read_source
 

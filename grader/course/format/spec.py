@@ -19,7 +19,7 @@ from typing import Annotated, Any, Literal
 from msgspec import UNSET, Meta, Struct, json
 
 from grader.course.format.yaml_dialect import Where
-from grader.model.limits import Limits
+from grader.model.environment import Limits
 from grader.submission.statements import NameGraph
 
 _DEFAULT = Limits()

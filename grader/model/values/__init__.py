@@ -8,7 +8,7 @@ and `tables`, and then:
 - in `comparing`, a branch in `difference` and `identity`, and in `parts` if it holds other values;
 - in `printing`, its source in `_pieces`;
 - in `inputs`, the way back to a real object, for a solution's argument or an author's judge;
-- in `course/stored_values.py`, the form in which a practice course keeps it.
+- in `course/practice.py`, the form in which a practice course keeps it.
 
 A new way to compare is a field of `comparing.Equality`.
 """

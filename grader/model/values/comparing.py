@@ -43,6 +43,12 @@ class Equality(NamedTuple):
     in_array: bool = False
     exact_class: bool = False  # no option either: a Counter or a named tuple is not its base
 
+    def by_value(self) -> "Equality":
+        """The same, but for the types of numbers and of sequences."""
+        return self._replace(
+            exact_dtype=False, ignore_number_types=True, ignore_sequence_types=True
+        )
+
 
 STRICT = Equality()
 UNCHANGED = Equality(exact_class=True)  # for an argument before and after a call

@@ -15,8 +15,7 @@ from os import mkdir, utime  # the real ones
 from traceback import walk_stack
 from typing import Any, NoReturn
 
-from grader.model.file_contents import MOST_PIXELS, content_of
-from grader.model.images import Image, TooManyPixels
+from grader.model.file_contents import MOST_PIXELS, Image, TooManyPixels, content_of
 from grader.model.values.encoding import TOO_LARGE, Foreign
 from grader.sandbox.messages import FolderOrder, SentFile
 

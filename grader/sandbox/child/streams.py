@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from grader.model.limits import MIB
+from grader.model.environment import MIB
 from grader.sandbox.child.policy import FILENAME, Refused
 from grader.sandbox.messages import Request
 

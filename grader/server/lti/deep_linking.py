@@ -12,7 +12,7 @@ from functools import cache
 from typing import Any, ClassVar
 
 from grader.i18n import _, localised
-from grader.model.homework import full_points
+from grader.model.exercise import full_points
 from grader.server.lti import messages, outgoing, platforms
 from grader.server.lti.messages import CANVAS, CLAIM, DEEP_LINKING_CLAIM, VERSION, Launch, Role
 from grader.server.lti.outgoing import LtiError, safe_address

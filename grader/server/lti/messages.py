@@ -14,7 +14,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, 
 from grader import i18n
 from grader.escaping import one_line
 from grader.i18n import _
-from grader.model.homework import Assignment
+from grader.model.exercise import Assignment
 from grader.server.catalogue import Catalogue
 from grader.server.errors import NotFound
 from grader.server.lti.outgoing import LtiError

@@ -17,7 +17,7 @@ from fastapi.responses import RedirectResponse
 from grader import i18n
 from grader.escaping import visible
 from grader.i18n import _
-from grader.model.homework import Assignment
+from grader.model.exercise import Assignment
 from grader.server.errors import NotFound, Refusal
 from grader.server.lti.messages import PREFIX
 from grader.server.store import enrolments, schema

@@ -13,8 +13,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 from grader.i18n import _
-from grader.model.exercise import Text
-from grader.model.homework import Homework
+from grader.model.exercise import Homework, Text
 from grader.render.spreadsheet import Cell, sheet_writer
 from grader.report import out_of, total
 from grader.server.errors import NotFound

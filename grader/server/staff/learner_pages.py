@@ -12,7 +12,7 @@ from fastapi.concurrency import run_in_threadpool
 from grader.engine import Engine
 from grader.i18n import _
 from grader.model.corrections import Correction, checked_text, read_points
-from grader.model.homework import full_points
+from grader.model.exercise import full_points
 from grader.render.guidance import repair_diff
 from grader.server.errors import NotFound
 from grader.server.staff.access import HIGHEST_NUMBER, RowNumber, Staff, StaffForm

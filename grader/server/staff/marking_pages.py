@@ -9,7 +9,7 @@ from fastapi.responses import RedirectResponse
 
 from grader.i18n import _
 from grader.model.corrections import Correction, checked_text, read_points
-from grader.model.homework import questions_of
+from grader.model.exercise import questions_of
 from grader.server.errors import NotFound
 from grader.server.staff.access import RowNumber, Staff, StaffForm
 from grader.server.store import corrections

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 import msgspec
 import sqlalchemy as sa
 
-from grader.model.homework import Assignment
+from grader.model.exercise import Assignment
 from grader.server.catalogue import Catalogue
 from grader.server.logs import log
 from grader.server.scheduler import Repeater

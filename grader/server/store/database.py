@@ -21,7 +21,7 @@ from alembic.runtime.migration import MigrationContext
 from sqlalchemy.dialects import postgresql, sqlite
 
 from grader.errors import GraderError, UsageError
-from grader.model.limits import MIB
+from grader.model.environment import MIB
 from grader.server.errors import DatabaseOutage, Unavailable
 from grader.server.settings import BODY_BYTES
 from grader.server.store.schema import keys, probes, results, submissions

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import sqlalchemy as sa
 from pydantic import AfterValidator, BaseModel
 
-from grader.model.homework import Assignment
+from grader.model.exercise import Assignment
 from grader.report import Report, Status
 from grader.server.errors import KeyReused
 from grader.server.store import Store, enrolments, links, schema

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from pydantic import BaseModel
 
-from grader.model.homework import Assignment
+from grader.model.exercise import Assignment
 from grader.report import Fingerprints
 from grader.server.catalogue import Catalogue
 from grader.server.errors import DatabaseOutage

@@ -14,7 +14,7 @@ from fastapi.security import HTTPBearer
 from starlette.requests import ClientDisconnect
 
 from grader.engine import Engine
-from grader.model.homework import Assignment
+from grader.model.exercise import Assignment
 from grader.report import Report
 from grader.server.catalogue import Catalogue
 from grader.server.errors import DatabaseOutage, GuestsOff, HintsOff, RateLimited

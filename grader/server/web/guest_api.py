@@ -10,11 +10,10 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from grader import i18n
 from grader.assistance import Trace, Tryout
-from grader.course.public_files import public_files
-from grader.course.starter import starter
+from grader.course.starter import public_files, starter
 from grader.course.statement import Transcript, examples, statement
 from grader.engine import Engine
-from grader.model.homework import Assignment, names_of, reported_questions
+from grader.model.exercise import Assignment, names_of, reported_questions
 from grader.report import Example, Problem, QuestionResult, Report, ShownFile
 from grader.server.web import site_of
 from grader.server.web.access import guarded_by, has_token, require_token

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from grader import i18n
 from grader.errors import CourseError
 from grader.model.corrections import Correction, checked_points, checked_text
-from grader.model.homework import full_points
+from grader.model.exercise import full_points
 from grader.server.store import (
     Store,
     corrections,

@@ -23,15 +23,14 @@ from starlette.exceptions import HTTPException
 
 from grader import i18n
 from grader.course import statement
-from grader.course.public_files import public_files
-from grader.course.starter import starter
+from grader.course.starter import public_files, starter
 from grader.course.statement import local_images, own_statement
 from grader.escaping import visible
 from grader.feedback.examples import line_in
 from grader.grading.trying import MOST_CHARACTERS
 from grader.i18n import _
-from grader.model.homework import Assignment, names_of, questions_of
-from grader.model.limits import MIB, NOTEBOOK_BYTES
+from grader.model.environment import MIB, NOTEBOOK_BYTES
+from grader.model.exercise import Assignment, names_of, questions_of
 from grader.render import text, view
 from grader.render.guidance import with_changes
 from grader.render.html import pictures_html, tables_html

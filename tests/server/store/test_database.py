@@ -11,7 +11,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from grader.errors import GraderError, UsageError
-from grader.model.limits import MIB
+from grader.model.environment import MIB
 from grader.server.errors import DatabaseOutage, Unavailable
 from grader.server.store import schema
 from grader.server.store.database import Database, check_health, sqlite_url
