@@ -8,7 +8,7 @@ from itertools import zip_longest
 
 from grader.authoring.verification import Result, Verification
 from grader.course.format.spec import CaseSpec, CheckSpec
-from grader.course.starter import starter
+from grader.course.handout import starter
 from grader.grading.grade import grade_as_attempt
 from grader.grading.homework import grade_tasks
 from grader.grading.starters import stubs

@@ -21,6 +21,7 @@ from grader.course.format.exercise_files import refuse_practice
 from grader.course.format.sources import PRACTICE_MARKER, read
 from grader.course.format.spec import published
 from grader.course.format.yaml_dialect import flow
+from grader.course.handout import image_files
 from grader.course.practice import (
     RecordedCase,
     RecordedCheck,
@@ -29,7 +30,6 @@ from grader.course.practice import (
     Recording,
     store,
 )
-from grader.course.statement import image_files
 from grader.engine import Engine
 from grader.errors import CourseError, UsageError
 from grader.i18n import LANGUAGES

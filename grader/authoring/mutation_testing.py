@@ -15,7 +15,7 @@ from grader.course.build.builder import Builder
 from grader.course.build.cases import Draft
 from grader.course.build.example_pools import case_key
 from grader.course.format.spec import CheckSpec, InputSpec
-from grader.course.format.written_arrays import WrittenArray, scalar_of
+from grader.course.format.written_values import WrittenArray, scalar_of
 from grader.course.format.yaml_dialect import flow
 from grader.errors import CourseError
 from grader.hints.edit import Code, Edit, Kind, behaviour

@@ -17,7 +17,7 @@ from grader.authoring.advice import (
 from grader.authoring.mutation_testing import mutation_test
 from grader.authoring.timing import time_margin
 from grader.authoring.verification import Result, Verification
-from grader.course import DEFAULT_SEED, statement
+from grader.course import DEFAULT_SEED, handout
 from grader.course.build.builder import Builder
 from grader.course.format.annotations import Misfit
 from grader.course.format.exercise_files import ExerciseFiles
@@ -32,7 +32,7 @@ from grader.course.format.samples import (
 from grader.course.format.sources import read
 from grader.course.format.spec import ExerciseSpec, as_tuple
 from grader.course.format.yaml_dialect import Document, Where
-from grader.course.starter import starter
+from grader.course.handout import starter
 from grader.engine import Engine
 from grader.errors import CourseError
 from grader.feedback.examples import case_source
@@ -327,7 +327,7 @@ def _translations(assignment: Assignment, document: Document, texts: dict[Where,
     starter(assignment)  # raises if its file cannot be read
     for code in LANGUAGES:
         with language(code):
-            has_statement = statement.written_statement(assignment)
+            has_statement = handout.written_statement(assignment)
         path = assignment.folder / f"statement.{code}.md"
         if has_statement and not (path.exists() or path.with_name("statement.md").exists()):
             problems.append(f"{path} is missing: add it, or have one statement.md for all")

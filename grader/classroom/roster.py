@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import yaml
 
 from grader.classroom.download import CODE_SUFFIXES, DownloadEntry
-from grader.course.starter import public_files
+from grader.course.handout import public_files
 from grader.errors import UsageError
 from grader.escaping import one_line
 from grader.model.exercise import Assignment, names_of

@@ -123,7 +123,7 @@ def _show(options: Namespace) -> int:
     from rich.markdown import Markdown
     from rich.table import Table
 
-    from grader.course import Course, statement
+    from grader.course import Course, handout
     from grader.model.exercise import Exercise
     from grader.render.text import Style, prompted
 
@@ -139,15 +139,15 @@ def _show(options: Namespace) -> int:
     # A homework has its own title and text, then each task in full.
     for part in dict.fromkeys([exercise, *exercise.exercises]):
         is_task = isinstance(part, Exercise)
-        console.print(("" if part is exercise else "\n") + statement.heading(part), style="bold")
+        console.print(("" if part is exercise else "\n") + handout.heading(part), style="bold")
         print(f"\n{visible(part.declaration)}\n" if is_task and part.declaration else "")
-        markdown = Markdown(visible(statement.own_statement(part)), "ansi_dark", hyperlinks=False)
+        markdown = Markdown(visible(handout.own_statement(part)), "ansi_dark", hyperlinks=False)
         _make_visible(markdown.parsed)
         console.print(markdown)
-        if examples := statement.examples(part) if is_task else []:
+        if examples := handout.examples(part) if is_task else []:
             console.print(f"\n{_('Examples')}", style="bold")
         for example in examples:
-            lines = statement.example_lines(example, lambda code: prompted(code, style.width - 6))
+            lines = handout.example_lines(example, lambda code: prompted(code, style.width - 6))
             print("", *lines, sep="\n")
     console.print(f"\n{_('Checks')}\n", style="bold")
     table = Table(_("Check"), _("Points"), _("What it examines"), box=None, pad_edge=False)
@@ -171,7 +171,7 @@ def _start(options: Namespace) -> int:
     import subprocess
 
     from grader.course import Course
-    from grader.course.starter import starter, starter_notebook
+    from grader.course.handout import starter, starter_notebook
     from grader.submission.source import is_notebook_name
 
     exercise = Course(options.course).load(options.exercise)
@@ -202,7 +202,7 @@ def _start(options: Namespace) -> int:
 
 
 def _write_public_files(exercise: "Assignment", folder: Path) -> None:
-    from grader.course.starter import pieces, public_files
+    from grader.course.handout import pieces, public_files
 
     for name, file in public_files(exercise).items():
         path = folder / name

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from grader.course.starter import starter
+from grader.course.handout import starter
 from grader.errors import CourseError
 from grader.model.case import Case
 from grader.model.exercise import Assignment, Exercise

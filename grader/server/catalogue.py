@@ -22,11 +22,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grader import i18n
-from grader.course import Course, cache, statement
+from grader.course import Course, cache, handout
 from grader.course.cache import stamp
 from grader.course.format import exercise_files
 from grader.course.format.samples import lacks_optional_module, right_samples, samples, source_of
-from grader.course.starter import starter
+from grader.course.handout import starter
 from grader.engine import Engine
 from grader.errors import CourseError
 from grader.model.exercise import Assignment, Exercise, Task, Text
@@ -287,7 +287,7 @@ class Reloader:
             _require_declared_checks(course, before, loaded)
         for code in i18n.LANGUAGES:
             with i18n.language(code):
-                statement.statement(loaded)
+                handout.statement(loaded)
         starter(loaded)
         self._in_use[loaded] = copy
         return loaded

@@ -68,7 +68,7 @@ def _setting(assignment: "Assignment") -> list[Sequence[str]]:
     They never saw the reference, so two copies of it are a pair.
     """
     # The other process imports this module too, and has only the standard library.
-    from grader.course.starter import starter
+    from grader.course.handout import starter
     from grader.model.exercise import names_of
 
     code = [starter(assignment)]

@@ -5,7 +5,7 @@ import pytest
 from grader import Grader
 from grader.authoring.advice import tolerance_is_set
 from grader.course import Course
-from grader.course.starter import starter
+from grader.course.handout import starter
 from tests.authoring.proving import problems, problems_of
 from tests.helpers import cli, slow
 

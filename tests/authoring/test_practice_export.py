@@ -4,10 +4,10 @@ import math
 import pytest
 
 from grader import Grader
-from grader.course import Course, statement
+from grader.course import Course, handout
 from grader.course.build.example_pools import case_key
+from grader.course.handout import starter
 from grader.course.practice import restore, store
-from grader.course.starter import starter
 from grader.model.values.arrays import Array, Scalar
 from grader.model.values.encoding import Drained
 from grader.render import gradescope, junit
@@ -73,7 +73,7 @@ def test_the_export_holds_no_secret_and_no_hidden_case(full, practice):
     assert len(public.cases) > 10
     hidden = {case_key(case) for case in real.cases if not case.public}
     assert hidden.isdisjoint(map(case_key, public.cases))
-    assert statement.examples(public) == statement.examples(real)
+    assert handout.examples(public) == handout.examples(real)
     assert public.fingerprints.seed != real.fingerprints.seed
 
 

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from grader.course import Course
-from grader.course.starter import starter
+from grader.course.handout import starter
 from tests.authoring.proving import problems
 from tests.helpers import cli, write_files
 

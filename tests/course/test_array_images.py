@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from grader.course.format.written_arrays import tagged
+from grader.course.format.written_values import tagged
 from tests.helpers import slow_among
 
 GREY = np.array([[200, 40000], [0, 65535]], "uint16")

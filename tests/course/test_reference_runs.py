@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from grader import Grader
-from grader.course import Course, statement
+from grader.course import Course, handout
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session
 from tests.helpers import ROOT, cli, cli_in_new_process, load, unpassed
@@ -232,7 +232,7 @@ def test_setup_is_trimmed_in_the_graders_folder_too(make_course, tmp_path, monke
     checks = [{"id": "a", "cases": [{"run": "f(word)", "public": True}]}]
     yaml = json.dumps({"function": "f", "setup": "word = 'b'\nother = 1", "checks": checks})
     reference = "START = open('data.txt').read()\ndef f(word): return START + word"
-    (shown,) = statement.examples(Course(make_course(yaml, reference)).load("task"))
+    (shown,) = handout.examples(Course(make_course(yaml, reference)).load("task"))
     assert (shown.call, shown.expected) == ("word = 'b'\nf(word)", "'ab'")
 
 
@@ -240,5 +240,5 @@ def test_an_example_says_whether_its_input_was_cut(make_course):
     inputs = f"!array {[0] * 401}", f"!array {[0] * 400}", "'[1, ...], dtype='"
     cases = ", ".join(f"{{args: [{each}], public: true}}" for each in inputs)
     yaml = f"{{function: f, modules: [numpy], checks: [{{id: a, cases: [{cases}]}}]}}"
-    shown = statement.examples(Course(make_course(yaml, "def f(x): return 0")).load("task"))
+    shown = handout.examples(Course(make_course(yaml, "def f(x): return 0")).load("task"))
     assert [each.is_cut for each in shown] == [True, False, False]

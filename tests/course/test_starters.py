@@ -3,7 +3,7 @@
 import textwrap
 
 from grader import Grader
-from grader.course import starter as starters
+from grader.course import handout as starters
 from tests.helpers import load
 
 BODY = "# Replace the next line with your solution.", "raise NotImplementedError"

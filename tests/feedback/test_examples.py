@@ -4,7 +4,7 @@ import pytest
 
 from grader import Grader
 from grader.authoring.export import export
-from grader.course import statement
+from grader.course import handout
 from grader.engine import Engine
 from tests.helpers import cli, load, slow
 
@@ -50,7 +50,7 @@ def pasted(source, *pieces):
 )
 def test_an_example_reproduces_and_has_no_hidden_data(make_course, tmp_path, setup, public, hidden):
     course = make_course(task(setup, public, hidden), TOTAL)
-    (shown,) = statement.examples(load(course))
+    (shown,) = handout.examples(load(course))
     assert pasted(TOTAL, shown.call) == shown.expected
     with Engine(course) as engine:
         report = engine.grade("task", NOSY)
@@ -61,7 +61,7 @@ def test_an_example_reproduces_and_has_no_hidden_data(make_course, tmp_path, set
         export(engine, tmp_path / "out", ["task"])
     files = [path.read_text() for path in (tmp_path / "out/cases/task").iterdir()]
     assert "772" not in repr([shown, report.checks, trace, files])
-    assert statement.examples(load(tmp_path / "out")) == [shown]
+    assert handout.examples(load(tmp_path / "out")) == [shown]
     with Grader(tmp_path / "out") as grader:
         assert grader.grade("task", TOTAL).status == "passed"
 
@@ -76,7 +76,7 @@ def test_an_example_reproduces_and_has_no_hidden_data(make_course, tmp_path, set
 )
 def test_what_a_public_case_hands_over_is_shown_whole(make_course, setup):
     yaml = task(setup, "f(items)", "f(items[2:])")
-    (shown,) = statement.examples(load(make_course(yaml, "def f(x): return min(x)")))
+    (shown,) = handout.examples(load(make_course(yaml, "def f(x): return min(x)")))
     assert shown.call == f"{setup}\nf(items)"
 
 
@@ -90,7 +90,7 @@ def test_what_a_public_case_hands_over_is_shown_whole(make_course, setup):
 )
 def test_setup_that_is_not_safe_gives_no_example_and_no_export(make_course, tmp_path, setup):
     course = make_course(task(setup, "f(pub)", "f(hid)"), "def f(x): return x[0]")
-    assert statement.examples(load(course)) == []
+    assert handout.examples(load(course)) == []
     with Grader(course) as grader:
         check = grader.grade("task", NOSY).checks[0]
     assert (check.example, "fails on a public case" in check.message) == (None, True)
@@ -102,7 +102,7 @@ def test_setup_that_is_not_safe_gives_no_example_and_no_export(make_course, tmp_
 def test_an_input_that_the_setup_rebinds_is_shown_again(make_course):
     case = {"run": "f([k, *box])", "inputs": {"k": 1}, "public": True}
     spec = {"function": "f", "setup": "k = 5\nbox = [k]", "checks": [{"id": "a", "cases": [case]}]}
-    (shown,) = statement.examples(load(make_course(json.dumps(spec), TOTAL)))
+    (shown,) = handout.examples(load(make_course(json.dumps(spec), TOTAL)))
     assert pasted(TOTAL, shown.call) == shown.expected == "6"
 
 
@@ -110,7 +110,7 @@ def test_a_call_is_shown_with_the_setup_that_prepares_the_solution(make_course):
     source = "base = [0]\ndef f(x): return x + base[0]\ndef shift(n): base[0] = n"
     checks = [{"id": "a", "cases": [{"args": [1], "public": True}]}]
     spec = {"function": "f", "names": ["shift"], "setup": "shift(2)\nx = 7", "checks": checks}
-    (shown,) = statement.examples(load(make_course(json.dumps(spec), source)))
+    (shown,) = handout.examples(load(make_course(json.dumps(spec), source)))
     assert shown.steps == (("shift(2)", ""), ("f(1)", "3"))
 
 
@@ -139,7 +139,7 @@ def test_an_expected_answer_that_is_owed_to_an_earlier_case_is_not_shown(make_co
     checks = [{"id": f"c{at}", "cases": [case]} for at, case in enumerate(cases)]
     yaml = json.dumps({"function": "f", "given": SHARED, "checks": checks})
     course = make_course(yaml, "def f(bag, x): return bag.add(x)")
-    assert [each.expected for each in statement.examples(load(course))] == ["1"]
+    assert [each.expected for each in handout.examples(load(course))] == ["1"]
     with Grader(course) as grader:
         first, second = grader.grade("task", "def f(bag, x): return 0").checks
     assert (first.example.expected, second.example) == ("1", None)
@@ -169,7 +169,7 @@ def test_a_slow_solution_still_gets_an_example(make_course):
 )
 def test_a_shared_table_is_shown_without_a_hidden_cases_entry(make_course, setup, public, hidden):
     source = "def f(table, key): return table[key]"
-    (shown,) = statement.examples(load(make_course(task(setup, public, hidden), source)))
+    (shown,) = handout.examples(load(make_course(task(setup, public, hidden), source)))
     assert (pasted(source, shown.call), "772" in shown.call) == (shown.expected, False)
 
 
@@ -194,7 +194,7 @@ FIND = "def f(items, item): return items.index(item)"
 def test_a_table_loses_only_whole_entries(make_course, source, table, keys, shown):
     public, hidden = (f"f(t, {key!r})" for key in keys)
     course = make_course(task(f"t = {table}", public, hidden), source)
-    (example,) = statement.examples(load(course))
+    (example,) = handout.examples(load(course))
     assert example.call == f"t = {shown or table}\n{public}"
 
 
@@ -211,7 +211,7 @@ def test_a_shared_object_is_shown_with_all_that_was_put_into_it(make_course):
     )
     setup = "s = f()\ns.push(1)\ns.push(2)"
     yaml = task(setup, "s.top()", "s.pop(); s.top()")
-    (shown,) = statement.examples(load(make_course(yaml, source)))
+    (shown,) = handout.examples(load(make_course(yaml, source)))
     assert shown.call == f"{setup}\ns.top()"
 
 

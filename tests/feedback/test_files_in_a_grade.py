@@ -5,7 +5,7 @@ import json
 import pytest
 
 from grader import Grader
-from grader.course import statement
+from grader.course import handout
 from grader.report import ShownFile
 from tests.helpers import check_of, load, unpassed, write_course
 
@@ -79,8 +79,8 @@ def test_a_hidden_case_that_writes_too_much_is_not_blamed_on_memory(graded):
 
 def test_the_statement_shows_the_files(course):
     exercise = load(course)
-    assert statement.statement(exercise).endswith("working folder:\n\n    notes.txt\n")
-    assert [*statement.example_lines(statement.examples(exercise)[1])] == [
+    assert handout.statement(exercise).endswith("working folder:\n\n    notes.txt\n")
+    assert [*handout.example_lines(handout.examples(exercise)[1])] == [
         "File in.txt:",
         "    1\n    -2",
         ">>> f()",

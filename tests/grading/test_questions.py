@@ -5,8 +5,7 @@ import json
 import pytest
 
 from grader import CourseError, i18n
-from grader.course.starter import starter, starter_notebook
-from grader.course.statement import statement
+from grader.course.handout import starter, starter_notebook, statement
 from grader.engine import Engine
 from grader.render import gradescope, html, text
 from grader.report import QuestionResult

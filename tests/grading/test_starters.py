@@ -5,7 +5,7 @@ import pytest
 from grader import i18n
 from grader.authoring.advice import free_points
 from grader.authoring.export import export
-from grader.course.starter import starter, starter_notebook
+from grader.course.handout import starter, starter_notebook
 from grader.engine import Engine
 from grader.render import gradescope, html, junit, text
 from tests.helpers import cli, write_course, write_files

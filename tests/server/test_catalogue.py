@@ -11,8 +11,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from grader.course.starter import starter
-from grader.course.statement import image_files, statement
+from grader.course.handout import image_files, starter, statement
 from grader.engine import Engine
 from grader.errors import CourseError
 from grader.server.catalogue import Catalogue

@@ -35,7 +35,7 @@ from grader.authoring.importing.notebook_marks import (
     read_code,
 )
 from grader.course.format.spec import as_tuple
-from grader.course.statement import IMAGE_TYPES
+from grader.course.handout import IMAGE_TYPES
 from grader.errors import UsageError
 
 

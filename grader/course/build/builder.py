@@ -7,12 +7,12 @@ from dataclasses import replace
 
 from grader.course.build.cases import CaseMaker, Draft
 from grader.course.build.example_pools import Pools, Replayer, with_factor
+from grader.course.build.outline import declaration
 from grader.course.build.trusted import Call, MistakePredictor, TrustedFile
 from grader.course.format.exercise_files import ExerciseFiles, refuse_practice
 from grader.course.format.sources import as_saved_anywhere
 from grader.course.format.spec import CheckSpec, CourseSpec, as_tuple, faults
 from grader.course.format.yaml_dialect import Document
-from grader.course.starter import declaration
 from grader.errors import CourseError
 from grader.model.case import Case
 from grader.model.environment import MAX_TIME_FACTOR

@@ -14,7 +14,7 @@ from enum import Enum
 from typing import Any
 
 from grader.course.format import written_values
-from grader.course.format.written_arrays import WrittenArray, scalar_of
+from grader.course.format.written_values import WrittenArray, scalar_of
 from grader.model.values.arrays import DTYPES, SCALAR_KINDS, Array, Scalar, inert, look_at
 from grader.model.values.comparing import difference, parts
 from grader.model.values.encoding import CONTAINERS, MAPPINGS, Foreign

@@ -16,7 +16,7 @@ from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin
 import msgspec
 import yaml
 
-from grader.course.format import written_arrays, written_values
+from grader.course.format import written_values
 from grader.course.format.sources import Attachment
 from grader.errors import CourseError
 from grader.escaping import visible
@@ -154,8 +154,8 @@ class Document:
         self._weight += 1
         tag = (event.tag or "").removeprefix("tag:yaml.org,2002:").removeprefix("!")
         # YAML's own `!!bool` is no dtype.
-        array_tag = tag if tag in written_arrays.TAGS and event.tag.startswith("!") else ""
-        value_tag = tag if tag in written_values.TAGS else ""
+        array_tag = tag if tag in written_values.ARRAY_TAGS and event.tag.startswith("!") else ""
+        value_tag = tag if tag in written_values.VALUE_TAGS else ""
         tag, line = "" if array_tag or value_tag else tag, self._line
         if isinstance(event, yaml.ScalarEvent):
             if self._has_odd_space_as_syntax(event):
@@ -168,7 +168,9 @@ class Document:
             value = _collection(self._mapping(where), tag)
         if array_tag:
             self._line = line
-            value = written_arrays.tagged(array_tag, value, self.path.parent, self.attachments)
+            value = written_values.tagged_array(
+                array_tag, value, self.path.parent, self.attachments
+            )
         elif value_tag:
             self._line = line
             value = written_values.tagged(value_tag, value)
@@ -320,7 +322,7 @@ def _collection(items: list[Any] | dict[Any, Any], tag: str) -> Any:
 def _hashable(value: Any) -> Any:
     if isinstance(value, dict):
         raise ValueError("a mapping cannot be a key or a member of a set")
-    if isinstance(value, written_arrays.WrittenArray):
+    if isinstance(value, written_values.WrittenArray):
         raise ValueError("an array cannot be a key or a member of a set")
     if isinstance(value, list | tuple):
         return tuple(map(_hashable, value))

@@ -10,8 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from grader import i18n
 from grader.assistance import Trace, Tryout
-from grader.course.starter import public_files, starter
-from grader.course.statement import Transcript, examples, statement
+from grader.course.handout import Transcript, examples, public_files, starter, statement
 from grader.engine import Engine
 from grader.model.exercise import Assignment, names_of, reported_questions
 from grader.report import Example, Problem, QuestionResult, Report, ShownFile

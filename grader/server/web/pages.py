@@ -12,8 +12,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse, RedirectResponse, StreamingResponse
 
-from grader.course.starter import public_files, zip_pieces
-from grader.course.statement import IMAGE_TYPES, image_files
+from grader.course.handout import IMAGE_TYPES, image_files, public_files, zip_pieces
 from grader.engine import Engine
 from grader.errors import GraderError
 from grader.grading.grade import UNCOMPILED

@@ -22,9 +22,8 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from starlette.exceptions import HTTPException
 
 from grader import i18n
-from grader.course import statement
-from grader.course.starter import public_files, starter
-from grader.course.statement import local_images, own_statement
+from grader.course import handout
+from grader.course.handout import local_images, own_statement, public_files, starter
 from grader.escaping import visible
 from grader.feedback.examples import line_in
 from grader.grading.trying import MOST_CHARACTERS
@@ -139,7 +138,7 @@ def _laid_out(call: str) -> str:
 
 def first_call(exercise: Assignment) -> str:
     """What the Run box starts with: a public example's code, or for a program its input."""
-    examples = statement.examples(exercise)
+    examples = handout.examples(exercise)
     if not names_of(exercise):
         return next((each.stdin for each in examples if each.stdin), "")
     for example in examples:
@@ -170,7 +169,7 @@ _templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals |= {"_": _, "ngettext": i18n.ngettext, "statement": statement, "view": view}
+_templates.globals |= {"_": _, "ngettext": i18n.ngettext, "handout": handout, "view": view}
 _templates.globals["python_version"] = platform.python_version()
 _templates.globals |= {
     "first_call": first_call,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from grader.course.starter import starter
+from grader.course.handout import starter
 from grader.engine import Engine
 from grader.server.store.failure_names import STARTER, UNFINISHED, stored
 from tests.server.courses import DOUBLE_G, IDENTITY, WITH_EXAMPLE, exercise, write, write_homework

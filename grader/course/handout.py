@@ -1,13 +1,18 @@
-"""The task as a student reads it: its Markdown, its examples and its images."""
+"""What a student is handed: the statement with its examples, the starter and the public files.
+
+Unless the author has written a starter, it is made from the outline of the reference.
+"""
 
 import ast
 import io
+import json
+import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote
 from weakref import WeakKeyDictionary
 
@@ -27,13 +32,15 @@ from grader.feedback.pictures import pictures_of_files
 from grader.i18n import LANGUAGES, _, current_language, localised
 from grader.judge.comparator import tidy_output
 from grader.model.case import Case, as_shown
-from grader.model.exercise import Assignment, Homework, Question, questions_of
+from grader.model.environment import MIB, WorkFile
+from grader.model.exercise import Assignment, Exercise, Homework, Question, questions_of
 from grader.model.values.comparing import difference, parts
 from grader.model.values.printing import is_cut, show
 from grader.report import Picture, ShownFile, figure
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
+
 
 IMAGE_TYPES = {
     ".gif": "image/gif",
@@ -240,3 +247,161 @@ def _image_names(source: str) -> frozenset[str]:
 
     paths = (Path(name) for _token, name in local_images(MarkdownIt("js-default").parse(source)))
     return frozenset(p.as_posix() for p in paths if not p.is_absolute() and ".." not in p.parts)
+
+
+_COMMENT_WIDTH = 78
+# An outline has no bodies, so a `def` ends at the first line that ends with a colon.
+_HEADER = re.compile(r"^( *)(?:async )?def .*?:$", re.MULTILINE | re.DOTALL)
+_BEFORE_A_GAP = re.compile(
+    r"^(?!class | *@).+\n(?=    (?:@|def |async def ))|^ +raise .+\n(?= )", re.MULTILINE
+)
+_BETWEEN_DEFINITIONS = re.compile(r"\n\n(?=@|def |async def |class )")
+
+
+def starter(assignment: Assignment) -> str:
+    """The file that a student begins with. A homework's joins those of its tasks and questions."""
+    code = _code_starter(assignment)
+    if blanks := _answer_blanks(assignment, code):
+        return "\n\n\n".join([code.rstrip(), *blanks]) + "\n"
+    return code
+
+
+def _answer_blanks(assignment: Assignment, code: str) -> list[str]:
+    """A place for each answer that the author's own starter has none for."""
+    blanks = []
+    for question in questions_of(assignment):
+        if not re.search(rf"(?m)^{question.id} *[:=]", code):
+            asked = textwrap.wrap(wording(question), _COMMENT_WIDTH)
+            advice = _("Write your answer between the quotes. A teacher marks it by hand.")
+            comment = "".join(f"# {line}\n" for line in (*asked, advice))
+            blanks.append(f'{comment}{question.id} = r"""\n\n"""')
+    return blanks
+
+
+def _code_starter(assignment: Assignment) -> str:
+    path = assignment.folder / "starter.py"
+    if path.is_file():
+        return read_text(path)
+    if not isinstance(assignment, Homework):
+        return _skeleton(assignment)
+    return "\n\n".join(
+        f"# {heading(each)}\n\n{code}".strip() + "\n" for each, code in _task_starters(assignment)
+    )
+
+
+def _task_starters(homework: Homework) -> Iterator[tuple[Exercise, str]]:
+    """Tasks on one class have it once, or a later stub would replace the student's work."""
+    seen = set()
+    for exercise in homework.exercises:
+        code = starter(exercise).strip()
+        yield exercise, "" if code in seen and exercise.environment.names else code
+        seen.add(code)
+
+
+def _skeleton(exercise: Exercise) -> str:
+    """Functions raise NotImplementedError, constants are `...`, and a program does nothing."""
+    if not exercise.environment.names:
+        advice = _("Write your program here. Read with input(), and answer with print().")
+        return f"# {advice}\n"
+    comment = _("Replace the next line with your solution.")
+    body = f"    # {comment}\n    raise NotImplementedError"
+    code = _HEADER.sub(lambda m: f"{m[0]}\n{textwrap.indent(body, m[1])}", exercise.declaration)
+    return _BETWEEN_DEFINITIONS.sub("\n\n\n", _BEFORE_A_GAP.sub("\\g<0>\n", code)) + "\n"
+
+
+def starter_notebook(assignment: Assignment, course: str | None = None) -> str:
+    """The notebook's JSON. Its last cell names `course`, unless that is the bundled one."""
+    arguments = json.dumps(assignment.id, ensure_ascii=False)
+    arguments += f", course={json.dumps(course, ensure_ascii=False)}" if course else ""
+    cells = [
+        *_work(assignment),
+        _markdown("## " + _("Check your work")),
+        _code(f"from grader import check_notebook\n\ncheck_notebook({arguments})"),
+    ]
+    notebook = {
+        "cells": [{"id": f"cell-{number}", **cell} for number, cell in enumerate(cells, 1)],
+        "metadata": {
+            "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+            "language_info": {"name": "python"},
+        },
+        "nbformat": 4,
+        "nbformat_minor": 5,
+    }
+    return json.dumps(notebook, ensure_ascii=False, indent=1) + "\n"
+
+
+def _work(assignment: Assignment) -> Iterator[dict[str, Any]]:
+    if not isinstance(assignment, Homework):
+        yield _markdown(_task_text("#", assignment))
+        yield _code(starter(assignment))
+        return
+    yield _markdown(f"# {heading(assignment)}\n\n{own_statement(assignment)}")
+    has_own_starter = (assignment.folder / "starter.py").is_file()
+    for exercise, code in _task_starters(assignment):
+        yield _markdown(_task_text("##", exercise))
+        if code and not has_own_starter:
+            yield _code(code)
+    whole = _code_starter(assignment)
+    if has_own_starter:
+        yield _code(whole)
+    yield from map(_code, _answer_blanks(assignment, whole))
+
+
+def _task_text(level: str, exercise: Exercise) -> str:
+    parts = [f"{level} {heading(exercise)}", statement(exercise).strip()]
+    if shown := examples(exercise):
+        parts.append(f"**{_('Examples')}**")
+    for example in shown:
+        lines = "\n".join(example_lines(example)).split("\n")
+        parts.append("\n".join(f"    {line}" for line in lines))  # no text can close an indent
+    return "\n\n".join(filter(None, parts))
+
+
+def _markdown(text: str) -> dict[str, Any]:
+    return {"cell_type": "markdown", "metadata": {}, "source": text.strip().splitlines(True)}
+
+
+def _code(text: str) -> dict[str, Any]:
+    return _markdown(text) | {"cell_type": "code", "execution_count": None, "outputs": []}
+
+
+def public_files(assignment: Assignment) -> dict[str, WorkFile]:
+    """By name. A case's own files are never among them."""
+    workspaces = (each.environment.workspace for each in assignment.exercises)
+    return {file.name: file for workspace in workspaces if workspace for file in workspace.files}
+
+
+def pieces(file: WorkFile) -> Iterator[bytes]:
+    """Its content, of which little is in memory at once."""
+    with file.original.open("rb") if file.original else io.BytesIO(file.content) as stream:
+        while piece := stream.read(MIB):
+            yield piece
+
+
+class _Outlet(io.RawIOBase):
+    """Holds what was written, until that is taken."""
+
+    def __init__(self) -> None:
+        self._written = bytearray()
+
+    def write(self, content: bytes) -> int:  # type: ignore[override]
+        self._written += content
+        return len(content)
+
+    def take(self) -> bytes:
+        taken, self._written = self._written, bytearray()
+        return bytes(taken)
+
+
+def zip_pieces(assignment: Assignment) -> Iterator[bytes]:
+    """A zip of them all, made as it is sent. Anyone may ask, so no time goes into compressing."""
+    import zipfile  # slow to import, and only a server needs it
+
+    outlet = _Outlet()
+    with zipfile.ZipFile(outlet, "w", zipfile.ZIP_DEFLATED, compresslevel=0) as archive:
+        for name, file in public_files(assignment).items():
+            with archive.open(name, "w") as member:
+                for piece in pieces(file):
+                    member.write(piece)
+                    yield outlet.take()
+    yield outlet.take()
