@@ -173,6 +173,8 @@ def _serve(pipe: Connection, settings: WorkerSettings, parent: int, core: int | 
         die_with(parent)
         if core is not None:
             os.sched_setaffinity(0, {core})
+            with suppress(OSError):  # a child then goes on, and does not yield after each reply
+                os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     gc.freeze()  # a collection would copy all the pages that it shares with the parent
     course, seed, isolation, lang = settings
     try:

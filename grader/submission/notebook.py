@@ -17,6 +17,7 @@ from grader.submission.statements import Statement, as_imported, statements
 SHELL = "get_ipython"  # stands for what a magic or a shell line would have given
 RUN_FILE = "_run_file_"  # the function that `%run` becomes
 RESET = "_reset_"  # and the one for `%reset`
+WORD = re.compile(r"\w+")
 
 _MOST_PADDING = 1000
 _EXPORTED_MARKER = re.compile(r"^(# %%(?: .*)?|# In\[[ \d]*\]:)$", re.MULTILINE)
@@ -29,6 +30,7 @@ _RUN = re.compile(
     r"(?:\.py\b|$|(?<=\.ipynb))"
 )
 _RESET = re.compile(r"(\s*+)%reset(?: +-\w+)* *$")
+_MAY_HAVE_MAGIC = re.compile(r"[%!?]|get_ipython")
 _MAGIC = re.compile(r"(\s*+)(?:([\w., ]++=)\s*[!%]|[!%?]|[\w.]++\?+\s*$)")
 _EXPORTED_MAGIC = re.compile(r"(\s*)get_ipython\(\)\.\w+\((.*)\)\s*$")
 _COLAB_CELL = re.compile(r"^(# %%\w.*\n(?:#(?: .*)?(?:\n|$))*)", re.MULTILINE)
@@ -91,7 +93,7 @@ def read_piece(piece: CellPiece, as_main: bool) -> list[CellStatement]:
         found = statements(body if as_main or piece.written else as_imported(body))
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         binds = {"".join(groups) for groups in _BINDS.findall(piece.text)}
-        reads = set(re.findall(r"\w+", piece.text))
+        reads = set(WORD.findall(piece.text))
         return [CellStatement(ast.Pass(), binds=binds, reads=reads, piece=piece, error=error)]
     if not piece.written:
         return [CellStatement(**vars(each), piece=piece) for each in found]
@@ -168,8 +170,8 @@ def _split(code: str, first_line: int) -> Iterator[CellPiece]:
             line = ""
         elif not quote and not joined and (not depth or _SURELY_A_START.match(line)):
             depth = 0  # or a bracket that is never closed would swallow all that follows
-            line = _PAGE_BREAK.sub("", line)
-            plain = _without_magic(line)
+            line = _PAGE_BREAK.sub("", line) if "\f" in line else line
+            plain = _without_magic(line) if _MAY_HAVE_MAGIC.search(line) else line
             in_magic, line = plain != line and line.endswith("\\") and plain[-1] != "\\", plain
             if line[:1] not in ("", " ", "\t", "#"):
                 if not decorated and not _GOES_ON.match(line):

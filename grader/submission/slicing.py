@@ -11,7 +11,6 @@ cells to tell of.
 
 import ast
 import builtins
-import re
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
@@ -21,7 +20,7 @@ from typing import NamedTuple, Self
 from grader.model.environment import Environment
 from grader.submission.layout import is_from_notebook
 from grader.submission.linking import ModuleTree
-from grader.submission.notebook import RESET, RUN_FILE, CellStatement
+from grader.submission.notebook import RESET, RUN_FILE, WORD, CellStatement
 from grader.submission.statements import (
     DEFINITIONS,
     STAR,
@@ -78,7 +77,7 @@ def last_uses(notebook: Notebook, kept: set[str]) -> dict[int, list[str]]:
     last, kept = dict[str, int](), set(kept)
     for piece, group in groupby(notebook, lambda each: each.piece):
         statements = list(group)
-        words = {*re.findall(r"\w+", piece.text), *read_by(statements), *bound_by(statements)}
+        words = {*WORD.findall(piece.text), *read_by(statements), *bound_by(statements)}
         if piece.written or any(_may_read_later(each, "for" in words) for each in statements):
             kept |= words
         last |= dict.fromkeys(words, piece.cell)

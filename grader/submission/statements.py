@@ -1,18 +1,17 @@
 """What each top-level statement of a solution does with the module's names, and what they reach."""
 
 import ast
-import copy
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 STAR = "*"  # what `from module import *` binds
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-_SCOPES = (*FUNCTIONS, ast.ClassDef, *_COMPREHENSIONS)
+_SCOPES = {*FUNCTIONS, ast.ClassDef, *_COMPREHENSIONS}
 _Point = TypeVar("_Point", bound=Hashable)
 
 
@@ -50,8 +49,7 @@ def statements(body: Iterable[ast.stmt]) -> list[Statement]:
             found.append(_scope(node))
             continue
         for alias in node.names:
-            single = copy.copy(node)
-            single.names = [alias]
+            single = type(node)(**vars(node) | {"names": [alias]})
             found.append(_scope(single))
             package = (getattr(node, "module", alias.name) or "").partition(".")[0]
             found[-1].module = "." * getattr(node, "level", 0) + package
@@ -175,20 +173,22 @@ def _locals(node: ast.AST, inner: Statement) -> set[str]:
 
 def _scope(node: ast.AST, parts: Iterable[ast.AST] | None = None) -> Statement:
     """Walks with a loop, since CPython accepts far longer `elif` chains than recursion would."""
-    scope, pending = Statement(node), [node] if parts is None else list(parts)
+    scope = Statement(node)
+    pending: list[Any] = [node] if parts is None else list(parts)
     while pending:
         part = pending.pop()
-        if type(part) is ast.Constant:
-            continue
-        _note(part, scope)
-        if type(part) is ast.Name:
-            continue
-        if not isinstance(part, _SCOPES):
-            pending += [e for e in ast.iter_child_nodes(part) if e._fields]
-            continue
-        outside, inside = _sides(part)
-        pending += outside
-        _absorb(scope, part, _scope(part, inside))
+        if (kind := type(part)) is ast.Name and type(part.ctx) is ast.Load:  # by far the commonest
+            _read(part.id, scope)
+        elif kind in _SCOPES:
+            _note(part, scope)
+            outside, inside = _sides(part)
+            pending += outside
+            _absorb(scope, part, _scope(part, inside))
+        elif kind is not ast.Constant and (fields := getattr(kind, "_fields", ())):
+            _note(part, scope)
+            for name in fields:  # twice as quick as `ast.iter_child_nodes`
+                value = getattr(part, name, None)
+                pending += value if type(value) is list else (value,)
     return scope
 
 
@@ -219,12 +219,16 @@ def _absorb(outer: Statement, node: ast.AST, inner: Statement) -> None:
     outer.imports |= inner.imports
 
 
+def _read(name: str, scope: Statement) -> None:
+    scope.imports |= name == "__import__"
+    scope.reads.add(name)
+    scope.reads_at_once.add(name)
+
+
 def _note(node: ast.AST, scope: Statement) -> None:
     match node:
-        case ast.Name(name, ast.Load()) | ast.AugAssign(ast.Name(name)):
-            scope.imports |= name == "__import__"
-            scope.reads.add(name)
-            scope.reads_at_once.add(name)
+        case ast.AugAssign(ast.Name(name)):
+            _read(name, scope)
         case ast.alias(name, alias):
             scope.binds.add(alias or name.partition(".")[0])
             scope.imports = True
