@@ -7,23 +7,42 @@ from typing import NamedTuple
 
 from grader.similarity.fingerprints import Description
 
-_MOST_PAIRS = 5000
+
+class _Ramp(NamedTuple):
+    """How far a measure counts: not at all up to `none`, in full from `full`, evenly between."""
+
+    none: float
+    full: float
+
+    def __call__(self, value: float) -> float:
+        return min(1, max(0, (value - self.none) / (self.full - self.none)))
+
+
+# Which pairs are scored, and listed.
 _MOST_PARTNERS = 10  # that are tried for one hand-in
 _MOST_VISITS = 2000  # to the index, for one hand-in
 _LEAST_SIMILARITY = 0.3
-# So many shared features prove nothing, and so many count in full. A line has about four.
-_TOO_SHORT, _LONG_ENOUGH = 18, 30
-_ENOUGH_WEIGHT = 20  # of what is shared. With less, the similarity falls quickly
-_ONE_TASK = 0.9  # a copy of one task ranks below a copy of them all
-_PARTIAL = 0.8  # of the similarity stays, if the match is a tiny part of the larger hand-in
-# Common parts can make a rare whole. If the whole is the same, each feature adds weight, but for
-# the first few, which may agree by chance unless even the names and comments do.
-_SAME_WHOLE, _SAME_TEXT, _BY_CHANCE = 2, 0.5, 40
-_RESPELT = 4  # a whole that is spelt otherwise proves as little as one that so many others wrote
-# A short match from end to end stands out only among many answers that are each one of a kind.
-# Each pair is "none" and "full".
-_SHORT_LENGTH, _SHORT_RARITY, _VARIETY = (6, 16), (0.1, 0.4), (9, 21)
+_MOST_PAIRS = 5000
+
+# A pair gets the best of three scores. The first is how much of the smaller is in the larger.
+_LENGTH = _Ramp(18, 30)  # in shared features. A line has about four
+_WEIGHT = _Ramp(0, 20)  # of the shared features
+_PARTIAL = 0.8  # of the score stays, if the match is a tiny part of the larger hand-in
+
+# The second is the same for one task. A copy of one ranks below a copy of them all.
+_ONE_TASK = 0.9
+
+# The third is for a short match from end to end, which stands out only in a varied class.
+_SHORT_LENGTH = _Ramp(6, 16)  # in shared features
+_SHORT_RARITY = _Ramp(0.1, 0.4)  # their mean weight
+_VARIETY = _Ramp(9, 21)  # in answers that are each one of a kind
 _SHORT = 0.7  # the most that it scores, unless the very text is the same
+
+# Common parts can make a rare whole. If the whole is the same, each feature adds weight.
+_SAME_WHOLE = 2  # for each feature, but for those that may agree by chance
+_BY_CHANCE = 40
+_SAME_TEXT = 0.5  # for every feature, if even the names and comments agree
+_RESPELT = 4  # a whole that is spelt otherwise proves as little as one that so many others wrote
 
 
 class Match(NamedTuple):
@@ -63,16 +82,14 @@ class _Pairing:
         size = sum(bool(work.features) for work in works)
         # What this many have written is common: 19 in a class of 30, and 97 in one of 1,000.
         many = max(3.5, min(size, 2 + 3 * math.sqrt(size)))
-        rarity = {
-            count: _ramp(math.log(many / count), 0, math.log(many / 2))
-            for count in set(self._counts.values())
-        }
+        ramp = _Ramp(0, math.log(many / 2))
+        rarity = {count: ramp(math.log(many / count)) for count in set(self._counts.values())}
         self._weights = {each: rarity[count] for each, count in self._counts.items() if count > 1}
         self._surprises = {
             each: math.log(len(works) / self._counts[each]) for each in self._weights
         }
         alone = sum(self._counts[whole] == 1 for whole in self._wholes)
-        self._variety = _ramp(alone, *_VARIETY)
+        self._variety = _VARIETY(alone)
         self._parts = [[*map(self._part, (work.features, *work.tasks))] for work in works]
 
     def _keys(self, place: int) -> list[int]:
@@ -105,17 +122,11 @@ class _Pairing:
 
     def score(self, first: int, second: int) -> tuple[float, float]:
         """The similarity, and how unlikely the match is by chance, which breaks ties."""
-        work, other, whole = self._works[first], self._works[second], self._wholes[first]
+        work, other = self._works[first], self._works[second]
         (one, two), *tasks = zip(self._parts[first], self._parts[second], strict=True)
         if not (shared := one.shared & two.shared):
             return 0, 0
-        added, others = 0.0, _RESPELT
-        if whole == self._wholes[second]:
-            if work.spelling == other.spelling:
-                others = self._counts[whole ^ work.spelling] - 1
-            added = _SAME_WHOLE * self._weights[whole] * max(0, len(shared) - _BY_CHANCE) / others
-        if work.text == other.text:
-            added = max(added, _SAME_TEXT * self._weights[work.text] * len(shared))
+        added, others = self._as_whole(first, second, len(shared))
         of_larger, of_smaller = sorted(len(shared) / len(each.features) for each in (work, other))
         similarity = max(
             self._overlap(one, two, added) * (_PARTIAL + (1 - _PARTIAL) * of_larger),
@@ -125,6 +136,18 @@ class _Pairing:
         surprise = math.fsum(map(self._surprises.__getitem__, shared))
         return round(similarity, 3), surprise / math.sqrt(others)
 
+    def _as_whole(self, first: int, second: int, shared: int) -> tuple[float, int]:
+        """The weight that being the same throughout adds, and how many others wrote the same."""
+        work, other, whole = self._works[first], self._works[second], self._wholes[first]
+        added, others = 0.0, _RESPELT
+        if whole == self._wholes[second]:
+            if work.spelling == other.spelling:
+                others = self._counts[whole ^ work.spelling] - 1
+            added = _SAME_WHOLE * self._weights[whole] * max(0, shared - _BY_CHANCE) / others
+        if work.text == other.text:
+            added = max(added, _SAME_TEXT * self._weights[work.text] * shared)
+        return added, others
+
     def _as_short(self, first: int, second: int, shared: frozenset[int], added: float) -> float:
         """It is divided among all who wrote the same, so the usual answers get next to nothing."""
         if (text := self._works[first].text) == self._works[second].text:
@@ -132,22 +155,16 @@ class _Pairing:
         else:
             wholes = {self._wholes[first], self._wholes[second]}
             most = _SHORT / (sum(self._counts[each] for each in wholes) - 1)
-        rarity = _ramp((self._weight(shared) + added) / len(shared), *_SHORT_RARITY)
-        return most * rarity * self._variety * _ramp(len(shared), *_SHORT_LENGTH)
+        rarity = _SHORT_RARITY((self._weight(shared) + added) / len(shared))
+        return most * rarity * self._variety * _SHORT_LENGTH(len(shared))
 
     def _overlap(self, first: _Part, second: _Part, added: float = 0) -> float:
         """How much of the smaller is in the larger, so that nothing added to a copy dilutes it."""
         shared = first.shared & second.shared
-        if len(shared) <= _TOO_SHORT or not (weight := self._weight(shared) + added):
+        if len(shared) <= _LENGTH.none or not (weight := self._weight(shared) + added):
             return 0
         share = weight / (min(first.weight, second.weight) + added)
-        length = _ramp(len(shared), _TOO_SHORT, _LONG_ENOUGH)
-        return share * length * _ramp(weight, 0, _ENOUGH_WEIGHT) ** 2
-
-
-def _ramp(value: float, low: float, high: float) -> float:
-    """From 0 at `low` to 1 at `high`."""
-    return min(1, max(0, (value - low) / (high - low)))
+        return share * _LENGTH(len(shared)) * _WEIGHT(weight) ** 2
 
 
 def _ranges(work: Description, other: Description) -> list[list[int]]:

@@ -3,35 +3,35 @@
 import re
 import textwrap
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from grader.submission.layout import MARKER, SourceFile, files_of, plain_text
 from grader.submission.notebook import pieces
 
 _ASSIGNED = r" *+(?::[\w ]++)?=(?!=)"
-_CLOSING = r"(?P=quote)(?=[ \t]*+(?:$|[\#;+%*\\]|\.\w+\())"  # no prose follows it on its line
-_NEXT_PART = r"^(?:\w++[ ]=[ ]r\"{3}$|\#[ ]%%[ ]cell[ ]\d+$|\#[ ]\[grader[ ]file)"
-# As its student meant it: Python would end it at the first three quotes.
-# `(?!)` never matches. Without it, Python 3.11.2 keeps what a failed round of `*+` has read.
-_LONG_STRING = rf"""(?x:
-    [ \t]*+(?P<prefix>[rRuU]?)(?P<quote>\"\"\"|\'\'\')
-    (?P<text>(?:
-        ^[ \t]*+(?:def[ ]|class[ ]|\)).*:\n[ \t]++[r\\]?  # a pasted definition, with its docstring
-        (?P=quote)(?:(?!(?P=quote)|{_NEXT_PART})[\s\S]|(?!))*+(?P=quote)
-      | (?!{_CLOSING})(?P=quote).*?(?P=quote)  # a pair within a line
-      | (?!{_CLOSING}|{_NEXT_PART})[\s\S]
-      | (?!)
-    )*+)
-    (?P<end>{_CLOSING})?
-)"""
-_SHORT_STRING = re.compile(
-    r"""\s*+(?P<prefix>[rRuU]?)(?P<quote>["'])"""
-    r"(?P<text>(?:\\[\s\S]|(?!(?P=quote))[^\\]|(?!))*+)(?P<end>(?P=quote))"
-)
+_LONG_OPENING = re.compile(r"[ \t]*+(?P<prefix>[rRuU]?)(?P<quote>\"{3}|'{3})")
+_SHORT_STRING = re.compile(r"""(?s)\s*+([rRuU]?)(["'])((?:\\.|[^\\])*?)\2""")
+# What is met on the way through a long string.
+_CLOSING = r"QUOTE(?=[ \t]*+(?:$|[#;+%*\\]|\.\w+\())"  # no prose follows it on its line
+_NEXT_PART = r'^(?:\w++ = r"{3}$|# %% cell \d+$|# \[grader file)'  # an answer, a cell or a file
+_DOCSTRING = rf"^[ \t]*+(?:def |class |\)).*:\n[ \t]++[r\\]?QUOTE(?s:(?!{_NEXT_PART}).)*?QUOTE"
+_PAIR = r"QUOTE.*?QUOTE"
+_LANDMARKS = rf"(?m){_DOCSTRING}|(?P<closing>{_CLOSING})|{_PAIR}|(?P<next>{_NEXT_PART})"
 _LINE_END = re.compile(r"[ \t;]*+(?:#.*)?$", re.MULTILINE)
 # What would end the string too early or too late, or begin an exported notebook's cell.
 _BREAKING = re.compile(r"""(?m)"{3,}|'{3,}|(?<!["'\\])["'\\]++\Z|^#(?= %%| In\[)""")
 _ESCAPES = {"\\\n": "", "\\n": "\n", "\\\\": "\\", "\\'": "'", '\\"': '"'}
 _NEXT_DEFINITION = re.compile(r"^(?:#.*\n|\n){0,9}(?:(?:def|class) \w+[(:]|\w+ = r?\"{3})", re.M)
+
+
+class _String(NamedTuple):
+    """A string in the code. Its text runs from `start` to `stop`, without the quotes."""
+
+    prefix: str
+    quote: str
+    start: int
+    stop: int
+    is_closed: bool = True
 
 
 def answer_to(source: str, question_id: str) -> str | None:
@@ -52,14 +52,34 @@ def with_answers_closed(source: str, question_ids: Iterable[str]) -> str:
 
 def _closed(source: str, names: str) -> str:
     """Spaces take the place of what breaks a string, so that all else stays where it is."""
+    parts, done = [], 0
+    for found in re.finditer(rf"(?m)^(?:{names}){_ASSIGNED}", source):
+        if found.start() >= done and (string := _long_string(source, found.end())):
+            text = source[string.start : string.stop]
+            if string.is_closed:
+                text = _BREAKING.sub(lambda breaking: " " * len(breaking[0]), text)
+            parts += [source[done : string.start], text]
+            done = string.stop
+    return "".join([*parts, source[done:]])
 
-    def mended(answer: re.Match[str]) -> str:
-        if not answer["end"]:
-            return answer[0]
-        text = _BREAKING.sub(lambda found: " " * len(found[0]), answer["text"])
-        return source[answer.start() : answer.start("text")] + text + answer["end"]
 
-    return re.sub(rf"(?m)^(?:{names}){_ASSIGNED}{_LONG_STRING}", mended, source)
+def _long_string(code: str, at: int) -> _String | None:
+    """As its student meant it, past a pasted docstring and past a pair of quotes within a line.
+
+    Python would end it at the first three quotes.
+    """
+    if not (opening := _LONG_OPENING.match(code, at)):
+        return None
+    prefix, quote, start = opening["prefix"], opening["quote"], opening.end()
+    for found in re.compile(_LANDMARKS.replace("QUOTE", quote)).finditer(code, start):
+        if found.lastgroup:
+            return _String(prefix, quote, start, found.start(), found.lastgroup == "closing")
+    return _String(prefix, quote, start, len(code), is_closed=False)
+
+
+def _short_string(code: str) -> _String | None:
+    found = _SHORT_STRING.match(code)
+    return found and _String(found[1], found[2], *found.span(3))
 
 
 def _assigned(script: str, name: str) -> str:
@@ -81,14 +101,20 @@ def _assigned(script: str, name: str) -> str:
 
 
 def _text_of(code: str) -> str:
-    string = re.match(_LONG_STRING, code, re.MULTILINE) or _SHORT_STRING.match(code)
-    string = string if string and string["end"] else None
-    following = _NEXT_DEFINITION.search(code, string.end() if string else 1)
-    written = code[: following.start()] if following else code
-    is_plain = string and _LINE_END.match(code, string.end())
-    if not (string and is_plain) or written.count(string["quote"][0] * 3, string.end()) % 2:
+    string = _long_string(code, 0) or _short_string(code)
+    if not (string and string.is_closed):
+        return _up_to_next_definition(code, 1).strip()
+    end = string.stop + len(string.quote)
+    written = _up_to_next_definition(code, end)
+    has_stray_quotes = written.count(string.quote[0] * 3, end) % 2
+    if has_stray_quotes or not _LINE_END.match(code, end):
         return written.strip()
-    text = string["text"]
-    if string["prefix"].lower() != "r":
+    text = code[string.start : string.stop]
+    if string.prefix.lower() != "r":
         text = re.sub(r"\\[\s\S]", lambda found: _ESCAPES.get(found[0], found[0]), text)
     return textwrap.dedent(text).strip()
+
+
+def _up_to_next_definition(code: str, start: int) -> str:
+    following = _NEXT_DEFINITION.search(code, start)
+    return code[: following.start()] if following else code
