@@ -24,7 +24,7 @@ from grader.render import html, text
 from grader.report import Example
 from grader.server.app import Options, running
 from grader.server.settings import Settings
-from grader.submission.layout import MARKER
+from grader.submission.layout import CELL_MARKER
 
 LARGE = 250 * 1024
 SEARCHED = 7800  # nearly the most code that a hint is searched for in
@@ -81,7 +81,7 @@ COURSE = {
 
 
 def notebook(script: str) -> str:
-    cells = [{"cell_type": "code", "source": each} for each in MARKER.split(script)[::2]]
+    cells = [{"cell_type": "code", "source": each} for each in CELL_MARKER.split(script)[::2]]
     return json.dumps({"nbformat": 4, "cells": cells})
 
 

@@ -98,6 +98,7 @@ class BatchRun:
         # It starts nothing for an exercise that is cached. The workers then find it in the cache.
         with closing(Sandbox(self._isolation, works_ahead=False)) as sandbox:
             self._exercise = self.course.load(options.exercise, seed_in_use(options.seed), sandbox)
+        self._wanted = SolutionMarks.of(self._exercise)
         self._gradebook = _open_gradebook(options, self._exercise)
         self._corrections = options.corrections and CorrectionsFile(
             options.corrections, self._exercise
@@ -113,7 +114,7 @@ class BatchRun:
 
     def run(self, progress: ProgressBar) -> bool:
         """False if some file was left as it was, so as to keep the teacher's edits."""
-        path, due, wanted = self._options.path, self._options.due, SolutionMarks.of(self._exercise)
+        path, due, wanted = self._options.path, self._options.due, self._wanted
         with (
             open_download(path, self._options.zip_encoding, self._teachers_files) as entries,
             TemporaryFile() as nameless,  # which even SIGKILL cannot leave behind
@@ -127,8 +128,7 @@ class BatchRun:
             absent = self._read_corrections([*files])
             self._reports = ResultShelf[Report](nameless)
             self._hints = ResultShelf[HintAndRepair | None](nameless)
-            shortlists = {student: shortlist(own, wanted) for student, own in files.items()}
-            picks = self._work(shortlists, progress)
+            shortlists, picks = self._work(files, progress)
             graded = {student: pick.file for student, pick in picks.items()}
             late, remarks = lateness(files, graded, times, self._gradebook, due)
             for remark in remarks:
@@ -169,24 +169,27 @@ class BatchRun:
         return ByHand(answers, corrections.scores(student), corrections.comments(student, pick))
 
     def _work(
-        self, shortlists: dict[Student, Shortlist], progress: ProgressBar
-    ) -> dict[Student, Pick]:
+        self, files: dict[Student, list[DownloadEntry]], progress: ProgressBar
+    ) -> tuple[dict[Student, Shortlist], dict[Student, Pick]]:
         """Does all that needs the sandbox. Hints come last, to learn from the whole class."""
-        options = self._options
-        settings = WorkerSettings(options.course, options.seed, self._isolation, current_language())
-        jobs = min(options.jobs, sum(len(each.versions) or 1 for each in shortlists.values()))
-        with WorkerPool(settings, jobs) as pool, progress(self._exercise.id) as advance:
+        options, exercise = self._options, self._exercise
+        settings = WorkerSettings(
+            options.course, options.seed, self._isolation, exercise.id, current_language()
+        )
+        jobs = min(options.jobs, sum(len(own) or 1 for own in files.values()))
+        with WorkerPool(settings, jobs) as pool, progress(exercise.id) as advance:
+            shortlists = {student: shortlist(own, self._wanted) for student, own in files.items()}
             picks = self._grade(shortlists, pool, advance)
-            if options.hint and self._exercise.hints:
+            if options.hint and exercise.hints:
                 self._find_hints(picks, pool, advance)
-        return picks
+        return shortlists, picks
 
     def _grade(
         self, shortlists: dict[Student, Shortlist], pool: WorkerPool, advance: Advance
     ) -> dict[Student, Pick]:
         """Grades each student's hand-in, and then the versions of those that got no grade."""
         chooser, reports = VersionChooser(self._exercise), self._reports
-        job = partial(_report, self._exercise.id, self._options.staff)
+        job = partial(_report, staff=self._options.staff)
         wholes = {each.whole: student.label for student, each in shortlists.items() if each.whole}
         for done in pool.run(lambda _entry: job, wholes, reports):
             advance(_("grading"), done, len(shortlists))
@@ -215,7 +218,7 @@ class BatchRun:
 
         @lru_cache(maxsize=1)  # files that fail alike come together, so few texts are in memory
         def job(tasks: tuple[str, ...]) -> Job[HintAndRepair | None]:
-            return partial(_hint, self._exercise.id, _solutions_to(tasks, passed))
+            return partial(_hint, solved=_solutions_to(tasks, passed))
 
         owners = {entry: owners[entry] for entry in sorted(owners, key=failed.__getitem__)}
         for done in pool.run(lambda entry: job(failed[entry]), owners, self._hints):
@@ -270,11 +273,13 @@ class BatchRun:
                 self._tell("\n".join([*gradebook.summary(typed), f"Wrote {book}"]))
 
 
-def _report(exercise: str, staff: bool, engine: Engine, source: bytes) -> Report:
+def _report(engine: Engine, exercise: Assignment, source: bytes, staff: bool) -> Report:
     return engine.grade(exercise, source, current_language(), staff)
 
 
-def _hint(exercise: str, solved: list[str], engine: Engine, source: bytes) -> HintAndRepair | None:
+def _hint(
+    engine: Engine, exercise: Assignment, source: bytes, solved: list[str]
+) -> HintAndRepair | None:
     if not (hint := engine.hint(exercise, source, current_language(), solved=solved)):
         return None
     diff = "\n".join(repair_diff(_code(source), hint.repaired, context=0))

@@ -18,11 +18,12 @@ from grader.classroom.download import DownloadEntry
 from grader.engine import Engine
 from grader.errors import GraderError
 from grader.i18n import _
+from grader.model.exercise import Assignment
 from grader.report import Isolation
 from grader.sandbox.process import Interrupted
 
 T = TypeVar("T")
-Job = Callable[[Engine, bytes], T]  # what a worker does with a file. It must be picklable
+Job = Callable[[Engine, Assignment, bytes], T]  # what a worker does with a file; it is pickled
 
 _ATTEMPTS = 3
 _EXIT_SECONDS = 2
@@ -34,6 +35,7 @@ class WorkerSettings(NamedTuple):
     course: str | None
     seed: str | None
     isolation: Isolation
+    exercise: str
     lang: str
 
 
@@ -176,12 +178,13 @@ def _serve(pipe: Connection, settings: WorkerSettings, parent: int, core: int | 
             with suppress(OSError):  # a child then goes on, and does not yield after each reply
                 os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     gc.freeze()  # a collection would copy all the pages that it shares with the parent
-    course, seed, isolation, lang = settings
+    course, seed, isolation, exercise, lang = settings
     try:
         with i18n.language(lang), Engine(course, seed, isolation) as engine:
+            assignment = engine.exercise(exercise)  # while the parent sorts out the files
             while True:
                 job, source = pipe.recv()
-                pipe.send(pickle.dumps(job(engine, source)))
+                pipe.send(pickle.dumps(job(engine, assignment, source)))
     except Interrupted:  # the system has killed a sandbox, so a new worker begins the file again
         sys.exit(1)
     except Exception as error:

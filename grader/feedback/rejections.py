@@ -11,7 +11,7 @@ from grader.i18n import _, localised
 from grader.model.exercise import Assignment, Exercise
 from grader.model.observation import TIMEOUTS, Ending, Observation, Outcome
 from grader.report import CheckResult, Problem, not_attempted_remark, quoted_line
-from grader.submission.layout import MARKER, file_at, files_of, is_sliced, locate
+from grader.submission.layout import FILE_MARKER, file_at, files_of, is_sliced, locate
 from grader.submission.source import problem_at, unreadable_file
 
 
@@ -21,7 +21,7 @@ def rejection(exercise: Exercise, source: str, loading: Observation) -> Problem:
     problem = _problem(exercise, source, vital.outcome if vital else loading.last)
     others = replace(loading, cell_faults=tuple(f for f in loading.cell_faults if f is not vital))
     notes = [*cell_notes(exercise, source, others)]
-    if MARKER.search(source) and not files_of(source):
+    if FILE_MARKER.search(source) and not files_of(source):
         note = _(
             "This was read as one file. To hand in several, put a `# [grader file] NAME.py` line "
             "above each of them, and nothing above the first."

@@ -16,13 +16,12 @@ from typing import NamedTuple
 
 from grader.similarity.normalising import Scope, header, inner, only, parse
 from grader.submission.notebook import CellPiece
-from grader.submission.statements import DEFINITIONS, at_any_depth
+from grader.submission.statements import COMPREHENSIONS, DEFINITIONS, at_any_depth
 
 _BUILTINS = frozenset(vars(builtins))
 _VARIABLE = 0  # the shape of every one
 _UNORDERED = (ast.Add, ast.Mult, ast.BitAnd, ast.BitOr, ast.Eq, ast.NotEq, ast.And, ast.Or)
 _LEAVES = (ast.Name, ast.Constant)  # what is made of these alone is no feature by itself
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _TOKEN = re.compile(r"#.*|\w+|\S")
 _TOKEN_RUN = 4
 
@@ -199,7 +198,7 @@ class _Reader:
             case ast.Call(ast.Name("min" | "max")):
                 ordered = False
         parts = [part for part in ast.iter_child_nodes(node) if part._fields]
-        if isinstance(node, (*_COMPREHENSIONS, ast.Lambda)):  # their variables are their own
+        if isinstance(node, (*COMPREHENSIONS, ast.Lambda)):  # their variables are their own
             own = (
                 [e.target for e in node.generators] if hasattr(node, "generators") else [node.args]
             )

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
-from grader.submission.layout import SourceFile, files_of
+from grader.submission.layout import every_file
 from grader.submission.notebook import CellPiece, pieces
 from grader.submission.statements import DEFINITIONS, NameGraph
 
@@ -40,7 +40,7 @@ def parse(source: str) -> tuple[list[ast.stmt], list[CellPiece]]:
     body: list[ast.stmt] = []
     unread = []
     respelling = _Respelling()
-    for file in files_of(source) or [SourceFile("", source)]:
+    for file in every_file(source):
         for piece in pieces(file.text, file.line):
             if tree := _repaired(piece.text):
                 respelling.lines_above = piece.line - 1

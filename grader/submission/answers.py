@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from grader.submission.layout import MARKER, SourceFile, files_of, plain_text
+from grader.submission.layout import CELL_MARKER, every_file, plain_text
 from grader.submission.notebook import pieces
 
 _ASSIGNED = r" *+(?::[\w ]++)?=(?!=)"
@@ -39,8 +39,7 @@ def answer_to(source: str, question_id: str) -> str | None:
 
     What is not one plain string is given as it is written, so that no answer is missed.
     """
-    source = plain_text(source)
-    files = files_of(source) or [SourceFile("", source)]
+    files = every_file(plain_text(source))
     codes = (_assigned(file.text, question_id) for file in reversed(files))
     return next(filter(None, map(_text_of, codes)), None)
 
@@ -97,7 +96,7 @@ def _assigned(script: str, name: str) -> str:
     if not found:
         return ""
     code = start.sub("", "\n".join(lines[found[-1] - 1 :]), count=1)
-    return MARKER.split(code, maxsplit=1)[0] if MARKER.match(script) else code
+    return CELL_MARKER.split(code, maxsplit=1)[0] if CELL_MARKER.match(script) else code
 
 
 def _text_of(code: str) -> str:

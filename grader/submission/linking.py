@@ -27,12 +27,10 @@ from grader.submission.statements import (
 )
 
 PACKAGE = "__init__.py"
+Bodies = Mapping[str, Sequence[ast.stmt]]  # the statements of each file, by its path
 
 _UNDOTTED_WORD = re.compile(r"(?<![.\w])\w+")
 _QUOTED_WORD = re.compile(r"""['"](\w+)['"]""")
-
-Bodies = Mapping[str, Sequence[ast.stmt]]  # the statements of each file, by its path
-
 _COURSE_NAME = re.compile(r"^(?:def +|class +)?(\w+) *[(:=]", re.MULTILINE)
 
 

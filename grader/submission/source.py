@@ -22,7 +22,7 @@ from grader.i18n import _
 from grader.model.environment import MIB, NOTEBOOK_BYTES, NOTEBOOK_CELLS, SOURCE_BYTES
 from grader.report import Problem
 from grader.submission.layout import (
-    MARKER,
+    CELL_MARKER,
     MOST_FILES,
     SourceFile,
     file_at,
@@ -32,23 +32,19 @@ from grader.submission.layout import (
 )
 
 HandIn = str | bytes | Mapping[str, str | bytes]  # one file, or several by their relative paths
+Files = dict[str, str | bytes]
+T = TypeVar("T")
 
 _LONGEST_CELL_TYPE = 100
 # A coding line can name these, which are not for files and take quadratic time.
 _SLOW_CODING = re.compile(rb"(?i)(?:.*\n)?[ \t\f]*#.*coding[:=][ \t._-]*(?:idna|punycode)")
 
 MOST_ENTRIES = 50_000  # of any kind, in a folder or a zip
-ZIP_BYTES = NOTEBOOK_BYTES
-
-Files = dict[str, str | bytes]
-
 _LONGEST_PATH = 255
 _LITTER = frozenset({"__MACOSX", "__pycache__", "node_modules", "site-packages", "venv"})
 _MARKS_AN_ENVIRONMENT = frozenset({"pyvenv.cfg", "conda-meta"})
 _ZIP_ENTRY = b"PK\x01\x02"
 _UTF8_NAME = 0x800  # among the flags of a zip's entry
-
-T = TypeVar("T")
 
 _IMPORTING = re.compile(
     r"(?:^|[;:])[ \t]*+(?:import|from|%run|sys\.path)\b(?:\([^()]*+|\\\r?\n|[^\n#])*+", re.MULTILINE
@@ -100,7 +96,9 @@ def read_source(source: HandIn, filename: str | None = None) -> str | Problem:
 
 
 def _read_file(source: str | bytes, filename: str | None) -> str | Problem:
-    is_script = isinstance(source, str) and MARKER.match(source)  # a notebook that was read before
+    is_script = isinstance(source, str) and CELL_MARKER.match(
+        source
+    )  # a notebook that was read before
     is_json = is_notebook_name(filename) and not is_script
     return _read_notebook(source) if is_json else _read_text(source)
 
@@ -149,7 +147,7 @@ def _read_notebook(source: str | bytes) -> str | Problem:
         return too_large()
     parts = []
     for number, text in cells.items():
-        text = MARKER.sub(r"\g<0> ", text)  # so that a comment cannot pass for a marker
+        text = CELL_MARKER.sub(r"\g<0> ", text)  # so that a comment cannot pass for a marker
         parts.append(f"# %% cell {number}\n{text}\n")
     return _read_text("".join(parts) or "# %% cell 1\n")
 

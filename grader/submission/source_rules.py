@@ -17,6 +17,7 @@ from typing import NamedTuple
 from grader.model.environment import Environment
 from grader.submission.linking import plain_name
 from grader.submission.statements import (
+    COMPREHENSIONS,
     DEFINITIONS,
     FUNCTIONS,
     STAR,
@@ -29,7 +30,7 @@ from grader.submission.statements import (
     statements,
 )
 
-_FOR = (ast.For, ast.AsyncFor, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_FOR = (ast.For, ast.AsyncFor, *COMPREHENSIONS)
 _SYNTAX: dict[str, tuple[type[ast.AST], ...]] = {
     "loops": (*_FOR, ast.While),
     "for": _FOR,

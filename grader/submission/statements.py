@@ -1,6 +1,7 @@
 """What each top-level statement of a solution does with the module's names, and what they reach."""
 
 import ast
+import copy
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -10,8 +11,8 @@ from typing import Any, Generic, TypeVar
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 STAR = "*"  # what `from module import *` binds
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-_SCOPES = {*FUNCTIONS, ast.ClassDef, *_COMPREHENSIONS}
+COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_SCOPES = {*FUNCTIONS, ast.ClassDef, *COMPREHENSIONS}
 _Point = TypeVar("_Point", bound=Hashable)
 
 
@@ -49,7 +50,8 @@ def statements(body: Iterable[ast.stmt]) -> list[Statement]:
             found.append(_scope(node))
             continue
         for alias in node.names:
-            single = type(node)(**vars(node) | {"names": [alias]})
+            single = copy.copy(node)
+            single.names = [alias]
             found.append(_scope(single))
             package = (getattr(node, "module", alias.name) or "").partition(".")[0]
             found[-1].module = "." * getattr(node, "level", 0) + package
@@ -157,7 +159,7 @@ def read_by(among: Iterable[Statement]) -> set[str]:
 
 def local_names(node: ast.AST) -> set[str]:
     """The names that a function or a comprehension keeps to itself. Other nodes have none."""
-    if not isinstance(node, (*FUNCTIONS, *_COMPREHENSIONS)):
+    if not isinstance(node, (*FUNCTIONS, *COMPREHENSIONS)):
         return set()
     return _locals(node, _scope(node, _sides(node)[1]))
 
@@ -166,7 +168,7 @@ def _locals(node: ast.AST, inner: Statement) -> set[str]:
     if isinstance(node, FUNCTIONS):
         parameters = {each.arg for each in ast.iter_child_nodes(node.args) if type(each) is ast.arg}
         return (inner.binds | parameters) - inner.declares_global
-    if isinstance(node, _COMPREHENSIONS):
+    if isinstance(node, COMPREHENSIONS):
         return _scope(node, [each.target for each in node.generators]).binds
     return set()  # a class may read the module's name before it binds its own
 
@@ -195,7 +197,7 @@ def _scope(node: ast.AST, parts: Iterable[ast.AST] | None = None) -> Statement:
 def _sides(node: ast.AST) -> tuple[list[ast.AST], list[ast.AST]]:
     """The parts of a scope's node that run around the scope, and those that run in it."""
     children = list(ast.iter_child_nodes(node))
-    if isinstance(node, _COMPREHENSIONS):
+    if isinstance(node, COMPREHENSIONS):
         first = node.generators[0]
         children.remove(first)
         return [first.iter], [first.target, *first.ifs, *children]
@@ -208,7 +210,7 @@ def _absorb(outer: Statement, node: ast.AST, inner: Statement) -> None:
     local = _locals(node, inner)
     if not isinstance(node, FUNCTIONS):
         outer.reads_at_once |= inner.reads_at_once - local
-    if isinstance(node, _COMPREHENSIONS):
+    if isinstance(node, COMPREHENSIONS):
         outer.binds |= inner.binds - local  # by `:=`
     outer.binds |= inner.declares_global
     outer.declares_global |= inner.declares_global

@@ -36,7 +36,7 @@ from grader.render.html import pictures_html, tables_html
 from grader.report import figure, line_name
 from grader.server.errors import GuestsOff, NoAttemptsLeft, ReadOnlyLink
 from grader.server.web import site_of
-from grader.submission.layout import MARKER, SourceFile, blocks_of, files_of
+from grader.submission.layout import CELL_MARKER, SourceFile, blocks_of, files_of
 
 _PARTS = {"mfrac": 2, "mroot": 2, "msub": 2, "msup": 2, "msubsup": 3}
 STATIC = Path(__file__).parent / "static"
@@ -150,7 +150,7 @@ def first_call(exercise: Assignment) -> str:
 def _editor_line(source: str, line: int, cell: int | None, path: str | None) -> int:
     """The line of the whole text, for one that is counted within a file and a notebook's cell."""
     file = next((each for each in files_of(source) if each.path == path), SourceFile("", source))
-    marker = next((each for each in MARKER.finditer(file.text) if int(each[1]) == cell), None)
+    marker = next((each for each in CELL_MARKER.finditer(file.text) if int(each[1]) == cell), None)
     above = file.text.count("\n", 0, marker.start()) + 1 if marker else 0
     return file.line - 1 + above + line
 
