@@ -23,7 +23,10 @@ Failures = dict[Check, tuple[Case, Observation]]  # a run that counts against ea
 
 _FIRST_FEW = 6  # most mistakes show on the first few cases, and then the rest need not run
 
+# Weak, so that a server can forget an exercise that it has replaced.
 _orders: WeakKeyDictionary[Case, tuple[int, int]] = WeakKeyDictionary()
+_sorted_pools: WeakKeyDictionary[Exercise, dict[CaseCheck, list[Case]]] = WeakKeyDictionary()
+_failed: WeakKeyDictionary[Exercise, dict[Mistake, frozenset[CaseCheck]]] = WeakKeyDictionary()
 
 
 def _order(case: Case) -> tuple[int, int]:
@@ -50,10 +53,12 @@ class ExampleSearch:
         self._exercise, self._session, self._blocked = exercise, session, tally.blocked()
         self._public = {check: run for check, run in public.items() if check not in self._blocked}
         self._verdicts, self._worst_case = tally.verdicts(), tally.worst_case
+        self._broken_rules = [rule for rule in exercise.rules if self._verdicts[rule] in WRONG]
         self._filled_disk = tally.filled_disk
         self._seen: dict[Case, Observation] = {}  # the pools' cases, in the order in which they ran
         self._best: Failures = {}
         self._ranks: dict[Check, tuple[bool, int, int]] = {}  # of the best; see `_consider`
+        self._suspects: dict[Case, list[Mistake]] = {}
         self._has_seen_enough = False
         self._seconds_left = exercise.limits.total_seconds / 4  # the rest is to run examples alone
         self._runs = count()
@@ -93,7 +98,10 @@ class ExampleSearch:
         self._search(case for check in rest for case in self._pool(check)[_FIRST_FEW:])
 
     def _pool(self, check: CaseCheck) -> list[Case]:
-        return sorted(self._exercise.pool(check), key=_order)
+        pools = _sorted_pools.setdefault(self._exercise, {})
+        if check not in pools:
+            pools[check] = sorted(self._exercise.pool(check), key=_order)
+        return pools[check]
 
     def _search(self, cases: Iterable[Case]) -> None:
         if self._has_seen_enough:
@@ -110,15 +118,15 @@ class ExampleSearch:
 
     def _consider(self, case: Case, observation: Observation) -> CaseVerdict:
         """Keeps each check's best failure: one that fails as the check did, then by `_order`."""
-        order, ranks = _order(case), self._ranks
-        rules = (r for r in self._exercise.rules if r not in ranks or ranks[r][1:] > order)
+        ranks = self._ranks
+        rules = (r for r in self._broken_rules if r not in ranks or ranks[r][1:] > _order(case))
         judged = judge(case, observation, rules)
         for check, verdict in faults(self._exercise, case, judged):
             cuts = case.hidden_cuts
             if cuts and explanations.last_shown_step(check, case, observation)[0] in cuts:
                 continue  # cut short there, the example would be a hidden case
             graded = self._verdicts[check]
-            rank = (verdict != graded, *order)
+            rank = (verdict != graded, *_order(case))
             is_relevant = verdict == graded or (verdict in WRONG and graded in WRONG)
             if is_relevant and (check not in ranks or rank < ranks[check]):
                 self._best[check], ranks[check] = (case, observation), rank
@@ -255,7 +263,7 @@ class ExampleSearch:
         suspects = self._suspected_mistakes(found)
         everyone = list(dict.fromkeys(mistake for each in suspects.values() for mistake in each))
         verdicts = {c: verdict for c, verdict in self._verdicts.items() if c not in self._blocked}
-        named = recognise_mistakes(self._exercise, everyone, verdicts, self._seen)
+        named = _recognise_mistakes(self._exercise, everyone, verdicts, self._seen)
         for check in found:
             behind = [mistake for mistake in suspects[check] if mistake in named.values()]
             if isinstance(check, FormatRule) and behind:
@@ -270,12 +278,13 @@ class ExampleSearch:
     def _suspected_mistakes(self, checks: Iterable[Check]) -> dict[Check, list[Mistake]]:
         """For each check, the declared mistakes that answer its example as the solution does."""
         exercise, failures = self._exercise, {check: self._best[check] for check in checks}
-        # In one child for them all.
-        exercise.predict(exercise.mistakes, [case for case, _seen in failures.values()])
-        return {
-            check: agreeing_mistakes(exercise, exercise.mistakes, {case: seen})
-            for check, (case, seen) in failures.items()
-        }
+        new = {case: seen for case, seen in failures.values() if case not in self._suspects}
+        predicted = exercise.predict(exercise.mistakes, [*new])  # in one child for them all
+        for case, seen in new.items():
+            self._suspects[case] = [
+                each for each in exercise.mistakes if _agrees(case, seen, predicted[each, case])
+            ]
+        return {check: self._suspects[case] for check, (case, _seen) in failures.items()}
 
     def _ever_returns_a_value(self) -> bool:
         passed = [c for c in self._exercise.case_checks if self._verdicts[c] == "passed"]
@@ -285,11 +294,8 @@ class ExampleSearch:
 
 # Recognising the mistakes that an exercise declares
 
-# Weak, so that a server can forget an exercise that it has replaced.
-_failed: WeakKeyDictionary[Exercise, dict[Mistake, frozenset[CaseCheck]]] = WeakKeyDictionary()
 
-
-def recognise_mistakes(
+def _recognise_mistakes(
     exercise: Exercise,
     suspects: list[Mistake],
     verdicts: Mapping[Check, Verdict],
@@ -303,12 +309,15 @@ def recognise_mistakes(
     """
     failing = {check for check, verdict in verdicts.items() if verdict in WRONG}
     matches = {}
-    exercise.predict(suspects, exercise.cases)  # in one child for them all
+    unknown = [each for each in suspects if each not in _failed.get(exercise, ())]
+    exercise.predict(unknown, exercise.cases)  # in one child for them all
     for mistake in suspects:
         if (checks := failed_checks(exercise, mistake).intersection(verdicts)) <= failing:
             pool = [case for check in checks for case in exercise.pool(check)]
-            tried = {case: seen[case] for case in pool if case in seen}
-            if len(tried) == len(pool) and agreeing_mistakes(exercise, [mistake], tried):
+            if not all(case in seen for case in pool):
+                continue
+            predicted = exercise.predict([mistake], pool)
+            if all(_agrees(case, seen[case], predicted[mistake, case]) for case in pool):
                 matches[mistake] = checks
     widest = {m: own for m, own in matches.items() if not any(own < o for o in matches.values())}
     explained = Counter(check for checks in widest.values() for check in checks)
@@ -318,19 +327,9 @@ def recognise_mistakes(
     return {check: mistake for mistake, checks in widest.items() for check in checks}
 
 
-def agreeing_mistakes(
-    exercise: Exercise, mistakes: Sequence[Mistake], seen: Mapping[Case, Observation]
-) -> list[Mistake]:
-    """Those of the mistakes that do just what the solution did, on every one of the cases."""
-    predicted = exercise.predict(mistakes, list(seen))
-    return [
-        mistake
-        for mistake in mistakes
-        if not any(
-            predicted[mistake, case].is_fatal or compare(case, actual, predicted[mistake, case])
-            for case, actual in seen.items()
-        )
-    ]
+def _agrees(case: Case, actual: Observation, predicted: Observation) -> bool:
+    """Whether a mistake does just what the solution did."""
+    return not (predicted.is_fatal or compare(case, actual, predicted))
 
 
 def failed_checks(exercise: Exercise, mistake: Mistake) -> frozenset[CaseCheck]:

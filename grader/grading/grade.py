@@ -238,7 +238,8 @@ def _batches(exercise: Exercise, checks: list[CaseCheck]) -> tuple[Batch, Batch]
     ids = {check.id for check in checks}
     cases = [case for case in exercise.running_order if case.check in ids]
     first = next((at for at, case in enumerate(cases) if not case.public), len(cases))
-    return Batch(cases[:first], right_value), Batch(cases[first:], right_value)
+    right = {case: right_value(case) for case in cases}
+    return Batch(cases[:first], right), Batch(cases[first:], right)
 
 
 def _rejected(exercise: Exercise, source: str, loading: Observation) -> Grade:

@@ -136,8 +136,8 @@ class Budget:
             self._has_answered = True
             self._reserve -= max(0, observation.seconds - self._limit * self._factor)
 
-    def charge_right_answers(self, seconds: float) -> None:
-        """For cases that needed no allowance, since they were over before they were awaited."""
+    def charge_quick_case(self, seconds: float) -> None:
+        """For one that needed no allowance, since it was over before it was awaited."""
         self.seconds -= seconds
         self._has_answered = True
 

@@ -8,16 +8,15 @@ import contextlib
 import selectors
 import socket
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from grader.errors import SandboxError
 from grader.model.case import Case
 from grader.model.environment import MIB, OVERHEAD_SECONDS, PRINTED_BYTES
 from grader.model.observation import CellFault, Ending, Observation, Outcome
-from grader.model.values.encoding import TOO_LARGE, Foreign
+from grader.model.values.encoding import TOO_LARGE, Foreign, decode
 from grader.sandbox import messages
 from grader.sandbox.budget import SHORT_WAIT, NotebookTime, QuickTry, TimeAllowed, Usage
-from grader.sandbox.messages import PLAIN_RETURN
 from grader.sandbox.process import Child, Interrupted
 
 _TICK = 0.02  # between two looks at whether a child sleeps
@@ -49,7 +48,7 @@ class Channel:
         if child.gate:
             self._selector.register(child.gate, selectors.EVENT_READ)
         self._selector.register(self._socket, selectors.EVENT_READ)
-        self._unsent = memoryview(b"")
+        self._unsent, self._writing = memoryview(b""), 0
         self._received = bytearray()
         self.has_hung_up = False
         self._cpu_deadline: float | None = None
@@ -70,8 +69,9 @@ class Channel:
         except OSError:  # it has died, as the next read will show
             sent = len(self._unsent)
         self._unsent = self._unsent[sent:]
-        writing = selectors.EVENT_WRITE if self._unsent else 0
-        self._selector.modify(self._socket, selectors.EVENT_READ | writing)
+        if (writing := selectors.EVENT_WRITE if self._unsent else 0) != self._writing:
+            self._writing = writing
+            self._selector.modify(self._socket, selectors.EVENT_READ | writing)
 
     def allow(self, cpu_seconds: float, idle_seconds: float) -> None:
         """Sets how long the child may compute and sleep from now on."""
@@ -174,30 +174,32 @@ class Channel:
             self.usage.cpu += gap if gap <= _LONGEST_GAP else _TICK
         return self.usage.cpu
 
-    def take_returns(
-        self, wanted: Iterable[bytes | None], most: float, total: float
-    ) -> tuple[int, float]:
-        """Takes the replies that have arrived and only return the wanted values. It never waits.
-
-        Each must be quicker than `most`, and all than `total`. Gives their count and their seconds.
-        """
-        received, end, count, spent = self._received, 0, 0, 0.0
-        for value in wanted:
-            found = PLAIN_RETURN.match(received, end)
-            if not found or found[2] != value:
-                break
-            if (seconds := float(found[1])) >= most or spent + seconds >= total:
-                break
-            end, count, spent = found.end(), count + 1, spent + seconds
-        del received[:end]
-        return count, spent
-
     def gather(self) -> None:
         """Lets quick replies pile up for a moment, unless some are unread."""
         if not self._received and not self._unsent:
             time.sleep(_NAP)
             with contextlib.suppress(BlockingIOError):
                 self._receive()  # the end of the channel shows again at the next read
+
+    def take_return(
+        self, most: float, right: bytes | None
+    ) -> tuple[float, Observation | None] | None:
+        """Takes a case's reply if it has arrived, is quicker than `most`, and only returns a value.
+
+        Gives its seconds, and an observation unless the value is the `right` one.
+        """
+        found = messages.PLAIN_RETURN.match(self._received)
+        if not found or (seconds := float(found[2])) >= most:
+            return None
+        observation = None
+        if found[3] != right:
+            fields = decode(line := found[1])
+            if not fields or len(fields) != 3 or _is_too_large(fields[2]):
+                return None
+            outcome = Outcome(Ending.RETURNED, fields[2])
+            observation = Observation([outcome], seconds=seconds, size=len(line))
+        del self._received[: found.end()]
+        return seconds, observation
 
     def close(self) -> None:
         """Ends the child."""

@@ -231,10 +231,10 @@ class ForkLauncher:
         """Waits until the child is ready."""
         channel, folder, cleanup = ordered
         with cleanup:
-            descriptors, is_whole = _receive_descriptors(channel)
+            start, descriptors, is_whole = _first_bytes(channel)
             for each in descriptors:
                 cleanup.callback(os.close, each)
-            if not (ids := await_ready(channel)):
+            if not (ids := await_ready(channel, start)):
                 raise self._died()
             pid, *call_numbers = ids
             cleanup.callback(self._end, pid)
@@ -290,14 +290,13 @@ class ForkLauncher:
         disown_interpreter(self._process)
 
 
-def _receive_descriptors(channel: socket.socket) -> tuple[list[int], bool]:
-    """Those that a starting child hands over, and whether all of them have come."""
+def _first_bytes(channel: socket.socket) -> tuple[bytes, list[int], bool]:
+    """Of a starting child, with the descriptors that it hands over, and whether all have come."""
     channel.settimeout(START_SECONDS)
     with contextlib.suppress(OSError):
-        if channel.recv(1, socket.MSG_PEEK) == b" ":
-            _, descriptors, flags, _ = socket.recv_fds(channel, 1, 3)
-            return descriptors, not flags & socket.MSG_CTRUNC
-    return [], False
+        data, descriptors, flags, _ = socket.recv_fds(channel, 1, 3)
+        return data, descriptors, not flags & socket.MSG_CTRUNC
+    return b"", [], False
 
 
 # The `process` level: each child is a new interpreter, which no kernel filter confines

@@ -15,8 +15,8 @@ from typing import Any, BinaryIO, NamedTuple
 from grader.model.environment import Environment, WorkFile
 from grader.model.values import encoding
 
-# The lines of a step that returned a plain value and did nothing else: its seconds, and the value.
-PLAIN_RETURN = re.compile(rb'(?:\["Packing"\]\n)?\["Returned",(\d{1,9}\.\d{6}),(.*)\]\n')
+# What a step sends that returns a plain value and does nothing else: its line, seconds and value.
+PLAIN_RETURN = re.compile(rb'(?:\["Packing"\]\n)?(\["Returned",(\d{1,9}\.\d{6}),(.*)\])\n')
 # A `Raised` that takes a line's number. It is written out, since there is no room to encode one.
 OUT_OF_MEMORY = b'["Raised",0.0,"memory","",[],[%d],false]\n'
 OUT_OF_DISK = b'["Raised",0.0,"disk","",[],[%d],false]\n'

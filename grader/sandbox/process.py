@@ -128,10 +128,9 @@ class Child(NamedTuple):
     gate: "Gate | None" = None
 
 
-def await_ready(channel: socket.socket) -> list[int]:
+def await_ready(channel: socket.socket, line: bytes = b"") -> list[int]:
     """A starting child's process id, and what else its level needs. Nothing if it died first."""
     channel.settimeout(START_SECONDS)
-    line = b""
     with contextlib.suppress(OSError):
         while not line.endswith(b"\n") and (part := channel.recv(4096)):
             line += part

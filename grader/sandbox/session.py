@@ -1,10 +1,11 @@
 """One file's time in the sandbox: it is loaded, and then observed on batches of cases."""
 
 import pickle
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from itertools import groupby, islice
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple, Self, TypeVar
 
 from grader.model.case import Case
@@ -23,6 +24,11 @@ from grader.sandbox.launchers import Sandbox
 from grader.sandbox.messages import FileToLoad, Request, Trust, sent
 from grader.submission.layout import is_sliced
 
+T = TypeVar("T")
+
+_WORTH_GATHERING = 8  # with more cases to come than this, their replies are left to pile up
+_OF_REQUEST = attrgetter("steps", "comparison", "drains", "public", "answer_bytes", "files")
+
 
 class PackedRequests(NamedTuple):
     """The bytes to send, and for each case the request that it is a part of."""
@@ -34,49 +40,47 @@ class PackedRequests(NamedTuple):
 class Batch:
     """Cases to run in order. Keeping one spares the next submission the work of preparing it.
 
-    `right_value` may give, for a case, an encoded value that is known to pass. A session then does
+    `right_values` may have, for a case, an encoded value that is known to pass. A session then need
     not report a case that returns exactly that, in time and with no other effect.
     """
 
     def __init__(
-        self, cases: Iterable[Case], right_value: Callable[[Case], bytes | None] = lambda _: None
+        self, cases: Iterable[Case], right_values: Mapping[Case, bytes | None] | None = None
     ) -> None:
-        self.cases = list(cases)
-        # The short cut charges time in full, and a check of speed is charged only a share.
-        self.right_values = [right_value(c) if c.time_factor == 1 else None for c in self.cases]
+        self.cases, self.right_values = list(cases), right_values or {}
         self.is_public = all(case.public for case in self.cases)
         self.time_factor = max((case.time_factor for case in self.cases), default=1)
         self.originals = {str(f.original) for case in self.cases for f in case.files if f.original}
-        self._wires: dict[tuple[int, bool], PackedRequests] = {}
+        self._packed: dict[tuple[int, bool], PackedRequests] = {}
 
     def rest(self, start: int, abandoned: Container[str]) -> "Batch":
         """The cases from this index on, but for those of the abandoned checks."""
-        pairs = zip(self.cases[start:], self.right_values[start:], strict=True)
-        kept = [pair for pair in pairs if pair[0].check not in abandoned]
-        return Batch((case for case, _ in kept), dict(kept).get)
+        return Batch((c for c in self.cases[start:] if c.check not in abandoned), self.right_values)
 
-    def wire(self, reload_every: int, with_text: bool) -> PackedRequests:
+    def packed(self, reload_every: int, with_text: bool) -> PackedRequests:
         """Neighbours that differ only in their values share one request."""
-        if wire := self._wires.get((reload_every, with_text)):
-            return wire
-        wire = PackedRequests([], [])
+        if packed := self._packed.get((reload_every, with_text)):
+            return packed
+        packed = PackedRequests([], [])
 
-        def request_of(numbered: tuple[int, Case]) -> tuple[Request, int]:
+        def shared(numbered: tuple[int, Case]) -> tuple[bool, object]:
             index, case = numbered
             reloads = bool(reload_every) and index % reload_every == 0
-            alone = reloads or case.experiment or case.stdin is not None
-            return _request(case, reloads, with_text), index if alone else -1
+            is_alone = reloads or case.experiment or case.stdin is not None
+            return reloads, index if is_alone else _OF_REQUEST(case)
 
-        for (shared, _), group in groupby(enumerate(self.cases), request_of):
-            values = [case.pickled for _, case in group]
-            request = shared._replace(sizes=tuple(map(len, values)))
-            wire.parts.extend((request.header(), *values))
-            wire.requests.extend([request] * len(values))
-        self._wires[reload_every, with_text] = wire
-        return wire
+        for (reloads, _), group in groupby(enumerate(self.cases), shared):
+            cases = [case for _, case in group]
+            request = _request(cases, reloads, with_text)
+            packed.parts.extend([request.header(), *(case.pickled for case in cases)])
+            packed.requests.extend([request] * len(cases))
+        self._packed[reload_every, with_text] = packed
+        return packed
 
 
-def _request(case: Case, reload: bool, with_text: bool) -> Request:
+def _request(cases: list[Case], reload: bool, with_text: bool) -> Request:
+    """Whatever it reads of cases that can share it must be in `_OF_REQUEST`."""
+    case = cases[0]
     compared = case.comparison.printed
     return Request(
         reload=reload,
@@ -94,12 +98,8 @@ def _request(case: Case, reload: bool, with_text: bool) -> Request:
         prints_prompts=case.comparison.prompts,
         recalls=bool(case.steps.recalls),
         raises_late=not case.comparison.equality.python,
+        sizes=tuple([len(each.pickled) for each in cases]),
     )
-
-
-T = TypeVar("T")
-
-_WORTH_GATHERING = 8  # with more cases to come than this, their replies are left to pile up
 
 
 class UnconfirmedTimeout(Exception):
@@ -284,42 +284,47 @@ class Session:
             if not self._channel:
                 return
             self._has_seen_hidden |= not batch.is_public
-            wire, done = batch.wire(reload_every, with_text), 0
-            self._channel.send(b"".join(wire.parts))
+            (parts, requests), left = batch.packed(reload_every, with_text), len(cases)
+            self._channel.send(b"".join(parts))
             try:
-                while self._channel and (done := self._skip_right(batch, done)) < len(cases):
-                    case = cases[done]
-                    observation = self._observe(case, wire.requests[done], with_text)
-                    done += 1
-                    yield case, observation
+                for case, request in zip(cases, requests, strict=True):
+                    left -= 1
+                    right, gathers = batch.right_values.get(case), left >= _WORTH_GATHERING
+                    if not (seen := self._observe(case, request, with_text, right, gathers)):
+                        self.known_right.append(case)
+                        continue
+                    yield case, seen
                     if not self._channel:
                         self._abandoned.add(case.check)
+                        break
             finally:
-                if done < len(cases):  # replies are on their way, and would pass for the next run's
+                if left:  # replies are on their way, and would pass for the next run's
                     self.stop()
-            batch = batch.rest(done, self._abandoned)
+            if not left:
+                return
+            batch = batch.rest(len(cases) - left, self._abandoned)
 
-    def _skip_right(self, batch: Batch, done: int) -> int:
-        """Passes over the cases that have given their known right values. Returns the next."""
-        assert self._channel
-        while done < len(batch.cases) and not self._channel.meter:
-            if len(batch.cases) - done > _WORTH_GATHERING:
-                self._channel.gather()
-            wanted, most = islice(batch.right_values, done, None), self._limits.call_seconds
-            count, seconds = self._channel.take_returns(wanted, most, self._budget.seconds)
-            if not count:
-                break
-            self._budget.charge_right_answers(seconds)
-            self.known_right += batch.cases[done : done + count]
-            done += count
-        return done
+    def _observe(
+        self, case: Case, request: Request, with_lines: bool, right: bytes | None, gathers: bool
+    ) -> Observation | None:
+        """Takes the replies to a case that has been sent, and charges their time.
 
-    def _observe(self, case: Case, request: Request, with_lines: bool) -> Observation:
-        """Awaits the replies to a case that has been sent, and charges their time."""
-        assert self._channel
-        reader = ReplyReader(self._channel)
-        if self._channel.meter:
-            self._channel.meter.begin_case(request.files)
+        Most have arrived already, and then the `right` value gives no observation.
+        """
+        channel, budget = self._channel, self._budget
+        assert channel
+        if channel.meter:
+            channel.meter.begin_case(request.files)
+        else:
+            if gathers:
+                channel.gather()
+            # The short cut charges time in full, and a check of speed is charged only a share.
+            is_plain = len(case.steps.sources) == 1 and case.time_factor == 1 and not request.reload
+            most = min(self._limits.call_seconds, budget.seconds)
+            if is_plain and (taken := channel.take_return(most, right)):
+                budget.charge_quick_case(taken[0])
+                return taken[1]
+        reader = ReplyReader(channel)
         # A timeout that would only start the work again need not be waited for in full.
         with_reserve = not self._quick_try and self._suspects != set()
         allowed = self._budget.allow_case(case, request.reload, with_reserve)

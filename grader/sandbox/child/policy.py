@@ -44,8 +44,11 @@ INTROSPECTION = (INSPECT_ATTRIBUTES - {"tb_next"}) | {
 _HIDDEN_NAMES = frozenset({"__builtins__", "__loader__", "__spec__"})
 _MAY_BE_REFUSED = re.compile("|".join([*sorted(INTROSPECTION), r"(?i:\br?tr?)['\"]"]))  # t-strings
 _MORE_THAN_DEFINITIONS = re.compile(
-    r'^(?!def |class |import |from |[@#)\s]|""".*"""$|$)|^[ \t\f]+(?:import|from) |^\f|;', re.M
+    r"""^(?!def |class |import |from |\w+ *=(?!=)|if __name__ == ["']__main__["']:|[]@#)}\s]|$)"""
+    r"|^[ \t\f]+(?:import|from) |^\f|;",
+    re.MULTILINE,
 )
+_DOCSTRING = re.compile(r'\A"""[^"\\]*"""$', re.MULTILINE)
 _IMPORT_LINE = re.compile(r"^(?:import|from) .*", re.M)
 
 # Ordinary syntax for which the stock policy has no rule, and which it would therefore refuse.
@@ -109,13 +112,16 @@ def compile_submission(
     """
     # Not compile_restricted: it passes its own `from __future__ import annotations` on.
     code = _python_compiled(source)
-    if not environment.source_rules and _needs_no_tree(source, importable):
+    text = _as_python_reads(source)
+    is_suspect = _MAY_BE_REFUSED.search(text)
+    if not (is_suspect or environment.source_rules) and _only_defines(text, importable):
         return code, None
     tree = ast.parse(source, FILENAME)
     if (kept := without_own_tests(tree.body, environment.names, importable, used)) is not None:
         tree.body = cast(list[ast.stmt], kept)
     has_dropped = _INNER_IMPORT.search(source) and drop_from_functions(tree, importable)
-    Policy().visit(tree)
+    if is_suspect:
+        Policy().visit(tree)
     return _compiled(tree) if has_dropped or kept is not None else code, tree
 
 
@@ -178,13 +184,14 @@ def _as_python_reads(source: str) -> str:
     return source if source.isascii() else unicodedata.normalize("NFKC", source)
 
 
-def _needs_no_tree(source: str, importable: Importable) -> bool:
-    """Most files only define things, and name nothing refused. A tree costs more than their run."""
-    text = _as_python_reads(source)
-    if _MORE_THAN_DEFINITIONS.search(text) or _MAY_BE_REFUSED.search(text):
+def _only_defines(text: str, importable: Importable) -> bool:
+    """Most files do. They have no tests to leave out, and a tree costs more than their run."""
+    if _MORE_THAN_DEFINITIONS.search(_DOCSTRING.sub("", text)):
         return False
+    if not (lines := _IMPORT_LINE.findall(text)):
+        return True
     try:
-        imports = ast.parse("\n".join(_IMPORT_LINE.findall(text))).body
+        imports = ast.parse("\n".join(lines)).body
     except SyntaxError:
         return False
     return not any(may_fail(node, importable) for node in imports)
