@@ -39,7 +39,7 @@ _LONGEST_CELL_TYPE = 100
 # A coding line can name these, which are not for files and take quadratic time.
 _SLOW_CODING = re.compile(rb"(?i)(?:.*\n)?[ \t\f]*#.*coding[:=][ \t._-]*(?:idna|punycode)")
 
-MOST_ENTRIES = 50_000  # of any kind, in a folder or a zip
+_MOST_ENTRIES = 50_000  # of any kind, in a folder or a zip
 _LONGEST_PATH = 255
 _LITTER = frozenset({"__MACOSX", "__pycache__", "node_modules", "site-packages", "venv"})
 _MARKS_AN_ENVIRONMENT = frozenset({"pyvenv.cfg", "conda-meta"})
@@ -72,7 +72,7 @@ def read_source(source: HandIn, filename: str | None = None) -> str | Problem:
         return _read_file(source, filename)
     if isinstance(source, str):
         source = source.encode(errors="replace")
-    read = read_zip(source) if isinstance(source, bytes) else read_mapping(source)
+    read = read_zip(source) if isinstance(source, bytes) else _read_mapping(source)
     if isinstance(read, Problem):
         return read
     if len(read) == 1:
@@ -90,9 +90,9 @@ def read_source(source: HandIn, filename: str | None = None) -> str | Problem:
             if len(files[-1].text) > SOURCE_BYTES:  # a damaged notebook, which cannot be kept
                 return replace(text, message=f"{path}: {text.message}", file=path)
         if (size := size + len(files[-1].text)) > SOURCE_BYTES:
-            return too_much_code()
+            return _too_much_code()
     whole = joined(_without_top_folder(files))
-    return whole if len(whole.encode()) <= SOURCE_BYTES else too_much_code()
+    return whole if len(whole.encode()) <= SOURCE_BYTES else _too_much_code()
 
 
 def _read_file(source: str | bytes, filename: str | None) -> str | Problem:
@@ -285,7 +285,7 @@ def _is_litter(name: str) -> bool:
     return name in _LITTER or name.startswith(".")
 
 
-def read_mapping(files: Mapping[str, str | bytes]) -> Files | Problem:
+def _read_mapping(files: Mapping[str, str | bytes]) -> Files | Problem:
     """The code files among these."""
     entries = [
         _Entry(path, len(content), partial(files.__getitem__, path))
@@ -299,8 +299,8 @@ def read_folder(folder: str | os.PathLike[str]) -> Files | Problem:
     root = Path(folder).resolve()
     entries = []
     for count, path in enumerate(_walk(root)):
-        if count == MOST_ENTRIES:
-            return _too_many(MOST_ENTRIES)
+        if count == _MOST_ENTRIES:
+            return _too_many(_MOST_ENTRIES)
         if is_code_path(path):
             file = Path(os.path.realpath(root / path))
             if file.is_relative_to(root) and file.is_file():
@@ -327,10 +327,10 @@ def read_zip(content: bytes) -> Files | Problem:
     import zipfile
     import zlib
 
-    if len(content) > ZIP_BYTES:
+    if len(content) > NOTEBOOK_BYTES:
         return _too_many_bytes()
-    if content.count(_ZIP_ENTRY) > MOST_ENTRIES:  # opening it makes an object for each
-        return _too_many(MOST_ENTRIES)
+    if content.count(_ZIP_ENTRY) > _MOST_ENTRIES:  # opening it makes an object for each
+        return _too_many(_MOST_ENTRIES)
 
     def inflate(info: zipfile.ZipInfo) -> bytes:
         # With other methods, `zipfile` inflates all that there is, whatever size is asked for.
@@ -388,7 +388,7 @@ def _read(entries: Collection[_Entry]) -> Files | Problem:
         return Problem("files", _("There is no .py or .ipynb file among the files."))
     plain_bytes = sum(e.size for path, e in chosen.items() if path.lower().endswith(".py"))
     if plain_bytes > SOURCE_BYTES:
-        return too_much_code()
+        return _too_much_code()
     if sum(entry.size for entry in chosen.values()) > NOTEBOOK_BYTES:
         return _too_many_bytes()
     return {path: chosen[path].read() for path in sorted(chosen)}
@@ -421,7 +421,7 @@ def _too_many_bytes() -> Problem:
     return Problem("too_large", message.format(size=NOTEBOOK_BYTES // MIB))
 
 
-def too_much_code() -> Problem:
+def _too_much_code() -> Problem:
     """The refusal of files that together have more code than one file may have."""
     message = _("The files have more than {size} KiB of code. Hand in only those of your solution.")
     return Problem("too_large", message.format(size=SOURCE_BYTES // 1024))
