@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks import common, processes
 
-PYTEST_RUNS = 20
+PYTEST_RUNS = 10  # before the batch, and as many after it
 
 
 def write_class(path: Path, students: int) -> None:
@@ -41,12 +41,14 @@ def measure() -> common.Rows:
 
         for students in (1000, 10_000):
             write_class(folder / f"{students}.zip", students)
-        pytest, one, two = pytest_per_thousand(), batch(1), batch(2)
-        yield "1,000 submissions, one job", f"{one:.1f} s"
+        common.run_pytest(folder)  # which leaves its bytecode
+        before, two, after = pytest_per_thousand(), batch(2), pytest_per_thousand()
+        pytest = (before + after) / 2
         yield (
             "1,000 submissions, two jobs",
-            f"{two:.1f} s, {pytest / two:.0f} times as fast as the baseline",
+            f"{two:.1f} s, {pytest / two:.1f} times as fast as pytest two at a time",
         )
+        yield "1,000 submissions, one job", f"{batch(1):.1f} s"
         started = time.perf_counter()
         memory = processes.peak_mib(command(10_000, 2), interval=0.5)
         yield (

@@ -92,9 +92,8 @@ def autograde(
             raise SystemExit(done.stderr)
 
     def prepare(half: int) -> Path:
-        course = (
-            folder / f"course{half}"
-        )  # one each, so that neither waits for the other's database
+        # One each, so that neither waits for the other's database.
+        course = folder / f"course{half}"
         (source := course / "source/hw").mkdir(parents=True)
         tests = [_test_cell(exercise, source) for exercise in exercises]
         (source / "hw.ipynb").write_text(notebook(tests))

@@ -1,6 +1,7 @@
 """A class of notebooks beside nbgrader, and one notebook beside the same code in a `.py` file.
 
-The yardstick runs if `nbgrader` is on the PATH. Install it apart, with NumPy and Matplotlib.
+The yardstick runs if `nbgrader` is on the PATH. Install it apart, with NumPy and Matplotlib, and
+put its folder last there.
 """
 
 import base64

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.classroom.test_awkward_submissions import zip_of
-from tests.classroom.test_batch import WRONG, chosen, zipped
+from tests.classroom.test_batch import WRONG
+from tests.classroom.test_download import chosen, zipped
+from tests.classroom.test_picking import zip_of
 from tests.helpers import RIGHT, cli
 
 PLOT = "import matplotlib.pyplot as plt\nplt.plot([1])"
@@ -150,6 +151,7 @@ def test_a_homework_gives_one_grade_and_a_summary_by_task(tmp_path, course):
     assert "iou: mean score 1 of 2; missing or not loaded: 2." in summary
 
 
+@pytest.mark.slow
 def test_a_homeworks_autograder_carries_its_exercises(tmp_path, course):
     assert cli("gradescope", "hw", "--course", course, cwd=tmp_path).returncode == 0
     with zipfile.ZipFile(tmp_path / "hw-autograder.zip") as archive:

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from tests.classroom.test_awkward_submissions import zip_of
-from tests.classroom.test_batch import zipped
+from tests.classroom.test_download import zipped
 from tests.classroom.test_notebooks import notebook
+from tests.classroom.test_picking import zip_of
 from tests.helpers import cli, write_course, write_files
 
 CHECKS = "checks: [{id: a, cases: [{args: [1], public: true}]}]"

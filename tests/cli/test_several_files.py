@@ -6,7 +6,7 @@ import pytest
 
 from grader.cli import check
 from grader.cli.common import read_submission
-from tests.classroom.test_batch import zipped
+from tests.classroom.test_download import zipped
 from tests.classroom.test_several_files import FAULTY, PAIR, WRONG, course, inside  # noqa: F401
 from tests.helpers import cli, write_files
 

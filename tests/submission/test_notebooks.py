@@ -9,7 +9,7 @@ from grader import Grader
 from grader.model.environment import NOTEBOOK_BYTES, NOTEBOOK_CELLS
 from grader.render import text
 from grader.submission.source import read_source
-from tests.helpers import check_of, slow_among, unpassed, write_course
+from tests.helpers import check_of, slow, slow_among, unpassed, write_course
 
 YAML = """
     function: f
@@ -240,7 +240,13 @@ RIGHT_NOTEBOOKS = {
 
 @pytest.mark.parametrize(
     "name",
-    slow_among(RIGHT_NOTEBOOKS, "many endless cells that share data", "many slow demonstrations"),
+    slow_among(
+        RIGHT_NOTEBOOKS,
+        "many endless cells",
+        "many endless cells that share data",
+        "many slow demonstrations",
+        "an endless change",
+    ),
 )
 def test_a_right_solution_passes_whatever_stands_around_it(squares, name):
     report = squares(notebook(*RIGHT_NOTEBOOKS[name]))
@@ -278,7 +284,7 @@ def test_an_exported_script_is_graded_as_its_notebook(squares, name):
         (("def f(x): 1 / 0", "\ndef f(x)\n    return x"), "syntax", (3, 2)),
         (("%%writefile a.py\n\ndef f(x)", "from a import f"), "syntax", (2, 3)),
         (("from mine import *",), "import", (2, 1)),
-        (("T = [0 for _ in iter(int, 1) if _]", LOOKS_UP), "timeout", (2, 1)),
+        slow(("T = [0 for _ in iter(int, 1) if _]", LOOKS_UP), "timeout", (2, 1)),
         (("def f(x):\n    return f.__code__",), "forbidden", (2, 2)),
         (("x = 1\nimport os", "def f(x): return os.sep"), "import", (2, 2)),
         (("%%time\nT = [1 / 0]", LOOKS_UP), "exception", (2, 2)),
@@ -298,6 +304,7 @@ def test_an_error_in_a_call_names_the_cell_and_the_line(squares):
     assert "line 3 of cell 3: return T[x]" in text.render(report)
 
 
+@pytest.mark.slow
 def test_outputs_are_ignored_however_large(squares):
     content = notebook(RIGHT, outputs=[{"data": {"image/png": "A" * 30_000_000}}])
     assert squares(content.encode("utf-8-sig")).status == "passed"
@@ -357,7 +364,7 @@ def test_reading_a_notebook_takes_little_more_memory_than_its_file(start, repeat
         (("T = [0] * 4", "1 / 0\nT = [0, 1, 4, 9]", LOOKS_UP), "ZeroDivisionError"),
         (("T = [0] * 4", "T[2:] = 4, 9\ndef g(:", LOOKS_UP), "Line 2 of cell 3 failed"),
         (("T = [0] * 4\ndef put(t): open('t')", "put(T)", LOOKS_UP), "Line 1 of cell 3 failed"),
-        (("T = [0] * 4", "while T: T[0] = 0", LOOKS_UP), "Line 1 of cell 3 took too long"),
+        slow(("T = [0] * 4", "while T: T[0] = 0", LOOKS_UP), "Line 1 of cell 3 took too long"),
         (
             ("T = [0, 1, 4, 9]", LOOKS_UP, "T = [1] * 4"),
             "Line 1 of cell 4 gives a new value to `T`",

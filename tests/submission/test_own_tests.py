@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.helpers import RIGHT, solution, unpassed
+from tests.helpers import RIGHT, slow_among, solution, unpassed
 
 WRONG_CLAIM = "pick_profile([], [1]) == 5"
 FREE = {
@@ -35,7 +35,7 @@ FREE = {
 }
 
 
-@pytest.mark.parametrize("name", FREE)
+@pytest.mark.parametrize("name", slow_among(FREE, "many statements", "timing"))
 def test_it_costs_nothing(grade, name):
     top, bottom = FREE[name]
     report = grade(f"{top}\n{RIGHT}\n{bottom}\n")

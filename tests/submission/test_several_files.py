@@ -6,7 +6,7 @@ from grader.engine import Engine
 from grader.render import text
 from grader.submission.layout import files_of
 from grader.submission.source import read_source
-from tests.helpers import check_of, unpassed, write_files
+from tests.helpers import check_of, slow, unpassed, write_files
 from tests.submission.test_notebooks import notebook
 
 CASES = "cases: [{args: [2], public: true}, {args: [3]}]"
@@ -248,7 +248,7 @@ def test_a_rejection_names_its_cause(engine, exercise, files, words):
     ("main", "helper", "verdict"),
     [
         (USES_H, "def g(x):\n    return x / 0", "error"),
-        (USES_H, "def g(x):\n    while x:\n        x += 1", "timeout"),
+        slow(USES_H, "def g(x):\n    while x:\n        x += 1", "timeout"),
         ("def f(x):\n    import h", "\ndef g(", "error"),
     ],
 )

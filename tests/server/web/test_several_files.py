@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.classroom.test_awkward_submissions import zip_of
+from tests.classroom.test_picking import zip_of
 from tests.classroom.test_several_files import CHECKS, FAULTY, HELPER, MAIN, PAIR, WRONG
 from tests.helpers import eventually, write_course
 from tests.server.courses import notebook

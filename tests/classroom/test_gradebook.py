@@ -1,12 +1,17 @@
 """Gradebooks as platforms and spreadsheets save them. `{}` is a cell that must get the grade."""
 
+import os
+from dataclasses import replace
+
 import pytest
 
 from grader import UsageError
+from grader.classroom.download import DownloadEntry
 from grader.classroom.gradebook import GradebookFile
-from grader.classroom.roster import Student
+from grader.classroom.roster import Student, roster
 from grader.classroom.rows import Row
 from grader.report import Fingerprints, Report
+from tests.classroom.test_download import WANTED
 
 MOODLE = Student("Ann Lee", "11", "Moodle", "Ann Lee")
 CANVAS = Student("leeann", "11", "Canvas", "leeann")
@@ -120,3 +125,73 @@ def test_moved_and_respelt_cells_keep_their_meaning(tmp_path, book, student, gra
     text, summary = fill(tmp_path, book, student)
     assert text == book.format(grade)
     assert ("left for you" in summary) == (not grade)
+
+
+def fill_for(tmp_path, file):
+    """With full marks for whoever sent the file."""
+    (student,), _strays = roster([DownloadEntry.in_memory((*file.split("/"),), b"")], WANTED, "c")
+    gradebook = GradebookFile(tmp_path / "book.csv", None, ["pick_profile"])
+    gradebook.add(Row(student, file, "", replace(HALF, status="passed", score=14)))
+    return gradebook.text(), "\n".join(gradebook.summary())
+
+
+def test_a_long_online_text_in_the_gradebook_is_kept(tmp_path):
+    essay = '<p class=""a"">x,</p>\n' * 20_000
+    book = f'Identifier,Full name,Online text,Grade\nParticipant 1,A,"{essay}",'
+    (tmp_path / "book.csv").write_text(book)
+    text, _summary = fill_for(tmp_path, "A_1_assignsubmission_file/s.py")
+    assert text == book + "14.00"
+    os.truncate(tmp_path / "book.csv", 101 * 1024**2)
+    with pytest.raises(UsageError, match="100 MiB"):
+        GradebookFile(tmp_path / "book.csv", None, [])
+
+
+def test_a_moodle_team_is_matched_by_its_name_not_its_number(tmp_path):
+    book = "Identifier,Group,Grade\nParticipant 1,B,\nParticipant 2,R,{0}\nParticipant 3,R,{0}\n"
+    (tmp_path / "book.csv").write_text(book.format(""))
+    text, _summary = fill_for(tmp_path, "R_1_assignsubmission_file/s.py")
+    assert text == book.format("14.00")
+
+
+@pytest.mark.parametrize(
+    ("book", "file", "note"),
+    [
+        (
+            "Identifier,Full name,Grade\nParticipant 1,Ann Roe,\n",
+            "Ann Lee_1_assignsubmission_file/s.py",
+            "is of Ann Roe",
+        ),
+        ('Student,ID,Task (1)\n"Doe, Jane",1,\n', "ivanov_1_2_hw.py", "is of Doe, Jane"),
+        (
+            "Identifier,Grade,Grade can be changed\nParticipant 1,,No\n",
+            "A_1_assignsubmission_file/s.py",
+            "locked",
+        ),
+        (
+            'Student,ID,Section,Task (1)\n"Doe, Jane",1,Sec A,\n',
+            "Sec A/s.py",
+            "as they were: Doe, Jane",
+        ),
+    ],
+)
+def test_a_doubtful_row_is_left_and_reported(tmp_path, book, file, note):
+    (tmp_path / "book.csv").write_text(book)
+    text, summary = fill_for(tmp_path, file)
+    assert text == book
+    assert note in summary
+
+
+@pytest.mark.parametrize(
+    ("row", "file"),
+    [
+        ('"Иванов, Иван",1,x', "ivanovivan_1_2_s.py"),
+        ('"O\'Néil, Jo",1,x', "oneiljo_1_2_s.py"),
+        ("Someone,1,20231", "20231/s.py"),
+        ('"Ёлкин, Пётр",1,x', "Петр_Елкин/s.py"),
+    ],
+)
+def test_a_name_spelt_another_way_is_matched_and_a_raw_score_is_owned_up(tmp_path, row, file):
+    (tmp_path / "book.csv").write_text(f"Student,ID,SIS Login ID,Task (1)\n{row},\n")
+    text, summary = fill_for(tmp_path, file)
+    assert text.endswith(",14.00\n")
+    assert "not scaled" in summary

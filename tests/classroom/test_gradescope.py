@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import cli, cli_in_new_process, sample, solution, write_files
+from tests.helpers import cli, cli_in_new_process, sample, slow, solution, write_files
 
 
 @pytest.mark.slow
@@ -71,7 +71,7 @@ LAB = {
 }
 
 
-@pytest.mark.parametrize(("python", "other"), [("3.11", "<="), ("3.99", ">=")])
+@pytest.mark.parametrize(("python", "other"), [("3.11", "<="), slow("3.99", ">=")])
 def test_the_autograder_pins_the_package_behind_a_module(bundle, tmp_path, python, other):
     assert bundle(LAB, "--python", python).returncode == 0
     pins = zipfile.Path(tmp_path / "a.zip", "requirements.txt").read_text().split()
@@ -87,7 +87,7 @@ def test_the_autograder_pins_the_package_behind_a_module(bundle, tmp_path, pytho
     ("files", "cause"),
     [
         ({}, "`lab`, because no installed package provides it"),
-        (LAB | {"lab_kit-1.2.dist-info/direct_url.json": "{}"}, "`lab-kit`, because it was"),
+        slow(LAB | {"lab_kit-1.2.dist-info/direct_url.json": "{}"}, "`lab-kit`, because it was"),
     ],
 )
 def test_the_autograder_never_guesses_a_name_on_pypi(bundle, tmp_path, files, cause):
@@ -96,6 +96,7 @@ def test_the_autograder_never_guesses_a_name_on_pypi(bundle, tmp_path, files, ca
     assert not (tmp_path / "a.zip").exists()
 
 
+@pytest.mark.slow
 def test_the_autograder_leaves_out_an_optional_module_that_is_absent(bundle, tmp_path):
     assert "here: absent_module" in bundle({}, modules="optional_modules: [absent_module]").stderr
     assert "absent" not in zipfile.Path(tmp_path / "a.zip", "requirements.txt").read_text()

@@ -6,8 +6,9 @@ import json
 
 import pytest
 
-from tests.classroom.test_batch import WRONG, chosen, picks_in, zipped
-from tests.helpers import RIGHT, cli, solution
+from tests.classroom.test_batch import WRONG
+from tests.classroom.test_download import chosen, picks_in, zipped
+from tests.helpers import RIGHT, cli, slow, solution
 
 BIG = "#" * 300_000
 
@@ -56,6 +57,7 @@ def test_what_could_not_be_graded_is_left_with_its_cause(tmp_path):
     assert "not a grade" in feedback
 
 
+@pytest.mark.slow
 def test_a_bad_inner_zip_costs_only_its_own_row(tmp_path):
     nested = [zip_of({"s.py": RIGHT})]
     for _ in range(3):
@@ -87,7 +89,7 @@ def test_a_blackboard_receipt_tells_the_username(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "output", [["--feedback", "notes"], ["--gradebook", "book.csv"], ["--output", "out.csv"]]
+    "output", [["--feedback", "notes"], slow(["--gradebook", "book.csv"]), ["--output", "out.csv"]]
 )
 def test_only_the_same_exercise_replaces_an_output(tmp_path, output):
     (tmp_path / "book.csv").write_text("Identifier,Grade\nParticipant 1,\n")

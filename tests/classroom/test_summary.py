@@ -93,6 +93,7 @@ def test_hints_reach_students_and_repairs_only_staff(batch, tmp_path):
     assert "x * 2" not in feedback
 
 
+@pytest.mark.slow
 def test_the_table_and_the_csv_show_the_repair(batch):
     assert "\n    +    return x * 2\n" in batch("--hint")
     ann, bob, *_ = csv.DictReader(batch("--hint", "--format", "csv").splitlines())
