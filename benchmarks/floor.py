@@ -7,8 +7,7 @@ import os
 import time
 from statistics import median
 
-from grader.model.limits import MIB, Limits
-
+from grader.model.environment import MIB, Limits
 from grader.sandbox.child import confine
 from grader.sandbox.child.preload import preload
 

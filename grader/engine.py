@@ -213,12 +213,12 @@ class Engine:
         filename: str | None = None,
     ) -> Trace | None:
         """The solution's way through an example of its report, in the current language."""
-        from grader.grading import tracing
+        from grader.grading import trying
 
         def work(assignment: Assignment, code: str | Problem) -> Trace | None:
             if not isinstance(code, str):
                 return None
-            traces = (tracing.trace(e, self.sandbox, code, example) for e in assignment.exercises)
+            traces = (trying.trace(e, self.sandbox, code, example) for e in assignment.exercises)
             return next(filter(None, traces), None)
 
         return self._run(exercise_id, source, i18n.current_language(), filename, work)

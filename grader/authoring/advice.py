@@ -9,9 +9,7 @@ from itertools import zip_longest
 from grader.authoring.verification import Result, Verification
 from grader.course.format.spec import CaseSpec, CheckSpec
 from grader.course.handout import starter
-from grader.grading.grade import grade_as_attempt
-from grader.grading.homework import grade_tasks
-from grader.grading.starters import stubs
+from grader.grading.grade import grade_as_attempt, grade_tasks, stubs
 from grader.model.case import Case, as_shown
 from grader.model.exercise import Assignment, CaseCheck, Exercise, Homework, Rule
 from grader.model.values.arrays import SCALAR_KINDS, Array, Scalar

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from grader.classroom.download import DownloadEntry, JoinedFiles, UnreadableZip, with_zips_opened
 from grader.classroom.roster import SolutionMarks, without_copy_number
 from grader.escaping import one_line
-from grader.grading.starters import stubs
+from grader.grading.grade import stubs
 from grader.i18n import _
 from grader.model.exercise import Assignment, names_of
 from grader.report import Example, Problem, Report, exercise_reports

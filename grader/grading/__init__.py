@@ -1,5 +1,5 @@
 """Each use of a sandbox session on a student's code: a grade, a try and a trace.
 
-`grade.py` is the way in for a grade. It hands a homework to `homework.py`, and what has failed to
-`example_search.py`. This package runs code and asks the judge, and takes all words from `feedback`.
+`grade.py` is the way in for a grade, and hands what has failed to `example_search.py`. This package
+runs code and asks the judge, and takes all words from `feedback`.
 """

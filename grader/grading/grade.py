@@ -1,20 +1,30 @@
 """One submission's way through: load it, run the cases, judge them, explain what failed.
 
-Feedback is imported only once something has failed, which makes a passing check start sooner.
+What only a failure needs is imported then, which makes a passing check start sooner.
 """
 
+import ast
+import os
+import pickle
+import re
+from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import partial
 from itertools import count
+from pathlib import Path
 from weakref import WeakKeyDictionary
 
+from grader.errors import CourseError
+from grader.i18n import localised
 from grader.judge.verdicts import VerdictTally, judge, right_value
 from grader.model.case import Case
-from grader.model.exercise import Assignment, CaseCheck, Check, Exercise, Homework, Rule
+from grader.model.exercise import Assignment, CaseCheck, Check, Exercise, Homework, Rule, Task
 from grader.model.observation import Ending, Observation
-from grader.report import CheckResult, Grade, Problem
+from grader.report import CheckResult, Grade, Problem, TaskResult, share, total
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Batch, Session, UnconfirmedTimeout, keeping_children
-from grader.submission.layout import file_at, files_of, is_sliced
+from grader.submission.layout import SourceFile, file_at, files_of, is_sliced
+from grader.submission.statements import bound_by, statements
 
 UNCOMPILED = ("syntax", "encoding", "too_deep", "too_large")  # kinds of `Problem`
 _MOST_DOUBTS = 2
@@ -27,7 +37,6 @@ def grade(
 ) -> Grade:
     """`source` is what reading the file gave. For `staff`, a failed hidden case is shown too."""
     if isinstance(assignment, Homework):
-        from grader.grading.homework import grade_tasks
 
         def grade_task(task: Exercise, text: str | Problem) -> Grade:
             return _grade_exercise(task, sandbox, text, staff, assignment)
@@ -44,7 +53,6 @@ def _grade_exercise(
     if earned.problem or all(check.verdict == "passed" for check in earned.checks):
         return earned
     from grader.feedback.rejections import not_attempted
-    from grader.grading.starters import is_attempted
 
     assert isinstance(source, str)
     if is_attempted(exercise, whole, sandbox, source):
@@ -102,7 +110,8 @@ class _Grading:
             loading = session.start()
             if loading.last.ending is not Ending.RETURNED:
                 return _rejected(exercise, session.source, loading)
-            self._check_source_rules(loading)
+            for rule, feature, line in loading.source_faults:
+                self._break_rule(rule, feature, line)
             self._run_cases(*_independent_batches(exercise))
             self._run_dependent_checks()
             self._run_owed_cases()
@@ -156,13 +165,8 @@ class _Grading:
             if not has_run:
                 return
 
-    def _check_source_rules(self, loading: Observation) -> None:
-        """Loading has read the code."""
-        for rule, feature, line in loading.source_faults:
-            self._break_rule(rule, feature, line)
-
     def _check_recursion(self) -> None:
-        """It alone must be seen as it happens."""
+        """Loading has read the code for the other source rules. This one must be seen to hold."""
         rules = self._exercise.environment.source_rules
         if (recursive := [r for r in rules if "recursion" in r.required]) and not self._recurses():
             for each in recursive:
@@ -251,3 +255,154 @@ def _rejected(exercise: Exercise, source: str, loading: Observation) -> Grade:
 
 def _graded_files(source: str, loading: Observation) -> tuple[str, ...]:
     return tuple(file_at(source, line).path for line in loading.graded_lines)
+
+
+# A homework: each task is graded on its own, and the results are joined
+
+GradeExercise = Callable[[Exercise, str | Problem], Grade]
+
+
+def grade_tasks(homework: Homework, source: str | Problem, grade: GradeExercise) -> Grade:
+    """Each task has its own child and its own limits. The file is rejected only if none loads."""
+    grades = {task: grade(task.exercise, source) for task in homework.tasks}
+    if isinstance(source, Problem):  # the file's own, which no task is to blame for
+        return _joined_tasks(
+            source, {task: Grade(None, own.checks) for task, own in grades.items()}
+        )
+    grades |= _with_given_helpers(grades, source, grade)
+    problems = [each.problem for each in grades.values() if each.problem]
+    problems.sort(key=lambda each: each.kind == "missing_function")  # a fault says more than a gap
+    return _joined_tasks(problems[0] if len(problems) == len(grades) else None, grades)
+
+
+def _with_given_helpers(
+    grades: dict[Task, Grade], source: str, grade: GradeExercise
+) -> dict[Task, Grade]:
+    """One task may be given a helper that another asks for, as `nms` is given `iou`.
+
+    The student's own then hides the given one. If it is wrong, that must not cost both tasks.
+    """
+    failing = [
+        task for task, own in grades.items() if any(c.verdict != "passed" for c in own.checks)
+    ]
+    better = {}
+    unsolved = {name for task in failing for name in task.alone.environment.names}
+    for task in (each for each in failing if grades[each].attempted):
+        environment = task.alone.environment
+        given = bound_by(statements(ast.parse(environment.given).body))
+        hidden = (given & unsolved) - set(environment.names)
+        if hidden and (rest := _without_definitions(source, hidden)) != source:
+            tries = grade(task.exercise, rest), grades[task]
+            better[task] = max(tries, key=lambda each: sum(check.score for check in each.checks))
+    return better
+
+
+def _without_definitions(source: str, names: Collection[str]) -> str:
+    """Blanks their lines, so that the others keep their numbers."""
+    from grader.submission.notebook import pieces
+
+    name = "|".join(map(re.escape, names))
+    defines = re.compile(rf"^(?:(?:def|class) +(?:{name})\b|(?:{name}) *=(?!=))", re.MULTILINE)
+    lines, several = source.split("\n"), files_of(source)
+    for file in several or [SourceFile("", source)]:
+        for piece in pieces(file.text, file.line):
+            start, end = piece.line - 1, piece.line + piece.text.count("\n")
+            if defines.search(piece.text):
+                lines[start:end] = [each if each[:1] == "#" else "" for each in lines[start:end]]
+            elif several and piece.text.startswith("from "):
+                # Every module has this name, so the import still gives its other names.
+                module, word, rest = piece.text.partition(" import ")
+                rest = re.sub(rf"\b(?:{name})\b", "__doc__", rest)
+                lines[start:end] = f"{module}{word}{rest}".split("\n")
+    return "\n".join(lines)
+
+
+def _joined_tasks(problem: Problem | None, grades: dict[Task, Grade]) -> Grade:
+    every, tasks = [], []
+    for task, own in grades.items():
+        checks = _in_homework(task, own)
+        every += checks
+        title, score = localised(task.alone.title), total(check.score for check in checks)
+        ids = tuple(check.id for check in checks)
+        tasks.append(
+            TaskResult(task.alone.id, title, score, task.points, ids, own.problem, own.attempted)
+        )
+    files = dict.fromkeys(path for own in grades.values() for path in own.graded_files)
+    attempted = any(task.attempted for task in tasks)
+    return Grade(problem, tuple(every), tuple(tasks), tuple(files), attempted)
+
+
+def _in_homework(task: Task, own: Grade) -> list[CheckResult]:
+    """A task's checks, with the ids and the points that they have in the homework."""
+    results = own.checks
+    if own.problem:
+        from grader.feedback.rejections import task_not_loaded
+
+        results = task_not_loaded(task.alone.id, own.problem, results)
+    return [
+        replace(
+            result,
+            id=check.id,
+            score=_same_share(result, check.points),
+            max_score=check.points,
+            mistake=result.mistake and task.qualified(result.mistake),
+            same_as=result.same_as and task.qualified(result.same_as),
+        )
+        for check, result in zip(task.checks, results, strict=True)
+    ]
+
+
+def _same_share(result: CheckResult, points: int | float) -> int | float:
+    """As much of these points as the check has earned of its own."""
+    if result.verdict == "passed":
+        return points
+    return share(points, result.score, result.max_score)
+
+
+# Solutions with no work in them: the starter, and one whose functions do nothing
+
+
+def is_attempted(task: Exercise, whole: Assignment, sandbox: Sandbox, source: str) -> bool:
+    """Unless it is defined as in its starter or its homework's, and does what that starter does."""
+    from grader.course.handout import starter
+    from grader.submission.choosing import names_in
+
+    try:
+        starters = tuple(dict.fromkeys(map(starter, (whole, task))))
+    except CourseError:  # a file that cannot be read was given to no student
+        return True
+    if source in starters:
+        return False
+    environment = task.environment
+    required = (name for each in whole.exercises for name in each.environment.names)
+    others = tuple(name for name in required if name not in environment.names)
+    needed = (names_in(each, environment.names, environment.given, others) for each in starters)
+    if not any(all(name in source for name in names) for names in needed):
+        return True  # which spares most solutions a child
+    if not Session(sandbox, environment, source).is_starter(starters, others):
+        return True
+    results = partial(_hashed_results, task, sandbox)
+    own = results(source)
+    if any(results(each) == own for each in starters):
+        return False
+    return results(source) == own  # or else they depend on chance, and prove nothing
+
+
+def _hashed_results(task: Exercise, sandbox: Sandbox, source: str) -> list[int]:
+    """A hash of what the file does on each case."""
+
+    def hashed(_case: Case, seen: Observation) -> int:
+        steps = [(each.ending, each.value, each.printed, each.classes) for each in seen.outcomes]
+        return hash(pickle.dumps((steps, seen.inputs_after, seen.files)))
+
+    with Session(sandbox, task.environment, source) as session:
+        return [sealed.judged_by(hashed) for _case, sealed in session.run_hidden(task.cases)]
+
+
+def stubs(assignment: Assignment, body: str = "pass") -> str:
+    """Every required function with this body, or a program that prints nothing."""
+    from grader.course.handout import starter
+
+    without_own_starter = (replace(e, folder=Path(os.devnull)) for e in assignment.exercises)
+    generated = "\n".join(map(starter, without_own_starter))
+    return re.sub("(?m)raise NotImplementedError$", body, generated)

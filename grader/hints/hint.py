@@ -2,8 +2,7 @@
 
 from grader.assistance import Hint
 from grader.feedback.examples import line_in
-from grader.grading.grade import grade
-from grader.grading.starters import is_attempted
+from grader.grading.grade import grade, is_attempted
 from grader.hints.edit import Edit, Kind
 from grader.hints.excerpt import Excerpt, excerpts
 from grader.hints.search import Search

@@ -26,6 +26,7 @@ from grader.model.environment import MIB
 from grader.sandbox.child.removal import remove_all, remove_tree
 from grader.sandbox.interpreters import disown_interpreter, start_interpreter, stop_interpreter
 from grader.sandbox.messages import FolderOrder, SentFile
+from grader.sandbox.process import disowned_after_fork
 
 _PREFIX = "grader-work-"
 _IN_USE = "in-use"  # a folder that is made once the root is locked
@@ -37,7 +38,7 @@ class Scratch:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._root: _Root | None = None
-        _scratches.add(self)
+        disowned_after_fork.add(self)
 
     def new_folder(self) -> str:
         """An empty one, with a name that cannot be guessed. `remove_tree` removes it."""
@@ -69,18 +70,6 @@ class Scratch:
                 os.close(self._root.lock)
             disown_interpreter(self._root.janitor)
         self._lock, self._root = threading.Lock(), None
-
-
-_scratches: weakref.WeakSet[Scratch] = weakref.WeakSet()
-
-
-def _after_fork() -> None:
-    for scratch in _scratches:
-        scratch.disown()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
 
 
 class _Root:

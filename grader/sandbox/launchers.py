@@ -9,7 +9,6 @@ import subprocess
 import sys
 import threading
 import time
-import weakref
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
@@ -35,6 +34,7 @@ from grader.sandbox.process import (
     LinuxGauge,
     PortableGauge,
     await_ready,
+    disowned_after_fork,
 )
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ class Sandbox:
         self._loans: Counter[InterpreterSettings] = Counter()
         self._scratch: Scratch | None = None
         self._closed = self._is_prepared = False
-        _sandboxes.add(self)
+        disowned_after_fork.add(self)
 
     def prepare(self, environment: Environment) -> None:
         """Starts what a child for this environment needs, and does not wait for it."""
@@ -144,23 +144,11 @@ class Sandbox:
             if self._scratch:
                 self._scratch.close()
 
-    def start_afresh(self) -> None:
+    def disown(self) -> None:
         """A forked copy of the grader must not talk to its parent's fork servers."""
         self._lock, self._loans = threading.Lock(), Counter()
         while self._launchers:
             self._launchers.popitem()[1].disown()
-
-
-_sandboxes: weakref.WeakSet[Sandbox] = weakref.WeakSet()
-
-
-def _after_fork() -> None:
-    for sandbox in _sandboxes:
-        sandbox.start_afresh()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
 
 
 # The `kernel` level: children are forked from `child/server.py`, and confine themselves
@@ -307,7 +295,7 @@ _STACK_SECONDS = 0.05  # for a child to write its stack, before it is ended
 
 
 class SpawnLauncher:
-    """The portable level: a new interpreter for each child, limited but not confined.
+    """Starts a new interpreter for each child.
 
     Explaining a wrong answer takes several children, and their starts are most of its time. So the
     more children have been asked for, the more are started in advance, side by side.

@@ -8,9 +8,10 @@ import signal
 import socket
 import sys
 import time
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from grader.errors import SandboxError
 
@@ -21,6 +22,19 @@ if TYPE_CHECKING:
 
 START_SECONDS = 300  # importing torch on a busy machine can take minutes
 _LOW_PRIORITY = 10  # about a tenth of a core that others want
+
+
+# Whatever holds processes or folders. A forked copy of the grader calls `disown` on each.
+disowned_after_fork: weakref.WeakSet[Any] = weakref.WeakSet()
+
+
+def _after_fork() -> None:
+    for holder in disowned_after_fork:
+        holder.disown()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 class Interrupted(SandboxError):
@@ -186,7 +200,6 @@ class PortableGauge(Gauge):
 
 if sys.platform == "win32":
     import ctypes
-    import weakref
     from ctypes.wintypes import HANDLE
 
     _SYNCHRONIZE, _SUSPEND_RESUME, _QUERY_INFORMATION = 0x100000, 0x2, 0x40

@@ -11,7 +11,7 @@ from grader.authoring import proofs
 from grader.cli import check
 from grader.course import Course
 from grader.engine import Engine
-from grader.grading.homework import grade_tasks
+from grader.grading.grade import grade_tasks
 from grader.render import gradescope, html, junit, text
 from grader.report import CheckResult, Grade
 from grader.server.catalogue import Catalogue
@@ -130,6 +130,7 @@ def test_a_lone_exercise_stays_the_default(tmp_path):
     assert Course(tmp_path).default() == "double"
 
 
+@pytest.mark.slow
 def test_verify_finds_tasks_that_want_different_things_of_one_name(tmp_path):
     other = (f"function: double\n{CHECKS}", "def double(x):\n    return [x, x]\n")
     done = cli("verify", "hw", cwd=write(tmp_path, "exercises: [double, pair]", pair=other))

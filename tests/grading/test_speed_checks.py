@@ -48,6 +48,7 @@ def test_the_limits_follow_the_references_slowest_call(make_course, reference):
     assert (speed.time_factor, plain.time_factor) == (20, 1)
 
 
+@pytest.mark.slow
 def test_only_that_check_gets_the_time_and_it_leaves_some_for_the_rest(make_course):
     with Grader(make_course(YAML, computing(SLOW))) as grader:
         assert unpassed(grader.grade("task", computing(0.15))) == {"plain": "timeout"}

@@ -9,7 +9,7 @@ from grader.engine import Engine
 from grader.model.environment import Limits
 from grader.sandbox.budget import NeedsMoreTime, quick_try
 from grader.sandbox.process import LinuxGauge
-from tests.helpers import quick_only, solution, unpassed
+from tests.helpers import quick_only, slow, solution, unpassed
 
 TIGHT = """
 function: f
@@ -37,10 +37,12 @@ def test_a_large_case_has_more_time_than_a_small_one(make_course):
     assert unpassed(report) == {"small": "timeout"}
 
 
-@pytest.mark.parametrize(("slow", "failed"), [("a", {}), ("b", {}), ("ab", {"small": "timeout"})])
-def test_calls_share_one_reserve(make_course, slow, failed):
+@pytest.mark.parametrize(
+    ("late", "failed"), [("b", {}), slow("a", {}), slow("ab", {"small": "timeout"})]
+)
+def test_calls_share_one_reserve(make_course, late, failed):
     course = make_course(TIGHT.replace("total_seconds", "reserve_seconds: 0.5, total_seconds"))
-    source = f"{BURN}def f(x): return burn(0.3 * (x in {slow!r})) or x"
+    source = f"{BURN}def f(x): return burn(0.3 * (x in {late!r})) or x"
     with Grader(course) as grader:
         assert unpassed(grader.grade("task", source)) == failed
 
@@ -82,6 +84,7 @@ def test_the_right_value_excuses_nothing_else(make_course, options, body, failed
         assert {*unpassed(grader.grade("task", f"def f(x): {body}"))} == {*failed}
 
 
+@pytest.mark.slow
 def test_a_quick_try_counts_neither_the_start_of_a_child_nor_the_graders_own_work(make_course):
     checks = "import time\ndef slow(answer, expected, x):\n    time.sleep(0.6)\n    return True"
     yaml = "function: f\nchecks: [{id: a, judge: slow, cases: [{args: [1], public: true}]}, "
@@ -128,7 +131,7 @@ def with_table(seconds, body=""):
     return solution(f"table()\n{body}", top)
 
 
-@pytest.mark.parametrize("seconds", [0.22, 0.3, 0.4])
+@pytest.mark.parametrize("seconds", quick_only([0.22, 0.3, 0.4], 0.22))
 def test_a_tight_limit_lets_the_first_call_build_a_table(grade, seconds):
     assert unpassed(grade(with_table(seconds))) == {}
 
@@ -158,7 +161,7 @@ def f(x):
         assert unpassed(grader.grade("task", source)) == dict.fromkeys("abcd", "error")
 
 
-@pytest.mark.parametrize("place", ["pause()\nf = str", "def f(x): return pause() or x"])
+@pytest.mark.parametrize("place", [slow("pause()\nf = str"), "def f(x): return pause() or x"])
 @pytest.mark.parametrize(("pauses", "status"), [(1, {"passed"}), (9, {"failed", "rejected"})])
 def test_one_slow_measurement_decides_no_timeout(make_course, tmp_path, place, pauses, status):
     """A file counts the runs, which only the process level allows."""

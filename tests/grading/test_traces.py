@@ -79,7 +79,7 @@ def test_a_notebook_counts_lines_in_cells(traced):
 
 
 @pytest.mark.parametrize(
-    "loop", ["while True:\n        xs = xs + [1]", "return f(xs)", slow("sum(range(10**12))")]
+    "loop", [slow("while True:\n        xs = xs + [1]"), "return f(xs)", slow("sum(range(10**12))")]
 )
 def test_an_endless_run_is_cut(traced, loop):
     trace, rows = traced(f"def f(xs):\n    {loop}\n")

@@ -4,7 +4,7 @@ import pytest
 
 from grader.engine import Engine
 from grader.server.web.rendering import first_call
-from tests.helpers import ROOT, cli
+from tests.helpers import ROOT, cli, quick_only
 from tests.submission.test_notebooks import notebook
 
 YAML = "{function: f, setup: secret = 4242, checks: [{id: a, cases: [{args: [1]}]}]}"
@@ -90,7 +90,10 @@ def test_an_argument_is_worked_out_once_and_its_error_is_the_steps(engine):
     assert "ZeroDivisionError" in bad.error
 
 
-@pytest.mark.parametrize("name", sorted(p.name for p in (ROOT / "cases").iterdir() if p.is_dir()))
+BUNDLED = sorted(p.name for p in (ROOT / "cases").iterdir() if p.is_dir())
+
+
+@pytest.mark.parametrize("name", quick_only(BUNDLED, "find_peak", "pick_profile"))
 def test_the_pages_own_call_works_with_a_right_solution(engine, name):
     pytest.importorskip("numpy")
     assignment = engine.exercise(name)

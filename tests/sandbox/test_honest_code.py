@@ -96,6 +96,7 @@ FILES = {
     "demo call": RIGHT + "print(pick_profile([], [1]))\nassert pick_profile([], [1]) is None",
     "main guard": RIGHT + "if __name__ == '__main__':\n    import os\n    eval(input(open('x')))",
     "an import in a docstring": '"""\nimport os\n"""\n' + RIGHT,
+    "constants and a test": RIGHT + "A = [\n1,\n]\nB = 2; assert pick_profile([], A) == B\n",
     "lambda": RIGHT.replace("pick_profile", "f") + "pick_profile = lambda *args: f(*args)",
     "restored inputs": solution("shape.append(0); shape.pop(); profiles[:] = list(profiles)"),
     "nearly the largest file": RIGHT + "x = [1, 2]\n" * 23000,

@@ -18,6 +18,7 @@ from tests.helpers import (
     check_of,
     descendants,
     eventually,
+    slow,
     solution,
     unpassed,
 )
@@ -99,7 +100,7 @@ def test_forked_processes_can_use_the_grader_that_they_inherit(grader):
         pickle.dumps(grader)
 
 
-@pytest.mark.parametrize("isolation", ["kernel", "process"])
+@pytest.mark.parametrize("isolation", ["kernel", slow("process")])
 def test_signals_that_the_host_ignores_or_blocks_change_nothing(isolation):
     def prepare():
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
@@ -112,6 +113,7 @@ def test_signals_that_the_host_ignores_or_blocks_change_nothing(isolation):
     assert (report["score"], report["checks"][-1]["example"]["line"]) == (13, 3)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.getuid() != 0, reason="only root may mount /proc")
 def test_computing_is_not_taken_for_sleeping_where_proc_hides_processes(make_course, program):
     # Without the right to trace, and outside the group that sees all, root is like any other user.

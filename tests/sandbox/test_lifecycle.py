@@ -66,7 +66,7 @@ def test_a_sandbox_that_does_not_work_ahead_keeps_no_spare(new_processes):
         assert new_processes() == []
 
 
-@pytest.mark.parametrize("isolation", ["kernel", "process"])
+@pytest.mark.parametrize("isolation", ["kernel", slow("process")])
 @pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_stopping_the_grader_ends_its_children(tmp_path, isolation, sent, status):
     (tmp_path / "s.py").write_text("import time\ntime.sleep(1000)")
@@ -84,7 +84,7 @@ def test_stopping_the_grader_ends_its_children(tmp_path, isolation, sent, status
     eventually(lambda: {state(pid) for pid in children} <= {None, "Z"})
 
 
-@pytest.mark.parametrize("victim", ["server", "children"])
+@pytest.mark.parametrize("victim", [slow("server"), "children"])
 def test_a_process_killed_from_outside_costs_the_student_nothing(new_processes, victim):
     with Grader() as grader, ThreadPoolExecutor(1) as thread:
         assert grader.grade("pick_profile", RIGHT).status == "passed"
@@ -119,11 +119,12 @@ def test_a_host_without_seccomp_gives_status_3_and_no_grade(arguments):
     assert "Traceback" not in done.stderr
 
 
-def test_threads_get_their_own_reports(grade):
-    jobs = [(RIGHT, "en"), (sample("squared_distance"), "ru"), ("def f(", "en")] * 8
+@pytest.mark.parametrize("rounds", [2, slow(8)])
+def test_threads_get_their_own_reports(grade, rounds):
+    jobs = [(RIGHT, "en"), (sample("squared_distance"), "ru"), ("def f(", "en")] * rounds
     with ThreadPoolExecutor(6) as threads:
         reports = list(threads.map(lambda job: grade(job[0], lang=job[1]), jobs))
-    assert reports == [grade(source, lang=lang) for source, lang in jobs[:3]] * 8
+    assert reports == [grade(source, lang=lang) for source, lang in jobs[:3]] * rounds
     assert unpassed(reports[0]) == {}
 
 
@@ -142,6 +143,7 @@ def test_the_callers_faults_are_raised(grader):
         closed.grade("pick_profile", RIGHT)
 
 
+@pytest.mark.slow
 def test_fork_servers_are_bounded_and_one_in_use_is_never_ended(new_processes, monkeypatch):
     monkeypatch.setattr(launchers, "MOST_LAUNCHERS", 2)
     with closing(launchers.Sandbox("kernel")) as sandbox:

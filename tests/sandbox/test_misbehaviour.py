@@ -26,6 +26,10 @@ FAULTS = {
     "crash": ("import random; random._os.abort()", "error"),
     "silent death": ("import random; random._os._exit(0)", "error"),
     "garbage": ("import random; random._os.write(3, b'[1,\\n')", "error"),
+    "reply with two values": (
+        """import random; random._os.write(3, b'["Returned",0.000001,0,0]\\n')""",
+        "error",
+    ),
     "endless garbage": ("import random\nwhile True: random._os.write(3, b'x' * 65536)", "error"),
     "import": ("import os; os.sep", "error"),
 }
@@ -37,13 +41,14 @@ def on_rank_mismatch(code):
 
 
 @pytest.mark.parametrize(
-    "name", slow_among(FAULTS, "loop in C", "loop that catches all", "loop that prints", "sleep")
+    "name", slow_among(FAULTS, *(name for name in FAULTS if FAULTS[name][1] == "timeout"))
 )
 def test_a_fault_costs_only_its_check(grade, name):
     code, verdict = FAULTS[name]
     assert unpassed(grade(on_rank_mismatch(code))) == {"rank_mismatch": verdict}
 
 
+@pytest.mark.slow
 def test_a_solution_that_always_loops_times_out_in_each_check(grade):
     verdicts = [check.verdict for check in grade(solution(LOOP)).checks]
     assert verdicts == ["not_run"] * 2 + ["timeout"] * 12

@@ -36,8 +36,9 @@ def quick_grader(make_course):
         yield grader
 
 
-def test_an_endless_loop_is_shown_with_its_own_line_and_its_prints(quick_grader):
-    examples = {check_of(quick_grader.grade("task", STUCK), "a").example for _ in range(5)}
+@pytest.mark.parametrize("runs", [1, slow(5)])
+def test_an_endless_loop_is_shown_with_its_own_line_and_its_prints(quick_grader, runs):
+    examples = {check_of(quick_grader.grade("task", STUCK), "a").example for _ in range(runs)}
     (example,) = examples
     assert (example.line, example.printed) == (12, "before\nno line end")
     assert [step[:7] for step in example.traceback.splitlines()] == ["line 19", "line 12"]
@@ -57,7 +58,7 @@ def test_prints_outlive_a_call_that_is_stopped(quick_grader, fault):
     [
         "a.append(1)",
         slow("a.append(str(len(a)) * 9)"),
-        "a.append(len(a) + 0.5)",
+        slow("a.append(len(a) + 0.5)"),
         slow("a.append([len(a)])"),
         slow("a.append((x, str(len(a))))"),
     ],

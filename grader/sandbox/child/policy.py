@@ -48,7 +48,7 @@ _MORE_THAN_DEFINITIONS = re.compile(
     r"|^[ \t\f]+(?:import|from) |^\f|;",
     re.MULTILINE,
 )
-_DOCSTRING = re.compile(r'\A"""[^"\\]*"""$', re.MULTILINE)
+_DOCSTRING = re.compile(r'\A"""[^"\\]*"""$|^""".*"""$', re.MULTILINE)
 _IMPORT_LINE = re.compile(r"^(?:import|from) .*", re.M)
 
 # Ordinary syntax for which the stock policy has no rule, and which it would therefore refuse.
@@ -112,9 +112,8 @@ def compile_submission(
     """
     # Not compile_restricted: it passes its own `from __future__ import annotations` on.
     code = _python_compiled(source)
-    text = _as_python_reads(source)
-    is_suspect = _MAY_BE_REFUSED.search(text)
-    if not (is_suspect or environment.source_rules) and _only_defines(text, importable):
+    is_suspect = _may_be_refused(source)
+    if not (is_suspect or environment.source_rules) and _only_defines(source, importable):
         return code, None
     tree = ast.parse(source, FILENAME)
     if (kept := without_own_tests(tree.body, environment.names, importable, used)) is not None:
@@ -147,7 +146,7 @@ def compile_helper(
         body = [*as_imported(body)]
         if (kept := without_own_tests(body, environment.names, importable, used)) is not None:
             body = cast(list[ast.stmt], kept)
-    if _MAY_BE_REFUSED.search(_as_python_reads(source)):
+    if _may_be_refused(source):
         Policy().visit(ast.Module(body, []))
     compiler = StatementCompiler(source, importable)
     return [(each, compiler.compile(each.node)) for each in statements(body)]
@@ -158,7 +157,7 @@ class StatementCompiler:
 
     def __init__(self, script: str, importable: Importable) -> None:
         self._importable = importable
-        self._may_be_refused = bool(_MAY_BE_REFUSED.search(_as_python_reads(script)))
+        self._may_be_refused = _may_be_refused(script)
         self._has_inner_import = bool(_INNER_IMPORT.search(script))
         self._flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
 
@@ -180,8 +179,9 @@ def _is_import(node: ast.stmt) -> bool:
     return isinstance(node, ast.Import | ast.ImportFrom)
 
 
-def _as_python_reads(source: str) -> str:
-    return source if source.isascii() else unicodedata.normalize("NFKC", source)
+def _may_be_refused(source: str) -> bool:
+    """The policy need not walk the tree of a text that names nothing refused, in any alphabet."""
+    return bool(_MAY_BE_REFUSED.search(unicodedata.normalize("NFKC", source)))
 
 
 def _only_defines(text: str, importable: Importable) -> bool:

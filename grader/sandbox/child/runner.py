@@ -40,6 +40,7 @@ def f(values: list[int]) -> int | None:
         if value.real > 1 and all(abs(each - 1) <= 2 for each in values):
             return min([(index, -value)])[0]
 """
+_NOTEBOOK = f"# %% cell 1\nimport math\n%time x = [1]\n# %% cell 2{_REHEARSAL}print(f(x))\n"
 _REHEARSED_FILE = pickle.dumps(FileToLoad(Environment(("f",), ("f",)), _REHEARSAL))
 
 _unpack_steps = lru_cache(maxsize=8)(marshal.loads)
@@ -82,8 +83,10 @@ class Runner:
         self._send(messages.OUT_OF_DISK % _own_line(frame))
         os._exit(0)
 
-    def rehearse(self) -> None:
+    def rehearse(self, with_notebook: bool) -> None:
         """Fills the interpreter's caches once, so that no child has to."""
+        for _ in range(3 * with_notebook):
+            compile_file(FileToLoad(Environment(("f",), ("f",)), _NOTEBOOK))
         steps = marshal.dumps((("x",), (), (compile("f(x)", "<step>", "eval"),)))
         values = pickle.dumps(([1, 2],), pickle.HIGHEST_PROTOCOL)
         request = Request(False, False, False, False, 100, 0, steps, sizes=(len(values),) * 8)

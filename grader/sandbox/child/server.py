@@ -48,7 +48,7 @@ class _Server:
         self.requests = os.fdopen(_CHANNEL, "rb", buffering=65536)
         self.runner = Runner(modules)
         self.runner.attach(_CHANNEL)
-        self.runner.rehearse()
+        self.runner.rehearse(with_notebook=bool(modules))  # the usual start cannot spare the time
         self.control = socket.socket(fileno=0)
         self.pid = os.getpid()
         self.children: set[int] = set()

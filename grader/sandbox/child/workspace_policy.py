@@ -91,7 +91,7 @@ class Workspaces:
     """Made once in the fork server, when it has loaded these packages."""
 
     def __init__(self, packages: Collection[str], filters: confine.Filters) -> None:
-        self._libraries, self._filters = library_paths(packages), filters
+        self._libraries, self._filters = _library_paths(packages), filters
         self.counted_calls = [filters.numbers[name] for name in COUNTED_CALLS]
         _do_without_refused_calls()
 
@@ -109,7 +109,7 @@ class Workspaces:
 
     def guard_originals(self, order: FolderOrder) -> None:
         """A course's own code reads anything, but must not write through a link to its data."""
-        writing = WRITE | MOVE
+        writing = _WRITE | _MOVE
         places = (*order.folders, "/dev") if order.originals else (os.sep,)
         _restrict(writing, dict.fromkeys(places, writing))
         trusted_calls.shut_in = lambda: self._shut_in(order)
@@ -117,21 +117,22 @@ class Workspaces:
     def _shut_in(self, order: FolderOrder) -> None:
         find_spec("_no_such_module_")  # imports go by folders' lists, which cannot be read later
         sys.dont_write_bytecode = True
-        sys.meta_path[:] = [ReadableFinder if f is PathFinder else f for f in sys.meta_path]
-        libraries = without(self._libraries, *order.secrets, order.root.rpartition(os.sep)[0])
-        own = READ | WRITE | MOVE | MAKE_AND_REMOVE
-        rights = dict.fromkeys((*libraries, *order.originals, "/dev/urandom"), READ)
+        sys.meta_path[:] = [_ReadableFinder if f is PathFinder else f for f in sys.meta_path]
+        libraries = _without_secrets(
+            self._libraries, *order.secrets, order.root.rpartition(os.sep)[0]
+        )
+        own = _READ | _WRITE | _MOVE | _MAKE_AND_REMOVE
+        rights = dict.fromkeys((*libraries, *order.originals, "/dev/urandom"), _READ)
         rights |= dict.fromkeys((*order.folders, os.devnull), own)
-        _restrict(EVERYTHING, rights)
+        _restrict(_EVERYTHING, rights)
 
 
 def _keep_only_reading_powers() -> None:
     """As `nobody`, a child of root could not import from root's own Python. So it stays root."""
-    libc = ctypes.PyDLL(None, use_errno=True)
     header, sets = (ctypes.c_uint32 * 2)(_CAPABILITIES_VERSION), (ctypes.c_uint32 * 6)()
-    libc.capget(header, sets)
+    _libc.capget(header, sets)
     kept = sets[0] & _READ_ANY_FILE
-    if libc.capset(header, (ctypes.c_uint32 * 6)(kept, kept)):
+    if _libc.capset(header, (ctypes.c_uint32 * 6)(kept, kept)):
         raise OSError(ctypes.get_errno(), "cannot drop the capabilities")
 
 
@@ -152,11 +153,11 @@ def _do_without_refused_calls() -> None:
 
 # Landlock, by which a process gives up the paths that it has not named
 
-WRITE = 0x2 | 0x4000  # to a file, and to its length
-READ = 0x4 | 0x8  # a file, and a folder's list
-MOVE = 0x2000  # between folders
-MAKE_AND_REMOVE = 0x10 | 0x20 | 0x80 | 0x100 | 0x1000  # folders, regular files and links
-EVERYTHING = 0x7FFF
+_WRITE = 0x2 | 0x4000  # to a file, and to its length
+_READ = 0x4 | 0x8  # a file, and a folder's list
+_MOVE = 0x2000  # between folders
+_MAKE_AND_REMOVE = 0x10 | 0x20 | 0x80 | 0x100 | 0x1000  # folders, regular files and links
+_EVERYTHING = 0x7FFF
 
 _OF_A_FILE = 0x2 | 0x4 | 0x4000
 _KNOWN_BEFORE_VERSION_3 = 0x3FFF
@@ -167,7 +168,7 @@ _REMEDY = (
     "system calls. To check only your own code, use --isolation process"
 )
 
-_syscall = ctypes.PyDLL(None, use_errno=True).syscall
+_libc = ctypes.PyDLL(None, use_errno=True)
 
 
 def _restrict(governed: int, rights: Mapping[str, int]) -> None:
@@ -175,14 +176,16 @@ def _restrict(governed: int, rights: Mapping[str, int]) -> None:
     version = _landlock(_CREATE_RULESET, None, ctypes.c_size_t(0), 1)
     if version < 2:  # it would refuse to move a file from one folder to another
         raise OSError(_REMEDY.format("is too old on this host"))
-    governed &= EVERYTHING if version > 2 else _KNOWN_BEFORE_VERSION_3
+    governed &= _EVERYTHING if version > 2 else _KNOWN_BEFORE_VERSION_3
     ruleset = _landlock(_CREATE_RULESET, struct.pack("=Q", governed), ctypes.c_size_t(8), 0)
     for path, allowed in rights.items():
         try:
             descriptor = os.open(path, os.O_PATH)
         except OSError:
             continue  # what is not there needs no right
-        if _syscall(_ADD_RULE, ruleset, 1, struct.pack("=Qi", allowed & governed, descriptor), 0):
+        if _libc.syscall(
+            _ADD_RULE, ruleset, 1, struct.pack("=Qi", allowed & governed, descriptor), 0
+        ):
             rule = struct.pack("=Qi", allowed & governed & _OF_A_FILE, descriptor)
             _landlock(_ADD_RULE, ruleset, 1, rule, 0)
         os.close(descriptor)
@@ -190,13 +193,13 @@ def _restrict(governed: int, rights: Mapping[str, int]) -> None:
     _landlock(_RESTRICT_SELF, ruleset, 0)
     os.close(ruleset)
     with contextlib.suppress(PermissionError):
-        if governed & READ:
+        if governed & _READ:
             os.close(os.open(os.sep, os.O_RDONLY))
             raise OSError(_REMEDY.format("this kernel accepts but does not apply"))
 
 
 def _landlock(number: int, *arguments: object) -> int:
-    if (result := _syscall(number, *arguments)) < 0:
+    if (result := _libc.syscall(number, *arguments)) < 0:
         raise OSError(_REMEDY.format(f"this host refuses ({os.strerror(ctypes.get_errno())})"))
     return int(result)
 
@@ -211,7 +214,7 @@ _BASE = {"base": sys.base_prefix, "platbase": sys.base_exec_prefix}
 _GRADER = str(Path(__file__).parents[2])
 
 
-class ReadableFinder(PathFinder):
+class _ReadableFinder(PathFinder):
     """Takes a package that cannot be read for one that is not installed, as libraries expect."""
 
     @classmethod
@@ -226,7 +229,7 @@ class ReadableFinder(PathFinder):
         return spec
 
 
-def library_paths(loaded: Collection[str]) -> tuple[str, ...]:
+def _library_paths(loaded: Collection[str]) -> tuple[str, ...]:
     """Of the standard library, of these loaded packages, and of all that they require."""
     places = {Path(sysconfig.get_path(name, vars=_BASE)) for name in ("stdlib", "platstdlib")}
     paths = [
@@ -236,7 +239,7 @@ def library_paths(loaded: Collection[str]) -> tuple[str, ...]:
     for module in (vars(sys.modules[name]) for name in packages):
         paths += map(Path, filter(None, module.get("__path__") or [module.get("__file__")]))
     paths += [*_installed_with(packages), *map(Path, zoneinfo.TZPATH)]
-    return without(tuple({os.path.realpath(path) for path in paths}), _GRADER)
+    return _without_secrets(tuple({os.path.realpath(path) for path in paths}), _GRADER)
 
 
 def _installed_with(packages: set[str]) -> Iterator[Path]:
@@ -263,17 +266,17 @@ def _normal(name: str) -> str:
     return re.sub(r"[-_.]+", "_", name).lower()
 
 
-def without(paths: tuple[str, ...], *secrets: str) -> tuple[str, ...]:
+def _without_secrets(paths: tuple[str, ...], *secrets: str) -> tuple[str, ...]:
     """The paths less the secret ones. A folder that holds a secret gives way to its parts."""
-    return tuple(_without(paths, tuple(os.path.realpath(each) + os.sep for each in secrets)))
+    return tuple(_public_parts(paths, tuple(os.path.realpath(each) + os.sep for each in secrets)))
 
 
-def _without(paths: Iterable[str], secrets: tuple[str, ...]) -> Iterator[str]:
+def _public_parts(paths: Iterable[str], secrets: tuple[str, ...]) -> Iterator[str]:
     above = {str(parent) for secret in secrets for parent in Path(secret).parents}
     for path in paths:
         if path in above:
             with contextlib.suppress(OSError):
-                yield from _without(
+                yield from _public_parts(
                     [e.path for e in os.scandir(path) if not e.is_symlink()], secrets
                 )
         elif not (path + os.sep).startswith(secrets):
