@@ -68,6 +68,7 @@ def run(app: FastAPI, listener: socket.socket, settings: Settings) -> None:
         log_config=None,
         access_log=False,
         server_header=False,
+        proxy_headers=bool(settings.trusted_proxies),
         forwarded_allow_ips=[str(network) for network in settings.trusted_proxies],
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
@@ -108,12 +109,13 @@ def running(engine: Engine, settings: Settings, options: Options) -> Iterator[Fa
     app.state.is_launched = lambda request: False
     app.state.large_bodies = LargeBodies()
     app.add_middleware(RequestGuard, settings, options.host)
-    app.add_middleware(
-        CORSMiddleware,
-        allow_origins=settings.api_origins,
-        allow_methods=("GET", "POST"),
-        expose_headers=("Retry-After",),
-    )
+    if settings.api_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.api_origins,
+            allow_methods=("GET", "POST"),
+            expose_headers=("Retry-After",),
+        )
     catalogue, throttle = Catalogue(engine), Throttle(settings, options.public)
     log.info("rate limit", rate=throttle.rate)
     with ExitStack() as parts:

@@ -3,6 +3,7 @@
 import logging
 import sys
 import traceback
+from contextlib import suppress
 
 import structlog
 from structlog.typing import EventDict, Processor
@@ -25,23 +26,28 @@ def _describe_error(_logger: object, _method: str, event: EventDict) -> EventDic
     return event
 
 
+class _StandardError:
+    """Takes our own lines past `logging`, which would cost several times as much."""
+
+    def info(self, line: str) -> None:
+        with suppress(OSError, ValueError):  # a full or closed log must not fail the work
+            sys.stderr.write(line + "\n")
+
+    warning = error = exception = info
+
+
 def configure() -> None:
     """Sends all of this process's logging and warnings to the JSON log."""
-    formatter = structlog.stdlib.ProcessorFormatter
-    structlog.configure(
-        processors=[formatter.wrap_for_formatter],
-        logger_factory=structlog.stdlib.LoggerFactory(),
-        cache_logger_on_first_use=True,
-    )
     steps: list[Processor] = [
         structlog.stdlib.add_log_level,
         structlog.processors.TimeStamper("iso", key="time"),
-        formatter.remove_processors_meta,
         _describe_error,
         structlog.processors.JSONRenderer(),
     ]
-    handler = logging.StreamHandler()
-    handler.setFormatter(formatter(processors=steps))
+    structlog.configure(
+        steps, logger_factory=lambda *_: _StandardError(), cache_logger_on_first_use=True
+    )
+    formatter, handler = structlog.stdlib.ProcessorFormatter, logging.StreamHandler()
+    handler.setFormatter(formatter(processors=[formatter.remove_processors_meta, *steps]))
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
-    logging.getLogger("grader").setLevel(logging.INFO)

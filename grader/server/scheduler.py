@@ -11,6 +11,7 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
+from weakref import WeakKeyDictionary
 
 from grader.model.exercise import Assignment
 from grader.sandbox.budget import NeedsMoreTime, quick_try
@@ -24,18 +25,21 @@ _QUICK_SECONDS = 0.05
 _PASSING_GRADES = 6  # explaining a wrong answer costs up to five passing grades
 _CHILD_SECONDS, _CASE_SECONDS, _BYTE_SECONDS = 0.01, 5e-5, 1e-8
 _AFTER_FAILURE_SECONDS = 1.0
+_quick_seconds = WeakKeyDictionary[Assignment, float]()
 
 
 def time_allowed(assignment: Assignment, is_quick: bool) -> AbstractContextManager[None]:
     """In the quick lane, the time in which an ordinary solution is surely graded."""
     if not is_quick:
         return nullcontext()
-    passing = _CHILD_SECONDS * len(assignment.exercises) + sum(
-        case.expected.seconds + _CASE_SECONDS + _BYTE_SECONDS * (case.size + case.expected.size)
-        for exercise in assignment.exercises
-        for case in exercise.cases
-    )
-    return quick_try(_QUICK_SECONDS + _PASSING_GRADES * passing)
+    if assignment not in _quick_seconds:
+        passing = _CHILD_SECONDS * len(assignment.exercises) + sum(
+            case.expected.seconds + _CASE_SECONDS + _BYTE_SECONDS * (case.size + case.expected.size)
+            for exercise in assignment.exercises
+            for case in exercise.cases
+        )
+        _quick_seconds[assignment] = _QUICK_SECONDS + _PASSING_GRADES * passing
+    return quick_try(_quick_seconds[assignment])
 
 
 class QueueFull(Unavailable):

@@ -23,6 +23,7 @@ from grader.server.lti.platforms import LtiPlatform
 from grader.server.store import Store
 from grader.server.store.database import Database
 from grader.server.store.links import add_single_use
+from grader.server.store.outbox import new_client
 
 _LOGIN_SECONDS = 600
 _LEEWAY_SECONDS = 60  # for clocks that differ
@@ -209,7 +210,7 @@ class PlatformKeys:
     async def _fetch(self) -> None:
         self._tried_at = time.monotonic()
         try:
-            async with outgoing.new_client() as client:
+            async with new_client() as client:
                 answer = await outgoing.exchange(client, "GET", self._address)
             published = outgoing.parsed(answer, _KeySet).keys
         except LtiError as failure:

@@ -35,7 +35,7 @@ from grader.server.store import Store, enrolments, lessons, schema
 from grader.server.store.database import Database, Row
 from grader.server.store.enrolments import PREVIEW, Enrolment, Placement, Rules
 from grader.server.store.links import StaffLink
-from grader.server.store.outbox import Undeliverable
+from grader.server.store.outbox import Undeliverable, new_client
 from grader.server.store.schema import placements, submissions
 
 _VISIT_SECONDS = 12 * 3600
@@ -65,9 +65,9 @@ def follow(store: Store, launch: Launch, launch_url: str) -> tuple[str, Row | No
         raise
     course = launch.context or link
     placement = Placement(exercise.id, launch.class_id, link.id, link.title, course.title)
+    if launch.role not in (Role.STAFF, Role.LEARNER):
+        return _preview(store, launch, placement), None
     with store.database.transaction() as db:
-        if launch.role not in (Role.STAFF, Role.LEARNER):
-            return _preview(store, db, launch, placement), None
         placed = _make_current(db, launch, placement, launch_url)
         if launch.role is Role.LEARNER:
             _follow_learner(db, launch, placement)
@@ -77,14 +77,13 @@ def follow(store: Store, launch: Launch, launch_url: str) -> tuple[str, Row | No
     return _staff_page(store, launch), placed
 
 
-def _preview(store: Store, db: sa.Connection, launch: Launch, placement: Placement) -> str:
+def _preview(store: Store, launch: Launch, placement: Placement) -> str:
     """A lesson outside the class. An observer must not be a way round a limit on attempts."""
     most, due = launch.link_rules
     rules = Rules(0 if most and launch.role is Role.OBSERVER else most, launch.own_due or due)
     aside = Placement(placement.exercise, placement.class_id + PREVIEW, placement.link)
-    guest = enrolments.enrol(db, PREVIEW + launch.learner, aside, rules)
-    enrolments.change(db, guest.number, rules._asdict() | {"name": _("Preview, with no grade")})
-    return _lesson_page(store, db, guest.learner, aside)
+    guest, name = PREVIEW + launch.learner, _("Preview, with no grade")
+    return _page_of(aside, lessons.admit(store, guest, aside, rules, _visit_ends(), name))
 
 
 def _follow_teacher(db: sa.Connection, launch: Launch, before: Row) -> None:
@@ -217,7 +216,7 @@ def _is_meant(placed: Row, launch: Launch) -> bool:
 def _staff_page(store: Store, launch: Launch, path: str = "") -> str:
     """The path and query of a staff page of the launch's class."""
     teacher = launch.full_name or launch.email or launch.known_user()
-    link = StaffLink(launch.class_id, int(time.time()) + _VISIT_SECONDS, teacher)
+    link = StaffLink(launch.class_id, _visit_ends(), teacher)
     return f"/staff{path}?key={store.signer.sign(link)}"
 
 
@@ -225,9 +224,16 @@ def _lesson_page(
     store: Store, db: sa.Connection, learner: str, placement: Placement, is_read_only: bool = False
 ) -> str:
     """The path and query of an enrolled learner's lesson."""
-    expires_at = int(time.time()) + _VISIT_SECONDS
-    lesson = lessons.signed_link(store, db, learner, placement, expires_at, is_read_only)
+    lesson = lessons.signed_link(store, db, learner, placement, _visit_ends(), is_read_only)
+    return _page_of(placement, lesson)
+
+
+def _page_of(placement: Placement, lesson: str) -> str:
     return f"/exercises/{quote(placement.exercise)}?lesson={lesson}"
+
+
+def _visit_ends() -> int:
+    return int(time.time()) + _VISIT_SECONDS
 
 
 class _Page(BaseModel):
@@ -281,7 +287,7 @@ async def _fetch_members(database: Database, launch: Launch, link: str) -> list[
     of_link = {"rlid": link} if launch.product.family == CANVAS else {}
     first = outgoing.safe_address(launch.class_list.address)
     url = first.copy_merge_params(of_link | {"limit": str(_PAGE_SIZE)})
-    async with outgoing.new_client() as client:
+    async with new_client() as client:
         for _page in range(_MOST_PAGES):
             request = httpx.Request("GET", url, headers={"Accept": _MEMBERS})
             answer = await services.call(client, CLASS_LIST_SCOPE, "the class list", request)

@@ -8,10 +8,9 @@ import asyncio
 import ipaddress
 import json
 import secrets
-import ssl
 import time
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -39,7 +38,6 @@ _MOST_BYTES = 1_000_000
 _MOST_MARKUP = 50_000  # characters of an error page that are read
 _MOST_QUOTED = 500
 _Shape = TypeVar("_Shape")
-_tls = cache(ssl.create_default_context)
 _USABLE_SHARE = 0.9  # of a token's life
 RETIRED_DAYS = 7  # for which a replaced key is still published
 _MESSAGE_SECONDS = 300
@@ -58,11 +56,6 @@ class LtiError(GraderError):
         quoted = {name: one_line(str(value)[:_MOST_QUOTED]) for name, value in values.items()}
         super().__init__(message.format(**quoted))
         self.status = status
-
-
-def new_client() -> httpx.AsyncClient:
-    """A client that trusts the system's certificates."""
-    return httpx.AsyncClient(timeout=None, verify=_tls(), trust_env=False)
 
 
 def _is_loopback(host: str) -> bool:

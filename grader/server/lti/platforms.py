@@ -27,6 +27,7 @@ from grader.server.lti.messages import (
 from grader.server.lti.outgoing import LtiError, safe_address
 from grader.server.store.database import Database, upsert
 from grader.server.store.links import add_single_use, take_single_use
+from grader.server.store.outbox import new_client
 from grader.server.store.schema import lti_deployments, lti_platforms
 
 ANY_DEPLOYMENT = "*"
@@ -145,7 +146,7 @@ async def _introduce(query: Mapping[str, str], base_url: str) -> LtiPlatform:
         raise LtiError(message)
     headers = {"Accept": "application/json"}
     headers |= {"Authorization": f"Bearer {token}"} if token else {}
-    async with outgoing.new_client() as client:
+    async with new_client() as client:
         answer = await outgoing.exchange(client, "GET", address, headers=headers)
         offer = outgoing.parsed(_accepted(answer, token), _Configuration)
         _check_issuer(offer.issuer, answer.url)

@@ -82,6 +82,8 @@ async def take_launch(request: Request) -> Response:
 
 def is_launched(request: Request) -> bool:
     """Whether this is a lesson or a staff page of an LTI class, even by an expired link."""
+    if not request.scope["query_string"]:
+        return False
     section, query = request.scope["path"].split("/")[1:2], request.query_params
     link: LessonLink | StaffLink | None = None
     if section == ["exercises"] and "lesson" in query:

@@ -29,8 +29,8 @@ from grader.server.lti.messages import (
     PlatformObject,
 )
 from grader.server.lti.outgoing import LtiError, Services
-from grader.server.store import corrections, enrolments, schema
-from grader.server.store.breakdown import Breakdown
+from grader.server.store import enrolments, schema
+from grader.server.store.breakdown import Breakdown, in_force
 from grader.server.store.database import Database, Row
 from grader.server.store.enrolments import Enrolment
 from grader.server.store.outbox import Message, Undeliverable
@@ -248,7 +248,7 @@ def _comment(database: Database, enrolment: Enrolment, server_lang: str) -> str:
         newest = db.execute(own.order_by(submissions.c.number.desc()).limit(1)).first()
         best = db.execute(own.filter_by(number=enrolment.best_attempt)).first()
         verdicts = [e.verdict for e in enrolments.latest_report(db, best.id).checks] if best else []
-    standing = corrections.in_force(corrections.history(database, enrolment.number))
+        standing = in_force(db, enrolment.number)
     with i18n.language(newest.lang if newest else server_lang):
         if grade := next((each for each in standing if each.kind == "grade"), None):
             sentences = [_reason(grade)]

@@ -165,11 +165,11 @@ def _comment(source: str, typed: dict[str, str]) -> Correction:
 
 
 def _about_attempt(staff: Staff, submission_id: str) -> dict[str, Any]:
+    if not (submission := submissions.get(staff.store.database, submission_id)):
+        raise NotFound("This class has no such page.")
     is_ours = schema.placements.c.class_id == staff.class_id
-    attempt = staff.one(_ATTEMPTS.where(submissions.has_id(submission_id), is_ours))
+    attempt = staff.one(_ATTEMPTS.where(_attempt.id == submission.id, is_ours))
     enrolment = _enrolment(staff, attempt.enrolment)
-    if not (submission := submissions.get(staff.store.database, attempt.id)):
-        raise NotFound("The attempt was deleted.")
     exercise = staff.assignment_of(enrolment)
     return {
         "attempt": attempt,

@@ -5,12 +5,19 @@ from collections.abc import Sequence
 from hashlib import sha256
 
 import msgspec
+import sqlalchemy as sa
 
 from grader.report import Report
 from grader.server.store.database import Row
+from grader.server.store.schema import corrections
 from grader.submission.answers import answer_to
 
 Points = int | float
+_NOT_UNDONE = (
+    corrections.select()
+    .filter_by(enrolment=sa.bindparam("of"), undone_at=None)
+    .order_by(corrections.c.number)
+)
 
 
 class Breakdown(msgspec.Struct, omit_defaults=True):
@@ -42,6 +49,13 @@ class Breakdown(msgspec.Struct, omit_defaults=True):
     def stored(self) -> str:
         """The value of that column."""
         return msgspec.json.encode(self).decode()
+
+
+def in_force(db: sa.Connection, enrolment: int) -> list[Row]:
+    """Of the corrections that are not undone, the comments, and the latest grade and marks."""
+    kept = db.execute(_NOT_UNDONE, {"of": enrolment}).all()
+    latest = {(each.kind, each.question): each.number for each in kept}
+    return [e for e in kept if e.kind == "comment" or latest[e.kind, e.question] == e.number]
 
 
 def answer_digests(report: Report, source: bytes) -> str | None:

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from grader.model.corrections import Correction
 from grader.server.errors import NotFound
 from grader.server.store import Store, enrolments, outbox
+from grader.server.store.breakdown import in_force
 from grader.server.store.database import Database, Row
 from grader.server.store.enrolments import Enrolment
 from grader.server.store.schema import corrections, submissions
@@ -45,18 +46,6 @@ def undo(store: Store, number: int, which: sa.ColumnElement[bool], author: str) 
     return count
 
 
-def history(database: Database, number: int) -> list[Row]:
-    """All of an enrolment's corrections, the oldest first."""
-    return database.rows(corrections.select().filter_by(enrolment=number).order_by(_row.number))
-
-
-def in_force(rows: list[Row]) -> list[Row]:
-    """Of a history, the comments, and the latest grade and marks, that are not undone."""
-    kept = [each for each in rows if each.undone_at is None]
-    latest = {(each.kind, each.question): each.number for each in kept}
-    return [e for e in kept if e.kind == "comment" or latest[e.kind, e.question] == e.number]
-
-
 def _locked(db: sa.Connection, number: int) -> Enrolment:
     if enrolment := enrolments.lock(db, number):
         return enrolment
@@ -81,9 +70,11 @@ class Note(NamedTuple):
 
 def notes(database: Database, enrolment: int) -> list[Note]:
     """The whole history for a page, the oldest first, each with the work that it is about."""
-    if not (rows := history(database, enrolment)):
-        return []
-    standing = {row.number for row in in_force(rows)}
+    history = corrections.select().filter_by(enrolment=enrolment).order_by(_row.number)
+    with database.transaction() as db:
+        if not (rows := db.execute(history).all()):
+            return []
+        standing = {row.number for row in in_force(db, enrolment)}
     query = sa.select(*submissions.c["id", "submitted_at", "source"])
     query = query.where(submissions.c.id.in_({row.attempt for row in rows if row.attempt}))
     attempts = {each.id: each for each in database.rows(query)}

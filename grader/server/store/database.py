@@ -8,7 +8,7 @@ import sqlite3
 import tempfile
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,11 @@ from grader.server.store.schema import keys, probes, results, submissions
 
 Row = sa.Row[*tuple[Any, ...]]
 Query = sa.Select[*tuple[Any, ...]]
+Insert = sqlite.Insert | postgresql.Insert
+INSERTS: dict[str, Callable[[sa.Table], Insert]] = {
+    "sqlite": sqlite.insert,
+    "postgresql": postgresql.insert,
+}
 
 LEAST_FREE_BYTES = 16 * MIB  # with less, a server calls itself unhealthy
 _WAIT_SECONDS = 5
@@ -40,6 +45,8 @@ _PRAGMAS = (
     "foreign_keys=ON",
     "secure_delete=ON",
 )
+_BEGIN = "PRAGMA synchronous=FULL; BEGIN"
+_BEGIN_UNSYNCED = "PRAGMA synchronous=NORMAL; BEGIN"
 _EMPTY_LOG = "PRAGMA wal_checkpoint(TRUNCATE)"
 _SIZE = sa.text(
     "SELECT page_count * page_size, freelist_count * page_size"
@@ -63,9 +70,9 @@ def sqlite_url(folder: Path) -> sa.URL:
     return sa.URL.create("sqlite", database=str(path))
 
 
-def insert_into(db: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
+def insert_into(db: sa.Connection, table: sa.Table) -> Insert:
     """An INSERT that can say what to do on a conflict."""
-    return sqlite.insert(table) if db.dialect.name == "sqlite" else postgresql.insert(table)
+    return INSERTS[db.dialect.name](table)
 
 
 def upsert(db: sa.Connection, table: sa.Table, **values: object) -> None:
@@ -89,7 +96,6 @@ def _sqlite(url: sa.URL) -> sa.Engine:
         for pragma in _PRAGMAS:
             connection.execute(f"PRAGMA {pragma}")
 
-    sa.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
     return engine
 
 
@@ -149,14 +155,20 @@ class Database:
             raise UsageError("GRADER_DATABASE_URL: write postgresql://user:password@host/name")
 
     @contextmanager
-    def transaction(self) -> Iterator[sa.Connection]:
-        """Committed when the block ends. One that writes must start with a write, for SQLite."""
+    def transaction(self, durable: bool = True) -> Iterator[sa.Connection]:
+        """Committed when the block ends. One that writes must start with a write, for SQLite.
+
+        One that is not `durable` survives the process, but perhaps not a loss of power.
+        """
         try:
             with self._engine.begin() as connection:
+                if self._is_sqlite:  # an event would do, but would slow down every statement
+                    driver: Any = connection.connection.driver_connection
+                    driver.executescript(_BEGIN if durable else _BEGIN_UNSYNCED)
                 yield connection
         except (sa.exc.IntegrityError, sa.exc.DataError):  # waiting would not mend these
             raise
-        except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
+        except (sa.exc.DBAPIError, sa.exc.TimeoutError, sqlite3.Error) as error:
             self._has_failed = True
             original = getattr(error, "orig", error)
             cause = str(original).partition("\n")[0]  # the rest may quote rows

@@ -16,9 +16,8 @@ from grader.model.corrections import Correction, standing
 from grader.report import Report
 from grader.server.store import breakdown, failure_names, outbox
 from grader.server.store.breakdown import Breakdown
-from grader.server.store.database import Database, Query, Row, insert_into
+from grader.server.store.database import INSERTS, Database, Query, Row, insert_into
 from grader.server.store.schema import (
-    corrections,
     enrolments,
     parse_report,
     placements,
@@ -34,6 +33,7 @@ PREVIEW = "\x01preview "
 Enrolment = Row
 _row = enrolments.c
 _attempt = submissions.c
+_PLACEMENT_KEY = ("class_id", "link", "exercise")
 
 # Each graded attempt runs these, and building one takes longer than running it.
 _ATTEMPTS = (
@@ -48,12 +48,18 @@ _LATEST_REPORT = (
     .order_by(results.c.revision.desc())
     .limit(1)
 )
-_SCORES_BY_HAND = (
-    sa.select(*corrections.c["kind", "score", "max_score", "question", "attempt"])
-    .filter_by(enrolment=sa.bindparam("of"), undone_at=None)
-    .order_by(corrections.c.number)
-)
 _UPDATE = enrolments.update().filter_by(number=sa.bindparam("of"))
+_LOCK = _UPDATE.values(used=_row.used).returning(enrolments)
+_LEARNER_AT_PLACEMENT = sa.select(sa.bindparam("who", type_=sa.Text), placements.c.number).where(
+    *(placements.c[name] == sa.bindparam(name) for name in _PLACEMENT_KEY)
+)
+_ENROL = {
+    dialect: insert(enrolments)
+    .from_select(["learner", "placement"], _LEARNER_AT_PLACEMENT)
+    .on_conflict_do_update(index_elements=["learner", "placement"], set_={"unopened": False})
+    .returning(enrolments)
+    for dialect, insert in INSERTS.items()
+}
 
 
 def _written_out(given: object) -> object:
@@ -95,6 +101,13 @@ class Placement(NamedTuple):
     link: str = ""
     title: str | None = None
     class_title: str | None = None
+
+
+class NewReport(NamedTuple):
+    """A report that the transaction has just stored, and the id of its submission."""
+
+    submission: str
+    report: Report
 
 
 def numbers(**wanted: str | None) -> sa.Select[int]:
@@ -139,7 +152,7 @@ def place(db: sa.Connection, placement: Placement, rules: Rules | None = None) -
     """The placement's number. It is stored if it is new, and takes the titles that are given."""
     new = placement._asdict() | (rules or Rules())._asdict()
     db.execute(insert_into(db, placements).on_conflict_do_nothing(), new)
-    key = {name: getattr(placement, name) for name in ("class_id", "link", "exercise")}
+    key = {name: getattr(placement, name) for name in _PLACEMENT_KEY}
     row = db.execute(placements.select().filter_by(**key)).one()
     given = {"title": placement.title, "class_title": placement.class_title}
     if changed := {
@@ -152,11 +165,12 @@ def place(db: sa.Connection, placement: Placement, rules: Rules | None = None) -
 def enrol(
     db: sa.Connection, learner: str, placement: Placement, rules: Rules | None = None
 ) -> Enrolment:
-    """Locks the learner's enrolment, which is made if it is new."""
-    key = {"learner": learner, "placement": place(db, placement, rules)}
-    new = insert_into(db, enrolments).values(key)
-    either = new.on_conflict_do_update(index_elements=[*key], set_={"unopened": False})
-    return db.execute(either.returning(enrolments)).one()
+    """Locks the learner's enrolment. It is made if it is new, and so is its placement."""
+    key = {"who": learner} | {name: getattr(placement, name) for name in _PLACEMENT_KEY}
+    if enrolment := db.execute(_ENROL[db.dialect.name], key).first():
+        return enrolment
+    place(db, placement, rules)
+    return db.execute(_ENROL[db.dialect.name], key).one()
 
 
 def expect(db: sa.Connection, learner: str, placement: Row, **columns: object) -> Enrolment:
@@ -171,8 +185,7 @@ def expect(db: sa.Connection, learner: str, placement: Row, **columns: object) -
 
 def lock(db: sa.Connection, number: int, **changes: object) -> Enrolment | None:
     """Locks an enrolment and makes the changes. Gives None if its learner was deleted."""
-    update = enrolments.update().where(_row.number == number).returning(enrolments)
-    return db.execute(update.values(changes or {"used": _row.used})).first()
+    return db.execute(_LOCK.values(changes) if changes else _LOCK, {"of": number}).first()
 
 
 def change(
@@ -199,7 +212,9 @@ def count_attempt(db: sa.Connection, enrolment: Enrolment, late: bool, counted: 
     db.execute(_UPDATE, counts | {"of": enrolment.number})
 
 
-def recount(db: sa.Connection, enrolment: Enrolment, send_score: bool = False) -> None:
+def recount(
+    db: sa.Connection, enrolment: Enrolment, send_score: bool = False, new: NewReport | None = None
+) -> None:
     """Brings a locked enrolment's standing up to date. A changed best score is always sent."""
     own = {"of": enrolment.number}
     attempts = db.execute(_ATTEMPTS, own).all()
@@ -214,8 +229,8 @@ def recount(db: sa.Connection, enrolment: Enrolment, send_score: bool = False) -
     solved_at = min(
         (e.submitted_at for e in graded if e.status == "passed" and not e.late), default=None
     )
-    parts = Breakdown.of(latest_report(db, best.id), best.late) if best else Breakdown()
-    given = db.execute(_SCORES_BY_HAND, own).all()
+    parts = _breakdown_of(db, enrolment, best, new) if best else Breakdown()
+    given = breakdown.in_force(db, enrolment.number)
     by_hand = (
         Correction(kind=e.kind, score=e.score, max_score=e.max_score, question=e.question)
         for e in given
@@ -243,6 +258,18 @@ def recount(db: sa.Connection, enrolment: Enrolment, send_score: bool = False) -
     is_due = is_changed or (send_score and final.score is not None)
     if is_due and enrolment.destination and not enrolment.superseded:
         queue_score(db, enrolment)
+
+
+def _breakdown_of(
+    db: sa.Connection, enrolment: Enrolment, best: Row, new: NewReport | None
+) -> Breakdown:
+    """The best attempt's. Its report is read only if neither the caller nor the row has it."""
+    if new and new.submission == best.id:
+        return Breakdown.of(new.report, best.late)
+    kept = Breakdown.read(enrolment.breakdown)
+    if best.number == enrolment.best_attempt and best.late == (kept.score is None):
+        return kept
+    return Breakdown.of(latest_report(db, best.id), best.late)
 
 
 def latest_report(db: sa.Connection, submission_id: str) -> Report:

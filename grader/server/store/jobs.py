@@ -6,7 +6,7 @@ Each gets one result, even if a step runs twice or is cut off.
 import time
 from concurrent.futures import Future
 from functools import partial
-from typing import Any, Protocol
+from typing import Protocol
 
 import msgspec
 import sqlalchemy as sa
@@ -20,7 +20,7 @@ from grader.server.logs import log
 from grader.server.scheduler import Job, LaneName, QueueFull, Scheduler, time_allowed
 from grader.server.store import breakdown, enrolments, failure_names, outbox, versions
 from grader.server.store.breakdown import Breakdown
-from grader.server.store.database import Database
+from grader.server.store.database import Database, Row
 from grader.server.store.schema import URGENT, results, submissions
 
 MOST_TRIES = 5
@@ -28,13 +28,33 @@ _BACKLOG = 500  # the rest wait in their rows, so that absent workers cannot flo
 _PATIENT_BACKLOG = 32  # regrades and retries join only a short queue: new ones wait behind them
 _POLL_SECONDS = 0.25
 _BUSY_POLL_SECONDS = 0.05
+_LEAST_GRADE_SECONDS = 0.002
 _OTHER_VERSION = (
     "Left for another worker: this one's GRADER_SEED or course files differ from those of the "
     "server that started or regraded last."
 )
 _GONE = "Neither this course nor that of a running server has the exercise."
 _row = submissions.c
-_Claim = sa.Row[*tuple[Any, ...]]
+
+# Each attempt runs these, and building one takes longer than running it.
+_DUE = (
+    sa.select(_row.number)
+    .where(_row.due_at <= sa.bindparam("by"))
+    .order_by(_row.due_at, _row.number)
+    .limit(sa.bindparam("most"))
+    .with_for_update(skip_locked=True)
+)
+_TAKE = (
+    submissions.update().where(_row.number.in_(_DUE)).returning(*_row["number", "id", "learner"])
+)
+_QUEUED = submissions.update().where(_row.id == sa.bindparam("of"), _row.state == "queued")
+_CLAIM = (
+    _QUEUED.where(_row.claimed_until <= sa.bindparam("now"))
+    .values(tries=_row.tries + 1)
+    .returning(submissions)
+)
+_STILL_QUEUED = _QUEUED.where(_row.revision == sa.bindparam("at"))
+_ADD_RESULT = results.insert()
 
 
 class GradingJobs:
@@ -45,18 +65,15 @@ class GradingJobs:
         self._catalogue = catalogue
         self._retry_seconds = retry_seconds
 
-    def take_due(self, limit: int, only_urgent: bool) -> list[tuple[str, str]]:
-        """Ids and learners to hand to workers. Those that get no result come due again."""
-        if limit <= 0:
-            return []
-        now = time.time()
-        due = sa.select(_row.number).where(_row.due_at <= (URGENT if only_urgent else now))
-        due = due.order_by(_row.due_at, _row.number).limit(limit).with_for_update(skip_locked=True)
-        update = submissions.update().where(_row.number.in_(due))
-        update = update.values(due_at=now + self._retry_seconds)
-        with self._database.transaction() as db:
-            rows = db.execute(update.returning(_row.number, _row.id, _row.learner)).all()
-        return [(row.id, row.learner) for row in sorted(rows)]
+    def take_due(self, backlog: int) -> list[Row]:
+        """What a queue of this length has room for. Those that get no result come due again."""
+        now, taken = time.time(), list[Row]()
+        with self._database.transaction(durable=False) as db:
+            for due_by, longest in ((URGENT, _BACKLOG), (now, _PATIENT_BACKLOG)):
+                if (room := longest - backlog - len(taken)) > 0:
+                    values = {"by": due_by, "most": room, "due_at": now + self._retry_seconds}
+                    taken += sorted(db.execute(_TAKE, values))
+        return taken
 
     def release_all(self) -> None:
         """After a restart, what this process held need not wait for its claim to run out."""
@@ -98,46 +115,43 @@ class GradingJobs:
         with self._database.transaction() as db:
             return db.scalar(sa.select(_row.learner).where(_row.id == submission_id)) or ""
 
-    def _claim(self, submission_id: str) -> tuple[_Claim, versions.ActiveVersion] | None:
+    def _claim(self, submission_id: str) -> tuple[Row, versions.ActiveVersion] | None:
         """The try is counted first, so that one which kills the process counts too."""
         now = time.time()
-        free = (_row.id == submission_id) & (_row.state == "queued") & (_row.claimed_until <= now)
         until = now + self._retry_seconds
-        update = submissions.update().where(free)
-        update = update.values(tries=_row.tries + 1, claimed_until=until, due_at=until)
-        with self._database.transaction() as db:
-            claim = db.execute(update.returning(submissions)).first()
+        values = {"of": submission_id, "now": now, "claimed_until": until, "due_at": until}
+        with self._database.transaction(durable=False) as db:
+            claim = db.execute(_CLAIM, values).first()
             return (claim, versions.current(db, claim.exercise)) if claim else None
 
-    def _decline(self, claim: _Claim, active: versions.ActiveVersion) -> None:
+    def _decline(self, claim: Row, active: versions.ActiveVersion) -> None:
         """Leaves it for another worker. If the exercise is gone for good, the tries run out."""
         gone = not active.held and not self._catalogue.offers(claim.exercise)
         log.error(_GONE if gone else _OTHER_VERSION, submission=claim.id, exercise=claim.exercise)
-        with self._database.transaction() as db:
-            db.execute(_still_queued(claim).values(declined_at=claim.declined_at or time.time()))
-        self._release(claim, self._retry_seconds / 4, counted=gone)
+        since = claim.declined_at or time.time()
+        self._release(claim, self._retry_seconds / 4, counted=gone, declined_at=since)
 
-    def _release(self, claim: _Claim, pause: float, counted: bool) -> None:
+    def _release(self, claim: Row, pause: float, counted: bool, **columns: object) -> None:
         """A try is not counted if it says nothing about whether this submission can be graded."""
-        tries = _row.tries if counted else _row.tries - 1
-        update = _still_queued(claim).values(tries=tries, claimed_until=0)
-        with self._database.transaction() as db:
-            db.execute(update.values(due_at=time.time() + pause))
+        update = _STILL_QUEUED if counted else _STILL_QUEUED.values(tries=_row.tries - 1)
+        columns |= {"claimed_until": 0, "due_at": time.time() + pause}
+        with self._database.transaction(durable=False) as db:
+            db.execute(update, columns | {"of": claim.id, "at": claim.revision})
 
-    def _record(self, claim: _Claim, report: Report | None) -> None:
+    def _record(self, claim: Row, report: Report | None) -> None:
         state, now = "graded" if report else "errored", time.time()
-        update = _still_queued(claim).values(state=state, due_at=None, declined_at=None)
+        columns: dict[str, object] = {"state": state, "due_at": None, "declined_at": None}
         if report:
-            update = update.values(
-                status=report.status,
-                score=report.score,
-                max_score=report.max_score,
-                failure=failure_names.stored(report),
-                answers=breakdown.answer_digests(report, claim.source),
-                exercise_version=report.fingerprints.exercise,
-            )
+            columns |= {
+                "status": report.status,
+                "score": report.score,
+                "max_score": report.max_score,
+                "failure": failure_names.stored(report),
+                "answers": breakdown.answer_digests(report, claim.source),
+                "exercise_version": report.fingerprints.exercise,
+            }
         if _uses_no_attempt(claim, report):
-            update = update.values(counted=False)
+            columns["counted"] = False
         result = {
             "submission": claim.id,
             "revision": claim.revision,
@@ -146,10 +160,12 @@ class GradingJobs:
         }
         with self._database.transaction() as db:
             enrolment = enrolments.lock(db, claim.enrolment)
-            if not (enrolment and db.execute(update).rowcount):
+            ours = {"of": claim.id, "at": claim.revision}
+            if not (enrolment and db.execute(_STILL_QUEUED, columns | ours).rowcount):
                 return  # another worker was first, or it was regraded or deleted meanwhile
-            db.execute(results.insert(), result)
-            enrolments.recount(db, enrolment, send_score=bool(report) and claim.revision > 1)
+            db.execute(_ADD_RESULT, result)
+            new = enrolments.NewReport(claim.id, report) if report else None
+            enrolments.recount(db, enrolment, bool(report) and claim.revision > 1, new)
             if claim.announce and not claim.learner.startswith(enrolments.PREVIEW):
                 outbox.announce_result(db, claim.id, claim.revision, claim.enrolment)
                 if report and _is_by_hand(enrolment, report):
@@ -163,16 +179,11 @@ def _is_by_hand(before: enrolments.Enrolment, report: Report) -> bool:
     return bool(before.has_own_grade or had_questions or report.questions)
 
 
-def _uses_no_attempt(claim: _Claim, report: Report | None) -> bool:
+def _uses_no_attempt(claim: Row, report: Report | None) -> bool:
     """An attempt that was given back stays so after a regrade, as the learner may have used it."""
     if report is None:
         return claim.score is None
     return report.problem is not None and report.problem.kind in UNCOMPILED
-
-
-def _still_queued(claim: _Claim) -> sa.Update:
-    same = (_row.id == claim.id) & (_row.revision == claim.revision)
-    return submissions.update().where(same & (_row.state == "queued"))
 
 
 class WorkQueue(Protocol):
@@ -191,10 +202,10 @@ class WorkQueue(Protocol):
 def dispatch(jobs: GradingJobs, work_queue: WorkQueue) -> float:
     """Tops up the queue, with new submissions first. Returns the seconds until the next time."""
     backlog = work_queue.backlog()
-    due = jobs.take_due(_BACKLOG - backlog, only_urgent=True)
-    due += jobs.take_due(_PATIENT_BACKLOG - backlog - len(due), only_urgent=False)
-    for submission_id, learner in due:
-        work_queue.send(submission_id, learner)
+    for each in (due := jobs.take_due(backlog)):
+        work_queue.send(each.id, each.learner)
+    # Each arrival ends the pause. While the workers have enough, arrivals are taken together.
+    time.sleep(min(backlog * _LEAST_GRADE_SECONDS, _BUSY_POLL_SECONDS))
     return _BUSY_POLL_SECONDS if due or backlog else _POLL_SECONDS
 
 

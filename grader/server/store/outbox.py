@@ -17,6 +17,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import mktime_tz, parsedate_tz
+from functools import cache
 from typing import NamedTuple, Protocol
 
 import httpx
@@ -28,9 +29,9 @@ from grader.report import total
 from grader.server.errors import DatabaseOutage
 from grader.server.logs import log
 from grader.server.settings import Settings
-from grader.server.store.database import Database, Row, insert_into
+from grader.server.store.breakdown import in_force
+from grader.server.store.database import Database, insert_into
 from grader.server.store.schema import (
-    corrections,
     enrolments,
     outbox,
     placements,
@@ -49,6 +50,13 @@ _row = outbox.c
 WEBHOOK = "webhook"  # the destination of results
 _BODY_BYTES = 20_000
 _GRADE = "grade_"  # no submission's id begins so
+_RESULT = (
+    sa.select(results, *submissions.c["id", "learner", "exercise", "submitted_at", "late"])
+    .add_columns(placements.c.class_id)
+    .select_from(results.join(submissions).join(enrolments).join(placements))
+    .where(results.c.submission == sa.bindparam("of"), results.c.revision == sa.bindparam("at"))
+)
+_tls = cache(ssl.create_default_context)
 
 
 class Message(NamedTuple):
@@ -76,6 +84,11 @@ class Courier(Protocol):
 
     async def send(self, client: httpx.AsyncClient, message: Message) -> None:
         """Delivers it, unless there is no longer anything to say, or raises `Undeliverable`."""
+
+
+def new_client() -> httpx.AsyncClient:
+    """It trusts the system's certificates. httpx's timeouts start again with every byte."""
+    return httpx.AsyncClient(timeout=None, verify=_tls(), trust_env=False)
 
 
 def put(db: sa.Connection, destination: str, subject: str, enrolment: int) -> None:
@@ -143,7 +156,6 @@ class Delivery:
         self._database = database
         self._courier_for = courier_for
         self._claim_seconds = claim_seconds
-        self._tls = ssl.create_default_context()
         self._threads: dict[str, threading.Thread] = {}
         self._closed = threading.Event()
         self._stop_at = math.inf
@@ -174,9 +186,8 @@ class Delivery:
                     self._closed.wait(min(max(_POLL_SECONDS, *pauses), courier.longest_pause))
 
     async def _send_all(self, courier: Courier, due: list[Message]) -> list[Undeliverable | None]:
-        """httpx's own timeouts start again with every byte."""
         deadline = time.monotonic() + _TIMEOUT_SECONDS
-        async with httpx.AsyncClient(timeout=None, verify=self._tls, trust_env=False) as client:
+        async with new_client() as client:
             tries = [asyncio.create_task(_send(courier, client, each)) for each in due]
             pending = set(tries)
             while pending:
@@ -238,10 +249,11 @@ class WebhookCourier:
     async def send(self, client: httpx.AsyncClient, message: Message) -> None:
         """Posts the result, unless it has been deleted. The answer's body is not read."""
         now = datetime.now(UTC)  # before the score is read, so the latest timestamp is current
-        if message.subject.startswith(_GRADE):
-            body = (row := self._grade(message.enrolment)) and _grade_body(row, now)
-        else:
-            body = (row := self._result(message.subject)) and _body(row)
+        with self._database.transaction() as db:
+            if message.subject.startswith(_GRADE):
+                body = _grade_body(db, message.enrolment, now)
+            else:
+                body = _result_body(db, message.subject)
         if not body:
             return
         headers = {
@@ -257,29 +269,16 @@ class WebhookCourier:
             if not answer.is_success:
                 raise Undeliverable(f"The answer had the status {answer.status_code}.", answer)
 
-    def _result(self, subject: str) -> Row | None:
-        submission_id, _, revision = subject.rpartition("_")
-        about = submissions.c["id", "learner", "exercise", "submitted_at", "late"]
-        query = sa.select(results, *about, placements.c.class_id)
-        query = query.select_from(results.join(submissions).join(enrolments).join(placements))
-        wanted = (results.c.submission == submission_id) & (results.c.revision == int(revision))
-        with self._database.transaction() as db:
-            return db.execute(query.where(wanted)).first()
 
-    def _grade(self, number: int) -> Row | None:
-        standing = sa.select(corrections.c.text).filter_by(enrolment=number, undone_at=None)
-        reason = standing.filter_by(kind="grade").order_by(corrections.c.number.desc()).limit(1)
-        about = enrolments.c["learner", "best_score", "max_score", "has_own_grade"]
-        query = sa.select(*about, *placements.c["exercise", "class_id"]).join(placements)
-        query = query.add_columns(reason.scalar_subquery().label("comment"))
-        with self._database.transaction() as db:
-            return db.execute(query.where(enrolments.c.number == number)).first()
-
-
-def _grade_body(row: Row, now: datetime) -> str:
-    data = {
-        name: getattr(row, name) for name in ("learner", "exercise", "has_own_grade", "comment")
-    }
+def _grade_body(db: sa.Connection, enrolment: int, now: datetime) -> str | None:
+    about = enrolments.c["learner", "best_score", "max_score", "has_own_grade"]
+    query = sa.select(*about, *placements.c["exercise", "class_id"]).join(placements)
+    # The lock keeps the score and its reason together.
+    query = query.where(enrolments.c.number == enrolment).with_for_update(read=True, of=enrolments)
+    if not (row := db.execute(query).first()):
+        return None
+    data = {name: getattr(row, name) for name in ("learner", "exercise", "has_own_grade")}
+    data["comment"] = next((e.text for e in in_force(db, enrolment) if e.kind == "grade"), None)
     for name in ("best_score", "max_score"):
         data[name] = None if (points := getattr(row, name)) is None else total([points])
     data |= {"class": row.class_id} if row.class_id else {}
@@ -287,7 +286,10 @@ def _grade_body(row: Row, now: datetime) -> str:
     return json.dumps(event, ensure_ascii=False)
 
 
-def _body(result: Row) -> str:
+def _result_body(db: sa.Connection, subject: str) -> str | None:
+    submission_id, _, revision = subject.rpartition("_")
+    if not (result := db.execute(_RESULT, {"of": submission_id, "at": int(revision)}).first()):
+        return None
     report = json.loads(result.report) if result.report else {}
     state = "graded" if report else "errored"
     named = ("id", "learner", "exercise", "revision", "late")

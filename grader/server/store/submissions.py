@@ -22,6 +22,14 @@ State = Literal["queued", "graded", "errored"]
 Score = Annotated[int | float, AfterValidator(lambda n: int(n) if n == int(n) else n)]  # not 14.0
 CURSOR = "^[0-9]{1,18}$"  # a row's number
 _row = submissions.c
+_WITH_REPORTS = (
+    sa.select(submissions, results.c.report, results.c.revision.label("of_revision"))
+    .outerjoin_from(submissions, results)
+    .where(_row.id == sa.bindparam("id"))
+    .order_by(results.c.revision)
+)
+_INSERT = submissions.insert()
+_WITH_KEY = submissions.select().filter_by(idempotency_key=sa.bindparam("key"))
 
 
 class Receipt(BaseModel):
@@ -87,8 +95,7 @@ def add(
     def add_unless_repeated() -> Receipt:
         with store.database.transaction() as db:
             enrolment = enrolments.enrol(db, learner, placement)
-            repeated = submissions.select().where(_row.idempotency_key == key)
-            if not (key and (first := db.execute(repeated).first())):
+            if not (key and (first := db.execute(_WITH_KEY, {"key": key}).first())):
                 return insert(
                     store, db, enrolment, exercise, source, lang, now, idempotency_key=key
                 )
@@ -121,7 +128,7 @@ def insert(
     row = as_queued(store, exercise) | {"id": receipt.id, "revision": 1, "due_at": URGENT}
     row |= {"enrolment": enrolment.number, "learner": enrolment.learner, "exercise": exercise.id}
     row |= {"source": _stored(source), "lang": lang, "submitted_at": submitted_at}
-    db.execute(submissions.insert(), row | {"late": late, "counted": counted} | columns)
+    db.execute(_INSERT, row | {"late": late, "counted": counted} | columns)
     enrolments.count_attempt(db, enrolment, late, counted)
     return receipt
 
@@ -161,23 +168,18 @@ def get(
     database: Database, submission_id: str, among: sa.Select[int] | None = None
 ) -> Submission | None:
     """The submission with this id, if there is one. `among` limits it to these enrolments."""
-    query = sa.select(submissions, results.c.report, results.c.revision.label("of_revision"))
-    query = query.outerjoin_from(submissions, results).where(has_id(submission_id))
-    if among is not None:
-        query = query.where(_row.enrolment.in_(among))
-    if not (rows := database.rows(query.order_by(results.c.revision))):
+    query = _WITH_REPORTS if among is None else _WITH_REPORTS.where(_row.enrolment.in_(among))
+    if not submission_id.isprintable():  # PostgreSQL would refuse it
         return None
+    with database.transaction() as db:
+        if not (rows := db.execute(query, {"id": submission_id}).all()):
+            return None
     reports = {row.of_revision: parse_report(row.report) for row in rows if row.report}
     fields = rows[0]._asdict()
     fields["source"] = rows[0].source.decode(errors="replace")
     fields["files"] = {each.path: each.text for each in files_of(fields["source"])} or None
     fields["report"] = reports.pop(rows[0].revision, None)
     return Submission(**fields, earlier_reports=[*reports.values()])
-
-
-def has_id(submission_id: str) -> sa.ColumnElement[bool]:
-    """The condition for an id from a request, which may hold what PostgreSQL would refuse."""
-    return _row.id == submission_id if submission_id.isprintable() else sa.false()
 
 
 def with_source(db: sa.Connection, enrolment: Enrolment, source: str) -> list[Row]:

@@ -29,6 +29,7 @@ _RENEW_SECONDS = 2
 _LEASE_SECONDS = 3 * _RENEW_SECONDS
 _TAKEN_OVER = "Grading returns to this server's seed and files."
 _edition = editions.c
+_OF_EXERCISE = editions.select().filter_by(exercise=sa.bindparam("id"))
 _row = submissions.c
 IS_OUTDATED = (_row.exercise_version != editions.c.version) & (_row.state != "queued")
 
@@ -53,7 +54,7 @@ def publish(db: sa.Connection, exercises: Iterable[Assignment]) -> None:
 
 def current(db: sa.Connection, exercise_id: str) -> ActiveVersion:
     """The version by which this exercise must be graded now."""
-    found = db.execute(editions.select().where(_edition.exercise == exercise_id)).one()
+    found = db.execute(_OF_EXERCISE, {"id": exercise_id}).one()
     return ActiveVersion(Fingerprints(found.version, found.seed), found.held_until > time.time())
 
 

@@ -72,10 +72,10 @@ class Solution(BaseModel):
             raise ValueError("JSON cannot hold a zip, so send what is in it as `files`")
         return self
 
-    def read(self, request: Request, lang: str) -> str | Problem:
+    async def read(self, request: Request, lang: str) -> str | Problem:
         """Its code as one text, or why there is none."""
         sent = (self.source or "") if self.files is None else self.files
-        return code_in(request, sent, self.filename, lang)
+        return await code_in(request, sent, self.filename, lang)
 
 
 class OwnSteps(Solution):
@@ -197,10 +197,6 @@ async def _require_welcome(request: Request) -> None:
     site.runner.admit(request)
 
 
-async def _code(solution: Solution, request: Request, lang: str) -> str | Problem:
-    return await run_in_threadpool(solution.read, request, lang)
-
-
 _REFUSALS = documented(400, 403, 404, 413, 429, 503)
 router = APIRouter(
     prefix="/v1/exercises",
@@ -231,7 +227,7 @@ async def check(
     """Grades a solution, and stores nothing."""
     site = site_of(request)
     exercise, language = site.catalogue.get(id), solution.lang or lang or site.lang
-    source = await _code(solution, request, language)
+    source = await solution.read(request, language)
     if isinstance(source, Problem):  # nothing runs, so it need not wait for a turn
         return _json(
             await run_in_threadpool(site.catalogue.engine.grade, exercise, source, language)
@@ -246,7 +242,7 @@ async def try_steps(
     """Shows what a student's own steps give, print or raise. It grades and stores nothing."""
     site = site_of(request)
     exercise, language = site.catalogue.get(id), steps.lang or lang or site.lang
-    source = await _code(steps, request, language)
+    source = await steps.read(request, language)
     if isinstance(source, Problem):
         return _json(Tryout(source))
     return _json(
@@ -265,7 +261,7 @@ async def hint(
     if asked.repair:
         await require_token(request, site.settings.api_token)
     language = asked.lang or lang or site.lang
-    source = readable(await _code(asked, request, language))
+    source = readable(await asked.read(request, language))
     found = await site.runner.run(request, "", Engine.hint, id, source, language)
     answer = HintAnswer(hint=StudentHint(found.lines, found.message) if found else None)
     if asked.repair:
@@ -279,6 +275,6 @@ async def trace(
 ) -> TraceAnswer:
     """Gives the lines and variables of a solution's way through a public example."""
     site = site_of(request)
-    source = readable(await _code(asked, request, asked.lang or lang or site.lang))
+    source = readable(await asked.read(request, asked.lang or lang or site.lang))
     found = await site.runner.run(request, "", Engine.trace, id, source, asked.example.as_example())
     return TraceAnswer(trace=found)

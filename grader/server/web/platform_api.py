@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from urllib.parse import quote, urlencode
 
 from fastapi import APIRouter, Depends, Header, HTTPException, Path, Query, Request
+from fastapi.concurrency import run_in_threadpool
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from grader import i18n
@@ -153,7 +154,7 @@ router = APIRouter(
 
 
 @router.post("/submissions", status_code=202)
-def submit(
+async def submit(
     body: NewSubmission,
     request: Request,
     idempotency_key: Annotated[str | None, Header(**_NAME)] = None,
@@ -164,9 +165,11 @@ def submit(
     key = idempotency_key and idempotency_key.strip('"')
     if key == "":
         raise HTTPException(422, "The Idempotency-Key is empty.")
-    source = readable(body.read(request, lang))
+    source = readable(await body.read(request, lang))
     placement = Placement(exercise.id, body.class_id or "")
-    receipt = submissions.add(store, body.learner, placement, source, lang, key)
+    receipt = await run_in_threadpool(
+        submissions.add, store, body.learner, placement, source, lang, key
+    )
     request.state.logged = {"exercise": exercise.id, "submission": receipt.id}
     return receipt
 

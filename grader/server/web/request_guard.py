@@ -5,6 +5,7 @@ import json
 import secrets
 import time
 from fnmatch import fnmatch
+from functools import lru_cache
 from http import HTTPStatus
 from typing import Any
 
@@ -21,7 +22,7 @@ from grader.server import errors
 from grader.server.logs import log
 from grader.server.settings import Settings
 from grader.server.web import rendering
-from grader.server.web.uploads import body_limit, too_large
+from grader.server.web.uploads import body_limit, stated_length, too_large
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-{nonce}'; "
@@ -56,6 +57,7 @@ class RequestGuard:
         self._hosts = ["localhost", bound_host, *settings.allowed_hosts]
         if settings.public_url and settings.public_url.host:
             self._hosts.append(settings.public_url.host)
+        self._answers_to = lru_cache(64)(self._is_our_host)
         self._ancestors = " ".join(["'self'", *settings.embed_origins])
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -79,9 +81,12 @@ class RequestGuard:
 
         try:
             self._check(request)
-            # A body of unstated length is measured as it arrives.
-            limited = RequestBodyLimitMiddleware(self._app, body_limit(request))
-            await limited(scope, receive, send_protected)
+            app = self._app
+            if (length := stated_length(request)) is None:  # it is measured as it arrives
+                app = RequestBodyLimitMiddleware(app, body_limit(request))
+            elif length > body_limit(request):
+                raise too_large()
+            await app(scope, receive, send_protected)
         except Exception as error:
             if status:
                 raise
@@ -118,10 +123,8 @@ class RequestGuard:
             or {origin, "*"}.intersection(self._settings.api_origins)
         ):
             raise HTTPException(403, "This origin is not in GRADER_API_ORIGINS.")
-        if int(headers.get("content-length", 0)) > body_limit(request):
-            raise too_large()
 
-    def _answers_to(self, host: str) -> bool:
+    def _is_our_host(self, host: str) -> bool:
         """Any address will do, because DNS rebinding needs a name."""
         name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
         try:

@@ -55,6 +55,12 @@ def body_limit(request: Request) -> int:
     return NOTEBOOK_BODY_BYTES if paths and paths.fullmatch(request.scope["path"]) else BODY_BYTES
 
 
+def stated_length(request: Request) -> int | None:
+    """The length of the body, to which the HTTP server holds it. None if it comes in chunks."""
+    headers = request.headers
+    return None if "transfer-encoding" in headers else int(headers.get("content-length", 0))
+
+
 def too_large() -> HTTPException:
     """The refusal of a body that is past its limit."""
     return HTTPException(
@@ -117,12 +123,12 @@ def _read(hand_in: HandIn, filename: str | None, lang: str) -> str | Problem:
         return read_source(hand_in, filename)
 
 
-def code_in(request: Request, sent: HandIn, filename: str | None, lang: str) -> str | Problem:
+async def code_in(request: Request, sent: HandIn, filename: str | None, lang: str) -> str | Problem:
     """The code that a JSON body brought to a `NotebookRoute`, or why it is unreadable."""
     if isinstance(sent, str) and not is_notebook_name(filename):
         return sent
     set_aside: str | Problem | None = getattr(request.state, "code", None)
-    return _read(sent, filename, lang) if set_aside is None else set_aside
+    return await run_in_threadpool(_read, sent, filename, lang) if set_aside is None else set_aside
 
 
 def readable(code: str | Problem) -> str:
@@ -226,7 +232,8 @@ class NotebookRoute(APIRoute):
         handle = super().get_route_handler()
 
         async def handle_slimmed(request: Request) -> Response:
-            may_be_large = body_limit(request) > BODY_BYTES
+            length = stated_length(request)
+            may_be_large = (body_limit(request) if length is None else length) > BODY_BYTES
             return await handle(await _slimmed(request) if may_be_large else request)
 
         return handle_slimmed

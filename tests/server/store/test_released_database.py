@@ -47,7 +47,7 @@ def test_old_scores_stay_and_gain_what_a_recount_would_give(new_database, tmp_pa
     with transaction(url) as db:
         migrated = db.execute(everyone := schema.enrolments.select().order_by("number")).all()
         for enrolment in migrated:
-            enrolments.recount(db, enrolment)
+            enrolments.change(db, enrolment.number, {"best_attempt": None})  # reads the report
         assert db.execute(everyone).all() == migrated
     assert [(each.learner, each.best_score, bool(each.failure)) for each in migrated] == [
         ("solved", 5, False),
