@@ -119,6 +119,9 @@ def test_nginx_serves_under_its_prefix_fails_over_and_logs_no_key(small, program
         assert http.post("/v1/exercises/task/check", json=notebook).json()["status"] == "passed"
         progress = "/v1/learners/school%2F7/progress"
         assert http.get(progress, headers=first.http.headers).json()["learner"] == "school/7"
+        first.submit("a/grades/task", IDENTITY, "task")
+        deletion = http.delete("/v1/learners/a%2Fgrades%2Ftask", headers=first.http.headers)
+        assert deletion.json() == {"deleted": 1}
         first.kill()
         for _ in range(4):
             assert http.post("/v1/exercises/task/check", json={"source": IDENTITY}).is_success

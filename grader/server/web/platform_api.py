@@ -262,6 +262,8 @@ def delete_grade(
     body: GradeOptions | None = None,
 ) -> Deletion:
     """Gives the learner back the score that their work has earned."""
+    if b"/grades/" not in request.scope["raw_path"]:  # the slashes were quoted: they are in an id
+        return delete_learner(f"{learner}/grades/{exercise}", request)
     store, body = store_of(request), body or GradeOptions.model_validate({})
     if not (number := _graded_enrolment(store, learner, exercise, body.class_id or class_id)):
         _offered(store, exercise)

@@ -132,6 +132,15 @@ def test_a_deleted_learner_leaves_nothing_behind(server):
         assert not any(trace in path.read_bytes() for path in files for trace in traces)
 
 
+def test_quoted_slashes_tell_a_learner_from_anothers_grade(server):
+    grade = "/v1/learners/ann/grades/pick_profile"
+    server.http.put(grade, json={"score": 1})
+    sent = server.submit("ann/grades/pick_profile").json()["id"]
+    assert server.http.delete("/v1/learners/ann%2Fgrades%2Fpick_profile").json() == {"deleted": 1}
+    assert server.http.get(f"/v1/submissions/{sent}").status_code == 404
+    assert server.http.delete(grade).json() == {"deleted": 1}
+
+
 def test_a_deletion_ends_the_links_made_before_it_and_no_others(server):
     bystander, links = server.link("bystander"), [server.link("returner")]
     for _ in range(2):
