@@ -1,16 +1,16 @@
 """The guest check and both platform set-ups under 16 clients, with and without endless loops."""
 
-import http.client
+import asyncio
 import json
+import re
 import tempfile
-import threading
 import time
 import uuid
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import partial
-from statistics import quantiles
+from statistics import median, quantiles
 
 import sqlalchemy as sa
 
@@ -22,30 +22,43 @@ from tests.server import running
 
 CLIENTS = 16
 REQUESTS = 500
+ROUNDS = 3
 MIXES = (0, 50, 10)  # one in so many is a loop
-_HEADERS = {"Content-Type": "application/json", "Authorization": f"Bearer {running.TOKEN}"}
+_HEAD = (
+    "POST {path} HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: application/json\r\n"
+    "Authorization: Bearer {token}\r\nContent-Length: {length}\r\n\r\n"
+)
+
+
+def _request(path: str, source: str, fields: dict[str, str]) -> bytes:
+    learner = {"learner": uuid.uuid4().hex} if fields else {}
+    body = json.dumps({"source": common.distinct(source), **fields, **learner})
+    return (_HEAD.format(path=path, token=running.TOKEN, length=len(body)) + body).encode()
 
 
 def under_load(
     port: int, path: str, sources: list[str], **fields: str
 ) -> list[tuple[float, bytes]]:
-    """Each request's seconds and answer. The client shares the cores, so it is a light one."""
-    own = threading.local()
+    """Each request's seconds and answer. The clients share the cores, so they are bare sockets."""
+    unsent = enumerate([_request(path, source, fields) for source in sources])
+    answers = {}
 
-    def send(source: str) -> tuple[float, bytes]:
-        if not hasattr(own, "connection"):
-            own.connection = http.client.HTTPConnection("127.0.0.1", port)
-        learner = {"learner": uuid.uuid4().hex} if fields else {}
-        body = json.dumps({"source": common.distinct(source), **fields, **learner})
-        started = time.perf_counter()
-        own.connection.request("POST", path, body.encode(), _HEADERS)
-        answer = own.connection.getresponse()
-        content = answer.read()
-        assert answer.status in (200, 202), content
-        return time.perf_counter() - started, content
+    async def client() -> None:
+        reader, writer = await asyncio.open_connection("127.0.0.1", port)
+        with closing(writer):
+            for number, request in unsent:
+                started = time.perf_counter()
+                writer.write(request)
+                head = await reader.readuntil(b"\r\n\r\n")
+                body = await reader.readexactly(int(re.findall(rb"content-length: (\d+)", head)[0]))
+                assert head.startswith(b"HTTP/1.1 20"), body
+                answers[number] = time.perf_counter() - started, body
 
-    with ThreadPoolExecutor(CLIENTS) as clients:
-        return list(clients.map(send, sources))
+    async def everyone() -> None:
+        await asyncio.gather(*(client() for _ in range(CLIENTS)))
+
+    asyncio.run(everyone())
+    return [answers[number] for number in range(len(sources))]
 
 
 def library_rate(grader: Grader, threads: int) -> float:
@@ -87,6 +100,19 @@ def figures(waits_of: Callable[[list[str]], list[float]], one_in: int) -> tuple[
     return rate, quantiles(others, n=100)[-1]
 
 
+def share_of_the_library(grader: Grader, store: Callable[[list[str]], list[float]]) -> common.Rows:
+    """The two take turns, and the library has the number of threads that suits it best."""
+    store(mix(0)[:20])
+    threads = max((2, 3, 4), key=partial(library_rate, grader))
+    rounds = [(library_rate(grader, threads), figures(store, 0)[0]) for _ in range(ROUNDS)]
+    alone, stored = map(median, zip(*rounds, strict=True))
+    yield "The library alone, on 2 to 4 threads", f"{alone:.0f} a second"
+    yield (
+        "Stored attempts on SQLite, by turns with it",
+        f"{stored:.0f} a second, or {stored / alone:.0%}",
+    )
+
+
 def measure() -> common.Rows:
     with ExitStack() as stack:
         enter = stack.enter_context
@@ -103,8 +129,7 @@ def measure() -> common.Rows:
             "SQLite": partial(platform_waits, embedded.port, sqlite),
             "Cluster": partial(platform_waits, cluster.port, postgresql),
         }
-        best = max(library_rate(grader, threads) for threads in (2, 3, 4))
-        yield "The library alone, on 2 to 4 threads", f"{best:.0f} a second"
+        yield from share_of_the_library(grader, set_ups["SQLite"])
         for name, waits_of in set_ups.items():
             waits_of(mix(10)[:20])
             rates, waits = zip(*(figures(waits_of, one_in) for one_in in MIXES), strict=True)
