@@ -129,7 +129,8 @@ def running(engine: Engine, settings: Settings, options: Options) -> Iterator[Fa
                 platform_mode.running(catalogue, settings, options.data, scheduler)
             )
             lessons = platform_mode.add_to(app, store, throttle)
-        runner = RequestRunner(catalogue, throttle, scheduler)
+        solved = lessons.solved if lessons else lambda *_: []
+        runner = RequestRunner(catalogue, throttle, scheduler, solved)
         is_limited = lessons.is_limited if lessons else lambda ids: False
         guests = GuestAccess(settings.guests, catalogue, is_limited)
         app.state.site = Site(catalogue, settings, options.lang, runner, guests, lessons)

@@ -9,7 +9,6 @@ import sqlalchemy as sa
 from fastapi import APIRouter, HTTPException, Query, Response
 from fastapi.concurrency import run_in_threadpool
 
-from grader.engine import Engine
 from grader.i18n import _
 from grader.model.corrections import Correction, checked_text, read_points
 from grader.model.exercise import full_points
@@ -130,8 +129,15 @@ async def attempt(staff: Staff, id: str, repair: bool = False) -> Response:
     if repair and context["can_repair"]:
         runner = site_of(staff.request).runner
         sent, owner = context["submission"], f"staff of {staff.class_id}"
-        hint = await runner.run(
-            staff.request, owner, Engine.hint, sent.exercise, sent.source, sent.lang
+        # A repair shows borrowed code, and a teacher may read only that of their own class.
+        hint = await runner.hint(
+            staff.request,
+            owner,
+            sent.exercise,
+            sent.source,
+            sent.lang,
+            staff.class_id,
+            only_class=True,
         )
         context["repair"] = repair_diff(plain_text(sent.source), hint.repaired) if hint else []
     return await run_in_threadpool(staff.page, "attempt", None, **context)

@@ -23,6 +23,7 @@ from grader.server.store.database import Row
 from grader.server.store.enrolments import PREVIEW, Placement, Rules, placements_of
 from grader.server.store.failure_names import Evidence
 from grader.server.store.schema import parse_report, results, submissions
+from grader.server.store.submissions import code_of
 from grader.server.web import rendering
 from grader.similarity import side_by_side
 
@@ -210,7 +211,7 @@ def similar_pair(staff: Staff, number: RowNumber, first: str, second: str) -> Re
     if not found or len(attempts := _attempts(staff, found.attempts, submissions.c.source)) < 2:
         raise NotFound("The last comparison has no such pair.")
     sides = [
-        (attempts[id], comparisons.code_of(attempts[id].source) or "", lines)
+        (attempts[id], code_of(attempts[id].source) or "", lines)
         for id, lines in zip(found.attempts, found.lines, strict=True)
     ]
     return staff.page("pair", placement=placement, pair=found, sides=sides, words=side_by_side)

@@ -18,9 +18,9 @@ from grader.server.logs import log
 from grader.server.scheduler import Repeater
 from grader.server.store.database import Database, Query, Row, insert_into
 from grader.server.store.schema import comparisons, enrolments, placements, submissions
+from grader.server.store.submissions import code_of
 from grader.similarity.comparing import compare
 from grader.similarity.side_by_side import MOST_SHOWN
-from grader.submission.source import read_source
 
 _LEASE_SECONDS = 30.0
 _POLL_SECONDS = 10.0
@@ -69,12 +69,6 @@ def latest(database: Database, placement: int) -> tuple[Outcome | None, bool]:
 def work_at(database: Database, placement: int, assignment: Assignment) -> str:
     """A digest of all that a comparison there depends on."""
     return _digest(database.rows(_best_attempts(placement)), assignment)
-
-
-def code_of(stored: bytes) -> str | None:
-    """An attempt's source, with the lines that a comparison counts."""
-    code = read_source(stored.decode(errors="replace"))
-    return code if isinstance(code, str) else None
 
 
 def _best_attempts(placement: int) -> Query:

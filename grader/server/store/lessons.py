@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from grader.model.exercise import Assignment
 from grader.server.errors import InvalidLink, NoAttemptsLeft, NotFound, ReadOnlyLink
 from grader.server.store import Store, corrections, enrolments, links, schema, submissions
 from grader.server.store.breakdown import Breakdown
@@ -23,6 +24,7 @@ class Lesson(NamedTuple):
 
     owner: str  # keeps apart the drafts of learners who share a browser
     former_owner: str  # what version 0.1.0 kept this learner's draft under
+    class_id: str
     history: Attempts
     shown: Submission | None
     is_read_only: bool = False
@@ -99,7 +101,9 @@ class Lessons:
         # The page stops asking once `shown` is graded, so the rest must not be older than that.
         history = submissions.attempts(database, own, _PAGE_SIZE, cursor)
         former_owner = self._store.signer.digest_with_token(f"draft of {link.learner}")[:16]
-        lesson = Lesson(self._owner(link), former_owner, history, shown, link.is_read_only)
+        lesson = Lesson(
+            self._owner(link), former_owner, link.class_id, history, shown, link.is_read_only
+        )
         if not (found := enrolments.read(database, own)):
             return lesson
         rules = enrolments.rules_of(enrolment := found[0])
@@ -152,6 +156,10 @@ class Lessons:
     def owner_of(self, signed: str, exercise_id: str) -> str:
         """The `owner` of the lesson that a link opens."""
         return self._owner(self._verified(signed, exercise_id))
+
+    def solved(self, assignment: Assignment, class_id: str | None, only_class: bool) -> list[str]:
+        """The code from which a hint may learn."""
+        return submissions.solved(self._store, assignment, class_id, only_class)
 
     def is_limited(self, exercise_ids: Collection[str]) -> bool:
         """Whether any class limits the attempts at one of these exercises or homeworks."""

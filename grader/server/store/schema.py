@@ -38,14 +38,17 @@ class Compressed(sa.TypeDecorator[bytes]):
         return stream.compress(value) + stream.flush()
 
     def process_result_value(self, value: bytes | None, dialect: sa.Dialect) -> bytes | None:
-        """What was given. A damaged row raises `zlib.error`."""
-        if value is None:
-            return None
-        stream = zlib.decompressobj(zdict=_DICTIONARY)
-        plain = stream.decompress(value)
-        if not stream.eof:
-            raise zlib.error("the stored value is cut short")
-        return plain
+        """What was given."""
+        return None if value is None else decompressed(value)
+
+
+def decompressed(stored: bytes) -> bytes:
+    """What was given to a `Compressed` column. A damaged row raises `zlib.error`."""
+    stream = zlib.decompressobj(zdict=_DICTIONARY)
+    plain = stream.decompress(stored)
+    if not stream.eof:
+        raise zlib.error("the stored value is cut short")
+    return plain
 
 
 def parse_report(stored: bytes) -> Report:

@@ -9,18 +9,25 @@ from typing import Annotated, Literal
 import sqlalchemy as sa
 from pydantic import AfterValidator, BaseModel
 
+from grader.assistance import MOST_SOLVED
+from grader.model.environment import MIB
 from grader.model.exercise import Assignment
 from grader.report import Report, Status
 from grader.server.errors import KeyReused
 from grader.server.store import Store, enrolments, links, schema
+from grader.server.store.breakdown import Breakdown
 from grader.server.store.database import Database, Query, Row
 from grader.server.store.enrolments import Enrolment, Placement, share
 from grader.server.store.schema import URGENT, may_hold, parse_report, results, submissions
 from grader.submission.layout import files_of
+from grader.submission.source import read_source
 
 State = Literal["queued", "graded", "errored"]
 Score = Annotated[int | float, AfterValidator(lambda n: int(n) if n == int(n) else n)]  # not 14.0
 CURSOR = "^[0-9]{1,18}$"  # a row's number
+_MOST_CANDIDATES = 10 * MOST_SOLVED  # attempts that are looked at for one hint
+_LARGEST_SOLVED = 16_000  # compressed bytes of one of them
+_MOST_SOLVED_BYTES = 2 * MIB  # of all their code
 _row = submissions.c
 _WITH_REPORTS = (
     sa.select(submissions, results.c.report, results.c.revision.label("of_revision"))
@@ -150,6 +157,12 @@ def _stored(source: str) -> bytes:
     return source.encode(errors="surrogatepass")
 
 
+def code_of(stored: bytes) -> str | None:
+    """An attempt's source, as the engine reads it, or None if it cannot."""
+    code = read_source(stored.decode(errors="replace"))
+    return code if isinstance(code, str) else None
+
+
 def delete_learner(store: Store, learner: str) -> int:
     """Ends the learner's links, and deletes all that is theirs. Returns how many submissions."""
     with store.database.transaction() as db:  # first, so that no attempt arrives in between
@@ -190,6 +203,49 @@ def with_source(db: sa.Connection, enrolment: Enrolment, source: str) -> list[Ro
     query = sa.select(*facts, (_row.number == newest).label("is_newest"))
     query = query.where(own, may_hold(_row.source, wanted)).order_by(_row.number.desc())
     return [each for each in db.execute(query) if each.source == wanted]
+
+
+def solved(
+    store: Store, assignment: Assignment, class_id: str | None = None, only_class: bool = False
+) -> list[str]:
+    """Right code for a hint to learn from: each learner's best attempt, if it passes a task of it.
+
+    The class's own come first, and then the oldest, so that new ones shift few others.
+    """
+    enrolled, placed = schema.enrolments.c, schema.placements.c
+    query = enrolments.numbers(class_id=class_id if only_class else None)
+    query = query.join(submissions, _row.number == enrolled.best_attempt).where(
+        placed.exercise.in_(store.catalogue.sharing_a_task(assignment)),
+        (_row.status == "passed") | (enrolled.breakdown.contains('"tasks":') & (_row.score > 0)),
+        sa.func.length(_row.source) <= _LARGEST_SOLVED,
+    )
+    query = query.with_only_columns(*_row["number", "learner", "status"], enrolled.breakdown)
+    order = placed.class_id != class_id, _row.status != "passed", _row.number
+    best: dict[str, int] = {}
+    for each in store.database.rows(query.order_by(*order).limit(_MOST_CANDIDATES)):
+        if len(best) < MOST_SOLVED and _passes_a_task(each, assignment):
+            best.setdefault(each.learner, each.number)
+    return _sources(store.database, [*best.values()])
+
+
+def _passes_a_task(attempt: Row, assignment: Assignment) -> bool:
+    tasks = Breakdown.read(attempt.breakdown).tasks
+    points = (tasks[each.id] for each in assignment.exercises if each.id in tasks)
+    return attempt.status == "passed" or any(0 < score == most for score, most in points)
+
+
+def _sources(database: Database, numbers: list[int]) -> list[str]:
+    """In this order, as many as there is room for."""
+    packed = sa.type_coerce(_row.source, sa.LargeBinary)  # what has no room is never unpacked
+    query = sa.select(_row.number, packed).where(_row.number.in_(numbers))
+    stored: dict[int, bytes] = dict(database.rows(query))
+    codes, room = [], _MOST_SOLVED_BYTES
+    for source in map(schema.decompressed, filter(None, map(stored.get, numbers))):
+        if (room := room - len(source)) < 0:
+            break
+        if code := code_of(source):
+            codes.append(code)
+    return codes
 
 
 def attempts(database: Database, among: sa.Select[int], limit: int, before: int | None) -> Attempts:

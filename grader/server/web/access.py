@@ -13,12 +13,13 @@ from fastapi import HTTPException, Request, Response
 from fastapi.security import HTTPBearer
 from starlette.requests import ClientDisconnect
 
+from grader.assistance import Hint
 from grader.engine import Engine
 from grader.model.exercise import Assignment
 from grader.report import Report
 from grader.server.catalogue import Catalogue
 from grader.server.errors import DatabaseOutage, GuestsOff, HintsOff, RateLimited
-from grader.server.scheduler import Job, Scheduler, time_allowed
+from grader.server.scheduler import Job, LaneName, Scheduler, time_allowed
 from grader.server.settings import Settings
 from grader.server.web.request_guard import client_of
 from grader.server.web.uploads import NotebookRoute
@@ -29,6 +30,7 @@ _LIMITED = "A class has limited the attempts at this exercise, so guests cannot 
 _PUBLIC_RATE = "600/minute"  # a hundred students behind one address, each trying every ten seconds
 Rest = ParamSpec("Rest")
 Result = TypeVar("Result")
+Solved = Callable[[Assignment, str | None, bool], list[str]]  # see `submissions.solved`
 
 
 async def has_token(request: Request, token: str | None) -> bool:
@@ -133,7 +135,10 @@ class RequestRunner:
     A request belongs to the `owner` of its lesson or staff link, or else to its address.
     """
 
-    def __init__(self, catalogue: Catalogue, throttle: Throttle, scheduler: Scheduler) -> None:
+    def __init__(
+        self, catalogue: Catalogue, throttle: Throttle, scheduler: Scheduler, solved: Solved
+    ) -> None:
+        self._solved = solved
         self._catalogue = catalogue
         self._throttle = throttle
         self._scheduler = scheduler
@@ -156,20 +161,50 @@ class RequestRunner:
         *arguments: Rest.args,
         **options: Rest.kwargs,
     ) -> Result:
-        """Calls a method of `Engine` when its turn comes. A client that leaves loses its place."""
+        """Calls a method of `Engine` when its turn comes."""
         exercise = self._catalogue.get(exercise_id)
-        is_hint = work is Engine.hint
-        if is_hint and not exercise.hints:
-            raise HintsOff("The course has turned hints off for this exercise.")
-        request.state.logged = {"exercise": exercise.id}
 
         def attempt(is_quick: bool) -> Result:
             with time_allowed(exercise, is_quick):
                 return work(self._catalogue.engine, exercise, source, *arguments, **options)
 
+        request.state.logged = {"exercise": exercise.id}
         job = Job(self.admit(request, owner), attempt, content=source)
-        self._scheduler.submit(job, "hints" if is_hint else "quick")
-        done: asyncio.Future[Result] = asyncio.wrap_future(job.future)
+        result: Result = await self._wait_for(request, job, "quick")
+        if isinstance(result, Report):
+            request.state.logged["result"] = result.status
+        return result
+
+    async def hint(
+        self,
+        request: Request,
+        owner: str,
+        exercise_id: str,
+        source: str,
+        lang: str,
+        class_id: str | None = None,
+        only_class: bool = False,
+    ) -> Hint | None:
+        """It learns from the stored attempts that passed, so its repair may hold their code."""
+        exercise = self._catalogue.get(exercise_id)
+        if not exercise.hints:
+            raise HintsOff("The course has turned hints off for this exercise.")
+
+        def search(_is_quick: bool) -> Hint | None:
+            solved: list[str] = []
+            with suppress(DatabaseOutage):  # the course's samples may be enough
+                solved = self._solved(exercise, class_id, only_class)
+            return self._catalogue.engine.hint(exercise, source, lang, solved=solved)
+
+        request.state.logged = {"exercise": exercise.id}
+        job = Job(self.admit(request, owner), search, content=source)
+        found: Hint | None = await self._wait_for(request, job, "hints")
+        return found
+
+    async def _wait_for(self, request: Request, job: Job, lane: LaneName) -> Any:
+        """The job's result. A client that leaves loses its place."""
+        self._scheduler.submit(job, lane)
+        done = asyncio.wrap_future(job.future)
         leaving = asyncio.create_task(_departure(request))
         try:
             await asyncio.wait((done, leaving), return_when=asyncio.FIRST_COMPLETED)
@@ -178,6 +213,4 @@ class RequestRunner:
         finally:
             leaving.cancel()
             self._scheduler.cancel(job)
-        if isinstance(result := done.result(), Report):
-            request.state.logged["result"] = result.status
-        return result
+        return done.result()

@@ -262,7 +262,7 @@ async def hint(
         await require_token(request, site.settings.api_token)
     language = asked.lang or lang or site.lang
     source = readable(await asked.read(request, language))
-    found = await site.runner.run(request, "", Engine.hint, id, source, language)
+    found = await site.runner.hint(request, "", id, source, language)
     answer = HintAnswer(hint=StudentHint(found.lines, found.message) if found else None)
     if asked.repair:
         answer.repaired = found.repaired if found else None

@@ -227,15 +227,19 @@ class _ExercisePage:
     async def _guidance(self, fields: Mapping[str, str], subject: str) -> dict[str, Any]:
         """The hint or the trace that the form asks for. A repair never gets to a template."""
         if fields.get("hint"):
+            class_id = None
             if self._link is None:
                 await run_in_threadpool(self._site.guests.require_hidden_cases, self._id)
             else:
                 # A search runs the hidden cases, so on ungraded code it would be a free attempt.
-                saved = (await self._lesson(fields["hint"])).shown
+                lesson = await self._lesson(fields["hint"])
+                saved, class_id = lesson.shown, lesson.class_id
                 if not (saved and saved.status == "failed"):
                     raise NotFound("A hint is only for an attempt that has failed a check.")
                 subject = saved.source
-            found = await self._run(Engine.hint, subject, self._lang)
+            found = await self._site.runner.hint(
+                self._request, self._owner, self._id, subject, self._lang, class_id
+            )
             return {"subject": subject, "hint": found and StudentHint(found.lines, found.message)}
         try:
             chosen = msgspec.json.decode(fields["trace"], type=ChosenExample)

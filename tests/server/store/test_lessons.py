@@ -14,7 +14,6 @@ from grader.server.store.database import Database, sqlite_url
 from grader.server.store.enrolments import Placement, Rules
 from grader.server.store.lessons import Lessons, admit
 from grader.server.store.submissions import delete_learner
-from grader.server.web.access import Throttle
 
 FAR_OFF = 2**32
 TASK = Placement("task")
@@ -29,7 +28,7 @@ def start(small, tmp_path):
 
         def start(token="token"):
             store = Store(database, catalogue, Settings(api_token=token))
-            return store, Lessons(store, Throttle(store.settings, public=False).admit)
+            return store, Lessons(store, throttle=lambda _client: None)
 
         yield start
 
@@ -54,10 +53,10 @@ def test_a_drafts_owner_outlives_the_token(start):
     assert owner("old", "a") == owner("new", "a") != owner("new", "b")
 
 
-def test_an_attempt_that_crosses_its_learners_deletion_is_not_kept(start, monkeypatch):
-    store, lessons = start()
+def test_an_attempt_that_crosses_its_learners_deletion_is_not_kept(start):
+    store, _ = start()
     link = admit(store, "a", TASK, Rules(), FAR_OFF)
-    monkeypatch.setattr(Throttle, "admit", lambda *_: delete_learner(store, "a"))
+    lessons = Lessons(store, throttle=lambda _client: delete_learner(store, "a"))
     with pytest.raises(InvalidLink):
         lessons.submit(link, "task", "# late", "en")
     assert delete_learner(store, "a") == 0
