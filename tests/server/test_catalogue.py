@@ -181,6 +181,7 @@ def test_replaced_versions_leave_no_process_module_or_file(small, follow, monkey
     eventually(lambda: len(set(descendants(os.getpid())) - others) <= 4)  # only spare children
 
 
+@pytest.mark.slow
 def test_a_guest_server_drops_no_request_and_reports_a_fault_once(small):
     with QuickServer("--course", small) as server, ThreadPoolExecutor(1) as pool:
         healthy = server.http.get("/healthz").json()

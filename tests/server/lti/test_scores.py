@@ -64,6 +64,7 @@ def test_the_best_score_is_sent_in_order_and_again_after_a_regrade(platform):
     assert abs(gap.total_seconds()) < 0.002
 
 
+@pytest.mark.slow
 def test_a_score_outlasts_refusals_and_follows_no_redirect(platform):
     platform.answers = {"/token": (400, {"error": "invalid_client"})}
     lesson = platform.open()
@@ -98,6 +99,7 @@ def test_a_fault_of_ours_sends_nothing(platform):
     assert only["scoreGiven"] == only["scoreMaximum"]
 
 
+@pytest.mark.slow
 def test_a_link_that_gets_another_exercise_sends_only_that_ones_score(platform):
     hand_in(earlier := platform.open(), WRONG)
     platform.scores_of("learner")
@@ -148,6 +150,7 @@ def test_one_refusal_with_a_long_pause_holds_back_no_other_score(platform):
     assert platform.scores_of("next") and len(platform.scores) == 1
 
 
+@pytest.mark.slow
 def test_an_exercise_that_is_gone_loses_neither_a_learners_code_nor_the_staff_pages(small):
     shutil.copytree(small / "cases/task", small / "cases/other")
     shutil.copy(small / "reference/task.py", small / "reference/other.py")

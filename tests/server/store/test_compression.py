@@ -27,6 +27,7 @@ def test_a_damaged_value_is_never_taken_for_a_whole_one(damaged):
         Compressed().process_result_value(damaged, None)
 
 
+@pytest.mark.slow
 def test_released_sources_and_reports_come_back_byte_for_byte(new_database, grade):
     report = msgspec.json.encode(grade(sample("squared_distance"), lang="ru"))
     odd = [b"", b"\0", b"\xed\xa0\x80", STORED, random.Random(0).randbytes(70_000)]

@@ -50,6 +50,7 @@ def test_a_submission_on_which_the_grader_keeps_failing_is_errored_not_zero(smal
         assert server.finished(ended["id"])["status"] == "failed"
 
 
+@pytest.mark.slow
 def test_a_submission_whose_every_try_took_the_process_down_is_not_tried_again(patient, hold):
     with QuickServer(*patient, api_token=TOKEN) as server:
         accepted = server.submit("a", hold.source(), "task").json()
@@ -75,6 +76,7 @@ def test_a_full_disk_is_503_and_nothing_is_accepted(small):
         assert [each["id"] for each in listed] == [later["id"], kept["id"]]
 
 
+@pytest.mark.slow
 def test_a_database_that_cannot_store_a_report_only_delays_it(small):
     with QuickServer("--course", small, api_token=TOKEN, retry_seconds=0.01) as server:
         with transaction(server.database_url) as db:
@@ -88,6 +90,7 @@ def test_a_database_that_cannot_store_a_report_only_delays_it(small):
         assert server.finished(accepted["id"])["status"] == "passed"
 
 
+@pytest.mark.slow
 def test_a_regrade_that_outlives_an_edit_and_a_restart_uses_the_newest_cases(patient, hold):
     with QuickServer(*patient, api_token=TOKEN) as server:
         hold.release()
@@ -139,6 +142,7 @@ def test_a_server_grades_by_its_own_seed_again_once_another_has_left(small, tmp_
         assert server.http.get("/healthz").status_code == 200
 
 
+@pytest.mark.slow
 def test_a_submission_to_an_exercise_that_is_gone_ends_as_errored(small, patient, hold, sqlite):
     with QuickServer(*patient, api_token=TOKEN, database_url=sqlite) as server:
         accepted = server.submit("a", hold.source(), "task").json()

@@ -61,6 +61,7 @@ def test_old_grades_are_marked_and_a_regrade_reaches_the_homework(server, tmp_pa
     assert server.finished(sent[0]["id"])["revision"] == 3
 
 
+@pytest.mark.slow
 def test_a_regrade_shows_its_progress(patient, hold):
     with QuickServer(*patient, api_token=TOKEN, retry_seconds=3600) as server:
         group = Group(server, "any")

@@ -4,6 +4,8 @@ import socket
 import threading
 import time
 
+import pytest
+
 from tests.helpers import eventually
 from tests.server.courses import IDENTITY, WITH_EXAMPLE
 from tests.server.internals import SHORT_SENDING, schema, transaction
@@ -35,6 +37,7 @@ def test_a_result_is_sent_again_under_one_id_until_it_is_taken_even_after_a_kill
     assert len(set(receiver.tries)) == 1
 
 
+@pytest.mark.slow
 def test_gone_stops_the_sending_until_a_restart_and_loses_nothing(small):
     with (
         Receiver([(410, {})]) as receiver,
@@ -79,6 +82,7 @@ def dripping():
         yield {"webhook_url": url, "webhook_secret": SECRET}, reached
 
 
+@pytest.mark.slow
 def test_a_dripping_receiver_holds_up_neither_sigterm_nor_the_next_try(small, sqlite):
     def serving(**options):
         return QuickServer("--course", small, api_token=TOKEN, database_url=sqlite, **options)

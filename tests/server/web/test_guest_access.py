@@ -79,6 +79,7 @@ def test_every_way_to_the_hidden_cases_is_closed_and_no_other(server):
     server.link("learner", "c")
 
 
+@pytest.mark.slow
 def test_the_operator_can_keep_guests_and_the_rate_limit_comes_before_a_notebook_is_read(course):
     with QuickServer(
         "--course", course, api_token=TOKEN, guests="on", rate_limit="1/hour"

@@ -34,6 +34,7 @@ def test_the_api_describes_it_and_runs_any_of_its_tasks(server):
     assert (report["problem"]["kind"], report["max_score"]) == ("notebook", 5)
 
 
+@pytest.mark.slow
 def test_a_lesson_progress_and_a_regrade_take_its_id(tmp_path):
     tripled = DOUBLE_G.replace("2", "3")
     with QuickServer("--course", write_homework(tmp_path), api_token=TOKEN) as server:

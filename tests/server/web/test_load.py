@@ -8,6 +8,7 @@ import socket
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import httpx
+import pytest
 
 from tests.helpers import descendants, eventually, state
 from tests.server.courses import IDENTITY, SMALL
@@ -29,6 +30,7 @@ def test_a_full_queue_says_when_to_come_back(patient, hold):
     assert {each.json()["status"] for each in answers if each not in refused} == {"passed"}
 
 
+@pytest.mark.slow
 def test_slow_solutions_do_not_hold_up_a_quick_one_from_the_same_address(patient, hold):
     def quick():
         """On a busy machine it may itself be taken for a slow one, and is then sent again."""
@@ -76,6 +78,7 @@ def test_shutdown_finishes_the_request_in_flight(patient, hold):
         assert server.process.wait(60) == 0
 
 
+@pytest.mark.slow
 def test_shutdown_leaves_no_process(small):
     with Server("--course", small) as server:
         assert server.check(IDENTITY, "task").json()["status"] == "passed"

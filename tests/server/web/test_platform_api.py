@@ -153,6 +153,7 @@ def test_a_deletion_ends_the_links_made_before_it_and_no_others(server):
     assert server.http.get("/healthz").status_code == 200
 
 
+@pytest.mark.slow
 def test_a_regrade_uses_the_new_cases_and_keeps_the_earlier_report(small, new_database):
     with QuickServer("--course", small, api_token=TOKEN, database_url=new_database()) as own:
         before = own.graded("guesser", "def f(x): return 1", "task")
@@ -170,6 +171,7 @@ def test_a_regrade_uses_the_new_cases_and_keeps_the_earlier_report(small, new_da
         assert [progress(own, each)[0]["solved"] for each in ("guesser", "knower")] == [False, True]
 
 
+@pytest.mark.slow
 def test_the_best_score_comes_with_its_own_maximum(small):
     two_checks = """
         function: f
