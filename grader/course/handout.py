@@ -24,8 +24,8 @@ from grader.feedback.examples import (
     case_source,
     condition_text,
     expected_text,
+    shown_input,
     step_notes,
-    transcript,
 )
 from grader.feedback.files import given_files, left_files, more_files
 from grader.feedback.pictures import pictures_of_files
@@ -51,6 +51,13 @@ IMAGE_TYPES = {
     ".webp": "image/webp",
 }
 _MOST_NAMES = 20
+_COMMENT_WIDTH = 78
+# An outline has no bodies, so a `def` ends at the first line that ends with a colon.
+_HEADER = re.compile(r"^( *)(?:async )?def .*?:$", re.MULTILINE | re.DOTALL)
+_BEFORE_A_GAP = re.compile(
+    r"^(?!class | *@).+\n(?=    (?:@|def |async def ))|^ +raise .+\n(?= )", re.MULTILINE
+)
+_BETWEEN_DEFINITIONS = re.compile(r"\n\n(?=@|def |async def |class )")
 
 _Files = tuple[tuple[ShownFile, ...], tuple[ShownFile, ...], tuple[Picture, ...]]
 _files: WeakKeyDictionary[Case, dict[str, _Files]] = WeakKeyDictionary()  # by language
@@ -87,21 +94,22 @@ def statement(assignment: Assignment) -> str:
 
 def own_statement(assignment: Assignment) -> str:
     """Its own Markdown, and then a homework's questions, or the files in a solution's folder."""
+    workspace = None if isinstance(assignment, Homework) else assignment.environment.workspace
     if questions := questions_of(assignment):
         label = _(
             "A teacher marks these by hand. Write each answer between its quotes in the code:"
         )
-        items = "".join(f"- `{each.id}`: {wording(each)}\n" for each in questions)
-        return f"{written_statement(assignment).rstrip()}\n\n{label}\n\n{items}".lstrip("\n")
-    workspace = None if isinstance(assignment, Homework) else assignment.environment.workspace
-    if not (workspace and workspace.files):
+        items = [f"- `{each.id}`: {wording(each)}" for each in questions]
+    elif workspace and workspace.files:
+        label = _("Your code finds these files in its working folder:")
+        names = [one_line(file.name) for file in workspace.files]
+        if len(names) > _MOST_NAMES:
+            names[_MOST_NAMES:] = [more_files(len(names) - _MOST_NAMES)]
+        items = [f"    {name}" for name in names]  # no name can close an indent
+    else:
         return written_statement(assignment)
-    names = [one_line(file.name) for file in workspace.files]
-    if len(names) > _MOST_NAMES:
-        names[_MOST_NAMES:] = [more_files(len(names) - _MOST_NAMES)]
-    listing = textwrap.indent("\n".join(names), "    ")  # no name can close an indent
-    label = _("Your code finds these files in its working folder:")
-    return f"{written_statement(assignment).rstrip()}\n\n{label}\n\n{listing}\n".lstrip("\n")
+    text = "\n".join([written_statement(assignment).rstrip(), "", label, "", *items, ""])
+    return text.lstrip("\n")
 
 
 def written_statement(assignment: Assignment) -> str:
@@ -139,7 +147,9 @@ def examples(assignment: Assignment) -> list[Transcript]:
 
 def _transcript_of(case: Case) -> Transcript:
     """Its texts are safe to print in a terminal."""
-    call, expected = transcript(case)
+    call = case_source(case)
+    shown = [_shown(case, step) for step in range(len(case.expected.outcomes))]
+    expected = "\n".join(filter(None, shown))
     if case.steps.is_program:
         steps: tuple[Step, ...] = ()
     elif case.steps.function:
@@ -149,10 +159,9 @@ def _transcript_of(case: Case) -> Transcript:
         run = enumerate(case.steps.sources)
         steps = (
             *map(Step, _statements(case_source(case, last_step=-1))),
-            *(Step(visible(code), _shown(case, step)) for step, code in run if code),
+            *(Step(visible(code), shown[step]) for step, code in run if code),
         )
-    stdin = case.stdin and visible(case.stdin)
-    has_cut = any(map(is_cut, parts(case.values)))
+    stdin, has_cut = shown_input(case), any(map(is_cut, parts(case.values)))
     return Transcript(call, expected, stdin, steps, _notes(case), has_cut, *_files_of(case))
 
 
@@ -178,8 +187,9 @@ def _statements(code: str) -> list[str]:
 def _shown(case: Case, step: int) -> str:
     outcome = case.expected.outcomes[step]
     printed = visible(tidy_output(outcome.printed)) if case.comparison.printed else ""
-    result = expected_text(case, step) if outcome.value is not None or outcome.classes else ""
-    return "\n".join(filter(None, [printed, result]))
+    is_call = case.steps.function and case.steps.sources[step] and not case.comparison.then
+    has_result = is_call or outcome.value is not None or outcome.classes
+    return "\n".join(filter(None, [printed, expected_text(case, step) if has_result else ""]))
 
 
 def _notes(case: Case) -> tuple[str, ...]:
@@ -229,7 +239,7 @@ def local_images(tokens: Sequence["Token"]) -> Iterator[tuple["Token", str]]:
 def image_files(assignment: Assignment) -> dict[str, Path]:
     """The images in its folder that its statement names in any language. Students get no other."""
     names: set[str] = set()
-    for code in i18n.LANGUAGES:
+    for code in LANGUAGES:
         with i18n.language(code):
             names |= _image_names(written_statement(assignment))
     folder = assignment.folder.resolve()
@@ -247,15 +257,6 @@ def _image_names(source: str) -> frozenset[str]:
 
     paths = (Path(name) for _token, name in local_images(MarkdownIt("js-default").parse(source)))
     return frozenset(p.as_posix() for p in paths if not p.is_absolute() and ".." not in p.parts)
-
-
-_COMMENT_WIDTH = 78
-# An outline has no bodies, so a `def` ends at the first line that ends with a colon.
-_HEADER = re.compile(r"^( *)(?:async )?def .*?:$", re.MULTILINE | re.DOTALL)
-_BEFORE_A_GAP = re.compile(
-    r"^(?!class | *@).+\n(?=    (?:@|def |async def ))|^ +raise .+\n(?= )", re.MULTILINE
-)
-_BETWEEN_DEFINITIONS = re.compile(r"\n\n(?=@|def |async def |class )")
 
 
 def starter(assignment: Assignment) -> str:

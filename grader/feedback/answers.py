@@ -13,13 +13,13 @@ from typing import Any
 from grader.escaping import one_line
 from grader.feedback import Cause, Explanation
 from grader.feedback.arrays import are_arrays, element_place, wrong_array
+from grader.feedback.tables import wrong_table
 from grader.i18n import _, ngettext
 from grader.judge.comparator import ComparisonRecord, inputs_after
 from grader.judge.verdicts import untouched_inputs
 from grader.model.case import Case
 from grader.model.exercise import Exercise
 from grader.model.observation import Observation
-from grader.model.values import encoding
 from grader.model.values.arrays import Array, Scalar
 from grader.model.values.comparing import (
     UNCHANGED,
@@ -29,7 +29,7 @@ from grader.model.values.comparing import (
     difference,
     identity,
 )
-from grader.model.values.encoding import Foreign
+from grader.model.values.encoding import CYCLIC, TOO_DEEP, TOO_LARGE, Drained, Foreign
 from grader.model.values.operands import TEXT_LENGTH, UNIVERSAL
 from grader.model.values.printing import place, shortest, show
 from grader.model.values.records import Member, Named, Record
@@ -39,6 +39,8 @@ from grader.report import Example
 
 _VALUE_LENGTH = 200  # within a sentence
 ANSWER_LENGTH = 2000  # in an example
+_NUMERAL = re.compile(r"\s*[-+]?\d{1,100}(\.\d{1,100})?\s*")
+_SETS = {set, frozenset}
 
 # Cyrillic and Greek letters and typographic signs, and the ASCII that each passes for.
 _TWINS = str.maketrans(
@@ -71,16 +73,86 @@ def _of_wrong_type(
 ) -> Explanation:
     """Names a conversion only if it gives the right value, and a wrong value if there is one."""
     message, loose = _wrong_type(found, place("answer", found.path)), equality.by_value()
-    left = left_after_converting(found, equality)
+    left = _left_after_converting(found, equality)
     if not left and answers:
-        left = difference(answers[0], converted(*answers), loose)  # a later part may be wrong
-        left = left and left_after_converting(left, equality)
+        left = difference(answers[0], _converted(*answers), loose)  # a later part may be wrong
+        left = left and _left_after_converting(left, equality)
     if not left:
-        message += " " + conversion_advice(found.expected, found.actual)
+        message += " " + _conversion_advice(found.expected, found.actual)
     elif are_alike_types(left.expected, left.actual, loose):
         message += f" {_('There is a wrong value too.')} {_wrong_content(left, loose)}"
         return Explanation(Cause.WRONG_VALUE, message.strip(), example)
     return Explanation(Cause.WRONG_TYPE, message.strip(), example, _type_name(found.actual))
+
+
+def _left_after_converting(found: Difference, equality: Equality) -> Difference | None:
+    """What differs in spite of the usual conversions. It is the type, if none of them applies."""
+    expected, actual = found.expected, found.actual
+    loose = equality.by_value()._replace(ignore_order=equality.ignore_order and not found.path)
+    kinds = {type(expected), type(actual)}
+    if kinds & _SETS and kinds <= {*_SETS, list, tuple}:
+        if type(expected) in _SETS:
+            actual = {identity(each): each for each in actual}.values()
+        left = difference([*expected], [*actual], loose._replace(ignore_order=True))
+        return left and left._replace(path=found.path)
+    if kinds == {Table} and expected.is_series != actual.is_series:
+        actual = _reshaped(actual, expected)
+    left = difference(expected, _converted(expected, actual), loose)
+    return left and left._replace(path=(*found.path, *left.path))
+
+
+def _converted(expected: Any, actual: Any) -> Any:
+    """With each numeral, number or truth value in the form of the one that is expected there."""
+    kinds = type(expected), type(actual)
+    if {*kinds} <= {list, tuple}:
+        return kinds[1]([*map(_converted, expected, actual), *actual[len(expected) :]])
+    if kinds == (dict, dict):
+        return {key: _converted(expected.get(key), each) for key, each in actual.items()}
+    if kinds in ((str, int), (str, float)) and abs(actual) < 1e100:
+        return expected if _number_in(expected) == actual else str(actual)
+    if kinds in ((int, str), (float, str)):
+        return _number_in(actual)
+    if kinds == (bool, int):
+        return {0: False, 1: True}.get(actual, actual)
+    return int(actual) if kinds == (int, bool) else actual
+
+
+def _number_in(text: str) -> float | str:
+    """Or the text itself, if it is no numeral."""
+    if not _NUMERAL.fullmatch(text):
+        return text
+    return float(text) if "." in text else int(text)
+
+
+def _reshaped(actual: Table, expected: Table) -> Table:
+    """A Series as a DataFrame, or a DataFrame's likeliest column."""
+    if actual.is_series and len(expected.columns) == 1:
+        return Table(actual.index, actual.columns)
+    if actual.is_series:
+        is_reset = expected.is_numbered and expected.height == actual.height
+        return Table(expected.index, actual.index + actual.columns) if is_reset else actual
+    name = identity(expected.columns[0].label)
+    columns = [each for each in actual.columns if identity(each.label) == name] or actual.columns
+    return Table(actual.index, columns, is_series=True) if len(columns) == 1 else actual
+
+
+def _conversion_advice(expected: Any, actual: Any) -> str:
+    """For a right value of the wrong type, where a library is involved."""
+    if type(expected) is type(actual) is Table:
+        if actual.is_series:
+            return _("A Series becomes a DataFrame with .to_frame() or .reset_index().")
+        return _("One column of a DataFrame, as in table['name'], is a Series.")
+    if type(expected) is Array and expected.library == "torch":
+        convertible = isinstance(actual, list | tuple | Array)
+        return _("Return a tensor: torch.as_tensor() makes one.") if convertible else ""
+    if type(expected) is Array:
+        if isinstance(actual, list | tuple):
+            return _("Return an array in place of a list: np.array() makes one.")
+        return _("A tensor's .numpy() gives an array.") if type(actual) is Array else ""
+    is_numpys = type(actual) in (Array, Scalar) and actual.type_name.startswith("numpy")
+    if is_numpys and type(expected) not in (Scalar, Table):
+        return _("Return plain Python values: .tolist() converts NumPy's.")
+    return ""
 
 
 def _wrong_content(found: Difference, equality: Equality) -> str:
@@ -88,26 +160,15 @@ def _wrong_content(found: Difference, equality: Equality) -> str:
     where = place("answer", found.path)
     if are_arrays(found):
         return wrong_array(found, where, equality)
-    return _wrong_table(found, where, equality) if found.table else _wrong_value(found, where)
-
-
-def _wrong_fields(found: Difference, where: str) -> str:
-    """For two records of one class. Their values are compared only once their fields agree."""
-    wanted, got = (one_line(", ".join(each.fields))[:_VALUE_LENGTH] for each in found[1:3])
-    message = _("`{place}` has the fields ({actual}), but it must have ({expected}).")
-    return message.format(place=where, actual=got, expected=wanted)
-
-
-def _wrong_table(found: Difference, where: str, equality: Equality) -> str:
-    from grader.feedback.tables import wrong_table
-
-    return wrong_table(found, where, equality)
+    return wrong_table(found, where, equality) if found.table else _wrong_value(found, where)
 
 
 def _wrong_value(found: Difference, where: str) -> str:
     kinds = {type(found.expected), type(found.actual)}
     if kinds <= {Record, Named} and found.expected.fields != found.actual.fields:
-        return _wrong_fields(found, where)
+        ours, theirs = (one_line(", ".join(each.fields))[:_VALUE_LENGTH] for each in found[1:3])
+        message = _("`{place}` has the fields ({actual}), but it must have ({expected}).")
+        return message.format(place=where, actual=theirs, expected=ours)
     if kinds == {OrderedDict} and not difference(dict(found.expected), dict(found.actual)):
         return _("The keys of `{place}` are right, but in another order.").format(place=where)
     wanted, count = _length(found.expected), _length(found.actual)
@@ -118,13 +179,13 @@ def _wrong_value(found: Difference, where: str) -> str:
             count,
         )
         return message.format(place=f"`{where}`", count=count, wanted=wanted)
-    if not found.path:
-        return ""
-    return _("{place} is {actual}, but it must be {expected}.").format(
-        place=f"`{where}`",
-        actual=show(found.actual, _VALUE_LENGTH),
-        expected=show(found.expected, _VALUE_LENGTH),
-    )
+    message = _("{place} is {actual}, but it must be {expected}.")
+    return _with_sides(message, where, found) if found.path else ""
+
+
+def _with_sides(message: str, where: str, found: Difference) -> str:
+    wanted, got = show(found.expected, _VALUE_LENGTH), show(found.actual, _VALUE_LENGTH)
+    return message.format(place=f"`{where}`", actual=got, expected=wanted)
 
 
 def _length(value: Any) -> int | None:
@@ -166,24 +227,22 @@ def _is_wrong_type(exercise: Exercise, case: Case, found: Difference) -> bool:
 
 
 def _unsendable(value: Any) -> str | None:
-    match value:
-        case encoding.Foreign(encoding.TOO_LARGE):
-            return _("The answer is far larger than the expected one.")
-        case encoding.Foreign(encoding.TOO_DEEP):
-            return _("The answer is nested too deeply.")
-        case encoding.Foreign(encoding.CYCLIC):
-            return _("The answer contains itself.")
-    return None
+    reasons = {
+        TOO_LARGE: _("The answer is far larger than the expected one."),
+        TOO_DEEP: _("The answer is nested too deeply."),
+        CYCLIC: _("The answer contains itself."),
+    }
+    return reasons.get(value.what) if type(value) is Foreign else None
 
 
 def _type_name(value: Any) -> str:
-    if isinstance(value, encoding.Foreign):
+    if isinstance(value, Foreign):
         return value.what
     if isinstance(value, Member) and value.type_name == "pd":  # pd.NA or pd.NaT
         return one_line(show(value, _VALUE_LENGTH))
     if isinstance(value, Array | Scalar | Standard | Table | Record | Named | Member):
         return one_line(value.type_name)
-    if isinstance(value, encoding.Drained):
+    if isinstance(value, Drained):
         return "iterator"
     return "None" if value is None else type(value).__name__
 
@@ -202,11 +261,8 @@ def wrong_comparison(
     else:
         expected = f"{left} {operator} …" if answer_is_right else f"… {operator} {right}"
         expected = expected if must_hold else f"not ({expected})"
-    if (
-        is_claim
-        and precedent
-        and (UNIVERSAL, False) in zip(compared.kinds, precedent.standard_sides, strict=True)
-    ):
+    sides = zip(compared.kinds, precedent.standard_sides, strict=True) if precedent else ()
+    if is_claim and (UNIVERSAL, False) in sides:
         message = _(
             "In `{comparison}`, the code's own object claims to equal anything, even `object()`. "
             "Its `__eq__` must not give True for a value of another kind."
@@ -260,7 +316,7 @@ def unwanted_change(case: Case, after: Any, example: Example) -> Explanation:
         place=where, old=show(old, _VALUE_LENGTH), new=show(new, _VALUE_LENGTH)
     )
     if change.table:
-        in_table = _wrong_table(change, where, UNCHANGED)
+        in_table = wrong_table(change, where, UNCHANGED)
         message = f"{_('The function changed its arguments.')} {in_table}"
     example = _with_argument(example, name, before[index], after[index])
     return Explanation(Cause.CHANGED_INPUT, f"{message} {advice}", example)
@@ -274,23 +330,20 @@ def wrong_change(
     if not found.path:
         example = replace(example, expected=show(wanted), actual=show(got, ANSWER_LENGTH))
         return Explanation(Cause.WRONG_VALUE, _("The function changed its arguments."), example)
-    index, *path = found.path
+    index = found.path[0]
     name = case.steps.inputs[index]
+    where = place(name, found.path[1:])
     if not difference(case.values[index], got[index]):
         message = _(
             "`{name}` is the same as before the call, but it must be changed in place. "
             "Giving its name a new value does not change it for the caller."
         ).format(name=name)
     elif are_arrays(found) or found.table:
-        equality = case.comparison.equality._replace(ignore_order=False)
-        describe = _wrong_table if found.table else wrong_array
-        message = describe(found, place(name, tuple(path)), equality)
+        describe = wrong_table if found.table else wrong_array
+        message = describe(found, where, case.comparison.equality._replace(ignore_order=False))
     else:
-        message = _("After the call, {place} is {actual}, but it must be {expected}.").format(
-            place=f"`{place(name, tuple(path))}`",
-            actual=show(found.actual, _VALUE_LENGTH),
-            expected=show(found.expected, _VALUE_LENGTH),
-        )
+        message = _("After the call, {place} is {actual}, but it must be {expected}.")
+        message = _with_sides(message, where, found)
     example = _with_argument(example, name, wanted[index], got[index])
     return Explanation(Cause.WRONG_VALUE, message, example)
 
@@ -432,77 +485,3 @@ def _named(text: str, index: int) -> str:
         words = "“{letter}”"
     code = f"U+{ord(character):04X} {name}".strip()
     return f"{words.format(letter=character)} ({code})"
-
-
-_NUMERAL = re.compile(r"\s*[-+]?\d{1,100}(\.\d{1,100})?\s*")
-_SETS = {set, frozenset}
-
-
-def left_after_converting(found: Difference, equality: Equality) -> Difference | None:
-    """What differs in spite of the usual conversions. It is the type, if none of them applies."""
-    expected, actual = found.expected, found.actual
-    loose = equality.by_value()._replace(ignore_order=equality.ignore_order and not found.path)
-    kinds = {type(expected), type(actual)}
-    if kinds & _SETS and kinds <= {*_SETS, list, tuple}:
-        if type(expected) in _SETS:
-            actual = {identity(each): each for each in actual}.values()
-        left = difference([*expected], [*actual], loose._replace(ignore_order=True))
-        return left and left._replace(path=found.path)
-    if kinds == {Table} and expected.is_series != actual.is_series:
-        actual = _reshaped(actual, expected)
-    left = difference(expected, converted(expected, actual), loose)
-    return left and left._replace(path=(*found.path, *left.path))
-
-
-def converted(expected: Any, actual: Any) -> Any:
-    """With each numeral, number or truth value in the form of the one that is expected there."""
-    kinds = type(expected), type(actual)
-    if {*kinds} <= {list, tuple}:
-        return kinds[1]([*map(converted, expected, actual), *actual[len(expected) :]])
-    if kinds == (dict, dict):
-        return {key: converted(expected.get(key), each) for key, each in actual.items()}
-    if kinds in ((str, int), (str, float)) and abs(actual) < 1e100:
-        return expected if _number_in(expected) == actual else str(actual)
-    if kinds in ((int, str), (float, str)):
-        return _number_in(actual)
-    if kinds == (bool, int):
-        return {0: False, 1: True}.get(actual, actual)
-    return int(actual) if kinds == (int, bool) else actual
-
-
-def _number_in(text: str) -> float | str:
-    """Or the text itself, if it is no numeral."""
-    if not _NUMERAL.fullmatch(text):
-        return text
-    return float(text) if "." in text else int(text)
-
-
-def _reshaped(actual: Table, expected: Table) -> Table:
-    """A Series as a DataFrame, or a DataFrame's likeliest column."""
-    if actual.is_series and len(expected.columns) == 1:
-        return Table(actual.index, actual.columns)
-    if actual.is_series:
-        is_reset = expected.is_numbered and expected.height == actual.height
-        return Table(expected.index, actual.index + actual.columns) if is_reset else actual
-    name = identity(expected.columns[0].label)
-    columns = [each for each in actual.columns if identity(each.label) == name] or actual.columns
-    return Table(actual.index, columns, is_series=True) if len(columns) == 1 else actual
-
-
-def conversion_advice(expected: Any, actual: Any) -> str:
-    """For a right value of the wrong type, where a library is involved."""
-    if type(expected) is type(actual) is Table:
-        if actual.is_series:
-            return _("A Series becomes a DataFrame with .to_frame() or .reset_index().")
-        return _("One column of a DataFrame, as in table['name'], is a Series.")
-    if type(expected) is Array and expected.library == "torch":
-        convertible = isinstance(actual, list | tuple | Array)
-        return _("Return a tensor: torch.as_tensor() makes one.") if convertible else ""
-    if type(expected) is Array:
-        if isinstance(actual, list | tuple):
-            return _("Return an array in place of a list: np.array() makes one.")
-        return _("A tensor's .numpy() gives an array.") if type(actual) is Array else ""
-    is_numpys = type(actual) in (Array, Scalar) and actual.type_name.startswith("numpy")
-    if is_numpys and type(expected) not in (Scalar, Table):
-        return _("Return plain Python values: .tolist() converts NumPy's.")
-    return ""

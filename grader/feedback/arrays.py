@@ -24,11 +24,8 @@ def element_place(where: str, index: tuple[int, ...]) -> str:
 def wrong_array(found: Difference, where: str, equality: Equality) -> str:
     """For two arrays: the shape, the dtype, the elements that differ, and a likely cause."""
     expected, actual = found.expected, found.actual
-    sentences = [
-        _("`{place}` has the shape {shape} and the dtype {dtype}.").format(
-            place=where, shape=actual.shape, dtype=actual.dtype
-        )
-    ]
+    message = _("`{place}` has the shape {shape} and the dtype {dtype}.")
+    sentences = [message.format(place=where, shape=actual.shape, dtype=actual.dtype)]
     if expected.shape != actual.shape:
         sentences.append(_("The shape must be {shape}.").format(shape=expected.shape))
     if not are_alike_dtypes(expected, actual, equality):

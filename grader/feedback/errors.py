@@ -2,7 +2,6 @@
 
 import re
 import sys
-from collections.abc import Collection
 
 from grader.escaping import one_line, visible
 from grader.feedback.examples import line_in
@@ -37,14 +36,13 @@ def failure_message(exercise: Exercise, outcome: Outcome, time_factor: float = 1
     """Quotes the submission, so it is only for a process that has seen no hidden input."""
     match outcome.ending:
         case Ending.IMPORT:
-            return _refused_import(outcome.text, exercise.modules, exercise.absent_modules)
+            return _refused_import(exercise, outcome.text)
         case Ending.INPUT:
             return _("input() has nothing to read here: the data comes in the arguments.")
-        case Ending.FORBIDDEN if outcome.text == "open":
-            advice = _("This exercise has no files to read or write.")
-            return f"{_not_available(outcome.text)} {advice}"
         case Ending.FORBIDDEN:
-            return _not_available(outcome.text)
+            message = _("`{name}` is not available in this sandbox.").format(name=outcome.text)
+            advice = _("This exercise has no files to read or write.")
+            return f"{message} {advice}" if outcome.text == "open" else message
         case Ending.EXIT if not exercise.environment.names:
             return _("The program ends with an error status: {error}").format(error=outcome.text)
         case Ending.EXIT:
@@ -81,10 +79,6 @@ def _meaning(exercise: Exercise, outcome: Outcome) -> str:
         "The call does not fit this method of {name}. Is the value of the right type? If it is, "
         "compare the call with the method's parameters."
     ).format(name=method[1])
-
-
-def _not_available(name: str) -> str:
-    return _("`{name}` is not available in this sandbox.").format(name=name)
 
 
 def _file_note(exercise: Exercise, outcome: Outcome) -> str:
@@ -148,16 +142,15 @@ def _cell_fault(exercise: Exercise, source: str, outcome: Outcome) -> str:
     return message.format(line=line_in(source, outcome.lines[0]), cause=cause)
 
 
-def _refused_import(module: str, allowed: Collection[str], absent: Collection[str]) -> str:
-    """Why the import failed. `absent` are the allowed packages that are not installed."""
-    if module.partition(".")[0] in absent:
+def _refused_import(exercise: Exercise, module: str) -> str:
+    if module.partition(".")[0] in exercise.absent_modules:
         message = _("The module {module} is not installed here. Install it, or do without it.")
     else:
         message = _("The module {module} cannot be imported. Allowed modules: {allowed}.")
         if module.partition(".")[0] not in sys.stdlib_module_names:
             message += "\n" + _("A file of your own must be handed in together with the solution.")
     standard = _("the standard ones that only compute, such as math, collections and itertools")
-    return message.format(module=module, allowed=", ".join([*sorted(allowed), standard]))
+    return message.format(module=module, allowed=", ".join([*sorted(exercise.modules), standard]))
 
 
 def version_note(error: str, line: str = "") -> str:

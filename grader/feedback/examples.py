@@ -2,19 +2,24 @@
 
 import ast
 import difflib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any, TypeVar
 
 from grader.escaping import one_line, visible
 from grader.i18n import _
-from grader.judge.comparator import tidy_output
+from grader.judge.comparator import Aspect, Mismatch, inputs_after, tidy_output
 from grader.model.case import Case
 from grader.model.exercise import Exercise
-from grader.model.observation import Ending, Outcome
-from grader.model.values.printing import call_source, literal, show
+from grader.model.observation import Ending, Observation, Outcome
+from grader.model.values.printing import literal, place, show
 from grader.report import line_name, quoted_line
 from grader.submission.layout import locate
 from grader.submission.source import source_line
 
+T = TypeVar("T")
+
+_FIRST_ITEMS = 8  # looked at in each list, tuple or dict
 _DIFF_LINES = 40
 _CONDITION_LENGTH = 600
 _COMPARED_LINES = 400  # finding what two texts share takes quadratic time
@@ -26,9 +31,8 @@ def case_source(case: Case, last_step: int | None = None) -> str:
     if steps.is_program:
         return "python solution.py"
     if steps.function:
-        return "\n".join(
-            filter(None, [visible(steps.setup), call_source(steps.function, case.values)])
-        )
+        call = f"{steps.function}({', '.join(map(literal, case.values))})"
+        return f"{visible(steps.setup)}\n{call}" if steps.setup else call
     inputs = {n: f"{n} = {literal(v)}" for n, v in zip(steps.inputs, case.values, strict=True)}
     restored = [inputs[name] for name in steps.overridden]
     shown = steps.sources if last_step is None else steps.sources[: last_step + 1]
@@ -44,9 +48,7 @@ def step_notes(case: Case, last_step: int | None = None) -> list[str]:
             "`printed()` gives the text that was printed since the start or its last call."
         ),
     }
-    return [
-        note for name, note in notes.items() if name in case.steps.recalls and f"{name}(" in code
-    ]
+    return [notes[name] for name in notes if name in case.steps.recalls and f"{name}(" in code]
 
 
 def shown_input(case: Case) -> str | None:
@@ -85,16 +87,34 @@ def condition_text(case: Case) -> str:
     return visible(text if len(text) <= _CONDITION_LENGTH else text[:_CONDITION_LENGTH] + "…")
 
 
-def transcript(case: Case) -> tuple[str, str]:
-    """A public case for the statement: its code, and what a right solution shows for it."""
-    steps, lines = case.steps, []
-    for step, outcome in enumerate(case.expected.outcomes):
-        if case.comparison.printed and outcome.printed:
-            lines.append(visible(tidy_output(outcome.printed)))
-        is_call = steps.function and steps.sources[step] and not case.comparison.then
-        if is_call or outcome.value is not None or outcome.classes:
-            lines.append(expected_text(case, step))
-    return case_source(case), "\n".join(lines)
+def compared_values(
+    case: Case, observation: Observation, mismatch: Mismatch | None
+) -> tuple[tuple[str, ...], Any, Any]:
+    """The names, and the expected and the actual values, of the arguments or else of the answer.
+
+    With no mismatch, the fault is that the arguments were changed.
+    """
+    if mismatch and mismatch.aspect is not Aspect.ARGUMENTS:
+        wanted, got = (each.outcomes[mismatch.step] for each in (case.expected, observation))
+        return ("",), (wanted.value,), (got.value,)
+    arguments = inputs_after(case, case.expected) if mismatch else case.values
+    return case.steps.inputs, arguments, inputs_after(case, observation)
+
+
+def named_parts(names: Iterable[str], values: Any, kind: type[T]) -> Iterator[tuple[str, T]]:
+    """The values of one class, and those that lie near the top of the others, by their places."""
+
+    def search(name: str, value: Any, depth: int) -> Iterator[tuple[str, T]]:
+        if type(value) is kind:
+            yield name, value
+        elif isinstance(value, list | tuple | dict) and depth:
+            items = value.items() if isinstance(value, dict) else enumerate(value)
+            for key, item in islice(items, _FIRST_ITEMS):
+                if type(item) not in (int, float, str):
+                    yield from search(place(name, (key,)), item, depth - 1)
+
+    for name, value in zip(names, values if type(values) is tuple else (), strict=False):
+        yield from search(name, value, depth=2)
 
 
 def line_diff(expected: str, actual: str) -> str:
@@ -115,8 +135,8 @@ def argument_names(exercise: Exercise, call: ast.Call) -> Iterator[str]:
     for index, each in enumerate([*call.args, *call.keywords]):
         value = each.value if isinstance(each, ast.Starred | ast.keyword) else each
         parameter = each.arg if isinstance(each, ast.keyword) else parameters.get(index)
-        place = _("argument {number}").format(number=index + 1)
-        yield value.id if isinstance(value, ast.Name) else parameter or place
+        numbered = _("argument {number}").format(number=index + 1)
+        yield value.id if isinstance(value, ast.Name) else parameter or numbered
 
 
 def line_in(source: str, line: int) -> str:

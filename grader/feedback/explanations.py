@@ -44,6 +44,8 @@ from grader.submission.source import source_line
 
 _NUMERAL_LENGTH = 100
 _ASSERTION_LENGTH, _ASSERTION_LINES = 600, 8
+# Two unexplained failures may well be two mistakes. More are most often one.
+_MOST_SHOWN_APART = 2
 
 
 def of_case(
@@ -280,9 +282,8 @@ def of_missing_names(exercise: Exercise, missing: Any) -> dict[Check, Explanatio
         needed = {name for case in check.cases for name in case.steps.needs}
         outcomes = (outcome for case in check.cases for outcome in case.expected.outcomes)
         needed |= {outcome.classes[0] for outcome in outcomes if outcome.classes}
-        if names := ", ".join(
-            n for n in exercise.environment.names if n in needed and n in missing
-        ):
+        undefined = [n for n in exercise.environment.names if n in needed and n in missing]
+        if names := ", ".join(undefined):
             found[check] = Explanation(Cause.MISSING_NAME, _undefined(names), detail=names)
     return found
 
@@ -324,10 +325,6 @@ def of_verdict(exercise: Exercise, check: Check, verdict: Verdict) -> Explanatio
     factor = check.time_factor if isinstance(check, CaseCheck) else 1
     cause = COSTLY_CAUSES.get(verdict, Cause.WRONG_VALUE)
     return Explanation(cause, without_details(exercise, verdict, factor))
-
-
-# Two unexplained failures may well be two mistakes. More are most often one.
-_MOST_SHOWN_APART = 2
 
 
 def with_explanations(

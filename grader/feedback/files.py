@@ -31,10 +31,12 @@ from grader.model.values.comparing import Equality
 from grader.model.values.printing import shortest, show
 from grader.report import Example, ShownFile
 
-NOT_UTF8 = re.compile("[\udc80-\udcff]")  # how text holds such a byte
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")  # how text holds such a byte
 _MOST_FILES = 12
 _MOST_LINES, _MOST_CHARACTERS, _MOST_BYTES, _MOST_PIXELS = 20, 2000, 64, 64
 _NAME_LENGTH = 100
+_LONG_LINE = 200  # the diff may cut such a line before its fault
+_EXCERPT = 40
 
 
 def given_files(case: Case) -> tuple[ShownFile, ...]:
@@ -46,7 +48,9 @@ def left_files(case: Case) -> tuple[ShownFile, ...]:
     """What a right solution writes or removes."""
     left = [*(changes(case.expected.files) or {}).items()]
     shown = (
-        ShownFile(short_name(name), note=_("removed")) if content is None else _shown(name, content)
+        ShownFile(_short_name(name), note=_("removed"))
+        if content is None
+        else _shown(name, content)
         for name, content in left[:_MOST_FILES]
     )
     return _with_rest(shown, len(left))
@@ -74,7 +78,7 @@ def _with_rest(shown: Iterable[ShownFile], count: int) -> tuple[ShownFile, ...]:
 def _given(file: WorkFile) -> ShownFile:
     content = given_content(file)
     if content is None:
-        return ShownFile(short_name(file.name), note=_("too large to show"))
+        return ShownFile(_short_name(file.name), note=_("too large to show"))
     # Code that reads an image sees how it is stored, though a comparison does not.
     mode = stored_mode(file.read(), content.format) if isinstance(content, Image) else ""
     return _shown(file.name, content, mode)
@@ -88,18 +92,18 @@ def _shown(name: str, content: Content, mode: str = "") -> ShownFile:
     else:
         whole = content.removeprefix(BOM).removesuffix("\n")
         start = "\n".join(whole[:_MOST_CHARACTERS].split("\n")[:_MOST_LINES])
-        text = visible(readable(start)) + ("" if start == whole else "\n…")
+        text = visible(_readable(start)) + ("" if start == whole else "\n…")
         remarks = {
             _("empty"): not content,
             _("only blank space"): content.isspace(),
             _("begins with a byte order mark"): content.startswith(BOM),
-            _("not in UTF-8"): NOT_UTF8.search(content),
+            _("not in UTF-8"): _NOT_UTF8.search(content),
         }
         notes = [remark for remark, holds in remarks.items() if holds]
-    return ShownFile(short_name(name), text, ", ".join(notes))
+    return ShownFile(_short_name(name), text, ", ".join(notes))
 
 
-def summary(content: Content) -> str:
+def _summary(content: Content) -> str:
     """What a file holds, on one line."""
     if isinstance(content, str):
         return show(content[:_MOST_CHARACTERS]) + "…" * (len(content) > _MOST_CHARACTERS)
@@ -121,7 +125,7 @@ def _image_notes(image: Image, mode: str = "") -> list[str]:
     frame, count = image.frames[0], len(image.frames)
     height, width = frame[0].shape
     notes = [one_line(image.format), f"{width}×{height}"]
-    notes.append(_("mode {mode}").format(mode=mode) if mode else channels_of(frame))
+    notes.append(_("mode {mode}").format(mode=mode) if mode else _channels_of(frame))
     if frame[0].dtype != "uint8":
         notes.append(frame[0].dtype)
     if count > 1:
@@ -135,34 +139,30 @@ def _rows(image: Image) -> list[list[Any]]:
     height, width = frame[0].shape
     if len(image.frames) > 1 or height * width > _MOST_PIXELS:
         return []
-    return [[pixel_at(frame, y, x) for x in range(width)] for y in range(height)]
+    return [[_pixel_at(frame, y, x) for x in range(width)] for y in range(height)]
 
 
-def pixel_at(frame: Frame, y: int, x: int) -> Any:
+def _pixel_at(frame: Frame, y: int, x: int) -> Any:
     """A number for grey, and otherwise a tuple."""
     at = y * frame[0].shape[1] + x
     samples = tuple(shortest(plane.flat(at, at + 1)[0], plane.dtype) for plane in frame)
     return samples if len(samples) > 1 else samples[0]
 
 
-def channels_of(frame: Frame) -> str:
+def _channels_of(frame: Frame) -> str:
     """What its pixels need, whatever the file stores."""
     names = _("grey"), _("grey with transparency"), _("in colour"), _("in colour with transparency")
     return names[len(frame) - 1]
 
 
-def readable(text: str) -> str:
+def _readable(text: str) -> str:
     """Text in which a byte that is not UTF-8 is written as in a literal."""
-    return NOT_UTF8.sub(lambda found: f"\\x{ord(found[0]) & 0xFF:02x}", text)
+    return _NOT_UTF8.sub(lambda found: f"\\x{ord(found[0]) & 0xFF:02x}", text)
 
 
-def short_name(name: str) -> str:
+def _short_name(name: str) -> str:
     """A file's name, which a solution may have chosen."""
     return one_line(name if len(name) <= _NAME_LENGTH else f"…{name[-_NAME_LENGTH:]}")
-
-
-_LONG_LINE = 200  # the diff may cut such a line before its fault
-_EXCERPT = 40
 
 
 def wrong_files(
@@ -175,7 +175,7 @@ def wrong_files(
         message = _("The files that the code leaves are far larger than the expected ones.")
         example = replace(example, expected="", actual="")
         return Explanation(Cause.UNSENDABLE, message, example, fault.name)
-    sentences = [_headline(fault).format(name=short_name(name))]
+    sentences = [_headline(fault).format(name=_short_name(name))]
     if fault is FileFault.MISSING:
         sentences.append(_similar_name(case, observation, name))
     elif expected is not None and actual is not None and fault is not FileFault.NOT_CHANGED:
@@ -185,12 +185,12 @@ def wrong_files(
     got = absent if fault in (FileFault.MISSING, FileFault.REMOVED) else untouched
     example = replace(
         example,
-        left_file=short_name(name),
-        expected=f"{short_name(name)}: {wanted if expected is None else summary(expected)}",
-        actual=f"{short_name(name)}: {got if actual is None else summary(actual)}",
+        left_file=_short_name(name),
+        expected=f"{_short_name(name)}: {wanted if expected is None else _summary(expected)}",
+        actual=f"{_short_name(name)}: {got if actual is None else _summary(actual)}",
     )
     if isinstance(expected, str) and isinstance(actual, str):
-        example = replace(example, diff=line_diff(*map(readable, tidy_texts(expected, actual))))
+        example = replace(example, diff=line_diff(*map(_readable, tidy_texts(expected, actual))))
     return Explanation(Cause.WRONG_VALUE, " ".join(filter(None, sentences)), example)
 
 
@@ -210,14 +210,14 @@ def _similar_name(case: Case, observation: Observation, missing: str) -> str:
     """Among the files that nobody asked for, the one that was probably meant."""
     known = {*files_at_start(case), *(changes(case.expected.files) or ())}
     extra = {
-        short_name(name.rpartition("/")[2]).lower(): name
+        _short_name(name.rpartition("/")[2]).lower(): name
         for name, content in (changes(observation.files) or {}).items()
         if name not in known and content is not None
     }
     close = difflib.get_close_matches(missing.rpartition("/")[2].lower(), extra, 1)
     if not (meant := close or (list(extra) if len(extra) == 1 else [])):
         return ""
-    return _("It writes `{name}`: check the name.").format(name=short_name(extra[meant[0]]))
+    return _("It writes `{name}`: check the name.").format(name=_short_name(extra[meant[0]]))
 
 
 def _wrong_content(expected: Any, actual: Any, equality: Equality) -> str:
@@ -262,9 +262,9 @@ def _wrong_text(expected: str, actual: str) -> str:
         return _("It is empty.")
     if expected.startswith(BOM) and not actual.startswith(BOM):
         return _('It must begin with a byte order mark: write it with `encoding="utf-8-sig"`.')
-    if NOT_UTF8.search(actual) and not NOT_UTF8.search(expected):
+    if _NOT_UTF8.search(actual) and not _NOT_UTF8.search(expected):
         return _('It is not in UTF-8: write it with `encoding="utf-8"`.')
-    if NOT_UTF8.search(expected) and not (NOT_UTF8.search(actual) or actual.isascii()):
+    if _NOT_UTF8.search(expected) and not (_NOT_UTF8.search(actual) or actual.isascii()):
         return _("It is in UTF-8, but the task asks for another encoding.")
     same = f"{expected}\n"[: _shared_length(f"{expected}\n", f"{actual}\n")]
     start = same.rfind("\n") + 1
@@ -303,13 +303,15 @@ def _wrong_frame(expected: Frame, actual: Frame, equality: Equality) -> str:
     sentences = []
     if len(expected) != len(actual):
         message = _("The image is {actual}, but it must be {expected}.")
-        sentences.append(message.format(actual=channels_of(actual), expected=channels_of(expected)))
+        sentences.append(
+            message.format(actual=_channels_of(actual), expected=_channels_of(expected))
+        )
     expected, actual = alike(expected, actual)
     y, x = wrong_pixel(expected, actual, equality) or (0, 0)
     message = _(
         "The first wrong pixel is at x={x}, y={y}: it is {actual}, but it must be {expected}."
     )
-    wanted, got = (show(pixel_at(frame, y, x)) for frame in (expected, actual))
+    wanted, got = (show(_pixel_at(frame, y, x)) for frame in (expected, actual))
     sentences.append(message.format(x=x, y=y, actual=got, expected=wanted))
     if len(actual) >= 3 and not wrong_pixel(expected, [*actual[2::-1], *actual[3:]], equality):
         sentences.append(

@@ -20,7 +20,7 @@ def rejection(exercise: Exercise, source: str, loading: Observation) -> Problem:
     vital = next((each for each in loading.cell_faults if each.is_vital), None)
     problem = _problem(exercise, source, vital.outcome if vital else loading.last)
     others = replace(loading, cell_faults=tuple(f for f in loading.cell_faults if f is not vital))
-    notes = [*cell_notes(exercise, source, others)]
+    notes = cell_notes(exercise, source, others)
     if FILE_MARKER.search(source) and not files_of(source):
         note = _(
             "This was read as one file. To hand in several, put a `# [grader file] NAME.py` line "
@@ -60,14 +60,11 @@ def task_not_loaded(
 ) -> tuple[CheckResult, ...]:
     """The first check gives the cause, for those who read only checks. The rest point to it."""
     summary = _("Not run: the task {id} could not be loaded.").format(id=task_id)
-    place = (
-        [quoted_line(problem.line, problem.cell, problem.file, problem.code)]
-        if problem.line
-        else []
-    )
+    line = problem.line
+    place = quoted_line(line, problem.cell, problem.file, problem.code) if line else ""
     first, *rest = checks
     return (
-        replace(first, message="\n".join([summary, *place, problem.message])),
+        replace(first, message="\n".join(filter(None, [summary, place, problem.message]))),
         *(replace(check, message=summary, same_as=first.id) for check in rest),
     )
 
@@ -94,7 +91,7 @@ def _problem(exercise: Exercise, source: str, outcome: Outcome) -> Problem:
         return unreadable_file(source, line)
     if ending is Ending.SYNTAX:
         text = _with_own_numbers(outcome.text, source) if file.path else outcome.text
-        message = _syntax_error(text, source.split("\n")[(line or 1) - 1 :][:1])
+        message = _syntax_error(text, "".join(source.split("\n")[(line or 1) - 1 :][:1]))
     elif ending is Ending.TOO_DEEP:
         message = _("The code is nested too deeply. Split it into simpler parts.")
     elif ending is Ending.MISSING:
@@ -106,11 +103,8 @@ def _problem(exercise: Exercise, source: str, outcome: Outcome) -> Problem:
             "This happened while the file was being loaded, before any check. The grader calls "
             'your function itself: put trial code under `if __name__ == "__main__":`.'
         )
-        cause = (
-            _("The code takes too long.")
-            if kind == "timeout"
-            else failure_message(exercise, outcome)
-        )
+        is_slow = ending in TIMEOUTS
+        cause = _("The code takes too long.") if is_slow else failure_message(exercise, outcome)
         # An import only leads to the file whose own statement was running.
         lines = tuple(each for each in outcome.lines if file_at(source, each) == file)
         is_needed = is_sliced(file.text, exercise.environment) or _in_definition(source, lines)
@@ -141,6 +135,7 @@ def _in_definition(source: str, lines: tuple[int, ...]) -> bool:
 
 def _typographic() -> list[tuple[str, str, str]]:
     """Characters that word processors and chats put in code, their names and replacements."""
+    signs = {"≤": "<=", "≥": ">=", "≠": "!=", "×": "*", "÷": "/", "…": "...", "→": "->"}
     return [
         ("“”„‟«»″", _("a curly quote"), '"'),
         ("‘’‚‛′´", _("a curly quote"), "'"),
@@ -148,22 +143,17 @@ def _typographic() -> list[tuple[str, str, str]]:
         ("\xa0\u2007\u202f", _("a no-break space"), _("an ordinary space")),
         ("\u2002\u2003\u2009\u200a\u3000", _("a typographic space"), _("an ordinary space")),
         ("\xad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff", _("an invisible character"), ""),
-        *(
-            (sign, _("a typographic sign"), plain)
-            for sign, plain in zip(
-                "≤≥≠×÷…→", ("<=", ">=", "!=", "*", "/", "...", "->"), strict=True
-            )
-        ),
+        *((sign, _("a typographic sign"), plain) for sign, plain in signs.items()),
     ]
 
 
-def _syntax_error(text: str, faulty_line: list[str]) -> str:
-    advice = f"{explain_error(text)} {version_note(text, ''.join(faulty_line))}".strip()
+def _syntax_error(text: str, faulty_line: str) -> str:
+    advice = f"{explain_error(text)} {version_note(text, faulty_line)}".strip()
     message = f"{_('Python cannot read this code.')} {advice}".strip() + f"\n{text}"
     if blamed := re.search(r"U\+([0-9A-F]{4})\b", text):
         suspects = chr(int(blamed[1], 16))
     elif "unterminated" in text:  # opened with a plain quote and closed with a curly one
-        unpaired = re.sub("«[^«»]*»|“[^“”]*”|‘[^‘’]*’", "", "".join(faulty_line)[:1000])
+        unpaired = re.sub("«[^«»]*»|“[^“”]*”|‘[^‘’]*’", "", faulty_line[:1000])
         suspects = "".join(re.findall("[“”‘’»]", unpaired))[-1:]
     else:
         return message
@@ -180,14 +170,14 @@ def _syntax_error(text: str, faulty_line: list[str]) -> str:
 
 
 def _missing_function(exercise: Exercise, source: str, names: list[str]) -> tuple[str, int | None]:
-    wanted = exercise.function
-    message = _("The file does not define the function {name}.").format(name=wanted)
-    if exercise.environment.functions != (wanted,) or exercise.environment.names != (wanted,):
-        required = ", ".join(exercise.environment.names)
-        message = _("The file defines none of these: {names}.").format(names=required)
+    wanted, required = exercise.function, exercise.environment.names
     if files_of(source):
         message = _("None of the files defines {names}.")
-        message = message.format(names=", ".join(exercise.environment.names))
+    elif exercise.environment.functions == required == (wanted,):
+        message = _("The file does not define the function {name}.")
+    else:
+        message = _("The file defines none of these: {names}.")
+    message = message.format(name=wanted, names=", ".join(required))
     if line := _line_defining(wanted, source):
         if (path := file_at(source, line).path) in dict(exercise.environment.course_modules):
             advice = _("The course's {file} replaces yours. Move your code to a file of your own.")

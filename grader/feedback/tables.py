@@ -1,15 +1,15 @@
 """Words for a table that is not the expected one, and the rows of it that an example shows."""
 
 import re
-from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 from grader import report
 from grader.escaping import one_line
+from grader.feedback.examples import compared_values, named_parts
 from grader.i18n import _, ngettext
-from grader.judge.comparator import Aspect, Mismatch, inputs_after
+from grader.judge.comparator import Aspect, Mismatch
 from grader.model.case import Case
 from grader.model.observation import Observation
 from grader.model.values.comparing import UNCHANGED, Difference, Equality, difference
@@ -42,7 +42,7 @@ def wrong_table(found: Difference, where: str, equality: Equality) -> str:
                 actual.height,
             ).format(place=where, count=actual.height, wanted=expected.height)
         case Flaw.DTYPE:
-            message = _wrong_dtype(expected, actual, fault, where, equality)
+            message = _wrong_dtype(found, where, equality)
             left = table_fault(expected, actual, loose := equality.by_value())
             if left and left.flaw is not Flaw.DTYPE:
                 message += f" {_('There is a wrong value too.')} "
@@ -61,22 +61,25 @@ def wrong_table(found: Difference, where: str, equality: Equality) -> str:
             got, wanted = (_quoted(_label(each, row)) for each in (actual, expected))
             message = message.format(number=row + 1, place=where, actual=got, expected=wanted)
         case Flaw.CELL:
-            cell, wanted, got = _wrong_cell(found, where)
-            message = _("{place} is {actual}, but it must be {expected}.")
-            message = message.format(place=f"`{cell}`", actual=got, expected=wanted)
+            message = _wrong_cell(found, where)
         case _:
             message = _("The rows of `{place}` are not the expected ones, in any order.")
             message = message.format(place=where)
     return f"{message} {_likely_cause(expected, actual, fault.flaw, equality)}".strip()
 
 
-def _wrong_cell(found: Difference, where: str) -> tuple[str, str, str]:
-    """The first wrong cell, as in `answer.loc[0, 'area']`, and what each table has there."""
-    row, places = found.table.row, found.table.columns
-    pair = found.expected.columns[places[0]], found.actual.columns[places[1]]
+def _wrong_pair(found: Difference) -> tuple[Column, Column]:
+    ours, theirs = found.table.columns
+    return found.expected.columns[ours], found.actual.columns[theirs]
+
+
+def _wrong_cell(found: Difference, where: str) -> str:
+    row, pair = found.table.row, _wrong_pair(found)
     keys = [_label(found.expected, row)] + [pair[0].label] * (not found.expected.is_series)
+    cell = f"`{where}.loc[{', '.join(map(_quoted, keys))}]`"
     wanted, got = (_cell(each, row, quoted=True) for each in pair)
-    return f"{where}.loc[{', '.join(map(_quoted, keys))}]", wanted, got
+    message = _("{place} is {actual}, but it must be {expected}.")
+    return message.format(place=cell, actual=got, expected=wanted)
 
 
 def _wrong_columns(expected: Table, actual: Table, where: str) -> str:
@@ -94,17 +97,14 @@ def _wrong_columns(expected: Table, actual: Table, where: str) -> str:
     return " ".join(text.format(place=where, columns=_listed(c)) for text, c in sentences if c)
 
 
-def _wrong_dtype(
-    expected: Table, actual: Table, fault: TableFault, where: str, equality: Equality
-) -> str:
-    assert fault.columns
-    wanted, got = expected.columns[fault.columns[0]], actual.columns[fault.columns[1]]
+def _wrong_dtype(found: Difference, where: str, equality: Equality) -> str:
+    wanted, got = _wrong_pair(found)
     if equality.exact_dtype or equality.exact_class or wanted.kind not in NUMBERS:
         message = _("`{place}` has the dtype {actual}, but it must be {expected}.")
     else:
         message = _("`{place}` has the dtype {actual}, but it must be of the kind of {expected}.")
     names = [_dtype(each, in_full=wanted.kind == got.kind) for each in (got, wanted)]
-    column = where if expected.is_series else place(where, (wanted.label,))
+    column = where if found.expected.is_series else place(where, (wanted.label,))
     message = message.format(place=column, actual=names[0], expected=names[1])
     if (wanted.kind, got.kind) == ("int", "float") and None in got.values():
         message += " " + _("It has a missing value, which turns integers into floats.")
@@ -129,19 +129,14 @@ def _likely_cause(expected: Table, actual: Table, flaw: Flaw, equality: Equality
     def is_right(candidate: Table, rule: Equality = equality) -> bool:
         return not table_fault(expected, candidate, rule)
 
-    if (
-        equality.exact_class
-        or expected.height != actual.height
-        or flaw in (Flaw.COLUMN_ORDER, Flaw.DTYPE, Flaw.ZONE)
-    ):
+    is_plain_to_see = flaw in (Flaw.COLUMN_ORDER, Flaw.DTYPE, Flaw.ZONE)
+    if is_plain_to_see or equality.exact_class or expected.height != actual.height:
         return ""
     if flaw is Flaw.COLUMNS:
         if expected.is_numbered and is_right(Table(expected.index, actual.index + actual.columns)):
             return _("The rest is right: .reset_index() turns the index into columns.")
-        count = len(expected.index)
-        if actual.columns[count:] and is_right(
-            Table(actual.columns[:count], actual.columns[count:])
-        ):
+        index, rest = actual.columns[: len(expected.index)], actual.columns[len(expected.index) :]
+        if rest and is_right(Table(index, rest)):
             return _("The rest is right: .set_index() turns a column into the index.")
         return ""
     if expected.is_numbered and is_right(replace(actual, index=expected.index)):
@@ -186,17 +181,15 @@ def tables_of(
 
     With no mismatch, the fault is that the arguments were changed.
     """
-    values, names = case.values, case.steps.inputs
-    given = islice(_named(zip(names, values, strict=False)), _MOST_TABLES)
+    given = islice(named_parts(case.steps.inputs, case.values, Table), _MOST_TABLES)
     shown = [_window("input", name, table) for name, table in given]
+    names, wanted, got = compared_values(case, observation, mismatch)
     if mismatch and mismatch.aspect is not Aspect.ARGUMENTS:
-        ours, theirs = (each.outcomes[mismatch.step].value for each in (case.expected, observation))
         found = mismatch.difference if mismatch.aspect is Aspect.VALUE else None
-        found = found or Difference((), ours, theirs)
+        found = found or Difference((), wanted[0], got[0])
         name = place("", found.path)
     else:
-        after = inputs_after(case, observation)
-        found = mismatch.difference if mismatch else difference(values, after, UNCHANGED)
+        found = mismatch.difference if mismatch else difference(wanted, got, UNCHANGED)
         if not (found and found.path):
             return tuple(shown)
         name = place(names[found.path[0]], found.path[1:])
@@ -207,17 +200,6 @@ def tables_of(
             column = fault.columns[side] if fault.columns else None
             shown.append(_window(role, name, table, fault.row, column))
     return tuple(shown)
-
-
-def _named(values: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Table]]:
-    """The arguments that are tables, and the tables that lie directly in one."""
-    for name, value in values:
-        if type(value) is Table:
-            yield name, value
-        elif isinstance(value, list | tuple | dict):
-            items = value.items() if isinstance(value, dict) else enumerate(value)
-            first = islice(items, _MOST_TABLES)
-            yield from ((place(name, (key,)), item) for key, item in first if type(item) is Table)
 
 
 def _window(

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from grader.model.values import encoding
 from grader.model.values.comparing import Equality, difference
-from grader.model.values.printing import call_source, show
+from grader.model.values.printing import literal, show
 
 scalars = (
     st.none()
@@ -37,7 +37,7 @@ values = st.recursive(
 @given(values)
 def test_a_value_survives_the_channel_and_pasting(value):
     assert difference(value, encoding.decode(encoding.encode(value, 2**20, 100))) is None
-    assert difference(value, eval(call_source("", [value]))) is None
+    assert difference(value, eval(literal(value))) is None
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import math
 import struct
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from grader.model.values.arrays import Array, Scalar
@@ -36,11 +36,6 @@ def show(value: Any, length: int | None = None) -> str:
 def literal(value: Any) -> str:
     """The value as source that can be pasted into Python."""
     return "".join(_pieces(value, _literal))
-
-
-def call_source(function: str, arguments: Sequence[Any]) -> str:
-    """A call that can be pasted into Python."""
-    return f"{function}({', '.join(map(literal, arguments))})"
 
 
 def place(name: str, path: tuple[Any, ...]) -> str:
