@@ -42,13 +42,17 @@ def samples(course: Path, exercise: Assignment) -> list[Sample]:
     return [Sample(each, declared.get(each.name)) for each in _files_in(folder)]
 
 
-def right_samples(course: Path, assignment_id: str) -> list[Path]:
+def right_samples(course: Path, assignment_id: str, or_undeclared: bool = False) -> list[Path]:
     """Those that are declared to pass every check. What the others declare plays no part."""
     folder = course / "submissions" / assignment_id
-    if not (document := _verdicts_in(folder)):
-        return []
-    listed = (each for each in _files_in(folder) if each.name in document.data)
-    return [each for each in listed if document.convert(Declared, each.name) == Declared()]
+    document = _verdicts_in(folder)
+
+    def is_right(sample: Path) -> bool:
+        if document and sample.name in document.data:
+            return document.convert(Declared, sample.name) == Declared()
+        return or_undeclared
+
+    return [*filter(is_right, _files_in(folder))]
 
 
 def source_of(sample: Path) -> str | Problem:
