@@ -113,25 +113,24 @@ class Course:
 
     def title(self, exercise_id: str) -> Text:
         """Runs none of the exercise's code."""
-        from grader.course.format.exercise_files import ExerciseFiles
-
-        file = self.homework(exercise_id) or ExerciseFiles(self.root, exercise_id)
+        file = self.homework(exercise_id) or self._read(exercise_id)
         return file.spec.title or exercise_id
 
     def missing_modules(self, exercise_id: str) -> list[str]:
         """What must be installed before the exercise can load. Runs none of its code."""
-        from grader.course.format.exercise_files import ExerciseFiles, missing_modules
-
-        every = (ExerciseFiles(self.root, each) for each in self.members(exercise_id))
-        return list(dict.fromkeys(name for files in every for name in missing_modules(files)))
+        every = map(self._read, self.members(exercise_id))
+        return list(dict.fromkeys(name for files in every for name in files.missing_modules))
 
     def files(self, exercise_id: str | None) -> ExerciseFiles:
         """The files of an exercise that can run here. For any other, raises `NotInstalled`."""
-        from grader.course.format.exercise_files import ExerciseFiles, require_modules
-
-        files = ExerciseFiles(self.root, self.choose(exercise_id))
-        require_modules(files)
+        files = self._read(self.choose(exercise_id))
+        files.require_modules()
         return files
+
+    def _read(self, exercise_id: str) -> ExerciseFiles:
+        from grader.course.format.exercise_files import ExerciseFiles
+
+        return ExerciseFiles(self.root, exercise_id)
 
     def load(
         self, exercise_id: str | None, seed: str = DEFAULT_SEED, sandbox: Sandbox | None = None

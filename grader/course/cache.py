@@ -148,16 +148,15 @@ def _judges_agree(exercise: Exercise) -> bool:
 
 def _build(sources: Sources, seed: str, sandbox: Sandbox, key: str) -> Exercise:
     from grader.course.build.builder import Builder
-    from grader.course.format import exercise_files
-    from grader.course.format.exercise_files import ExerciseFiles
+    from grader.course.format.exercise_files import ExerciseFiles, required_modules
 
     files = ExerciseFiles(sources.root, sources.id, sources)
-    exercise_files.require_modules(files)
+    files.require_modules()
     builder = Builder(files, sandbox)
     exercise = builder.build(seed)
     with contextlib.suppress(Exception):  # such as values that are nested too deeply to pickle
         if folder() and builder.libraries is not None:
-            named = {*exercise_files.required_modules(files), *files.spec.optional_modules}
+            named = {*required_modules(files), *files.spec.optional_modules}
             named |= {*files.environment.modules}
             named |= {"PIL"} if files.spec.compares_files else set()
             libraries = sorted({"msgspec", "yaml", *named, *builder.libraries})

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, ValidationError
 
 from grader import i18n
 from grader.course.build.steps import StepCompiler
@@ -52,6 +52,7 @@ COPIES = "recorded"  # the folder beside it, for the cases' large files
 # In the fourth, each case has its own comparison.
 FORMAT = 4
 _FLAGS = [name for name, default in Comparison._field_defaults.items() if default is False]
+_COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, frozenset, Drained)}
 
 
 class RecordedObservation(Struct, array_like=True):
@@ -187,14 +188,7 @@ def load_practice(files: ExerciseFiles) -> Exercise:
             raise CourseError.at(path, None, cause)
         digest = hashlib.sha256(b"".join([files.content, content, *files.own_starter()]))
         return _Loader(files, msgspec.convert(written, Recording)).exercise(digest.hexdigest()[:16])
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        SyntaxError,
-        msgspec.ValidationError,
-    ):
+    except (ValueError, LookupError, TypeError, AttributeError, SyntaxError, ValidationError):
         cause = _("The file is damaged. Download the practice course again.")
         raise CourseError.at(path, None, cause) from None
 
@@ -257,16 +251,8 @@ class _Loader:
         if recorded.is_timed or is_guessed:
             title = _marked(title, lambda: _("{title} (only partly checked in practice)"))
         self._pools[spec.id] = tuple(sorted(shown, key=lambda case: case.size))
-        return CaseCheck(
-            spec.id,
-            title,
-            *rest,
-            tuple(graded),
-            None,
-            factor,
-            partial=spec.partial,
-            depends_on=needs,
-        )
+        cases = tuple(graded)
+        return CaseCheck(spec.id, title, *rest, cases, None, factor, spec.partial, depends_on=needs)
 
     def _case(self, check_id: str, check: RecordedCheck, case: RecordedCase) -> Case:
         judge = None if case.refused is None else _refusing([*map(restore, case.refused)])
@@ -318,11 +304,6 @@ def _marked(title: Text, template: Callable[[], str]) -> Text:
         with i18n.language(code):
             marked[code] = template().format(title=localised(title))
     return marked
-
-
-_COLLECTIONS: dict[str, type] = {
-    kind.__name__: kind for kind in (list, tuple, set, frozenset, Drained)
-}
 
 
 def store(value: Any) -> Any:

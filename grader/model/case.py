@@ -40,9 +40,7 @@ class Steps(NamedTuple):
     function: str | None = None  # set if the one step calls this function with the values
     is_program: bool = False
     overridden: tuple[str, ...] = ()  # inputs that get their values back after the setup
-    sites: tuple[
-        ComparisonSite, ...
-    ] = ()  # with any, step 0 prepares for them, and `record_steps` follow
+    sites: tuple[ComparisonSite, ...] = ()  # with any, step 0 prepares for `record_steps`
     recalls: frozenset[str] = frozenset()  # which of `raised` and `printed` the code may call
 
     @property

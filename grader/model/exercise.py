@@ -15,6 +15,7 @@ from grader.model.observation import Observation
 from grader.report import Fingerprints, QuestionResult, total
 
 Text = str | dict[Any, str]  # one for every language, or one for each
+_SHARE_DIGITS = 4
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -136,9 +137,6 @@ class Exercise:
         return self.environment.limits
 
 
-_SHARE_DIGITS = 4
-
-
 @dataclass(frozen=True, eq=False)
 class Task:
     """An exercise, and what it is worth in a homework."""
@@ -240,11 +238,6 @@ class Homework:
         return any(each.hints for each in self.exercises)
 
     @property
-    def modules(self) -> tuple[str, ...]:
-        """The modules that some task allows beside the default ones."""
-        return _distinct(name for each in self.exercises for name in each.modules)
-
-    @property
     def absent_modules(self) -> tuple[str, ...]:
         """The optional modules that are not installed here."""
         return _distinct(name for each in self.exercises for name in each.absent_modules)
@@ -259,7 +252,7 @@ def _distinct(names: Iterable[str]) -> tuple[str, ...]:
 
 def names_of(assignment: Assignment) -> list[str]:
     """What a solution defines. A program defines nothing."""
-    return list(dict.fromkeys(n for each in assignment.exercises for n in each.environment.names))
+    return [*_distinct(n for each in assignment.exercises for n in each.environment.names)]
 
 
 def questions_of(assignment: Assignment) -> tuple[Question, ...]:

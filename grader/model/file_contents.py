@@ -16,6 +16,10 @@ from grader.model.case import Case
 from grader.model.environment import MIB, WorkFile
 from grader.model.values.arrays import DTYPES, Array
 
+MOST_PIXELS = 2**26
+_LARGEST_GIVEN = 32 * MIB
+_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_TEXT_SUFFIXES = (".txt", ".csv", ".tsv")  # these are text in an older encoding too
 _SIGNATURES = {
     "PNG": rb"\x89PNG",
     "JPEG": rb"\xff\xd8\xff",
@@ -50,12 +54,81 @@ class Image(NamedTuple):
 
     @property
     def cost(self) -> int:
-        """Its pixels, as they count against the limit of `read_image`."""
+        """Its pixels, as they count against the limit of `_read_image`."""
         return sum(max(frame[0].size, _FRAME_COST) for frame in self.frames)
 
 
 class TooManyPixels(Exception):
     """An image was not unpacked, because of the size that it states."""
+
+
+Content = str | Image | bytes
+
+
+def content_of(name: str, data: bytes, most_pixels: int = MOST_PIXELS) -> Content:
+    """Raises `TooManyPixels`. Text keeps each byte that is not UTF-8 as a lone surrogate."""
+    if format := _image_format(name, data):
+        return _read_image(data, format, most_pixels) or data
+    if _CONTROL_BYTE.search(data) or name.lower().endswith(".bin"):
+        return data
+    try:
+        errors = "surrogateescape" if name.lower().endswith(_TEXT_SUFFIXES) else "strict"
+        return data.decode("utf-8", errors)
+    except UnicodeDecodeError:
+        return data
+
+
+def given_content(file: WorkFile) -> Content | None:
+    """What one of the course's own files holds, or None if it is too large to look into."""
+    if file.original and file.original.stat().st_size > _LARGEST_GIVEN:
+        return None
+    try:
+        return content_of(file.name, file.read())
+    except TooManyPixels:
+        return None
+
+
+def files_at_start(case: Case) -> dict[str, WorkFile]:
+    """What the folder holds when a case starts."""
+    return {file.name: file for file in (*case.common_files, *case.files)}
+
+
+def changes(described: Any) -> dict[str, Content | None] | None:
+    """Each file that a child says it wrote, or None for one that it removed.
+
+    The whole is None if that was too much to send, or is not in the form of `child/folder.py`.
+    """
+    if described is None:
+        return {}
+    if type(described) is not dict or not all(type(name) is str for name in described):
+        return None
+    found: dict[str, Content | None] = {}
+    for name, content in described.items():
+        match content:
+            case None | str() | bytes():
+                found[name] = content
+            case str(format), [_, *_] as frames if all(map(_is_frame, frames)):
+                found[name] = Image(format[:20], list(frames))
+            case _:
+                return None
+    return found
+
+
+def _is_frame(planes: Any) -> bool:
+    if type(planes) is not list or not 1 <= len(planes) <= 4:
+        return False
+    if not all(type(each) is Array and len(each.shape) == 2 and each.size for each in planes):
+        return False
+    forms = {(each.library, each.dtype, each.shape) for each in planes}
+    return len(forms) == 1 and planes[0].library == "numpy" and planes[0].kind in (int, float)
+
+
+def unread_images(case: Case, described: Any) -> Iterator[str]:
+    """The images that the reference made, and that only a comparison of bytes is left for."""
+    for name, content in (changes(described) or {}).items():
+        is_unread = isinstance(content, bytes) and _image_format(name, content)
+        if is_unread and all(content != file.read() for file in files_at_start(case).values()):
+            yield name
 
 
 def alike(*frames: Frame) -> list[Frame]:
@@ -73,7 +146,7 @@ def alike(*frames: Frame) -> list[Frame]:
     return widened
 
 
-def image_format(name: str, content: bytes) -> str | None:
+def _image_format(name: str, content: bytes) -> str | None:
     """The format that a file's first bytes announce."""
     for format, signature in _SIGNATURES.items():
         if re.match(signature, content, re.DOTALL):
@@ -81,7 +154,7 @@ def image_format(name: str, content: bytes) -> str | None:
     return None
 
 
-def read_image(content: bytes, format: str, most_pixels: int) -> Image | None:
+def _read_image(content: bytes, format: str, most_pixels: int) -> Image | None:
     """None if Pillow is missing, or cannot read every sample exactly."""
     try:
         from PIL.Image import DecompressionBombError
@@ -99,7 +172,7 @@ def read_image(content: bytes, format: str, most_pixels: int) -> Image | None:
 
 
 def stored_mode(content: bytes, format: str) -> str:
-    """Pillow's mode, for an image that `read_image` has read."""
+    """Pillow's mode, for an image that `_read_image` has read."""
     return str(_open(content, format).mode)
 
 
@@ -222,77 +295,3 @@ def tiff_dtype(image: Any) -> str | None:
         raise ValueError(f"Pillow swaps the bytes of such a compressed, big-endian TIFF: {REMEDY}")
     kind = image.mode, image.tag_v2.get(_SAMPLE_FORMAT, [_UNSIGNED])[0]
     return {("L", _SIGNED): "int8", ("I", _UNSIGNED): "uint32"}.get(kind)
-
-
-Content = str | Image | bytes
-
-MOST_PIXELS = 2**26
-_LARGEST_GIVEN = 32 * MIB
-_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
-_TEXT_SUFFIXES = (".txt", ".csv", ".tsv")  # these are text in an older encoding too
-
-
-def content_of(name: str, data: bytes, most_pixels: int = MOST_PIXELS) -> Content:
-    """Raises `TooManyPixels`. Text keeps each byte that is not UTF-8 as a lone surrogate."""
-    if format := image_format(name, data):
-        return read_image(data, format, most_pixels) or data
-    if _CONTROL_BYTE.search(data) or name.lower().endswith(".bin"):
-        return data
-    try:
-        errors = "surrogateescape" if name.lower().endswith(_TEXT_SUFFIXES) else "strict"
-        return data.decode("utf-8", errors)
-    except UnicodeDecodeError:
-        return data
-
-
-def given_content(file: WorkFile) -> Content | None:
-    """What one of the course's own files holds, or None if it is too large to look into."""
-    if file.original and file.original.stat().st_size > _LARGEST_GIVEN:
-        return None
-    try:
-        return content_of(file.name, file.read())
-    except TooManyPixels:
-        return None
-
-
-def files_at_start(case: Case) -> dict[str, WorkFile]:
-    """What the folder holds when a case starts."""
-    return {file.name: file for file in (*case.common_files, *case.files)}
-
-
-def changes(described: Any) -> dict[str, Content | None] | None:
-    """Each file that a child says it wrote, or None for one that it removed.
-
-    The whole is None if that was too much to send, or is not in the form of `child/folder.py`.
-    """
-    if described is None:
-        return {}
-    if type(described) is not dict or not all(type(name) is str for name in described):
-        return None
-    found: dict[str, Content | None] = {}
-    for name, content in described.items():
-        match content:
-            case None | str() | bytes():
-                found[name] = content
-            case str(format), [_, *_] as frames if all(map(_is_frame, frames)):
-                found[name] = Image(format[:20], list(frames))
-            case _:
-                return None
-    return found
-
-
-def _is_frame(planes: Any) -> bool:
-    if type(planes) is not list or not 1 <= len(planes) <= 4:
-        return False
-    if not all(type(each) is Array and len(each.shape) == 2 and each.size for each in planes):
-        return False
-    forms = {(each.library, each.dtype, each.shape) for each in planes}
-    return len(forms) == 1 and planes[0].library == "numpy" and planes[0].kind in (int, float)
-
-
-def unread_images(case: Case, described: Any) -> Iterator[str]:
-    """The images that the reference made, and that only a comparison of bytes is left for."""
-    for name, content in (changes(described) or {}).items():
-        is_unread = isinstance(content, bytes) and image_format(name, content)
-        if is_unread and all(content != file.read() for file in files_at_start(case).values()):
-            yield name

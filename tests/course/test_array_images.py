@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from grader.course.format.written_values import tagged
+from grader.course.format.written_values import tagged_array
 from tests.helpers import slow_among
 
 GREY = np.array([[200, 40000], [0, 65535]], "uint16")
@@ -74,7 +74,7 @@ def by_opencv(array, suffix, *options):
 def read(tmp_path):
     def read(content, **options):
         (tmp_path / "picture").write_bytes(content)
-        return np.asarray(tagged("tensor", {"file": "picture", **options}, tmp_path, {}).build())
+        return np.asarray(tagged_array("tensor", {"file": "picture", **options}, tmp_path, {}).build())
 
     return read
 

@@ -111,7 +111,7 @@ class Builder:
         calls = []
         for check in self._spec.checks:
             if check.generator:
-                self.files.generator(check)
+                self.files.named_function(check, "generator")
                 count = check.count or _DEFAULT_COUNT
                 sizes = [100 - 90 * left // max(count - 1, 1) for left in reversed(range(count))]
                 calls += [Call(check, size) for size in sizes]
@@ -127,9 +127,8 @@ class Builder:
             if check.property:
                 self.files.helper(check, "property")
             for index, case in enumerate(check.cases):
-                graded.append(
-                    self.maker.written(check, case, ("checks", at, "cases", index), case.public)
-                )
+                where = ("checks", at, "cases", index)
+                graded.append(self.maker.written(check, case, where, case.public))
             for call, value in drawn:
                 if call.check is check:
                     graded.append(self.maker.generated(call, value, public=False))

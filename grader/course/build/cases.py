@@ -4,6 +4,7 @@ import ast
 import builtins
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
@@ -53,6 +54,7 @@ class CaseMaker:
         self, files: ExerciseFiles, reference: TrustedFile, input_orders: InputOrders | None = None
     ) -> None:
         self.files, self._spec, self.reference = files, files.spec, reference
+        self._environment = files.environment
         with files.compiling(("setup",)):
             self._compiler = StepCompiler(files.environment.names, self._spec.setup)
         self.generators = Generators(files, reference.sandbox)
@@ -76,9 +78,8 @@ class CaseMaker:
         # It may be shown, and so loses its comments.
         text = ast.unparse(tree := ast.parse(spec.then))
         if not _is_test(tree):
-            raise draft.fault(
-                "then", "`then` must raise at a wrong answer: write `assert` before each test"
-            )
+            cause = "`then` must raise at a wrong answer: write `assert` before each test"
+            raise draft.fault("then", cause)
         comparison = draft.case.comparison._replace(judge=condition, then=text)
         return draft._replace(case=replace(draft.case, comparison=comparison))
 
@@ -99,7 +100,7 @@ class CaseMaker:
             case str(text):
                 spec = InputSpec(stdin=text)
             case {"files": dict(), **rest} if (
-                self.files.environment.workspace and rest.keys() <= _DRAWN_KEYS
+                self._environment.workspace and rest.keys() <= _DRAWN_KEYS
             ):
                 spec = InputSpec(**value)
             case dict(named) if call.check.run:
@@ -122,7 +123,7 @@ class CaseMaker:
         key = "inputs" if spec.inputs else "args"
         try:
             steps, values = self._steps(check, spec)
-            require_usable(values, self.files.environment.packages)
+            require_usable(values, self._environment.packages)
             pickled = pickle_inputs(in_one_order(values))
         except Misfit as error:
             raise fault(key, str(error)) from None
@@ -130,10 +131,10 @@ class CaseMaker:
             raise fault(key, "the arguments are nested too deeply") from None
         stdin = (spec.stdin or "") if steps.is_program else spec.stdin
         case = Case(steps, pickled, stdin, check.id, public, origin, self._comparison(check, spec))
-        if workspace := self.files.environment.workspace:
+        if workspace := self._environment.workspace:
             try:
                 own = self.files.work_files(spec.files)
-                require_fit(own, workspace.files, self.files.environment.limits)
+                require_fit(own, workspace.files, self._environment.limits)
             except ValueError as error:
                 raise fault("files", str(error)) from None
             case = replace(case, files=own, common_files=workspace.files)
@@ -141,12 +142,12 @@ class CaseMaker:
         for name in raises:
             built_in = getattr(builtins, name, None)
             is_error = isinstance(built_in, type) and issubclass(built_in, BaseException)
-            if not is_error and name not in self.files.environment.names and not self._spec.given:
+            if not is_error and name not in self._environment.names and not self._spec.given:
                 raise fault("raises", f"`{name}` is no built-in exception: add it to `names`")
         return Draft(case, spec, raises, fault)
 
     def _steps(self, check: CheckSpec, spec: InputSpec) -> tuple[Steps, tuple[Any, ...]]:
-        if not self.files.environment.names:
+        if not self._environment.names:
             if spec.args is not None or spec.run or check.run or spec.inputs:
                 raise Misfit("a program's case has only `stdin`: or else set `function` or `names`")
             return self._compiler.program(), ()
@@ -185,7 +186,7 @@ class CaseMaker:
                     python="python" in compared,
                     from_expect="expect" in compared and spec.expect is not UNSET,
                 ),
-                printed=bool(compared & _OF_PRINTED) or not self.files.environment.names,
+                printed=bool(compared & _OF_PRINTED) or not self._environment.names,
                 message="message" in compared,
                 arguments="arguments" in compared,
                 judge=self.files.helper(check, "judge") if check.judge else None,
@@ -197,34 +198,27 @@ class CaseMaker:
 
     def answered(self, drafts: Sequence[Draft], or_drop: bool = False) -> list[Case]:
         """The cases with the reference's results. One that it fails on is a fault, or dropped."""
-        order = _running_order(drafts, self._spec.in_order)
-        observations = self.reference.observe(drafts[index].case for index in order)
-        return self._cases(drafts, order, observations, or_drop)
+        ordered = self._in_running_order(drafts)
+        seen = self.reference.observe(each.case for each in ordered)
+        cases = {}
+        for draft, observation in zip(ordered, seen, strict=False):
+            with suppress(CourseError) if or_drop else nullcontext():
+                cases[draft.case] = self._with_expected(draft, observation)
+        return [cases[each.case] for each in drafts if each.case in cases]
 
     def answered_twice(self, drafts: Sequence[Draft]) -> tuple[list[Case], CutOffRun]:
         """The same, and whether the reference passes its own cases when it is cut off."""
-        order = _running_order(drafts, self._spec.in_order)
-        first, second, run = self.reference.observe_twice([drafts[i].case for i in order])
-        cases = self._cases(drafts, order, first, or_drop=False)
-        again = zip((cases[index] for index in order), second, strict=False)
-        agrees = len(second) == len(first) and not any(compare(*pair) for pair in again)
-        return cases, run._replace(agrees=agrees)
+        ordered = self._in_running_order(drafts)
+        first, second, run = self.reference.observe_twice([each.case for each in ordered])
+        pairs = zip(ordered, first, strict=False)
+        cases = {draft.case: self._with_expected(draft, seen) for draft, seen in pairs}
+        agrees = len(second) == len(first) and not any(map(compare, cases.values(), second))
+        return [cases[each.case] for each in drafts], run._replace(agrees=agrees)
 
-    def _cases(
-        self,
-        drafts: Sequence[Draft],
-        order: list[int],
-        observations: list[Observation],
-        or_drop: bool,
-    ) -> list[Case]:
-        cases = {}
-        for index, observation in zip(order, observations, strict=False):
-            try:
-                cases[index] = self._with_expected(drafts[index], observation)
-            except CourseError:
-                if not or_drop:
-                    raise
-        return [cases[index] for index in sorted(cases)]
+    def _in_running_order(self, drafts: Sequence[Draft]) -> list[Draft]:
+        """As for a solution, in case the reference keeps state."""
+        in_order = self._spec.in_order
+        return sorted(drafts, key=lambda each: in_order or not getattr(each.spec, "public", False))
 
     def _with_expected(self, draft: Draft, expected: Observation) -> Case:
         case = with_expected(draft.case, expected)
@@ -249,14 +243,14 @@ class CaseMaker:
             self._require_readable(draft, case)
             case = _with_copies_to_rewrite(case)
         size = max(expected.size, _ROOM_FOR_JUDGED_BYTES if comparison.judge else 0)
-        if equality.ignore_number_types and self.files.environment.modules:
+        if equality.ignore_number_types and self._environment.modules:
             size *= 2  # each of NumPy's numbers is sent with its dtype
         widest = sum(_widest_array_bytes(outcome.value) for outcome in expected.outcomes)
         if comparison.files:  # a right picture may have four channels for one, or rewrite an input
-            widest += max(3 * size, self.files.environment.limits.answer_mib * MIB // 2)
+            widest += max(3 * size, self._environment.limits.answer_mib * MIB // 2)
         case = replace(
             case,
-            answer_bytes=self.files.environment.limits.room_for(size, widest),
+            answer_bytes=self._environment.limits.room_for(size, widest),
             drains=drains or (equality.ignore_sequence_types and not equality.python),
         )
         if draft.spec.expect is not UNSET:
@@ -292,9 +286,8 @@ class CaseMaker:
     def _require_readable(self, draft: Draft, case: Case) -> None:
         """A picture is never compared by its bytes, which depend on who has saved it."""
         if changes(case.expected.files) is None:
-            raise draft.fault(
-                "args", "the reference's files are too large: raise `limits.answer_mib`"
-            )
+            cause = "the reference's files are too large: raise `limits.answer_mib`"
+            raise draft.fault("args", cause)
         for name in unread_images(case, case.expected.files):
             if not is_installed("PIL"):
                 raise self.files.not_installed(["PIL"])
@@ -389,12 +382,6 @@ def _with_copies_to_rewrite(case: Case) -> Case:
         if file.original and written.get(name) is not None:
             own[name] = WorkFile(name, file.read())
     return replace(case, files=tuple(own.values()))
-
-
-def _running_order(drafts: Sequence[Draft], in_order: bool) -> list[int]:
-    """As for a solution, in case the reference keeps state."""
-    is_later = [in_order or not getattr(each.spec, "public", False) for each in drafts]
-    return sorted(range(len(drafts)), key=is_later.__getitem__)
 
 
 def _widest_array_bytes(value: Any) -> int:

@@ -132,9 +132,8 @@ def _confirmed(case: Case, twin: Case, seen: Observation) -> Case | None:
         expected = [*case.expected.outcomes]
         at = case.steps.setup_step
         expected[at] = replace(expected[at], printed=seen.outcomes[at].printed)
-        twin = replace(
-            with_expected(twin, seen), expected=replace(case.expected, outcomes=expected)
-        )
+        trimmed = replace(case.expected, outcomes=expected)
+        twin = replace(with_expected(twin, seen), expected=trimmed)
     return None if compare(twin, seen) else twin
 
 

@@ -28,15 +28,11 @@ _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 def declaration(files: ExerciseFiles) -> str:
     """The outline: Python in which each `def` lacks its body. The reference must have each name."""
-    values = {
-        name: files.defined(
-            files.reference_path,
-            name,
-            ("names",) if name in files.spec.names else ("function",),
-            callable_only=name in files.environment.functions,
-        )
-        for name in files.environment.names
-    }
+    values = {}
+    for name in files.environment.names:
+        where = ("names",) if name in files.spec.names else ("function",)
+        is_called = name in files.environment.functions
+        values[name] = files.defined(files.reference_path, name, where, callable_only=is_called)
     if not values:
         return ""
     outline = _Outline(files)

@@ -37,6 +37,11 @@ if TYPE_CHECKING:  # a cached exercise does without these
 _TOTAL_SECONDS = 600
 _IMPATIENT_SECONDS = 0.25
 _SLOWDOWN = 20  # an impatient run may also take this many times as long as the case first did
+_ROOM = 4  # times a solution's memory, since the values are copied on their way
+_VARIES = (
+    "it draws another case each time: take all chance from `rng`, and not from the clock or the "
+    "system. For NumPy, write `default_rng(rng.getrandbits(64))`"
+)
 
 
 class CutOffRun(NamedTuple):
@@ -105,13 +110,9 @@ class TrustedFile:
             first = self._run(session, cases)
             if first[-1].is_fatal:
                 return first, [], CutOffRun(False, None)
-            has_read, cutting = self._run(
-                session,
-                [
-                    calling(trusted_calls.has_read_library_data),
-                    calling(trusted_calls.cut_off, bool(self.environment.workspace)),
-                ],
-            )
+            asking = calling(trusted_calls.has_read_library_data)
+            cutting_off = calling(trusted_calls.cut_off, bool(self.environment.workspace))
+            has_read, cutting = self._run(session, [asking, cutting_off])
             run = CutOffRun(False, None, has_read.last.value is True)
             if cutting.last.ending is not Ending.RETURNED:
                 return first, [], run
@@ -208,13 +209,6 @@ class MistakePredictor:
         return self._known
 
 
-_ROOM = 4  # times a solution's memory, since the values are copied on their way
-_VARIES = (
-    "it draws another case each time: take all chance from `rng`, and not from the clock or the "
-    "system. For NumPy, write `default_rng(rng.getrandbits(64))`"
-)
-
-
 class Call(NamedTuple):
     """One call of a check's generator."""
 
@@ -238,7 +232,7 @@ class Generators:
         """What each call returns."""
         if not calls:
             return []
-        return self._values(calls, self._file.observe(self._cases(calls, seed)))
+        return [*map(self._value, calls, self._file.observe(self._cases(calls, seed)))]
 
     def draw_twice(self, calls: Sequence[Call], seed: str) -> tuple[list[Any], CutOffRun]:
         """The same, and what else they depend on. A generator that cannot repeat is refused."""
@@ -246,7 +240,7 @@ class Generators:
             return [], CutOffRun(agrees=True, libraries=[])
         cases = self._cases(calls, seed)
         first, second, run = self._file.observe_twice(cases)
-        values, pickles = self._values(calls, first), _results(first)
+        values, pickles = [*map(self._value, calls, first)], _results(first)
         agrees = pickles == _results(second)
         if not agrees:
             not_cut_off = _results(self._file.observe(cases))
@@ -257,7 +251,7 @@ class Generators:
 
     def fault(self, call: Call, cause: str) -> CourseError:
         """An error that blames the generator's first line."""
-        code = getattr(self._files.generator(call.check), "__code__", None)
+        code = getattr(self._files.named_function(call.check, "generator"), "__code__", None)
         line = getattr(code, "co_firstlineno", None)
         return CourseError.at(self._files.checks_path, line, f"{call}: {cause}")
 
@@ -283,9 +277,6 @@ class Generators:
             cases.append(calling(draw, size, start, first=check.generator))
             previous = check
         return cases
-
-    def _values(self, calls: Sequence[Call], observations: list[Observation]) -> list[Any]:
-        return [self._value(*pair) for pair in zip(calls, observations, strict=False)]
 
     def _value(self, call: Call, observation: Observation) -> Any:
         outcome = observation.last

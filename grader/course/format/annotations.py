@@ -13,8 +13,13 @@ from dataclasses import fields, is_dataclass, replace
 from enum import Enum
 from typing import Any
 
-from grader.course.format import written_values
-from grader.course.format.written_values import WrittenArray, scalar_of
+from grader.course.format.written_values import (
+    STANDARD_CLASSES,
+    WrittenArray,
+    member_name,
+    scalar_of,
+    tagged,
+)
 from grader.model.values.arrays import DTYPES, SCALAR_KINDS, Array, Scalar, inert, look_at
 from grader.model.values.comparing import difference, parts
 from grader.model.values.encoding import CONTAINERS, MAPPINGS, Foreign
@@ -115,9 +120,9 @@ def _shape_for_classes(value: Any, origin: Any, inner: tuple[Any, ...]) -> Any:
         factory = getattr(value, "default_factory", None) or typing.get_origin(items) or items
         return defaultdict(factory if factory in FACTORIES.values() else None, pairs)
     is_table = pd and origin in (pd.DataFrame, pd.Series)
-    if is_table or origin in written_values.STANDARD_CLASSES:
+    if is_table or origin in STANDARD_CLASSES:
         is_written = kind in (*_SCALARS, list, dict)
-        return written_values.tagged(origin.__name__, value) if is_written else None
+        return tagged(origin.__name__, value) if is_written else None
     if not isinstance(origin, type):
         return None
     if issubclass(origin, Enum) and kind in (str, int):
@@ -130,7 +135,7 @@ def _shape_for_classes(value: Any, origin: Any, inner: tuple[Any, ...]) -> Any:
 def _member(written: str | int, kind: Any) -> Any:
     """By its name, by several names of a flag, or else by its value."""
     with suppress(KeyError, TypeError):
-        first, *others = written_values.member_name(str(written), kind.__name__).split("|")
+        first, *others = member_name(str(written), kind.__name__).split("|")
         return as_record(functools.reduce(operator.or_, (kind[n] for n in others), kind[first]))
     return as_record(kind(written))
 

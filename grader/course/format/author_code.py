@@ -9,13 +9,13 @@ import re
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, lru_cache, partial
 from importlib.util import resolve_name
 from pathlib import Path
-from types import CodeType, FrameType, FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar
 
 from grader.errors import CourseError, is_stop
@@ -28,6 +28,8 @@ Blame = Callable[[int | None, str], Exception]  # makes the error for a line and
 
 _TICK = 0.25
 _IMPORT_DISCOUNT = 50  # time in an import counts this much less: a slow library is no fault
+_LOOKING = ("open", "os.listdir", "os.scandir")
+_is_watched = ContextVar("is_watched", default=False)
 
 
 def loading_seconds(limits: Limits) -> float:
@@ -65,7 +67,7 @@ class AuthorModule:
                 given_code = compiled(Path("<given>"), given, beside)
                 self._settings.run(load, given_code, self.names)
             except (Exception, SystemExit) as error:
-                line = _last_line(traceback.walk_tb(error.__traceback__), Path("<given>"))
+                line = _last_line(error, Path("<given>"))
                 raise blame_given(line, f"it raised {type(error).__name__}: {error}") from error
         self.call("loading the file", self._settings.run, load, self.code, self.names)
 
@@ -78,7 +80,7 @@ class AuthorModule:
         try:
             return self.run(function, *arguments)
         except (Exception, SystemExit) as error:
-            line = _last_line(traceback.walk_tb(error.__traceback__), self.path)
+            line = _last_line(error, self.path)
             cause = f"{doing} raised {type(error).__name__}: {error}"
             raise CourseError.at(self.path, line, cause) from error
 
@@ -115,15 +117,14 @@ class Condition:
         except BaseException as error:
             if is_stop(error):
                 raise
-            return _last_line(traceback.walk_tb(error.__traceback__), self._path), error
+            return _last_line(error, self._path), error
         return None
 
     def _heed(self, called: str, dropped: Any) -> None:
         """Gets the value of each bare call, which may be a test that lacks its `assert`."""
         is_false = dropped is False or dropped is getattr(sys.modules.get("numpy"), "False_", False)
-        if not (is_false or isinstance(dropped, re.Match)) or _asserts(
-            self._module.names.get(called)
-        ):
+        is_verdict = is_false or isinstance(dropped, re.Match)
+        if not is_verdict or _asserts(self._module.names.get(called)):
             return
         if is_false:
             raise ValueError(f"`{called}` gives False")
@@ -191,7 +192,8 @@ def _print_aside(*values: object, **options: Any) -> None:
     print(*values, **{"file": sys.stderr, **options})
 
 
-def _last_line(frames: Iterable[tuple[FrameType, int]], path: Path) -> int | None:
+def _last_line(error: BaseException, path: Path) -> int | None:
+    frames = traceback.walk_tb(error.__traceback__)
     lines = [line for frame, line in frames if frame.f_code.co_filename == str(path)]
     return lines[-1] if lines else None
 
@@ -223,10 +225,6 @@ def within(seconds: float, course: Path, work: Callable[[], T]) -> T:
     if errors:
         raise errors[0]
     return results[0]
-
-
-_LOOKING = ("open", "os.listdir", "os.scandir")
-_is_watched = ContextVar("is_watched", default=False)
 
 
 class NoWorkingFolder(Exception):

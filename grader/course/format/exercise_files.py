@@ -4,7 +4,6 @@ import ast
 import builtins
 import importlib.util
 import keyword
-import re
 import shlex
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -136,6 +135,16 @@ class ExerciseFiles(Sources):
         """The optional modules that are not installed here."""
         return tuple(name for name in self.spec.optional_modules if not is_installed(name))
 
+    @property
+    def missing_modules(self) -> list[str]:
+        """The required modules that cannot be imported here."""
+        return [name for name in required_modules(self) if not is_installed(name)]
+
+    def require_modules(self) -> None:
+        """Raises `NotInstalled`, with the install command, unless the exercise can run here."""
+        if missing := self.missing_modules:
+            raise self.not_installed(missing)
+
     def not_installed(self, missing: list[str]) -> CourseError:
         """The error for these top-level modules, with the command that installs them."""
         cause = _("`{name}` is not installed, and the exercise needs it. Run: {command}")
@@ -179,25 +188,15 @@ class ExerciseFiles(Sources):
         return self.modules[path]
 
     def _code_fault(self, where: Where, line: int | None, cause: str) -> CourseError:
-        at = self._code_line(where, line)
+        at = self.document.code_line(where, line)
         return CourseError.at(self.document.path, at, f"in `{where[-1]}`: {cause}")
-
-    def _code_line(self, where: Where, line: int | None) -> int:
-        """A block's text starts on the line after its key, and any other text on that line."""
-        start = self.document.line(where)
-        in_block = re.search(rb":\s+\|[-+\d]*\s*(#.*)?$", b"".join(self._lines[start - 1 : start]))
-        return start + (line or 1) if in_block else start
-
-    @cached_property
-    def _lines(self) -> list[bytes]:
-        return self.content.splitlines()
 
     def condition(self, source: str, where: Where) -> Condition:
         """The `then` at this place."""
         with self.compiling(where):
             compile(source, "<then>", "exec", dont_inherit=True)
         checks = self.module(self.checks_path)
-        return Condition(checks, source, self.document.path, self._code_line(where, 1))
+        return Condition(checks, source, self.document.path, self.document.code_line(where, 1))
 
     def defined(self, path: Path, name: str, where: Where, callable_only: bool = True) -> Any:
         """What a file defines under a name. If it has no such thing, `where` is blamed."""
@@ -208,19 +207,15 @@ class ExerciseFiles(Sources):
             raise self.document.fault(where, f"{path} has no {kind} `{name}`")
         return names[name]
 
-    def generator(self, check: CheckSpec) -> Callable[..., Any]:
-        """A check's generator, to be looked at. Only a child calls it."""
-        return self._named(check, "generator")
+    def named_function(self, check: CheckSpec, key: str) -> Any:
+        """The function of checks.py that a check names under a key. It is only to be looked at."""
+        where = ("checks", [each.id for each in self.spec.checks].index(check.id), key)
+        return self.defined(self.checks_path, getattr(check, key), where)
 
     def helper(self, check: CheckSpec, key: str) -> Helper:
-        """The function of checks.py that a check names as its `judge` or its `property`."""
-        self._named(check, key)
+        """A check's `judge` or `property`, to be called."""
+        self.named_function(check, key)
         return Helper(self.module(self.checks_path), getattr(check, key))
-
-    def _named(self, check: CheckSpec, key: str) -> Callable[..., Any]:
-        where = ("checks", [each.id for each in self.spec.checks].index(check.id), key)
-        function: Callable[..., Any] = self.defined(self.checks_path, getattr(check, key), where)
-        return function
 
     def signature(self, name: str) -> Signature:
         """The parameters of one of the reference's functions."""
@@ -231,61 +226,6 @@ class ExerciseFiles(Sources):
                 partial(reference.call, "reading the annotations", Signature, function)
             )
         return self._signatures[name]
-
-
-def refuse_practice(root: Path) -> None:
-    """For work that needs the author's code."""
-    if is_practice(root):
-        cause = _(
-            "This is a practice course, with no reference or hidden cases. Use the full course."
-        )
-        raise CourseError.at(root, None, cause)
-
-
-def is_installed(module: str) -> bool:
-    """Whether a module can be imported here."""
-    try:
-        return importlib.util.find_spec(module) is not None
-    except (ImportError, ValueError):
-        return False
-
-
-def _with_companions(modules: list[str]) -> tuple[str, ...]:
-    brought = (each for name in modules for each in _COMPANIONS.get(name.partition(".")[0], ()))
-    return tuple(dict.fromkeys([*modules, *filter(is_installed, brought)]))
-
-
-def required_modules(files: ExerciseFiles) -> list[str]:
-    """The top-level modules that solutions may count on, and those that read the cases' files."""
-    modules = [name.partition(".")[0] for name in files.spec.modules]
-    for attachment in files.attachments.values():
-        modules += ["numpy", "PIL"] if attachment.is_image else ["numpy"]
-    return list(dict.fromkeys(modules))
-
-
-def missing_modules(files: ExerciseFiles) -> list[str]:
-    """The required modules that cannot be imported here."""
-    return [name for name in required_modules(files) if not is_installed(name)]
-
-
-def install_command(modules: Iterable[str]) -> str:
-    """The shell command that installs these top-level modules, with a blank for an unknown one."""
-    blank = _("<the package that provides {module}>")
-    packages = (PACKAGES.get(name) or blank.format(module=name) for name in modules)
-    return shlex.join(["pip", "install", *packages])
-
-
-def install_advice(modules: Iterable[str]) -> str:
-    """What a list of exercises says of one that lacks these modules."""
-    return _("Needs modules that are not installed: {command}").format(
-        command=install_command(modules)
-    )
-
-
-def require_modules(files: ExerciseFiles) -> None:
-    """Raises `NotInstalled`, with the install command, unless the exercise can run here."""
-    if missing := missing_modules(files):
-        raise files.not_installed(missing)
 
 
 class HomeworkFile:
@@ -304,7 +244,7 @@ class HomeworkFile:
         self._places: dict[str, Where] = {}
         listed = self.spec.exercises
         for index, name in enumerate(listed):
-            where: Where = ("exercises", name if isinstance(listed, dict) else index)
+            where = self._places[name] = ("exercises", name if isinstance(listed, dict) else index)
             if name in self.points:
                 raise self.document.fault(where, f"`{name}` is listed twice")
             if name not in exercise_ids:
@@ -312,7 +252,6 @@ class HomeworkFile:
                 if (root / "cases" / name / "homework.yaml").is_file():
                     cause = f"`{name}` is a homework, and a homework lists only exercises"
                 raise self.document.fault(where, cause)
-            self._places[name] = where
             self.points[name] = self._points(name, listed) if isinstance(listed, dict) else None
 
     def _points(self, name: str, listed: dict[str, object]) -> int | float:
@@ -365,3 +304,46 @@ class HomeworkFile:
             cause = f"no check of `{exercise.id}` has points, so its {points} cannot be shared out"
             raise self.document.fault(where, cause)
         return Task(exercise, own if points is None else points)
+
+
+def refuse_practice(root: Path) -> None:
+    """For work that needs the author's code."""
+    if is_practice(root):
+        cause = _(
+            "This is a practice course, with no reference or hidden cases. Use the full course."
+        )
+        raise CourseError.at(root, None, cause)
+
+
+def is_installed(module: str) -> bool:
+    """Whether a module can be imported here."""
+    try:
+        return importlib.util.find_spec(module) is not None
+    except (ImportError, ValueError):
+        return False
+
+
+def _with_companions(modules: list[str]) -> tuple[str, ...]:
+    brought = (each for name in modules for each in _COMPANIONS.get(name.partition(".")[0], ()))
+    return tuple(dict.fromkeys([*modules, *filter(is_installed, brought)]))
+
+
+def required_modules(files: ExerciseFiles) -> list[str]:
+    """The top-level modules that solutions may count on, and those that read the cases' files."""
+    modules = [name.partition(".")[0] for name in files.spec.modules]
+    for attachment in files.attachments.values():
+        modules += ["numpy", "PIL"] if attachment.is_image else ["numpy"]
+    return list(dict.fromkeys(modules))
+
+
+def install_command(modules: Iterable[str]) -> str:
+    """The shell command that installs these top-level modules, with a blank for an unknown one."""
+    blank = _("<the package that provides {module}>")
+    packages = (PACKAGES.get(name) or blank.format(module=name) for name in modules)
+    return shlex.join(["pip", "install", *packages])
+
+
+def install_advice(modules: Iterable[str]) -> str:
+    """What a list of exercises says of one that lacks these modules."""
+    message = _("Needs modules that are not installed: {command}")
+    return message.format(command=install_command(modules))

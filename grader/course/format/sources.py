@@ -11,7 +11,17 @@ from grader.errors import CourseError
 from grader.model.environment import MIB, Limits, WorkFile
 
 PRACTICE_MARKER = "practice-course.json"  # at the root of what `grader export` writes
-_ATTACHMENT_BYTES = 256 * 2**20
+_ATTACHMENT_BYTES = 256 * MIB
+_HELD_BYTES = 2 * MIB  # of one list are held in memory and copied. The rest is linked
+_LEAST_BYTES = 16 * 1024  # that a file counts for, since each copy is checked after each case
+_MOST_FILES = 20_000
+_AUTHORS_OWN = re.compile(
+    r"(exercise|homework)\.yaml|(checks|mistakes|starter)\.py|recorded\.json|statement.*\.md"
+    r"|.*__pycache__.*",
+    re.IGNORECASE,
+)
+# A part of a path that leads elsewhere, or that some system refuses.
+_ODD_PART = re.compile(r'\.{0,2}|.*[\\:*?"<>|\0-\x1f].*|.*[. ]|.{200,}', re.DOTALL)
 
 
 def is_practice(root: Path) -> bool:
@@ -44,7 +54,7 @@ class Attachment:
             raise ValueError(f"there is no file `{name}` in {folder}")
         try:
             if path.stat().st_size > _ATTACHMENT_BYTES:
-                raise ValueError(f"`{name}` is larger than {_ATTACHMENT_BYTES // 2**20} MiB")
+                raise ValueError(f"`{name}` is larger than {_ATTACHMENT_BYTES // MIB} MiB")
             self.content = path.read_bytes()
         except OSError as error:
             raise ValueError(f"`{name}`: {error.strerror}") from None
@@ -94,18 +104,6 @@ class Sources:
         return (as_saved_anywhere(self.read(path)),) if self.has(path) else ()
 
 
-_HELD_BYTES = 2 * MIB  # of one list are held in memory and copied. The rest is linked
-_LEAST_BYTES = 16 * 1024  # that a file counts for, since each copy is checked after each case
-_MOST_FILES = 20_000
-_AUTHORS_OWN = re.compile(
-    r"(exercise|homework)\.yaml|(checks|mistakes|starter)\.py|recorded\.json|statement.*\.md"
-    r"|.*__pycache__.*",
-    re.IGNORECASE,
-)
-# A part of a path that leads elsewhere, or that some system refuses.
-_ODD_PART = re.compile(r'\.{0,2}|.*[\\:*?"<>|\0-\x1f].*|.*[. ]|.{200,}', re.DOTALL)
-
-
 class Listing:
     """The files that some patterns match in an exercise's folder. Raises ValueError."""
 
@@ -142,9 +140,8 @@ class Listing:
             return WorkFile(name, self._held[name])
         try:
             with self._paths[name].open("rb") as file:
-                return WorkFile(
-                    name, b"", self._paths[name], hashlib.file_digest(file, "sha256").digest()
-                )
+                digest = hashlib.file_digest(file, "sha256").digest()
+            return WorkFile(name, b"", self._paths[name], digest)
         except OSError as error:
             raise ValueError(f"`{name}`: {error.strerror}") from None
 

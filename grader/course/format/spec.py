@@ -16,7 +16,7 @@ from collections.abc import Container, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Any, Literal
 
-from msgspec import UNSET, Meta, Struct, json
+from msgspec import UNSET, Meta, Struct, json, structs
 
 from grader.course.format.yaml_dialect import Where
 from grader.model.environment import Limits
@@ -170,18 +170,12 @@ class LimitsSpec(Strict, frozen=True):
 
     def resolve(self) -> Limits:
         """The limits, with those that are left out derived from the time of a call."""
-        return Limits(
-            self.call_seconds,
-            self.total_seconds or max(_DEFAULT.total_seconds, 4 * self.call_seconds),
-            self.wall_seconds or max(_DEFAULT.wall_seconds, 2 * self.call_seconds),
-            self.memory_mib,
-            self.answer_mib,
-            self.answer_depth,
-            self.seconds_per_kib,
-            self.reserve_seconds,
-            self.disk_mib,
-            self.file_count,
-        )
+        derived: dict[str, Any] = {
+            "total_seconds": max(_DEFAULT.total_seconds, 4 * self.call_seconds),
+            "wall_seconds": max(_DEFAULT.wall_seconds, 2 * self.call_seconds),
+        }
+        written = {key: each for key, each in structs.asdict(self).items() if each is not None}
+        return Limits(**derived | written)
 
 
 class ExerciseSpec(Strict, frozen=True):

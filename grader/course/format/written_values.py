@@ -40,6 +40,22 @@ ARRAY_TAGS = frozenset({"array", "tensor", "image", *DTYPES})
 
 _DEFAULT_DTYPES = {bool: "bool", int: "int64", float: "float64", complex: "complex128"}
 _KEYS = ("data", "file", "dtype", "shape", "mode", "requires_grad")
+_PLAIN_MODES = ("L", "LA", "RGB", "RGBA")
+_ONE_PICTURE = ("MPO", "PSD")  # their other frames are previews or layers
+
+VALUE_TAGS = frozenset({*standard.KINDS, "DataFrame", "Series"})
+STANDARD_CLASSES = (Fraction, Decimal, complex, range, datetime, date, time, timedelta)
+
+_EXAMPLES = {
+    "Fraction": "1/3",
+    "Decimal": '"0.10"',
+    "complex": "1+2j",
+    "range": '"range(0, 6, 2)" or [0, 2, 4]',
+    "datetime": "2020-01-31T12:30:00",
+    "date": "2020-01-31",
+    "time": "12:30:00",
+    "timedelta": "90, in seconds, or {days: 1, hours: 2}",
+}
 
 
 @dataclass(frozen=True)
@@ -173,7 +189,7 @@ def _elements(file: Attachment, mode: str | None) -> Any:
         if not file.is_image:
             return np.lib.format.read_array(io.BytesIO(file.content), allow_pickle=False)
 
-        return pixels(file.content, mode)
+        return _pixels(file.content, mode)
     except ImportError:
         needed = "numpy pillow" if file.is_image else "numpy"
         raise ValueError(f"to read `{file.name}`, run `pip install {needed}`") from None
@@ -182,11 +198,7 @@ def _elements(file: Attachment, mode: str | None) -> Any:
         raise ValueError(f"`{file.name}` cannot be read as {wanted}: {error}") from None
 
 
-_PLAIN_MODES = ("L", "LA", "RGB", "RGBA")
-_ONE_PICTURE = ("MPO", "PSD")  # their other frames are previews or layers
-
-
-def pixels(content: bytes, mode: str | None) -> Any:
+def _pixels(content: bytes, mode: str | None) -> Any:
     """The upright pixels as a NumPy array, in one of Pillow's modes if that is given.
 
     Pillow would cut deep samples silently, so this reads them exactly, or says why it cannot.
@@ -225,21 +237,6 @@ def pixels(content: bytes, mode: str | None) -> Any:
             cause = f"`mode: {mode}` would change its samples of {bits} bits"
             raise ValueError(f"{cause}: leave `mode` out, or save it with 8 bits")
         return converted
-
-
-VALUE_TAGS = frozenset({*standard.KINDS, "DataFrame", "Series"})
-STANDARD_CLASSES = (Fraction, Decimal, complex, range, datetime, date, time, timedelta)
-
-_EXAMPLES = {
-    "Fraction": "1/3",
-    "Decimal": '"0.10"',
-    "complex": "1+2j",
-    "range": '"range(0, 6, 2)" or [0, 2, 4]',
-    "datetime": "2020-01-31T12:30:00",
-    "date": "2020-01-31",
-    "time": "12:30:00",
-    "timedelta": "90, in seconds, or {days: 1, hours: 2}",
-}
 
 
 def tagged(tag: str, value: Any) -> Standard | Table:

@@ -16,8 +16,14 @@ from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin
 import msgspec
 import yaml
 
-from grader.course.format import written_values
 from grader.course.format.sources import Attachment
+from grader.course.format.written_values import (
+    ARRAY_TAGS,
+    VALUE_TAGS,
+    WrittenArray,
+    tagged,
+    tagged_array,
+)
 from grader.errors import CourseError
 from grader.escaping import visible
 from grader.model.values.arrays import Array, Scalar
@@ -29,6 +35,7 @@ from grader.model.values.tables import Column, Table
 
 T = TypeVar("T")
 Where = tuple[str | int, ...]
+Level = tuple[str, ...]  # the keys that lead to a mapping, without the indexes between them
 
 _FILE_BYTES = 16 * 1024 * 1024
 _ALIAS_WEIGHT = 1_000_000  # values and characters that aliases may add to a file
@@ -74,6 +81,8 @@ _VALUE_ADVICE = {
     "`str.*got `(int|float|bool|object)`": "put the text in quotes",
     r"regex '\^": "a name has no spaces, even invisible ones, or stray punctuation",
 }
+# What other tools call a key, where the spelling would lead to a wrong one or to none.
+_OTHER_WORDS = {"requires": "depends_on", "input": "args", "output": "expect", "weight": "points"}
 _MODEL_ERROR = re.compile(r"^(.*?)(?: - at ((?:`key` in )?`\$[\w.\[\]]*`))?\Z", re.DOTALL)
 _COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
 
@@ -82,10 +91,7 @@ class Document:
     """A YAML file's data. Aliases share objects here, so copy a value before using it."""
 
     def __init__(
-        self,
-        path: Path,
-        content: bytes,
-        attachments: dict[str, Attachment] | None = None,
+        self, path: Path, content: bytes, attachments: dict[str, Attachment] | None = None
     ) -> None:
         """The files that it names are added to `attachments`, unless they are there already."""
         self.path = path
@@ -105,8 +111,7 @@ class Document:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             start = f" from line {error.context_mark.line + 1}" if error.context_mark else ""
             context = f" ({error.context}{start})" if error.context else ""
-            text = b"".join(self._source_lines[line - 1 : line]).decode("utf-8-sig", "replace")
-            advice = _advice(_SYNTAX_ADVICE, text)
+            advice = _advice(_SYNTAX_ADVICE, self._text_of(line))
             raise CourseError.at(path, line, f"{error.problem}{context}{advice}") from None
         except ValueError as error:
             raise CourseError.at(path, self._line, str(error)) from None
@@ -116,6 +121,12 @@ class Document:
         while where and where not in self._lines:
             where = where[:-1]
         return self._lines.get(where, 1)
+
+    def code_line(self, where: Where, line: int | None) -> int:
+        """A block's text starts on the line after its key, and any other text on that line."""
+        start = self.line(where)
+        in_block = re.search(r":\s+\|[-+\d]*\s*(#.*)?$", self._text_of(start))
+        return start + (line or 1) if in_block else start
 
     def fault(self, where: Where, cause: str) -> CourseError:
         """The error for a cause at a key."""
@@ -154,26 +165,21 @@ class Document:
         self._weight += 1
         tag = (event.tag or "").removeprefix("tag:yaml.org,2002:").removeprefix("!")
         # YAML's own `!!bool` is no dtype.
-        array_tag = tag if tag in written_values.ARRAY_TAGS and event.tag.startswith("!") else ""
-        value_tag = tag if tag in written_values.VALUE_TAGS else ""
-        tag, line = "" if array_tag or value_tag else tag, self._line
+        is_array = tag in ARRAY_TAGS and event.tag.startswith("!")
+        yaml_tag = "" if is_array or tag in VALUE_TAGS else tag
         if isinstance(event, yaml.ScalarEvent):
             if self._has_odd_space_as_syntax(event):
                 raise ValueError(_RETYPE)
             self._weight += len(event.value)
-            value = _scalar(event.value, tag, plain=event.implicit[0] or bool(array_tag))
+            value = _scalar(event.value, yaml_tag, plain=event.implicit[0] or is_array)
         elif isinstance(event, yaml.SequenceStartEvent):
-            value = _collection(self._sequence(where), tag)
+            value = _collection(self._sequence(where), yaml_tag)
         else:
-            value = _collection(self._mapping(where), tag)
-        if array_tag:
-            self._line = line
-            value = written_values.tagged_array(
-                array_tag, value, self.path.parent, self.attachments
-            )
-        elif value_tag:
-            self._line = line
-            value = written_values.tagged(value_tag, value)
+            value = _collection(self._mapping(where), yaml_tag)
+        if tag != yaml_tag:
+            self._line = event.start_mark.line + 1
+            folder, files = self.path.parent, self.attachments
+            value = tagged_array(tag, value, folder, files) if is_array else tagged(tag, value)
         if event.anchor:
             self._anchors[event.anchor] = value, self._weight - weight_before
         return value
@@ -185,9 +191,12 @@ class Document:
         bare = re.sub(_ODD_SPACE, " ", event.value).partition(" #")[0].strip()
         if _NOT_PLAIN_TEXT.match(bare) or not isinstance(_plain_scalar(bare), str):
             return True
-        line = b"".join(self._source_lines[self._line - 1 : self._line])[:_LINE_START_BYTES]
-        text, column = line.decode("utf-8-sig", "replace"), event.start_mark.column
+        text, column = self._text_of(self._line, _LINE_START_BYTES), event.start_mark.column
         return not text[:column].strip(" -") and bool(_ODD_SPACE_IN_LAYOUT.match(text, column))
+
+    def _text_of(self, line: int, most_bytes: int | None = None) -> str:
+        content = b"".join(self._source_lines[line - 1 : line])
+        return content[:most_bytes].decode("utf-8-sig", "replace")
 
     @cached_property
     def _source_lines(self) -> list[bytes]:
@@ -231,33 +240,6 @@ class Document:
                     raise ValueError("`<<` merges mappings only")
                 merged = base | merged
         return merged | pairs
-
-
-def _explained(error: str, model: type, data: Any) -> tuple[Where, str]:
-    """The place and the cause of an error of msgspec's, which gives them only as text."""
-
-    ((cause, place),) = _MODEL_ERROR.findall(error)
-    steps = re.findall(r"\.(\w+)|\[(\d+)\]", place)
-    where: Where = tuple(key or int(index) for key, index in steps)
-    level = tuple(key for key, _index in steps if key)
-    if unknown := re.fullmatch("Object contains unknown field `(.*)`", cause, re.DOTALL):
-        key, written = unknown[1], reduce(operator.getitem, where, data)
-        advice = _odd_space_advice(key) or f": {for_key(model, level, key, written)}"
-        return (*where, key), f"unknown key `{key}`{advice}"
-    if not place:
-        return where, cause
-    word = cause.removeprefix("Invalid enum value ").strip("'")
-    advice = for_word(model, level, word)
-    advice = f"; {advice}" if advice else _advice(_VALUE_ADVICE, cause)
-    return where, f"{cause} at {place.replace('$.', '')}{advice}"
-
-
-def _advice(table: dict[str, str], text: str) -> str:
-    return next((f"; {advice}" for sign, advice in table.items() if re.search(sign, text)), "")
-
-
-def _odd_space_advice(key: str) -> str:
-    return _advice({_ODD_SPACE: _RETYPE}, key)
 
 
 def _is_plain(event: Any, pattern: re.Pattern[str]) -> bool:
@@ -322,11 +304,133 @@ def _collection(items: list[Any] | dict[Any, Any], tag: str) -> Any:
 def _hashable(value: Any) -> Any:
     if isinstance(value, dict):
         raise ValueError("a mapping cannot be a key or a member of a set")
-    if isinstance(value, written_values.WrittenArray):
+    if isinstance(value, WrittenArray):
         raise ValueError("an array cannot be a key or a member of a set")
     if isinstance(value, list | tuple):
         return tuple(map(_hashable, value))
     return frozenset(value) if isinstance(value, set) else value
+
+
+def _explained(error: str, model: type, data: Any) -> tuple[Where, str]:
+    """The place and the cause of an error of msgspec's, which gives them only as text."""
+
+    ((cause, place),) = _MODEL_ERROR.findall(error)
+    steps = re.findall(r"\.(\w+)|\[(\d+)\]", place)
+    where: Where = tuple(key or int(index) for key, index in steps)
+    level = tuple(key for key, _index in steps if key)
+    if unknown := re.fullmatch("Object contains unknown field `(.*)`", cause, re.DOTALL):
+        key, written = unknown[1], reduce(operator.getitem, where, data)
+        advice = _odd_space_advice(key) or f": {_key_advice(model, level, key, written)}"
+        return (*where, key), f"unknown key `{key}`{advice}"
+    if not place:
+        return where, cause
+    word = cause.removeprefix("Invalid enum value ").strip("'")
+    advice = _word_advice(model, level, word)
+    advice = f"; {advice}" if advice else _advice(_VALUE_ADVICE, cause)
+    return where, f"{cause} at {place.replace('$.', '')}{advice}"
+
+
+def _advice(table: dict[str, str], text: str) -> str:
+    return next((f"; {advice}" for sign, advice in table.items() if re.search(sign, text)), "")
+
+
+def _odd_space_advice(key: str) -> str:
+    return _advice({_ODD_SPACE: _RETYPE}, key)
+
+
+# What is suggested for an unknown key or word is valid where it is put.
+class _Key(NamedTuple):
+    model: type
+    level: Level
+    name: str
+    annotation: Any
+
+    @property
+    def words(self) -> list[str]:
+        """Those that its value is chosen from, if it is."""
+        choices = (each for each in _parts(self.annotation) if get_origin(each) is Literal)
+        return list(dict.fromkeys(str(word) for each in choices for word in get_args(each)))
+
+    def misfit(self, value: Any) -> str:
+        """Why it refuses the value, or "". A fault deep inside gets a message of its own."""
+        try:
+            msgspec.convert(value, self.annotation)
+        except msgspec.ValidationError as error:
+            return "" if "`$" in str(error) else str(error)
+        return ""
+
+    def suits(self, written: dict[str, Any], unknown: str) -> bool:
+        """Whether it could stand for the unknown key, and not contradict those beside it."""
+        if self.name in written or not (conflict := getattr(self.model, "conflict", None)):
+            return True
+        return conflict(written | {self.name: written[unknown]}) in (None, conflict(written))
+
+
+def _key_advice(model: type, level: Level, name: str, written: dict[str, Any]) -> str:
+    """For a key of the mapping `written` that the model does not have at this level."""
+    keys = list(_keys(model))
+    here = {key.name: key for key in keys if key.level == level and key.suits(written, name)}
+    free = [each for each in here if each not in written]
+    elsewhere = [key for key in keys if key.name == name]
+    fitting = [key for key in elsewhere if not key.misfit(written[name])]
+    taking = [each for each in free if not here[each].misfit(written[name])]
+    meant = _OTHER_WORDS.get(name, name)
+    if not fitting and (close := _closest(name, taking) or _closest(meant, taking)):
+        return f"did you mean `{close}`?"
+    if homes := fitting or elsewhere:
+        return "it is a key of " + " or of ".join(_level_name(key.level) for key in homes)
+    if close := _closest(name, free):
+        misfit = here[close].misfit(written[name])
+        return f"the nearest key is `{close}`, which needs another value. {misfit}"
+    return f"the keys here are {_listed(here)}"
+
+
+def _word_advice(model: type, path: Level, word: str) -> str:
+    """For a wrong value of a key. It is "" unless that key chooses among words."""
+    keys = list(_keys(model))
+    words = next((key.words for key in keys if (*key.level, key.name) == path), [])
+    if not words:
+        return ""
+    level, name = path[:-1], path[-1]
+    homes = [key for key in keys if word in key.words and key.name != name]
+    if beside := [key for key in homes if key.level == level]:
+        return f"`{word}` belongs in `{beside[0].name}`"
+    if homes:
+        return f"`{word}` belongs in `{homes[0].name}` of {_level_name(homes[0].level)}"
+    close = _closest(word, words)
+    return f"did you mean `{close}`?" if close else f"`{name}` takes {_listed(words)}"
+
+
+def _keys(model: type, level: Level = ()) -> Iterator[_Key]:
+    fields = msgspec.structs.fields(model)
+    yield from (_Key(model, level, field.encode_name, field.type) for field in fields)
+    for field in fields:
+        for part in _parts(field.type):
+            if isinstance(part, type) and issubclass(part, msgspec.Struct):
+                yield from _keys(part, (*level, field.encode_name))
+
+
+def _parts(annotation: Any) -> Iterator[Any]:
+    """The annotation and those inside it. A free mapping's keys are not values."""
+    yield annotation
+    if get_origin(annotation) is not dict:
+        for inner in get_args(annotation):
+            yield from _parts(inner)
+
+
+def _level_name(level: Level) -> str:
+    if not level:
+        return "the file's top level"
+    names = {"checks": "a check", "cases": "a case", "feedback_cases": "a feedback case"}
+    return names.get(level[-1], f"`{level[-1]}`")
+
+
+def _closest(written: str, choices: Collection[str]) -> str:
+    return "".join(difflib.get_close_matches(written.lower(), choices, 1, 0.7))
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
 
 
 def flow(value: Any) -> str:
@@ -387,102 +491,3 @@ def _flow_elements(item: Any, dtype: str) -> str:
     if type(item) is list:
         return f"[{', '.join(_flow_elements(each, dtype) for each in item)}]"
     return str(item).strip("()") if type(item) is complex else flow(shortest(item, dtype))
-
-
-Level = tuple[str, ...]  # the keys that lead to a mapping, without the indexes between them
-# What other tools call a key, where the spelling would lead to a wrong one or to none.
-_OTHER_WORDS = {"requires": "depends_on", "input": "args", "output": "expect", "weight": "points"}
-
-
-class _Key(NamedTuple):
-    model: type
-    level: Level
-    name: str
-    annotation: Any
-
-    @property
-    def words(self) -> list[str]:
-        """Those that its value is chosen from, if it is."""
-        choices = (each for each in _parts(self.annotation) if get_origin(each) is Literal)
-        return list(dict.fromkeys(str(word) for each in choices for word in get_args(each)))
-
-    def misfit(self, value: Any) -> str:
-        """Why it refuses the value, or "". A fault deep inside gets a message of its own."""
-        try:
-            msgspec.convert(value, self.annotation)
-        except msgspec.ValidationError as error:
-            return "" if "`$" in str(error) else str(error)
-        return ""
-
-    def suits(self, written: dict[str, Any], unknown: str) -> bool:
-        """Whether it could stand for the unknown key, and not contradict those beside it."""
-        if self.name in written or not (conflict := getattr(self.model, "conflict", None)):
-            return True
-        return conflict(written | {self.name: written[unknown]}) in (None, conflict(written))
-
-
-def for_key(model: type, level: Level, name: str, written: dict[str, Any]) -> str:
-    """For a key of the mapping `written` that the model does not have at this level."""
-    keys = list(_keys(model))
-    here = {key.name: key for key in keys if key.level == level and key.suits(written, name)}
-    free = [each for each in here if each not in written]
-    elsewhere = [key for key in keys if key.name == name]
-    fitting = [key for key in elsewhere if not key.misfit(written[name])]
-    taking = [each for each in free if not here[each].misfit(written[name])]
-    meant = _OTHER_WORDS.get(name, name)
-    if not fitting and (close := _closest(name, taking) or _closest(meant, taking)):
-        return f"did you mean `{close}`?"
-    if homes := fitting or elsewhere:
-        return "it is a key of " + " or of ".join(_level_name(key.level) for key in homes)
-    if close := _closest(name, free):
-        misfit = here[close].misfit(written[name])
-        return f"the nearest key is `{close}`, which needs another value. {misfit}"
-    return f"the keys here are {_listed(here)}"
-
-
-def for_word(model: type, path: Level, word: str) -> str:
-    """For a wrong value of a key. It is "" unless that key chooses among words."""
-    keys = list(_keys(model))
-    words = next((key.words for key in keys if (*key.level, key.name) == path), [])
-    if not words:
-        return ""
-    level, name = path[:-1], path[-1]
-    homes = [key for key in keys if word in key.words and key.name != name]
-    if beside := [key for key in homes if key.level == level]:
-        return f"`{word}` belongs in `{beside[0].name}`"
-    if homes:
-        return f"`{word}` belongs in `{homes[0].name}` of {_level_name(homes[0].level)}"
-    close = _closest(word, words)
-    return f"did you mean `{close}`?" if close else f"`{name}` takes {_listed(words)}"
-
-
-def _keys(model: type, level: Level = ()) -> Iterator[_Key]:
-    fields = msgspec.structs.fields(model)
-    yield from (_Key(model, level, field.encode_name, field.type) for field in fields)
-    for field in fields:
-        for part in _parts(field.type):
-            if isinstance(part, type) and issubclass(part, msgspec.Struct):
-                yield from _keys(part, (*level, field.encode_name))
-
-
-def _parts(annotation: Any) -> Iterator[Any]:
-    """The annotation and those inside it. A free mapping's keys are not values."""
-    yield annotation
-    if get_origin(annotation) is not dict:
-        for inner in get_args(annotation):
-            yield from _parts(inner)
-
-
-def _level_name(level: Level) -> str:
-    if not level:
-        return "the file's top level"
-    names = {"checks": "a check", "cases": "a case", "feedback_cases": "a feedback case"}
-    return names.get(level[-1], f"`{level[-1]}`")
-
-
-def _closest(written: str, choices: Collection[str]) -> str:
-    return "".join(difflib.get_close_matches(written.lower(), choices, 1, 0.7))
-
-
-def _listed(names: Iterable[str]) -> str:
-    return ", ".join(f"`{name}`" for name in names)

@@ -17,6 +17,15 @@ _LONGEST_DECIMAL_BITS = 14000  # Python refuses longer ints as decimal text
 PASTEABLE_ELEMENTS = 400
 _FIRST_ELEMENTS = 12
 _USUAL_DTYPES = ("bool", "int64", "float64", "complex128", "object", "str")
+_SETS = (set, frozenset)
+_BRACKETS: dict[type, tuple[str, str]] = {
+    list: ("[", "]"),
+    tuple: ("(", ")"),
+    set: ("{", "}"),
+    deque: ("deque([", "])"),
+    Drained: ("iter([", "])"),
+    frozenset: ("frozenset({", "})"),
+}
 
 Writer = Callable[[Any], str]  # of a value that holds no other
 
@@ -25,7 +34,7 @@ def show(value: Any, length: int | None = None) -> str:
     """The `repr`, for ints of any size and with sets in a steady order, cut to a length."""
     text = []
     room = math.inf if length is None else length
-    for piece in _pieces(value, _scalar_repr if length is None else _brief_repr):
+    for piece in _pieces(value, _full_repr if length is None else _brief_repr):
         text.append(piece)
         room -= len(piece)
         if room < 0:
@@ -52,7 +61,7 @@ def _is_long(value: Any) -> bool:
     return type(value) is int and value.bit_length() > _LONGEST_DECIMAL_BITS
 
 
-def _scalar_repr(value: Any) -> str:
+def _full_repr(value: Any) -> str:
     if not _is_long(value):
         return repr(value)
     from decimal import Decimal
@@ -155,13 +164,6 @@ def _column_source(column: Column, most: int | None, scalar: Writer) -> Iterator
         yield f", dtype={column.dtype!r})"
 
 
-def _standard_source(found: Standard, scalar: Writer) -> str:
-    value = found.value
-    if found.kind == "Fraction":
-        return f"Fraction({scalar(value.numerator)}, {scalar(value.denominator)})"
-    return repr(value)
-
-
 def _member_source(member: Member) -> str:
     kind = member.type_name
     names = (member.name or "0").split("|", _FIRST_ELEMENTS)
@@ -185,8 +187,10 @@ def _pieces(value: Any, scalar: Writer) -> Iterator[str]:
         yield f"{_dtype_source('numpy', value.dtype)}({scalar(value.value)})"
     elif kind is Table:
         yield from _table_source(value, scalar)
+    elif kind is Standard and value.kind == "Fraction":
+        yield f"Fraction({scalar(value.value.numerator)}, {scalar(value.value.denominator)})"
     elif kind is Standard:
-        yield _standard_source(value, scalar)
+        yield repr(value.value)
     elif kind is Member:
         yield _member_source(value)
     elif kind is Record or kind is Named:
@@ -222,14 +226,3 @@ def _mapping_source(value: Any, scalar: Writer) -> Iterator[str]:
         yield ": "
         yield from _pieces(item, scalar)
     yield "})" if maker else "}"
-
-
-_SETS = (set, frozenset)
-_BRACKETS: dict[type, tuple[str, str]] = {
-    list: ("[", "]"),
-    tuple: ("(", ")"),
-    set: ("{", "}"),
-    deque: ("deque([", "])"),
-    Drained: ("iter([", "])"),
-    frozenset: ("frozenset({", "})"),
-}
