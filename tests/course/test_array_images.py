@@ -74,7 +74,9 @@ def by_opencv(array, suffix, *options):
 def read(tmp_path):
     def read(content, **options):
         (tmp_path / "picture").write_bytes(content)
-        return np.asarray(tagged_array("tensor", {"file": "picture", **options}, tmp_path, {}).build())
+        return np.asarray(
+            tagged_array("tensor", {"file": "picture", **options}, tmp_path, {}).build()
+        )
 
     return read
 

@@ -145,9 +145,9 @@ def test_a_module_that_is_installed_or_replaced_is_noticed(
     "reading",
     [
         "int(open(PATH).read()[-1])",
-        "int(getattr(__import__('pathlib').Path(PATH), 'read_' + 'text')()[-1])",
+        slow("int(getattr(__import__('pathlib').Path(PATH), 'read_' + 'text')()[-1])"),
         slow("int(numpy.loadtxt(PATH, skiprows=3))"),
-        "len(open(PATH).read()) and int(__import__('linecache').getline(PATH, 4))",
+        slow("len(open(PATH).read()) and int(__import__('linecache').getline(PATH, 4))"),
         slow("int(numpy.sum(__import__('cv2').imread(PATH, 0)) or 0)"),
     ],
 )
@@ -238,7 +238,8 @@ def test_names_and_imports_that_read_nothing_cost_neither_the_cache_nor_the_fing
     assert len(builds) == 2
 
 
-@pytest.mark.parametrize("top", ["import random", slow("from numpy import random")])
+@pytest.mark.parametrize("top", ["import random", "from numpy import random"])
+@pytest.mark.slow
 def test_a_generator_that_seeds_a_library_gives_the_same_examples(make_course, top):
     drawn = "[random.randint(1, 999) for _ in range(size)]"
     checks = f"{top}\nrandom.seed(42)\ndef draw(rng, size): return ({drawn},)"
@@ -289,13 +290,13 @@ def test_a_judge_that_has_changed_its_mind_fails_no_student(make_course, monkeyp
             "",
             "str(1 / decimal.Decimal(3)) == '0.333'",
         ),
-        (
+        slow(
             "def depth(n): return n and 1 + depth(n - 1)",
             "import sys\nsys.setrecursionlimit(9000)",
             "depth(2000)",
         ),
-        ("", "from sys import set_int_max_str_digits as allow\nallow(0)", "str(10**5000)"),
-        (
+        slow("", "from sys import set_int_max_str_digits as allow\nallow(0)", "str(10**5000)"),
+        slow(
             "import warnings\ndef is_strict():\n"
             "    try: warnings.warn('odd')\n    except UserWarning: return True",
             "import warnings\nwarnings.simplefilter('error', UserWarning)",

@@ -107,7 +107,7 @@ EXPLAINED = {
 }
 
 
-@pytest.mark.parametrize("name", slow_among(EXPLAINED, "timeout in C"))
+@pytest.mark.parametrize("name", slow_among(EXPLAINED, "timeout in C", "several mutations"))
 def test_a_failure_is_explained(grade, name):
     body, check_id, pattern = EXPLAINED[name]
     assert re.search(pattern, check_of(grade(solution(body)), check_id).message)

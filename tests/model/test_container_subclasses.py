@@ -149,6 +149,7 @@ def f(text: str) -> list[Found] | None:
 """
 
 
+@pytest.mark.slow
 def test_a_reference_may_be_annotated_with_subclasses(make_course):
     yaml = "{function: f, checks: [{id: a, cases: [{args: [aa], expect: [[{a: 2}, [0, 2]]]}]}]}"
     done = cli("verify", "--course", make_course(yaml, ANNOTATED))

@@ -3,7 +3,7 @@
 import textwrap
 
 from grader import Grader
-from grader.course import handout as starters
+from grader.course import handout
 from tests.helpers import load
 
 BODY = "# Replace the next line with your solution.", "raise NotImplementedError"
@@ -89,7 +89,7 @@ def test_a_module_is_outlined_without_its_private_parts(make_course):
     course = make_course(yaml, REFERENCE)
     exercise = load(course)
     assert exercise.declaration == OUTLINE
-    starter = starters.starter(exercise)
+    starter = handout.starter(exercise)
     assert "class Cell" not in starter
     method = "def top(self, value):\n" + textwrap.indent("\n".join(BODY), " " * 8)
     assert f"{method}\n\n    @classmethod\n    def of" in starter
@@ -102,7 +102,7 @@ def test_a_module_is_outlined_without_its_private_parts(make_course):
 def test_a_function_that_is_made_by_assignment_still_has_its_signature(make_course):
     yaml = "{function: f, checks: [{id: a, cases: [{args: [1]}]}]}"
     exercise = load(make_course(yaml, "def _g(x): return x\nf = _g"))
-    assert starters.starter(exercise) == "\n    ".join(["def f(x):", *BODY]) + "\n"
+    assert handout.starter(exercise) == "\n    ".join(["def f(x):", *BODY]) + "\n"
 
 
 ASSIGNED = """
@@ -177,7 +177,7 @@ def test_what_is_made_by_assignment_is_declared_without_its_workings(make_course
     """
     exercise = load(make_course(yaml, ASSIGNED))
     assert exercise.declaration == ASSIGNED_OUTLINE
-    starter, names = starters.starter(exercise), {"__name__": __name__}
+    starter, names = handout.starter(exercise), {"__name__": __name__}
     assert "NotImplementedError\n\n    __rmul__ = __mul__\n    times" in starter
     exec(starter, names)
     assert names["Vector"].__rmul__ is names["Vec"].__mul__

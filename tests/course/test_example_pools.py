@@ -30,22 +30,22 @@ def pasted(source, *pieces):
 @pytest.mark.parametrize(
     ("setup", "public", "hidden"),
     [
-        ("items = [1, 2, 30]; top = items.pop()", "f(items)", "f([top])"),
+        slow("items = [1, 2, 30]; top = items.pop()", "f(items)", "f([top])"),
         ("items = [1, 2, 77201]; top = items.pop()", "f(items)", "f([top])"),
-        ("items = [1]\nsame = items\nsame.append(2)\nhid = [77201]", "f(items)", "f(hid)"),
-        ("a = [1]\na.append(77201)\ntop = a.pop()", "f(a)", "f([top])"),
-        ("data = {'pub': [1]}; data['hid'] = [77201]", "f(data['pub'])", "f(data['hid'])"),
+        slow("items = [1]\nsame = items\nsame.append(2)\nhid = [77201]", "f(items)", "f(hid)"),
+        slow("a = [1]\na.append(77201)\ntop = a.pop()", "f(a)", "f([top])"),
+        slow("data = {'pub': [1]}; data['hid'] = [77201]", "f(data['pub'])", "f(data['hid'])"),
         ("data = {'pub': [1], 'hid': [77201]}", "f(data['pub'])", "f(data['hid'])"),
-        ("data = {'pub': [1], 'hid': [77201]}", "f(data['pub'])", "f(data['hid'] * 2)"),
-        ("data = [[77201], [1]]", "f(data[1])", "f(data[0])"),
-        ("pub, hid = [1], [77201]", "f(pub)", "f(hid)"),
-        ("d = {}\nfor k, v in [('a', 1), ('b', 77201)]: d[k] = [v]", "f(d['a'])", "f(d['b'])"),
-        ("pub = [\n  1,  # not 77201\n]", "f(pub)", "f([77201])"),
-        ("def make(n): return [1] if n else [77201]", "f(make(1))", "f(make(0))"),
-        ("data = [1, 2, 77201]", "f(data[:2])", "f(data)"),
+        slow("data = {'pub': [1], 'hid': [77201]}", "f(data['pub'])", "f(data['hid'] * 2)"),
+        slow("data = [[77201], [1]]", "f(data[1])", "f(data[0])"),
+        slow("pub, hid = [1], [77201]", "f(pub)", "f(hid)"),
+        slow("d = {}\nfor k, v in [('a', 1), ('b', 77201)]: d[k] = [v]", "f(d['a'])", "f(d['b'])"),
+        slow("pub = [\n  1,  # not 77201\n]", "f(pub)", "f([77201])"),
+        slow("def make(n): return [1] if n else [77201]", "f(make(1))", "f(make(0))"),
+        slow("data = [1, 2, 77201]", "f(data[:2])", "f(data)"),
         ("_ = f([77201])\npub = [1]", "f(pub)", "f([2])"),
-        ("import random\nrandom.seed(0)\npub = [random.random()]", "f(pub)", "f([2])"),
-        ("pub = []\nwhile not pub: pub = [5]\nhid = [77201]", "f(pub)", "f(pub + hid)"),
+        slow("import random\nrandom.seed(0)\npub = [random.random()]", "f(pub)", "f([2])"),
+        slow("pub = []\nwhile not pub: pub = [5]\nhid = [77201]", "f(pub)", "f(pub + hid)"),
     ],
 )
 def test_an_example_reproduces_and_has_no_hidden_data(make_course, tmp_path, setup, public, hidden):
@@ -70,7 +70,7 @@ def test_an_example_reproduces_and_has_no_hidden_data(make_course, tmp_path, set
     "setup",
     [
         "items = [5, 1]\nitems.append(3)",
-        f"items = {[*range(1, 3000)]}",
+        slow(f"items = {[*range(1, 3000)]}"),
         "def upto(n):\n    return [] if n < 1 else [n, *upto(n - 1)]\nitems = upto(3)",
     ],
 )
@@ -183,12 +183,14 @@ FIND = "def f(items, item): return items.index(item)"
         (FIND, ["apple", "cherry", "damson"], ("damson", "cherry"), None),
         (FIND, ["apple", "cherry", "damson"], ("apple", "damson"), ["apple", "cherry"]),
         (LOOK_UP, {"alice": 1, "robert": 77201}, ("alice", "robert"), {"alice": 1}),
-        (LOOK_UP, {"a": 1, "b": 2, "c": 3}, "ab", {"a": 1, "c": 3}),
-        (LOOK_UP, {1: "x", 2: "y"}, (2, 1), {2: "y"}),
+        slow(LOOK_UP, {"a": 1, "b": 2, "c": 3}, "ab", {"a": 1, "c": 3}),
+        slow(LOOK_UP, {1: "x", 2: "y"}, (2, 1), {2: "y"}),
         (LOOK_UP, [("b", 2), ("a", 1)], "ab", [("a", 1)]),
-        (LOOK_UP, {"paris": ["london"], "london": ["rome"], "rome": []}, ("rome", "london"), None),
+        slow(
+            LOOK_UP, {"paris": ["london"], "london": ["rome"], "rome": []}, ("rome", "london"), None
+        ),
         ("def f(rows, at): return rows[0][at]", [[5, 6, 2], [7, 8, 9]], (0, 2), None),
-        (FIND, [*range(3000)], (0, 2999), [*range(2999)]),
+        slow(FIND, [*range(3000)], (0, 2999), [*range(2999)]),
     ],
 )
 def test_a_table_loses_only_whole_entries(make_course, source, table, keys, shown):
@@ -232,6 +234,7 @@ LARGE = "table = [0] * 20_000_000\ndef helper(): pass\n"  # over half of the mem
 PATIENT = "limits: {call_seconds: 10}"
 
 
+@pytest.mark.slow
 def test_a_large_module_is_not_held_twice_when_an_example_loads_it_again(make_course):
     checks = "[{id: a, cases: [{args: [1], public: true}, {args: [2], public: true}]}]"
     with Grader(make_course(f"function: f\n{PATIENT}\nchecks: {checks}")) as grader:
