@@ -1,4 +1,4 @@
-"""Looks for an author's slips in the cases: exact floats, nothing compared, open secrets."""
+"""Looks for an author's slips: exact floats, nothing compared, open secrets and free points."""
 
 import ast
 import math
@@ -158,11 +158,8 @@ def missing_examples(exercise: Exercise) -> Result | None:
     return Result("Advice on public cases", [], "\n".join(lines)) if lines else None
 
 
-# What a solution earns with no work. The untouched starter earns nothing, but any edit counts.
-
-
 def free_points(assignment: Assignment, sandbox: Sandbox) -> Result:
-    """Advice only, since the author may mean to give these points."""
+    """Advice on what no work earns. The untouched starter earns nothing, but any edit counts."""
     empty = _graded_checks(assignment, sandbox, stubs(assignment))
     who = "Bodies that only return None earn"
     if not assignment.function:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from textwrap import indent
 
+from grader.authoring.importing import doctests, io_files, notebooks, suites
 from grader.authoring.importing.moved import (
     Files,
     LeftTest,
@@ -80,9 +81,6 @@ def import_tests(source: Source, course: Path, public: str, sandbox: Sandbox) ->
 
 
 def _read(source: Source, sandbox: Sandbox) -> MovedExercise | MovedHomework:
-    """Has the right reader do it. Each is imported late, since some need libraries."""
-    from grader.authoring.importing import doctests, io_files, notebooks, suites
-
     tests, suffix = source.tests, source.tests.suffix.lower()
     if tests.is_dir():
         if not io_files.holds_python_tests(tests):

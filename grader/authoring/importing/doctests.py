@@ -1,4 +1,8 @@
-"""Reads the doctests of a module, or of a text file."""
+"""Reads the doctests of a module or of a text file, and writes cases that judge as they do.
+
+doctest compares text. A value takes the place of its text wherever the two say the same. Examples
+become steps as they are written, and are not traced as `suites` are, so they may do anything.
+"""
 
 import ast
 import builtins
@@ -17,21 +21,26 @@ from typing import Any, NamedTuple
 from unittest.mock import patch
 
 from grader.authoring.importing.moved import (
+    Keys,
     LeftTest,
     MovedCheck,
     MovedExercise,
     Source,
     Unmovable,
 )
+from grader.authoring.importing.suites.script import as_args
 from grader.authoring.importing.teachers_code import (
     DataFiles,
     apart,
+    body_of,
+    defined_by,
+    loaded,
     module_name,
     parsed,
     read_text,
+    taken_by,
 )
 from grader.course.build.steps import written_source
-from grader.course.format.annotations import Signature
 from grader.errors import UsageError
 from grader.submission.statements import (
     Statement,
@@ -43,6 +52,10 @@ from grader.submission.statements import (
 )
 
 _DOCUMENTED = ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
+_SCALARS = (type(None), bool, int, float, str, bytes)
+_LOOSE_FLAGS = ("ELLIPSIS", "NORMALIZE_WHITESPACE")
+_ERROR_NAME = "type(raised()).__name__"
+_MODULE_OF_ERROR = re.compile(r"^(?:[\w<>]+\.)+")  # a student's module has another name
 _FENCE = re.compile(r"(?m)^ *(```|~~~).*")
 
 
@@ -61,12 +74,11 @@ def read(source: Source) -> MovedExercise:
 def beside_other_tests(path: Path) -> Iterator[LeftTest]:
     """The doctests of a file whose other tests have been read."""
     for node in ast.walk(parsed(path)):
-        if isinstance(node, _DOCUMENTED) and re.search(
-            "(?m)^ *>>> ", ast.get_docstring(node) or ""
-        ):
+        text = ast.get_docstring(node) if isinstance(node, _DOCUMENTED) else None
+        if re.search("(?m)^ *>>> ", text or ""):
             cause = "these doctests stand among other tests: import them from a file of their own"
             name = getattr(node, "name", path.stem)
-            yield LeftTest(name, f"{path.name}:{node.body[0].lineno}", cause)
+            yield LeftTest(name, f"{path.name}:{vars(node)['body'][0].lineno}", cause)
 
 
 def _read(source: Source, solution: Path) -> MovedExercise:
@@ -103,12 +115,13 @@ class _Reader:
         is_module = path.suffix.lower() == ".py"
         around = _statements(path) if is_module and path != solution else []
         nodes: list[Any] = [each.node for each in around]
-        code = ast.Module([*nodes, *_examples(path)], [])
-        defined = bound_by(each for each in own if not each.module)
-        name = module_name([code], solution, defined, {source.id, path.stem})
+        # Examples of one line show what is imported, before anything is loaded.
+        examples = (node for e in re.findall(r">>> (.*)", read_text(path)) for node in body_of(e))
+        code = ast.Module([*nodes, *examples], [])
+        name = module_name([code], solution, defined_by(own), {source.id, path.stem})
         self._files.is_in_step = True
-        self._module = _loaded(solution, name)
-        documented = _loaded(path, path.stem) if around else self._module
+        self._module = loaded(solution, name)
+        documented = loaded(path, path.stem) if around else self._module
         self.tests = _found(path, documented)
         self._names = vars(documented)
         self._names |= vars(self._module)  # in place, so that helpers call the solution too
@@ -118,7 +131,7 @@ class _Reader:
         self._supplied = [each for each in own if each.module]
         self._supplied += [each for each in plain if each.binds.isdisjoint(vars(self._module))]
 
-    def taken_files(self) -> dict[str, Any]:
+    def taken_files(self) -> Keys:
         """The `files` key for what has run since the last call, if that used any."""
         files = self._files
         keys = {"files": [*files.read]} if files.are_used else {}
@@ -133,20 +146,24 @@ class _Reader:
             with suppress(SyntaxError):
                 example.source = plain.source(example.source)
         try:
-            check = check_of(name, place, test.examples, {**self._names}, self._flags)
+            cases = _cases(test.examples, {**self._names}, self._flags)
         finally:
             files = self.taken_files()
+        cases = [case | files | {"public": True} for case in cases]
+        check = MovedCheck(name, place, f"Examples of {name}", cases)
         names, setup = self.needs([check])
         if "." in test.name and (subject := test.name.split(".")[1]) in bound_by(setup):
             raise Unmovable(f"it tests `{subject}`, which your solution does not define")
         if not names:
             raise Unmovable("it never uses the solution")
-        check.cases = [case | files | {"public": True} for case in check.cases]
         return check
 
     def needs(self, checks: list[MovedCheck]) -> tuple[list[str], list[Statement]]:
         """A student defines all that the examples use, except what `setup` can supply."""
-        used = dependencies(self._supplied).reached_from(n for c in checks for n in names_read(c))
+        used: set[str] = set()
+        for case in (case for check in checks for case in check.cases):
+            used |= {*taken_by(statements(body_of(case["run"]))), *case.get("raises", ())}
+        used = dependencies(self._supplied).reached_from(used)
         setup = [each for each in self._supplied if each.binds & used]
         used -= bound_by(setup)
         return [name for name in vars(self._module) if name in used and name[:2] != "__"], setup
@@ -154,23 +171,6 @@ class _Reader:
 
 def _statements(path: Path) -> list[Statement]:
     return statements(as_imported(parsed(path).body))
-
-
-def _examples(path: Path) -> Iterator[ast.stmt]:
-    """Their one-line statements, which show what they import before anything is loaded."""
-    for line in re.findall(r">>> (.*)", read_text(path)):
-        with suppress(SyntaxError):
-            yield from ast.parse(line).body
-
-
-def _loaded(path: Path, name: str) -> ModuleType:
-    module = sys.modules[name] = ModuleType(name)
-    module.__file__, tree = str(path), parsed(path)
-    try:
-        exec(compile(tree, path, "exec"), vars(module))
-    except BaseException as error:
-        raise UsageError(f"{path} cannot be imported: it raises {error!r}") from None
-    return module
 
 
 def _found(path: Path, module: ModuleType) -> list[doctest.DocTest]:
@@ -229,15 +229,6 @@ class _Unqualified(ast.NodeTransformer):
         return self.generic_visit(node)
 
 
-# Runs the examples of one doctest, and writes cases that judge as it does.
-# doctest compares text. A value takes the place of its text wherever the two say the same.
-
-_SCALARS = (type(None), bool, int, float, str, bytes)
-_LOOSE_FLAGS = ("ELLIPSIS", "NORMALIZE_WHITESPACE")
-_ERROR_NAME = "type(raised()).__name__"
-_MODULE_OF_ERROR = re.compile(r"^(?:[\w<>]+\.)+")  # a student's module has another name
-
-
 class _Seen(NamedTuple):
     """What one example did."""
 
@@ -249,38 +240,24 @@ class _Seen(NamedTuple):
     is_plain: bool  # that value can be compared in place of its text
     error: BaseException | None
 
+    @property
+    def has_ellipsis(self) -> bool:
+        return bool(self.flags & doctest.ELLIPSIS) and "..." in _texts(self)[0]
 
-def check_of(
-    name: str, place: str, examples: list[doctest.Example], namespace: dict[str, Any], flags: int
-) -> MovedCheck:
+    @property
+    def has_free_spaces(self) -> bool:
+        return bool(self.flags & doctest.NORMALIZE_WHITESPACE)
+
+
+def _cases(examples: list[doctest.Example], namespace: Keys, flags: int) -> list[Keys]:
     """Runs the examples in the solution's namespace. Raises `Unmovable`."""
     defined = dict(namespace)
     seen = [each for example in examples if (each := _run(example, namespace, flags))]
     if not seen:
         raise Unmovable("it has no example that runs")
-    check = MovedCheck(name, place, f"Examples of {name}", [])
     alone = list(takewhile(lambda each: _stands_alone(each, seen, defined), seen))
-    for group in filter(None, [*([each] for each in alone), seen[len(alone) :]]):
-        case = _CaseWriter(group, defined).case()
-        if call := _plain_call(case["run"], defined):
-            function, arguments = call
-            if check.keys.setdefault("function", function) == function:
-                del case["run"]
-                case["args"] = arguments
-        check.cases.append(case)
-    return check
-
-
-def names_read(check: MovedCheck) -> list[str]:
-    """All that its cases call, read or raise."""
-    names = {check.keys["function"]} if "function" in check.keys else set()
-    for case in check.cases:
-        known: set[str] = set()
-        for statement in statements(ast.parse(case.get("run", "")).body):
-            names |= statement.reads - known
-            known |= statement.binds
-        names.update(case.get("raises", ()))
-    return sorted(names)
+    groups = filter(None, [*([each] for each in alone), seen[len(alone) :]])
+    return [_CaseWriter(group, defined).case() for group in groups]
 
 
 def last_printed(code: str, text: str) -> tuple[str, str]:
@@ -290,7 +267,7 @@ def last_printed(code: str, text: str) -> tuple[str, str]:
     return f'{code}.removesuffix("\\n")', text.removesuffix("\n")
 
 
-def _run(example: doctest.Example, namespace: dict[str, Any], flags: int) -> _Seen | None:
+def _run(example: doctest.Example, namespace: Keys, flags: int) -> _Seen | None:
     for flag, is_on in example.options.items():
         flags = flags | flag if is_on else flags & ~flag
     if flags & doctest.SKIP:
@@ -344,18 +321,14 @@ def _is_plain(value: Any, flags: int) -> bool:
     return type(value) in _SCALARS and repr(value) not in ("nan", "inf", "-inf", "-0.0")
 
 
-def _stands_alone(seen: _Seen, every: list[_Seen], defined: dict[str, Any]) -> bool:
+def _stands_alone(seen: _Seen, every: list[_Seen], defined: Keys) -> bool:
     """Whether it is a call that is made once and for its result, and that touches no variable."""
-    (statement, *others), source = statements(seen.body), seen.example.source
-    if (
-        others
-        or statement.binds
-        or not (isinstance(statement.node, ast.Expr) and seen.example.want)
-    ):
+    statement, *others = statements(seen.body)
+    if others or statement.binds or not (type(statement.node) is ast.Expr and seen.example.want):
         return False
     used = [defined[name] for name in statement.reads if name in defined]
     has_data = not all(callable(each) or type(each) in (type(ast), *_SCALARS) for each in used)
-    is_repeated = sum(each.example.source == source for each in every) > 1
+    is_repeated = sum(each.example.source == seen.example.source for each in every) > 1
     return not (has_data or is_repeated or _reads_last_value(every))
 
 
@@ -363,25 +336,21 @@ def _reads_last_value(group: list[_Seen]) -> bool:
     return "_" in read_by(statements(node for each in group for node in each.body))
 
 
-def _plain_call(run: str, defined: dict[str, Any]) -> tuple[str, list[Any]] | None:
-    """The function and the arguments, if annotations would leave those as they are."""
+def _plain_call(run: str, defined: Keys) -> Keys:
+    """The `call` key, if a function of the solution is called with literals."""
     match ast.parse(run).body:
         case [ast.Expr(ast.Call(ast.Name(name), written, []))]:
             with suppress(Exception):
-                arguments = [ast.literal_eval(each) for each in written]
-                function = defined[name]
-                is_own = function.__module__ == defined["__name__"]
-                if is_own and repr(list(Signature(function).arguments(arguments))) == repr(
-                    arguments
-                ):
-                    return name, arguments
-    return None
+                args = as_args(defined[name], [*map(ast.literal_eval, written)])
+                if args is not None and defined[name].__module__ == defined["__name__"]:
+                    return {"call": (name, args)}
+    return {}
 
 
 class _CaseWriter:
     """Makes one case of examples that share their state."""
 
-    def __init__(self, group: list[_Seen], defined: dict[str, Any]) -> None:
+    def __init__(self, group: list[_Seen], defined: Keys) -> None:
         self._group, self._defined = group, defined
         self._steps: list[str] = []
         self._raises: list[str] = []
@@ -389,8 +358,7 @@ class _CaseWriter:
         self._patterns: list[tuple[str, int]] = []  # what each text must match, and by which flags
         self._may_print_otherwise = False
 
-    def case(self) -> dict[str, Any]:
-        """Its keys."""
+    def case(self) -> Keys:
         keeps_last = _reads_last_value(self._group)
         for seen in self._group:
             *earlier, last = (written_source(seen.example.source, node) for node in seen.body)
@@ -399,7 +367,7 @@ class _CaseWriter:
                 self._steps.append(f"_ = {last}")
                 last = "_"
             (self._add_failure if seen.error else self._add_result)(seen, last)
-        case: dict[str, Any] = {"raises": self._raises} if self._raises else {}
+        case: Keys = {"raises": self._raises} if self._raises else {}
         if not self._may_print_otherwise:
             case["compare"] = "printed"
         elif "printed()" not in self._steps[-1]:
@@ -408,13 +376,14 @@ class _CaseWriter:
             case["then"] = self._matching()
         elif self._answer is not None:
             case["expect"] = self._answer
-        return case | {"run": "\n".join(self._steps)}
+        run = "\n".join(self._steps)
+        return case | {"run": run} | _plain_call(run, self._defined)
 
     def _add_result(self, seen: _Seen, code: str) -> None:
         """`compare: printed` overlooks spaces at the ends of lines, and `printed()` does not."""
         is_tuple = isinstance(getattr(seen.body[-1], "value", None), ast.Tuple)
         as_text = f"repr(({code}))" if is_tuple else f"repr({code})"
-        if _has_ellipsis(seen) or (_has_free_spaces(seen) and (seen.printed or not seen.is_plain)):
+        if seen.has_ellipsis or (seen.has_free_spaces and (seen.printed or not seen.is_plain)):
             self._may_print_otherwise |= bool(seen.printed)
             if not seen.printed:
                 self._match(as_text, seen)
@@ -443,7 +412,7 @@ class _CaseWriter:
             self._steps.append("ignored = printed()")
         if seen.flags & doctest.IGNORE_EXCEPTION_DETAIL:
             self._compare(_ERROR_NAME, name)
-        elif _has_ellipsis(seen) or _has_free_spaces(seen):
+        elif seen.has_ellipsis or seen.has_free_spaces:
             self._match(f'f"{{{_ERROR_NAME}}}: {{raised()}}"', seen)
         else:
             self._compare(f"{_ERROR_NAME}, str(raised())", (name, str(seen.error)))
@@ -470,11 +439,3 @@ class _CaseWriter:
             got = f'answer[{at}].removesuffix("\\n") + "\\n"'
             lines.append(f"assert matches({wanted!r}, {got}, {' | '.join(on) or 0})")
         return "\n".join(lines)
-
-
-def _has_ellipsis(seen: _Seen) -> bool:
-    return bool(seen.flags & doctest.ELLIPSIS) and "..." in _texts(seen)[0]
-
-
-def _has_free_spaces(seen: _Seen) -> bool:
-    return bool(seen.flags & doctest.NORMALIZE_WHITESPACE)

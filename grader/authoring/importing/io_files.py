@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from grader.authoring.importing.moved import LeftTest, MovedCheck, MovedExercise, Source
 from grader.authoring.importing.proving import add_modules
-from grader.authoring.importing.teachers_code import MOST_BYTES, parsed, read_text
+from grader.authoring.importing.teachers_code import MOST_BYTES, files_in, parsed, read_text
 from grader.course.build.steps import StepCompiler
 from grader.course.build.trusted import TrustedFile
 from grader.errors import UsageError
@@ -41,7 +41,7 @@ class _Test(NamedTuple):
 
 def holds_python_tests(folder: Path) -> bool:
     """Those may have such files as data, and a folder of inputs may have a `gen_test.py`."""
-    paths = list(_files(folder))
+    paths = list(files_in(folder))
     tests = [each for each in paths if re.fullmatch(r"(test.*|.*_tests?)\.py", each.name)]
     if any(each.suffix.lower() == ".in" for each in paths):
         return any(re.search(rb"def test|unittest", each.read_bytes()) for each in tests)
@@ -85,13 +85,6 @@ def read(source: Source, sandbox: Sandbox) -> MovedExercise:
     return moved
 
 
-def _files(folder: Path) -> Iterator[Path]:
-    """Without hidden files, and the litter of macOS."""
-    for above, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith((".", "__"))]
-        yield from (Path(above, name) for name in names if not name.startswith("."))
-
-
 def _mentioned_files(program: Path) -> Iterator[tuple[str, bytes]]:
     """The data in its folder that its strings name."""
     for node in ast.walk(parsed(program)):
@@ -105,7 +98,7 @@ def _mentioned_files(program: Path) -> Iterator[tuple[str, bytes]]:
 def _paired(folder: Path, left: list[LeftTest]) -> Iterator[_Test]:
     """In natural order, so that 2 comes before 10."""
     found: dict[str, list[Path]] = {}
-    for path in sorted(_files(folder)):
+    for path in sorted(files_in(folder)):
         if path.suffix.lower() in (".in", *_ANSWERS):
             found.setdefault(path.relative_to(folder).with_suffix("").as_posix(), []).append(path)
     if sum(p.stat().st_size for paths in found.values() for p in paths if p.exists()) > MOST_BYTES:

@@ -1,4 +1,4 @@
-"""Turns what a reader has found into the files of an ordinary exercise."""
+"""An exercise that a reader has made of tests: as data, and as the files of a course."""
 
 import ast
 import re
@@ -16,7 +16,21 @@ from grader.course.format.yaml_dialect import flow
 from grader.escaping import one_line
 from grader.submission.statements import dependencies, read_by, statements
 
-# What a reader of tests gives to the writer of exercises.
+Keys = dict[str, Any]
+Files = dict[Path, str | bytes]  # by their paths in a course
+
+_CODE_KEYS = ("given", "setup", "run", "then")
+_SCHEMA_LINE = "# yaml-language-server: $schema=../exercise.schema.json\n"
+_TOLERANCES = ("tolerance", "relative_tolerance")
+_LONGEST_ID = 60
+# Any other key stands in the place of the dots.
+_ORDER = "id title reference function names args stdin ... given setup run expect then"
+_WIDTH = 100
+_MOST_LINES = 100  # of data in a block: nobody reads more, and indenting would multiply its size
+_LONGEST_KEY = 200  # YAML wants a `?` before one of 1,024 bytes
+_WORD = re.compile(r"(?i)true|false|null|yes|no|on|off")  # the last four for other tools' sake
+_PLAIN_IN_FLOW = re.compile(r"[^\W\d][\w ./+-]*(?<! )")
+_PLAIN_IN_BLOCK = re.compile(r"(?!.*(: | #))[^\W\d].*(?<![ :])")
 
 
 class Unmovable(Exception):
@@ -40,7 +54,8 @@ class MovedCheck:
     place: str
     title: str
     # Each has the keys of a case in exercise.yaml, and values that `yaml_dialect.flow` can write.
-    # The writer decides on one that has no `public`.
+    # `with_public` decides on one that has no `public`. One whose `run` is a plain call may also
+    # have `call`, with the function and the `args` that `with_args` puts in its place.
     cases: list[dict[str, Any]]
     keys: dict[str, Any] = field(default_factory=dict)  # its others, such as `points`
 
@@ -77,35 +92,29 @@ class Source(NamedTuple):
     id: str
 
 
-Keys = dict[str, Any]
-Files = dict[Path, str | bytes]  # by their paths in a course
-
-CODE_KEYS = ("given", "setup", "run", "then")
-_SCHEMA_LINE = "# yaml-language-server: $schema=../exercise.schema.json\n"
-_TOLERANCES = ("tolerance", "relative_tolerance")
-_LONGEST_ID = 60
-# Any other key stands in the place of the dots.
-_ORDER = "id title reference function names args inputs stdin ... given setup run expect then"
-
-
 def exercise_files(exercise: MovedExercise) -> Files:
     """Its reference, its exercise.yaml and the rest of its folder."""
     folder = Path("cases", exercise.id)
     return {
         **reference_file(exercise),
-        folder / "exercise.yaml": _SCHEMA_LINE + yaml_text(document(exercise)),
+        folder / "exercise.yaml": _exercise_yaml(exercise),
         **{folder / name: content for name, content in exercise.files.items()},
     }
 
 
+def _exercise_yaml(exercise: MovedExercise) -> str:
+    keys = document(exercise)
+    checks = zip(exercise.checks, keys.pop("checks"), strict=True)
+    texts = (f"\n  # From {one_line(e.place)}\n{yaml_text([own], '  ')}" for e, own in checks)
+    return f"{_SCHEMA_LINE}{yaml_text(keys)}checks:\n{''.join(texts)}"
+
+
 def reference_file(exercise: MovedExercise) -> Files:
-    """The one that holds the solution."""
     name = exercise.keys.get("reference", exercise.id)
     return {Path("reference", f"{name}.py"): exercise.reference}
 
 
 def homework_files(homework: MovedHomework) -> Files:
-    """Those of its own folder."""
     folder = Path("cases", homework.id)
     keys = {"title": homework.title, "exercises": [each.id for each in homework.exercises]}
     files = {"homework.yaml": yaml_text(keys), **homework.files}
@@ -135,25 +144,29 @@ def document(exercise: MovedExercise) -> Keys:
     _hoist(keys, [check for check in checks if "function" in check], ["function"])
     if list(keys.get("names", ())) == [keys.get("function")]:
         del keys["names"]
-    commented = Lines(Commented(_tidied(check)) for check in checks)
-    for written, check in zip(commented, exercise.checks, strict=True):
-        written.comment = f"From {check.place}"
-    return _tidied(keys) | {"checks": commented}
+    return _tidied(keys) | {"checks": [*map(_tidied, checks)]}
 
 
 def check_ids(checks: Iterable[MovedCheck]) -> list[str]:
     """A valid id for each, and no two alike."""
-    ids: dict[str, None] = {}
-    repeats: Counter[str] = Counter()
+    stems = []
     for check in checks:
         own_name = re.sub(r"^.*(?:::|\.)(?=test)", "", check.name)  # without its class or file
         words = re.sub(r"\W+", "_", re.sub("^test(_|(?=[A-Z]))", "", own_name))
-        chosen = stem = words[:_LONGEST_ID].strip("_") or "check"
-        while chosen in ids:
+        stems.append(words[:_LONGEST_ID].strip("_") or "check")
+    return [*unique(stems, set())]
+
+
+def unique(stems: Iterable[str], taken: set[str]) -> Iterator[str]:
+    """Each stem, with a number if it is taken. The names are added to those that are."""
+    repeats: Counter[str] = Counter()
+    for stem in stems:
+        name = stem
+        while name in taken:
             repeats[stem] += 1
-            chosen = f"{stem}_{repeats[stem] + 1}"
-        ids[chosen] = None
-    return list(ids)
+            name = f"{stem}_{repeats[stem] + 1}"
+        taken.add(name)
+        yield name
 
 
 def _hoist_options(parent: Keys, children: list[Keys]) -> None:
@@ -190,11 +203,19 @@ def _tidied(keys: Keys) -> Keys:
         value = keys[key]
         if key in ("compare", "ignore", "raises") and len(as_tuple(value)) == 1:
             (value,) = as_tuple(value)
-        if key not in ("expect", "inputs") and type(value) is tuple:
-            value = list(value)
-        if value or key not in ("public", "title", "names", "inputs", "raises", *CODE_KEYS):
-            tidy[key] = Code(value) if key in CODE_KEYS else value
+        if value or key not in ("public", "title", "names", "raises", *_CODE_KEYS):
+            tidy[key] = Code(value) if key in _CODE_KEYS else value
     return tidy
+
+
+def with_args(check: MovedCheck) -> MovedCheck:
+    """A copy without `call` keys. A check has one `function`, so calls of another stay steps."""
+    keys, cases = dict(check.keys), [*map(dict, check.cases)]
+    for case in cases:
+        if (call := case.pop("call", None)) and keys.setdefault("function", call[0]) == call[0]:
+            case["args"] = call[1]
+            del case["run"]
+    return replace(check, cases=cases, keys=keys)
 
 
 def with_public(exercise: MovedExercise, choice: str) -> MovedExercise:
@@ -209,9 +230,8 @@ def with_public(exercise: MovedExercise, choice: str) -> MovedExercise:
     if chosen and len(cases) > 1 and all(case["public"] for case in cases):
         chosen[-1]["public"] = False
     # What one test leaves in the solution's module must reach the same tests as before.
-    is_module = any(
-        e.get("function") or e.get("names") for e in (exercise.keys, *(c.keys for c in checks))
-    )
+    parts = [exercise.keys, *(check.keys for check in checks)]
+    is_module = any(each.get("function") or each.get("names") for each in parts)
     if is_module and any(b["public"] and not a["public"] for a, b in pairwise(cases)):
         exercise.keys = exercise.keys | {"in_order": True}
     return exercise
@@ -248,16 +268,6 @@ def _line(check: MovedCheck) -> int:
     return int(line) if line.isdecimal() else 0
 
 
-# Writes YAML as a person would: a short value on one line, and code and long texts as blocks.
-
-_WIDTH = 100
-_MOST_LINES = 100  # of data in a block: nobody reads more, and indenting would multiply its size
-_LONGEST_KEY = 200  # YAML wants a `?` before one of 1,024 bytes
-_WORD = re.compile(r"(?i)true|false|null|yes|no|on|off")  # the last four for other tools' sake
-_PLAIN_IN_FLOW = re.compile(r"[^\W\d][\w ./+-]*(?<! )")
-_PLAIN_IN_BLOCK = re.compile(r"(?!.*(: | #))[^\W\d].*(?<![ :])")
-
-
 class Code(str):
     """A text that is never put in quotes, and to which a last line end may be added."""
 
@@ -266,15 +276,9 @@ class Lines(list[Any]):
     """A list that has a line for each item, however short."""
 
 
-class Commented(dict[str, Any]):
-    """A mapping in a list, with a comment above it."""
-
-    comment = ""
-
-
-def yaml_text(document: dict[str, Any]) -> str:
-    """A whole file."""
-    return "".join(f"{line}\n" for line in _entries(document, ""))
+def yaml_text(value: Keys | list[Any], indent: str = "") -> str:
+    """As a person would write it: a short value on one line, and code and long texts as blocks."""
+    return "".join(f"{line}\n" for line in _entries(value, indent))
 
 
 def _entries(value: dict[Any, Any] | list[Any], indent: str) -> Iterator[str]:
@@ -283,8 +287,6 @@ def _entries(value: dict[Any, Any] | list[Any], indent: str) -> Iterator[str]:
             yield from _entry(f"{indent}{_inline(key)}:", item, indent + "  ")
         return
     for item in value:
-        if isinstance(item, Commented):
-            yield from ("", f"{indent}# {one_line(item.comment)}")
         lines = _entry(f"{indent}-", item, indent + "  ")
         if (first := next(lines)) == f"{indent}-":  # the item's own entries begin on this line
             first = f"{first} {next(lines).lstrip(' ')}"
@@ -302,7 +304,7 @@ def _entry(head: str, value: Any, indent: str) -> Iterator[str]:
         yield from (line and indent + line for line in value.removesuffix("\n").split("\n"))
     elif isinstance(value, str) and _is_plain(value, _PLAIN_IN_BLOCK):
         yield f"{head} {value}"
-    elif isinstance(value, Lines | Commented) or _is_spread(value, _WIDTH - len(head) - 1):
+    elif type(value) is Lines or _is_spread(value, _WIDTH - len(head) - 1):
         yield head
         yield from _entries(value, indent)
     else:
@@ -336,7 +338,7 @@ def _is_spread(value: Any, room: int) -> bool:
 def _needs_lines(value: Any) -> bool:
     if type(value) in (list, dict):
         return any(map(_needs_lines, value.values() if type(value) is dict else value))
-    return type(value) is Code or _is_block(value)
+    return type(value) in (Code, Lines) or _is_block(value)
 
 
 def _inline(value: Any) -> str:

@@ -1,4 +1,7 @@
-"""The teacher's code in a notebook: whose each name is, and what a task needs."""
+"""Divides a source notebook's code into a reference, provided code, and tests that stand alone.
+
+The notebook runs once, to see what each statement does. Each test is then a pytest function.
+"""
 
 import ast
 import io
@@ -17,45 +20,47 @@ from unittest import TestCase
 
 from grader.authoring.importing.doctests import last_printed
 from grader.authoring.importing.moved import Unmovable
-from grader.authoring.importing.notebook_marks import Cell, Test
-from grader.authoring.importing.teachers_code import apart
+from grader.authoring.importing.notebook_marks import Cell, TestCell
+from grader.authoring.importing.teachers_code import apart, defined_by, taken_by
 from grader.sandbox.child.stand_ins import DRAWING
 from grader.submission.notebook import CellStatement
 from grader.submission.slicing import NeededStatements, connected
 from grader.submission.statements import (
     STAR,
     NameGraph,
-    Statement,
     bound_by,
     dependencies,
     read_by,
     statements,
 )
 
-LAST_VALUES = "A homework grades each name's last value, so give the later value another name"
+_LAST_VALUES = "A homework grades each name's last value, so give the later value another name"
 _NOT_FOR_ANSWERS = {*DRAWING, "IPython", "ipywidgets", "nose", "otter", "tqdm"}
+# The assertions of `nose.tools`, and the methods of unittest that they are.
+_NOSE = {"eq_": "assertEqual", "ok_": "assertTrue", "assert_equals": "assertEqual"} | {
+    re.sub("[A-Z]", r"_\g<0>", name).lower(): name for name in dir(TestCase) if "assert" in name
+}
+# The namespace of a student's notebook, for a test that looks into it or replaces a name there.
+NAMESPACE = "notebook_names"
+_TRUTHS = {"True": "{}", "np.True_": "{}", "False": "not ({})", "np.False_": "not ({})"}
 
 
-class Solution:
+class NotebookCode:
     """Making one runs the notebook, in a copy of those files beside it that it mentions."""
 
     def __init__(self, cells: list[Cell], notebook: Path) -> None:
         self._cells = {each: cell for cell in cells for each in cell.statements}
         self.every = [each for each in self._cells if not each.piece.written]
-        self._files = mentioned_files(notebook, list(self._cells))
+        self.files = _mentioned_files(notebook, list(self._cells))
         tests = [each for each in self.every if self._cells[each].stays]
-        outcomes = rehearse([each.error or each.node for each in self.every + tests], self._files)
-        self.outcomes = dict(zip(self.every, outcomes, strict=False))
+        effects = apart(_rehearse, [e.error or e.node for e in self.every + tests], self.files)
+        self.effects = dict(zip(self.every, effects, strict=False))
         # In a student's notebook these have run once, before the homework's cases run them again.
-        again = zip(tests, outcomes[len(self.every) :], strict=True)
-        self.unrepeatable = {e for e, last in again if last.error and not self.outcomes[e].error}
-        self._running = [each for each in self.every if not self.outcomes[each].error]
+        again = zip(tests, effects[len(self.every) :], strict=True)
+        self.unrepeatable = {e for e, last in again if last.error and not self.effects[e].error}
+        self._running = [each for each in self.every if not self.effects[each].error]
         self._code = [each for each in self._running if not self._cells[each].is_test]
-        self._variables = bound_by(each for each in self.every if not each.module)
-
-    def copy_files(self, folder: Path) -> None:
-        """So that the code finds them there, and cannot change the teacher's own."""
-        copy_files(self._files, folder)
+        self._variables = defined_by(self.every)
 
     def before(self, cell: Cell) -> list[CellStatement]:
         """What has run by then."""
@@ -70,8 +75,8 @@ class Solution:
 
         These are the answers, what is made from them, and what they may change.
         """
-        code = [e for e in self.every if e.piece.cell < cell.number and not self.is_test(e)]
-        code = [each for each in code if not each.module]
+        earlier = (each for each in self.every if each.piece.cell < cell.number)
+        code = [each for each in earlier if not (each.module or self.is_test(each))]
         answers = [each for each in code if self._cells[each].is_answer]
         reached = dependencies(code).reached_from(read_by(answers)) & bound_by(code)
         changed = (self._made(each) for each in answers if each.acts)
@@ -107,21 +112,21 @@ class Solution:
         if not names:
             return ["Nothing that it uses comes from a cell that is marked as a solution"]
         code = [each for each in self.every if not self.is_test(each)]
-        for each in sorted(needed(code, names), key=lambda each: each.line):
-            if each.binds and (error := self.outcomes[each].error):
+        for each in sorted(_needed(code, names), key=lambda each: each.line):
+            if each.binds and (error := self.effects[each].error):
                 return [f"Cell {each.piece.cell} fails here, with {error}"]
             if each.piece.cell > cell.number and each.acts:
-                return [f"Cell {each.piece.cell} may change what it tests. {LAST_VALUES}"]
+                return [f"Cell {each.piece.cell} may change what it tests. {_LAST_VALUES}"]
         return []
 
     def reference(self, names: Collection[str]) -> str:
         """All that may affect these names, as for a student's notebook, but for what only shows."""
         lacking = read_by(self._code) - bound_by(self._code)  # a test may have imported it
         tests = [each for each in self._running if self._is_handed_out(each)]
-        chosen = {*self._code, *needed(tests, lacking)}
+        chosen = {*self._code, *_needed(tests, lacking)}
         code = [each for each in self._running if each in chosen]
         showing = self._showing(code)
-        kept = {*needed(code, names)} | {
+        kept = {*_needed(code, names)} | {
             each
             for each in connected(code, names, set())
             if showing.isdisjoint(each.binds | each.reads)
@@ -130,7 +135,7 @@ class Solution:
         variables = bound_by(e for e in code if e.acts).union(*(e.declares_global for e in code))
         stateful = dependencies(code).leading_to(variables)
         for each in (each for each in code if isinstance(each.node, ast.Expr)):
-            if self.outcomes[each].has_value and not (each.changes or each.reads & stateful):
+            if self.effects[each].has_value and not (each.changes or each.reads & stateful):
                 kept.discard(each)
         return _source([each for each in code if each in kept and not _only_shows(each)])
 
@@ -144,8 +149,8 @@ class Solution:
                 withheld |= self._made(each)
             elif not self._cells[each].is_answer:
                 provided.append(each)
-        answers = [each for each in needed(code, names) if self._cells[each].is_answer]
-        used = needed(provided, read_by(answers))
+        answers = [each for each in _needed(code, names) if self._cells[each].is_answer]
+        used = _needed(provided, read_by(answers))
         return _source([each for each in used if not _only_shows(each)], with_comments=False)
 
     def _showing(self, code: list[CellStatement]) -> set[str]:
@@ -153,7 +158,7 @@ class Solution:
         return dependencies(code).leading_to(imported)
 
 
-def needed(code: list[CellStatement], names: Collection[str]) -> list[CellStatement]:
+def _needed(code: list[CellStatement], names: Collection[str]) -> list[CellStatement]:
     """The statements that make these names, in their order."""
     making = NeededStatements(code, names, set()).making if names else set()
     return [each for each in code if each in making]
@@ -178,15 +183,7 @@ def _source(code: list[CellStatement], with_comments: bool = True) -> str:
     return re.sub(r"\n{4,}(?=def |class |@)", "\n\n\n", text).strip() + "\n" if text else ""
 
 
-# Runs a teacher's notebook once, to see what each of its statements does.
-
-# The assertions of `nose.tools`, and the methods of unittest that they are.
-NOSE = {"eq_": "assertEqual", "ok_": "assertTrue", "assert_equals": "assertEqual"} | {
-    re.sub("[A-Z]", r"_\g<0>", name).lower(): name for name in dir(TestCase) if "assert" in name
-}
-
-
-class Outcome(NamedTuple):
+class _Effect(NamedTuple):
     """What came of one statement, when all the cells ran in order."""
 
     error: str = ""
@@ -195,7 +192,7 @@ class Outcome(NamedTuple):
     is_number: bool = False
 
 
-def mentioned_files(notebook: Path, code: list[CellStatement]) -> list[Path]:
+def _mentioned_files(notebook: Path, code: list[CellStatement]) -> list[Path]:
     """A module that a cell writes may be the solution, so it is not among them."""
     text = "\n".join(each.piece.text for each in code)
     written = {f"{each.piece.written.module}.py" for each in code if each.piece.written}
@@ -215,31 +212,27 @@ def copy_files(paths: list[Path], folder: Path) -> None:
         (shutil.copytree if path.is_dir() else shutil.copyfile)(path, folder / path.name)
 
 
-def rehearse(code: list[ast.AST | Exception], files: list[Path]) -> list[Outcome]:
+def _rehearse(code: list[ast.AST | Exception], files: list[Path]) -> list[_Effect]:
     """Goes on after a failure, as a student's notebook does where the sandbox lacks something."""
-    return apart(_run_all, code, files)
-
-
-def _run_all(code: list[ast.AST | Exception], files: list[Path]) -> list[Outcome]:
     copy_files(files, Path.cwd())
     sys.path.insert(0, str(Path.cwd()))
     os.environ["MPLBACKEND"] = "Agg"
-    tools = SimpleNamespace(**{name: getattr(TestCase(), own) for name, own in NOSE.items()})
+    tools = SimpleNamespace(**{name: getattr(TestCase(), own) for name, own in _NOSE.items()})
     # otter's own checks have no part in this, and nose no longer runs on today's Python.
     modules = {"otter": None, "nose": SimpleNamespace(tools=tools), "nose.tools": tools}
     vars(sys)["modules"].update(modules)
     names = {"__name__": "__main__"}
-    outcomes = []
+    effects = []
     for node in code:
         try:
             with redirect_stdout(output := io.TextIOWrapper(io.BytesIO(), "utf-8")):
                 value = _run(node, names)
         except BaseException as error:
-            outcomes.append(Outcome(f"{type(error).__name__}: {error}"[:200]))
+            effects.append(_Effect(f"{type(error).__name__}: {error}"[:200]))
         else:
             is_number = isinstance(value, Real) and not isinstance(value, bool)
-            outcomes.append(Outcome("", value is not None, output.tell() > 0, is_number))
-    return outcomes
+            effects.append(_Effect("", value is not None, output.tell() > 0, is_number))
+    return effects
 
 
 def _run(node: ast.AST | Exception, names: dict[str, str]) -> object:
@@ -249,14 +242,7 @@ def _run(node: ast.AST | Exception, names: dict[str, str]) -> object:
     return eval(compile(ast.unparse(node), "<cell>", mode), names)
 
 
-# Writes a notebook's test cell as a pytest function that can stand alone.
-
-# The namespace of a student's notebook, for a test that looks into it or replaces a name there.
-NAMESPACE = "notebook_names"
-_TRUTHS = {"True": "{}", "np.True_": "{}", "False": "not ({})", "np.False_": "not ({})"}
-
-
-class Function(NamedTuple):
+class TestFunction(NamedTuple):
     """A test, or the part of it that students see."""
 
     imports: list[str]
@@ -265,51 +251,53 @@ class Function(NamedTuple):
     is_public: bool
 
 
-def functions(test: Test, solution: Solution) -> list[Function]:
+def as_functions(test: TestCell, notebook: NotebookCode) -> list[TestFunction]:
     """The whole test comes last. Raises Unmovable."""
     code = test.cell.statements
     if re.search(r"(?m)^ *#.*\bAUTOTEST\b", test.cell.text):
         raise Unmovable("nbgrader generates it from AUTOTEST: write its assertions out")
     if error := next((each.error for each in code if each.error), None):
         raise Unmovable(f"Python cannot read it: {error.args[0]}")
-    if code and test.style == "script" and solution.outcomes[code[-1]].is_number:
+    if code and test.style == "script" and notebook.effects[code[-1]].is_number:
         raise Unmovable("it ends with a number, which nbgrader takes for partial credit")
-    if failure := "".join(solution.outcomes[each].error for each in code if each.module):
+    if failure := "".join(notebook.effects[each].error for each in code if each.module):
         raise Unmovable(f"it stops with {failure}")
-    shown = [each for each in code if solution.is_shown(each)]
+    shown = [each for each in code if notebook.is_shown(each)]
     parts = [shown, code] if shown and shown != code else [code]
-    return [_function(test, part, solution) for part in parts]
+    return [_function(test, part, notebook) for part in parts]
 
 
-def _function(test: Test, code: list[CellStatement], solution: Solution) -> Function:
-    earlier = solution.before(test.cell)
+def _function(test: TestCell, code: list[CellStatement], notebook: NotebookCode) -> TestFunction:
+    earlier = notebook.before(test.cell)
     if test.style != "script":  # otter gives each test its own copy of the notebook's names
-        earlier = [each for each in earlier if not solution.is_test(each)]
-    theirs = solution.students_names(test.cell)
-    plain = _Plain([each for each in solution.every if each.module == "nose"], test)
-    nodes = [deepcopy(each.node) for each in code]
+        earlier = [each for each in earlier if not notebook.is_test(each)]
+    theirs = notebook.students_names(test.cell)
+    plain = _Plain([each for each in notebook.every if each.module == "nose"], test)
+    nodes: list[Any] = [deepcopy(each.node) for each in code]
     if test.style == "function":
-        nodes = _function_body(nodes)
+        if not (nodes and isinstance(nodes[0], ast.FunctionDef)):
+            raise Unmovable("with `ok_format: false`, a test must begin with a function")
+        nodes = nodes[0].body  # its parameters stand for the notebook's names
     elif test.style == "doctest":
-        nodes = _as_assertions(test, solution, theirs | bound_by(e for e in code if e.acts))
+        nodes = _as_assertions(test, notebook, theirs | bound_by(e for e in code if e.acts))
     body = statements(map(plain.visit, nodes))
 
     own = [
-        e for e in earlier if e.module or solution.is_test(e) or not theirs & (e.binds | e.changes)
+        e for e in earlier if e.module or notebook.is_test(e) or not theirs & (e.binds | e.changes)
     ]
-    lead_in = needed(own, _taken(body) - theirs)
+    lead_in = _needed(own, taken_by(body) - theirs)
     before = statements(plain.visit(_without_verdict(each.node)) for each in lead_in)
-    names = (_taken(before + body) | plain.looked_up) & theirs
-    later = solution.rebound_after(test.cell)
+    names = (taken_by(before + body) | plain.looked_up) & theirs
+    later = notebook.rebound_after(test.cell)
     for name in sorted(names & later.keys()):
-        raise Unmovable(f"cell {later[name]} binds `{name}` again. {LAST_VALUES}")
+        raise Unmovable(f"cell {later[name]} binds `{name}` again. {_LAST_VALUES}")
 
-    if solution.unrepeatable.intersection(code):
+    if notebook.unrepeatable.intersection(code):
         raise Unmovable("it passes only where it stands, and fails once the whole notebook has run")
 
     # What a test binds is the notebook's own, which matters if the answers' functions read it.
-    rebound = bound_by(each for each in before + body if not each.module) & theirs
-    answers = [each for each in earlier if each.has_function and not solution.is_test(each)]
+    rebound = defined_by(before + body) & theirs
+    answers = [each for each in earlier if each.has_function and not notebook.is_test(each)]
     used = dependencies(answers).reached_from(read_by(e for e in answers if e.binds & names))
     replaced = rebound & used if test.style == "script" else set()
     renaming = _Renaming(
@@ -322,34 +310,16 @@ def _function(test: Test, code: list[CellStatement], solution: Solution) -> Func
         lines.append((renaming.source(each.node), line))
     imports = [ast.unparse(e.node) for e in before + body if e.module not in ("", "nose")]
     is_public = all(
-        solution.is_shown(e) for e in lead_in + code if solution.is_test(e) and not e.module
+        notebook.is_shown(e) for e in lead_in + code if notebook.is_test(e) and not e.module
     )
-    return Function(imports, lines, names, is_public)
+    return TestFunction(imports, lines, names, is_public)
 
 
-def _taken(code: list[Statement]) -> set[str]:
-    """The names that the code reads before it has bound them itself."""
-    taken, bound = set[str](), set[str]()
-    for each in code:
-        is_loop = isinstance(each.node, ast.For)
-        targets = statements([ast.Expr(vars(each.node)["target"])]) if is_loop else []
-        taken |= each.reads - bound - bound_by(targets)
-        bound |= each.binds
-    return taken
-
-
-def _function_body(nodes: list[Any]) -> list[Any]:
-    """Its parameters stand for the notebook's names, and the cell's own call is left out."""
-    if not (nodes and isinstance(nodes[0], ast.FunctionDef)):
-        raise Unmovable("with `ok_format: false`, a test must begin with a function")
-    return nodes[0].body
-
-
-def _as_assertions(test: Test, solution: Solution, variables: set[str]) -> list[Any]:
+def _as_assertions(test: TestCell, notebook: NotebookCode, variables: set[str]) -> list[Any]:
     """Only the last statement may show anything, and that must be the stored output."""
     code, stored = test.cell.statements, test.cell.stored
-    has_value = code and solution.outcomes[code[-1]].has_value
-    prints = any(solution.outcomes[each].prints for each in code)
+    has_value = code and notebook.effects[code[-1]].has_value
+    prints = any(notebook.effects[each].prints for each in code)
     if (has_value and not stored.value) or (prints and not stored.printed):
         raise Unmovable("it has no stored output: run the notebook, and save it")
     nodes: list[Any] = []
@@ -389,7 +359,7 @@ def _without_verdict(node: Any) -> Any:
     match node := deepcopy(node):
         case ast.Assert(value):
             return ast.parse(f"_ = {ast.unparse(value)}").body[0]
-        case ast.Expr(ast.Call(ast.Name(name), values)) if name in NOSE:
+        case ast.Expr(ast.Call(ast.Name(name), values)) if name in _NOSE:
             return ast.parse(f"_ = {ast.unparse(ast.List(values))}").body[0]
     return node
 
@@ -397,7 +367,7 @@ def _without_verdict(node: Any) -> Any:
 class _Plain(ast.NodeTransformer):
     """Writes nose's assertions as unittest's, and otter's `env` as the names in it."""
 
-    def __init__(self, nose: list[CellStatement], test: Test) -> None:
+    def __init__(self, nose: list[CellStatement], test: TestCell) -> None:
         self._nose, self._has_env = bound_by(nose), test.style == "function"
         self.looked_up: set[str] = set()
 
@@ -407,18 +377,16 @@ class _Plain(ast.NodeTransformer):
                 return ast.Name(NAMESPACE, ast.Load())
             case ast.Call(ast.Name("globals")):
                 return ast.Name(NAMESPACE, ast.Load())
-            case ast.Subscript(ast.Name("env"), ast.Constant(str(name)), ast.Load()) if (
-                self._has_env
-            ):
-                return ast.Name(name, ast.Load())
+            case ast.Subscript(ast.Name("env"), ast.Constant(str(id)), ast.Load()) if self._has_env:
+                return ast.Name(id, ast.Load())
             case ast.Compare(ast.Constant(str(name)), [ast.In()]) | ast.Call(
                 ast.Attribute(ast.Name("env")), [ast.Constant(str(name)), *_]
             ) if re.search(r"\b(env|globals)\b", ast.unparse(node)):
                 self.looked_up.add(name)
-            case ast.Name(name) | ast.Attribute(attr=name) if name in NOSE:
+            case ast.Name(name) | ast.Attribute(attr=name) if name in _NOSE:
                 root = ast.unparse(node).partition(".")[0]
                 if root in self._nose or (STAR in self._nose and root == name):
-                    return ast.parse(f"TestCase().{NOSE[name]}", mode="eval").body
+                    return ast.parse(f"TestCase().{_NOSE[name]}", mode="eval").body
         return self.generic_visit(node)
 
 

@@ -1,4 +1,4 @@
-"""A source notebook's cells, and the questions that either tool's marks make of them."""
+"""Reads a source notebook into questions, by the marks of otter-grader or of nbgrader."""
 
 import re
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ class Cell:
 
 
 @dataclass(eq=False)
-class Test:
+class TestCell:
     """A cell that passes or fails as a whole."""
 
     name: str
@@ -52,7 +52,7 @@ class Question:
 
     name: str = ""
     cells: list[Cell] = field(default_factory=list)
-    tests: list[Test] = field(default_factory=list)
+    tests: list[TestCell] = field(default_factory=list)
     is_all_or_nothing: bool = False
 
 
@@ -61,11 +61,11 @@ class Notebook:
     """All that is known of a homework before any of its code has run."""
 
     questions: list[Question]
-    by_hand: list[Test]  # what a person grades
+    by_hand: list[TestCell]  # what a person grades
     has_seeds: bool = False  # that only the tool's own grading sets
 
 
-class Malformed(Exception):
+class _Malformed(Exception):
     """The marks in a cell make no sense. The arguments are the cell and the cause."""
 
 
@@ -107,7 +107,24 @@ class _File(msgspec.Struct):
     metadata: _Metadata = msgspec.field(default_factory=_Metadata)
 
 
-def read_cells(path: Path) -> list[Cell]:
+def read_marks(path: Path) -> Notebook:
+    """By the tool that the notebook was written for."""
+    cells = _cells(path)
+    try:
+        if any(cell.kind == "raw" and _BOUNDARY.match(cell.text) for cell in _unfenced(cells)):
+            return _read_otter(cells, path.parent)
+        if any(_marks(cell).grade or _marks(cell).task for cell in cells):
+            return _read_nbgrader(cells)
+    except _Malformed as error:
+        cell, cause = error.args
+        raise UsageError(f"{path}, cell {cell.number}: {cause}") from None
+    raise UsageError(
+        f"{path} has neither a raw `# BEGIN QUESTION` cell of otter-grader nor a graded cell of "
+        "nbgrader. Give the notebook that has the solutions and the tests"
+    )
+
+
+def _cells(path: Path) -> list[Cell]:
     """Each is shown as it is, until a tool's marks say otherwise."""
     try:
         file = msgspec.json.decode(path.read_text("utf-8-sig"), type=_File)
@@ -130,7 +147,7 @@ def read_code(text: str, number: int) -> list[CellStatement]:
     return read_notebook(f"# %% cell {number}\n{text}\n", as_main=True, line=number)
 
 
-def without_regions(cell: Cell, text: str, name: str, stub: str | None = None) -> str:
+def _without_regions(cell: Cell, text: str, name: str, stub: str | None = None) -> str:
     """Puts the stub in place of the lines from each `BEGIN name` to its `END name`.
 
     With no stub they become blank, so that the other lines keep their numbers.
@@ -139,7 +156,7 @@ def without_regions(cell: Cell, text: str, name: str, stub: str | None = None) -
     for line in text.split("\n"):
         mark = re.search(rf"\b(BEGIN|END) {name}\b( NO PROMPT)?", line)
         if mark and is_inside == (mark[1] == "BEGIN"):
-            raise Malformed(cell, f"`{mark[0]}` is out of place")
+            raise _Malformed(cell, f"`{mark[0]}` is out of place")
         if not (mark or is_inside):
             kept.append(line)
         elif stub is None:
@@ -148,11 +165,11 @@ def without_regions(cell: Cell, text: str, name: str, stub: str | None = None) -
             kept += [line.removesuffix(line.lstrip()) + each for each in stub.splitlines()]
         is_inside ^= bool(mark)
     if is_inside:
-        raise Malformed(cell, f"`BEGIN {name}` has no `END {name}`")
+        raise _Malformed(cell, f"`BEGIN {name}` has no `END {name}`")
     return "\n".join(kept)
 
 
-# Reads the marks of otter-grader, which are in raw cells and in comments.
+# The marks of otter-grader are in raw cells and in comments.
 
 _FENCED = re.compile(r"^ *```otter *\n(.*?)^ *``` *$", re.MULTILINE | re.DOTALL)
 _BOUNDARY = re.compile(r"#\s+(begin|end)\s+(question|prompt|solution|tests)", re.IGNORECASE)
@@ -192,12 +209,7 @@ class _TestConfig(msgspec.Struct):
     failure_message: str | None = None
 
 
-def is_otters(cells: list[Cell]) -> bool:
-    """Whether the notebook was written for this tool."""
-    return any(cell.kind == "raw" and _BOUNDARY.match(cell.text) for cell in _unfenced(cells))
-
-
-def read_otter(cells: list[Cell], folder: Path) -> Notebook:
+def _read_otter(cells: list[Cell], folder: Path) -> Notebook:
     """`folder` is where a file of settings is looked for."""
     notebook = Notebook([Question()], [])
     settings = _Settings()
@@ -225,11 +237,11 @@ def read_otter(cells: list[Cell], folder: Path) -> Notebook:
                 if block == "question":
                     _finish(notebook, opening, settings.tests.get("ok_format", True))
             else:
-                raise Malformed(cell, f"`{boundary[0]}` is out of place")
+                raise _Malformed(cell, f"`{boundary[0]}` is out of place")
             if block == "question":
                 notebook.questions.append(Question())
     if blocks:
-        raise Malformed(blocks[-1][1], f"no `# END {blocks[-1][0].upper()}` follows")
+        raise _Malformed(blocks[-1][1], f"no `# END {blocks[-1][0].upper()}` follows")
     return notebook
 
 
@@ -245,7 +257,7 @@ def _config(cell: Cell, text: str, kind: type[_T]) -> _T:
     try:
         return msgspec.convert(yaml.safe_load(text) or {}, kind)
     except (yaml.YAMLError, msgspec.ValidationError) as error:
-        raise Malformed(cell, f"its settings are faulty: {error}") from None
+        raise _Malformed(cell, f"its settings are faulty: {error}") from None
 
 
 def _settings(cell: Cell, folder: Path) -> _Settings:
@@ -254,13 +266,13 @@ def _settings(cell: Cell, folder: Path) -> _Settings:
     try:
         shared = (folder / name).read_text("utf-8-sig") if name else ""
     except (OSError, UnicodeError) as error:
-        raise Malformed(cell, f"`config_file` cannot be read: {error}") from None
+        raise _Malformed(cell, f"`config_file` cannot be read: {error}") from None
     return _config(cell, f"{shared}\n{cell.text}", _Settings)
 
 
 def _strip_otter(cell: Cell, is_solution: bool, seed: _Seed) -> bool:
     """Says whether the cell had a seed. The reference loses it, since students' cells lack it."""
-    cell.text = re.sub(r"(?m)^.*# IGNORE *$", "", without_regions(cell, cell.text, "IGNORE"))
+    cell.text = re.sub(r"(?m)^.*# IGNORE *$", "", _without_regions(cell, cell.text, "IGNORE"))
     if cell.kind != "code":
         is_included = "otter_include" in cell.stored.metadata.get("tags", ())
         cell.shown = "" if is_solution and not is_included else cell.text
@@ -270,7 +282,7 @@ def _strip_otter(cell: Cell, is_solution: bool, seed: _Seed) -> bool:
         assignment = rf"(?m)^( *{re.escape(seed.variable)} *=)(?!=).*"
         cell.text, count = re.subn(assignment, rf"\1 {seed.student_value}", cell.text)
         seeds += count
-    shown = _ONLY_THE_TEACHERS.sub("", without_regions(cell, cell.text, "SOLUTION", "..."))
+    shown = _ONLY_THE_TEACHERS.sub("", _without_regions(cell, cell.text, "SOLUTION", "..."))
     cell.shown = _SOLVED_LINE.sub(lambda m: f"{m[1]}{m[2]} ..." if m[2] else f"{m[1]}...", shown)
     cell.is_answer = is_solution or cell.shown != cell.text
     return seeds > 0
@@ -287,11 +299,11 @@ def _finish(notebook: Notebook, opening: Cell, is_doctest: bool) -> None:
         # A hidden test's message may tell its input, and the tool holds it back too.
         hint = "" if own.hidden else own.failure_message or ""
         name = f"{'hidden ' * own.hidden}test {number}"
-        test = Test(name, cell, points, hint, "doctest" if is_doctest else "function")
+        test = TestCell(name, cell, points, hint, "doctest" if is_doctest else "function")
         question.tests.append(test)
     if config.manual:
         points = config.points if isinstance(config.points, float) else 0
-        notebook.by_hand.append(Test(question.name, opening, points))
+        notebook.by_hand.append(TestCell(question.name, opening, points))
 
 
 def _test_config(cell: Cell) -> _TestConfig:
@@ -310,7 +322,7 @@ def _shares(
     """Tests with no points of their own share what is left of the question's."""
     if isinstance(total, list):
         if len(total) != len(own):
-            raise Malformed(opening, f"`points` has {len(total)} items, for {len(own)} tests")
+            raise _Malformed(opening, f"`points` has {len(total)} items, for {len(own)} tests")
         return total
     taken = sum(filter(None, own))
     if isinstance(total, dict):
@@ -318,11 +330,11 @@ def _shares(
     elif total is None:
         total = taken or 1
     if round(taken - total, 9) > 0:
-        raise Malformed(opening, f"its tests have {taken:g} points, which is more than {total:g}")
+        raise _Malformed(opening, f"its tests have {taken:g} points, which is more than {total:g}")
     return [max(total - taken, 0) / own.count(None) if each is None else each for each in own]
 
 
-# Reads the marks of nbgrader, which are in the cells' metadata.
+# The marks of nbgrader are in the cells' metadata.
 
 _STUB = "# YOUR CODE HERE\nraise NotImplementedError()"
 
@@ -335,19 +347,14 @@ class _Marks(msgspec.Struct):
     task: bool = False
 
 
-def is_nbgraders(cells: list[Cell]) -> bool:
-    """Whether the notebook was written for this tool."""
-    return any(_marks(cell).grade or _marks(cell).task for cell in cells)
-
-
-def read_nbgrader(cells: list[Cell]) -> Notebook:
+def _read_nbgrader(cells: list[Cell]) -> Notebook:
     """The tool has no questions. Here one is some answers, and the tests that follow them."""
     questions, by_hand, last_by_hand = [Question()], [], None
     for cell in cells:
         marks, question = _marks(cell), questions[-1]
         is_unnamed = re.fullmatch(r"(cell-\w+)?", marks.grade_id)  # as the editor leaves it
         name = f"cell {cell.number}" if is_unnamed else marks.grade_id
-        test = Test(name, cell, marks.points or 0)
+        test = TestCell(name, cell, marks.points or 0)
         is_by_hand = marks.task or (marks.grade and (marks.solution or cell.kind != "code"))
         cell.is_test = cell.stays = marks.grade and not is_by_hand
         _strip_nbgrader(cell, marks.solution)
@@ -370,14 +377,16 @@ def _marks(cell: Cell) -> _Marks:
     try:
         return msgspec.convert(cell.stored.metadata.get("nbgrader", {}), _Marks, strict=False)
     except msgspec.ValidationError as error:
-        raise Malformed(cell, f"its metadata is faulty: {error}") from None
+        raise _Malformed(cell, f"its metadata is faulty: {error}") from None
 
 
 def _strip_nbgrader(cell: Cell, is_solution: bool) -> None:
     """An answer that has no marked region is all solution."""
     stub = _STUB if cell.kind == "code" else ""
-    visible = without_regions(cell, without_regions(cell, cell.text, "HIDDEN TESTS"), "MARK SCHEME")
-    cell.shown = without_regions(cell, visible, "SOLUTION", stub)
+    visible = _without_regions(
+        cell, _without_regions(cell, cell.text, "HIDDEN TESTS"), "MARK SCHEME"
+    )
+    cell.shown = _without_regions(cell, visible, "SOLUTION", stub)
     cell.is_answer = not cell.is_test and (is_solution or cell.shown != cell.text)
     if is_solution and cell.shown == visible:
         cell.shown = stub

@@ -1,13 +1,14 @@
 """Moves a source notebook of otter-grader or nbgrader, as a homework with a task for each question.
 
-`otter` or `nbgrader` finds the questions, `solution` runs the notebook once, and `as_pytest` writes
-each test as a function, which `suites` then moves as it does any other.
+`notebook_marks` finds the questions, and `notebook_code` writes each test as a function, which
+`suites` then moves as it does any other.
 """
 
 import ast
 import base64
 import re
 import textwrap
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +16,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import unquote
 
-from grader.authoring.importing import notebook_marks, suites
+from grader.authoring.importing import suites
 from grader.authoring.importing.moved import (
     LeftTest,
     MovedCheck,
@@ -24,19 +25,29 @@ from grader.authoring.importing.moved import (
     Source,
     Unmovable,
 )
-from grader.authoring.importing.notebook_code import NAMESPACE, Function, Solution, functions
+from grader.authoring.importing.notebook_code import (
+    NAMESPACE,
+    NotebookCode,
+    TestFunction,
+    as_functions,
+    copy_files,
+)
 from grader.authoring.importing.notebook_marks import (
     Cell,
-    Malformed,
-    Notebook,
     Question,
-    Test,
-    read_cells,
+    TestCell,
     read_code,
+    read_marks,
 )
-from grader.course.format.spec import as_tuple
 from grader.course.handout import IMAGE_TYPES
 from grader.errors import UsageError
+
+_SEEDS = "The notebook's seeds do not move, since students' notebooks lack them"
+_HEADING = re.compile(r"\A(?:---+\n\s*)?#+ +(.+)\n*")
+_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_HTML_IMAGE = re.compile(r"""<img\b[^>]*?\bsrc=["']([^"']+)[^>]*>""")
+_IMAGE = re.compile(r"(!\[[^\]\n]*\]\()(attachment:[^)\n]+|[^)\s]+)")
+_MAGIC_LINE = re.compile(r"\Apass\b\n?")
 
 
 def read(source: Source) -> MovedHomework:
@@ -44,9 +55,9 @@ def read(source: Source) -> MovedHomework:
     if source.solution:
         raise UsageError("a source notebook holds its own solution, so leave out --solution")
     path = source.tests
-    notebook = _notebook(path)
+    notebook = read_marks(path)
     cells = [cell for question in notebook.questions for cell in question.cells]
-    mover = TaskMover(path, Solution(cells, path), notebook.has_seeds)
+    mover = _TaskMover(path, NotebookCode(cells, path), notebook.has_seeds)
     homework = MovedHomework(source.id, source.id, [])
     for test in notebook.by_hand:
         cause = f"it is graded by hand (points: {test.points:g})"
@@ -67,15 +78,13 @@ def read(source: Source) -> MovedHomework:
         if task.checks:
             task.keys["title"], task.files["starter.py"] = question.name, starter(unstarted)
             homework.exercises.append(task)
-            texts.append(_texts(waiting + question.cells))
-            if not texts[-1]:  # or a heading that is added later would become its title
-                texts[-1] = [
-                    replace(question.cells[0], kind="markdown", shown=f"# {question.name}")
-                ]
+            # Without a text of its own, a heading that is added later would become its title.
+            heading = replace(question.cells[0], kind="markdown", shown=f"# {question.name}")
+            texts.append(_texts(waiting + question.cells) or [heading])
             unstarted = []
         else:
             homework.left += task.left
-            texts[-1] += waiting + labelled(question)  # so that the order is kept
+            texts[-1] += waiting + _labelled(question)  # so that the order is kept
         waiting = []
     texts[-1] += waiting
     title, homework.files = statement(texts[0], path.parent)
@@ -87,49 +96,25 @@ def read(source: Source) -> MovedHomework:
     return homework
 
 
-def _notebook(path: Path) -> Notebook:
-    cells = read_cells(path)
-    try:
-        if notebook_marks.is_otters(cells):
-            return notebook_marks.read_otter(cells, path.parent)
-        if notebook_marks.is_nbgraders(cells):
-            return notebook_marks.read_nbgrader(cells)
-    except Malformed as error:
-        cell, cause = error.args
-        raise UsageError(f"{path}, cell {cell.number}: {cause}") from None
-    raise UsageError(
-        f"{path} has neither a raw `# BEGIN QUESTION` cell of otter-grader nor a graded cell of "
-        "nbgrader. Give the notebook that has the solutions and the tests"
-    )
-
-
-# Makes an exercise of one question, with a check for each of its tests.
-
-_SEEDS = "The notebook's seeds do not move, since students' notebooks lack them"
-
-
-class TaskMover:
+class _TaskMover:
     """Moves the questions of one notebook."""
 
-    def __init__(self, path: Path, solution: Solution, has_seeds: bool) -> None:
-        self._path, self._solution, self._has_seeds = path, solution, has_seeds
+    def __init__(self, path: Path, code: NotebookCode, has_seeds: bool) -> None:
+        self._path, self._code, self._has_seeds = path, code, has_seeds
 
-    def place(self, test: Test, line: int = 0) -> str:
-        """Where the teacher finds it."""
+    def place(self, test: TestCell, line: int = 0) -> str:
         return f"{self._path.name}, cell {test.cell.number}" + f", line {line}" * (line > 0)
 
     def move(self, question: Question, task_id: str) -> MovedExercise:
         """It has no checks if none of the tests can move."""
-        parts: dict[Test, list[Function]] = {}
-        causes: dict[Test, tuple[str, int]] = {}  # with the line
+        parts: dict[TestCell, list[TestFunction]] = {}
+        causes: dict[TestCell, tuple[str, int]] = {}  # with the line
         for test in question.tests:
             try:
-                parts[test] = functions(test, self._solution)
+                parts[test] = as_functions(test, self._code)
             except Unmovable as error:
                 causes[test] = str(error), 0
-        task = MovedExercise(task_id, "", [])
-        if parts:
-            task = self._move_functions(parts, task_id, causes)
+        task = self._move_functions(parts, task_id, causes) if parts else MovedExercise("", "", [])
         task.left = [
             LeftTest(
                 f"{question.name}: {test.name}",
@@ -144,13 +129,16 @@ class TaskMover:
         return task
 
     def _move_functions(
-        self, parts: dict[Test, list[Function]], task_id: str, causes: dict[Test, tuple[str, int]]
+        self,
+        parts: dict[TestCell, list[TestFunction]],
+        task_id: str,
+        causes: dict[TestCell, tuple[str, int]],
     ) -> MovedExercise:
         """Adds to the causes those of the tests that `suites` leaves."""
         names = {name for each in parts.values() for name in each[-1].names}
         text, lines = _test_file(parts)
         namespace = f"{NAMESPACE} = globals()\n" * (NAMESPACE in text)
-        reference = self._solution.reference(names)
+        reference = self._code.reference(names)
         try:
             moved = self._run(text, reference + namespace)
         except UsageError as error:  # it must not cost the other questions
@@ -164,23 +152,25 @@ class TaskMover:
                 graded |= own[-1].names
                 continue
             failure = left.get(whole) or moved.left[0]  # which is the whole file's
-            notes = self._solution.troubles(test.cell, own[-1].names) or [_SEEDS] * self._has_seeds
+            notes = self._code.troubles(test.cell, own[-1].names) or [_SEEDS] * self._has_seeds
             line = lines.get(failure.place.rpartition(":")[2], 0)
             causes[test] = ". ".join([failure.cause, *notes]), line
         keys = moved.keys | {"names": sorted(graded)}
-        if given := self._solution.given(names, next(iter(parts)).cell) + namespace:
+        if given := self._code.given(names, next(iter(parts)).cell) + namespace:
             keys["given"] = given
         return MovedExercise(task_id, reference, checks, [], keys, moved.files)
 
     def _run(self, tests: str, reference: str) -> MovedExercise:
         with TemporaryDirectory() as temporary:
-            self._solution.copy_files(folder := Path(temporary))
+            copy_files(self._code.files, folder := Path(temporary))
             paths = folder / "test_notebook.py", folder / "solution.py"
             for path, text in zip(paths, (tests, reference), strict=True):
                 path.write_text(text, "utf-8")
             return suites.read(Source(*paths, "solution"))  # an id hints at the module's name
 
-    def _check(self, test: Test, own: list[Function], found: dict[str, MovedCheck]) -> MovedCheck:
+    def _check(
+        self, test: TestCell, own: list[TestFunction], found: dict[str, MovedCheck]
+    ) -> MovedCheck:
         """The cases of its visible part are public, and the whole adds the hidden ones."""
         keys = {"points": _tidy(test.points)} | ({"hint": test.hint} if test.hint else {})
         check = MovedCheck(test.name, self.place(test), _title(test), [], keys)
@@ -188,10 +178,8 @@ class TaskMover:
             check.keys["compare"] = "printed"  # a stray `print` fails a doctest
         for index, function in enumerate(own):
             if part := found.get(_name(test, index)):
-                part.cases = (
-                    [*map(_as_value, part.cases)] if test.style == "doctest" else part.cases
-                )
-                _add_cases(check, part, function.is_public)
+                cases = map(_as_value, part.cases) if test.style == "doctest" else part.cases
+                _add_cases(check, (case | {"public": function.is_public} for case in cases))
         return check
 
 
@@ -206,29 +194,21 @@ def _as_value(case: dict[str, Any]) -> dict[str, Any]:
     return case
 
 
-def _add_cases(check: MovedCheck, other: MovedCheck, is_public: bool | None = None) -> None:
-    """Those that it lacks. A check has one `function`, so calls of another become steps."""
+def _add_cases(check: MovedCheck, cases: Iterable[dict[str, Any]]) -> None:
+    """Those that it lacks."""
     seen = {repr(case | {"public": None}) for case in check.cases}
-    function = other.keys.get("function")
-    for case in map(dict, other.cases):
-        if "args" in case and check.keys.setdefault("function", function) != function:
-            case["inputs"] = {f"value_{at}": each for at, each in enumerate(case.pop("args"), 1)}
-            case["run"] = f"{function}({', '.join(case['inputs'])})"
-        if "compare" in other.keys:
-            case["compare"] = [*as_tuple(case.get("compare")), other.keys["compare"]]
-        if repr(case | {"public": None}) not in seen:
-            check.cases.append(case | {"public": case.get("public", is_public)})
+    check.cases += [case for case in cases if repr(case | {"public": None}) not in seen]
 
 
 def _tidy(points: float) -> float:
     return int(points) if points % 1 == 0 else round(points, 12)
 
 
-def _name(test: Test, part: int) -> str:
+def _name(test: TestCell, part: int) -> str:
     return f"test_{test.cell.number}_{part}"
 
 
-def _test_file(parts: dict[Test, list[Function]]) -> tuple[str, dict[str, int]]:
+def _test_file(parts: dict[TestCell, list[TestFunction]]) -> tuple[str, dict[str, int]]:
     """Its text, and for each of its lines the one in a cell."""
     imports = (line for each in parts.values() for line in each[-1].imports)
     lines = ["from solution import *", "from unittest import TestCase", *dict.fromkeys(imports)]
@@ -244,7 +224,7 @@ def _test_file(parts: dict[Test, list[Function]]) -> tuple[str, dict[str, int]]:
     return "\n".join(lines) + "\n", origins
 
 
-def _title(test: Test) -> str:
+def _title(test: TestCell) -> str:
     """A docstring that students see, or else its name."""
     match test.cell.statements and test.cell.statements[0].node:
         case ast.Expr(ast.Constant(str(text))) if text.strip() and text in test.cell.shown:
@@ -256,19 +236,12 @@ def _as_one(checks: list[MovedCheck], points: float) -> MovedCheck:
     """A check earns its points only if all its cases pass."""
     hint = " ".join(dict.fromkeys(each.keys["hint"] for each in checks if "hint" in each.keys))
     keys = {"points": _tidy(round(points, 6))} | ({"hint": hint} if hint else {})
+    if "compare" in checks[0].keys:  # a notebook's tests all have one style
+        keys["compare"] = checks[0].keys["compare"]
     joined = MovedCheck("all tests", checks[0].place, "All tests", [], keys)
     for check in checks:
-        _add_cases(joined, check)
+        _add_cases(joined, check.cases)
     return joined
-
-
-# What students get of some cells: a statement with its images, and a starter.
-
-_HEADING = re.compile(r"\A(?:---+\n\s*)?#+ +(.+)\n*")
-_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
-_HTML_IMAGE = re.compile(r"""<img\b[^>]*?\bsrc=["']([^"']+)[^>]*>""")
-_IMAGE = re.compile(r"(!\[[^\]\n]*\]\()(attachment:[^)\n]+|[^)\s]+)")
-_MAGIC_LINE = re.compile(r"\Apass\b\n?")
 
 
 def statement(cells: list[Cell], folder: Path) -> tuple[str, dict[str, str | bytes]]:
@@ -281,7 +254,7 @@ def statement(cells: list[Cell], folder: Path) -> tuple[str, dict[str, str | byt
     return heading[1].strip("#* ") if heading else "", files
 
 
-def labelled(question: Question) -> list[Cell]:
+def _labelled(question: Question) -> list[Cell]:
     """Its texts, for a place among others. Unless they have a heading, its name comes first."""
     own = _texts(question.cells)
     if own and not _HEADING.match(own[0].shown):

@@ -5,7 +5,7 @@ import io
 import math
 import re
 from collections.abc import Iterator
-from contextlib import redirect_stderr, suppress
+from contextlib import redirect_stderr
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,10 +20,16 @@ from grader.authoring.importing.moved import (
     check_ids,
     document,
     exercise_files,
+    with_args,
     with_public,
     yaml_text,
 )
-from grader.authoring.importing.teachers_code import read_text
+from grader.authoring.importing.teachers_code import (
+    body_of,
+    defined_by,
+    imported_packages,
+    read_text,
+)
 from grader.authoring.scaffold import write_new
 from grader.course import DEFAULT_SEED, Course
 from grader.course.build.builder import Builder
@@ -41,7 +47,7 @@ from grader.report import CheckResult
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.session import Session
 from grader.submission.source import read_source
-from grader.submission.statements import as_imported, bound_by, dependencies, read_by, statements
+from grader.submission.statements import dependencies, read_by, statements
 
 Causes = dict[int, str]  # why each check, by its index, must be left out
 
@@ -52,13 +58,12 @@ _HEADROOM = 20  # a solution ten times as slow passes, even while the computer i
 _HEADROOM_IF_QUICK, _PATIENCE_SECONDS = 200, 20
 _MOST_SECONDS = 600
 _DEFAULT = Limits()
+_OF_OWN_TESTS = {"doctest", "pytest", "unittest"}  # a solution is loaded without those tests
 _ALONE = ". It may need what an earlier test has left, which a case cannot count on"
 
 
 @dataclass
 class Prover:
-    """For the exercises of one import."""
-
     sandbox: Sandbox
     public: str
     solution: Path
@@ -66,6 +71,7 @@ class Prover:
 
     def proved(self, moved: MovedExercise) -> MovedExercise:
         """A copy with only the checks that the solution passes in the sandbox, if any."""
+        moved = replace(moved, checks=[*map(with_args, moved.checks)])
         checks = enumerate(moved.checks)
         moved = _without(moved, {at: cause for at, each in checks if (cause := _misread(each))})
         while moved.checks:
@@ -132,10 +138,9 @@ def _misread(check: MovedCheck) -> str | None:
         text = yaml_text(document(MovedExercise("", "", [check])))
         (written,) = Document(Path(), text.encode()).data["checks"]
         for case, back in zip(check.cases, written["cases"], strict=True):
-            ast.parse(case.get("run") or check.keys.get("run", ""))
-            for key in back.keys() & {"args", "inputs", "stdin"}:
-                given = list(case[key]) if type(case[key]) is tuple else case[key]
-                if difference(shape(given), shape(back[key]), UNCHANGED):
+            ast.parse(case.get("run", ""))
+            for key in back.keys() & {"args", "stdin"}:
+                if difference(shape(case[key]), shape(back[key]), UNCHANGED):
                     return f"YAML cannot hold {show(case[key], 200)} exactly"
     except (CourseError, Misfit, SyntaxError, RecursionError) as error:
         return f"it cannot be written down: {re.sub(r'^[.:0-9]+ ', '', str(error))}"
@@ -260,12 +265,7 @@ def _fitted_limits(exercise: Exercise, loading_seconds: float) -> dict[str, Any]
     return limits
 
 
-# Gives an imported exercise the modules that its code imports.
-
-_OF_OWN_TESTS = {"doctest", "pytest", "unittest"}  # a solution is loaded without those tests
-
-
-def add_modules(exercise: MovedExercise, solution: Path | None) -> None:
+def add_modules(exercise: MovedExercise, solution: Path) -> None:
     """Lists installed ones in `modules`, and copies those beside the solution into `files`."""
     keys = exercise.keys
     parts = [keys, *(part for check in exercise.checks for part in (check.keys, *check.cases))]
@@ -273,12 +273,13 @@ def add_modules(exercise: MovedExercise, solution: Path | None) -> None:
     graded = {*keys.get("names", ()), *(part["function"] for part in parts if "function" in part)}
     of_solution = imported_packages(exercise.reference, is_program=not graded) - _OF_OWN_TESTS
     of_steps = {name for code in steps for name in imported_packages(code)}
-    pending, seen = sorted(of_solution | of_steps), {solution.stem if solution else ""}
+    pending, seen = sorted(of_solution | of_steps), {solution.stem}
     for name in pending:
-        for file, code in _beside(solution, name) if solution and name not in seen else ():
-            if name not in of_solution and graded & _defined(code):
+        for file, code in _beside(solution, name) if name not in seen else ():
+            if name not in of_solution and graded & defined_by(statements(body_of(code))):
                 continue  # it may be a copy of the solution, and `files` are public
-            _add_file(exercise, file, code)
+            keys["files"] = list(dict.fromkeys([*keys.get("files", ()), file]))
+            exercise.files.setdefault(file, code)
             of_solution |= (inner := imported_packages(code))
             pending += sorted(inner)
         seen.add(name)
@@ -290,26 +291,6 @@ def add_modules(exercise: MovedExercise, solution: Path | None) -> None:
         keys["modules"] = modules
 
 
-def imported_packages(code: str, is_program: bool = False) -> set[str]:
-    """The top-level packages. Only a program runs what is under its main guard."""
-    body, names = [], []
-    with suppress(SyntaxError):  # which the proof reports
-        body = ast.parse(code).body
-    for statement in body if is_program else as_imported(body):
-        for node in ast.walk(statement):
-            if isinstance(node, ast.Import):
-                names += [alias.name for alias in node.names]
-            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                names.append(node.module)
-    return {name.partition(".")[0] for name in names}
-
-
-def _defined(code: str) -> set[str]:
-    with suppress(SyntaxError):
-        return bound_by(each for each in statements(ast.parse(code).body) if not each.module)
-    return set()
-
-
 def _beside(solution: Path, name: str) -> Iterator[tuple[str, str]]:
     """The files of a module or a package in the solution's folder, with their code."""
     folder = solution.parent
@@ -318,8 +299,3 @@ def _beside(solution: Path, name: str) -> Iterator[tuple[str, str]]:
         paths += sorted(folder.glob(f"{name}/**/[!.]*.py"))
     for path in filter(Path.is_file, paths):
         yield path.relative_to(folder).as_posix(), read_text(path)
-
-
-def _add_file(exercise: MovedExercise, name: str, code: str) -> None:
-    exercise.keys["files"] = list(dict.fromkeys([*exercise.keys.get("files", ()), name]))
-    exercise.files.setdefault(name, code)

@@ -1,4 +1,7 @@
-"""Reads a teacher's files as people really save them."""
+"""Gets a teacher's code ready for a reader: as text, as a module, and in a place to run.
+
+It may print, exit or never end, so it runs in an interpreter of its own, in a copy of its folder.
+"""
 
 import ast
 import io
@@ -17,14 +20,28 @@ from importlib.util import decode_source, find_spec
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import ModuleType
 from typing import Any, TypeVar
 
 from grader.errors import GraderError, UsageError
 from grader.model.environment import MIB
-from grader.submission.statements import STAR, bound_by, is_begun, statements
+from grader.submission.statements import (
+    STAR,
+    Statement,
+    as_imported,
+    at_any_depth,
+    bound_by,
+    is_begun,
+    statements,
+)
 
 MOST_BYTES = 10 * MIB  # with its line ends escaped, this much still fits in an exercise.yaml
 _CODING_LINE = re.compile(r"\A((?:#.*\n)?#.*?coding[:=] *)(?!utf-?8)[-\w.]+")
+T = TypeVar("T")
+_SECONDS = 600
+_LAST_WORDS = 1000
+_MOST_FILES = 5000
+_MOST_COPIED_BYTES = 2**28
 
 
 def read_text(path: Path) -> str:
@@ -57,14 +74,51 @@ def _decoded(path: Path, content: bytes) -> str:
 
 
 def parsed(path: Path) -> ast.Module:
-    """A Python file's syntax tree."""
     try:
         return ast.parse(read_text(path), path.name)
     except SyntaxError as error:
         raise UsageError(f"{path}:{error.lineno or 1}: {error.msg}") from None
 
 
-# Finds the module whose place the solution takes, among those that tests import.
+def body_of(code: str) -> list[ast.stmt]:
+    """Nothing for faulty code, which the proof of the exercise reports."""
+    with suppress(SyntaxError):
+        return ast.parse(code).body
+    return []
+
+
+def defined_by(code: Iterable[Statement]) -> set[str]:
+    """The names that it binds, other than by importing them."""
+    return bound_by(each for each in code if not each.module)
+
+
+def taken_by(code: Iterable[Statement]) -> set[str]:
+    """The names that it reads before it has bound them itself."""
+    taken, bound = set[str](), set[str]()
+    for each in code:
+        targets = [ast.Expr(each.node.target)] if isinstance(each.node, ast.For) else []
+        taken |= each.reads - bound - bound_by(statements(targets))
+        bound |= each.binds
+    return taken
+
+
+def imported_packages(code: str, is_program: bool = False) -> set[str]:
+    """The top-level packages. Only a program runs what is under its main guard."""
+    nodes = at_any_depth(body_of(code) if is_program else as_imported(body_of(code)))
+    imports = statements(each for each in nodes if isinstance(each, ast.Import | ast.ImportFrom))
+    return {each.module for each in imports if not each.module.startswith(".")}
+
+
+def loaded(path: Path, name: str) -> ModuleType:
+    """Runs a file as the module of this name."""
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__, tree = str(path), parsed(path)
+    try:
+        exec(compile(tree, path, "exec", dont_inherit=True), vars(module))
+    except BaseException as error:
+        advice = ". To grade a whole program, give .in and .out files" * isinstance(error, EOFError)
+        raise UsageError(f"{path} does not load: {type(error).__name__}: {error}{advice}") from None
+    return module
 
 
 def module_name(
@@ -136,14 +190,6 @@ def is_teachers(path: Path) -> bool:
     return path.suffix == ".py" and not (is_installed or any(map(path.is_relative_to, libraries)))
 
 
-# Runs a teacher's code in an interpreter of its own, where it may print, exit or never end.
-
-T = TypeVar("T")
-
-_SECONDS = 600
-_LAST_WORDS = 1000
-
-
 def apart(function: Callable[..., T], *arguments: Any) -> T:
     """What a module's function returns there. It starts in an empty folder, with no input."""
     with TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
@@ -182,14 +228,8 @@ if __name__ == "__main__":
     _answer(Path(sys.argv[1]))
 
 
-# Gives tests a copy of their folder, and sees which files the solution is given or opens.
-
-MOST_FILES = 5000
-_MOST_COPIED_BYTES = 2**28
-
-
 class DataFiles:
-    """The current folder stands for the project's, and becomes a case's working folder."""
+    """Copies the tests' folder into the current one, and sees which files the solution uses."""
 
     def __init__(self, tests: Path) -> None:
         self._root = tests.parent if tests.name.lower() in ("test", "tests") else tests
@@ -203,8 +243,8 @@ class DataFiles:
         sys.addaudithook(self._heard)
 
     def _copy(self, folder: Path) -> None:
-        files, room = _files_in(folder), _MOST_COPIED_BYTES
-        for path in islice(files, MOST_FILES):
+        files, room = files_in(folder), _MOST_COPIED_BYTES
+        for path in islice(files, _MOST_FILES):
             with suppress(OSError):
                 if (size := path.stat().st_size) > room:
                     self.is_whole = False
@@ -222,12 +262,12 @@ class DataFiles:
                 value = type(value)(Path(value).relative_to(Path.cwd()).as_posix())
             elif Path(value).is_absolute():
                 name = Path(os.path.normpath(value)).relative_to(self._root)
-                for each in _files_in(self._root / name):
+                for each in files_in(self._root / name):
                     _copy_new(each, each.relative_to(self._root))
                 value = type(value)(name.as_posix())
             # A word may be a folder's name by chance.
             if Path(value).is_file() or isinstance(value, Path) or "/" in value:
-                for each in islice(_files_in(Path(value)), MOST_FILES):
+                for each in islice(files_in(Path(value)), _MOST_FILES):
                     self._note(each)
         return value
 
@@ -253,7 +293,7 @@ class DataFiles:
                 self.written.add(name.as_posix())
 
 
-def _files_in(start: Path) -> Iterator[Path]:
+def files_in(start: Path) -> Iterator[Path]:
     """The nearest first, without hidden ones and installed packages. A file gives itself."""
     pending = [start]
     for path in pending:
@@ -268,3 +308,7 @@ def _copy_new(source: Path, target: Path) -> None:
     if not target.exists():
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, target)
+
+
+if __name__ == "__main__":
+    _answer(Path(sys.argv[1]))

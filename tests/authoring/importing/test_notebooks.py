@@ -5,8 +5,8 @@ import re
 import pytest
 
 from grader import Grader
-from grader.authoring.importing import notebook_marks, notebooks
-from grader.authoring.importing.notebook_marks import read_cells
+from grader.authoring.importing import notebooks
+from grader.authoring.importing.notebook_marks import read_marks
 from tests.authoring.importing.imports import run_import, written
 
 
@@ -45,9 +45,9 @@ def notebook(*cells):
     return json.dumps({"cells": cells}).encode()
 
 
-def saved(folder, *cells):
+def marks_of(folder, *cells):
     (folder / "hw.ipynb").write_bytes(notebook(*cells))
-    return read_cells(folder / "hw.ipynb")
+    return read_marks(folder / "hw.ipynb")
 
 
 def imported(folder, *cells, **files):
@@ -82,9 +82,7 @@ def handed_out(course):
 )
 def test_otters_points_are_shared_as_it_shares_them(tmp_path, total, own, points):
     tests = [cell("x") if each is None else configured(f"points: {each}", "x") for each in own]
-    read = notebook_marks.read_otter(
-        saved(tmp_path, *question(f"name: q\n{total}", "x = 1", *tests)), tmp_path
-    )
+    read = marks_of(tmp_path, *question(f"name: q\n{total}", "x = 1", *tests))
     assert [test.points for test in read.questions[1].tests] == points
 
 
@@ -101,9 +99,7 @@ def test_otters_starter_has_no_solution(tmp_path):
     ]
     fenced = cell("Text.\n```otter\n# BEGIN QUESTION\nname: q\n```\nMore.", "markdown")
     cells = [fenced, *block("SOLUTION", cell("\r\n".join(code)), cell("Because.", "markdown"))]
-    read = notebook_marks.read_otter(
-        saved(tmp_path, *cells, cell("# END QUESTION", "raw")), tmp_path
-    )
+    read = marks_of(tmp_path, *cells, cell("# END QUESTION", "raw"))
     cells = read.questions[1].cells
     assert notebooks.starter(cells) == "a, b[0] = ...\ndef f(x):\n    ...\n    ...\nd = [...]\n"
     assert notebooks.statement(cells, tmp_path) == ("", {"statement.md": "More.\n"})
@@ -117,7 +113,7 @@ def test_nbgraders_answers_make_questions_with_their_texts_and_images(tmp_path):
     cells = [cell("# Week 1", "markdown"), text, answer("a", "a = 1"), answer("b", "b = 2")]
     cells += [graded("t", 1, "assert a"), graded("u", 2, "assert b")]
     cells += [cell(scheme, "markdown", grade_id="proof", task=True, points=4)]
-    read = notebook_marks.read_nbgrader(saved(tmp_path, *cells))
+    read = marks_of(tmp_path, *cells)
     _introduction, sums, proof = read.questions
     assert [(test.name, test.points) for test in sums.tests] == [("t", 1), ("u", 2)]
     assert [(test.name, test.points) for test in read.by_hand] == [("proof", 4)]

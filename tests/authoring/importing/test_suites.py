@@ -562,3 +562,20 @@ def test_a_stub_beside_the_tests_is_the_starter_and_an_oracle_is_not_shown(tmp_p
     assert "Public cases, which students see: low, order.\n" in result.stdout
     with Grader(tmp_path) as grader:
         assert grader.grade("task", stub).score == 0
+
+
+@pytest.mark.slow
+def test_a_name_that_only_a_tests_own_function_reads_is_asked_for(tmp_path):
+    tests = """
+        import unittest
+        from task import LIMIT, apply
+
+        class Test(unittest.TestCase):
+            def test_inner(self):
+                equal = getattr(self, "assertEquals", self.assertEqual)  # Python 3.11 has both
+                equal(apply(lambda x: x + LIMIT, 1), 4)
+    """
+    assert imported(tmp_path, "LIMIT = 3\ndef apply(f, x): return f(x)", tests).returncode == 0
+    assert cases(tmp_path)["inner"][0]["run"] == "apply(lambda x: x + LIMIT, 1)\n"
+    assert list(written(tmp_path, "task")["names"]) == ["LIMIT", "apply"]
+    assert len(cases(tmp_path)) == 1

@@ -3,8 +3,8 @@
 pytest runs the tests as usual, so fixtures, parameters and helpers need no code here. But
 `instrumenting` has made each of their operations go through the `tracer`. One on the teacher's own
 values just happens. One that involves the solution becomes a step of a `script`, with its values
-written as source by `embedding`. Then `folding` joins the steps into statements, `assertions` moves
-each verdict out of them, and `cases` and `checks` write the result.
+written as source by `embedding`. Then `assertions` joins the steps into statements and moves each
+verdict out of them, and `cases` writes the result. `session` drives it all.
 """
 
 from grader.authoring.importing.moved import MovedExercise, Source

@@ -1,8 +1,9 @@
-"""Splits an assertion into a value that a step gives, and a verdict on it outside the sandbox."""
+"""Makes a test's many small steps into statements, and takes each verdict out of them.
+
+An assertion becomes a value that a step gives, and a verdict on it outside the sandbox.
+"""
 
 import ast
-import builtins
-import keyword
 from collections import Counter
 from collections.abc import Iterator
 from copy import deepcopy
@@ -14,6 +15,7 @@ from grader.authoring.importing.suites.embedding import ApproxBase
 from grader.authoring.importing.suites.script import (
     Script,
     Step,
+    call_of,
     crossed,
     is_plain,
     is_variable,
@@ -26,15 +28,17 @@ from grader.model.values.arrays import Array
 from grader.model.values.comparing import parts
 from grader.model.values.tables import Table
 
-# Turns a test's many small steps back into statements such as its teacher wrote.
-
 Origins = dict[ast.AST, str]  # the variable that a folded expression was the value of
 
+EQUAL = {"compare": ["python"]}
+_ANY_ORDER = EQUAL | {"ignore": ["order"]}
+_APPROX_DEFAULTS = 1e-12, 1e-6
+_OF_THE_ORIGINAL = ("id", "type", "shares_memory", "may_share_memory")
+_FINE = 0.01  # below it, no answer lies exactly on a bound, so `<` is as good as `<=`
 _REPEATING = (ast.Lambda, ast.comprehension, ast.For, ast.While, ast.FunctionDef, ast.ClassDef)
-_RESERVED = {*vars(builtins), *keyword.kwlist, "answer", "printed", "raised"}
 
 
-def assigned(step: Step) -> tuple[str, ast.expr] | None:
+def _assigned(step: Step) -> tuple[str, ast.expr] | None:
     """The variable and the value of a step that is a plain assignment."""
     match step.node:
         case ast.Assign([ast.Name(name)], value) if not step.raises:
@@ -71,7 +75,7 @@ def folded(script: Script, steps: list[Step]) -> tuple[list[Step], Origins]:
         values = {}
         for name in reversed(step.operands):
             last = next((each for each in reversed(done) if not each.is_literal), None)
-            if last and uses[name] == 2 and (made := assigned(last)) and made[0] == name:
+            if last and uses[name] == 2 and (made := _assigned(last)) and made[0] == name:
                 values[name] = made[1]
                 step.stdin, step.files = last.stdin + step.stdin, step.files | last.files
                 _remove(done, last)
@@ -81,7 +85,7 @@ def folded(script: Script, steps: list[Step]) -> tuple[list[Step], Origins]:
                 _remove(done, literals[name])
         origins |= {value: name for name, value in values.items()}
         step.node = substituted(step.node, values)
-        if made := assigned(step):
+        if made := _assigned(step):
             if uses[made[0]] == 1:
                 step.node, origins[made[1]] = ast.Expr(made[1]), made[0]
             elif step.is_literal:
@@ -110,7 +114,7 @@ def _without_idle(script: Script, steps: list[Step]) -> list[Step]:
     streams: set[bool] = set()  # those that a later step reads, by whether each is of errors
     first_call = next((at for at, each in enumerate(steps) if not _is_idle(script, each)), 0)
     for at, step in reversed([*enumerate(steps)]):
-        name, value = assigned(step) or ("", None)
+        name, value = _assigned(step) or ("", None)
         is_needed = name in read or not _is_idle(script, step)
         if isinstance(value, ast.Call) and names_in(value) == ["printed"]:
             stream = "errors" in ast.unparse(value)
@@ -123,7 +127,7 @@ def _without_idle(script: Script, steps: list[Step]) -> list[Step]:
 
 
 def _is_idle(script: Script, step: Step) -> bool:
-    match assigned(step):
+    match _assigned(step):
         case _, ast.Call(ast.Name("printed" | "raised" | "type" as name)):
             return name not in script.asked
         case _, (
@@ -133,31 +137,6 @@ def _is_idle(script: Script, step: Step) -> bool:
         ):
             return script.plain.issuperset(step.operands)  # a message for a failed assertion
     return step.is_literal
-
-
-def readable_names(script: Script, nodes: list[ast.stmt]) -> dict[str, str]:
-    """For each variable, the teacher's name for it, or one like it that means nothing else."""
-    mentioned = [name for node in nodes for name in names_in(node)]
-    parameters = {e.arg for node in nodes for e in ast.walk(node) if isinstance(e, ast.arg)}
-    taken = {*_RESERVED, *mentioned, *parameters, *script.provided}
-    chosen: dict[str, str] = {}
-    repeats: Counter[str] = Counter()
-    for variable in dict.fromkeys(filter(is_variable, mentioned)):
-        name = stem = script.labels.get(variable, "value")
-        while name in taken:
-            repeats[stem] += 1
-            name = f"{stem}_{repeats[stem] + 1}"
-        taken.add(name)
-        chosen[variable] = name
-    return chosen
-
-
-EQUAL = {"compare": ["python"]}
-_SAME: dict[str, Any] = {}
-_ANY_ORDER = EQUAL | {"ignore": ["order"]}
-_APPROX_DEFAULTS = 1e-12, 1e-6
-_OF_THE_ORIGINAL = ("id", "type", "shares_memory", "may_share_memory")
-_FINE = 0.01  # below it, no answer lies exactly on a bound, so `<` is as good as `<=`
 
 
 class Observed(NamedTuple):
@@ -219,7 +198,7 @@ class Splitter:
             case ast.UnaryOp(ast.Not(), ast.Compare(left, [ast.NotEq()], [right])):
                 return self._compared(ast.Compare(left, [ast.Eq()], [right]))
             case ast.Compare(left, [ast.Is()], [ast.Constant(None | True | False as wanted)]):
-                options = EQUAL if wanted is None else _SAME
+                options = EQUAL if wanted is None else {}
                 return Observed(left, options, wanted) if self._is_answer(left) else None
             case ast.Compare(left, [ast.Eq()], [right]) if sides := self._sides(left, right):
                 return self._equal(*sides)
@@ -228,7 +207,7 @@ class Splitter:
                     return Observed(sides[0], _ANY_ORDER, crossed(sides[1]))
             case ast.Call(ast.Name("isinstance" | "assert_type"), [left, kind]):
                 # A copy may be of another class, so the sandbox says this, and only this.
-                return Observed(ast.Call(ast.Name("isinstance"), [left, kind], []), EQUAL, True)
+                return Observed(call_of("isinstance", left, kind), EQUAL, True)
             case ast.Call(ast.Name("assert_near"), [left, right, ast.Constant(margin)]):
                 return self._near(self._sides(left, right), margin)
             case ast.Compare(
@@ -272,7 +251,7 @@ class Splitter:
         value = _unnegated(test)
         if _decides(value) or (isinstance(value, ast.Call) and not self._involves(value.func)):
             return None
-        return Observed(ast.Call(ast.Name("bool"), [value], []), EQUAL, value is test)
+        return Observed(call_of("bool", value), EQUAL, value is test)
 
     def _is_predicate(self, test: ast.expr) -> bool:
         """Whether it is the teacher's code that says yes or no, and not the solution's."""

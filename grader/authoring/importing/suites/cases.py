@@ -1,8 +1,10 @@
-"""Writes a test's steps as the cases of exercise.yaml."""
+"""Writes traced tests as the cases and checks of an exercise."""
 
 import ast
+import builtins
 import inspect
 import io
+import keyword
 import re
 import sys
 from collections.abc import Iterator
@@ -10,36 +12,34 @@ from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from itertools import groupby
-from pathlib import Path
 from types import FunctionType
 from typing import Any, NamedTuple
 from unittest import mock
 
-from grader.authoring.importing.moved import LeftTest, MovedCheck, MovedExercise, Unmovable
-from grader.authoring.importing.proving import imported_packages
+from grader.authoring.importing.moved import LeftTest, MovedCheck, MovedExercise, Unmovable, unique
 from grader.authoring.importing.suites.assertions import (
     EQUAL,
     Observed,
     Splitter,
     folded,
-    readable_names,
 )
 from grader.authoring.importing.suites.embedding import is_long
 from grader.authoring.importing.suites.script import (
     Script,
     Step,
-    crossed,
-    is_same,
+    as_args,
+    call_of,
     is_variable,
+    names_in,
     source_of,
     variables,
 )
+from grader.authoring.importing.teachers_code import imported_packages
 from grader.course.format.annotations import Signature
-from grader.course.format.yaml_dialect import Document, flow
 from grader.model.environment import FOR_FILES
-from grader.model.values.inputs import live
 
 _MOST_TOLERANCES = 5  # each needs a case of its own, which repeats the steps before it
+_RESERVED = {*vars(builtins), *keyword.kwlist, "answer", "printed", "raised"}
 _TEST_LIBRARIES = {"pytest", "unittest", "mock"}
 
 
@@ -47,7 +47,6 @@ class WrittenCase(NamedTuple):
     """A case, with all else that the exercise needs for it."""
 
     keys: dict[str, Any]
-    call: tuple[str, list[Any]] | None  # a function and `args` that may stand for its `run`
     names: set[str]  # the solution's
     setup: dict[str, str]  # imports and helpers for its steps, by name
     checks: dict[str, str]  # and those for its `then`
@@ -73,7 +72,7 @@ def cases_of(script: Script, steps: list[Step]) -> list[WrittenCase]:
         groups = [[line for group in groups for line in group]]
     groups = [_with_one_then(script, splitter, group) for group in groups]
     cuts = (group[: end + 1] for group in groups for end in _ends(group))
-    return [_CaseWriter(script, cut).written() for cut in cuts]
+    return [_written(script, cut) for cut in cuts]
 
 
 def _with_one_then(script: Script, splitter: Splitter, lines: list[_Line]) -> list[_Line]:
@@ -92,11 +91,14 @@ def _with_one_then(script: Script, splitter: Splitter, lines: list[_Line]) -> li
             joined.append(line)
             continue
         value, earlier = line.observed.value, at and lines[at - 1].observed
-        if not (earlier and earlier.then and _is_name(value) and _is_same(value, earlier.value)):
+        is_kept = earlier and earlier.then and ast.dump(value) == ast.dump(earlier.value)
+        if not (is_kept and _is_name(value)):
             values.append(name := ast.Name(script.variable().name))
             latest = value
-            kept = value if splitter.is_constant(value) else _copy_of(script, value)
-            step = replace(line.step, node=ast.Assign([name], kept))
+            if not splitter.is_constant(value):
+                script.provide("deepcopy", "from copy import deepcopy")
+                value = call_of("deepcopy", value)
+            step = replace(line.step, node=ast.Assign([name], value))
             joined.append(_Line(step, None, judges=False))
         verdicts += [(len(values) - 1, code) for code in deepcopy(line.observed.then)]
     del joined[-1]  # no step can change the last value
@@ -109,15 +111,6 @@ def _with_one_then(script: Script, splitter: Splitter, lines: list[_Line]) -> li
     observed = Observed(answer, EQUAL, then=[code for _, code in verdicts])
     last = _Line(Step(ast.Expr(answer), "", []), observed, judges=True)
     return [*joined, last, *lines[judged[-1] + 1 :]]
-
-
-def _is_same(one: ast.expr, other: ast.expr) -> bool:
-    return ast.dump(one) == ast.dump(other)
-
-
-def _copy_of(script: Script, value: ast.expr) -> ast.expr:
-    script.provide("deepcopy", "from copy import deepcopy")
-    return ast.Call(ast.Name("deepcopy"), [value], [])
 
 
 def _independent(lines: list[_Line]) -> Iterator[list[_Line]]:
@@ -175,83 +168,79 @@ def _is_name(node: ast.expr) -> bool:
     return isinstance(node, ast.Name)
 
 
-class _CaseWriter:
-    def __init__(self, script: Script, lines: list[_Line]) -> None:
-        self._script, self._lines = script, lines
-        self._last = lines[-1].observed
-        outside = (self._last and self._last.then) or []
-        self._names = readable_names(script, [*(each.step.node for each in lines), *outside])
-
-    def written(self) -> WrittenCase:
-        script, last, steps = self._script, self._last, [each.step for each in self._lines]
-        keys: dict[str, Any] = deepcopy(last.options if last else EQUAL)
-        inside: list[ast.stmt] = []
-        for line in self._lines:
-            node, observed = line.step.node, line.observed
-            is_shared = observed and observed.options == keys and "tolerance" not in keys
-            if observed and (observed is last or (is_shared and not observed.then)):
-                inside.append(ast.Expr(observed.value))
-            elif observed or (isinstance(node, ast.Expr) and not line.step.raises):
-                value = observed.value if observed else vars(node)["value"]
-                if not observed or not all(map(_is_name, getattr(value, "elts", [value]))):
-                    inside.append(ast.Assign([ast.Name("_")], value))
-            else:
-                inside.append(node)
-        keys["run"] = self._text(inside)
-        if last and last.then:
-            keys["then"] = self._text(last.then)
-        elif last:
-            keys["expect"] = last.expect
-        if raises := [*dict.fromkeys(each.raises for each in steps if each.raises)]:
-            keys["raises"] = raises
-        if stdin := "".join(each.stdin for each in steps):
-            keys["stdin"] = stdin
-        reached = script.reached(ast.Module(inside, []))
-        setup = self._provided(reached)
-        for code in setup.values():
-            if code.startswith(("import", "from")) and imported_packages(code) & _TEST_LIBRARIES:
-                raise Unmovable(f"its steps would need `{code}`, which the sandbox does not have")
-        checks = self._provided(script.reached(ast.Module((last and last.then) or [], [])))
-        files = {name: content for each in steps[::-1] for name, content in each.files.items()}
-        call = self._call(inside[0], keys) if len(inside) == 1 else None
-        return WrittenCase(keys, call, script.asked & {*reached, *raises}, setup, checks, files)
-
-    def _provided(self, reached: set[str]) -> dict[str, str]:
-        return {name: code for name, code in self._script.provided.items() if name in reached}
-
-    def _text(self, nodes: list[ast.stmt]) -> str:
-        module = deepcopy(ast.Module(nodes, []))
-        for part in ast.walk(module):
-            for key in ("id", "name"):
-                if is_variable(getattr(part, key, None) or ""):
-                    setattr(part, key, self._names[getattr(part, key)])
-            if isinstance(part, ast.Global):
-                part.names = [self._names.get(each, each) for each in part.names]
-        return source_of(module)
-
-    def _call(self, node: ast.stmt, keys: dict[str, Any]) -> tuple[str, list[Any]] | None:
-        """`args` serve only if neither YAML nor the reference's annotations change a value."""
-        script = self._script
-        match node:
-            case ast.Expr(ast.Call(ast.Name(name), arguments, [])) if name in script.asked:
-                function, listed = script.solution[name], ast.List(arguments)
-            case _:
-                return None
-        is_literal = not (script.asked & script.reached(listed) or variables(listed))
-        if type(function) is not FunctionType or not is_literal:
-            return None
-        with suppress(Exception):
-            values, signature = eval(source_of(listed), script.names), Signature(function)
-            if "tolerance" in keys:
-                signature.answer(keys["expect"])
-            if not any(map(is_long, values)):
-                read = signature.arguments(Document(Path(), flow(crossed(values)).encode()).data)
-                if is_same(values, live([*read])):
-                    return name, crossed(values)
-        return None
+def _written(script: Script, lines: list[_Line]) -> WrittenCase:
+    last, steps = lines[-1].observed, [each.step for each in lines]
+    keys: dict[str, Any] = deepcopy(last.options if last else EQUAL)
+    inside, outside = [*_statements(lines, keys)], (last and last.then) or []
+    names = _readable_names(script, [*(each.node for each in steps), *outside])
+    keys["run"] = _text(inside, names)
+    if outside:
+        keys["then"] = _text(outside, names)
+    elif last:
+        keys["expect"] = last.expect
+    if raises := [*dict.fromkeys(each.raises for each in steps if each.raises)]:
+        keys["raises"] = raises
+    if stdin := "".join(each.stdin for each in steps):
+        keys["stdin"] = stdin
+    if call := _call(script, inside, keys):
+        keys["call"] = call
+    reached = [script.reached(ast.Module(code, [])) for code in (inside, outside)]
+    setup, checks = ({n: code for n, code in script.provided.items() if n in e} for e in reached)
+    for code in setup.values():
+        if code.startswith(("import", "from")) and imported_packages(code) & _TEST_LIBRARIES:
+            raise Unmovable(f"its steps would need `{code}`, which the sandbox does not have")
+    files = {name: content for each in steps[::-1] for name, content in each.files.items()}
+    return WrittenCase(keys, script.asked & {*reached[0], *raises}, setup, checks, files)
 
 
-# Joins the cases of moved tests into the checks of an exercise, with their points.
+def _statements(lines: list[_Line], options: dict[str, Any]) -> Iterator[ast.stmt]:
+    """A value that the case's options cannot judge goes to `_`, which nothing compares."""
+    for step, observed, _ in lines:
+        is_shared = observed and observed.options == options and "tolerance" not in options
+        if observed and (observed is lines[-1].observed or (is_shared and not observed.then)):
+            yield ast.Expr(observed.value)
+        elif observed or (isinstance(step.node, ast.Expr) and not step.raises):
+            value = observed.value if observed else vars(step.node)["value"]
+            if not observed or not all(map(_is_name, getattr(value, "elts", [value]))):
+                yield ast.Assign([ast.Name("_")], value)
+        else:
+            yield step.node
+
+
+def _readable_names(script: Script, nodes: list[ast.stmt]) -> dict[str, str]:
+    """For each variable, the teacher's name for it, or one like it that means nothing else."""
+    mentioned = [name for node in nodes for name in names_in(node)]
+    parameters = {e.arg for node in nodes for e in ast.walk(node) if isinstance(e, ast.arg)}
+    wanted = {name: script.labels.get(name, "value") for name in filter(is_variable, mentioned)}
+    taken = {*_RESERVED, *mentioned, *parameters, *script.provided}
+    return dict(zip(wanted, unique(wanted.values(), taken), strict=True))
+
+
+def _text(nodes: list[ast.stmt], names: dict[str, str]) -> str:
+    module = deepcopy(ast.Module(nodes, []))
+    for part in ast.walk(module):
+        for key in ("id", "name"):
+            if (name := getattr(part, key, None)) in names:
+                setattr(part, key, names[name])
+        if isinstance(part, ast.Global):
+            part.names = [names.get(each, each) for each in part.names]
+    return source_of(module)
+
+
+def _call(script: Script, code: list[ast.stmt], keys: dict[str, Any]) -> tuple[str, Any] | None:
+    """The function and the `args`, if the steps are one call with the teacher's own values."""
+    match code:
+        case [ast.Expr(ast.Call(ast.Name(name), arguments, []))] if name in script.asked:
+            function, listed = script.solution[name], ast.List(arguments)
+            is_literal = not (script.asked & script.reached(listed) or variables(listed))
+            with suppress(Exception):
+                if "tolerance" in keys:
+                    Signature(function).answer(keys["expect"])
+                if type(function) is FunctionType and is_literal:
+                    values = eval(source_of(listed), script.names)
+                    args = None if any(map(is_long, values)) else as_args(function, values)
+                    return None if args is None else (name, args)
+    return None
 
 
 @dataclass
@@ -313,12 +302,8 @@ def _checks(name: str, variants: list[MovedTest], usual_points: int) -> Iterator
         written = [case for each in group for case in each.cases]
         keys: dict[str, Any] = {"partial": True} if group[1:] else {}
         keys |= {"points": points * len(group)} if points * len(group) != 1 else {}
-        for case in written:
-            if case.call and keys.setdefault("function", case.call[0]) == case.call[0]:
-                case.keys["args"] = case.call[1]
-                del case.keys["run"]
-            if visibility or is_hidden:
-                case.keys["public"] = not is_hidden
+        for case in written if visibility or is_hidden else ():
+            case.keys["public"] = not is_hidden
         numbered = title if len(group) == len(variants) else f"{title} ({number})"
         yield MovedCheck(name, test.place, numbered, [case.keys for case in written], keys)
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from pathlib import PurePath
-from types import BuiltinMethodType, FunctionType, MethodDescriptorType, MethodType
+from types import BuiltinMethodType, CellType, FunctionType, MethodDescriptorType, MethodType
 from typing import Any, NoReturn
 
 import pytest
@@ -37,12 +37,10 @@ _MOST_EXPECTED_ITEMS = 50_000  # more, since an expected value is better kept ou
 _DISPLAYS: dict[type, Callable[[Any], ast.expr]] = {list: ast.List, tuple: ast.Tuple, set: ast.Set}
 _UNKNOWN = object()
 _BUILT_IN = {id(value): name for name, value in vars(builtins).items() if name[0] != "_"}
+_COLLECTIONS = ("Counter", "OrderedDict", "defaultdict", "deque")
 _IMPORTS = {
     **{name: f"import {name}" for name in ("datetime", "re", "torch")},
-    **{
-        n: f"from collections import {n}"
-        for n in ("Counter", "OrderedDict", "defaultdict", "deque")
-    },
+    **{n: f"from collections import {n}" for n in _COLLECTIONS},
     "np": "import numpy as np",
     "pd": "import pandas as pd",
     "Fraction": "from fractions import Fraction",
@@ -56,15 +54,10 @@ class Embedder:
     """Knows where each of the teacher's objects has come from. Objects are kept by their ids."""
 
     def __init__(
-        self,
-        script: Script,
-        stand_in: Callable[[Any], Any],
-        as_argument: Callable[[Any], Any],
-        remake: Callable[[Any], None],
+        self, script: Script, stand_in: Callable[[Any], Any], remake: Callable[[Any], None]
     ) -> None:
         """`remake` has the steps make a value from its beginning, or returns if they cannot."""
-        self._script, self.stand_in = script, stand_in
-        self._as_argument, self._remake = as_argument, remake
+        self._script, self.stand_in, self._remake = script, stand_in, remake
         self.imported: dict[int, tuple[Any, str, str, str]] = {}  # a statement, name and attributes
         self.defined: dict[int, tuple[Any, Site, Scope]] = {}
         # What steps have been given, and may change. The teacher's object now stands for theirs.
@@ -76,12 +69,12 @@ class Embedder:
         if found := self.given.get(id(value)):
             value = found[1]
         if type(value) is Live:
-            return ast.Name(value.name)
+            return value.node
         if callable(value) or id(value) in self.imported:
             return self._named(self.stand_in(value))
         if is_long(value, _MOST_ITEMS if may_change else _MOST_EXPECTED_ITEMS):
             self._remake(value)
-        node = self._data(self._as_argument(value), may_change)
+        node = self._data(self._script.surroundings.files.as_argument(value), may_change)
         if not may_change or _is_constant(value):
             return node
         operands = variables(node)
@@ -89,7 +82,7 @@ class Embedder:
 
     def _give(self, value: Any, live: Live) -> ast.expr:
         self.given[id(value)] = value, live, self._script.owner
-        return ast.Name(live.name)
+        return live.node
 
     def expression(self, text: str) -> ast.expr:
         """For code of our own, which may use the names of `_IMPORTS`."""
@@ -134,9 +127,14 @@ class Embedder:
         name = getattr(value, "__name__", None) or f"a {type(value).__name__}"
         self._script.refuse(f"it needs {name} beside the solution, which a case cannot have")
 
+    def site_of(self, function: Any) -> Site | None:
+        """Where a function, a method or a class is defined, if it is the teacher's."""
+        found = self.defined.get(id(_unwrapped(getattr(function, "__func__", function))))
+        return found[1] if found else None
+
     def _named(self, value: Any) -> ast.expr:
         if id(value) in _BUILT_IN:
-            return ast.Name(_BUILT_IN[id(value)])
+            return ast.Name(_BUILT_IN[id(value)], ast.Load())
         if id(value) in self.imported:
             _, statement, name, attributes = self.imported[id(value)]
             own, alias = name, statement
@@ -144,8 +142,8 @@ class Embedder:
                 own += "_"
                 alias = f"{statement.partition(' as ')[0]} as {own}"
             return ast.parse(own + attributes, mode="eval").body
-        function = getattr(value, "__func__", value)
-        if id(unwrapped(function)) in self.defined:
+        if self.site_of(value):
+            function = getattr(value, "__func__", value)
             return self._definition(function, getattr(value, "__self__", _UNKNOWN))
         if isinstance(value, MethodType | BuiltinMethodType):
             return ast.Attribute(self.embed(value.__self__, may_change=True), value.__name__)
@@ -157,7 +155,7 @@ class Embedder:
         """A helper that needs no variable is provided to all cases. Another is a step."""
         if id(value) in self._defining:
             return self._defining[id(value)]
-        bare, site, scope = self.defined[id(unwrapped(value))]
+        bare, site, scope = self.defined[id(_unwrapped(value))]
         node, renamed = deepcopy(site.node), {}
         if isinstance(bare, FunctionType):
             scope = ChainMap(_closure(bare), dict(scope), bare.__globals__)
@@ -166,10 +164,9 @@ class Embedder:
                 scope.maps[0][node.args.args.pop(0).arg] = owner
             if value is bare:
                 node.decorator_list = []
-        name = self._defining[id(value)] = ast.Name(getattr(node, "name", ""))
+            node.args.defaults = []
+        name = self._defining[id(value)] = ast.Name(getattr(node, "name", ""), ast.Load())
         try:
-            if isinstance(bare, FunctionType):
-                node.args.defaults = []
             node = self.rewritten(node, scope, renamed)
             if isinstance(bare, FunctionType):
                 node.args.defaults = [self.embed(e, True) for e in bare.__defaults__ or ()]
@@ -187,8 +184,7 @@ class Embedder:
 
     def _shared_variables(self, node: ast.AST, function: Any, scope: Scope) -> dict[str, str]:
         """Those that a function binds outside itself become variables of the steps."""
-        renamed = {}
-        cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+        renamed, cells = {}, _cells(function)
         for each in ast.iter_child_nodes(node):
             for name in each.names if isinstance(each, ast.Global | ast.Nonlocal) else ():
                 live = self.own_variable(name, scope)
@@ -222,7 +218,7 @@ def teachers_variables() -> Iterator[tuple[str, Any]]:
             yield from getattr(frame.f_locals.get("self"), "__dict__", {}).items()
 
 
-def unwrapped(function: Any) -> Any:
+def _unwrapped(function: Any) -> Any:
     """What is inside a library's decorators."""
     with suppress(ValueError):  # a mock has every attribute
         return inspect.unwrap(function)
@@ -241,9 +237,13 @@ def _is_constant(value: Any) -> bool:
     return False
 
 
+def _cells(function: FunctionType) -> dict[str, CellType]:
+    return dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+
+
 def _closure(function: FunctionType) -> dict[str, Any]:
     found = {}
-    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+    for name, cell in _cells(function).items():
         with suppress(ValueError):  # it has no value yet
             found[name] = cell.cell_contents
     return found

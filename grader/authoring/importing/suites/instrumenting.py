@@ -15,6 +15,8 @@ from grader.submission.statements import bound_by, statements
 
 TRACER = "_tracer_"
 _Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+_HEADERS = {ast.If: "test", ast.IfExp: "test", ast.Assign: "value"}
+_HEADERS |= {ast.For: "iter", ast.comprehension: "iter", ast.withitem: "context_expr"}
 _PARTS = (ast.Slice, ast.Starred, ast.FormattedValue, ast.JoinedStr, ast.Tuple)
 
 
@@ -45,20 +47,17 @@ class Site:
         return sorted(bound_by(statements([self.node])).union(*shared))
 
 
-def header(node: Any) -> tuple[Any, Any] | None:
-    """The holder and the key of the expression that a construct evaluates first, and only once."""
-    match node:
-        case ast.If() | ast.IfExp():
-            return vars(node), "test"
-        case ast.For():
-            return vars(node), "iter"
-        case ast.With([item]):
-            return vars(item), "context_expr"
-        case ast.BoolOp(values=values):
-            return values, 0
-        case ast.Assign():
-            return vars(node), "value"
-    return (vars(node.generators[0]), "iter") if isinstance(node, _Comprehension) else None
+def swap_header(node: Any, new: ast.expr) -> Any:
+    """Replaces the expression that a construct evaluates first and only once, and gives it."""
+    if isinstance(node, ast.BoolOp):
+        first, node.values[0] = node.values[0], new
+        return first
+    if isinstance(node, ast.With | _Comprehension):
+        node = node.items[0] if isinstance(node, ast.With) else node.generators[0]
+    if not (key := _HEADERS.get(type(node))):
+        return None
+    old, vars(node)[key] = vars(node)[key], new
+    return old
 
 
 def instrumented(source: str, path: str, sites: list[Site]) -> CodeType:
@@ -71,31 +70,29 @@ class _Simplifier(ast.NodeTransformer):
     """Leaves one thing to each `assert` and each `with`, and no annotations."""
 
     def visit_Assert(self, node: ast.Assert) -> list[ast.stmt]:
-        def asserting(test: ast.expr) -> list[ast.stmt]:
-            return self.visit_Assert(ast.copy_location(ast.Assert(test), node))
+        return self._asserting(node.test, node)
 
-        match node.test:
+    def _asserting(self, test: ast.expr, node: ast.stmt) -> list[ast.stmt]:
+        match test:
             case ast.BoolOp(ast.And(), values):
-                return [each for value in values for each in asserting(value)]
+                return [each for value in values for each in self._asserting(value, node)]
             case ast.Call(
-                ast.Name("all"), [ast.GeneratorExp(test, [loop]) | ast.ListComp(test, [loop])]
+                ast.Name("all"), [ast.GeneratorExp(item, [loop]) | ast.ListComp(item, [loop])]
             ) if not loop.ifs:
-                each = ast.For(loop.target, loop.iter, asserting(test), [])
+                each = ast.For(loop.target, loop.iter, self._asserting(item, node), [])
                 return [ast.copy_location(each, node)]
-        return [ast.copy_location(ast.Assert(node.test), node)]
+        return [ast.copy_location(ast.Assert(test), node)]
 
     def visit_Expr(self, node: ast.Expr) -> Any:
         match node.value:
             case ast.Call(ast.Attribute(ast.Name("self"), "assertTrue"), [test, *_]):
-                return self.visit_Assert(ast.copy_location(ast.Assert(test), node))
+                return self._asserting(test, node)
         return self.generic_visit(node)
 
     def visit_If(self, node: ast.If) -> Any:
         if node.orelse or node.body[1:] or not _fails(node):
             return self.generic_visit(node)
-        return self.visit_Assert(
-            ast.copy_location(ast.Assert(ast.UnaryOp(ast.Not(), node.test)), node)
-        )
+        return self._asserting(ast.UnaryOp(ast.Not(), node.test), node)
 
     def visit_With(self, node: ast.With) -> ast.AST:
         if node.items[1:]:
@@ -118,10 +115,7 @@ class _Simplifier(ast.NodeTransformer):
 
 def _tracer(method: str, *arguments: Any) -> ast.Call:
     values = [each if isinstance(each, ast.expr) else ast.Constant(each) for each in arguments]
-    function: ast.expr = ast.Name(TRACER, ast.Load())
-    for name in method.split("."):
-        function = ast.Attribute(function, name, ast.Load())
-    return ast.Call(function, values, [])
+    return ast.Call(ast.Attribute(ast.Name(TRACER, ast.Load()), method, ast.Load()), values, [])
 
 
 def _fails(block: ast.ExceptHandler | ast.If) -> bool:
@@ -183,7 +177,7 @@ class _Instrumenter(ast.NodeTransformer):
         if getattr(node.func, "id", "") in ("super", "locals", "globals", "eval", "exec"):
             return node  # they look at their caller
         self.generic_visit(node)
-        call = _tracer("calls.call", self._site(ast.Pass()), node.func, *node.args)
+        call = _tracer("call", self._site(ast.Pass()), node.func, *node.args)
         call.keywords = node.keywords
         return call
 
@@ -197,31 +191,27 @@ class _Instrumenter(ast.NodeTransformer):
 
     def _construct(self, node: Any) -> Any:
         """`WHOLE if the tracer takes it else AS_WRITTEN`, with the header evaluated first."""
-        site, first = self._site(node), []
-        if place := header(node):
-            first = [self.visit(place[0][place[1]])]
-            place[0][place[1]] = ast.Constant(None)
+        site, header = self._site(node), swap_header(node, ast.Constant(None))
+        first = [self.visit(header)] if header else []
         outer = self._loop
         self._loop = self._sites[site] if isinstance(node, ast.For | ast.While) else outer
         self.generic_visit(node)
         self._loop = outer
-        if place := header(node):
-            place[0][place[1]] = _tracer(
-                "constructs.items" if place[1] == "iter" else "constructs.header", site
-            )
+        is_loop = isinstance(node, ast.For | _Comprehension)
+        swap_header(node, _tracer("items" if is_loop else "header", site))
         node = self._watched(node, site)
-        takes = _tracer("constructs.takes", site, *first)
+        takes = _tracer("takes", site, *first)
         if isinstance(node, ast.expr):
-            return ast.IfExp(takes, _tracer("constructs.whole", site), node)
+            return ast.IfExp(takes, _tracer("whole", site), node)
         names: list[ast.expr] = [ast.Name(each, ast.Store()) for each in self._sites[site].binds]
-        whole = ast.Assign([ast.List(names, ast.Store())], _tracer("constructs.whole", site))
+        whole = ast.Assign([ast.List(names, ast.Store())], _tracer("whole", site))
         return ast.If(takes, [whole], [node])
 
     def _watched(self, node: Any, site: int) -> Any:
         """Has the tracer look at all else that decides which way the construct goes."""
 
         def control(value: ast.expr) -> ast.expr:
-            return _tracer("constructs.control", site, value)
+            return _tracer("control", site, value)
 
         match node:
             case ast.While():
@@ -235,9 +225,7 @@ class _Instrumenter(ast.NodeTransformer):
                     if isinstance(part, ast.Subscript) and isinstance(part.ctx, ast.Store):
                         part.value = control(part.value)
             case ast.With() | ast.Try():
-                node.body = [
-                    ast.With([ast.withitem(_tracer("constructs.around", site))], node.body)
-                ]
+                node.body = [ast.With([ast.withitem(_tracer("around", site))], node.body)]
             case ast.FunctionDef() | ast.ClassDef():
                 node.decorator_list = [*map(control, node.decorator_list), _tracer("noting", site)]
                 if isinstance(node, ast.ClassDef):
@@ -259,9 +247,8 @@ class _Instrumenter(ast.NodeTransformer):
 
     def visit_Try(self, node: ast.Try) -> Any:
         """A handler that only fails the test changes no verdict."""
-        return (
-            self.generic_visit(node) if all(map(_fails, node.handlers)) else self._construct(node)
-        )
+        only_fails = all(map(_fails, node.handlers))
+        return self.generic_visit(node) if only_fails else self._construct(node)
 
     def visit_Lambda(self, node: ast.Lambda) -> ast.AST:
         site = self._site(node)
@@ -294,12 +281,9 @@ class _Instrumenter(ast.NodeTransformer):
         ]
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST:
-        is_call = isinstance(node.value, ast.Call)
-        return (
-            ast.Expr(_tracer("drop", self.visit(node.value)))
-            if is_call
-            else self.generic_visit(node)
-        )
+        if isinstance(node.value, ast.Call):
+            return ast.Expr(_tracer("drop", self.visit(node.value)))
+        return self.generic_visit(node)
 
     def visit_Assert(self, node: ast.Assert) -> ast.AST:
         return ast.Expr(_tracer("check", self.visit(node.test)))

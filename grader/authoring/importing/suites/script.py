@@ -8,19 +8,24 @@ import reprlib
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sized
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from grader.authoring.importing.teachers_code import DataFiles
+from grader.course.format.annotations import Signature
+from grader.course.format.yaml_dialect import Document, flow
 from grader.model.values.comparing import Equality, difference, parts
 from grader.model.values.encoding import Foreign, decode, encode
+from grader.model.values.inputs import live
 from grader.model.values.records import Member, Record
-from grader.submission.statements import local_names
+from grader.submission.statements import Statement, bound_by, dependencies, read_by, statements
 
 _VARIABLE = re.compile(r"_v\d+")
+is_variable = _VARIABLE.fullmatch
+STREAMS = ("input", "stdin", "stdout", "stderr")  # all that a test may replace
+_SECONDS_FOR_TEST = 120
 _MOST_STEPS = 20_000
 _LONGEST_STEP = 2**22
 _LARGEST_VALUE = 2**25
@@ -51,14 +56,19 @@ class Live:
     def __init__(self, name: str, script: "Script") -> None:
         self.name, self.script = name, script
 
+    @property
+    def node(self) -> ast.Name:
+        """Without a context, Python 3.11 would not show that a function around it reads it."""
+        return ast.Name(self.name, ast.Load())
+
     def __iter__(self) -> Iterator["Live"]:
         """Unpacks it into as many items as the teacher's solution has given."""
         script, whole = self.script, self
         if not isinstance(script.names[self.name], Sized):
-            whole = script.value(ast.Call(ast.Name("list"), [ast.Name(self.name)], []), [self.name])
+            whole = script.value(call_of("list", self.node), [self.name])
         items = [script.variable() for _ in script.names[whole.name]]
         targets = ast.Tuple([ast.Name(each.name) for each in items])
-        script.run(ast.Assign([targets], ast.Name(whole.name)), [whole.name])
+        script.run(ast.Assign([targets], whole.node), [whole.name])
         return iter(items)
 
     def __bool__(self) -> NoReturn:
@@ -71,10 +81,12 @@ class Live:
 class Script:
     """All the steps of one run of pytest."""
 
-    def __init__(self, solution: dict[str, Any], around: Callable[[Step], Any]) -> None:
-        """`solution` has what it defines, and `around` gives the context in which a step runs."""
-        self.solution, self._around = solution, around
-        self.names: dict[str, Any] = {}  # all that steps can read
+    def __init__(self, solution: dict[str, Any], surroundings: "Surroundings") -> None:
+        self.solution, self.surroundings = solution, surroundings
+        surroundings.refuse = self.refuse
+        # All that steps can read.
+        self.names: dict[str, Any] = {"printed": surroundings.printed}
+        self.names["raised"] = lambda: surroundings.error
         self.asked: set[str] = set()  # the solution's names that the tests have taken
         self.steps: list[Step] = []
         self.owner, self.start = "", 0  # of the steps that are now being added
@@ -83,6 +95,7 @@ class Script:
         self.dropped: set[str] = set()  # those whose steps were taken only for their effect
         self.plain: set[str] = set()  # those whose values can be compared outside the sandbox
         self.provided: dict[str, str] = {}  # imports and helpers that need no variable, by name
+        self._helpers: list[Statement] = []  # the same, parsed
         self.makers: dict[str, str] = {}  # the owner of each variable's first step
         self.on_branch: Callable[[], None] = lambda: None
 
@@ -92,7 +105,9 @@ class Script:
         raise Stop(cause)
 
     def ask(self, name: str) -> Live:
-        """One of the solution's names."""
+        """One of the solution's names, as an attribute of its module."""
+        if name not in self.solution:
+            raise AttributeError(f"the solution does not define `{name}`")
         self.asked.add(name)
         self.names[name] = self.solution[name]
         self.plain |= {name} if is_plain(self.solution[name]) else set()
@@ -117,7 +132,7 @@ class Script:
             self.refuse("its data is too large to write out: make it in a `generator`")
         self.steps.append(step := Step(node, self.owner, operands, **facts))
         code = compile(text, "<step>", "exec", dont_inherit=True)
-        with self._around(step):
+        with self.surroundings.around(step):
             exec(code, self.names)
         for name in filter(is_variable, code.co_names):
             if name in self.names and name not in operands:
@@ -132,92 +147,18 @@ class Script:
         """Makes an import or a helper known to all steps, unless its name is taken."""
         if name not in self.provided and name not in self.solution:
             self.provided[name] = code
+            self._helpers += statements(ast.parse(code).body)
             exec(code, self.names)
         return self.provided.get(name) == code
 
-    def reached(self, node: ast.AST) -> set[str]:
+    def reached(self, node: Any) -> set[str]:
         """The names that code mentions, with those that their helpers do."""
-        found, pending = set(), [*_free_names(node)]
-        while pending:
-            if (name := pending.pop()) not in found:
-                found.add(name)
-                pending += _names_needed_by(self.provided.get(name, ""))
-        return found
-
-
-def _free_names(node: ast.AST, local: frozenset[str] = frozenset()) -> Iterator[str]:
-    if isinstance(node, ast.Name) and node.id not in local:
-        yield node.id
-    local = local.union(local_names(node))
-    for child in ast.iter_child_nodes(node):
-        yield from _free_names(child, local)
-
-
-@cache
-def _names_needed_by(code: str) -> list[str]:
-    return [*_free_names(ast.parse(code))]
-
-
-is_variable = _VARIABLE.fullmatch
-
-
-def source_of(node: ast.AST) -> str:
-    """For a tree that was made here, and so has no line numbers."""
-    return ast.unparse(ast.fix_missing_locations(node))
-
-
-def crossed(value: Any) -> Any:
-    """The value as it arrives from a sandbox."""
-    return decode(encode(value, _LARGEST_VALUE).with_elements())
-
-
-def is_same(value: Any, copy: Any) -> bool:
-    """Whether a solution could not tell the two apart."""
-    exact = Equality(exact_dtype=True, exact_class=True)
-    return type(value) is type(copy) and not difference(crossed(value), crossed(copy), exact)
-
-
-def is_plain(value: Any) -> bool:
-    """Whether a copy compares as the value does."""
-    return not any(
-        (type(part) in (Foreign, Member) and part.plain is None)
-        or (type(part) is Record and not part.type_name.startswith("pd."))
-        for part in parts(crossed(value))
-    )
-
-
-def names_in(node: ast.AST) -> list[str]:
-    """Every mention of a name, be it read or bound."""
-    found = (getattr(e, "id", None) or getattr(e, "name", None) for e in ast.walk(node))
-    return [each for each in found if each]
-
-
-def variables(node: ast.AST) -> list[str]:
-    """Each mention of one."""
-    return [*filter(is_variable, names_in(node))]
-
-
-def substituted(node: ast.AST, values: dict[str, ast.expr]) -> Any:
-    """The same tree, changed to have these expressions in place of their names."""
-    return _Substitution(values).visit(node)
-
-
-class _Substitution(ast.NodeTransformer):
-    def __init__(self, values: dict[str, ast.expr]) -> None:
-        self._values = values
-
-    def visit_Name(self, node: ast.Name) -> ast.expr:
-        return self._values.get(node.id, node)
-
-
-# Sees what a test has put around the solution: input, captured output and patches.
-
-STREAMS = ("input", "stdin", "stdout", "stderr")  # all that a test may replace
-_SECONDS_FOR_TEST = 120
+        code = statements([node])
+        return dependencies(self._helpers).reached_from(read_by(code) | bound_by(code))
 
 
 class Surroundings:
-    """One for all the runs of pytest."""
+    """Sees what tests put around the solution: input, files and patches. One serves all runs."""
 
     def __init__(self, folder: Path) -> None:
         self.files = DataFiles(folder)
@@ -315,20 +256,19 @@ def replaced(owner: object, name: str, value: object) -> Iterator[None]:
         setattr(owner, name, before)
 
 
-# Gives a test that captures output the text that the steps have printed, through `printed()`.
-
-
 class _Captured(NamedTuple):
     out: Live
     err: Live
 
 
 class Output:
-    """For one test. A *sink* is whatever object stands in `sys.stdout` or `sys.stderr`."""
+    """Gives a test that captures output what the steps have printed, through `printed()`.
 
-    def __init__(self, script: Script, surroundings: Surroundings) -> None:
-        self._script, self._surroundings = script, surroundings
-        self._own = sys.stdout
+    A *sink* is whatever object stands in `sys.stdout` or `sys.stderr`.
+    """
+
+    def __init__(self, script: Script) -> None:
+        self._script, self._own = script, sys.stdout
         self._sinks = {"stdout": sys.stdout, "stderr": sys.stderr}  # as at the last step
         self._texts: dict[Any, list[Live]] = {}  # for each sink
         self._options = {"stdout": "", "stderr": "errors=True"}
@@ -345,7 +285,7 @@ class Output:
 
     def follow(self, to_the_end: bool = False) -> None:
         """Comes before each step. When a sink changes, the last one gets all that was printed."""
-        if self._surroundings.shows_prompts:
+        if self._script.surroundings.shows_prompts:
             self._options["stdout"] = "prompts=True"
         for name, last in self._sinks.items():
             if to_the_end or getattr(sys, name) is not last:
@@ -374,3 +314,65 @@ class Output:
     def _value(self, code: str) -> Live:
         node = ast.parse(code, mode="eval").body
         return self._script.value(node, names_in(node))
+
+
+def source_of(node: ast.AST) -> str:
+    """For a tree that was made here, and so has no line numbers."""
+    return ast.unparse(ast.fix_missing_locations(node))
+
+
+def call_of(function: str, *arguments: ast.expr) -> ast.Call:
+    return ast.Call(ast.Name(function, ast.Load()), [*arguments], [])
+
+
+def crossed(value: Any) -> Any:
+    """The value as it arrives from a sandbox."""
+    return decode(encode(value, _LARGEST_VALUE).with_elements())
+
+
+def is_same(value: Any, copy: Any) -> bool:
+    """Whether a solution could not tell the two apart."""
+    exact = Equality(exact_dtype=True, exact_class=True)
+    return type(value) is type(copy) and not difference(crossed(value), crossed(copy), exact)
+
+
+def as_args(function: Any, values: list[Any]) -> list[Any] | None:
+    """A case's `args`, unless YAML or the function's annotations would change a value."""
+    with suppress(Exception):
+        written = Document(Path(), flow(crossed(values)).encode()).data
+        if is_same(values, live([*Signature(function).arguments(written)])):
+            return list(crossed(values))
+    return None
+
+
+def is_plain(value: Any) -> bool:
+    """Whether a copy compares as the value does."""
+    return not any(
+        (type(part) in (Foreign, Member) and part.plain is None)
+        or (type(part) is Record and not part.type_name.startswith("pd."))
+        for part in parts(crossed(value))
+    )
+
+
+def names_in(node: ast.AST) -> list[str]:
+    """Every mention of a name, be it read or bound."""
+    found = (getattr(e, "id", None) or getattr(e, "name", None) for e in ast.walk(node))
+    return [each for each in found if each]
+
+
+def variables(node: ast.AST) -> list[str]:
+    """Each mention of one."""
+    return [*filter(is_variable, names_in(node))]
+
+
+def substituted(node: ast.AST, values: dict[str, ast.expr]) -> Any:
+    """The same tree, changed to have these expressions in place of their names."""
+    return _Substitution(values).visit(node)
+
+
+class _Substitution(ast.NodeTransformer):
+    def __init__(self, values: dict[str, ast.expr]) -> None:
+        self._values = values
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        return self._values.get(node.id, node)

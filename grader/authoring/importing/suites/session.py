@@ -8,11 +8,8 @@ import traceback
 from collections.abc import Generator
 from contextlib import ExitStack, chdir
 from dataclasses import dataclass, field
-from functools import partial
-from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from tempfile import mkdtemp
-from types import ModuleType
 from typing import Any, cast
 from unittest import mock
 
@@ -20,14 +17,14 @@ import pytest
 from pytest import ExitCode
 
 from grader.authoring.importing.moved import LeftTest, MovedExercise, Source, Unmovable
-from grader.authoring.importing.proving import imported_packages
 from grader.authoring.importing.suites.assertions import with_shared
 from grader.authoring.importing.suites.cases import MovedTest, cases_of, exercise_of
-from grader.authoring.importing.suites.instrumenting import TRACER, instrumented
-from grader.authoring.importing.suites.script import Step, Stop, Surroundings, replaced
+from grader.authoring.importing.suites.script import Script, Step, Stop, Surroundings, replaced
+from grader.authoring.importing.suites.stand_ins import Finder
 from grader.authoring.importing.suites.tracer import Marks, Tracer
 from grader.authoring.importing.teachers_code import (
-    is_teachers,
+    imported_packages,
+    loaded,
     module_name,
     parsed,
     read_text,
@@ -36,7 +33,7 @@ from grader.authoring.importing.teachers_code import (
 from grader.course.format.exercise_files import PACKAGES
 from grader.errors import UsageError
 from grader.model.values import printing
-from grader.submission.statements import statements
+from grader.submission.statements import bound_by, statements
 
 _OPTIONS = "-qq -s --assert=plain --tb=no -p no:cacheprovider --continue-on-collection-errors"
 # The last one adds the files that unittest finds.
@@ -50,9 +47,8 @@ def move(source: Source) -> MovedExercise:
     if not solution:
         raise UsageError("give your own solution with --solution FILE")
     folder = tests if tests.is_dir() else tests.parent
-    files = (
-        [*folder.glob("**/*test*.py")] if tests.is_dir() else [tests, *folder.glob("conftest.py")]
-    )
+    beside = [tests, *folder.glob("conftest.py")]
+    files = [*folder.glob("**/*test*.py")] if tests.is_dir() else beside
     os.environ.update(PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", PYTEST_ADDOPTS="", PYTEST_PLUGINS="")
     printing.PASTEABLE_ELEMENTS = sys.maxsize  # so that an array of any size has a literal
     sys.path[:0] = [str(folder), str(solution.parent)]
@@ -62,13 +58,13 @@ def move(source: Source) -> MovedExercise:
     used: set[str] = set()
     while True:
         with surroundings.around(loading := Step(None, "", [])):  # type: ignore[arg-type]
-            defined, imported = load_solution(solution)
+            defined, imported = _solutions_names(solution)
         name = module_name(trees, solution, {*defined}, hints)
         surroundings.solution_files = {solution.name, f"{name.rpartition('.')[2]}.py"}
-        tracer, marked = Tracer(defined, surroundings, marks), len(marks)
+        tracer, marked = Tracer(Script(defined, surroundings), marks), len(marks)
         tracer.solution_is_random = "rand" in reference
         run = _Run(tracer, surroundings, results)
-        run.run(tests, Finder(tracer, name, imported), name)
+        run.run(tests, Finder(tracer, name, imported))
         used |= run.imported_names
         if len(marks) == marked or None not in results.values():
             break
@@ -88,6 +84,14 @@ def move(source: Source) -> MovedExercise:
     return exercise
 
 
+def _solutions_names(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    """What it defines, and what it only imports."""
+    names = {k: v for k, v in vars(loaded(path, "_solution_")).items() if not k.startswith("__")}
+    imports = bound_by(each for each in statements(parsed(path).body) if each.module)
+    imported = {name: names.pop(name) for name in imports & names.keys()}
+    return names, imported
+
+
 @dataclass(eq=False)
 class _Run:
     """A pytest plugin. `results` has each test in its order, with None while it is unsettled."""
@@ -103,10 +107,8 @@ class _Run:
     skip: str = ""  # why the present test does not count
     traced: list[MovedTest] = field(default_factory=list)
 
-    def run(self, tests: Path, finder: "Finder", module: str) -> None:
-        tracer, script = self.tracer, self.tracer.script
-        tracer.stand_ins = finder.stand_ins()
-        self.surroundings.refuse = script.refuse
+    def run(self, tests: Path, finder: Finder) -> None:
+        script, module = self.tracer.script, finder.name
         library = sys.modules.pop(module, None)
         with mock.patch.object(sys, "meta_path", [finder, *sys.meta_path]), ExitStack() as stack:
             self._watch_patches(stack)
@@ -153,7 +155,7 @@ class _Run:
     def tmp_path(self) -> Any:
         """A case's working folder."""
         self.surroundings.files.are_used = True
-        return self.tracer.folder()
+        return self.tracer.step(self.tracer.embedder.expression("Path()"), [])
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
@@ -260,110 +262,3 @@ class _Run:
 def _place(path: Path, stack: list[traceback.FrameSummary], otherwise: int) -> str:
     lines = [each.lineno for each in stack if each.filename == str(path)]
     return f"{path.name}:{lines[-1] if lines else otherwise}"
-
-
-# What tests import: a stand-in for the solution, and their own files, instrumented.
-
-_GRADESCOPE_DECORATORS = {"weight", "visibility", "number", "tags", "hide_errors"}
-_GRADESCOPE_DECORATORS |= {"partial_credit", "leaderboard"}
-_STAND_INS = Path(__file__).with_name("stand_ins.py")
-
-
-def load_solution(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
-    """What the teacher's solution defines, and what it only imports."""
-    sys.modules["_solution_"] = module = ModuleType("_solution_")
-    module.__file__, tree = str(path), parsed(path)
-    try:
-        exec(compile(tree, path, "exec", dont_inherit=True), vars(module))
-    except (Exception, SystemExit) as error:
-        advice = ". To grade a whole program, give .in and .out files" * isinstance(error, EOFError)
-        raise UsageError(f"{path} does not load: {type(error).__name__}: {error}{advice}") from None
-    imports = {name for each in statements(tree.body) if each.module for name in each.binds}
-    names = {name: value for name, value in vars(module).items() if not name.startswith("__")}
-    imported = {name: names.pop(name) for name in imports & names.keys()}
-    return names, imported
-
-
-class SolutionModule(ModuleType):
-    """Gives a `Live` for each name. Only its `input` can be patched, as a case's `stdin`."""
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name.startswith("__"):
-            super().__setattr__(name, value)
-        elif name == "input":
-            vars(self)[TRACER].surroundings.replace_input(value)
-        else:
-            vars(self)[TRACER].script.refuse(f"it replaces `{name}` in the solution's module")
-
-    def __delattr__(self, name: str) -> None:
-        setattr(self, name, None)
-
-
-class Finder:
-    """Stands first in `sys.meta_path` for one run of pytest."""
-
-    def __init__(self, tracer: Tracer, name: str, imported: dict[str, Any]) -> None:
-        self._tracer, self._name, self._imported = tracer, name, imported
-        self.loaded: list[str] = []
-
-    def stand_ins(self) -> ModuleType:
-        """The module of that name, instrumented."""
-        module = ModuleType("stand_ins")
-        self._run(_STAND_INS, module)
-        return module
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        """None for a library."""
-        found = PathFinder.find_spec(name, path)
-        package = sys.modules.get(name.rpartition(".")[0])
-        is_relative = name.endswith(f".{self._name}") and TRACER in getattr(package, "__dict__", ())
-        if name == self._name or is_relative:
-            return ModuleSpec(name, self, origin="solution")  # type: ignore[arg-type]
-        if found and found.origin and is_teachers(Path(found.origin)):
-            found.loader = self  # type: ignore[assignment]
-            return found
-        is_package = self._name.startswith(f"{name}.") or name.startswith("gradescope_utils")
-        if is_package and not found:
-            return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
-        return None
-
-    def create_module(self, spec: ModuleSpec) -> ModuleType | None:
-        """None is for an ordinary one."""
-        return SolutionModule(spec.name) if spec.origin == "solution" else None
-
-    def exec_module(self, module: Any) -> None:
-        """Fills a new module."""
-        self.loaded.append(module.__name__)
-        names, script = vars(module), self._tracer.script
-        if isinstance(module, SolutionModule):
-            public = [name for name in (*script.solution, *self._imported) if name[0] != "_"]
-            names.update(self._imported, __getattr__=self._ask, __all__=public)
-            names[TRACER] = self._tracer
-        elif module.__spec__.origin:
-            self._run(Path(module.__spec__.origin), module)
-        elif module.__name__ == "gradescope_utils.autograder_utils.decorators":
-            names.update({name: _marker(f"__{name}__") for name in _GRADESCOPE_DECORATORS})
-        elif module.__name__.startswith("gradescope_utils.autograder_utils."):
-            cause = "it needs Gradescope's own machine"
-            names["check_submitted_files"] = names["JSONTestRunner"] = lambda *_: script.refuse(
-                cause
-            )
-
-    def _ask(self, name: str) -> Any:
-        if name not in self._tracer.script.solution:
-            raise AttributeError(f"the solution does not define `{name}`")
-        return self._tracer.script.ask(name)
-
-    def _run(self, path: Path, module: ModuleType) -> None:
-        vars(module)[TRACER] = self._tracer
-        exec(instrumented(read_text(path), str(path), self._tracer.sites), vars(module))
-
-
-def _marker(attribute: str) -> Any:
-    """One of Gradescope's decorators, for a machine that lacks its package."""
-
-    def marked(test: Any, value: Any) -> Any:
-        setattr(test, attribute, value)
-        return test
-
-    return lambda value=True, *_: partial(marked, value=value)
