@@ -66,7 +66,6 @@ class Course:
         return sorted({*self.exercise_ids(), *homeworks})
 
     def exercise_ids(self) -> list[str]:
-        """The ids of its exercises."""
         return sorted(path.parent.name for path in self.root.glob("cases/*/exercise.yaml"))
 
     def default(self) -> str | None:

@@ -129,7 +129,6 @@ def read_text(path: Path) -> str:
 
 
 def heading(assignment: Assignment) -> str:
-    """Its title, on one line."""
     return one_line(localised(assignment.title))
 
 

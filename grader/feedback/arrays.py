@@ -12,7 +12,6 @@ _MOST_PERMUTED_AXES = 4
 
 
 def are_arrays(found: Difference) -> bool:
-    """Whether both sides of a difference are arrays."""
     return type(found.expected) is type(found.actual) is Array
 
 

@@ -52,7 +52,6 @@ def step_notes(case: Case, last_step: int | None = None) -> list[str]:
 
 
 def shown_input(case: Case) -> str | None:
-    """The text that the case gives as input, if it gives any."""
     return None if case.stdin is None else visible(case.stdin)
 
 

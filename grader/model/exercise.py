@@ -98,12 +98,10 @@ class Exercise:
 
     @cached_property
     def case_checks(self) -> tuple[CaseCheck, ...]:
-        """The checks that have cases."""
         return tuple(check for check in self.checks if isinstance(check, CaseCheck))
 
     @cached_property
     def rules(self) -> tuple[Rule, ...]:
-        """The checks that have none."""
         return tuple(check for check in self.checks if isinstance(check, Rule))
 
     @cached_property
@@ -118,7 +116,6 @@ class Exercise:
 
     @cached_property
     def check_by_id(self) -> Mapping[str, CaseCheck]:
-        """Leads from a case to its check."""
         return {check.id: check for check in self.case_checks}
 
     @property
@@ -133,7 +130,6 @@ class Exercise:
 
     @property
     def limits(self) -> Limits:
-        """What a solution may use."""
         return self.environment.limits
 
 
@@ -186,7 +182,6 @@ class Homework:
 
     @cached_property
     def exercises(self) -> tuple[Exercise, ...]:
-        """The tasks' exercises, in order."""
         return tuple(task.exercise for task in self.tasks)
 
     @cached_property
@@ -196,7 +191,6 @@ class Homework:
 
     @property
     def case_checks(self) -> tuple[CaseCheck, ...]:
-        """The checks that have cases."""
         return tuple(check for check in self.checks if isinstance(check, CaseCheck))
 
     @property
@@ -224,7 +218,6 @@ class Homework:
 
     @property
     def declaration(self) -> str:
-        """The first lines of each task's solution."""
         return "\n\n".join(_distinct(each.declaration for each in self.exercises))
 
     @property
@@ -239,7 +232,6 @@ class Homework:
 
     @property
     def absent_modules(self) -> tuple[str, ...]:
-        """The optional modules that are not installed here."""
         return _distinct(name for each in self.exercises for name in each.absent_modules)
 
 

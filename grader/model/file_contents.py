@@ -89,7 +89,6 @@ def given_content(file: WorkFile) -> Content | None:
 
 
 def files_at_start(case: Case) -> dict[str, WorkFile]:
-    """What the folder holds when a case starts."""
     return {file.name: file for file in (*case.common_files, *case.files)}
 
 

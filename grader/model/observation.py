@@ -58,7 +58,6 @@ class Outcome:
 
     @property
     def exception_message(self) -> str:
-        """The exception's text, without its class."""
         return self.text.partition(": ")[2]
 
 

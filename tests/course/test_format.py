@@ -7,10 +7,11 @@ import yaml
 from hypothesis import given, settings
 
 from grader import CourseError, Grader
+from grader.course.format.samples import right_samples
 from grader.course.format.spec import json_schema
 from grader.course.format.yaml_dialect import Document, flow
 from grader.model.values.comparing import difference
-from tests.helpers import ROOT, cli, load, solution, unpassed
+from tests.helpers import ROOT, cli, load, solution, unpassed, write_files
 from tests.model.test_values import values
 
 HEAD = "function: f\nchecks:\n  - id: a\n    cases:\n"
@@ -177,3 +178,10 @@ def test_the_published_schema_is_current_and_fits_the_bundled_exercises():
         )
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(yaml.safe_load(FAULTS["misspelt key"][0]), json.loads(published))
+
+
+def test_an_undeclared_sample_is_right_only_on_request(tmp_path):
+    files = {"a.py": "", "b.py": "", "c.py": "", "verdicts.yaml": "a.py: {}\nb.py: {failed: [x]}"}
+    folder = write_files(tmp_path / "submissions/task", files)
+    assert right_samples(tmp_path, "task") == [folder / "a.py"]
+    assert right_samples(tmp_path, "task", or_undeclared=True) == [folder / "a.py", folder / "c.py"]

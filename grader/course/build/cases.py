@@ -242,20 +242,11 @@ class CaseMaker:
         if comparison.files:
             self._require_readable(draft, case)
             case = _with_copies_to_rewrite(case)
-        size = max(expected.size, _ROOM_FOR_JUDGED_BYTES if comparison.judge else 0)
-        if equality.ignore_number_types and self._environment.modules:
-            size *= 2  # each of NumPy's numbers is sent with its dtype
-        widest = sum(_widest_array_bytes(outcome.value) for outcome in expected.outcomes)
-        if comparison.files:  # a right picture may have four channels for one, or rewrite an input
-            widest += max(3 * size, self._environment.limits.answer_mib * MIB // 2)
-        case = replace(
-            case,
-            answer_bytes=self._environment.limits.room_for(size, widest),
-            drains=drains or (equality.ignore_sequence_types and not equality.python),
-        )
+        drains |= equality.ignore_sequence_types and not equality.python
+        case = replace(case, answer_bytes=self._room_for_answer(case), drains=drains)
         if draft.spec.expect is not UNSET:
             agreed = self._agreed_expect(draft, case)
-            if comparison.equality.from_expect:
+            if equality.from_expect:
                 case = _with_answer(case, agreed)
         if isinstance(comparison.judge, Condition):
             self._require_met(draft, comparison.judge, expected.outcomes[case.steps.answer_step])
@@ -266,6 +257,18 @@ class CaseMaker:
             )
             raise draft.fault("args", cause)
         return case
+
+    def _room_for_answer(self, case: Case) -> int:
+        comparison, limits = case.comparison, self._environment.limits
+        size = max(case.expected.size, _ROOM_FOR_JUDGED_BYTES if comparison.judge else 0)
+        if comparison.equality.ignore_number_types and self._environment.modules:
+            size *= 2  # each of NumPy's numbers is sent with its dtype
+        values = [outcome.value for outcome in case.expected.outcomes]
+        arrays = (part for part in parts(values) if type(part) is Array)
+        widest = sum(each.size * (16 if each.kind is complex else 8) for each in arrays)
+        if comparison.files:  # a right picture may have four channels for one, or rewrite an input
+            widest += max(3 * size, limits.answer_mib * MIB // 2)
+        return limits.room_for(size, widest)
 
     def _require_met(self, draft: Draft, condition: Condition, outcome: Outcome) -> None:
         if outcome.classes:
@@ -382,12 +385,6 @@ def _with_copies_to_rewrite(case: Case) -> Case:
         if file.original and written.get(name) is not None:
             own[name] = WorkFile(name, file.read())
     return replace(case, files=tuple(own.values()))
-
-
-def _widest_array_bytes(value: Any) -> int:
-    """What the arrays in a value would take with 64 bits for each number."""
-    arrays = (part for part in parts(value) if type(part) is Array)
-    return sum(each.size * (16 if each.kind is complex else 8) for each in arrays)
 
 
 def _require_plain(draft: Draft, value: Any) -> None:

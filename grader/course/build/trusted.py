@@ -229,7 +229,6 @@ class Generators:
         self._files, self._sandbox = files, sandbox
 
     def draw(self, calls: Sequence[Call], seed: str) -> list[Any]:
-        """What each call returns."""
         if not calls:
             return []
         return [*map(self._value, calls, self._file.observe(self._cases(calls, seed)))]

@@ -92,7 +92,6 @@ class Helper:
         self._module, self._name = module, name
 
     def __call__(self, *values: Any) -> Any:
-        """What the author's function returns."""
         return self._module.run(self._module.names[self._name], *map(live, values))
 
 
@@ -171,7 +170,6 @@ def modules_beside(
     """What the files of an exercise with a workspace are loaded with."""
     if not environment.workspace:
         return None
-
     return CourseModules(folder, dict(environment.course_modules), is_called)
 
 

@@ -137,7 +137,6 @@ class ExerciseFiles(Sources):
 
     @property
     def missing_modules(self) -> list[str]:
-        """The required modules that cannot be imported here."""
         return [name for name in required_modules(self) if not is_installed(name)]
 
     def require_modules(self) -> None:
@@ -316,7 +315,6 @@ def refuse_practice(root: Path) -> None:
 
 
 def is_installed(module: str) -> bool:
-    """Whether a module can be imported here."""
     try:
         return importlib.util.find_spec(module) is not None
     except (ImportError, ValueError):

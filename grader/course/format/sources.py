@@ -15,13 +15,13 @@ _ATTACHMENT_BYTES = 256 * MIB
 _HELD_BYTES = 2 * MIB  # of one list are held in memory and copied. The rest is linked
 _LEAST_BYTES = 16 * 1024  # that a file counts for, since each copy is checked after each case
 _MOST_FILES = 20_000
-_AUTHORS_OWN = re.compile(
-    r"(exercise|homework)\.yaml|(checks|mistakes|starter)\.py|recorded\.json|statement.*\.md"
-    r"|.*__pycache__.*",
-    re.IGNORECASE,
+# These two are not compiled here, since every start imports this module and few need them.
+_AUTHORS_OWN = (
+    r"(?i)(exercise|homework)\.yaml|(checks|mistakes|starter)\.py|recorded\.json|statement.*\.md"
+    r"|.*__pycache__.*"
 )
 # A part of a path that leads elsewhere, or that some system refuses.
-_ODD_PART = re.compile(r'\.{0,2}|.*[\\:*?"<>|\0-\x1f].*|.*[. ]|.{200,}', re.DOTALL)
+_ODD_PART = r'(?s)\.{0,2}|.*[\\:*?"<>|\0-\x1f].*|.*[. ]|.{200,}'
 
 
 def is_practice(root: Path) -> bool:
@@ -30,7 +30,6 @@ def is_practice(root: Path) -> bool:
 
 
 def read(path: Path) -> bytes:
-    """The content of a course's file."""
     try:
         return path.read_bytes()
     except OSError as error:
@@ -78,13 +77,11 @@ class Sources:
 
     def listing(self, patterns: tuple[str, ...]) -> "Listing":
         """What the patterns of a `files` key match. Raises ValueError."""
-
         if patterns not in self.listings:
             self.listings[patterns] = Listing(self.folder, patterns)
         return self.listings[patterns]
 
     def read(self, path: Path) -> bytes:
-        """The content of one of the files."""
         if path not in self._contents:
             self._contents[path] = read(path)
         return self._contents[path]
@@ -164,7 +161,7 @@ def _matches(folder: Path, pattern: str) -> list[tuple[str, Path]]:
             path = path.resolve()
         if not f"{path}{os.sep}".startswith(inside):
             raise ValueError(f"`{name}` leads outside the exercise's folder: move it there")
-        if _AUTHORS_OWN.fullmatch(str(path)[len(inside) :]):
+        if re.fullmatch(_AUTHORS_OWN, str(path)[len(inside) :]):
             if is_name and len(names) == 1:
                 raise ValueError(f"`{name}` is a part of the exercise, and is not for solutions")
         elif path.is_file():
@@ -182,7 +179,7 @@ def written_files(texts: Mapping[str, object]) -> tuple[WorkFile, ...]:
     """The files of a mapping from each name to its text or bytes."""
     files = []
     for name, text in texts.items():
-        if type(name) is not str or any(map(_ODD_PART.fullmatch, name.split("/"))):
+        if type(name) is not str or any(re.fullmatch(_ODD_PART, each) for each in name.split("/")):
             raise ValueError(f"{name!r} cannot be the name of a file in the working folder")
         if not isinstance(text, str | bytes):
             raise ValueError(f"the content of `{name}` must be text or bytes: put it in quotes")

@@ -220,7 +220,6 @@ class ExerciseSpec(Strict, frozen=True):
 
     @property
     def compares_files(self) -> bool:
-        """Whether some case does."""
         layers: list[Layer] = [self, *self.checks, *self.written_cases]
         return any("files" in as_tuple(each.compare) for each in layers)
 
@@ -346,6 +345,5 @@ def _is_set(value: object) -> bool:
 
 
 def json_schema() -> str:
-    """The JSON Schema of exercise.yaml."""
     schema = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     return json.format(json.encode(schema | json.schema(ExerciseSpec))).decode() + "\n"

@@ -188,7 +188,6 @@ def _elements(file: Attachment, mode: str | None) -> Any:
 
         if not file.is_image:
             return np.lib.format.read_array(io.BytesIO(file.content), allow_pickle=False)
-
         return _pixels(file.content, mode)
     except ImportError:
         needed = "numpy pillow" if file.is_image else "numpy"

@@ -69,10 +69,11 @@ _ODD_SPACE_IN_LAYOUT = re.compile(
 _NOT_PLAIN_TEXT = re.compile(r"""[\[{"']|!!?[a-z]|&\w|\*[\w-]+$|[|>][-+]?$""")
 _LINE_START_BYTES = 400
 _RETYPE = "there is a no-break or invisible space here: type an ordinary one, or quote the text"
+_SPACE_ADVICE = {_ODD_SPACE: _RETYPE}
 _SYNTAX_ADVICE = {
     "\t": "YAML is indented with spaces, not tabs",
     "^ *```": "remove the ``` lines, which are Markdown",
-    _ODD_SPACE: _RETYPE,
+    **_SPACE_ADVICE,
 }
 _VALUE_ADVICE = {
     "got `null`": "the value is missing",
@@ -129,7 +130,6 @@ class Document:
         return start + (line or 1) if in_block else start
 
     def fault(self, where: Where, cause: str) -> CourseError:
-        """The error for a cause at a key."""
         return CourseError.at(self.path, self.line(where), cause)
 
     def convert(self, model: type[T], *top_key: str) -> T:
@@ -231,7 +231,7 @@ class Document:
             value = self._value(next(self._events), (*where, key))
             if value is None and _is_plain(event, _UNSPACED_PAIR):
                 cause = f"`{key}` is one word: put a space after the colon, or quote it"
-                raise ValueError(cause + _odd_space_advice(key))
+                raise ValueError(cause + _advice(_SPACE_ADVICE, key))
             if key != "<<" or not event.implicit[0]:
                 pairs[key] = value
                 continue
@@ -313,14 +313,13 @@ def _hashable(value: Any) -> Any:
 
 def _explained(error: str, model: type, data: Any) -> tuple[Where, str]:
     """The place and the cause of an error of msgspec's, which gives them only as text."""
-
     ((cause, place),) = _MODEL_ERROR.findall(error)
     steps = re.findall(r"\.(\w+)|\[(\d+)\]", place)
     where: Where = tuple(key or int(index) for key, index in steps)
     level = tuple(key for key, _index in steps if key)
     if unknown := re.fullmatch("Object contains unknown field `(.*)`", cause, re.DOTALL):
         key, written = unknown[1], reduce(operator.getitem, where, data)
-        advice = _odd_space_advice(key) or f": {_key_advice(model, level, key, written)}"
+        advice = _advice(_SPACE_ADVICE, key) or f": {_key_advice(model, level, key, written)}"
         return (*where, key), f"unknown key `{key}`{advice}"
     if not place:
         return where, cause
@@ -332,10 +331,6 @@ def _explained(error: str, model: type, data: Any) -> tuple[Where, str]:
 
 def _advice(table: dict[str, str], text: str) -> str:
     return next((f"; {advice}" for sign, advice in table.items() if re.search(sign, text)), "")
-
-
-def _odd_space_advice(key: str) -> str:
-    return _advice({_ODD_SPACE: _RETYPE}, key)
 
 
 # What is suggested for an unknown key or word is valid where it is put.

@@ -69,7 +69,6 @@ class Array:
 
     @property
     def size(self) -> int:
-        """The number of elements."""
         return math.prod(self.shape)
 
     def flat(self, start: int = 0, stop: int | None = None) -> list[Any]:
@@ -93,7 +92,6 @@ class Array:
         return [Array(self.library, self.dtype, tuple(rest), piece) for piece in pieces]
 
     def tolist(self) -> Any:
-        """The elements in nested lists."""
         if len(self.shape) > 1:
             return [row.tolist() for row in self.rows()]
         return self.flat() if self.shape else self.flat()[0]
@@ -146,7 +144,6 @@ def read_scalar(dtype: str, written: Any) -> Scalar:
 
 
 def integer_range(dtype: str) -> range:
-    """The values that an integer dtype holds."""
     count = 256 ** DTYPES[dtype].size
     return range(count) if dtype.startswith("u") else range(-count // 2, count // 2)
 

@@ -61,7 +61,6 @@ class Field(str):
 
 
 def by_field(record: Record | Named) -> dict[str, Any]:
-    """What a record holds."""
     return dict(zip(record.fields, record.values, strict=True))
 
 

@@ -134,7 +134,6 @@ class Table:
 
     @property
     def height(self) -> int:
-        """The number of rows."""
         return len(self.index[0])
 
     @property
