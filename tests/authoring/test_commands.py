@@ -10,7 +10,7 @@ from grader.authoring.timing import time_margin
 from grader.course import Course
 from grader.engine import Engine
 from tests.authoring.proving import each_problem, problems, problems_of
-from tests.helpers import cli
+from tests.helpers import cli, slow_among
 
 
 def edit(path, old, new):
@@ -59,7 +59,7 @@ UNSOUND = {
 }
 
 
-@pytest.mark.parametrize("name", UNSOUND)
+@pytest.mark.parametrize("name", slow_among(UNSOUND, "broken mistake", "stale mark"))
 def test_an_unsound_exercise_is_told_why(tmp_path, name):
     path, old, new, words = UNSOUND[name]
     scaffold(tmp_path, "task")
@@ -92,6 +92,7 @@ def test_a_reference_close_to_the_limit_lacks_margin(make_course):
     assert "4-fold margin" in problems_of(time_margin, make_course(yaml, reference))
 
 
+@pytest.mark.slow
 def test_what_verify_prints_can_be_pasted_until_it_is_content(make_course):
     reference = "def f(x: int) -> int:\n    if x < 3:\n        return 3\n    return x\n"
     yaml = "function: f\nchecks:\n- id: a\n  cases:\n  - args: [4]\n"

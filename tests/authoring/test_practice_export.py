@@ -160,6 +160,7 @@ def test_the_limits_are_carried(make_course, tmp_path, keys):
     assert Course(out).load("task").limits == Course(full).load("task").limits
 
 
+@pytest.mark.slow
 def test_a_class_graded_on_a_practice_course_is_told_so(full, practice, tmp_path):
     (tmp_path / "ann.py").write_text(RIGHT)
     runs = [cli("batch", tmp_path, "--exercise", "task", "--course", c) for c in (full, practice)]

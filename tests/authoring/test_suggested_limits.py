@@ -9,7 +9,7 @@ from grader.authoring.mutation_testing import mutation_test
 from grader.authoring.timing import limits_line, tighter_limits, time_margin
 from grader.course.format.spec import LimitsSpec
 from tests.authoring.proving import problems_of, prove
-from tests.helpers import cli
+from tests.helpers import cli, slow
 
 KIB = 1024
 YAML = "function: f\nlimits: {%s}\nchecks: [{id: a, %s cases: [{args: [%s]}]}]\n"
@@ -74,6 +74,7 @@ def advice(course, **samples):
     return prove(time_margin, with_samples(course, **samples)).advice
 
 
+@pytest.mark.slow
 def test_a_suggestion_has_room_for_the_slow_sample_and_can_be_pasted(make_course):
     course = make_course(YAML % ("call_seconds: 60", "", "a"), ECHO)
     status, [keys], text = verify(course, slow=(SLOW, {}))
@@ -88,7 +89,7 @@ def test_a_suggestion_has_room_for_the_slow_sample_and_can_be_pasted(make_course
     [
         (ECHO, {}),
         (ECHO, {"wrong": (SLOW.replace("return x", "return 1"), "{failed: [a]}")}),
-        (SLOW, {"copy": (SLOW, {})}),
+        slow(SLOW, {"copy": (SLOW, {})}),
     ],
 )
 def test_without_a_slow_right_sample_it_cannot_tell(make_course, reference, samples):
@@ -119,17 +120,20 @@ def test_a_vectorised_sample_is_not_slow_whatever_its_time(make_course, source, 
     assert ("cannot tell" not in text) == ("sample, sample.py, uses" in text) == is_slow
 
 
+@pytest.mark.slow
 def test_a_slow_sample_without_a_margin_is_pointed_out(make_course):
     course = make_course(YAML % ("call_seconds: 0.19", "", "a"), ECHO)
     status, suggested, text = verify(course, slow=(SLOW, {}))
     assert (status, suggested) == (0, []) and "may time out" in text
 
 
+@pytest.mark.slow
 def test_an_exercise_with_a_check_of_speed_gets_no_suggestion(make_course):
     course = make_course(YAML % ("call_seconds: 60", "reference_multiple: 10,", "a"), ECHO)
     assert verify(course)[:2] == (0, [])
 
 
+@pytest.mark.slow
 def test_the_margin_and_the_mutants_have_the_time_of_their_case(make_course):
     yaml = YAML % ("call_seconds: 0.01, seconds_per_kib: 0.2", "", "x" * 2100)
     course = make_course(yaml, SLOW + "unused = 7\n")
