@@ -6,9 +6,9 @@ A module is known by its path. A package's is that of its `__init__.py`, even if
 import ast
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from importlib.machinery import FrozenImporter
 from typing import Any
 
@@ -64,7 +64,6 @@ class ModuleTree:
         self._packages = {each for path in self.files for each in packages_above(path)}
         self._packages |= self._course_packages
         self._listed: dict[str, list[str]] = {}  # see `_starred`
-        self._hides_library = cache(self._find_hiding)
         # Where a solution adds to the search path, any of its folders may be meant.
         adds = any("sys.path" in file.text for file in files)
         self._added = sorted(set(map(folder_of, self.files))) if adds else []
@@ -120,6 +119,11 @@ class ModuleTree:
         for found in filter(None, (self._member(folder, name) for folder in folders)):
             if name not in self.allowed or (found != importer and self._hides_library(found)):
                 yield found
+
+    @cached_property
+    def _hides_library(self) -> Callable[[str], bool]:
+        """It is made late, since that would cost every child many pages."""
+        return cache(self._find_hiding)
 
     def _find_hiding(self, path: str) -> bool:
         """A stray `random.py` does not hide the library, if it has nothing that is asked of it."""

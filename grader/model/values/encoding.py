@@ -241,6 +241,8 @@ def encode(value: object, size: int = 2**30, depth: int = 100, exact: bool = Fal
     """
     if value is None or (type(value) is int and -_PLAIN_INT < value < _PLAIN_INT):
         return Encoded(b"null" if value is None else b"%d" % value)
+    if type(value) is list and not value and depth > 0:  # a child's first replies hold only these
+        return Encoded(b"[]")
     return _encode(value, size, depth, exact, with_names=True)
 
 

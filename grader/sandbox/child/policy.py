@@ -42,13 +42,14 @@ INTROSPECTION = (INSPECT_ATTRIBUTES - {"tb_next"}) | {
     "__subclasses__",
 }
 _HIDDEN_NAMES = frozenset({"__builtins__", "__loader__", "__spec__"})
-_MAY_BE_REFUSED = re.compile("|".join([*sorted(INTROSPECTION), r"(?i:\br?tr?)['\"]"]))  # t-strings
+# Each choice in these patterns begins with a fixed character, which makes a search far quicker.
+_T_STRINGS = [rf"{quote}(?<=\b(?i:{prefix}).)" for quote in "'\"" for prefix in ("t", "rt", "tr")]
+_MAY_BE_REFUSED = re.compile("|".join([*sorted(INTROSPECTION), *_T_STRINGS]))
+_DEFINES = r"""def |class |import |from |\w+ *=(?!=)|if __name__ == ["']__main__["']:"""
 _MORE_THAN_DEFINITIONS = re.compile(
-    r"""^(?!def |class |import |from |\w+ *=(?!=)|if __name__ == ["']__main__["']:|[]@#)}\s]|$)"""
-    r"|^[ \t\f]+(?:import|from) |^\f|;",
-    re.MULTILINE,
+    rf'\n(?:(?!{_DEFINES}|[]@#)}}\s]|""".*"""$|$)|[ \t\f]+(?:import|from) |\f)', re.MULTILINE
 )
-_DOCSTRING = re.compile(r'\A"""[^"\\]*"""$|^""".*"""$', re.MULTILINE)
+_DOCSTRING = re.compile(r'\A"""[^"\\]*"""(?=\n)')
 _IMPORT_LINE = re.compile(r"^(?:import|from) .*", re.M)
 
 # Ordinary syntax for which the stock policy has no rule, and which it would therefore refuse.
@@ -186,7 +187,7 @@ def _may_be_refused(source: str) -> bool:
 
 def _only_defines(text: str, importable: Importable) -> bool:
     """Most files do. They have no tests to leave out, and a tree costs more than their run."""
-    if _MORE_THAN_DEFINITIONS.search(_DOCSTRING.sub("", text)):
+    if ";" in text or _MORE_THAN_DEFINITIONS.search("\n" + _DOCSTRING.sub("", text, 1)):
         return False
     if not (lines := _IMPORT_LINE.findall(text)):
         return True

@@ -25,7 +25,7 @@ from grader.sandbox.child import failures, namespace, tracing
 from grader.sandbox.child.policy import FILENAME
 from grader.sandbox.child.solution import SolutionModule, compile_file
 from grader.sandbox.child.streams import Recall, Streams
-from grader.sandbox.messages import FileToLoad, Raised, Request, Returned
+from grader.sandbox.messages import FileToLoad, Raised, Request
 
 if TYPE_CHECKING:
     from grader.sandbox.child.folder import WorkingFolder
@@ -137,7 +137,7 @@ class Runner:
             return
         if environment.modules:
             self.after_loading()
-        self._reply(Returned(thread_time() - self._started, self._solution.missing))
+        self._send(messages.returned(thread_time() - self._started, encode(self._solution.missing)))
         while True:
             self._serve_request(requests)
 

@@ -31,6 +31,8 @@ class _Server:
     def __init__(self, modules: tuple[str, ...]) -> None:
         confine.reset_signals()
         confine.forbid_huge_pages()
+        # Warming a child up is extra work, which saves time only if another core can do it.
+        self.warms_up = len(os.sched_getaffinity(0)) > 1
         os.dup2(os.open(os.devnull, os.O_RDWR), _CHANNEL)  # holds the place of a child's channel
         if WITH_FILES in modules:
             from grader.sandbox.child import workspace_policy as policy
@@ -82,7 +84,7 @@ class _Server:
         self, channel: int, trusted: bool, memory_bytes: int, cpu_seconds: int
     ) -> NoReturn:
         try:
-            if not trusted:
+            if self.warms_up and not trusted:
                 self.runner.warm_up()
             for standard in (0, 1, 2):
                 os.dup2(_CHANNEL, standard)
