@@ -175,11 +175,16 @@ class Channel:
         return self.usage.cpu
 
     def gather(self) -> None:
-        """Lets quick replies pile up for a moment, unless some are unread."""
-        if not self._received and not self._unsent:
+        """Takes in the replies that have come. With none, it lets them pile up for a moment."""
+        if not (self._received or self._unsent or self._receive_if_any()):
             time.sleep(_NAP)
-            with contextlib.suppress(BlockingIOError):
-                self._receive()  # the end of the channel shows again at the next read
+            self._receive_if_any()
+
+    def _receive_if_any(self) -> bool:
+        try:
+            return self._receive()  # the end of the channel shows again at the next read
+        except BlockingIOError:
+            return False
 
     def take_return(
         self, most: float, right: bytes | None
