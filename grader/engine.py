@@ -8,11 +8,12 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING, NoReturn, Self, TypeVar
 
 from grader import i18n
-from grader.errors import SandboxError, UsageError
+from grader.errors import CourseError, SandboxError, UsageError
 from grader.model.environment import Environment
 from grader.sandbox.launchers import Sandbox
 from grader.sandbox.process import Interrupted
@@ -43,6 +44,7 @@ class Engine:
         self._loading: dict[int, threading.Lock] = {}
         self._exercises: dict[str, Exercise] = {}
         self._assignments: dict[str | None, Assignment] = {}
+        self._samples: dict[str, list[str]] = {}
         self.sandbox = Sandbox(isolation)
         self.sandbox.prepare(Environment())
         try:
@@ -198,12 +200,32 @@ class Engine:
         It learns from the course's right samples, and from the first `MOST_SOLVED` of `solved`,
         which has the code of other hand-ins that passed.
         """
+        from grader.assistance import MOST_SOLVED
         from grader.hints.hint import find_hint
 
         def work(assignment: Assignment, code: str | Problem) -> Hint | None:
-            return find_hint(assignment, self.sandbox, code) if isinstance(code, str) else None
+            def right_code(task: Exercise) -> list[str]:
+                samples = [*self._samples_of(assignment.id), *self._samples_of(task.id)]
+                return [*samples, *solved[:MOST_SOLVED]]
+
+            if not isinstance(code, str):
+                return None
+            return find_hint(assignment, self.sandbox, code, right_code)
 
         return self._run(exercise_id, source, lang, filename, work)
+
+    def _samples_of(self, assignment_id: str) -> list[str]:
+        """The code of the samples that are not declared wrong, read once and kept."""
+        from grader.assistance import MOST_SOLVED
+        from grader.course.format.samples import right_samples, source_of
+
+        if assignment_id not in self._samples:
+            codes = []
+            with suppress(CourseError):  # `verify` tells the author, and a hint needs no samples
+                paths = right_samples(self.course.root, assignment_id, or_undeclared=True)
+                codes = [source_of(path) for path in paths[:MOST_SOLVED]]
+            self._samples[assignment_id] = [code for code in codes if isinstance(code, str)]
+        return self._samples[assignment_id]
 
     def trace(
         self,

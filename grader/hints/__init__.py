@@ -1,1 +1,1 @@
-"""Verified hints: a small edit that makes a solution pass tells which line to look at."""
+"""Verified hints: a small repair that makes a solution pass tells which line to look at."""

@@ -1,10 +1,14 @@
 """An edit, and the parsed text that edits are made on, for hints and for mutation testing."""
 
 import ast
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
+from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
+
+MOST_LINES = 4  # that a repair may change
 
 _ATOMS = (ast.Name, ast.Constant, ast.Call, ast.Attribute, ast.Subscript, ast.List, ast.ListComp)
 _BINDS_TIGHTLY = (ast.BinOp, ast.UnaryOp, ast.Attribute, ast.Starred, ast.Await)
@@ -36,6 +40,19 @@ class Kind(Enum):
     RESULT = auto()
     VALUE = auto()
     STATEMENT = auto()
+    MISSING = auto()
+
+
+def kind_of_line(line: bytes) -> Kind:
+    """What there is to look at in a line, whatever is wrong with it."""
+    match re.split(rb"\W", line.strip(), maxsplit=1)[0]:
+        case b"if" | b"elif":
+            return Kind.CONDITION
+        case b"for" | b"while":
+            return Kind.LOOP
+        case b"return":
+            return Kind.RESULT
+    return Kind.STATEMENT
 
 
 class Edit(NamedTuple):
@@ -46,10 +63,30 @@ class Edit(NamedTuple):
     text: str
     line: int  # the one to look at
     kind: Kind
+    is_borrowed: bool = False  # from a right solution
+
+    @property
+    def growth(self) -> int:
+        """By how many bytes it makes the text longer."""
+        return len(self.text.encode()) - (self.end - self.start)
 
     def apply(self, source: bytes) -> bytes:
         """The edited text."""
         return b"".join((source[: self.start], self.text.encode(), source[self.end :]))
+
+
+class Candidate(NamedTuple):
+    """The code after some edits. Each edit's offsets are in the text that the last one left."""
+
+    text: bytes
+    edits: tuple[Edit, ...] = ()
+
+    def then(self, edits: Iterable[Edit]) -> "Candidate":
+        """The code after more edits."""
+        text, done = self
+        for edit in edits:
+            text, done = edit.apply(text), (*done, edit)
+        return Candidate(text, done)
 
 
 class Code:
@@ -60,7 +97,11 @@ class Code:
         self.tree = ast.parse(source.decode())
         self.lines = source.split(b"\n")
         self._starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
-        self.parent = {c: node for node in ast.walk(self.tree) for c in ast.iter_child_nodes(node)}
+
+    @cached_property
+    def parent(self) -> dict[ast.AST, ast.AST]:
+        """The node that holds each node."""
+        return {each: node for node in ast.walk(self.tree) for each in ast.iter_child_nodes(node)}
 
     def span(self, node: Any) -> tuple[int, int]:
         """Where a node starts and ends."""
@@ -82,7 +123,11 @@ class Code:
 
     def indent(self, node: Any) -> str:
         """The indentation of a statement's line."""
-        line: bytes = self.lines[node.lineno - 1]
+        return self.indent_of(node.lineno)
+
+    def indent_of(self, number: int) -> str:
+        """The indentation of a line."""
+        line = self.lines[number - 1]
         return line[: len(line) - len(line.lstrip())].decode()
 
     def is_called(self, node: ast.AST) -> bool:

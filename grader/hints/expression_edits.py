@@ -61,7 +61,7 @@ def variants(code: Code, node: Any, variables: Sequence[str]) -> Variants:
 def _names(code: Code, node: ast.Name, variables: Sequence[str]) -> Variants:
     if code.is_called(node):
         yield from ((name, Kind.CALL) for name in _OTHER_NAMES.get(node.id, "").split())
-    else:
+    elif isinstance(node.ctx, ast.Load) or not isinstance(code.parent[node], ast.Tuple):
         yield from ((name, Kind.VARIABLE) for name in variables if name != node.id)
 
 
@@ -122,6 +122,8 @@ def _operators(code: Code, node: Any) -> Variants:
             if not isinstance(index, ast.Slice | ast.Tuple):
                 yield code.operand(index), Kind.VALUE
                 yield f"{code.operand(owner)}[:{code.operand(index)}]", Kind.VALUE
+                if isinstance(owner, ast.Name) and not isinstance(index, ast.Constant):
+                    yield f"{owner.id}.get({code.text(index)}, 0)", Kind.VALUE
         case ast.Slice(lower, upper, None) if bool(lower) != bool(upper):
             yield f":{code.text(lower)}" if lower else f"{code.text(upper or node)}:", Kind.VALUE
 
@@ -265,6 +267,8 @@ def _by_role(code: Code, node: Any, variables: Sequence[str]) -> Variants:
         return
     if getattr(parent, "value", None) is not node or not isinstance(parent, ast.Subscript):
         yield from ((f"{text} + 1", Kind.OFF_BY_ONE), (f"{text} - 1", Kind.OFF_BY_ONE))
+    if isinstance(parent, ast.Tuple | ast.Lambda) or getattr(parent, "slice", None) is node:
+        yield f"-{text}", Kind.ORDER
     if isinstance(node, ast.Name | ast.Subscript):
         if isinstance(parent, ast.Assign | ast.Return | ast.Call):
             yield f"{text}.copy()", Kind.COPY

@@ -1,10 +1,14 @@
 """From a wrong solution to a hint, by way of a repair that really passes."""
 
+from collections.abc import Callable, Iterable
+
 from grader.assistance import Hint
 from grader.feedback.examples import line_in
 from grader.grading.grade import grade, is_attempted
-from grader.hints.edit import Edit, Kind
+from grader.hints.borrowing import Borrower
+from grader.hints.edit import Edit, Kind, kind_of_line
 from grader.hints.excerpt import Excerpt, excerpts
+from grader.hints.right_solutions import RightSolutions
 from grader.hints.search import Search
 from grader.hints.trials import CASE_SECONDS, Allowance, Trials
 from grader.i18n import _
@@ -17,11 +21,20 @@ from grader.sandbox.session import Session
 
 _TRIAL_MEMORY_MIB = 32  # a candidate that doubles a list fills this quickly
 _TRIAL_SECONDS, _TRIAL_WALL_SECONDS = 3.0, 0.3
+_GAPS = (Kind.MISSING, Kind.MISSING_RETURN, Kind.EMPTY_INPUT)
 _WORK_OF_A_GRADE, _WORK_OF_A_STOP = 10_000, 300_000
 
 
-def find_hint(assignment: Assignment, sandbox: Sandbox, source: str) -> Hint | None:
-    """A hint for the first task that is attempted, fails a case, and has a small repair."""
+def find_hint(
+    assignment: Assignment,
+    sandbox: Sandbox,
+    source: str,
+    right_code: Callable[[Exercise], Iterable[str]],
+) -> Hint | None:
+    """A hint for the first task that is attempted, fails a case, and has a small repair.
+
+    `right_code` gives the solutions of a task that a repair may borrow from.
+    """
     allowance, wrong = Allowance(), []
     tasks = [each for each in assignment.exercises if each.hints]
     parts = excerpts(source, [each.environment for each in tasks])
@@ -32,13 +45,19 @@ def find_hint(assignment: Assignment, sandbox: Sandbox, source: str) -> Hint | N
                 wrong.append((exercise, excerpt, failed))
     for done, (exercise, excerpt, failed) in enumerate(wrong):
         allowance.share_among(len(wrong) - done)
-        if hint := _search(exercise, sandbox, excerpt, failed, allowance):
+        right = RightSolutions(right_code(exercise), exercise.environment.names, allowance)
+        if hint := _search(exercise, sandbox, excerpt, failed, right, allowance):
             return hint
     return None
 
 
 def _search(
-    exercise: Exercise, sandbox: Sandbox, excerpt: Excerpt, failed: Case, allowance: Allowance
+    exercise: Exercise,
+    sandbox: Sandbox,
+    excerpt: Excerpt,
+    failed: Case,
+    right: RightSolutions,
+    allowance: Allowance,
 ) -> Hint | None:
     environment, source = exercise.environment, excerpt.source
     limits = exercise.limits._replace(
@@ -55,7 +74,8 @@ def _search(
         if allowance.is_spent or session.start().last.ending is not Ending.RETURNED:
             return None
         loaded = excerpt.plain_functions() if environment.names else ()
-        search = Search(Trials(exercise, session, allowance, loaded), allowance, excerpt.text)
+        trials = Trials(exercise, session, allowance, loaded)
+        search = Search(trials, Borrower(right, source, allowance), allowance, excerpt.text)
         for candidate in search.repairs(exercise.cases, failed):
             repaired = excerpt.put_back(candidate.text)
             if _is_confirmed(exercise, sandbox, repaired, allowance):
@@ -107,6 +127,9 @@ def _hint(source: str, excerpt: Excerpt, edits: tuple[Edit, ...], repaired: str)
     for edit in edits:
         places.append((excerpt.line_in_file(edit.line, text), edit.kind))
         text = edit.apply(text)
+    if len(places) > 2:  # the exact kinds of so many edits could tell more about the hidden cases
+        own = source.encode().split(b"\n")
+        places = [(n, Kind.MISSING if k in _GAPS else kind_of_line(own[n - 1])) for n, k in places]
     places.sort(key=lambda place: place[0])
     sentences = (_words(kind).format(line=line_in(source, line)) for line, kind in places)
     lines = tuple(dict.fromkeys(line for line, _kind in places))
@@ -138,4 +161,5 @@ def _words(kind: Kind) -> str:
         Kind.RESULT: _("Look at what line {line} returns."),
         Kind.VALUE: _("Check what kind of value each part of line {line} has."),
         Kind.STATEMENT: _("Think about what line {line} does, and when."),
+        Kind.MISSING: _("Think about what is missing near line {line}."),
     }[kind]

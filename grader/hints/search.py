@@ -1,261 +1,274 @@
-"""Searches for one or two edits after which a solution passes every case."""
+"""Searches for the fewest edits, small or borrowed, after which a solution passes every case."""
 
 import ast
 import heapq
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import combinations, islice
-from typing import NamedTuple
+from itertools import count, islice
+from statistics import median
 
-from grader.hints import expression_edits, statement_edits
-from grader.hints.edit import Code, Edit, behaviour
-from grader.hints.expression_edits import Scope, Speller
+from grader.hints.borrowing import Borrower, Move
+from grader.hints.edit import MOST_LINES, Candidate, Code, Edit
+from grader.hints.repairs import Repairs, code_lines, rarity
+from grader.hints.small_edits import small_edits
 from grader.hints.trials import PASSED, Allowance, Trials
 from grader.model.case import Case
 from grader.submission.layout import files_of
-from grader.submission.statements import dependencies, statements
+from grader.submission.statements import bound_by, dependencies, statements
 
-_AT_ONCE = 64
-_SAMPLE_SIZE = 12
-_SMALL_CASE, _MOST_SMALL_CASES = 3000, 80
-_PROBES = 3
-_MOST_VARIABLES = 10
-_ALIKE_KEPT = 2
-_MOST_NEARER, _MOST_PAIRED, _MOST_TWINS = 90, 14, 128
-_WORK_OF_AN_EDIT, _WORK_OF_A_COPIED_BYTE = 45, 0.02
+Scores = dict[Case, int]
+# A part of the search, which gives its odds after each step. One more halves its share of the work.
+Lead = Iterator[float]
 
-
-class Candidate(NamedTuple):
-    """The code after some edits. Each edit's offsets are in the text that the last one left."""
-
-    text: bytes
-    edits: tuple[Edit, ...] = ()
-
-    def then(self, edit: Edit) -> "Candidate":
-        """The code after one more edit."""
-        return Candidate(edit.apply(self.text), (*self.edits, edit))
+_AT_ONCE = 48
+_TINY_CASE, _SMALL_CASE = 120, 3000  # bytes
+_MOST_CASES, _MOST_SMALL_CASES, _SAMPLE_SIZE = 80, 30, 9
+_ALIGNED_AT_FIRST, _ALIGNED_LATER, _MOST_BORROWED = 40, 8, 150
+_MOST_GAINS, _MOST_HUNCHES = 12, 12
+_ODDS_OF_BORROWING, _ODDS_OF_ANOTHER_PROBE, _ODDS_OF_A_HUNCH = 1.0, 3.5, 5.0
+_WORK_OF_AN_EDIT, _WORK_OF_A_COPIED_BYTE = 35, 0.02
+_WORK_FOR_RIVALS, _WORK_FOR_A_DOUBT, _SURE_COST = 400_000, 25_000, 10
 
 
 class Search:
-    """Tries every single edit first, and then a second one after those that came nearer."""
+    """Tries every single edit first, and then goes on from those that came nearer, best first.
 
-    def __init__(self, trials: Trials, allowance: Allowance, code: bytes) -> None:
-        self._trials, self._allowance = trials, allowance
-        self._original = Candidate(code)
-        self._reads = dependencies(statements(Code(code).tree.body))
-        self._tried = {code}
-        self._before: dict[Case, int] = {}  # the original's scores
-        self._probed: dict[Candidate, int] = {}  # each one's score on the probe that it last met
-        self._sample: list[Case] = []  # a few failing and passing cases, to compare candidates by
+    Each candidate first meets only a *probe*: a case that failed before its last edit.
+    """
+
+    def __init__(
+        self, trials: Trials, borrower: Borrower, allowance: Allowance, code: bytes
+    ) -> None:
+        self._trials, self._borrower, self._allowance = trials, borrower, allowance
+        self._original, self._lines = Candidate(code), {*code_lines(code)}
+        self._repairs = Repairs(code, borrower, self._passes)
+        tops = statements(Code(code).tree.body)
+        self._reads, self._defined = dependencies(tops), bound_by(tops)
         self._small: list[Case] = []
+        self._further: list[Case] = []  # which only a repair meets
+        self._sample: list[Case] = []  # a few failing and passing cases, to compare candidates by
+        self._before: Scores = {}  # the original's
+        self._tried: set[tuple[bytes, Case]] = set()
+        self._compared: set[bytes] = set()
+        self._gainful: set[tuple[bytes, str]] = set()  # what has been put for what, with a gain
+        self._alike = defaultdict[tuple[int, ...], list[int]](list)  # numbers of edits, by scores
+        self._leads: list[tuple[float, int, Lead]] = []
+        self._arrivals = count()
 
     def repairs(self, cases: Sequence[Case], failed: Case) -> Iterator[Candidate]:
         """The candidates that pass the small cases, the likeliest first."""
-        small = _spread([case for case in cases if case.size <= _SMALL_CASE])[:_MOST_SMALL_CASES]
-        self._note_scores_before(small)
-        failing = _spread([case for case in small if self._before[case] < PASSED])
-        if not failing:
-            failing = [failed]
-            self._note_scores_before(failing)
-        passing = [case for case in small if case not in failing]
+        self._small, self._further = _divided(cases)
+        self._before = self._scores(self._original, self._small)
+        passing = [case for case in self._small if self._before[case] == PASSED]
+        if not _failing(self._before):
+            failed = min(
+                _failing(self._scores(self._original, self._further)),
+                key=lambda c: c.size,
+                default=failed,
+            )
+            self._before |= self._scores(self._original, [failed])
+        failing = self._probes(self._before) or [failed]
         shown = max(_SAMPLE_SIZE * 2 // 3, _SAMPLE_SIZE - len(passing))
         self._sample = (failing[:shown] + passing)[:_SAMPLE_SIZE]
-        self._small = sorted(small, key=lambda case: case.size)
-        probe = failing[0]
-        singles = self._neighbours(self._original, [probe])
-        if probe.size > _SMALL_CASE:  # cheap cases rule out most edits before the costly one runs
-            singles = self._passing(self._passing(singles, passing[:1]), passing[1:4])
-        text = self._original.text
-        if not self._before[probe] and (line := self._trials.hungry_line(text, probe)):
+        self._add(self._first_edits(failing), -math.inf)
+        waited = 0.0  # since the first repair, which may only cancel the mistake or avoid it
+        while self._leads and not self._allowance.is_spent:
+            work, lead = self._allowance.left, heapq.heappop(self._leads)[2]
+            if (odds := next(lead, None)) is not None:
+                self._add(lead, odds)
+            if (cost := self._repairs.least_cost) is None:
+                continue
+            waited += work - self._allowance.left
+            patience = _WORK_FOR_RIVALS if odds == -math.inf else 0
+            if waited > max(patience, _WORK_FOR_A_DOUBT * (cost - _SURE_COST)) - 1:
+                yield from self._checked()
+        yield from self._checked()
+
+    def _checked(self) -> Iterator[Candidate]:
+        """The repairs so far, but for those that fail a case which they have not met yet."""
+        for repair in self._repairs.take():
+            failing = _failing(self._scores(repair, self._further))
+            if not failing or self._allowance.is_spent:
+                yield repair
+            else:
+                self._further.remove(failing[0])
+                self._before |= self._scores(self._original, failing[:1])
+                self._small.append(failing[0])
+                self._add(self._follow(repair), 0)
+
+    def _add(self, lead: Lead, odds: float) -> None:
+        heapq.heappush(self._leads, (odds, next(self._arrivals), lead))
+
+    def _first_edits(self, failing: list[Case]) -> Lead:
+        """Every single edit, before anything else."""
+        original, before, probe = self._original, self._before, failing[0]
+        small, borrowed = self._moves(original, probe, _ALIGNED_AT_FIRST)
+        if not before[probe] and (line := self._trials.hungry_line(original.text, probe)):
             # Edits elsewhere mostly fill the memory too, and few of those can be afforded.
-            for each in singles:
-                if each.edits[0].line == line:
-                    yield from self._complete([each], probe)
-        yield from self._complete(singles, probe)
-        yield from self._with_two_edits(singles, failing)
-
-    def _with_two_edits(self, singles: list[Candidate], failing: list[Case]) -> Iterator[Candidate]:
-        gains = {each: self._probed[each] - self._before[failing[0]] for each in singles}
-        nearer = {each: gain for each, gain in gains.items() if gain > 0}
-        others = self._neighbours(self._original, [])
-        for probe in failing[1:_PROBES]:
-            pool = [each for each in singles + others if each not in nearer]
-            pool = self._reachable(self._original, pool, [probe])
-            for each, (score,) in zip(pool, self._scores(pool, [probe]), strict=True):
-                if score > self._before[probe]:
-                    nearer[each] = score - self._before[probe]
-        best = sorted(nearer, key=lambda each: -nearer[each])[:_MOST_NEARER]
-        promising = self._most_promising(best)
-        pairs = [*combinations([each for each, _ in promising[:_MOST_PAIRED]], 2)]
-        pairs += _twins(self._original.text, [*best, *singles, *others])[:_MOST_TWINS]
-        yield from self._complete(self._untried(_joined(pairs)), failing[0])
-        yield from self._second_edits(promising)
+            small.sort(key=lambda move: move[0].line != line)
+        singles = [move for move in borrowed if len(move) == 1][:_MOST_BORROWED]
+        yield from self._explore(original, before, small + singles, probe, -math.inf)
+        self._add(self._explore(original, before, borrowed, probe, _ODDS_OF_BORROWING), 0)
+        for odds, other in enumerate(failing[1:3]):
+            later = _ODDS_OF_ANOTHER_PROBE + odds
+            self._add(self._expand(original, before, other, later), later)
         # Two mistakes can hide each other, so that mending either one shows no gain.
-        rest = [each for each in singles if each not in nearer][:_MOST_NEARER]
-        yield from self._second_edits(self._most_promising(rest))
+        for move in singles[:_MOST_HUNCHES] + small[: 2 * _MOST_HUNCHES]:
+            self._add(self._follow(original.then(move)), _ODDS_OF_A_HUNCH)
 
-    def _second_edits(self, bases: list[tuple[Candidate, list[Case]]]) -> Iterator[Candidate]:
-        """Takes turns, so that a good start's rare edits wait for a fair start's common ones."""
-        queue = [(rank + 1, rank, 0) for rank in range(len(bases))]
-        neighbours: dict[int, list[Candidate]] = {}
-        while queue and not self._allowance.is_spent:
-            turn, rank, start = heapq.heappop(queue)
-            base, failing = bases[rank]
-            if rank not in neighbours:
-                neighbours[rank] = self._neighbours(base, failing)
-            if batch := neighbours[rank][start : start + _AT_ONCE]:
-                yield from self._complete(batch, failing[0])
-                heapq.heappush(queue, (turn + rank + 1, rank, start + _AT_ONCE))
+    def _follow(self, candidate: Candidate) -> Lead:
+        """Looks closely at a candidate that seems nearer, and then at the edits of it."""
+        if len(candidate.edits) >= self._repairs.most_edits:
+            return
+        scores = self._scores(candidate, [*dict.fromkeys(self._sample + self._small)])
+        alike = self._alike[tuple(scores.values())]
+        alike.append(len(candidate.edits))
+        twins = sum(edits <= len(candidate.edits) for edits in alike)
+        wrong_before, wrong = ({c.check for c in _failing(each)} for each in (self._before, scores))
+        odds = self._odds(candidate, scores) + 1.5 * math.log2(twins)
+        odds -= min(len(wrong_before) - len(wrong), 2)
+        yield odds - 0.5
+        odds += max(-1.5, min(self._borrower.growth(self._original.text, candidate.text) / 6, 1.5))
+        for probe in self._probes(scores)[:2]:
+            yield odds
+            yield from self._expand(candidate, scores, probe, odds)
+            odds += 3
 
-    def _note_scores_before(self, cases: list[Case]) -> None:
-        self._before.update(zip(cases, self._scores([self._original], cases)[0], strict=True))
+    def _odds(self, candidate: Candidate, scores: Scores) -> float:
+        """They grow with what still fails, what has been spoilt, and the edits that it took."""
+        lacking = sum(PASSED - self._before[case] for case in scores) or 1
+        left = sum(PASSED - score for score in scores.values())
+        spoilt = sum(max(0, self._before[case] - score) for case, score in scores.items())
+        edits = sum(0.6 + rarity(edit) / 2 for edit in candidate.edits)
+        return 4 * min((left + spoilt) / lacking, 1.5) + edits
 
-    def _scores(self, candidates: Sequence[Candidate], cases: Sequence[Case]) -> list[list[int]]:
-        rows = []
-        for start in range(0, len(candidates), _AT_ONCE):
-            texts = [each.text.decode() for each in candidates[start : start + _AT_ONCE]]
-            rows += self._trials.scores(texts, cases)
-        return rows
+    def _expand(self, base: Candidate, scores: Scores, probe: Case, odds: float) -> Lead:
+        small, borrowed = self._moves(base, probe, _ALIGNED_LATER)
+        ranks = {move: 3 * rank for rank, move in enumerate(borrowed[:_MOST_BORROWED])}
+        for rank, move in enumerate(small):
+            # A mistake is often copied along with its code, and two mistakes may be independent.
+            is_known = _replacement(base.text, move[0]) in self._gainful
+            is_twin = any(
+                (each.kind, each.growth) == (move[0].kind, move[0].growth) for each in base.edits
+            )
+            ranks[move] = rank // 16 if is_known or is_twin else rank
+        yield from self._explore(base, scores, sorted(ranks, key=ranks.__getitem__), probe, odds)
 
-    def _passing(self, candidates: list[Candidate], cases: Sequence[Case]) -> list[Candidate]:
-        rows = zip(candidates, self._scores(candidates, cases), strict=True)
-        return [each for each, row in rows if {*row} <= {PASSED}]
+    def _explore(
+        self, base: Candidate, scores: Scores, moves: list[Move], probe: Case, odds: float
+    ) -> Lead:
+        """Tries the moves, some at each step."""
+        untried, turns = self._untried(base, moves, probe), count(1)
+        guards = [case for case, score in scores.items() if score == PASSED]
+        while batch := [*islice(untried, _AT_ONCE)]:
+            if probe.size > _SMALL_CASE:  # cheap cases rule out most edits before the costly one
+                batch = self._passing(self._passing(batch, guards[:1]), guards[1:4])
+            probed = zip(batch, self._trials.scores(batch, [probe]), strict=True)
+            gains = {each: score for each, (score,) in probed if score > scores[probe]}
+            nearer = sorted(gains, key=lambda each: -gains[each])
+            del nearer[max(_MOST_GAINS, [*gains.values()].count(PASSED)) :]
+            nearer = [each for each in nearer if each.text not in self._compared]
+            self._compare(base, self._passing(nearer, guards[-1:]))
+            yield odds + math.log2(1 + next(turns) / 2)
 
-    def _neighbours(self, base: Candidate, failing: list[Case]) -> list[Candidate]:
-        if self._allowance.is_spent:
-            return []
+    def _untried(self, base: Candidate, moves: list[Move], probe: Case) -> Iterator[Candidate]:
+        for move in moves:
+            each = base.then(move)
+            if len(each.edits) > self._repairs.most_edits or (each.text, probe) in self._tried:
+                continue
+            self._tried.add((each.text, probe))
+            lines = {*code_lines(each.text)}
+            if max(len(lines - self._lines), len(self._lines - lines)) <= MOST_LINES:
+                yield each
+
+    def _compare(self, base: Candidate, candidates: list[Candidate]) -> None:
+        """Makes a repair or a lead of each candidate that has gained on its probe."""
+        sample = [*self._sample]
+        for each, row in zip(candidates, self._trials.scores(candidates, sample), strict=True):
+            self._compared.add(each.text)
+            self._gainful.add(_replacement(base.text, each.edits[len(base.edits)]))
+            scores = dict(zip(sample, row, strict=True))
+            if not _failing(scores):
+                if not self._repairs.is_worth_checking(each):
+                    continue
+                scores = self._scores(each, self._small)
+                if not (failing := _failing(scores)):
+                    self._repairs.add(each)
+                    continue
+                if len(self._sample) < 2 * _SAMPLE_SIZE and failing[0] not in self._sample:
+                    self._sample.append(failing[0])
+            self._add(self._follow(each), self._odds(each, scores) - 0.5)
+
+    def _moves(self, base: Candidate, probe: Case, aligned: int) -> tuple[list[Move], list[Move]]:
+        """The small ones and the borrowed ones, in the functions that the probe calls."""
         work = max(_WORK_OF_AN_EDIT, _WORK_OF_A_COPIED_BYTE * len(base.text))
         try:
-            edits = _single_edits(Code(base.text), self._allowance.affords(work))
+            code = Code(base.text)
+            edits = small_edits(code, int(self._allowance.left // work))
         except (SyntaxError, RecursionError):
-            return []
+            return [], []
         self._allowance.spend(work * len(edits))
-        found = [base.then(edit) for edit in edits]
-        return self._untried(self._reachable(base, found, failing))
+        idle = _idle_lines(code, probe)
+        small: list[Move] = [(edit,) for edit in edits if edit.line not in idle]
+        return small, self._borrower.moves(base.text, idle, aligned)
 
-    def _reachable(
-        self, base: Candidate, candidates: list[Candidate], failing: list[Case]
-    ) -> list[Candidate]:
-        """Leaves out the edits of a function that one of the failing cases never calls."""
-        if files_of(base.text.decode()):  # without their imports, calls cannot be followed
-            return candidates
-        used = [self._reads.reached_from(case.steps.needs) for case in failing if case.steps.needs]
-        idle = {
-            line
-            for node in ast.parse(base.text.decode()).body
-            if isinstance(node, ast.FunctionDef) and any(node.name not in each for each in used)
-            for line in range(node.lineno, (node.end_lineno or 0) + 1)
-        }
-        return [each for each in candidates if each.edits[-1].line not in idle]
+    def _probes(self, scores: Scores) -> list[Case]:
+        """The failing cases. The first runs the fewest functions, and so the fewest mistakes.
 
-    def _untried(self, candidates: list[Candidate]) -> list[Candidate]:
-        new = []
-        for each in candidates:
-            if each.text not in self._tried:
-                self._tried.add(each.text)
-                new.append(each)
-        return new
+        It is small, but not the smallest, which any special case would mend.
+        """
+        failing = _spread(_failing(scores))
+        calls = {c: len(self._reads.reached_from(c.steps.needs) & self._defined) for c in failing}
+        simplest = min(failing, key=calls.__getitem__, default=None)
+        alike = [case for case in failing if simplest and case.check == simplest.check]
+        first = alike[len(alike) // 4 :][:1] if len(alike) > 7 else alike[:3][-1:]
+        return first + [case for case in failing if case not in first]
 
-    def _complete(self, candidates: list[Candidate], probe: Case) -> Iterator[Candidate]:
-        """Those that pass it all. Most fail the probe, which failed before, and cost no more."""
-        for start in range(0, len(candidates), _AT_ONCE):
-            alive = candidates[start : start + _AT_ONCE]
-            scores = self._scores(alive, [probe])
-            self._probed |= {each: score for each, (score,) in zip(alive, scores, strict=True)}
-            alive = [each for each in alive if self._probed[each] == PASSED]
-            for cases in (self._sample[-1:], self._sample[1::4], self._sample):
-                alive = self._passing(alive, cases)
-            for each in alive:
-                yield from self._passing([each], self._small)
+    def _scores(self, candidate: Candidate, cases: Sequence[Case]) -> Scores:
+        return dict(zip(cases, self._trials.scores([candidate], cases)[0], strict=True))
 
-    def _most_promising(self, candidates: list[Candidate]) -> list[tuple[Candidate, list[Case]]]:
-        """The best first, with the cases that each fails. Few are kept of those that act alike."""
+    def _passing(self, candidates: list[Candidate], cases: Sequence[Case]) -> list[Candidate]:
+        rows = zip(candidates, self._trials.scores(candidates, cases), strict=True)
+        return [each for each, row in rows if {*row} <= {PASSED}]
 
-        def loss(pair: tuple[Candidate, list[int]]) -> float:
-            candidate, row = pair
-            changes = [now - self._before[c] for c, now in zip(self._sample, row, strict=True)]
-            spoiled = sum(change for change in changes if change < 0)
-            return candidate.edits[0].kind.value / 2 - sum(changes) - spoiled
-
-        rows = zip(candidates, self._scores(candidates, self._sample), strict=True)
-        seen: Counter[tuple[int, ...]] = Counter()
-        found = []
-        for candidate, row in sorted(rows, key=loss):
-            failing = _failing(self._sample, row)
-            if not failing and seen[tuple(row)] < _ALIKE_KEPT:
-                failing = _failing(self._small, self._scores([candidate], self._small)[0])
-            seen[tuple(row)] += 1
-            if failing and seen[tuple(row)] <= _ALIKE_KEPT:
-                found.append((candidate, failing))
-        return found
+    def _passes(self, candidate: Candidate) -> bool:
+        stages = (
+            self._sample[:2],
+            self._sample[2:],
+            [c for c in self._small if c not in self._sample],
+        )
+        return all(self._passing([candidate], cases) for cases in stages)
 
 
-def _single_edits(code: Code, most: int) -> list[Edit]:
-    """Each edit once, with the likelier kinds first. Some give text that does not compile.
-
-    Their number can grow as the square of the code's size, so only the first `most` are made.
-    """
-    made = islice(_edits(code), most)
-    edits = {edit[:3]: edit for edit in sorted(made, key=_rank, reverse=True)}
-    changing = (e for e in edits.values() if code.source[e.start : e.end] != e.text.encode())
-    return sorted(changing, key=_rank)
-
-
-def _rank(edit: Edit) -> tuple[int, int]:
-    return edit.kind.value, edit.line
+def _idle_lines(code: Code, case: Case) -> set[int]:
+    """Those of the functions that a case never calls. Calls across files are not followed."""
+    if not case.steps.needs or files_of(code.source.decode()):
+        return set()
+    used = dependencies(statements(code.tree.body)).reached_from(case.steps.needs)
+    return {
+        line
+        for node in code.tree.body
+        if isinstance(node, ast.FunctionDef) and node.name not in used
+        for line in range(node.lineno, (node.end_lineno or 0) + 1)
+    }
 
 
-def _edits(code: Code) -> Iterator[Edit]:
-    scopes: dict[ast.AST, tuple[list[str], list[str]]] = {}
-    speller = Speller(code)
-    for node in behaviour(code.tree):
-        scope = node
-        while not isinstance(scope, Scope):
-            scope = code.parent[scope]
-        if scope not in scopes:
-            scopes[scope] = _variables(scope)
-            yield from speller.respellings(scope, scopes[scope][0])
-        variables, parameters = scopes[scope]
-        if isinstance(node, ast.FunctionDef):
-            yield from statement_edits.additions(code, node, variables, parameters)
-        elif isinstance(node, ast.expr):
-            for text, kind in expression_edits.variants(code, node, variables):
-                yield code.replace(node, text, kind)
-        else:
-            for text, kind in statement_edits.variants(code, node, variables, parameters):
-                yield code.replace(node, text, kind)
-            yield from statement_edits.moves(code, node)
+def _replacement(text: bytes, edit: Edit) -> tuple[bytes, str]:
+    return text[edit.start : edit.end], edit.text
 
 
-def _variables(scope: ast.AST) -> tuple[list[str], list[str]]:
-    """The scope's variables, with its parameters first, and the parameters alone."""
-    own = ast.walk(scope.args) if isinstance(scope, ast.FunctionDef) else ()
-    parameters = [each.arg for each in own if isinstance(each, ast.arg) and each.arg != "self"]
-    stored = (
-        ast.unparse(node)
-        for node in ast.walk(scope)
-        if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Store)
-    )
-    return [*dict.fromkeys([*parameters, *stored])][:_MOST_VARIABLES], parameters
+def _failing(scores: Scores) -> list[Case]:
+    return [case for case, score in scores.items() if score < PASSED]
 
 
-def _failing(cases: list[Case], scores: list[int]) -> list[Case]:
-    return [case for case, score in zip(cases, scores, strict=True) if score < PASSED]
-
-
-def _twins(text: bytes, singles: list[Candidate]) -> list[tuple[Candidate, Candidate]]:
-    """The same edit in two places, since a mistake is often copied along with its code."""
-    alike: dict[tuple[bytes, str], list[Candidate]] = {}
-    for each in dict.fromkeys(singles):
-        edit = each.edits[0]
-        alike.setdefault((text[edit.start : edit.end], edit.text), []).append(each)
-    return [pair for group in alike.values() for pair in combinations(group[:4], 2)]
-
-
-def _joined(pairs: list[tuple[Candidate, Candidate]]) -> list[Candidate]:
-    """Both edits of each pair that do not overlap. The later goes first, so offsets hold."""
-    ordered = (sorted(pair, key=lambda each: each.edits[0].start) for pair in pairs)
-    return [b.then(a.edits[0]) for a, b in ordered if a.edits[0].end <= b.edits[0].start]
+def _divided(cases: Sequence[Case]) -> tuple[list[Case], list[Case]]:
+    """Those on which even an endless loop costs little, and some of the others."""
+    chosen = _spread([case for case in cases if case.size <= _SMALL_CASE])[:_MOST_CASES]
+    first = chosen[:_MOST_SMALL_CASES]
+    limit = max(_TINY_CASE, 2 * median([case.size for case in first] or [0]))
+    small = [case for case in first if case.size <= limit]
+    return small, [case for case in chosen if case not in small]
 
 
 def _spread(cases: list[Case]) -> list[Case]:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
+from grader.hints.edit import Candidate
 from grader.judge.verdicts import judge
 from grader.model.case import Case, Experiment
 from grader.model.exercise import Exercise
@@ -15,13 +16,14 @@ from grader.sandbox.session import Session
 PASSED = 10  # the best score on one case
 CASE_SECONDS = 0.1  # for what counting lines cannot stop, such as a huge power
 
-_WORK = 950_000
+_WORK = 1_200_000
 _LEAST_SHARE = 350_000  # about enough for every single edit of a short function
 _MOST_SECONDS = 2.5
 _WORK_OF_A_PATCH, _WORK_OF_A_PATCHED_BYTE = 60, 0.4
-_WORK_OF_A_STEP, _WORK_OF_A_CASE_BYTE, _WORK_OF_A_LINE = 65, 0.15, 0.25
+_WORK_OF_A_STEP, _WORK_OF_A_CASE_BYTE, _WORK_OF_A_LINE = 65, 0.15, 0.4
 _WORK_OF_A_FULL_MEMORY, _WORK_OF_A_TIMEOUT = 40_000, 1.4e6 * CASE_SECONDS
 _LEAST_FUEL, _AMPLE_FUEL, _FUEL_PER_CASE_BYTE = 300, 100_000, 12
+_SMALL_REPLY = 2**14  # bytes
 _NEXT_FUNCTION = re.compile(r"\n(?=def )")
 
 
@@ -44,9 +46,10 @@ class Allowance:
         """Whether the current search must end."""
         return self._work <= self._reserved or self._is_late
 
-    def affords(self, work: float) -> int:
-        """How many more times the current search may do some work."""
-        return 0 if self.is_spent else int((self._work - self._reserved) // work)
+    @property
+    def left(self) -> float:
+        """How much more work the current search may do."""
+        return 0 if self.is_spent else self._work - self._reserved
 
     def share_among(self, searches: int) -> None:
         """Gives the next search its part, and keeps the rest for those that follow."""
@@ -71,15 +74,15 @@ class Trials:
         self._score = partial(_score, exercise)
         self._count = 0
 
-    def scores(self, texts: Sequence[str], cases: Sequence[Case]) -> list[list[int]]:
-        """How near each text comes on each case. One that was not tried scores 0."""
-        scores = [[0] * len(cases) for _ in texts]
+    def scores(self, candidates: Sequence[Candidate], cases: Sequence[Case]) -> list[list[int]]:
+        """How near each candidate comes on each case. One that was not tried scores 0."""
+        scores = [[0] * len(cases) for _ in candidates]
         if self._allowance.is_spent:
             return scores
         places = {}
-        for row, text in zip(scores, texts, strict=True):
-            parts = (each for each in _NEXT_FUNCTION.split(text) if each not in self._loaded)
-            patch = "\n".join(parts) or "pass"
+        for row, candidate in zip(scores, candidates, strict=True):
+            parts = _NEXT_FUNCTION.split(candidate.text.decode())
+            patch = "\n".join(each for each in parts if each not in self._loaded) or "pass"
             self._count += 1
             for column, case in enumerate(cases):
                 experiment = Experiment("" if column else patch, _fuel(case))
@@ -122,7 +125,7 @@ def _score(exercise: Exercise, case: Case, observation: Observation) -> tuple[in
 
 
 def _work(case: Case, observation: Observation) -> float:
-    work = _WORK_OF_A_CASE_BYTE * case.size
+    work = _WORK_OF_A_CASE_BYTE * (case.size + 3 * min(case.expected.size, _SMALL_REPLY))
     if case.experiment and case.experiment.patch:
         work += _WORK_OF_A_PATCH + _WORK_OF_A_PATCHED_BYTE * len(case.experiment.patch)
     for outcome in observation.outcomes:
@@ -131,7 +134,7 @@ def _work(case: Case, observation: Observation) -> float:
             case [[int(lines)]] if 0 < lines < 2**32:
                 work += _WORK_OF_A_LINE * lines
     # The size of a small reply varies with the digits of its time.
-    return work + _WORK_OF_A_CASE_BYTE * (observation.size // 2**14 * 2**14)
+    return work + _WORK_OF_A_CASE_BYTE * (observation.size // _SMALL_REPLY * _SMALL_REPLY)
 
 
 def _nearness(exercise: Exercise, case: Case, observation: Observation) -> int:
@@ -142,9 +145,10 @@ def _nearness(exercise: Exercise, case: Case, observation: Observation) -> int:
         unknown = ("NameError", "UnboundLocalError", "AttributeError", "SyntaxError", "OutOfFuel")
         return int(all(each.exception_name not in unknown for each in observation.outcomes))
     got, wanted = observation.outcomes[case.steps.answer_step].value, case.answer
-    if type(got) is not type(wanted):
-        return 2
-    if not isinstance(got, list | tuple) or observation.size > 2**14:
-        return 3
+    is_same_type = type(got) is type(wanted)
+    are_lists = isinstance(got, list | tuple) and isinstance(wanted, list | tuple)
+    if not are_lists or observation.size > _SMALL_REPLY:
+        return 2 + is_same_type
     ours, theirs = ([*map(repr, each)] for each in (got, wanted))
-    return 3 + (len(ours) == len(theirs)) + ({*ours} == {*theirs}) + (ours[:1] == theirs[:1])
+    likenesses = len(ours) == len(theirs), {*ours} == {*theirs}, ours[:1] == theirs[:1]
+    return 2 + is_same_type + sum(likenesses) + 2 * (ours == theirs and not is_same_type)

@@ -125,9 +125,13 @@ WRONG = {
     "program": ("program", "a = input()\nprint(a * 3)\n", (1,), "value"),
     "arrays": ("arrays", EXERCISES["arrays"][0].replace("axis=0", "axis=1"), (3,), "constant"),
 }
+QUICK = ("hidden case", "raises", "class", "program")
 
 
-@pytest.mark.parametrize(("exercise", "source", "lines", "words"), WRONG.values(), ids=WRONG)
+@pytest.mark.parametrize(
+    ("exercise", "source", "lines", "words"),
+    [pytest.param(*WRONG[n], id=n, marks=() if n in QUICK else pytest.mark.slow) for n in WRONG],
+)
 def test_a_hint_names_the_mistake_and_its_repair_passes(hinter, exercise, source, lines, words):
     hint = hinter.hint(exercise, source)
     assert hint.lines == lines
@@ -135,6 +139,7 @@ def test_a_hint_names_the_mistake_and_its_repair_passes(hinter, exercise, source
     assert hinter.grade(exercise, hint.repaired).status == "passed"
 
 
+@pytest.mark.slow
 def test_a_hint_is_the_same_on_each_run(hinter):
     source = WRONG["two edits"][1]
     assert hinter.hint("search", source) == hinter.hint("search", source)

@@ -1,18 +1,70 @@
-"""Edits of whole statements, and of their places in a function."""
+"""The small edits of a piece of code: those of its statements, and of the expressions in them."""
 
 import ast
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
-from grader.hints.edit import Code, Edit, Kind
-from grader.hints.expression_edits import OTHER_SIGNS, SIGNS, Variants
+from grader.hints import expression_edits
+from grader.hints.edit import Code, Edit, Kind, behaviour
+from grader.hints.expression_edits import OTHER_SIGNS, SIGNS, Scope, Speller, Variants
 from grader.submission.statements import bound_by, statements
 
 _EMPTY_ANSWERS = ("0", "[]", "None", "False", "True", "-1", "()", "''")
 _LOOPS = (ast.For, ast.While)
+_MOST_VARIABLES = 10
 
 
-def variants(
+def small_edits(code: Code, most: int) -> list[Edit]:
+    """Each edit once, with the likelier kinds first. Some give text that does not compile.
+
+    Their number can grow as the square of the code's size, so only the first `most` are made.
+    """
+    made = islice(_edits(code), most)
+    edits = {edit[:3]: edit for edit in sorted(made, key=_rank, reverse=True)}
+    changing = (e for e in edits.values() if code.source[e.start : e.end] != e.text.encode())
+    return sorted(changing, key=_rank)
+
+
+def _rank(edit: Edit) -> tuple[int, int]:
+    return edit.kind.value, edit.line
+
+
+def _edits(code: Code) -> Iterator[Edit]:
+    scopes: dict[ast.AST, tuple[list[str], list[str]]] = {}
+    speller = Speller(code)
+    for node in behaviour(code.tree):
+        scope = node
+        while not isinstance(scope, Scope):
+            scope = code.parent[scope]
+        if scope not in scopes:
+            scopes[scope] = _variables(scope)
+            yield from speller.respellings(scope, scopes[scope][0])
+        variables, parameters = scopes[scope]
+        if isinstance(node, ast.FunctionDef):
+            yield from _additions(code, node, variables, parameters)
+        elif isinstance(node, ast.expr):
+            for text, kind in expression_edits.variants(code, node, variables):
+                yield code.replace(node, text, kind)
+        else:
+            for text, kind in _variants(code, node, variables, parameters):
+                yield code.replace(node, text, kind)
+            yield from _moves(code, node)
+
+
+def _variables(scope: ast.AST) -> tuple[list[str], list[str]]:
+    """The scope's variables, with its parameters first, and the parameters alone."""
+    own = ast.walk(scope.args) if isinstance(scope, ast.FunctionDef) else ()
+    parameters = [each.arg for each in own if isinstance(each, ast.arg) and each.arg != "self"]
+    stored = (
+        ast.unparse(node)
+        for node in ast.walk(scope)
+        if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Store)
+    )
+    return [*dict.fromkeys([*parameters, *stored])][:_MOST_VARIABLES], parameters
+
+
+def _variants(
     code: Code, node: Any, variables: Sequence[str], parameters: Sequence[str]
 ) -> Variants:
     """What else the statement could have been."""
@@ -63,7 +115,7 @@ def variants(
             yield from ((word, Kind.STATEMENT) for word in ("break", "continue", "pass"))
 
 
-def moves(code: Code, node: Any) -> Iterator[Edit]:
+def _moves(code: Code, node: Any) -> Iterator[Edit]:
     """Edits of a statement's place, and of the keyword that opens it."""
     start, parent = code.span(node)[0], code.parent[node]
     block = next(each for _, each in ast.iter_fields(parent) if type(each) is list and node in each)
@@ -136,7 +188,7 @@ def _missing_steps(code: Code, loop: ast.For | ast.While) -> Iterator[Edit]:
         yield Edit(end, end, f"\n{code.indent(last)}{step}", loop.lineno, Kind.LOOP)
 
 
-def additions(
+def _additions(
     code: Code, function: ast.FunctionDef, variables: Sequence[str], parameters: Sequence[str]
 ) -> Iterator[Edit]:
     """Statements that a function may lack at its start or its end."""

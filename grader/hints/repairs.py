@@ -1,0 +1,187 @@
+"""Chooses the likeliest repair among those that leave a solution the student's own."""
+
+import ast
+import difflib
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from grader.hints.borrowing import Borrower
+from grader.hints.edit import MOST_LINES, Candidate, Edit, Kind
+from grader.hints.outline import READ, Clause, names_in, words_of
+
+_MOST_LINES_FOR_MANY_EDITS = 100  # with more, a hint could tell more bits than one of two edits
+_MOST_DROPPED = 12
+_LOOPS = (ast.For, ast.While)
+# Right code has these less often than their alternatives, so a repair should rather remove them.
+_RARE_WORDS = frozenset(["-=", "*=", "/=", "-", "not", "!=", "or", "pass"])
+
+
+class Changes(NamedTuple):
+    """What tells two texts apart, beside comments and indentation."""
+
+    lines: int  # one that takes another's place counts once
+    dropped: int  # those that no new line resembles
+    lost: Counter[str]  # words
+    added: Counter[str]
+
+
+class Repairs:
+    """Those that have been found so far."""
+
+    def __init__(
+        self, original: bytes, borrower: Borrower, passes: Callable[[Candidate], bool]
+    ) -> None:
+        self._original, self._borrower, self._passes = original, borrower, passes
+        self._costs: dict[Candidate, float] = {}
+        self._words = [len(words) for each in borrower.outlines(original) for words in each.words]
+        is_short = original.count(b"\n") < _MOST_LINES_FOR_MANY_EDITS
+        self.most_edits = MOST_LINES if is_short else 2
+
+    @property
+    def least_cost(self) -> float | None:
+        """About three for each word that the best repair adds or removes."""
+        return min(self._costs.values(), default=None)
+
+    def take(self) -> list[Candidate]:
+        """All of them, the likeliest to be the true one first."""
+        found, self._costs = self._costs, {}
+        ranked = sorted(found, key=found.__getitem__)
+        # On the same lines, small edits give a more exact hint than borrowed ones.
+        return sorted(ranked, key=lambda r: _borrows(r) or _lines(r) != _lines(ranked[0]))
+
+    def is_worth_checking(self, candidate: Candidate) -> bool:
+        """Whether it could be among the best, if it is a repair."""
+        if (best := self.least_cost) is None:
+            return True
+        found = changes(self._original, candidate.text)
+        return _size(candidate, found) / 2 <= best + 3 and self._cost(candidate, found) <= best + 3
+
+    def add(self, repair: Candidate) -> None:
+        """Keeps the edits that are needed, unless they replace most of the code."""
+        while fewer := next(filter(self._passes, self._with_one_edit_less(repair)), None):
+            repair = fewer
+        found = changes(self._original, repair.text)
+        if found.lines > MOST_LINES:
+            return
+        if len(repair.edits) > 2 or _borrows(repair):
+            if not self._keeps_most(found):
+                return
+            text, loops = self._without_idle_code(repair.text)
+            if not self._keeps_most(found := changes(self._original, text)):
+                return
+            # The mistake is in a loop that the repair goes round, so that is named too.
+            marks = (Edit(0, 0, "", line, Kind.LOOP) for line in loops)
+            repair = repair.then(islice(marks, self.most_edits - len(repair.edits)))
+        self._costs[repair] = self._cost(repair, found)
+
+    def _keeps_most(self, found: Changes) -> bool:
+        kept = sum(self._words) - found.lost.total()
+        keeps_words = kept >= found.lost.total() and 2 * kept >= found.added.total()
+        return keeps_words and 2 * found.dropped <= len(self._words)
+
+    def _cost(self, repair: Candidate, found: Changes) -> float:
+        """The true repair is small, and leads to what was meant, which is like a right solution."""
+        old, new, size = self._original, repair.text, _size(repair, found)
+        growth = self._borrower.growth(old, new)
+        places, unused = max(len(repair.edits), found.lines), self._unused(new) - self._unused(old)
+        return size + max(growth, -size / 2) + 6 * (places - 1) + 5 * unused
+
+    def _unused(self, text: bytes) -> int:
+        """How many variables are never read."""
+        functions = self._borrower.outlines(text)
+        return sum(len({*each.variables} - names_in(each.text, READ)) for each in functions)
+
+    def _with_one_edit_less(self, repair: Candidate) -> Iterator[Candidate]:
+        """Without each of several edits in turn, unless a later one builds on it."""
+        for at, dropped in enumerate(repair.edits if len(repair.edits) > 1 else ()):
+            fewer, start = Candidate(self._original).then(repair.edits[:at]), dropped.start
+            lines = dropped.text.count("\n") - fewer.text.count(b"\n", start, dropped.end)
+            for edit in repair.edits[at + 1 :]:
+                if edit.end <= start:
+                    fewer, start = fewer.then([edit]), start + edit.growth
+                elif edit.start >= start + len(dropped.text.encode()):
+                    first, last = edit.start - dropped.growth, edit.end - dropped.growth
+                    line = max(edit.line - lines, 1)
+                    fewer = fewer.then([edit._replace(start=first, end=last, line=line)])
+                else:
+                    break
+            else:
+                yield fewer
+
+    def _without_idle_code(self, text: bytes) -> tuple[bytes, list[int]]:
+        """One borrowed line can do a function's whole job, and so replaces what it leaves idle.
+
+        Also gives the first lines of the loops that are idle.
+        """
+        lines, loops = text.split(b"\n"), []
+        before = {each.text for each in self._borrower.outlines(self._original)}
+        changed = (each for each in self._borrower.outlines(text) if each.text not in before)
+        clauses = [clause for each in changed for clause in _outermost(each.body)]
+        for clause in reversed(clauses[-_MOST_DROPPED:]):
+            first, last = clause.first_line - 1, clause.last_line
+            indent = lines[first].removesuffix(lines[first].lstrip())
+            fewer = [*lines[:first], indent + b"pass", *[b""] * (last - first - 1), *lines[last:]]
+            if self._passes(Candidate(b"\n".join(fewer))):
+                lines = fewer
+                loops += [clause.first_line] if isinstance(clause.node, _LOOPS) else []
+        return b"\n".join(line for line in lines if line.strip() != b"pass"), loops
+
+
+def _outermost(block: Sequence[Clause]) -> Iterator[Clause]:
+    """A needless branch that is reached is only a special case, so it is left out."""
+    is_reached = True
+    for clause in block:
+        if isinstance(clause.node, _LOOPS) or not clause.body or not is_reached:
+            yield clause
+        else:
+            yield from (each for each in _outermost(clause.body) if each.body)
+        is_reached &= not isinstance(clause.node, ast.Return)
+
+
+def _borrows(repair: Candidate) -> bool:
+    return any(edit.is_borrowed for edit in repair.edits)
+
+
+def _lines(repair: Candidate) -> set[int]:
+    return {edit.line for edit in repair.edits}
+
+
+def rarity(edit: Edit) -> float:
+    """From 0 for the commonest kind of mistake to 1."""
+    return 0.5 if edit.is_borrowed else edit.kind.value / len(Kind)
+
+
+def _size(repair: Candidate, found: Changes) -> float:
+    """How unlikely it is that the student has made just these mistakes."""
+    rare = sum(found.added[word] - found.lost[word] for word in _RARE_WORDS)
+    added = found.added.total()
+    if not _borrows(repair):  # a small edit is one idea, however it is spelt
+        added = min(added, 4 * len(repair.edits))
+    words = max(added + found.lost.total(), 2)
+    return 3 * words + 2 * rare + 2 * sum(map(rarity, repair.edits))
+
+
+def changes(old: bytes, new: bytes) -> Changes:
+    """A word is kept only if it is in the one new line that is most like its own."""
+    ours, theirs = code_lines(old), code_lines(new)
+    lines, gone, come = 0, list[Counter[str]](), list[Counter[str]]()
+    for tag, start, end, first, last in difflib.SequenceMatcher(None, ours, theirs).get_opcodes():
+        if tag != "equal":
+            lines += max(end - start, last - first)
+            gone += (Counter(words_of(line)) for line in ours[start:end])
+            come += (Counter(words_of(line)) for line in theirs[first:last])
+    lost, added = Counter[str](), Counter[str]()
+    for line in come:
+        partner = max(gone, key=lambda each: (each & line).total(), default=Counter[str]())
+        added, lost = added + (line - partner), lost + (partner - line)
+        if partner in gone:
+            gone.remove(partner)
+    return Changes(lines, len(gone), sum(gone, lost), added)
+
+
+def code_lines(text: bytes) -> list[str]:
+    """Without their indentation and comments, and without those that are blank."""
+    lines = (each.partition("#")[0].strip() for each in text.decode().split("\n"))
+    return [each for each in lines if each]
