@@ -25,7 +25,10 @@ if TYPE_CHECKING:
 
 _POLL_SECONDS = 0.2
 _ROOT = str(Path(__file__).parents[2])
-_START = "import sys; sys.path.append(sys.argv[1]); import grader.similarity.comparing as c; c.{}()"
+_START = (
+    "import sys; sys.path.append(sys.argv[1]); "
+    "import grader.similarity.comparing as worker; worker.{}()"
+)
 _FROM_OUTSIDE = [-each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGKILL")]
 
 _MEMORY_BYTES = 1024 * MIB
@@ -52,7 +55,7 @@ def compare(
     # In the order of their texts, so that the order of the class decides nothing.
     places = sorted(set(range(len(sources))).difference(unread), key=lambda p: (sources[p], p))
     lines = (described[sources[place]] for place in places)
-    status, answer = _run("pair_lines", lines, meanwhile)
+    status, answer = _run("pair_descriptions", lines, meanwhile)
     if status:
         raise _failure(status)
     found = []
@@ -86,7 +89,7 @@ def _described(
     done: list[bytes] = []
     while len(done) < len(sources):
         lines = (json.dumps(each).encode() for each in (setting, *sources[len(done) :]))
-        status, answers = _run("describe_lines", lines, meanwhile)
+        status, answers = _run("read_sources", lines, meanwhile)
         if not answers or status in _FROM_OUTSIDE:
             raise _failure(status)
         done += answers[1:]
@@ -123,7 +126,7 @@ def _failure(status: int) -> GraderError:
     return GraderError(f"the comparison's process ended with status {status}")
 
 
-def describe_lines() -> None:
+def read_sources() -> None:
     """Describes each source, or gives null. A first line says that the course's code was read."""
     if sys.platform == "linux":
         import resource
@@ -145,7 +148,7 @@ def describe_lines() -> None:
         print(json.dumps(description, separators=(",", ":")), flush=True)
 
 
-def pair_lines() -> None:
+def pair_descriptions() -> None:
     """Gives the matches among descriptions."""
     gc.disable()  # nothing here makes a cycle
     works = []

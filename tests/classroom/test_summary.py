@@ -77,7 +77,14 @@ def test_a_late_undeclared_group_is_counted_exactly_and_shown_briefly():
     assert len(shown) < 2000
 
 
-def test_hints_reach_students_and_repairs_only_staff(batch, tmp_path):
+@pytest.fixture
+def pair(tmp_path, batch):
+    """Only one wrong file is left, since each takes a search for a hint."""
+    for student in BODIES.keys() - {"ann", "bob"}:
+        (tmp_path / f"class/{student}.py").unlink()
+
+
+def test_hints_reach_students_and_repairs_only_staff(batch, pair, tmp_path):
     plain, hinted = (
         [json.loads(line) for line in batch("--format", "jsonl", *options).splitlines()]
         for options in ([], ["--hint", "--feedback", tmp_path / "feedback"])
@@ -93,15 +100,14 @@ def test_hints_reach_students_and_repairs_only_staff(batch, tmp_path):
     assert "x * 2" not in feedback
 
 
-@pytest.mark.slow
-def test_the_table_and_the_csv_show_the_repair(batch):
+def test_the_table_and_the_csv_show_the_repair(batch, pair):
     assert "\n    +    return x * 2\n" in batch("--hint")
     ann, bob, *_ = csv.DictReader(batch("--hint", "--format", "csv").splitlines())
     assert (ann["hint"], ann["repair"]) == ("", "")
     assert bob["repair"] == r"'@@ -2 +2 @@\n-    return x * 3\n+    return x * 2"
 
 
-def test_html_feedback_has_the_name_the_hint_and_nothing_for_staff(batch, tmp_path):
+def test_html_feedback_has_the_name_the_hint_and_nothing_for_staff(batch, pair, tmp_path):
     (tmp_path / "class/<i>.py").write_bytes(b"\xff")
     folder = tmp_path / "feedback"
     table = batch("--hint", "--staff", "--feedback", folder, "--feedback-format", "html")
