@@ -13,6 +13,7 @@ DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 STAR = "*"  # what `from module import *` binds
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _SCOPES = {*FUNCTIONS, ast.ClassDef, *COMPREHENSIONS}
+_LOAD = ast.Load()  # what a name that was built with no context has, from Python 3.13 on
 _Point = TypeVar("_Point", bound=Hashable)
 
 
@@ -179,8 +180,8 @@ def _scope(node: ast.AST, parts: Iterable[ast.AST] | None = None) -> Statement:
     pending: list[Any] = [node] if parts is None else list(parts)
     while pending:
         part = pending.pop()
-        if (kind := type(part)) is ast.Name and type(part.ctx) is ast.Load:  # by far the commonest
-            _read(part.id, scope)
+        if (kind := type(part)) is ast.Name and type(getattr(part, "ctx", _LOAD)) is ast.Load:
+            _read(part.id, scope)  # by far the commonest
         elif kind in _SCOPES:
             _note(part, scope)
             outside, inside = _sides(part)

@@ -23,3 +23,8 @@ def test_a_link_is_crossed_once_however_many_names_lead_into_it():
     starts = [f"name{n}" for n in range(100)]
     assert NameGraph([(starts, Ends(["end"]))]).reached_from(starts) == {*starts, "end"}
     assert len(crossings) == 1
+
+
+def test_a_name_that_was_built_with_no_context_is_read():
+    (found,) = statements([ast.Expr(ast.Name("total"))])
+    assert (found.reads, found.binds) == ({"total"}, set())

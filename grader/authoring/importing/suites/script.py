@@ -58,7 +58,6 @@ class Live:
 
     @property
     def node(self) -> ast.Name:
-        """Without a context, Python 3.11 would not show that a function around it reads it."""
         return ast.Name(self.name, ast.Load())
 
     def __iter__(self) -> Iterator["Live"]:
