@@ -3,11 +3,15 @@ import json
 import re
 from unittest.mock import ANY
 
+import pytest
+
 from grader.engine import Engine
 from grader.render.guidance import with_changes
 from tests.helpers import sample, write_course
+from tests.server.courses import exercise, write
 from tests.server.quick import QuickServer
 from tests.server.running import TOKEN
+from tests.server.visiting import Group, Page, anyone
 
 WRONG = "def f(x):\n    y = x + 1\n    return y\n"
 TASK = """
@@ -43,6 +47,33 @@ def test_hints_and_traces_give_away_no_repair_or_hidden_case_and_are_limited(tmp
             server.http.post("/exercises/task", data={"trace": "[", "about": "x"}).status_code
             == 422
         )
+
+
+@pytest.mark.slow
+def test_hints_learn_from_every_class_but_a_teacher_sees_only_their_own_classes_code(tmp_path):
+    wrong = "def f(x):\n    a = x + 1\n    b = a * 2\n    c = b - 3\n    d = c\n    return d\n"
+    right = wrong.replace("d = c", "d = pow(c, 3, 7919)")
+    cases = ", ".join(f"{{args: [{each}]}}" for each in (5, 17, 400))
+    spec = f"{{function: f, checks: [{{id: a, cases: [{cases}]}}]}}"
+    course = write(tmp_path, exercise("task", right, spec))
+    with QuickServer("--course", course, api_token=TOKEN) as server:
+        ours, theirs = Group(server, "ours"), Group(server, "theirs")
+        stuck = ours.send("stuck", wrong, exercise="task")
+        url, body = f"{server.url}/v1/exercises/task/hint", {"source": wrong}
+        attempt = ours.staff().follow("/enrolments/").follow("/attempts/")
+        assert anyone.post(url, json=body).json() == {"hint": None}
+
+        theirs.send("solver", right, exercise="task")
+        to_guest = anyone.post(url, json=body)
+        to_learner = Page(ours.link("stuck", exercise="task"), {"hint": stuck["id"]})
+        assert to_guest.json()["hint"]["lines"] == [5]
+        assert to_guest.json()["hint"]["message"] in to_learner.text
+        for answer in (to_guest, to_learner.response, attempt.again("&repair=1").response):
+            assert "pow(" not in answer.text
+        assert "pow(" in server.http.post(url, json=body | {"repair": True}).json()["repaired"]
+
+        ours.send("classmate", right, exercise="task")
+        assert "d = pow(c, 3, 7919)" in attempt.again("&repair=1").text
 
 
 def test_a_course_turns_hints_off(tmp_path):
