@@ -30,9 +30,11 @@ Move = tuple[Edit, ...]  # edits of one text, from its end to its start, so that
 
 _MOST_CHANGES = 10  # of one alignment, since all their small sets are considered
 _MOST_PAIRS = 3000  # of clauses in one alignment
+_LONGEST_SPLIT = 400  # characters of two clauses; comparing all their parts is quadratic
+_NEAR = 25  # the cost of about two clauses
 _LEAST_LIKENESS = 0.15  # of two variables' uses
 _ALIGNED_FOR_DISTANCE, _SPLIT_INTO_PARTS = 4, 15
-_WORK_OF_A_BYTE, _WORK_OF_A_CLAUSE, _WORK_OF_A_PAIR, _WORK_OF_A_SET = 2, 35, 3, 3
+_WORK_OF_A_BYTE, _WORK_OF_A_PART_BYTE, _WORK_OF_A_PAIR, _WORK_OF_A_SET = 1.5, 5, 3, 3
 
 
 class Difference(NamedTuple):
@@ -148,7 +150,7 @@ class Borrower:
     def outlines(self, text: bytes) -> list[Outline]:
         """Those of a version of the code."""
         if text not in self._outlines:
-            self._allowance.spend(_WORK_OF_A_BYTE * len(text))
+            self._allowance.spend(2 * _WORK_OF_A_BYTE * len(text))
             self._outlines[text] = outlines(text, self._right.is_program)
         return self._outlines[text]
 
@@ -162,7 +164,8 @@ class Borrower:
             key = own.name, own.text
             if key not in self._distances:
                 costs = (each.cost for each in self._alignments(own, _ALIGNED_FOR_DISTANCE))
-                self._distances[key] = min(costs, default=0)
+                # The further the nearest one is, the less a step towards it means.
+                self._distances[key] = _NEAR * math.log1p(min(costs, default=0) / _NEAR)
             total += self._distances[key]
         return total
 
@@ -183,15 +186,16 @@ class Borrower:
                 for move, weight in self._sets(own, alignment):
                     weights[move] += weight
                 for move, weight in _parts(own, alignment) if rank < _SPLIT_INTO_PARTS else ():
+                    self._allowance.spend(_WORK_OF_A_PART_BYTE * len(move[0].text))
                     weights[move] += weight
         return sorted(weights, key=lambda move: -weights[move])
 
     def _alignments(self, own: Outline, most: int) -> Iterator[Alignment]:
         for other in self._right.nearest(own, most):
-            ours, theirs = len(own.words), len(other.words)
-            pairs = ours * theirs + len(own.uses) * len(other.uses)
+            pairs = len(own.words) * len(other.words) + len(own.uses) * len(other.uses)
             if pairs <= _MOST_PAIRS and not self._allowance.is_spent:
-                self._allowance.spend(_WORK_OF_A_CLAUSE * (ours + theirs) + _WORK_OF_A_PAIR * pairs)
+                size = len(own.text) + len(other.text)
+                self._allowance.spend(_WORK_OF_A_BYTE * size + _WORK_OF_A_PAIR * pairs)
                 if (alignment := Alignment(own, other)).cost < math.inf:
                     yield alignment
 
@@ -259,7 +263,7 @@ def _weight(left: float, whole: float) -> float:
 def _parts(own: Outline, alignment: Alignment) -> Iterator[tuple[Move, float]]:
     """Takes over one expression of a clause, and leaves the rest as the student wrote it."""
     for old, new, cost, *_ in alignment.differences:
-        if not (old and new and old.node):
+        if not (old and new and old.node) or len(old.head + new.head) > _LONGEST_SPLIT:
             continue
         for ours, marked in _differing(old.node, new.node, alignment.names):
             if names_in(marked, READ) - names_in(marked, BOUND) <= {*own.variables}:

@@ -235,6 +235,8 @@ def _calls(code: Code, node: ast.Call, variables: Sequence[str]) -> Variants:
         if name == "range":
             yield call("1", *arguments), Kind.OFF_BY_ONE
             yield f"range(len({arguments[0]}))", Kind.LOOP
+    if name == "range" and len(arguments) == 3:
+        yield from ((call(*part), Kind.LOOP) for part in (arguments[:2], arguments[1:]))
     if name == "range" and len(arguments) == 2:
         yield call(*arguments, "-1"), Kind.LOOP
 

@@ -10,9 +10,11 @@ from typing import NamedTuple
 from grader.hints.borrowing import Borrower
 from grader.hints.edit import MOST_LINES, Candidate, Edit, Kind
 from grader.hints.outline import READ, Clause, names_in, words_of
+from grader.hints.trials import Allowance
 
 _MOST_LINES_FOR_MANY_EDITS = 100  # with more, a hint could tell more bits than one of two edits
 _MOST_DROPPED = 12
+_WORK_OF_A_COMPARISON, _WORK_OF_A_PAIR = 120, 0.05  # of lines
 _LOOPS = (ast.For, ast.While)
 # Right code has these less often than their alternatives, so a repair should rather remove them.
 _RARE_WORDS = frozenset(["-=", "*=", "/=", "-", "not", "!=", "or", "pass"])
@@ -31,9 +33,16 @@ class Repairs:
     """Those that have been found so far."""
 
     def __init__(
-        self, original: bytes, borrower: Borrower, passes: Callable[[Candidate], bool]
+        self,
+        original: bytes,
+        borrower: Borrower,
+        allowance: Allowance,
+        passes: Callable[[Candidate, bool], bool],
     ) -> None:
+        """`passes` tries a candidate on the small cases, or quickly on just a few."""
         self._original, self._borrower, self._passes = original, borrower, passes
+        self._allowance = allowance
+        self._compared: dict[bytes, Changes] = {}
         self._costs: dict[Candidate, float] = {}
         self._words = [len(words) for each in borrower.outlines(original) for words in each.words]
         is_short = original.count(b"\n") < _MOST_LINES_FOR_MANY_EDITS
@@ -41,7 +50,7 @@ class Repairs:
 
     @property
     def least_cost(self) -> float | None:
-        """About three for each word that the best repair adds or removes."""
+        """That of the best repair, in the units of `size`."""
         return min(self._costs.values(), default=None)
 
     def take(self) -> list[Candidate]:
@@ -51,30 +60,43 @@ class Repairs:
         # On the same lines, small edits give a more exact hint than borrowed ones.
         return sorted(ranked, key=lambda r: _borrows(r) or _lines(r) != _lines(ranked[0]))
 
+    def is_modest(self, candidate: Candidate) -> bool:
+        """Whether it changes few lines, and does not replace most of the code."""
+        found = self._changes(candidate.text)
+        if found.lines > MOST_LINES or 2 * found.dropped > len(self._words):
+            return False
+        return _is_slight(candidate) or self._keeps_most(found)
+
+    def size(self, candidate: Candidate) -> float:
+        """About three for each word that it adds or removes."""
+        return _size(candidate, self._changes(candidate.text))
+
     def is_worth_checking(self, candidate: Candidate) -> bool:
         """Whether it could be among the best, if it is a repair."""
         if (best := self.least_cost) is None:
             return True
-        found = changes(self._original, candidate.text)
+        found = self._changes(candidate.text)
         return _size(candidate, found) / 2 <= best + 3 and self._cost(candidate, found) <= best + 3
 
     def add(self, repair: Candidate) -> None:
-        """Keeps the edits that are needed, unless they replace most of the code."""
-        while fewer := next(filter(self._passes, self._with_one_edit_less(repair)), None):
+        """Keeps the edits that are needed, unless they make most of the code idle."""
+        while fewer := next(
+            (r for r in self._with_one_edit_less(repair) if self._passes(r, False)), None
+        ):
             repair = fewer
-        found = changes(self._original, repair.text)
-        if found.lines > MOST_LINES:
-            return
-        if len(repair.edits) > 2 or _borrows(repair):
-            if not self._keeps_most(found):
-                return
-            text, loops = self._without_idle_code(repair.text)
-            if not self._keeps_most(found := changes(self._original, text)):
-                return
+        text, loops = (repair.text, []) if _is_slight(repair) else self._without_idle(repair.text)
+        found = self._changes(text)
+        if _is_slight(repair) or (self._keeps_most(found) and not self._allowance.is_spent):
             # The mistake is in a loop that the repair goes round, so that is named too.
             marks = (Edit(0, 0, "", line, Kind.LOOP) for line in loops)
             repair = repair.then(islice(marks, self.most_edits - len(repair.edits)))
-        self._costs[repair] = self._cost(repair, found)
+            self._costs[repair] = self._cost(repair, found)
+
+    def _changes(self, text: bytes) -> Changes:
+        if text not in self._compared:
+            self._allowance.spend(_WORK_OF_A_COMPARISON + _WORK_OF_A_PAIR * text.count(b"\n") ** 2)
+            self._compared[text] = _changes(self._original, text)
+        return self._compared[text]
 
     def _keeps_most(self, found: Changes) -> bool:
         kept = sum(self._words) - found.lost.total()
@@ -110,34 +132,50 @@ class Repairs:
             else:
                 yield fewer
 
-    def _without_idle_code(self, text: bytes) -> tuple[bytes, list[int]]:
+    def _without_idle(self, text: bytes) -> tuple[bytes, list[int]]:
         """One borrowed line can do a function's whole job, and so replaces what it leaves idle.
 
         Also gives the first lines of the loops that are idle.
         """
-        lines, loops = text.split(b"\n"), []
         before = {each.text for each in self._borrower.outlines(self._original)}
-        changed = (each for each in self._borrower.outlines(text) if each.text not in before)
-        clauses = [clause for each in changed for clause in _outermost(each.body)]
-        for clause in reversed(clauses[-_MOST_DROPPED:]):
-            first, last = clause.first_line - 1, clause.last_line
-            indent = lines[first].removesuffix(lines[first].lstrip())
-            fewer = [*lines[:first], indent + b"pass", *[b""] * (last - first - 1), *lines[last:]]
-            if self._passes(Candidate(b"\n".join(fewer))):
-                lines = fewer
-                loops += [clause.first_line] if isinstance(clause.node, _LOOPS) else []
+        clauses: list[Clause] = []
+        for each in self._borrower.outlines(text):
+            is_called_less = text.count(name := each.name.encode()) < self._original.count(name)
+            if each.text not in before or is_called_less:
+                clauses += _outermost(each.body)
+        for is_quick in (True, False):
+            lines, loops = text.split(b"\n"), []
+            for clause in reversed(clauses[-_MOST_DROPPED:]):
+                if self._passes(Candidate(b"\n".join(fewer := _without(lines, clause))), is_quick):
+                    lines = fewer
+                    loops += [clause.first_line] if isinstance(clause.node, _LOOPS) else []
+            bare = b"\n".join(lines)
+            if bare == text or self._passes(Candidate(bare), False):
+                break
         return b"\n".join(line for line in lines if line.strip() != b"pass"), loops
+
+
+def _without(lines: list[bytes], clause: Clause) -> list[bytes]:
+    """The other lines keep their numbers."""
+    first, last = clause.first_line - 1, clause.last_line
+    indent = lines[first].removesuffix(lines[first].lstrip())
+    return [*lines[:first], indent + b"pass", *[b""] * (last - first - 1), *lines[last:]]
 
 
 def _outermost(block: Sequence[Clause]) -> Iterator[Clause]:
     """A needless branch that is reached is only a special case, so it is left out."""
     is_reached = True
     for clause in block:
-        if isinstance(clause.node, _LOOPS) or not clause.body or not is_reached:
+        if isinstance(clause.node, (*_LOOPS, ast.FunctionDef)) or not clause.body or not is_reached:
             yield clause
         else:
             yield from (each for each in _outermost(clause.body) if each.body)
         is_reached &= not isinstance(clause.node, ast.Return)
+
+
+def _is_slight(repair: Candidate) -> bool:
+    """Such a repair may change the only line of a function."""
+    return len(repair.edits) <= 2 and not _borrows(repair)
 
 
 def _borrows(repair: Candidate) -> bool:
@@ -156,14 +194,14 @@ def rarity(edit: Edit) -> float:
 def _size(repair: Candidate, found: Changes) -> float:
     """How unlikely it is that the student has made just these mistakes."""
     rare = sum(found.added[word] - found.lost[word] for word in _RARE_WORDS)
-    added = found.added.total()
-    if not _borrows(repair):  # a small edit is one idea, however it is spelt
-        added = min(added, 4 * len(repair.edits))
-    words = max(added + found.lost.total(), 2)
+    added, lost = found.added.total(), found.lost.total()
+    if not _borrows(repair):  # a small edit is one idea, however it is spelt or repeated
+        added, lost = min(len(found.added), 3 * len(repair.edits)), len(found.lost)
+    words = max(added + lost, 2) if added or lost else 2.5  # code that has only moved
     return 3 * words + 2 * rare + 2 * sum(map(rarity, repair.edits))
 
 
-def changes(old: bytes, new: bytes) -> Changes:
+def _changes(old: bytes, new: bytes) -> Changes:
     """A word is kept only if it is in the one new line that is most like its own."""
     ours, theirs = code_lines(old), code_lines(new)
     lines, gone, come = 0, list[Counter[str]](), list[Counter[str]]()

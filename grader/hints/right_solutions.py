@@ -10,15 +10,13 @@ from grader.hints.outline import Outline, outlines
 from grader.hints.trials import Allowance
 from grader.submission.statements import NameGraph
 
-_MOST_READ, _MOST_PARSED, _LARGEST_PIECE = 2_000_000, 70_000, 4000  # characters
-_WORK_OF_A_READ_CHARACTER, _WORK_OF_A_PARSED_CHARACTER = 0.05, 2
+_MOST_READ, _MOST_PARSED, _LARGEST_PIECE = 1_000_000, 70_000, 4000  # characters
+_WORK_OF_A_READ_CHARACTER, _WORK_OF_A_PARSED_CHARACTER, _WORK_OF_A_TRAIT = 0.1, 2, 0.04
 # Cutting by layout is far quicker than parsing, and passes over a notebook's magics and its faults.
-_DEFINITION = re.compile(r"(?m)^(?:def|class) +(\w+).*(?:\n(?:[ \t)#].*)?$)*+")
+_DEFINITION = re.compile(r"(?m)^(?:def|class) +(\w+).*(?:\n+[ \t)#].*)*")
 _IMPORT = re.compile(r"(?m)^(?:from [\w.]+ )?import (?:[\w.]+ as )?(\w+)$")
 _NOT_CODE = re.compile(r'(?m)^[ \t]*(?:[#%!].*|"""[^"]*""")?(?:\n|\Z)')
 _NAME = re.compile(r"\w+")
-
-_outlines = lru_cache(maxsize=1024)(outlines)  # a batch asks for many hints with the same sources
 
 
 class RightSolutions:
@@ -26,24 +24,23 @@ class RightSolutions:
 
     def __init__(self, sources: Iterable[str], names: Collection[str], work: Allowance) -> None:
         """`names` are those that are graded, and a program has none."""
-        self.is_program, self._names = not names, names
+        self.is_program, self._names, self._work = not names, names, work
         self.definitions: dict[str, str] = {}  # the shortest import or helper for each name
         pieces: list[str] = []
         for source in _some(sources, _MOST_READ):
             work.spend(_WORK_OF_A_READ_CHARACTER * len(source))
             pieces += self._pieces(source)
+        pieces = _some((each for each in pieces if len(each) <= _LARGEST_PIECE), _MOST_PARSED)
+        work.spend(_WORK_OF_A_PARSED_CHARACTER * sum(map(len, pieces)))  # cached or not
         self._outlines = defaultdict[object, list[Outline]](list)
-        for piece in _some((each for each in pieces if len(each) <= _LARGEST_PIECE), _MOST_PARSED):
-            work.spend(_WORK_OF_A_PARSED_CHARACTER * len(piece))  # even if it is in the cache
-            for outline in _outlines(piece.encode(errors="replace"), self.is_program):
-                self._outlines[self._role(outline)].append(outline)
+        for outline in _distinct_outlines(tuple(pieces), self.is_program):
+            self._outlines[self._role(outline)].append(outline)
 
     def nearest(self, outline: Outline, most: int) -> list[Outline]:
-        """Those for the same job, the most alike first. Of exact copies, one is given."""
-        own, distinct = outline.traits, dict[object, Outline]()
-        for each in self._outlines.get(self._role(outline), ()):
-            distinct.setdefault((each.traits, len(each.words)), each)
-        return sorted(distinct.values(), key=lambda each: len(own ^ each.traits))[:most]
+        """Those for the same job, the most alike first."""
+        rivals, own = self._outlines.get(self._role(outline), []), outline.traits
+        self._work.spend(_WORK_OF_A_TRAIT * len(own) * len(rivals))
+        return sorted(rivals, key=lambda each: len(each.traits) - 2 * len(own & each.traits))[:most]
 
     def _role(self, outline: Outline) -> object:
         """Everyone names helpers differently, so those are told apart only by their parameters."""
@@ -65,10 +62,16 @@ class RightSolutions:
         return [*pieces.values()]
 
 
+@lru_cache(maxsize=8)  # a batch asks for many hints with the same sources
+def _distinct_outlines(pieces: tuple[str, ...], is_program: bool) -> list[Outline]:
+    every = (each for piece in pieces for each in outlines(piece.encode(), is_program))
+    return [*{(each.name, each.traits, len(each.words)): each for each in every}.values()]
+
+
 def _some(texts: Iterable[str], room: int) -> list[str]:
     """As many as fit, in an order that depends only on which texts there are."""
     chosen = []
-    for text in sorted({*texts}, key=lambda t: (zlib.crc32(t[:4096].encode(errors="replace")), t)):
+    for text in sorted({*texts}, key=lambda t: (zlib.crc32(t[:4096].encode()), t)):
         if len(text) <= room:
             room -= len(text)
             chosen.append(text)

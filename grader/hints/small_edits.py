@@ -94,7 +94,8 @@ def _variants(
                 yield code.text(value).replace("==", "=", 1), Kind.OPERATOR
             yield "pass", Kind.STATEMENT
         case ast.Assign([target], value):
-            yield f"{code.text(target)} += {code.text(value)}", Kind.OPERATOR
+            for sign in "+-":
+                yield f"{code.text(target)} {sign}= {code.text(value)}", Kind.OPERATOR
             yield f"{code.text(target)}[:] = {code.text(value)}", Kind.COPY
             if isinstance(value, ast.Call | ast.Compare | ast.BoolOp):  # a flag that is overwritten
                 name = code.text(target)
@@ -142,6 +143,9 @@ def _moves(code: Code, node: Any) -> Iterator[Edit]:
     while isinstance(inner, (*_LOOPS, ast.If)):  # into the block above
         inner = (inner.orelse or inner.body)[-1]
         yield Edit(*span, _lines(code, node, code.indent(inner)), line, Kind.INDENTATION)
+    if 0 < at < len(block) - 1 and isinstance(parent, (*_LOOPS, ast.If)) and not parent.orelse:
+        rest = "\n".join(_lines(code, each, code.indent(parent)) for each in block[at:])
+        yield Edit(*code.line_span(line, block[-1].end_lineno), rest, line, Kind.INDENTATION)
     outer = parent
     while isinstance(outer, (*_LOOPS, ast.If)):  # out of the blocks around it
         head, tail = code.line_span(outer.lineno, outer.end_lineno or 0)

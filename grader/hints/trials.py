@@ -74,8 +74,13 @@ class Trials:
         self._score = partial(_score, exercise)
         self._count = 0
 
-    def scores(self, candidates: Sequence[Candidate], cases: Sequence[Case]) -> list[list[int]]:
-        """How near each candidate comes on each case. One that was not tried scores 0."""
+    def scores(
+        self, candidates: Sequence[Candidate], cases: Sequence[Case], patience: int = 1
+    ) -> list[list[int]]:
+        """How near each candidate comes on each case. One that was not tried scores 0.
+
+        With `patience`, a candidate may run that many times more lines.
+        """
         scores = [[0] * len(cases) for _ in candidates]
         if self._allowance.is_spent:
             return scores
@@ -85,7 +90,7 @@ class Trials:
             patch = "\n".join(each for each in parts if each not in self._loaded) or "pass"
             self._count += 1
             for column, case in enumerate(cases):
-                experiment = Experiment("" if column else patch, _fuel(case))
+                experiment = Experiment("" if column else patch, patience * _fuel(case))
                 # As a check of its own, a patch that ends the child is not tried further.
                 places[replace(case, experiment=experiment, check=str(self._count))] = row, column
         for trial, sealed in self._session.run_hidden(places):

@@ -125,7 +125,7 @@ WRONG = {
     "program": ("program", "a = input()\nprint(a * 3)\n", (1,), "value"),
     "arrays": ("arrays", EXERCISES["arrays"][0].replace("axis=0", "axis=1"), (3,), "constant"),
 }
-QUICK = ("hidden case", "raises", "class", "program")
+QUICK = ("raises", "class", "program")
 
 
 @pytest.mark.parametrize(
@@ -145,6 +145,43 @@ def test_a_hint_is_the_same_on_each_run(hinter):
     assert hinter.hint("search", source) == hinter.hint("search", source)
 
 
+@pytest.mark.slow
+def test_a_slow_repair_is_not_taken_for_an_endless_one(hinter):
+    wait = "    for _ in range(len(seq) ** 4 * (len(seq) < 9)):\n        pass\n    for i"
+    assert hinter.hint("search", STRICT.replace("    for i", wait)).lines == (5,)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("exercise", "source", "right", "lines"),
+    [
+        (
+            "program",
+            "n = int(input())\nm = n + 100\nprint(m)\n",
+            "%matplotlib inline\nk = int(input())\nj = sum([k, k, k])\nprint(j)\n",
+            (2,),
+        ),
+        (
+            "both",
+            SEARCH + COUNTER.replace("        self.total += n\n", ""),
+            loop("pass") + COUNTER.replace("self", "me"),
+            (9,),
+        ),
+        (
+            "search",
+            loop("return bisect_left(seq, x)"),
+            "from bisect import bisect_left\n" + loop("return bisect_left(seq, x)"),
+            (1,),
+        ),
+    ],
+    ids=["program", "method in a homework", "import"],
+)
+def test_every_kind_of_code_can_borrow(hinter, exercise, source, right, lines):
+    hint = hinter.hint(exercise, source, solved=[right])
+    assert hint.lines == lines
+    assert hinter.grade(exercise, hint.repaired).status == "passed"
+
+
 def test_a_hint_is_translated(hinter):
     assert hinter.hint("search", STRICT, "ru").message == "Посмотрите на сравнение в строке 3."
 
@@ -154,6 +191,7 @@ def test_no_hint_for_what_passes_or_is_not_begun_or_does_not_load(hinter, source
     assert hinter.hint("search", source) is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", [SEARCH, loop("pass"), ""])
 def test_a_homework_skips_tasks_that_pass_or_are_not_begun(hinter, first):
     hint = hinter.hint("both", first + COUNTER.replace("+=", "-="))
