@@ -138,7 +138,7 @@ class Budget:
 
     def charge_quick_case(self, seconds: float) -> None:
         """For one that needed no allowance, since it was over before it was awaited."""
-        self.seconds -= seconds
+        self._longest_call = max(self._longest_call, self._spend(seconds))
         self._has_answered = True
 
     def _charge(self, observation: Observation) -> float:
@@ -151,7 +151,9 @@ class Budget:
             self.seconds -= self._limit  # exactly, so that the same checks always get to run
             return 0
         measured = self.usage.cpu - self._before.cpu
-        seconds = (measured if ending in FATAL else observation.seconds) / self._factor
+        return self._spend((measured if ending in FATAL else observation.seconds) / self._factor)
+
+    def _spend(self, seconds: float) -> float:
         excused = min(seconds, self._repeated)
         self._repeated -= excused
         self.seconds -= seconds - excused

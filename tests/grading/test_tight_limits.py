@@ -7,7 +7,7 @@ import pytest
 from grader import Grader
 from grader.engine import Engine
 from grader.model.environment import Limits
-from grader.sandbox.budget import NeedsMoreTime, quick_try
+from grader.sandbox.budget import Budget, NeedsMoreTime, quick_try
 from grader.sandbox.process import LinuxGauge
 from tests.helpers import quick_only, slow, solution, unpassed
 
@@ -124,6 +124,14 @@ def test_a_check_of_speed_is_charged_alike_when_its_replies_pile_up(make_course,
         engine.exercise("task")
         monkeypatch.setattr("grader.sandbox.channel._NAP", 0.2)
         assert engine.grade("task", f"{BURN}def f(x): return burn(0.02) or x").status == "passed"
+
+
+def test_repeated_work_is_charged_once_when_its_replies_pile_up():
+    budget = Budget(Limits(total_seconds=10))
+    for _child in range(3):
+        budget.allow_loading()
+        budget.charge_quick_case(0.5)
+    assert budget.seconds == 9.5
 
 
 def with_table(seconds, body=""):

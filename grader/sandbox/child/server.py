@@ -32,6 +32,7 @@ class _Server:
         confine.reset_signals()
         confine.forbid_huge_pages()
         # Warming a child up is extra work, which saves time only if another core can do it.
+        # It is asked now, since `preload` makes the answer one core.
         self.warms_up = len(os.sched_getaffinity(0)) > 1
         os.dup2(os.open(os.devnull, os.O_RDWR), _CHANNEL)  # holds the place of a child's channel
         if WITH_FILES in modules:
