@@ -20,6 +20,7 @@ from grader.submission.source import source_line
 T = TypeVar("T")
 
 _FIRST_ITEMS = 8  # looked at in each list, tuple or dict
+_DEEPEST = 2  # levels of them
 _DIFF_LINES = 40
 _CONDITION_LENGTH = 600
 _COMPARED_LINES = 400  # finding what two texts share takes quadratic time
@@ -103,17 +104,17 @@ def compared_values(
 def named_parts(names: Iterable[str], values: Any, kind: type[T]) -> Iterator[tuple[str, T]]:
     """The values of one class, and those that lie near the top of the others, by their places."""
 
-    def search(name: str, value: Any, depth: int) -> Iterator[tuple[str, T]]:
+    def search(name: str, value: Any, path: tuple[Any, ...]) -> Iterator[tuple[str, T]]:
         if type(value) is kind:
-            yield name, value
-        elif isinstance(value, list | tuple | dict) and depth:
+            yield place(name, path), value
+        elif len(path) < _DEEPEST and isinstance(value, list | tuple | dict):
             items = value.items() if isinstance(value, dict) else enumerate(value)
             for key, item in islice(items, _FIRST_ITEMS):
                 if type(item) not in (int, float, str):
-                    yield from search(place(name, (key,)), item, depth - 1)
+                    yield from search(name, item, (*path, key))
 
     for name, value in zip(names, values if type(values) is tuple else (), strict=False):
-        yield from search(name, value, depth=2)
+        yield from search(name, value, ())
 
 
 def line_diff(expected: str, actual: str) -> str:

@@ -14,6 +14,7 @@ from grader.model.values.standard import Standard, range_length
 from grader.model.values.tables import Column, Table
 
 _NUMBERS = (int, float)
+_EXACT = frozenset({int, bool, str, type(None)})
 _SEQUENCES = (list, tuple, deque, Drained)
 _OF_LIBRARIES = (Array, Scalar)
 _RECORDS = (Record, Named)
@@ -75,6 +76,9 @@ class Difference(NamedTuple):
 
 def difference(expected: Any, actual: Any, equality: Equality = STRICT) -> Difference | None:
     """The first place where two values differ, in type or in value. NaN equals NaN."""
+    if type(expected) in _EXACT and type(actual) in _EXACT and equality == STRICT:  # most answers
+        same = type(expected) is type(actual) and expected == actual
+        return None if same else Difference((), expected, actual)
     if equality.python:
         expected, actual = _as_python(expected), _as_python(actual)
         if _is_python_number(expected) and _is_python_number(actual):

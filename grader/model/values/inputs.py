@@ -25,6 +25,7 @@ from grader.model.values.tables import Table, real_table
 
 # What the missing items of a defaultdict among the arguments may be made by.
 FACTORIES = {each.__name__: each for each in (int, float, str, list, set, dict, Counter, deque)}
+_FLAT = frozenset({int, float, str})
 _MOST_UNFOLDED = 10**6  # items of ranges and digits of decimals, beyond the reference's
 _arrived: dict[int, bytes] = {}  # the pickle that each real table has come from, by its id
 
@@ -36,7 +37,7 @@ def rebuilt(value: Any, convert: Callable[[Any], Any]) -> Any:
         pairs = {convert(key): convert(item) for key, item in value.items()}
         return defaultdict(value.default_factory, pairs) if kind is defaultdict else kind(pairs)
     if kind in (list, tuple, set, frozenset, Drained):
-        is_flat = set(map(type, value)) <= {int, float, str}
+        is_flat = set(map(type, value)) <= _FLAT
         return kind(value if is_flat else map(convert, value))
     if kind is deque:
         return deque(map(convert, value), value.maxlen)
@@ -85,6 +86,8 @@ def in_one_order(value: Any) -> Any:
 def live(value: Any, with_iterators: bool = False) -> Any:
     """The value with a new real object for each inert one. A record gets attributes."""
     kind = type(value)
+    if kind is list:  # most of what a format rule is given for each wrong answer
+        return [each if type(each) in _FLAT else live(each, with_iterators) for each in value]
     if kind is Array:
         return real_array(value)
     if kind is Scalar:
@@ -125,6 +128,8 @@ def for_author(answer: Any, expected: Any) -> Any:
 
     Raises ValueError for a vast one.
     """
+    if answer is None or type(answer) in _FLAT:
+        return answer
     if is_vast(answer, expected):
         raise ValueError("the answer is too large")
     keeps_names = Named in map(type, parts(expected))
