@@ -75,7 +75,8 @@ def autograde(
 ) -> tuple[float, float, list[float]]:
     """Seconds to start, seconds for the sample in two processes, and each student's tasks passed.
 
-    The start is timed on a command that does nothing else. It must not be scaled with the sample.
+    What a class pays only once must not be scaled with the sample. So a first run fills the caches,
+    such as that of Matplotlib's fonts, and the start is a run that finds every student graded.
     """
     paths = f"{program.parent}{os.pathsep}{os.environ['PATH']}"
 
@@ -101,12 +102,16 @@ def autograde(
         for number, cells in enumerate(sample[half::2]):
             (own := course / f"submitted/s{number}/hw").mkdir(parents=True)
             (own / "hw.ipynb").write_text(notebook(cells + tests))
+        run(course, "autograde")
         return course
 
     with ThreadPoolExecutor(2) as threads:
         courses = list(threads.map(prepare, range(2)))
-        start = common.seconds(lambda: [*threads.map(run, courses, ["--version"] * 2)])
-        took = common.seconds(lambda: [*threads.map(run, courses, ["autograde"] * 2)])
+
+        def seconds(*words: str) -> float:
+            return common.seconds(lambda: [*threads.map(lambda each: run(each, *words), courses)])
+
+        start, took = seconds("autograde"), seconds("autograde", "--force")
     scores = []
     for course in courses:
         with closing(sqlite3.connect(course / "gradebook.db")) as book:
