@@ -273,7 +273,7 @@ def _by_role(code: Code, node: Any, variables: Sequence[str]) -> Variants:
         yield f"-{text}", Kind.ORDER
     if isinstance(node, ast.Name | ast.Subscript):
         if isinstance(parent, ast.Assign | ast.Return | ast.Call):
-            yield f"{text}.copy()", Kind.COPY
+            yield from ((f"{text}.copy()", Kind.COPY), (f"list({text})", Kind.COPY))
             yield f"[row.copy() for row in {text}]", Kind.COPY
         yield from ((f"{text}[{index}]", Kind.VALUE) for index in (0, 1))
         yield f"len({text})", Kind.VALUE
@@ -305,16 +305,20 @@ class Speller:
         own = statements(scope.body if isinstance(scope, ast.Module) else [scope])
         unbound = read_by(own) - bound_by(own) - self._known
         unknown: dict[str, list[ast.Name]] = {}
+        targets: list[ast.Name] = []
         for node in ast.walk(scope):
             match node:
                 case ast.Name(name) if name in unbound:
                     unknown.setdefault(name, []).append(node)
+                case ast.Assign([ast.Name() as target]):
+                    targets.append(target)
                 case ast.Call(ast.Name(name) as called) if name in functions:
                     yield from (code.replace(called, other, Kind.CALL) for other in functions)
                 case ast.Attribute(owner, name) if name not in _METHODS:
                     for other in self._close(name, _METHODS, 0.75):
                         yield code.replace(node, f"{code.operand(owner)}.{other}", Kind.NAME)
         for name, uses in unknown.items():
+            yield from (code.replace(target, name, Kind.VARIABLE) for target in targets)
             spans = sorted(map(code.span, uses))
             between = [code.source[a[1] : b[0]].decode() for a, b in itertools.pairwise(spans)]
             close = self._close(name, [*variables, *functions, *_BUILT_IN], 0.6)

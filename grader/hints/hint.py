@@ -21,7 +21,7 @@ from grader.sandbox.session import Session
 
 _TRIAL_MEMORY_MIB = 32  # a candidate that doubles a list fills this quickly
 _TRIAL_SECONDS, _TRIAL_WALL_SECONDS = 3.0, 0.3
-_GAPS = (Kind.MISSING, Kind.MISSING_RETURN, Kind.EMPTY_INPUT)
+_GAPS = (Kind.MISSING, Kind.MISSING_RETURN, Kind.EMPTY_INPUT, Kind.FIRST_VALUE)
 _WORK_OF_A_GRADE, _WORK_OF_A_STOP = 10_000, 300_000
 
 
@@ -144,7 +144,7 @@ def _words(kind: Kind) -> str:
             "Think about how the function on line {line} treats an empty or zero argument."
         ),
         Kind.NAME: _("Check the spelling of the names on line {line}."),
-        Kind.FIRST_VALUE: _("Check that each variable on line {line} has a value by then."),
+        Kind.FIRST_VALUE: _("Check which variables need a value before line {line}."),
         Kind.UNUSED_RESULT: _("Think about what happens to the result of line {line}."),
         Kind.CHANGED_INPUT: _("Check whether the function on line {line} changes its arguments."),
         Kind.ORDER: _("Look at the order of the items on line {line}."),

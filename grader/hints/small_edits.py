@@ -189,7 +189,7 @@ def _missing_steps(code: Code, loop: ast.For | ast.While) -> Iterator[Edit]:
             case ast.Expr(ast.Call(ast.Attribute(_, "append"), [taken])):
                 steps += [f"{items}.remove({code.text(taken)})" for items in sources]
     for step in steps:
-        yield Edit(end, end, f"\n{code.indent(last)}{step}", loop.lineno, Kind.LOOP)
+        yield Edit(end, end, f"\n{code.indent(last)}{step}", last.end_lineno or 0, Kind.LOOP)
 
 
 def _additions(
@@ -206,9 +206,9 @@ def _additions(
         copy = f"import copy; {name} = copy.deepcopy({name})"
         yield _insert_before(code, first, copy, function.lineno, Kind.CHANGED_INPUT)
         yield _insert_before(code, first, f"{name} = list({name})", function.lineno, Kind.VALUE)
-    for name, line in _maybe_unset(function).items():
+    for name, user in _maybe_unset(function).items():
         for value in ("0", "[]", "-1", "()", "False"):
-            yield _insert_before(code, first, f"{name} = {value}", line, Kind.FIRST_VALUE)
+            yield _insert_before(code, user, f"{name} = {value}", user.lineno, Kind.FIRST_VALUE)
     if not isinstance(last, ast.Return):
         line = last.end_lineno or 0
         end = code.line_span(line, line)[1]
@@ -217,20 +217,24 @@ def _additions(
             yield Edit(end, end, text, line, Kind.MISSING_RETURN)
 
 
-def _maybe_unset(function: ast.FunctionDef) -> dict[str, int]:
-    """The variables that may be read before they have a value, each with its first line."""
+def _maybe_unset(function: ast.FunctionDef) -> dict[str, ast.stmt]:
+    """The variables that may be read before they have a value, each with its first statement."""
     certain = {each.arg for each in ast.walk(function.args) if isinstance(each, ast.arg)}
     certain |= bound_by(statements(each for each in function.body if isinstance(each, ast.Assign)))
-    lines: dict[str, int] = {}
-    for node in ast.walk(function):
-        match node:
-            case ast.AugAssign(ast.Name(name)) | ast.Return(
-                ast.Name(name) | ast.BinOp(ast.Name(name))
-            ):
-                lines.setdefault(name, node.lineno)
-            case ast.Attribute(ast.Name(name), "append" | "extend" | "add"):
-                lines.setdefault(name, node.lineno)
-    return {name: line for name, line in lines.items() if name not in certain}
+    users: dict[str, ast.stmt] = {}
+    needed = []
+    for statement in function.body:
+        for node in ast.walk(statement):
+            match node:
+                case ast.Name(name):
+                    users.setdefault(name, statement)
+                case (
+                    ast.AugAssign(ast.Name(name))
+                    | ast.Return(ast.Name(name) | ast.BinOp(ast.Name(name)))
+                    | ast.Attribute(ast.Name(name), "append" | "extend" | "add")
+                ):
+                    needed.append(name)
+    return {name: users[name] for name in needed if name not in certain}
 
 
 def _answers(variables: Sequence[str], parameters: Sequence[str]) -> list[str]:

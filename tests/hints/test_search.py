@@ -107,6 +107,12 @@ WRONG = {
     "raises": ("search", SEARCH.replace("seq[i]", "sec[i]"), (3,), "spelling"),
     "no return": ("search", SEARCH.replace("    return len(seq)\n", ""), (4,), "gives back"),
     "two edits": ("search", STRICT.replace("return len(seq)", "return 0"), (3, 5), "comparison"),
+    "no first value": (
+        "search",
+        loop("for each in seq:", "    n += each < x", "return n"),
+        (2,),
+        "need a value before line 2",
+    ),
     "endless": ("search", loop(*WHILE, "    i + 1", "return i"), (4,), "line 4"),
     "hungry": (
         "search",
