@@ -157,6 +157,9 @@ def _literals(code: Code, node: Any, variables: Sequence[str]) -> Variants:
             yield from ((name, Kind.VARIABLE) for name in variables)
             if isinstance(code.parent[node], ast.Assign):
                 yield from ((f"float('{sign}inf')", Kind.CONSTANT) for sign in ("", "-"))
+                yield "None", Kind.CONSTANT
+        case ast.Constant(None) if isinstance(code.parent[node], ast.Assign):
+            yield from ((each, Kind.CONSTANT) for each in ("0", "[]"))
         case ast.Constant(str(word)) if word.title() in ("True", "False") or word.isdecimal():
             yield word.title(), Kind.CONSTANT
         case ast.List([]) | ast.Tuple([]) | ast.Dict([]):

@@ -164,3 +164,11 @@ def test_the_faulty_line_is_named_and_not_one_that_could_cancel_it(tmp_path, wit
     with Grader(ROOT if with_samples else tmp_path) as grader:
         hint = grader.hint("pick_profile", right.replace("distance += abs", "distance -= abs"))
     assert (hint.lines, hint.repaired) == ((18,), right)
+
+
+@pytest.mark.slow
+def test_a_wrong_first_value_is_mended_in_its_place():
+    source = (ROOT / "submissions/pick_profile/zero_for_none.py").read_text()
+    with Grader(ROOT) as grader:
+        hint = grader.hint("pick_profile", source)
+    assert (hint.lines, hint.repaired) == ((5,), source.replace("best = 0", "best = None"))
