@@ -210,7 +210,8 @@ def solved(
 ) -> list[str]:
     """Right code for a hint to learn from: each learner's best attempt, if it passes a task of it.
 
-    The class's own come first, and then the oldest, so that new ones shift few others.
+    What passed an earlier version may be wrong now, so it comes last. Otherwise the class's own
+    come first, and then the oldest, so that new ones shift few others.
     """
     enrolled, placed = schema.enrolments.c, schema.placements.c
     query = enrolments.numbers(class_id=class_id if only_class else None)
@@ -220,7 +221,9 @@ def solved(
         sa.func.length(_row.source) <= _LARGEST_SOLVED,
     )
     query = query.with_only_columns(*_row["number", "learner", "status"], enrolled.breakdown)
-    order = placed.class_id != class_id, _row.status != "passed", _row.number
+    active = sa.select(schema.editions.c.version).filter_by(exercise=placed.exercise)
+    is_outdated = _row.exercise_version != active.scalar_subquery()
+    order = is_outdated, placed.class_id != class_id, _row.status != "passed", _row.number
     best: dict[str, int] = {}
     for each in store.database.rows(query.order_by(*order).limit(_MOST_CANDIDATES)):
         if len(best) < MOST_SOLVED and _passes_a_task(each, assignment):

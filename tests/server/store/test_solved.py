@@ -7,7 +7,7 @@ import pytest
 from grader.engine import Engine
 from grader.server.catalogue import Catalogue
 from grader.server.settings import Settings
-from grader.server.store import Store, submissions
+from grader.server.store import Store, schema, submissions
 from grader.server.store.database import Database
 from grader.server.store.enrolments import Placement
 from grader.server.store.jobs import GradingJobs
@@ -60,3 +60,17 @@ def test_a_class_comes_first_or_alone(store):
 def test_they_are_bounded(store, monkeypatch, limit):
     monkeypatch.setattr(submissions, *limit)
     assert authors(store, "task") == ["dan"]
+
+
+def test_work_that_passed_an_earlier_version_comes_last(store):
+    own = schema.submissions.update().filter_by(learner="eve")
+    current = store.catalogue.get("task").fingerprints.exercise
+
+    def graded_by(version):
+        with store.database.transaction() as db:
+            db.execute(own.values(exercise_version=version))
+
+    graded_by("an earlier one")
+    found = authors(store, "task", "a")
+    graded_by(current)
+    assert found == ["cat", "dan", "eve"]
