@@ -13,7 +13,7 @@ nms_spoilt_01:
                 kept.append(i)
         return kept
 nms_spoilt_02:
-  half: held_out
+  half: tuning
   lines: [2]
   source: |
     def nms(boxes, scores, threshold):
@@ -40,7 +40,7 @@ nms_spoilt_03:
             queue = [i for i in queue if iou(boxes[best], boxes[i]) <= threshold]
         return kept
 nms_spoilt_04:
-  half: held_out
+  half: tuning
   lines: [10]
   source: |
     import numpy as np
@@ -70,7 +70,7 @@ nms_spoilt_05:
             queue = [i for i in queue if iou(boxes[best], boxes[i]) <= threshold]
         return kept
 nms_spoilt_06:
-  half: held_out
+  half: tuning
   lines: [7]
   source: |
     def nms(boxes, scores, threshold):
@@ -96,7 +96,7 @@ nms_spoilt_07:
             queue = [i for i in queue if iou(boxes[best], boxes[i]) < threshold]
         return kept
 nms_spoilt_08:
-  half: held_out
+  half: tuning
   lines: [7]
   source: |
     def nms(boxes, scores, threshold):
@@ -124,7 +124,7 @@ nms_spoilt_09:
                 result.append(n)
         return result
 nms_spoilt_10:
-  half: held_out
+  half: tuning
   lines: [5]
   source: |
     def nms(boxes, scores, threshold):
@@ -153,7 +153,7 @@ nms_spoilt_11:
                     dropped.add(j)
         return kept
 nms_spoilt_12:
-  half: held_out
+  half: tuning
   lines: [2, 3]
   source: |
     def nms(boxes, scores, threshold):
@@ -183,7 +183,7 @@ nms_spoilt_13:
             kept_boxes.append(boxes[index])
         return kept_ids
 nms_spoilt_14:
-  half: held_out
+  half: tuning
   lines: [9]
   source: |
     def nms(boxes, scores, threshold):
@@ -197,4 +197,88 @@ nms_spoilt_14:
                 if iou(boxes[current], boxes[current]) <= threshold:
                     survivors.append(n)
             waiting = survivors
+        return out
+nms_spoilt_15:
+  half: held_out
+  lines: [7]
+  source: |
+    def nms(boxes, scores, threshold):
+        order = sorted(range(len(scores)), key=lambda n: (-scores[n], n))
+        chosen = []
+        for n in order:
+            clash = False
+            for c in chosen:
+                if iou(boxes[n], boxes[c]) >= threshold:
+                    clash = True
+            if not clash:
+                chosen.append(n)
+        return chosen
+nms_spoilt_16:
+  half: held_out
+  lines: [5]
+  source: |
+    def nms(boxes, scores, threshold):
+        waiting = list(range(len(boxes)))
+        result = []
+        while waiting:
+            top = min(waiting, key=lambda n: scores[n])
+            result.append(top)
+            waiting.remove(top)
+            waiting = [n for n in waiting if iou(boxes[n], boxes[top]) <= threshold]
+        return result
+nms_spoilt_17:
+  half: held_out
+  lines: [7]
+  source: |
+    def nms(boxes, scores, threshold):
+        pairs = sorted((-s, n) for n, s in enumerate(scores))
+        survivors = []
+        for _, n in pairs:
+            for other in survivors:
+                if iou(boxes[other], boxes[n]) > threshold:
+                    continue
+            else:
+                survivors.append(n)
+        return survivors
+nms_spoilt_18:
+  half: held_out
+  lines: [11]
+  source: |
+    def nms(boxes, scores, threshold):
+        order = sorted(range(len(boxes)), key=scores.__getitem__, reverse=True)
+        dead = set()
+        alive = []
+        for a in order:
+            if a in dead:
+                continue
+            alive.append(a)
+            for b in order:
+                if iou(boxes[a], boxes[b]) > threshold:
+                    dead.add(a)
+        return alive
+nms_spoilt_19:
+  half: held_out
+  lines: [7, 8]
+  source: |
+    def nms(boxes, scores, threshold):
+        ranking = sorted(enumerate(scores), key=lambda p: -p[1])
+        indexes = []
+        shapes = []
+        for index, score in ranking:
+            if all(iou(boxes[index], s) <= threshold for s in shapes):
+                indexes.append(index)
+        return indexes
+nms_spoilt_20:
+  half: held_out
+  lines: [7]
+  source: |
+    def nms(boxes, scores, threshold):
+        order = sorted(range(len(boxes)), key=lambda n: -scores[n])
+        out = []
+        for n in order:
+            worst = 0
+            for m in out:
+                worst = iou(boxes[n], boxes[m])
+            if worst <= threshold:
+                out.append(n)
         return out

@@ -29,7 +29,7 @@ pick_profile_spoilt_01:
                 best, best_distance, best_memory = i, distance, memory
         return best
 pick_profile_spoilt_02:
-  half: held_out
+  half: tuning
   lines: [15]
   source: |
     from __future__ import annotations
@@ -73,7 +73,7 @@ pick_profile_spoilt_03:
             except ValueError:
                 continue
 pick_profile_spoilt_04:
-  half: held_out
+  half: tuning
   lines: [10]
   source: |
     from typing import NamedTuple
@@ -132,7 +132,7 @@ pick_profile_spoilt_05:
         except ValueError:
             return None
 pick_profile_spoilt_06:
-  half: held_out
+  half: tuning
   lines: [18]
   source: |
     def pick_profile(profiles, shape):
@@ -181,7 +181,7 @@ pick_profile_spoilt_07:
         indexes: range = range(len(profiles))
         return min(filter(accepts, indexes), key=cost, default=None)
 pick_profile_spoilt_08:
-  half: held_out
+  half: tuning
   lines: [6]
   source: |
     def pick_profile(profiles, shape):
@@ -218,7 +218,7 @@ pick_profile_spoilt_09:
                     answer = n
         return answer
 pick_profile_spoilt_10:
-  half: held_out
+  half: tuning
   lines: [13, 14]
   source: |
     def pick_profile(profiles, shape):
@@ -256,7 +256,7 @@ pick_profile_spoilt_11:
         good.sort(key=lambda i: (distance(profiles[i][1], shape), sum(profiles[i][2])))
         return good[0]
 pick_profile_spoilt_12:
-  half: held_out
+  half: tuning
   lines: [11]
   source: |
     def pick_profile(profiles, shape):
@@ -288,7 +288,7 @@ pick_profile_spoilt_13:
         tied = [i for i in dist if dist[i] == nearest]
         return min(tied, key=lambda i: sum(profiles[i][2]))
 pick_profile_spoilt_14:
-  half: held_out
+  half: tuning
   lines: [10]
   source: |
     def pick_profile(profiles, shape):
@@ -306,3 +306,125 @@ pick_profile_spoilt_14:
         if found:
             return sorted(found)[0][-1]
         return None
+pick_profile_spoilt_15:
+  half: held_out
+  lines: [6]
+  source: |
+    def pick_profile(profiles, shape):
+        options = []
+        for n, (small, ideal, large) in enumerate(profiles):
+            if len(small) != len(shape):
+                continue
+            if all(a <= s < b for a, s, b in zip(small, shape, large)):
+                gap = sum(abs(s - o) for s, o in zip(shape, ideal))
+                options.append((gap, sum(large), n))
+        if not options:
+            return None
+        return min(options)[2]
+pick_profile_spoilt_16:
+  half: held_out
+  lines: [5]
+  source: |
+    def accepts(profile, shape):
+        if len(profile[0]) != len(shape):
+            return False
+        for axis in range(len(shape)):
+            if shape[axis] < profile[0][axis] and shape[axis] > profile[2][axis]:
+                return False
+        return True
+
+    def pick_profile(profiles, shape):
+        winner = None
+        record = None
+        for n, profile in enumerate(profiles):
+            if accepts(profile, shape):
+                key = (sum(abs(a - b) for a, b in zip(shape, profile[1])), sum(profile[2]))
+                if record is None or key < record:
+                    winner, record = n, key
+        return winner
+pick_profile_spoilt_17:
+  half: held_out
+  lines: [12]
+  source: |
+    def pick_profile(profiles, shape):
+        answer = None
+        lowest = (float("inf"), 0)
+        for n in range(len(profiles)):
+            lo, mid, hi = profiles[n]
+            if len(lo) == len(shape):
+                ok = True
+                far = 0
+                for a in range(len(shape)):
+                    if not lo[a] <= shape[a] <= hi[a]:
+                        ok = False
+                    far += mid[a] - shape[a]
+                if ok and (far, sum(hi)) < lowest:
+                    lowest = (far, sum(hi))
+                    answer = n
+        return answer
+pick_profile_spoilt_18:
+  half: held_out
+  lines: [8]
+  source: |
+    def pick_profile(profiles, shape):
+        def fits(p):
+            return len(p[0]) == len(shape) and all(l <= s <= h for l, s, h in zip(p[0], shape, p[2]))
+
+        def cost(n):
+            p = profiles[n]
+            away = sum(abs(s - o) for s, o in zip(shape, p[1]))
+            return away, sum(p[0])
+
+        good = [n for n in range(len(profiles)) if fits(profiles[n])]
+        return min(good, key=cost) if good else None
+pick_profile_spoilt_19:
+  half: held_out
+  lines: [11]
+  source: |
+    def pick_profile(profiles, shape):
+        choice = None
+        score = None
+        for n, (lo, opt, hi) in enumerate(profiles):
+            if len(opt) != len(shape):
+                continue
+            if any(s < l or s > h for s, l, h in zip(shape, lo, hi)):
+                continue
+            total = 0
+            for s, o in zip(shape, opt):
+                total -= abs(s - o)
+            now = [total, sum(hi)]
+            if choice is None or now < score:
+                choice = n
+                score = now
+        return choice
+pick_profile_spoilt_20:
+  half: held_out
+  lines: [5]
+  source: |
+    def pick_profile(profiles, shape):
+        rows = []
+        for n, p in enumerate(profiles):
+            if len(p[1]) != len(shape):
+                break
+            inside = [p[0][a] <= shape[a] <= p[2][a] for a in range(len(shape))]
+            if False not in inside:
+                d = sum([abs(p[1][a] - shape[a]) for a in range(len(shape))])
+                rows.append([d, sum(p[2]), n])
+        rows.sort()
+        if len(rows) == 0:
+            return None
+        return rows[0][2]
+pick_profile_spoilt_21:
+  half: held_out
+  lines: [7]
+  source: |
+    def pick_profile(profiles, shape):
+        pick = None
+        least = None
+        for n, (lo, opt, hi) in enumerate(profiles):
+            if len(lo) == len(shape) and all(lo[a] <= v <= hi[a] for a, v in enumerate(shape)):
+                rank = (sum(abs(v - opt[a]) for a, v in enumerate(shape)), sum(hi))
+                if least is None or rank <= least:
+                    least = rank
+                    pick = n
+        return pick

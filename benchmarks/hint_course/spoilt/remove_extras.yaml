@@ -12,7 +12,7 @@ remove_extras_spoilt_01:
                 firsts.append(value)
         return firsts
 remove_extras_spoilt_02:
-  half: held_out
+  half: tuning
   lines: [7, 8]
   source: |
     def remove_extras(lst):
@@ -34,7 +34,7 @@ remove_extras_spoilt_03:
                 tidy += [n]
         return tidy
 remove_extras_spoilt_04:
-  half: held_out
+  half: tuning
   lines: [4]
   source: |
     def remove_extras(lst):
@@ -58,7 +58,7 @@ remove_extras_spoilt_05:
                 kept.append(a)
         return kept
 remove_extras_spoilt_06:
-  half: held_out
+  half: tuning
   lines: [6]
   source: |
     def remove_extras(lst):
@@ -79,7 +79,7 @@ remove_extras_spoilt_07:
             return front
         return [lst[-1]] + front
 remove_extras_spoilt_08:
-  half: held_out
+  half: tuning
   lines: [3]
   source: |
     def remove_extras(lst):
@@ -102,7 +102,7 @@ remove_extras_spoilt_09:
                 done.append(x)
         return done
 remove_extras_spoilt_10:
-  half: held_out
+  half: tuning
   lines: [7]
   source: |
     def remove_extras(lst):
@@ -127,7 +127,7 @@ remove_extras_spoilt_11:
                 new.append(x)
         return new
 remove_extras_spoilt_12:
-  half: held_out
+  half: tuning
   lines: [5, 6]
   source: |
     def remove_extras(lst):
@@ -148,7 +148,7 @@ remove_extras_spoilt_13:
                 out.append(lst[i])
         return out
 remove_extras_spoilt_14:
-  half: held_out
+  half: tuning
   lines: [6]
   source: |
     def remove_extras(lst):
@@ -173,7 +173,7 @@ remove_extras_spoilt_15:
                 result.append(v)
         return lst
 remove_extras_spoilt_16:
-  half: held_out
+  half: tuning
   lines: [6]
   source: |
     def remove_extras(lst):
@@ -183,3 +183,91 @@ remove_extras_spoilt_16:
             uniques.append(head)
             lst = [y for y in lst if y > head]
         return uniques
+remove_extras_spoilt_17:
+  half: held_out
+  lines: [4]
+  source: |
+    def remove_extras(lst):
+        single = []
+        for i in range(len(lst)):
+            if lst[i] not in lst[i + 1:]:
+                single.append(lst[i])
+        return single
+remove_extras_spoilt_18:
+  half: held_out
+  lines: [4]
+  source: |
+    def remove_extras(lst):
+        answer = []
+        for thing in lst:
+            if answer.count(thing) == 1:
+                answer += [thing]
+        return answer
+remove_extras_spoilt_19:
+  half: held_out
+  lines: [8]
+  source: |
+    def remove_extras(lst):
+        clean = []
+        for a in lst:
+            repeated = False
+            for b in clean:
+                if a == b:
+                    repeated = True
+            if repeated:
+                clean.append(a)
+        return clean
+remove_extras_spoilt_20:
+  half: held_out
+  lines: [4]
+  source: |
+    def remove_extras(lst):
+        kept = []
+        i = 0
+        while i <= len(lst):
+            if lst.index(lst[i]) == i:
+                kept.append(lst[i])
+            i += 1
+        return kept
+remove_extras_spoilt_21:
+  half: held_out
+  lines: [4]
+  source: |
+    def remove_extras(lst):
+        fresh = []
+        for entry in lst:
+            if entry not in lst:
+                fresh.append(entry)
+        return fresh
+remove_extras_spoilt_22:
+  half: held_out
+  lines: [8]
+  source: |
+    def remove_extras(lst):
+        known = {}
+        order = []
+        for entry in lst:
+            if entry not in known:
+                known[entry] = True
+                order.append(entry)
+            return order
+remove_extras_spoilt_23:
+  half: held_out
+  lines: [4]
+  source: |
+    def remove_extras(lst):
+        if lst == []:
+            return []
+        rest = [e for e in lst[1:] if e == lst[0]]
+        return [lst[0]] + remove_extras(rest)
+remove_extras_spoilt_24:
+  half: held_out
+  lines: [5]
+  source: |
+    def remove_extras(lst):
+        once = []
+        for e in lst:
+            if e in once:
+                break
+            once.append(e)
+        return once

@@ -28,7 +28,7 @@ running_stats_spoilt_01:
             mean = self.mean()
             return sum((value - mean) ** 2 for value in self.values) / self.count
 running_stats_spoilt_02:
-  half: held_out
+  half: tuning
   lines: [24]
   source: |
     import math
@@ -82,7 +82,7 @@ running_stats_spoilt_03:
             mean = self.mean()
             return sum((value - mean) ** 2 for value in self.values) / self.count
 running_stats_spoilt_04:
-  half: held_out
+  half: tuning
   lines: [22]
   source: |
     import math
@@ -136,7 +136,7 @@ running_stats_spoilt_05:
         def variance(self):
             return statistics.pvariance(self.values)
 running_stats_spoilt_06:
-  half: held_out
+  half: tuning
   lines: [11, 12]
   source: |
     import math
@@ -189,7 +189,7 @@ running_stats_spoilt_07:
         def variance(self):
             return statistics.pvariance(self.values)
 running_stats_spoilt_08:
-  half: held_out
+  half: tuning
   lines: [15]
   source: |
     import math
@@ -246,7 +246,7 @@ running_stats_spoilt_09:
                 total += (x - m) ** 2
                 return total / len(self.data)
 running_stats_spoilt_10:
-  half: held_out
+  half: tuning
   lines: [4]
   source: |
     class RunningStats:
@@ -300,7 +300,7 @@ running_stats_spoilt_11:
             mu = self.mean()
             return sum(pow(x - mu, 2) for x in self._items) / self.count
 running_stats_spoilt_12:
-  half: held_out
+  half: tuning
   lines: [23]
   source: |
     import math
@@ -360,7 +360,7 @@ running_stats_spoilt_13:
                 return math.fsum((n - average) ** 2 for n in self.numbers) / self.count
             raise ValueError("no data")
 running_stats_spoilt_14:
-  half: held_out
+  half: tuning
   lines: [15]
   source: |
     import math
@@ -388,3 +388,195 @@ running_stats_spoilt_14:
             if self.count <= 0:
                 raise ValueError("add a value first")
             return self._spread / self.count
+running_stats_spoilt_15:
+  half: held_out
+  lines: [25]
+  source: |
+    import math
+
+    class RunningStats:
+        def __init__(self):
+            self.count = 0
+            self.centre = 0.0
+            self.spread = 0.0
+
+        def add(self, value):
+            if not math.isfinite(value):
+                raise ValueError("not finite")
+            self.count += 1
+            step = value - self.centre
+            self.centre += step / self.count
+            self.spread += step * (value - self.centre)
+
+        def mean(self):
+            if self.count == 0:
+                raise ValueError("no values")
+            return self.centre
+
+        def variance(self):
+            if self.count == 0:
+                raise ValueError("no values")
+            return self.spread / (self.count - 1)
+running_stats_spoilt_16:
+  half: held_out
+  lines: [9]
+  source: |
+    import math
+
+    class RunningStats:
+        def __init__(self):
+            self.data = []
+            self.count = 0
+
+        def add(self, value):
+            if math.isnan(value) and math.isinf(value):
+                raise ValueError
+            self.data.append(value)
+            self.count = len(self.data)
+
+        def mean(self):
+            if self.count < 1:
+                raise ValueError
+            return math.fsum(self.data) / self.count
+
+        def variance(self):
+            m = self.mean()
+            return math.fsum((v - m) * (v - m) for v in self.data) / self.count
+running_stats_spoilt_17:
+  half: held_out
+  lines: [17]
+  source: |
+    from math import isfinite
+
+    class RunningStats:
+        def __init__(self):
+            self.seen = []
+            self.count = 0
+
+        def add(self, value):
+            if not isfinite(value):
+                raise ValueError("bad value")
+            self.seen.append(value)
+            self.count += 1
+
+        def mean(self):
+            if len(self.seen) == 0:
+                raise ValueError("nothing yet")
+            return sum(self.seen) // len(self.seen)
+
+        def variance(self):
+            middle = self.mean()
+            squares = 0
+            for v in self.seen:
+                squares += (v - middle) ** 2
+            return squares / len(self.seen)
+running_stats_spoilt_18:
+  half: held_out
+  lines: [13]
+  source: |
+    import math
+
+    class RunningStats:
+        def __init__(self):
+            self.count = 0
+            self.total = 0
+            self.items = []
+
+        def add(self, value):
+            if not math.isfinite(value):
+                raise ValueError(value)
+            self.items.append(value)
+            self.total = value
+            self.count += 1
+
+        def mean(self):
+            if not self.items:
+                raise ValueError()
+            return self.total / self.count
+
+        def variance(self):
+            avg = self.mean()
+            return sum([(i - avg) ** 2 for i in self.items]) / self.count
+running_stats_spoilt_19:
+  half: held_out
+  lines: [11, 13]
+  source: |
+    import math
+
+    class RunningStats:
+        def __init__(self):
+            self.numbers = []
+            self.count = 0
+
+        def add(self, value):
+            if math.isinf(value) or math.isnan(value):
+                raise ValueError("value")
+            self.numbers += [value]
+
+        def mean(self):
+            if not self.numbers:
+                raise ValueError("empty")
+            return sum(self.numbers) / len(self.numbers)
+
+        def variance(self):
+            mu = self.mean()
+            gaps = [n - mu for n in self.numbers]
+            return sum(g ** 2 for g in gaps) / len(gaps)
+running_stats_spoilt_20:
+  half: held_out
+  lines: [25]
+  source: |
+    import math
+
+    class RunningStats:
+        def __init__(self):
+            self.xs = []
+            self.count = 0
+
+        def add(self, value):
+            if not math.isfinite(value):
+                raise ValueError("x")
+            self.xs.append(value)
+            self.count += 1
+
+        def need_values(self):
+            if self.count == 0:
+                raise ValueError("x")
+
+        def mean(self):
+            self.need_values()
+            return sum(self.xs) / self.count
+
+        def variance(self):
+            self.need_values()
+            mean = self.mean()
+            return sum((x - mean) * 2 for x in self.xs) / self.count
+running_stats_spoilt_21:
+  half: held_out
+  lines: [23]
+  source: |
+    import math
+
+    class RunningStats:
+        def __init__(self):
+            self.count = 0
+            self.m = 0
+            self.s = 0
+
+        def add(self, value):
+            if value != value or abs(value) == math.inf:
+                raise ValueError
+            old = self.m
+            self.count += 1
+            self.m = old + (value - old) / self.count
+            self.s += (value - old) * (value - self.m)
+
+        def mean(self):
+            if self.count > 0:
+                return self.m
+            raise ValueError
+
+        def variance(self):
+            if self.count > 1:
+                return self.s / self.count
+            raise ValueError

@@ -11,7 +11,7 @@ search_spoilt_01:
                 spot = j + 1
         return spot
 search_spoilt_02:
-  half: held_out
+  half: tuning
   lines: [3]
   source: |
     def search(x, seq):
@@ -33,7 +33,7 @@ search_spoilt_03:
                     return val
         return len(seq)
 search_spoilt_04:
-  half: held_out
+  half: tuning
   lines: [6]
   source: |
     def search(x, seq):
@@ -57,7 +57,7 @@ search_spoilt_05:
             before -= 1
         return before
 search_spoilt_06:
-  half: held_out
+  half: tuning
   lines: [1, 2]
   source: |
     def search(x, seq):
@@ -77,7 +77,7 @@ search_spoilt_07:
         together.sort()
         return together.index(x)
 search_spoilt_08:
-  half: held_out
+  half: tuning
   lines: [5]
   source: |
     def search(x, seq):
@@ -97,7 +97,7 @@ search_spoilt_09:
                 return p
         return last
 search_spoilt_10:
-  half: held_out
+  half: tuning
   lines: [7]
   source: |
     def search(x, seq):
@@ -118,7 +118,7 @@ search_spoilt_11:
                 answer = i
         return answer
 search_spoilt_12:
-  half: held_out
+  half: tuning
   lines: [5]
   source: |
     def search(x, seq):
@@ -136,7 +136,7 @@ search_spoilt_13:
         rest = [v for v in seq if v >= x]
         return len(seq) + len(rest)
 search_spoilt_14:
-  half: held_out
+  half: tuning
   lines: [6]
   source: |
     def search(x, seq):
@@ -161,7 +161,7 @@ search_spoilt_15:
                 i += 1
             return i
 search_spoilt_16:
-  half: held_out
+  half: tuning
   lines: [6]
   source: |
     def search(x, seq):
@@ -170,3 +170,84 @@ search_spoilt_16:
             if current == x or current > x:
                 return i
         return len(seq) - 1
+search_spoilt_17:
+  half: held_out
+  lines: [2]
+  source: |
+    def search(x, seq):
+        smaller = [e for e in seq if e <= x]
+        return len(smaller)
+search_spoilt_18:
+  half: held_out
+  lines: [2]
+  source: |
+    def search(x, seq):
+        lo, hi = 0, len(seq) - 1
+        while lo < hi:
+            mid = (lo + hi) // 2
+            if seq[mid] < x:
+                lo = mid + 1
+            else:
+                hi = mid
+        return lo
+search_spoilt_19:
+  half: held_out
+  lines: [5]
+  source: |
+    def search(x, seq):
+        if len(seq) == 0:
+            return 0
+        if x > seq[-1]:
+            return len(seq) + 1
+        for place in range(len(seq)):
+            if x <= seq[place]:
+                return place
+search_spoilt_20:
+  half: held_out
+  lines: [5, 6]
+  source: |
+    def search(x, seq):
+        steps = 0
+        for item in seq:
+            if item >= x:
+                return steps
+        return steps
+search_spoilt_21:
+  half: held_out
+  lines: [5, 6]
+  source: |
+    def search(x, seq):
+        where = len(seq)
+        for i, item in enumerate(seq):
+            if x <= item:
+                where = i
+        return where
+search_spoilt_22:
+  half: held_out
+  lines: [3]
+  source: |
+    def search(x, seq):
+        k = len(seq)
+        while k > 0 and seq[k] >= x:
+            k -= 1
+        return k
+search_spoilt_23:
+  half: held_out
+  lines: [4]
+  source: |
+    def search(x, seq):
+        for i, number in enumerate(seq):
+            if not number < x:
+                return number
+        return len(seq)
+search_spoilt_24:
+  half: held_out
+  lines: [5]
+  source: |
+    def search(x, seq):
+        if not seq or x <= seq[0]:
+            return 0
+        for i in range(1, len(seq)):
+            if seq[i - 1] < x or x <= seq[i]:
+                return i
+        return len(seq)

@@ -9,7 +9,7 @@ sort_age_spoilt_01:
         people.sort(key=lambda who: who[0], reverse=True)
         return people
 sort_age_spoilt_02:
-  half: held_out
+  half: tuning
   lines: [2, 3]
   source: |
     def sort_age(lst):
@@ -30,7 +30,7 @@ sort_age_spoilt_03:
             lst.remove(senior)
         return line
 sort_age_spoilt_04:
-  half: held_out
+  half: tuning
   lines: [4]
   source: |
     def sort_age(lst):
@@ -53,7 +53,7 @@ sort_age_spoilt_05:
             out += [p]
         return out
 sort_age_spoilt_06:
-  half: held_out
+  half: tuning
   lines: [7]
   source: |
     def sort_age(lst):
@@ -78,7 +78,7 @@ sort_age_spoilt_07:
             queue.insert(ahead, person)
         return queue
 sort_age_spoilt_08:
-  half: held_out
+  half: tuning
   lines: [2]
   source: |
     def sort_age(lst):
@@ -100,7 +100,7 @@ sort_age_spoilt_09:
                 lst[top], lst[i] = lst[i], lst[top]
         return lst
 sort_age_spoilt_10:
-  half: held_out
+  half: tuning
   lines: [6]
   source: |
     def sort_age(lst):
@@ -126,7 +126,7 @@ sort_age_spoilt_11:
                 below.append(p)
         return sort_age(above) + [mid] + below
 sort_age_spoilt_12:
-  half: held_out
+  half: tuning
   lines: [4]
   source: |
     def sort_age(lst):
@@ -151,7 +151,7 @@ sort_age_spoilt_13:
                     break
         return new
 sort_age_spoilt_14:
-  half: held_out
+  half: tuning
   lines: [7, 8]
   source: |
     def sort_age(lst):
@@ -177,7 +177,7 @@ sort_age_spoilt_15:
             del lst[at]
         return res
 sort_age_spoilt_16:
-  half: held_out
+  half: tuning
   lines: [5]
   source: |
     def sort_age(lst):
@@ -186,3 +186,94 @@ sort_age_spoilt_16:
             return age
         ordered = sorted(lst, key=years, reverse=False)
         return ordered
+sort_age_spoilt_17:
+  half: held_out
+  lines: [4]
+  source: |
+    def sort_age(lst):
+        a = lst[:]
+        for turn in range(len(a)):
+            for j in range(len(a)):
+                if a[j][1] < a[j + 1][1]:
+                    a[j], a[j + 1] = a[j + 1], a[j]
+        return a
+sort_age_spoilt_18:
+  half: held_out
+  lines: [5]
+  source: |
+    def sort_age(lst):
+        ranked = []
+        for person in lst:
+            pos = 0
+            while pos < len(ranked) and ranked[pos][1] < person[1]:
+                pos += 1
+            ranked.insert(pos, person)
+        return ranked
+sort_age_spoilt_19:
+  half: held_out
+  lines: [5]
+  source: |
+    def sort_age(lst):
+        flipped = [(age, name) for name, age in lst]
+        flipped.sort()
+        flipped.reverse()
+        return [(age, name) for age, name in flipped]
+sort_age_spoilt_20:
+  half: held_out
+  lines: [7]
+  source: |
+    def sort_age(lst):
+        left = list(lst)
+        done = []
+        while left:
+            eldest = left[0]
+            for human in left:
+                if human[1] > eldest[0]:
+                    eldest = human
+            left.remove(eldest)
+            done.append(eldest)
+        return done
+sort_age_spoilt_21:
+  half: held_out
+  lines: [4]
+  source: |
+    def sort_age(lst):
+        def age(person):
+            return person[1]
+        ordered = sorted(lst, key=age)
+        return ordered
+sort_age_spoilt_22:
+  half: held_out
+  lines: [7]
+  source: |
+    def sort_age(lst):
+        if len(lst) <= 1:
+            return lst
+        pivot = lst[0]
+        older = [p for p in lst if p[1] > pivot[1]]
+        younger = [p for p in lst if p[1] < pivot[1]]
+        return sort_age(older) + [pivot] + younger
+sort_age_spoilt_23:
+  half: held_out
+  lines: [5]
+  source: |
+    def sort_age(lst):
+        row = list(lst)
+        for i in range(1, len(row)):
+            j = i
+            while j > 1 and row[j][1] > row[j - 1][1]:
+                row[j], row[j - 1] = row[j - 1], row[j]
+                j -= 1
+        return row
+sort_age_spoilt_24:
+  half: held_out
+  lines: [7]
+  source: |
+    def sort_age(lst):
+        ages = sorted([p[1] for p in lst], reverse=True)
+        result = []
+        for age in ages:
+            for p in lst:
+                if p[1] == age:
+                    result.append(age)
+        return result

@@ -12,7 +12,7 @@ top_k_spoilt_01:
             pool.remove(winners[-1])
         return winners
 top_k_spoilt_02:
-  half: held_out
+  half: tuning
   lines: [5, 6]
   source: |
     def top_k(lst, k):
@@ -36,7 +36,7 @@ top_k_spoilt_03:
             lst.remove(high)
         return found
 top_k_spoilt_04:
-  half: held_out
+  half: tuning
   lines: [5]
   source: |
     def top_k(lst, k):
@@ -57,7 +57,7 @@ top_k_spoilt_05:
             down.append(lst.pop(i))
         return down[k:]
 top_k_spoilt_06:
-  half: held_out
+  half: tuning
   lines: [6]
   source: |
     def top_k(lst, k):
@@ -80,7 +80,7 @@ top_k_spoilt_07:
             need = need - 1
         return taken
 top_k_spoilt_08:
-  half: held_out
+  half: tuning
   lines: [9]
   source: |
     def top_k(lst, k):
@@ -104,7 +104,7 @@ top_k_spoilt_09:
             board.insert(score, place)
         return board[:k]
 top_k_spoilt_10:
-  half: held_out
+  half: tuning
   lines: [7]
   source: |
     def top_k(lst, k):
@@ -129,7 +129,7 @@ top_k_spoilt_11:
             answer.append(up[i])
         return answer
 top_k_spoilt_12:
-  half: held_out
+  half: tuning
   lines: [3]
   source: |
     def top_k(lst, k):
@@ -151,7 +151,7 @@ top_k_spoilt_13:
                     lst[j], lst[i] = lst[i], lst[j]
         return lst[0:k]
 top_k_spoilt_14:
-  half: held_out
+  half: tuning
   lines: [5]
   source: |
     def top_k(lst, k):
@@ -174,7 +174,7 @@ top_k_spoilt_15:
             lst.remove(big)
         return chosen
 top_k_spoilt_16:
-  half: held_out
+  half: tuning
   lines: [6, 7]
   source: |
     def top_k(lst, k):
@@ -184,3 +184,100 @@ top_k_spoilt_16:
             lst.remove(low)
             rising.append(low)
         return rising[0:k]
+top_k_spoilt_17:
+  half: held_out
+  lines: [4]
+  source: |
+    def top_k(lst, k):
+        rest = lst[:]
+        tops = []
+        while len(tops) <= k:
+            m = max(rest)
+            rest.remove(m)
+            tops.append(m)
+        return tops
+top_k_spoilt_18:
+  half: held_out
+  lines: [5]
+  source: |
+    def top_k(lst, k):
+        rest = lst.copy()
+        chosen = []
+        for turn in range(k):
+            chosen.append(rest.pop(rest.index(min(rest))))
+        return chosen
+top_k_spoilt_19:
+  half: held_out
+  lines: [7]
+  source: |
+    def top_k(lst, k):
+        a = list(lst)
+        for i in range(len(a)):
+            for j in range(i + 1, len(a)):
+                if a[j] > a[i]:
+                    a[i], a[j] = a[j], a[i]
+        return a[k:]
+top_k_spoilt_20:
+  half: held_out
+  lines: [5, 6]
+  source: |
+    def top_k(lst, k):
+        if k == 0:
+            return []
+        others = list(lst)
+        biggest = max(others)
+        return [biggest] + top_k(others, k - 1)
+top_k_spoilt_21:
+  half: held_out
+  lines: [7]
+  source: |
+    def top_k(lst, k):
+        numbers = list(lst)
+        picked = []
+        for n in range(k):
+            at = 0
+            for i in range(len(numbers)):
+                if numbers[i] > at:
+                    at = i
+            picked.append(numbers.pop(at))
+        return picked
+top_k_spoilt_22:
+  half: held_out
+  lines: [8]
+  source: |
+    def top_k(lst, k):
+        falling = []
+        for v in lst:
+            i = 0
+            while i < len(falling) and falling[i] > v:
+                i = i + 1
+            falling.insert(i, v)
+        return falling[:k + 1]
+top_k_spoilt_23:
+  half: held_out
+  lines: [4]
+  source: |
+    def top_k(lst, k):
+        bag = list(lst)
+        best = []
+        taken = 1
+        while taken < k:
+            best.append(max(bag))
+            bag.remove(max(bag))
+            taken += 1
+        return best
+top_k_spoilt_24:
+  half: held_out
+  lines: [11]
+  source: |
+    def top_k(lst, k):
+        supply = list(lst)
+        down = []
+        while supply:
+            top = supply[0]
+            for v in supply:
+                if v > top:
+                    top = v
+            down.append(top)
+            supply.remove(top)
+        return down

@@ -24,7 +24,7 @@ unique_dates_spoilt_01:
                 return True
         return False
 unique_dates_spoilt_02:
-  half: held_out
+  half: tuning
   lines: [6]
   source: |
     def unique_day(day, dates):
@@ -62,7 +62,7 @@ unique_dates_spoilt_03:
                 return True
         return False
 unique_dates_spoilt_04:
-  half: held_out
+  half: tuning
   lines: [9]
   source: |
     def unique_day(day, dates):
@@ -93,7 +93,7 @@ unique_dates_spoilt_05:
                     return True
             return False
 unique_dates_spoilt_06:
-  half: held_out
+  half: tuning
   lines: [10]
   source: |
     def unique_day(day, dates):
@@ -135,7 +135,7 @@ unique_dates_spoilt_07:
                 ok = True
         return ok
 unique_dates_spoilt_08:
-  half: held_out
+  half: tuning
   lines: [17]
   source: |
     def unique_day(day, dates):
@@ -184,7 +184,7 @@ unique_dates_spoilt_09:
             if m == month and unique_day(d, dates):
                 return True
 unique_dates_spoilt_10:
-  half: held_out
+  half: tuning
   lines: [10]
   source: |
     def unique_day(day, dates):
@@ -228,7 +228,7 @@ unique_dates_spoilt_11:
                 total += 1
         return total > 0
 unique_dates_spoilt_12:
-  half: held_out
+  half: tuning
   lines: [15]
   source: |
     def unique_day(day, dates):
@@ -262,7 +262,7 @@ unique_dates_spoilt_13:
         owners = [z[0] for z in dates if unique_day(z[1], dates)]
         return month in owners
 unique_dates_spoilt_14:
-  half: held_out
+  half: tuning
   lines: [10]
   source: |
     def unique_day(day, dates):
@@ -309,7 +309,7 @@ unique_dates_spoilt_15:
     def contains_unique_day(month, dates):
         return any([a == month and unique_day(b, dates) for a, b in dates])
 unique_dates_spoilt_16:
-  half: held_out
+  half: tuning
   lines: [11, 12]
   source: |
     def unique_day(day, dates):
@@ -324,3 +324,155 @@ unique_dates_spoilt_16:
             if m == month:
                 answer = unique_day(d, dates)
         return answer
+unique_dates_spoilt_17:
+  half: held_out
+  lines: [2]
+  source: |
+    def unique_day(day, dates):
+        return len([1 for m, d in dates if d == day]) <= 1
+
+    def unique_month(month, dates):
+        return len([1 for m, d in dates if m == month]) == 1
+
+    def contains_unique_day(month, dates):
+        return any(unique_day(d, dates) for m, d in dates if m == month)
+unique_dates_spoilt_18:
+  half: held_out
+  lines: [11]
+  source: |
+    def unique_day(day, dates):
+        times = 0
+        for date in dates:
+            if date[1] == day:
+                times += 1
+        return times == 1
+
+    def unique_month(month, dates):
+        times = 0
+        for date in dates:
+            if date[1] == month:
+                times += 1
+        return times == 1
+
+    def contains_unique_day(month, dates):
+        for date in dates:
+            if date[0] == month and unique_day(date[1], dates):
+                return True
+        return False
+unique_dates_spoilt_19:
+  half: held_out
+  lines: [13]
+  source: |
+    def how_many(value, column, dates):
+        return sum(1 for date in dates if date[column] == value)
+
+    def unique_day(day, dates):
+        return how_many(day, 1, dates) == 1
+
+    def unique_month(month, dates):
+        return how_many(month, 0, dates) == 1
+
+    def contains_unique_day(month, dates):
+        for name, number in dates:
+            if name == month:
+                if unique_month(number, dates):
+                    return True
+        return False
+unique_dates_spoilt_20:
+  half: held_out
+  lines: [13]
+  source: |
+    def unique_day(day, dates):
+        days = [d for _, d in dates]
+        return days.count(day) == 1
+
+    def unique_month(month, dates):
+        months = [m for m, _ in dates]
+        return months.count(month) == 1
+
+    def contains_unique_day(month, dates):
+        for m, d in dates:
+            if m == month and unique_day(d, dates):
+                return True
+            return False
+unique_dates_spoilt_21:
+  half: held_out
+  lines: [5]
+  source: |
+    def unique_day(day, dates):
+        n = 0
+        for pair in dates:
+            if day == pair[1]:
+                n = 1
+        if n == 1:
+            return True
+        return False
+
+    def unique_month(month, dates):
+        n = 0
+        for pair in dates:
+            if month == pair[0]:
+                n += 1
+        if n == 1:
+            return True
+        return False
+
+    def contains_unique_day(month, dates):
+        found = False
+        for pair in dates:
+            if pair[0] == month and unique_day(pair[1], dates):
+                found = True
+        return found
+unique_dates_spoilt_22:
+  half: held_out
+  lines: [12]
+  source: |
+    def unique_day(day, dates):
+        same = tuple(filter(lambda t: t[1] == day, dates))
+        return len(same) == 1
+
+    def unique_month(month, dates):
+        same = tuple(filter(lambda t: t[0] == month, dates))
+        return len(same) == 1
+
+    def contains_unique_day(month, dates):
+        inside = tuple(filter(lambda t: t[0] == month, dates))
+        for t in inside:
+            if unique_day(t[1], inside):
+                return True
+        return False
+unique_dates_spoilt_23:
+  half: held_out
+  lines: [10]
+  source: |
+    def unique_day(day, dates):
+        tally = {}
+        for m, d in dates:
+            tally[d] = tally.get(d, 0) + 1
+        return tally.get(day) == 1
+
+    def unique_month(month, dates):
+        tally = {}
+        for m, d in dates:
+            tally[m] = tally.get(m, 1) + 1
+        return tally.get(month) == 1
+
+    def contains_unique_day(month, dates):
+        hits = [d for m, d in dates if m == month and unique_day(d, dates)]
+        return len(hits) > 0
+unique_dates_spoilt_24:
+  half: held_out
+  lines: [12]
+  source: |
+    def unique_day(day, dates):
+        return [x[1] for x in dates].count(day) == 1
+
+    def unique_month(month, dates):
+        return [x[0] for x in dates].count(month) == 1
+
+    def contains_unique_day(month, dates):
+        good = 0
+        for x in dates:
+            if x[0] == month and unique_day(x[1], dates):
+                good += 1
+        return good == 1
