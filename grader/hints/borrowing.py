@@ -115,6 +115,7 @@ def _matched_variables(own: Outline, other: Outline) -> dict[str, str]:
     likeness = {
         (old, new): len(theirs & ours) / (len(theirs | ours) or 1) + 0.05 * (old == new)
         for old, theirs in other.uses.items()
+        if old in other.variables
         for new, ours in own.uses.items()
     }
     for old, new in sorted(likeness, key=lambda pair: -likeness[pair]):
@@ -239,7 +240,7 @@ class Borrower:
             start = end = end + len(gap)
             text, line, kind = f"{text}\n" if gap else f"\n{text}", clause.last_line, Kind.MISSING
         elif beside:
-            end, text, line, kind = start, f"{text}\n", max(line - 1, 1), Kind.MISSING
+            end, text, kind = start, f"{text}\n", Kind.MISSING
         elif not new:
             end, lines = min(end + 1, len(code.source)), len([*every_clause([clause])])
         else:

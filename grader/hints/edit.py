@@ -2,6 +2,7 @@
 
 import ast
 import re
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
 from functools import cached_property
@@ -14,6 +15,9 @@ _ATOMS = (ast.Name, ast.Constant, ast.Call, ast.Attribute, ast.Subscript, ast.Li
 _BINDS_TIGHTLY = (ast.BinOp, ast.UnaryOp, ast.Attribute, ast.Starred, ast.Await)
 _TESTS = (ast.BoolOp, ast.Compare)
 _NOT_BEHAVIOUR = ("annotation", "returns", "decorator_list", "pattern", "type_params")
+# Python's warnings would quote others' code. Unlike `catch_warnings`, a filter is safe in threads.
+_FILENAME = "<edited>"
+warnings.filterwarnings("ignore", module=_FILENAME)
 
 
 class Kind(Enum):
@@ -55,6 +59,12 @@ def kind_of_line(line: bytes) -> Kind:
     return Kind.STATEMENT
 
 
+def code_lines(text: bytes) -> list[str]:
+    """Without their indentation and comments, and without those that are blank."""
+    lines = (each.partition("#")[0].strip() for each in text.decode().split("\n"))
+    return [each for each in lines if each]
+
+
 class Edit(NamedTuple):
     """Replaces some bytes of a text. Python counts columns in bytes too."""
 
@@ -94,7 +104,7 @@ class Code:
 
     def __init__(self, source: bytes) -> None:
         self.source = source
-        self.tree = ast.parse(source.decode())
+        self.tree = ast.parse(source.decode(), _FILENAME)
         self.lines = source.split(b"\n")
         self._starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
 

@@ -5,7 +5,7 @@ import difflib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-from grader.hints.edit import Code
+from grader.hints.edit import Code, code_lines
 from grader.model.environment import Environment
 from grader.submission.choosing import Ambiguous, graded_files
 from grader.submission.layout import SourceFile, files_of
@@ -33,7 +33,7 @@ class Excerpt:
         if len(self.text) > _LARGEST or len(self._numbers) > _MOST_LINES:
             return False
         try:
-            return is_begun(ast.parse(self.text.decode()))
+            return is_begun(Code(self.text).tree)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             return False
 
@@ -49,7 +49,10 @@ class Excerpt:
             if first < line <= last:
                 line = min(start + line - first, max(end, 1))
                 break
-        return self._numbers[min(line, len(self._numbers)) - 1]
+        # What was inserted is known by the line before it, which may be blank or a comment.
+        code = [n for n in self._numbers if code_lines(self._lines[n - 1].encode())]
+        number = self._numbers[min(line, len(self._numbers)) - 1]
+        return max((each for each in code if each <= number), default=code[0])
 
     def put_back(self, text: bytes) -> str:
         """The whole file, with an edited text in the excerpt's place."""

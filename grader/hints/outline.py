@@ -74,7 +74,7 @@ class Outline:
 
     @cached_property
     def uses(self) -> dict[str, set[object]]:
-        """The words around each variable, which tell its role."""
+        """The words around each name, which tell its role. A name may lack its assignment."""
         found = defaultdict[str, set[object]](set)
         for words, nameless in zip(self.words, self._nameless, strict=True):
             around = ["", "", *nameless, "", ""]
@@ -82,7 +82,7 @@ class Outline:
                 if word[0] == READ:
                     a, b, _itself, c, d = around[at : at + 5]
                     found[word[1:]] |= {(0, b), (1, c), (0, a, b), (1, c, d), (2, b, c)}
-        return {name: found[name] for name in self.variables if name not in self.parameters}
+        return {name: uses for name, uses in found.items() if name not in self.parameters}
 
 
 def outlines(text: bytes, is_program: bool) -> list[Outline]:

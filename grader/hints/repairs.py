@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from grader.hints.borrowing import Borrower
-from grader.hints.edit import MOST_LINES, Candidate, Edit, Kind
+from grader.hints.edit import MOST_LINES, Candidate, Edit, Kind, code_lines
 from grader.hints.outline import READ, Clause, names_in, words_of
 from grader.hints.trials import Allowance
 
@@ -76,7 +76,9 @@ class Repairs:
         if (best := self.least_cost) is None:
             return True
         found = self._changes(candidate.text)
-        return _size(candidate, found) / 2 <= best + 3 and self._cost(candidate, found) <= best + 3
+        return (
+            _size(candidate, found) / 1.5 <= best + 3 and self._cost(candidate, found) <= best + 3
+        )
 
     def add(self, repair: Candidate) -> None:
         """Keeps the edits that are needed, unless they make most of the code idle."""
@@ -106,9 +108,13 @@ class Repairs:
     def _cost(self, repair: Candidate, found: Changes) -> float:
         """The true repair is small, and leads to what was meant, which is like a right solution."""
         old, new, size = self._original, repair.text, _size(repair, found)
-        growth = self._borrower.growth(old, new)
-        places, unused = max(len(repair.edits), found.lines), self._unused(new) - self._unused(old)
-        return size + max(growth, -size / 2) + 6 * (places - 1) + 5 * unused
+        growth = max(self._borrower.growth(old, new) / 2, -size / 3)
+        places = max(len(repair.edits), found.lines)
+        # Students leave things out more often than they write needless ones, so a repair that
+        # drops code, or leaves a variable unread, has probably gone round the mistake.
+        dropped = max(found.lost.total() - found.added.total(), 0)
+        unread = max(self._unused(new) - self._unused(old), 0)
+        return size + growth + 6 * (places - 1) + 3 * _borrows(repair) + 1.5 * dropped + 10 * unread
 
     def _unused(self, text: bytes) -> int:
         """How many variables are never read."""
@@ -217,9 +223,3 @@ def _changes(old: bytes, new: bytes) -> Changes:
         if partner in gone:
             gone.remove(partner)
     return Changes(lines, len(gone), sum(gone, lost), added)
-
-
-def code_lines(text: bytes) -> list[str]:
-    """Without their indentation and comments, and without those that are blank."""
-    lines = (each.partition("#")[0].strip() for each in text.decode().split("\n"))
-    return [each for each in lines if each]

@@ -9,8 +9,8 @@ from itertools import count, islice
 from statistics import median
 
 from grader.hints.borrowing import Borrower, Move
-from grader.hints.edit import MOST_LINES, Candidate, Code, Edit
-from grader.hints.repairs import Repairs, code_lines, rarity
+from grader.hints.edit import MOST_LINES, Candidate, Code, Edit, code_lines
+from grader.hints.repairs import Repairs, rarity
 from grader.hints.small_edits import small_edits
 from grader.hints.trials import PASSED, Allowance, Trials
 from grader.model.case import Case

@@ -1,6 +1,7 @@
 """The small edits of a piece of code: those of its statements, and of the expressions in them."""
 
 import ast
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from grader.hints import expression_edits
 from grader.hints.edit import Code, Edit, Kind, behaviour
 from grader.hints.expression_edits import OTHER_SIGNS, SIGNS, Scope, Speller, Variants
-from grader.submission.statements import bound_by, statements
+from grader.submission.statements import bound_by, read_by, statements
 
 _EMPTY_ANSWERS = ("0", "[]", "None", "False", "True", "-1", "()", "''")
 _LOOPS = (ast.For, ast.While)
@@ -32,7 +33,7 @@ def _rank(edit: Edit) -> tuple[int, int]:
 
 def _edits(code: Code) -> Iterator[Edit]:
     scopes: dict[ast.AST, tuple[list[str], list[str]]] = {}
-    speller = Speller(code)
+    speller, unchanging = Speller(code), _unchanging(code)
     for node in behaviour(code.tree):
         scope = node
         while not isinstance(scope, Scope):
@@ -50,6 +51,8 @@ def _edits(code: Code) -> Iterator[Edit]:
             for text, kind in _variants(code, node, variables, parameters):
                 yield code.replace(node, text, kind)
             yield from _moves(code, node)
+        if isinstance(node, (*_LOOPS, ast.If, ast.FunctionDef)):
+            yield from _missing_updates(code, node, variables, unchanging)
 
 
 def _variables(scope: ast.AST) -> tuple[list[str], list[str]]:
@@ -192,6 +195,57 @@ def _missing_steps(code: Code, loop: ast.For | ast.While) -> Iterator[Edit]:
         yield Edit(end, end, f"\n{code.indent(last)}{step}", last.end_lineno or 0, Kind.LOOP)
 
 
+def _unchanging(code: Code) -> dict[str, ast.expr]:
+    """The variables that seem never to get past a first value, each with that value."""
+    first, changes = {}, Counter[str]()
+    for node in behaviour(code.tree):
+        match node:
+            case ast.Assign([ast.Name() | ast.Attribute() as target], value):
+                if not read_by(statements([node])) - {"self", "float", "list", "set"}:
+                    first[code.text(target)] = value
+            case ast.Expr(ast.Call(ast.Attribute(owner))) | ast.Subscript(owner, ctx=ast.Store()):
+                changes[code.text(owner)] += 1
+            case ast.Name(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()):
+                changes[code.text(node)] += 1
+    # A flag has two values, so more assignments do not show that it is set wherever it should be.
+    return {
+        name: value
+        for name, value in first.items()
+        if changes[name] == 1 or code.text(value) in ("True", "False")
+    }
+
+
+def _missing_updates(
+    code: Code, header: Any, variables: Sequence[str], unchanging: dict[str, ast.expr]
+) -> Iterator[Edit]:
+    """Changes such a variable at the end of a block."""
+    last = header.body[-1]
+    end = code.line_span(last.lineno, last.end_lineno)[1]
+    for name, value in unchanging.items():
+        is_in_sight = name.startswith("self.") or (name in variables and value.lineno < last.lineno)
+        for step in _updates(code, header, name, value, variables) if is_in_sight else ():
+            if isinstance(last, ast.Return | ast.Break | ast.Continue | ast.Raise):
+                yield _insert_before(code, last, step, last.lineno, Kind.MISSING)
+            else:
+                yield Edit(end, end, f"\n{code.indent(last)}{step}", last.end_lineno, Kind.MISSING)
+
+
+def _updates(
+    code: Code, header: Any, name: str, first: ast.expr, variables: Sequence[str]
+) -> list[str]:
+    match first:
+        case ast.Constant(bool(flag)):
+            return [f"{name} = {not flag}"] if isinstance(header, ast.If) else []
+        case ast.List() | ast.Call(ast.Name("list")):
+            return [f"{name}.append({each})" for each in variables]
+        case ast.Call(ast.Name("set")):
+            return [f"{name}.add({each})" for each in variables]
+    tests = ast.walk(header.test) if isinstance(header, ast.If) else ()
+    sides = [[each.left, *each.comparators] for each in tests if isinstance(each, ast.Compare)]
+    rivals = [code.text(each) for row in sides if name in map(code.text, row) for each in row]
+    return [f"{name} += 1", *(f"{name} = {each}" for each in (*rivals, *variables))]
+
+
 def _additions(
     code: Code, function: ast.FunctionDef, variables: Sequence[str], parameters: Sequence[str]
 ) -> Iterator[Edit]:
@@ -207,7 +261,7 @@ def _additions(
         yield _insert_before(code, first, copy, function.lineno, Kind.CHANGED_INPUT)
         yield _insert_before(code, first, f"{name} = list({name})", function.lineno, Kind.VALUE)
     for name, user in _maybe_unset(function).items():
-        for value in ("0", "[]", "-1", "()", "False"):
+        for value in (*_answers((), parameters), *parameters, "()", "{}"):
             yield _insert_before(code, user, f"{name} = {value}", user.lineno, Kind.FIRST_VALUE)
     if not isinstance(last, ast.Return):
         line = last.end_lineno or 0
@@ -232,6 +286,7 @@ def _maybe_unset(function: ast.FunctionDef) -> dict[str, ast.stmt]:
                     ast.AugAssign(ast.Name(name))
                     | ast.Return(ast.Name(name) | ast.BinOp(ast.Name(name)))
                     | ast.Attribute(ast.Name(name), "append" | "extend" | "add")
+                    | ast.Subscript(ast.Name(name), ctx=ast.Store())
                 ):
                     needed.append(name)
     return {name: users[name] for name in needed if name not in certain}

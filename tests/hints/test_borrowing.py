@@ -135,6 +135,7 @@ def test_the_hint_depends_on_neither_the_order_of_sources_nor_the_hash_seed(cour
         RIGHT,
         ONE_LINE,
         RIGHT.replace("> 77", ">= 77"),
+        RIGHT.replace("return gap", "return 0if 0 else gap"),  # Python would warn of it
         RIGHT.replace("gap = 77", "return 77"),
     ]
     script = "import grader\nprint(grader.Grader({!r}).hint('spread', {!r}, solved={!r}))"
@@ -142,6 +143,7 @@ def test_the_hint_depends_on_neither_the_order_of_sources_nor_the_hash_seed(cour
         subprocess.check_output(
             [sys.executable, "-c", script.format(str(course), WRONG, solved[::step])],
             env={"PYTHONHASHSEED": seed},
+            stderr=subprocess.STDOUT,
         )
         for seed, step in (("1", 1), ("2", -1))
     }
@@ -172,3 +174,19 @@ def test_a_wrong_first_value_is_mended_in_its_place():
     with Grader(ROOT) as grader:
         hint = grader.hint("pick_profile", source)
     assert (hint.lines, hint.repaired) == ((5,), source.replace("best = 0", "best = None"))
+
+
+@pytest.mark.slow
+def test_a_name_that_has_lost_its_assignment_is_aligned_too(hinter):
+    right = WRONG.replace("high - low", "min(high - low, 77)")
+    source = right.replace("    width = min(high - low, 77)\n", "")
+    hint = hinter.hint("spread", source, solved=[right.replace("width", "gap")])
+    assert (hint.lines, hint.repaired) == ((3,), right)
+
+
+@pytest.mark.slow
+def test_a_gap_is_named_by_a_line_of_code(hinter):
+    source = 'def spread(values):\n    """Doc."""\n\n    # Go.\n    low = min(values)\n'
+    source += "    return min(high - low, 77)\n"
+    right = source.replace("    # Go.", "    high = max(values)")
+    assert hinter.hint("spread", source, solved=[right]).lines == (5,)

@@ -113,6 +113,12 @@ WRONG = {
         (2,),
         "need a value before line 2",
     ),
+    "no update": (
+        "search",
+        loop("n = 0", "for each in seq:", "    if each >= x:", "        break", "return n"),
+        (5,),
+        "missing near line 5",
+    ),
     "endless": ("search", loop(*WHILE, "    i + 1", "return i"), (4,), "line 4"),
     "hungry": (
         "search",
@@ -171,7 +177,7 @@ def test_a_slow_repair_is_not_taken_for_an_endless_one(hinter):
             "both",
             SEARCH + COUNTER.replace("        self.total += n\n", ""),
             loop("pass") + COUNTER.replace("self", "me"),
-            (9,),
+            (10,),
         ),
         (
             "search",
