@@ -6,10 +6,11 @@ from grader.assistance import Hint
 from grader.feedback.examples import line_in
 from grader.grading.grade import grade, is_attempted
 from grader.hints.borrowing import Borrower
-from grader.hints.edit import Edit, Kind, kind_of_line
+from grader.hints.edit import Code, Edit, Kind, kind_of_line
 from grader.hints.excerpt import Excerpt, excerpts
 from grader.hints.right_solutions import RightSolutions
 from grader.hints.search import Search
+from grader.hints.small_edits import small_edits
 from grader.hints.trials import CASE_SECONDS, Allowance, Trials
 from grader.i18n import _
 from grader.judge.verdicts import COSTLY, VerdictTally
@@ -22,6 +23,7 @@ from grader.sandbox.session import Session
 _TRIAL_MEMORY_MIB = 32  # a candidate that doubles a list fills this quickly
 _TRIAL_SECONDS, _TRIAL_WALL_SECONDS = 3.0, 0.3
 _GAPS = (Kind.MISSING, Kind.MISSING_RETURN, Kind.EMPTY_INPUT, Kind.FIRST_VALUE)
+_MOST_COMPARED = 1500  # small edits, with each borrowed one
 _WORK_OF_A_GRADE, _WORK_OF_A_STOP = 10_000, 300_000
 
 
@@ -125,7 +127,7 @@ def _screen(
 def _hint(source: str, excerpt: Excerpt, edits: tuple[Edit, ...], repaired: str) -> Hint:
     places, text = [], excerpt.text
     for edit in edits:
-        places.append((excerpt.line_in_file(edit.line, text), edit.kind))
+        places.append((excerpt.line_in_file(edit.line, text), _exact_kind(edit, text)))
         text = edit.apply(text)
     if len(places) > 2:  # the exact kinds of so many edits could tell more about the hidden cases
         own = source.encode().split(b"\n")
@@ -134,6 +136,16 @@ def _hint(source: str, excerpt: Excerpt, edits: tuple[Edit, ...], repaired: str)
     sentences = (_words(kind).format(line=line_in(source, line)) for line, kind in places)
     lines = tuple(dict.fromkeys(line for line, _kind in places))
     return Hint(lines, " ".join(dict.fromkeys(sentences)), repaired)
+
+
+def _exact_kind(edit: Edit, text: bytes) -> Kind:
+    """A borrowed edit knows only the kind of its line, but a small one may make the same change."""
+    try:
+        small = small_edits(Code(text), _MOST_COMPARED) if edit.is_borrowed else []
+    except (SyntaxError, RecursionError):  # some edits are valid only together
+        small = []
+    edited = edit.apply(text)
+    return next((each.kind for each in small if each.apply(text) == edited), edit.kind)
 
 
 def _words(kind: Kind) -> str:

@@ -240,7 +240,7 @@ def _updates(
             return [f"{name}.append({each})" for each in variables]
         case ast.Call(ast.Name("set")):
             return [f"{name}.add({each})" for each in variables]
-    tests = ast.walk(header.test) if isinstance(header, ast.If) else ()
+    tests = behaviour(header.test) if isinstance(header, ast.If) else ()
     sides = [[each.left, *each.comparators] for each in tests if isinstance(each, ast.Compare)]
     rivals = [code.text(each) for row in sides if name in map(code.text, row) for each in row]
     return [f"{name} += 1", *(f"{name} = {each}" for each in (*rivals, *variables))]
@@ -257,8 +257,8 @@ def _additions(
         for answer in (*_EMPTY_ANSWERS, name):
             guard = f"if not {name}: return {answer}"
             yield _insert_before(code, first, guard, function.lineno, Kind.EMPTY_INPUT)
-        copy = f"import copy; {name} = copy.deepcopy({name})"
-        yield _insert_before(code, first, copy, function.lineno, Kind.CHANGED_INPUT)
+        for copy in (f"{name} = {name}.copy()", f"import copy; {name} = copy.deepcopy({name})"):
+            yield _insert_before(code, first, copy, function.lineno, Kind.CHANGED_INPUT)
         yield _insert_before(code, first, f"{name} = list({name})", function.lineno, Kind.VALUE)
     for name, user in _maybe_unset(function).items():
         for value in (*_answers((), parameters), *parameters, "()", "{}"):

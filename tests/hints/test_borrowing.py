@@ -190,3 +190,11 @@ def test_a_gap_is_named_by_a_line_of_code(hinter):
     source += "    return min(high - low, 77)\n"
     right = source.replace("    # Go.", "    high = max(values)")
     assert hinter.hint("spread", source, solved=[right]).lines == (5,)
+
+
+@pytest.mark.slow
+def test_a_borrowed_edit_is_worded_as_exactly_as_a_small_one():
+    source = (ROOT / "submissions/diagonal_scan/neighbour_from_image.py").read_text()
+    with Grader(ROOT) as grader:
+        message = grader.hint("diagonal_scan", source).message
+    assert message == "Check which variables line 9 uses. Check which variables line 13 uses."
