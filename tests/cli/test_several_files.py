@@ -28,7 +28,7 @@ def test_a_folder_or_a_zip_is_one_solution_and_a_file_stands_alone(run, tmp_path
 def test_the_trace_and_the_hint_name_the_file(run, tmp_path):
     write_files(tmp_path / "task", PAIR | {"filters.py": WRONG})
     report = json.loads(run("check", "task", "--hint", "--trace", "--format", "json").stdout)
-    assert "line 2 in edge.py" in report["hint"]["message"]
+    assert "line 1 in filters.py" in report["hint"]["message"]
     assert {step["file"] for step in report["trace"]["steps"]} == {"edge.py", "filters.py"}
 
 
