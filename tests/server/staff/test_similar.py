@@ -6,7 +6,6 @@ import time
 from pathlib import Path
 
 import pytest
-import sqlalchemy as sa
 
 from tests.helpers import descendants, eventually
 from tests.server.internals import schema, transaction
@@ -118,11 +117,8 @@ def test_another_servers_comparison_is_left_alone_until_its_lease_lapses(server,
     later.send("a", ORIGINAL)
     finished(address(later))
     with transaction(server.database_url) as db:
-        assert (
-            db.scalar(sa.select(schema.comparisons.c.started_at).filter_by(placement=number))
-            == held
-        )
-        db.execute(row.values(started_at=1))
+        still_held = row.filter_by(started_at=held)
+        assert db.execute(still_held.values(started_at=1)).rowcount == 1
     assert "Solutions compared: 1." in finished(Page(url, {}).url).text
 
 
