@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Any, NamedTuple
 
 from grader.hints.edit import MOST_LINES, Edit, Kind, kind_of_line
@@ -209,6 +209,8 @@ class Borrower:
                 if sum(each.lines for each in chosen) > MOST_LINES:
                     continue
                 move = tuple(each.edit for each in chosen)
+                if any(above.end > below.start for below, above in pairwise(move)):
+                    continue  # clauses that share a line, where one edit spoils the other's offsets
                 if needs := set().union(*(each.needs for each in chosen)):
                     lacking = needs.difference(*(each.binds for each in chosen))
                     if len(definitions := self._definitions(own, lacking)) < len(lacking):

@@ -154,6 +154,9 @@ def _nearness(exercise: Exercise, case: Case, observation: Observation) -> int:
     are_lists = isinstance(got, list | tuple) and isinstance(wanted, list | tuple)
     if not are_lists or observation.size > _SMALL_REPLY:
         return 2 + is_same_type
-    ours, theirs = ([*map(repr, each)] for each in (got, wanted))
+    try:
+        ours, theirs = ([*map(repr, each)] for each in (got, wanted))
+    except ValueError:  # an int with more digits than Python writes
+        return 2 + is_same_type
     likenesses = len(ours) == len(theirs), {*ours} == {*theirs}, ours[:1] == theirs[:1]
     return 2 + is_same_type + sum(likenesses) + 2 * (ours == theirs and not is_same_type)

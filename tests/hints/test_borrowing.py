@@ -70,6 +70,14 @@ def test_a_missing_step_is_borrowed_in_the_students_names_and_not_shown(hinter):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("shift", ["", " "])
+def test_two_statements_on_a_line_do_not_cut_a_letter_in_two(hinter, shift):
+    extra = f"    a = 0; b = 0\n    #{shift} наименьшее значение\n    low ="
+    hint = hinter.hint("spread", WRONG.replace("    low =", extra), solved=[RIGHT])
+    assert hint is None or hinter.grade("spread", hint.repaired).status == "passed"
+
+
+@pytest.mark.slow
 def test_nothing_is_borrowed_from_the_reference(hinter):
     assert hinter.hint("spread", WRONG) is None
 
