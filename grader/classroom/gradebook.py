@@ -45,11 +45,11 @@ class GradebookFile:
         self, path: Path, column: str | None, titles: list[str], groups: Path | None = None
     ) -> None:
         """`titles` are the exercise's names, and `groups` is the CSV of a Canvas group set."""
-        self._worksheet = worksheet = read_worksheet(path, column, titles)
+        self._worksheet = worksheet = _read_worksheet(path, column, titles)
         self._sheet, self._members = worksheet.sheet, worksheet.members
         if groups and worksheet.platform != "Canvas":
             raise self._sheet.fault("--groups is for Canvas. Moodle's worksheet names the groups")
-        group_of = read_canvas_groups(groups) if groups else {}
+        group_of = _read_canvas_groups(groups) if groups else {}
         self._rows: dict[tuple[str, str], list[int]] = defaultdict(list)
         for index, member in self._members.items():
             if member.maximum and not _PLAIN_NUMBER.fullmatch(member.maximum):
@@ -415,14 +415,14 @@ def _is_canvas(header: set[str]) -> bool:
     return "id" in header and bool(named) and not header & _IDENTIFIER
 
 
-def read_worksheet(path: Path, column: str | None, titles: list[str]) -> Worksheet:
+def _read_worksheet(path: Path, column: str | None, titles: list[str]) -> Worksheet:
     """`titles` are the exercise's names, by which to tell its column from others in Canvas."""
     sheet = read_sheet(path, lambda header: _is_canvas(header) or bool(header & _IDENTIFIER))
     kind = CanvasWorksheet if _is_canvas(set(sheet.header)) else MoodleWorksheet
     return kind(sheet, column, titles)
 
 
-def read_canvas_groups(path: Path) -> dict[str, str]:
+def _read_canvas_groups(path: Path) -> dict[str, str]:
     """The group of each Canvas ID, from the CSV of a group set."""
     needed = {"canvas_user_id", "group_name"}
     sheet = read_sheet(path, needed.issubset)

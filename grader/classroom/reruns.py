@@ -56,7 +56,7 @@ class Rerun:
     def __init__(self, exercise: str, files: list[Path], folder: Path | None = None) -> None:
         """Raises `UsageError` if an output cannot be written, or is another exercise's."""
         self._run, self._folder = _RunRecord(exercise, {}), folder
-        self._outputs = [each for each in files if not is_stream(each)] + [*filter(None, [folder])]
+        self._outputs = [each for each in files if not _is_stream(each)] + [*filter(None, [folder])]
         self._earlier: dict[str, _Grade] = {}
         self._placed: set[Path] = set()
         self._remarks: list[str] = []
@@ -90,7 +90,7 @@ class Rerun:
 
         A CSV table needs its `layout`. The result is its rows that keep a typed grade.
         """
-        if is_stream(path):
+        if _is_stream(path):
             write_whole(path, _encoded(text))
             return set()
         path.parent.mkdir(exist_ok=True)
@@ -240,7 +240,7 @@ def _encoded(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
-def is_stream(path: Path) -> bool:
+def _is_stream(path: Path) -> bool:
     """Whether this is a pipe or a device, which must be written in place and not replaced."""
     return path.exists() and not (path.is_file() or path.is_dir())
 
@@ -249,14 +249,14 @@ def require_writable(path: Path, as_folder: bool = False) -> None:
     """Raises `UsageError` now, so that no long run ends in a failure to write."""
     if path.exists() and path.is_dir() != as_folder:
         raise UsageError(f"cannot write {path}: it is {'not ' * as_folder}a folder")
-    if not is_stream(path):
+    if not _is_stream(path):
         with _blaming(path):
             TemporaryFile(dir=path if path.is_dir() else path.resolve().parent).close()
 
 
 def write_whole(path: Path, content: bytes) -> None:
     """Writes a draft, and then moves it into place."""
-    if is_stream(path):
+    if _is_stream(path):
         path.write_bytes(content)
         return
     target = path.resolve()

@@ -114,13 +114,13 @@ def without_copy_number(name: str) -> str:
     return _COPY_NUMBER.sub("", name)
 
 
-def is_marked_late(name: str) -> bool:
+def _is_marked_late(name: str) -> bool:
     """Whether the name of a file from Canvas says that it came after the deadline."""
     found = _CANVAS_ANONYMOUS.fullmatch(name) or _CANVAS.fullmatch(name)
     return bool(found and found["late"])
 
 
-def blackboard_time(name: str) -> datetime | None:
+def _blackboard_time(name: str) -> datetime | None:
     """The time of the attempt in the name of a file from Blackboard. It has no zone."""
     found = _BLACKBOARD.fullmatch(name)
     try:
@@ -282,9 +282,9 @@ def _in_names(
     graded = [e for e in files if chosen and chosen.path.startswith(e.path)]
     names = [entry.parts[-1] for entry in graded or files]
     if student.lms == "Canvas":
-        return _Evidence(marked=any(map(is_marked_late, names)))
+        return _Evidence(marked=any(map(_is_marked_late, names)))
     if student.lms == "Blackboard":
-        return _Evidence(time=max(filter(None, map(blackboard_time, names)), default=None))
+        return _Evidence(time=max(filter(None, map(_blackboard_time, names)), default=None))
     return _Evidence()
 
 

@@ -28,7 +28,7 @@ from grader.model.environment import Environment
 from grader.model.exercise import Exercise
 from grader.sandbox.launchers import Sandbox
 
-ENTRY_BYTES = 64 * 2**20
+_ENTRY_BYTES = 64 * 2**20
 TOTAL_BYTES = 512 * 2**20
 _SUFFIX = ".entry"
 _SEAL_BYTES = 32
@@ -55,7 +55,7 @@ def get(key: str) -> bytes | None:
             open(place / (key + _SUFFIX), "rb", opener=_open) as file,
         ):
             if _is_private(os.fstat(file.fileno())):
-                seal, content = file.read(_SEAL_BYTES), file.read(ENTRY_BYTES)
+                seal, content = file.read(_SEAL_BYTES), file.read(_ENTRY_BYTES)
                 if seal == _seal(key, content):
                     with contextlib.suppress(OSError):
                         os.utime(file.name)  # it is in use, so it is the last to be dropped
@@ -67,7 +67,7 @@ def put(key: str, content: bytes) -> None:
     """Keeps the content if it can, and drops the entries that were used longest ago."""
     import tempfile
 
-    if not (place := folder()) or len(content) > ENTRY_BYTES:
+    if not (place := folder()) or len(content) > _ENTRY_BYTES:
         return
     with contextlib.suppress(OSError):
         place.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -194,7 +194,7 @@ def _stamps(modules: Iterable[str]) -> list[object]:
 
 class _Entry(io.BytesIO):
     def write(self, data: Any) -> int:
-        if self.tell() + memoryview(data).nbytes > ENTRY_BYTES:
+        if self.tell() + memoryview(data).nbytes > _ENTRY_BYTES:
             raise OverflowError  # early, so that a huge exercise is not held twice
         return super().write(data)
 

@@ -314,7 +314,7 @@ def _source_fault(feature: str, line: int, source: str) -> str:
     return text.format(name=feature, line=line_in(source, line), code=source_line(source, line))
 
 
-def of_verdict(exercise: Exercise, check: Check, verdict: Verdict) -> Explanation:
+def _of_verdict(exercise: Exercise, check: Check, verdict: Verdict) -> Explanation:
     """For a check of which nothing else may be told."""
     if verdict == "not_run":
         if isinstance(check, Rule):
@@ -335,7 +335,7 @@ def with_explanations(
 ) -> tuple[CheckResult, ...]:
     """Every check that has not passed gets a message. `notes` follow each one that has failed."""
     failed = {
-        check: known.get(check) or of_verdict(exercise, check, result.verdict)
+        check: known.get(check) or _of_verdict(exercise, check, result.verdict)
         for check, result in results.items()
         if result.verdict != "passed"
     }

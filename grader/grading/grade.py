@@ -365,7 +365,7 @@ def _same_share(result: CheckResult, points: int | float) -> int | float:
 def is_attempted(task: Exercise, whole: Assignment, sandbox: Sandbox, source: str) -> bool:
     """Unless it is defined as in its starter or its homework's, and does what that starter does."""
     from grader.course.handout import starter
-    from grader.submission.choosing import names_in
+    from grader.submission.choosing import read_by_starter
 
     try:
         starters = tuple(dict.fromkeys(map(starter, (whole, task))))
@@ -376,7 +376,9 @@ def is_attempted(task: Exercise, whole: Assignment, sandbox: Sandbox, source: st
     environment = task.environment
     required = (name for each in whole.exercises for name in each.environment.names)
     others = tuple(name for name in required if name not in environment.names)
-    needed = (names_in(each, environment.names, environment.given, others) for each in starters)
+    needed = (
+        read_by_starter(each, environment.names, environment.given, others) for each in starters
+    )
     if not any(all(name in source for name in names) for names in needed):
         return True  # which spares most solutions a child
     if not Session(sandbox, environment, source).is_starter(starters, others):

@@ -37,7 +37,7 @@ _ALIGNED_FOR_DISTANCE, _SPLIT_INTO_PARTS = 4, 15
 _WORK_OF_A_BYTE, _WORK_OF_A_PART_BYTE, _WORK_OF_A_PAIR, _WORK_OF_A_SET = 1.5, 5, 3, 3
 
 
-class Difference(NamedTuple):
+class ClauseDiff(NamedTuple):
     """A clause to replace, delete or insert, or only a header to replace."""
 
     own: Clause | None
@@ -68,16 +68,16 @@ class Alignment:
 
     def _blocks(
         self, own: Sequence[Clause], other: Sequence[Clause]
-    ) -> tuple[float, tuple[Difference, ...]]:
+    ) -> tuple[float, tuple[ClauseDiff, ...]]:
         """An edit distance: each cell has the best way between two blocks' first clauses."""
         if not own:
             return math.inf, ()
-        row: list[tuple[float, tuple[Difference, ...]]] = [(0, ())]
+        row: list[tuple[float, tuple[ClauseDiff, ...]]] = [(0, ())]
         for new in other:
-            insertion = Difference(None, new, self._size(new), beside=(own[0], False))
+            insertion = ClauseDiff(None, new, self._size(new), beside=(own[0], False))
             row.append((row[-1][0] + insertion.cost, (*row[-1][1], insertion)))
         for old in own:
-            deletion = Difference(old, None, self._size(old))
+            deletion = ClauseDiff(old, None, self._size(old))
             above, row = row, [(row[0][0] + deletion.cost, (*row[0][1], deletion))]
             for at, new in enumerate(other):
                 cost, changes = self._clauses(old, new)
@@ -85,15 +85,15 @@ class Alignment:
                 if (cost := above[at + 1][0] + deletion.cost) < best[0]:
                     best = cost, (*above[at + 1][1], deletion)
                 if (cost := row[at][0] + self._size(new)) < best[0]:
-                    insertion = Difference(None, new, self._size(new), beside=(old, True))
+                    insertion = ClauseDiff(None, new, self._size(new), beside=(old, True))
                     best = cost, (*row[at][1], insertion)
                 row.append(best)
         return row[-1]
 
-    def _clauses(self, old: Clause, new: Clause) -> tuple[float, tuple[Difference, ...]]:
+    def _clauses(self, old: Clause, new: Clause) -> tuple[float, tuple[ClauseDiff, ...]]:
         cost: float = len(self._traits[id(old)] ^ self._traits[id(new)])
         if not (old.body or new.body):
-            return cost, (Difference(old, new, cost),) if cost else ()
+            return cost, (ClauseDiff(old, new, cost),) if cost else ()
         # A statement may be the same but for the `if` or the loop around it.
         shared = max(
             len(self._traits[id(a)] & self._traits[id(b)])
@@ -104,9 +104,9 @@ class Alignment:
         if old.body and new.body:
             inner, changes = self._blocks(old.body, new.body)
             if cost + inner <= whole:
-                header = (Difference(old, new, cost, is_header=True),) if cost else ()
+                header = (ClauseDiff(old, new, cost, is_header=True),) if cost else ()
                 return cost + inner, header + changes
-        return whole, (Difference(old, new, whole),)
+        return whole, (ClauseDiff(old, new, whole),)
 
 
 def _matched_variables(own: Outline, other: Outline) -> dict[str, str]:
@@ -228,7 +228,7 @@ class Borrower:
         texts = (self._right.definitions[name] for name in sorted(names))
         return tuple(Edit(start, start, f"{text}\n", line, Kind.MISSING, True) for text in texts)
 
-    def _change(self, own: Outline, difference: Difference, names: dict[str, str]) -> Change:
+    def _change(self, own: Outline, difference: ClauseDiff, names: dict[str, str]) -> Change:
         code, (old, new, cost, is_header, beside) = own.code, difference
         clause = beside[0] if beside else old
         assert clause

@@ -9,7 +9,7 @@ from grader.i18n import _
 from grader.report import figure, share, total
 
 Kind = Literal["grade", "mark", "comment"]
-LONGEST_TEXT = 5000
+_LONGEST_TEXT = 5000
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -78,9 +78,9 @@ def checked_points(points: float, most: int | float) -> int | float:
 def checked_text(text: str) -> str:
     """A reason or a comment, with plain line ends."""
     text = re.sub("\r\n?", "\n", text).strip()
-    if len(text) > LONGEST_TEXT:
+    if len(text) > _LONGEST_TEXT:
         raise ValueError(
-            _("The text is longer than {count} characters.").format(count=LONGEST_TEXT)
+            _("The text is longer than {count} characters.").format(count=_LONGEST_TEXT)
         )
     if re.search("[\0\ud800-\udfff]", text):  # no database holds these
         raise ValueError(_("The text has a character that cannot be saved. Type it again."))

@@ -36,7 +36,7 @@ _SECONDS = 20  # for one hand-in
 _DEPTH = 5000  # which a long `elif` chain needs
 
 
-class Comparison(NamedTuple):
+class Similarities(NamedTuple):
     """A hand-in is known by its place among the sources."""
 
     matches: list[Match]  # the most alike first
@@ -47,7 +47,7 @@ def compare(
     assignment: "Assignment",
     sources: Sequence[str],
     meanwhile: Callable[[], None] = lambda: None,
-) -> Comparison:
+) -> Similarities:
     """`meanwhile` is called several times a second, and may raise to stop the work."""
     distinct = sorted(set(sources))
     described = dict(zip(distinct, _described(assignment, distinct, meanwhile), strict=True))
@@ -62,7 +62,7 @@ def compare(
     for first, second, similarity, *ranges in json.loads(answer[0]):
         a, b = sorted(zip((places[first], places[second]), ranges, strict=True))
         found.append(Match(a[0], b[0], similarity, a[1], b[1]))
-    return Comparison(found, unread)
+    return Similarities(found, unread)
 
 
 def _setting(assignment: "Assignment") -> list[Sequence[str]]:

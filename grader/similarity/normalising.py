@@ -28,7 +28,7 @@ _OPERATIONS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Mult: operator.mul,
 }
 
-BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
+_BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 _EXITS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
 _NEW_OBJECTS = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp)
@@ -196,14 +196,14 @@ def _negated(test: ast.expr) -> ast.expr | None:
 
 def header(statement: ast.AST) -> list[ast.AST]:
     """The parts of a statement, without the statements in it."""
-    values = (value for name, value in ast.iter_fields(statement) if name not in BLOCKS)
+    values = (value for name, value in ast.iter_fields(statement) if name not in _BLOCKS)
     parts = (each for value in values for each in (value if isinstance(value, list) else [value]))
     return [each for each in parts if isinstance(each, ast.AST)]
 
 
 def inner(statement: ast.AST) -> list[ast.AST]:
     """The statements and the clauses directly in it."""
-    return [each for block in BLOCKS for each in getattr(statement, block, ())]
+    return [each for block in _BLOCKS for each in getattr(statement, block, ())]
 
 
 class Scope:
@@ -325,7 +325,7 @@ def only(body: list[ast.stmt], needed: set[object]) -> list[ast.stmt]:
     kept = [statement for statement in body if statement in needed]
     for statement in kept:
         if not isinstance(statement, DEFINITIONS):
-            for block in vars(statement).keys() & BLOCKS:
+            for block in vars(statement).keys() & _BLOCKS:
                 setattr(statement, block, only(getattr(statement, block), needed))
     return kept
 
@@ -350,7 +350,7 @@ def _reachable(body: list[ast.stmt]) -> list[ast.stmt]:
                 kept += [ast.copy_location(each, statement) for each in singles]
             case _:
                 if not isinstance(statement, DEFINITIONS):
-                    for block in vars(statement).keys() & BLOCKS:
+                    for block in vars(statement).keys() & _BLOCKS:
                         setattr(statement, block, _reachable(getattr(statement, block)))
                 kept.append(statement)
         if kept and isinstance(kept[-1], _EXITS):

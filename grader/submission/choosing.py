@@ -329,7 +329,7 @@ def is_starter(
 
 
 @lru_cache(maxsize=256)
-def names_in(
+def read_by_starter(
     starter: str, required: tuple[str, ...], given: str, others: tuple[str, ...]
 ) -> frozenset[str]:
     """Names that every untouched copy of the task reads, such as `NotImplementedError`."""

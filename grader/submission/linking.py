@@ -26,7 +26,7 @@ from grader.submission.statements import (
     statements,
 )
 
-PACKAGE = "__init__.py"
+_PACKAGE = "__init__.py"
 Bodies = Mapping[str, Sequence[ast.stmt]]  # the statements of each file, by its path
 
 _UNDOTTED_WORD = re.compile(r"(?<![.\w])\w+")
@@ -41,13 +41,13 @@ def folder_of(path: str) -> str:
 
 def is_package(path: str) -> bool:
     """Whether other modules can be inside it."""
-    return path == folder_of(path) + PACKAGE
+    return path == folder_of(path) + _PACKAGE
 
 
 @lru_cache(maxsize=1024)
 def packages_above(path: str) -> tuple[str, ...]:
     """The packages that a module is in, the outermost first."""
-    above = (path[: at + 1] + PACKAGE for at, sign in enumerate(path) if sign == "/")
+    above = (path[: at + 1] + _PACKAGE for at, sign in enumerate(path) if sign == "/")
     return tuple(each for each in above if each != path)
 
 
@@ -76,7 +76,7 @@ class ModuleTree:
         parts = name.split(".") if name else []
         starts: Iterable[str] = []
         if level and level <= len(folders := (importer or "").split("/")):
-            starts = ["/".join([*folders[:-level], PACKAGE])]
+            starts = ["/".join([*folders[:-level], _PACKAGE])]
         elif parts and not level:  # a file that seems to import itself means another, if it can
             starts = sorted(self._outermost(parts.pop(0), importer), key=lambda e: e == importer)
         for first in starts:
@@ -95,7 +95,7 @@ class ModuleTree:
         return self._member(folder_of(package), name) if is_package(package) else None
 
     def _member(self, folder: str, name: str) -> str | None:
-        package = f"{folder}{name}/{PACKAGE}"
+        package = f"{folder}{name}/{_PACKAGE}"
         found = (path for path in (package, f"{folder}{name}.py") if self._has_code(path))
         return next(found, package if package in self._packages else None)
 
@@ -238,7 +238,7 @@ class Linked:
                 self._join(f"{path}:{name}", self._member(module, member))
         self._modules: dict[str, list[str]] = {}  # by the name that stands for a whole one
         packages = {each for path in tree.files for each in packages_above(path)}
-        for module in sorted({*tree.files, *bodies, *packages, PACKAGE} - {""}):
+        for module in sorted({*tree.files, *bodies, *packages, _PACKAGE} - {""}):
             self._modules.setdefault(self._root(f"{module}:"), []).append(module)
         self.name = cache(self._name)
         self.bodies = {path: [self._copied(n, path) for n in body] for path, body in bodies.items()}

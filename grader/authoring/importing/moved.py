@@ -204,7 +204,7 @@ def _tidied(keys: Keys) -> Keys:
         if key in ("compare", "ignore", "raises") and len(as_tuple(value)) == 1:
             (value,) = as_tuple(value)
         if value or key not in ("public", "title", "names", "raises", *_CODE_KEYS):
-            tidy[key] = Code(value) if key in _CODE_KEYS else value
+            tidy[key] = Unquoted(value) if key in _CODE_KEYS else value
     return tidy
 
 
@@ -268,7 +268,7 @@ def _line(check: MovedCheck) -> int:
     return int(line) if line.isdecimal() else 0
 
 
-class Code(str):
+class Unquoted(str):
     """A text that is never put in quotes, and to which a last line end may be added."""
 
 
@@ -295,9 +295,9 @@ def _entries(value: dict[Any, Any] | list[Any], indent: str) -> Iterator[str]:
 
 
 def _entry(head: str, value: Any, indent: str) -> Iterator[str]:
-    if type(value) is Code:
+    if type(value) is Unquoted:
         value = value.removesuffix("\n")
-        value = value if _is_plain(value, _PLAIN_IN_BLOCK) else Code(value + "\n")
+        value = value if _is_plain(value, _PLAIN_IN_BLOCK) else Unquoted(value + "\n")
     if _is_block(value):
         marks = "2" * value[0].isspace() + "-" * (not value.endswith("\n"))
         yield f"{head} |{marks}"
@@ -321,7 +321,7 @@ def _is_block(value: Any) -> bool:
         return False
     text = value.removesuffix("\n")
     is_kept = text[-1:].strip() and text.replace("\n", "").replace("\t", "").isprintable()
-    return bool(is_kept) and (type(value) is Code or 0 < text.count("\n") < _MOST_LINES)
+    return bool(is_kept) and (type(value) is Unquoted or 0 < text.count("\n") < _MOST_LINES)
 
 
 def _is_spread(value: Any, room: int) -> bool:
@@ -338,7 +338,7 @@ def _is_spread(value: Any, room: int) -> bool:
 def _needs_lines(value: Any) -> bool:
     if type(value) in (list, dict):
         return any(map(_needs_lines, value.values() if type(value) is dict else value))
-    return type(value) in (Code, Lines) or _is_block(value)
+    return type(value) in (Unquoted, Lines) or _is_block(value)
 
 
 def _inline(value: Any) -> str:

@@ -18,12 +18,12 @@ from grader.model.values.arrays import DTYPES, Array, Scalar, inert
 from grader.model.values.standard import Standard
 
 NUMBERS = ("int", "float", "complex")
-TIMES = ("datetime", "datetime with a zone", "timedelta")
+_TIMES = ("datetime", "datetime with a zone", "timedelta")
 TICKS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}  # in a second
 
 _KINDS = {"b": "bool", "i": "int", "u": "int", "f": "float", "c": "complex"}
 _KINDS |= {"M": "datetime", "m": "timedelta"}
-_ALL_KINDS = {*_KINDS.values(), *TIMES, "text", "category", "object"}
+_ALL_KINDS = {*_KINDS.values(), *_TIMES, "text", "category", "object"}
 _NULLABLE = {"boolean", "Float32", "Float64"}
 _NULLABLE |= {f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)}
 _EPOCH = datetime(1970, 1, 1)
@@ -171,7 +171,7 @@ def read_column(held: list[Any]) -> Column:
         is_sound &= type(categories) is Column and categories.categories is None
         is_sound &= column.kind == "category" and cells.kind is int and missing is None
     elif column.unit:
-        is_sound &= column.kind in TIMES and column.unit in TICKS and cells.dtype == "int64"
+        is_sound &= column.kind in _TIMES and column.unit in TICKS and cells.dtype == "int64"
     else:
         is_sound &= column.kind == cells.kind.__name__
     if missing is not None:

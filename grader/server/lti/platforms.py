@@ -30,7 +30,7 @@ from grader.server.store.links import add_single_use, take_single_use
 from grader.server.store.outbox import new_client
 from grader.server.store.schema import lti_deployments, lti_platforms
 
-ANY_DEPLOYMENT = "*"
+_ANY_DEPLOYMENT = "*"
 INVITATION_HOURS = 72
 _TOOL = "https://purl.imsglobal.org/spec/lti-tool-configuration"
 _PLATFORM = "https://purl.imsglobal.org/spec/lti-platform-configuration"
@@ -55,7 +55,7 @@ class LtiPlatform(NamedTuple):
 
     def has_deployment(self, deployment: str) -> bool:
         """Whether launches from this deployment are accepted."""
-        return deployment in self.deployments or ANY_DEPLOYMENT in self.deployments
+        return deployment in self.deployments or _ANY_DEPLOYMENT in self.deployments
 
 
 def add(database: Database, platform: LtiPlatform) -> None:
@@ -161,7 +161,7 @@ async def _introduce(query: Mapping[str, str], base_url: str) -> LtiPlatform:
     deployment = made.tool.deployment_id or made.deployment_id
     # Canvas names one too, but makes another for each place where the tool is installed later.
     if not (deployment and offer.product.family == messages.MOODLE):
-        deployment = ANY_DEPLOYMENT
+        deployment = _ANY_DEPLOYMENT
     return LtiPlatform(
         offer.issuer, made.client_id, *endpoints, (deployment,), offer.authorization_server
     )

@@ -50,7 +50,7 @@ class View(BaseModel):
     page: int = Field(1, ge=1)
 
 
-class Part(NamedTuple):
+class PartColumn(NamedTuple):
     """A task or a question of a homework, which has a column of its own."""
 
     kind: Literal["task", "question"]
@@ -163,11 +163,11 @@ def _sort(staff: Staff, learners: list[str], order: str, columns: list[Row]) -> 
     return order
 
 
-def _parts(staff: Staff, placement: Row) -> list[Part]:
+def _parts(staff: Staff, placement: Row) -> list[PartColumn]:
     if not isinstance(homework := staff.assignment_of(placement), Homework):
         return []
-    tasks = [Part("task", each.alone.id, each.alone.title) for each in homework.tasks]
-    return tasks + [Part("question", e.id, e.title) for e in homework.questions]
+    tasks = [PartColumn("task", each.alone.id, each.alone.title) for each in homework.tasks]
+    return tasks + [PartColumn("question", e.id, e.title) for e in homework.questions]
 
 
 @router.get("/scores.csv")

@@ -36,7 +36,7 @@ class Pair(msgspec.Struct):
     lines: tuple[Sequence[Sequence[int]], Sequence[Sequence[int]]]
 
 
-class Outcome(msgspec.Struct):
+class Findings(msgspec.Struct):
     """It holds no name and no code, so nothing of a deleted learner stays in it."""
 
     work: str  # see `work_at`
@@ -58,10 +58,10 @@ def request(database: Database, placement: int) -> None:
         )
 
 
-def latest(database: Database, placement: int) -> tuple[Outcome | None, bool]:
+def latest(database: Database, placement: int) -> tuple[Findings | None, bool]:
     """The last outcome, and whether another is on its way."""
     for row in database.rows(comparisons.select().filter_by(placement=placement)):
-        outcome = msgspec.json.decode(row.result, type=Outcome) if row.result else None
+        outcome = msgspec.json.decode(row.result, type=Findings) if row.result else None
         return outcome, row.finished_at is None
     return None, False
 
@@ -129,7 +129,7 @@ class Comparer:
         if self._closed.is_set() or (is_due and not self._update(time.time())):
             raise _Interrupted
 
-    def _outcome(self, exercise: str) -> Outcome:
+    def _outcome(self, exercise: str) -> Findings:
         query = _best_attempts(self._placement).add_columns(submissions.c.source)
         work = ""
         try:
@@ -142,10 +142,10 @@ class Comparer:
             raise
         except Exception:
             log.exception("a search for similar work failed", placement=self._placement)
-            return Outcome(work, has_failed=True)
+            return Findings(work, has_failed=True)
         pairs = [
             Pair((ids[a], ids[b]), similarity, (first[:_MOST_RANGES], second[:_MOST_RANGES]))
             for a, b, similarity, first, second in matches[:MOST_SHOWN]
         ]
         left_out = [ids[place] for place in unread[:MOST_SHOWN]]
-        return Outcome(work, False, len(ids) - len(unread), len(matches), pairs, left_out)
+        return Findings(work, False, len(ids) - len(unread), len(matches), pairs, left_out)

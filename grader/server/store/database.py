@@ -34,7 +34,7 @@ INSERTS: dict[str, Callable[[sa.Table], Insert]] = {
     "postgresql": postgresql.insert,
 }
 
-LEAST_FREE_BYTES = 16 * MIB  # with less, a server calls itself unhealthy
+_LEAST_FREE_BYTES = 16 * MIB  # with less, a server calls itself unhealthy
 _WAIT_SECONDS = 5
 _MIGRATION_LOCK = 0x67726164  # any number that all our processes share
 _OLDEST_SQLITE = (3, 35)  # for RETURNING
@@ -200,13 +200,13 @@ class Database:
                 if not _upgrade(db):
                     return
                 size, unused = db.execute(_SIZE).one()
-                more = max(size - path.stat().st_size, 0) + LEAST_FREE_BYTES
+                more = max(size - path.stat().st_size, 0) + _LEAST_FREE_BYTES
                 if not _can_grow(path, more):
                     needed = Path(f"{path}-wal").stat().st_size + more + 2 * MIB  # for rounding
                     raise _DiskFull
         except _DiskFull:
             self._tidy(_EMPTY_LOG)
-            needed = needed or 2 * path.stat().st_size + LEAST_FREE_BYTES
+            needed = needed or 2 * path.stat().st_size + _LEAST_FREE_BYTES
             raise GraderError(
                 f"the disk has too little room to open and upgrade {path}, so nothing was changed. "
                 f"An upgrade needs up to {math.ceil(needed / MIB)} MiB free, "
@@ -260,7 +260,7 @@ class Database:
 
 def check_health(database: Database, retry_seconds: float) -> None:
     """Raises `Unavailable` or `DatabaseOutage`, unless a submission sent now would be graded."""
-    if database.free_bytes() < LEAST_FREE_BYTES:
+    if database.free_bytes() < _LEAST_FREE_BYTES:
         raise Unavailable("The database's disk is full, or nearly so.")
     database.prove_writable()
     long_ago = time.time() - 2 * retry_seconds - 1  # a lost try and a whole second one

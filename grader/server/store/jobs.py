@@ -23,7 +23,7 @@ from grader.server.store.breakdown import Breakdown
 from grader.server.store.database import Database, Row
 from grader.server.store.schema import URGENT, results, submissions
 
-MOST_TRIES = 5
+_MOST_TRIES = 5
 _BACKLOG = 500  # the rest wait in their rows, so that absent workers cannot flood the queue
 _PATIENT_BACKLOG = 32  # regrades and retries join only a short queue: new ones wait behind them
 _POLL_SECONDS = 0.25
@@ -86,7 +86,7 @@ class GradingJobs:
         if not (claimed := self._claim(submission_id)):
             return
         claim, active = claimed
-        if claim.tries > MOST_TRIES:  # each earlier try took its process down
+        if claim.tries > _MOST_TRIES:  # each earlier try took its process down
             self._record(claim, None)
             return
         try:
@@ -104,8 +104,8 @@ class GradingJobs:
             raise
         except Exception:
             log.exception("grading failed", submission=claim.id, tries=claim.tries)
-            if claim.tries < MOST_TRIES:
-                pause = self._retry_seconds * 2 ** (claim.tries - MOST_TRIES)
+            if claim.tries < _MOST_TRIES:
+                pause = self._retry_seconds * 2 ** (claim.tries - _MOST_TRIES)
                 self._release(claim, pause, counted=True)
             else:
                 self._record(claim, None)

@@ -159,7 +159,7 @@ class Raises:
         self._tracer.script.refuse(f"it uses `{name}` of what `raises` gives: use its exception")
 
 
-class SolutionModule(ModuleType):
+class LiveModule(ModuleType):
     """Gives a `Live` for each name. Only its `input` can be patched, as a case's `stdin`."""
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -198,12 +198,12 @@ class Finder:
         return None
 
     def create_module(self, spec: ModuleSpec) -> ModuleType | None:
-        return SolutionModule(spec.name) if spec.origin == "solution" else None
+        return LiveModule(spec.name) if spec.origin == "solution" else None
 
     def exec_module(self, module: Any) -> None:
         self.loaded.append(module.__name__)
         names, script = vars(module), self._tracer.script
-        if isinstance(module, SolutionModule):
+        if isinstance(module, LiveModule):
             public = [name for name in (*script.solution, *self._imported) if name[0] != "_"]
             names.update(self._imported, __getattr__=script.ask, __all__=public)
             names[TRACER] = self._tracer

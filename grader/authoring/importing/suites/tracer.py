@@ -29,8 +29,8 @@ from grader.authoring.importing.suites.script import (
 )
 from grader.authoring.importing.suites.stand_ins import (
     NOT_ENTERED,
+    LiveModule,
     Raises,
-    SolutionModule,
     unittest_methods,
 )
 from grader.submission.statements import statements
@@ -280,7 +280,7 @@ class Tracer:
             return output.use(owner, name)
         elif name == "chdir" and type(first) is Live:
             return None  # `tmp_path` is the current folder already
-        elif type(first) is SolutionModule and not self._is_teachers(function):
+        elif type(first) is LiveModule and not self._is_teachers(function):
             if function is hasattr and type(found := getattr(first, arguments[1], None)) is Live:
                 self.step(found.node, [])
                 return _DEFINED
