@@ -197,8 +197,8 @@ class Engine:
     ) -> Hint | None:
         """Searches for a small repair, which takes up to about two seconds.
 
-        It learns from the course's right samples, and from the first `MOST_SOLVED` of `solved`,
-        which has the code of other hand-ins that passed.
+        It learns from the samples that are not declared wrong, and from the first `MOST_SOLVED` of
+        `solved`, which has the code of other hand-ins that passed.
         """
         from grader.assistance import MOST_SOLVED
         from grader.hints.hint import find_hint

@@ -1,1 +1,1 @@
-"""Tools for a course's author: scaffolding, and proof that an exercise is sound."""
+"""Tools for a course's author: they import, start, verify and export exercises."""

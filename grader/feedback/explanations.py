@@ -20,6 +20,7 @@ from grader.judge.comparator import (
     Mismatch,
     can_be_tested,
     compare,
+    first_unequal,
     is_accident,
     tidy_output,
 )
@@ -184,8 +185,6 @@ def _of_printed(case: Case, expected: str, actual: str, example: Example) -> Exp
 
 def _with_right_lines(expected: str, actual: str, equality: Equality) -> tuple[str, str]:
     """The expected text with the solution's right lines, and words if a number goes wrong first."""
-    from grader.judge.comparator import first_unequal
-
     lines, message = expected.split("\n"), None
     for at, (ours, theirs) in enumerate(zip(lines, actual.split("\n"), strict=False)):
         match first_unequal(ours, theirs, equality):

@@ -20,6 +20,36 @@ OVERHEAD_SECONDS = 5.0
 # A check that is timed against the reference gets at most this many times the time limits.
 MAX_TIME_FACTOR = 20
 
+# Every exercise allows the standard modules that only compute.
+# A sandbox always has these loaded. `sys` is a reduced one unless the exercise names it.
+COMMON = frozenset(
+    """__future__ abc array ast binascii bisect builtins calendar cmath codecs collections
+    contextlib copy copyreg dataclasses datetime decimal dis enum errno fractions functools gc
+    graphlib heapq inspect io itertools json keyword locale logging math numbers opcode operator
+    pickle pprint random re reprlib stat statistics string struct sys textwrap time token tokenize
+    traceback types typing unicodedata warnings weakref""".split()  # noqa: SIM905
+)
+# Loading these would double the time to start, so only a file that names one gets them.
+RARE = frozenset(
+    """argparse base64 bz2 cmd colorsys configparser contextvars csv difflib email.headerregistry
+    email.mime.multipart email.mime.text email.parser email.policy fileinput fnmatch getopt gzip
+    hashlib hmac html.parser http ipaddress lzma ntpath optparse pickletools plistlib
+    posixpath queue quopri sched secrets shlex stringprep symtable tarfile timeit tomllib
+    urllib.parse uuid wave xml.dom.minidom xml.dom.expatbuilder xml.etree.ElementTree
+    zipfile zlib""".split()  # noqa: SIM905
+)
+FOR_FILES = frozenset({"glob", "os", "pathlib", "shutil", "tempfile"})  # allowed in a workspace
+WITH_FILES = "/"  # among a sandbox's modules, it says that each child gets a working folder
+WITH_IMAGES = "#"  # and this, that the child may have to read the images that a case leaves
+WITH_RARE = "+"  # among a sandbox's modules, it stands for all the rare ones
+
+_RARE_PACKAGES = frozenset(name.partition(".")[0] for name in RARE)
+DEFAULT_MODULES = COMMON | _RARE_PACKAGES
+
+_AFTER_IMPORT = re.compile(r"(?:import|from)(?:\\\n|.)*")
+
+RUN_PROGRAM = "_run_program_"  # the function, known to a case's steps, that runs a program's file
+
 
 class Limits(NamedTuple):
     """CPU time for a case and for all, time asleep in a case, memory, and an answer's size."""
@@ -88,42 +118,10 @@ class Workspace(NamedTuple):
     is_compared: bool = False  # by some check
 
 
-# Every exercise allows the standard modules that only compute.
-# A sandbox always has these loaded. `sys` is a reduced one unless the exercise names it.
-COMMON = frozenset(
-    """__future__ abc array ast binascii bisect builtins calendar cmath codecs collections
-    contextlib copy copyreg dataclasses datetime decimal dis enum errno fractions functools gc
-    graphlib heapq inspect io itertools json keyword locale logging math numbers opcode operator
-    pickle pprint random re reprlib stat statistics string struct sys textwrap time token tokenize
-    traceback types typing unicodedata warnings weakref""".split()  # noqa: SIM905
-)
-# Loading these would double the time to start, so only a file that names one gets them.
-RARE = frozenset(
-    """argparse base64 bz2 cmd colorsys configparser contextvars csv difflib email.headerregistry
-    email.mime.multipart email.mime.text email.parser email.policy fileinput fnmatch getopt gzip
-    hashlib hmac html.parser http ipaddress lzma ntpath optparse pickletools plistlib
-    posixpath queue quopri sched secrets shlex stringprep symtable tarfile timeit tomllib
-    urllib.parse uuid wave xml.dom.minidom xml.dom.expatbuilder xml.etree.ElementTree
-    zipfile zlib""".split()  # noqa: SIM905
-)
-FOR_FILES = frozenset({"glob", "os", "pathlib", "shutil", "tempfile"})  # allowed in a workspace
-WITH_FILES = "/"  # among a sandbox's modules, it says that each child gets a working folder
-WITH_IMAGES = "#"  # and this, that the child may have to read the images that a case leaves
-WITH_RARE = "+"  # among a sandbox's modules, it stands for all the rare ones
-
-_RARE_PACKAGES = frozenset(name.partition(".")[0] for name in RARE)
-DEFAULT_MODULES = COMMON | _RARE_PACKAGES
-
-_AFTER_IMPORT = re.compile(r"(?:import|from)(?:\\\n|.)*")
-
-
 def may_import_rare(source: str) -> bool:
     """Whether the name of a rare module follows `import` or `from` on some line."""
     rests = " ".join(_AFTER_IMPORT.findall(source)).replace("\\n", " ")  # an export's line breaks
     return not _RARE_PACKAGES.isdisjoint(re.findall(r"\w+", rests))
-
-
-RUN_PROGRAM = "_run_program_"  # the function, known to a case's steps, that runs a program's file
 
 
 class SourceRequirement(NamedTuple):

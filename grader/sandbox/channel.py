@@ -26,6 +26,22 @@ _LONGEST_GAP = 0.2  # more CPU time than this between two looks means that the g
 _BLOCK_DIGITS = 20
 _OUTSIDE_SIGNALS = (1, 9, 15)  # SIGHUP, SIGKILL, SIGTERM
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
+_MOST_LINES = 8
+_MOST_NOTICES = 9
+_MOST_RECORDS, _RECORD_BYTES = 1000, 12_000
+_LINE_BYTES = 8 * PRINTED_BYTES  # beside the room for an answer and for what is printed
+_ENDINGS = frozenset(Ending)
+# The other endings are for the grader to find, or for a file that does not compile.
+_TOLD_BY_A_STEP = {
+    Ending.EXCEPTION,
+    Ending.EXIT,
+    Ending.IMPORT,
+    Ending.INPUT,
+    Ending.FORBIDDEN,
+    Ending.MISSING,
+    Ending.MEMORY,
+    Ending.DISK,
+}
 
 
 class Stopped(Exception):
@@ -211,24 +227,6 @@ class Channel:
         self.read_clock()
         self._selector.close()
         self._child.cleanup.close()
-
-
-_MOST_LINES = 8
-_MOST_NOTICES = 9
-_MOST_RECORDS, _RECORD_BYTES = 1000, 12_000
-_LINE_BYTES = 8 * PRINTED_BYTES  # beside the room for an answer and for what is printed
-_ENDINGS = frozenset(Ending)
-# The other endings are for the grader to find, or for a file that does not compile.
-_TOLD_BY_A_STEP = {
-    Ending.EXCEPTION,
-    Ending.EXIT,
-    Ending.IMPORT,
-    Ending.INPUT,
-    Ending.FORBIDDEN,
-    Ending.MISSING,
-    Ending.MEMORY,
-    Ending.DISK,
-}
 
 
 class ReplyReader:

@@ -33,6 +33,12 @@ from grader.submission.slicing import Importable
 from grader.submission.source_rules import source_faults
 
 _DEFINED = re.compile(r"^(?:def|class) +(\w+)", re.MULTILINE)
+_MOST_NAMES = 500
+_BUILT_IN_ERRORS = {
+    value: name
+    for name, value in vars(builtins).items()
+    if isinstance(value, type) and issubclass(value, BaseException) and value.__name__ == name
+}
 
 
 class GradedFile(NamedTuple):
@@ -198,14 +204,6 @@ def _faults(
     linked = Linked(modules, bodies | {each.file.path: each.ruled for each in graded})
     names = tuple(linked.name(each.file.path, name) for each in graded for name in each.names)
     return source_faults(ast.Module(linked.body, []), environment._replace(names=names))
-
-
-_MOST_NAMES = 500
-_BUILT_IN_ERRORS = {
-    value: name
-    for name, value in vars(builtins).items()
-    if isinstance(value, type) and issubclass(value, BaseException) and value.__name__ == name
-}
 
 
 class SolutionModule:
