@@ -7,10 +7,10 @@ import pytest
 
 from grader.authoring.importing.command import default_id
 from grader.authoring.importing.moved import (
-    Code,
     MovedCheck,
     MovedExercise,
     MovedHomework,
+    Unquoted,
     check_ids,
     document,
     share_references,
@@ -54,7 +54,9 @@ def test_any_text_reads_back_wherever_it_stands():
         text = "".join(rng.choices(PIECES, k=rng.randrange(6)))
         value = {"a": text, "b": [text, {text: (text,)}], "c": [[text] * 40, {text: "x\ny"}]}
         assert read_back(value) == value
-        assert read_back({"run": Code(text)})["run"].removesuffix("\n") == text.removesuffix("\n")
+        assert read_back({"run": Unquoted(text)})["run"].removesuffix("\n") == text.removesuffix(
+            "\n"
+        )
 
 
 def test_other_values_read_back():
