@@ -280,7 +280,13 @@ def _report(engine: Engine, exercise: Assignment, source: bytes, staff: bool) ->
 def _hint(
     engine: Engine, exercise: Assignment, source: bytes, solved: list[str]
 ) -> HintAndRepair | None:
-    if not (hint := engine.hint(exercise, source, current_language(), solved=solved)):
+    try:
+        hint = engine.hint(exercise, source, current_language(), solved=solved)
+    except Exception as error:  # every file has its grade by now, and none depends on a hint
+        message = _("One file has no hint, because the search failed: {error}")
+        print(one_line(message.format(error=repr(error))), file=sys.stderr)
+        return None
+    if not hint:
         return None
     diff = "\n".join(repair_diff(_code(source), hint.repaired, context=0))
     return HintAndRepair(hint.message, visible(diff))

@@ -223,7 +223,7 @@ class Borrower:
         """Puts the imports and helpers that right solutions have for some names before the code."""
         if not names <= self._right.definitions.keys() or "." in own.name:
             return ()
-        line = getattr(own.node, "lineno", 1)
+        line = getattr([*getattr(own.node, "decorator_list", ()), own.node][0], "lineno", 1)
         start = own.code.line_span(line, line)[0]
         texts = (self._right.definitions[name] for name in sorted(names))
         return tuple(Edit(start, start, f"{text}\n", line, Kind.MISSING, True) for text in texts)

@@ -52,6 +52,11 @@ def test_a_later_file_that_passed_one_task_is_a_source_for_it(hints, tmp_path):
     assert not any(borrowed in feedback for borrowed in ("* 31", "ord(", "acc ", "zoe"))
 
 
+def test_a_search_that_fails_costs_nobody_a_grade(hints, monkeypatch):
+    monkeypatch.setattr("grader.hints.hint.find_hint", lambda *arguments: 1 / 0)
+    assert hints({"ann.py": WRONG, "zoe.py": RIGHT}) == dict.fromkeys(("ann", "zoe"), (None, None))
+
+
 @pytest.mark.slow
 def test_a_rerun_learns_from_new_files_and_the_number_of_jobs_changes_nothing(hints, tmp_path):
     assert hints({"ann.py": WRONG}) == {"ann": (None, None)}

@@ -78,6 +78,24 @@ def test_two_statements_on_a_line_do_not_cut_a_letter_in_two(hinter, shift):
 
 
 @pytest.mark.slow
+def test_a_borrowed_import_goes_above_a_decorator(hinter):
+    head = "def same(function):\n    return function\n@same\n"
+    wrong = head + "def spread(xs):\n    return min(reduce(max, xs) - min(xs), 77)\n"
+    right = "from functools import reduce\n" + wrong.removeprefix(head)
+    hint = hinter.hint("spread", wrong, solved=[right])
+    assert "from functools import reduce\n@same\n" in hint.repaired
+
+
+@pytest.mark.slow
+def test_an_answer_with_a_number_too_long_to_write_still_gets_a_hint(tmp_path):
+    course = make_course(tmp_path)
+    (course / "reference/spread.py").write_text("def spread(xs):\n    return [xs[0] * 5000]\n")
+    with Grader(course) as grader:
+        hint = grader.hint("spread", "def spread(xs):\n    return [xs[0] ** 5000]\n")
+    assert hint.lines == (2,)
+
+
+@pytest.mark.slow
 def test_nothing_is_borrowed_from_the_reference(hinter):
     assert hinter.hint("spread", WRONG) is None
 
