@@ -42,7 +42,7 @@ def test_each_route_takes_files(server):
     trace = post(server, "trace", files=BROKEN, example=example).json()["trace"]
     assert {step["file"] for step in trace["steps"]} == set(PAIR)
     hint = post(server, "hint", files=PAIR | {"filters.py": WRONG}).json()["hint"]
-    assert "line 2 in edge.py" in hint["message"]
+    assert "line 1 in filters.py" in hint["message"]
 
 
 @pytest.mark.parametrize(
