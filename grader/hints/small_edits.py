@@ -164,19 +164,18 @@ def _moves(code: Code, node: Any) -> Iterator[Edit]:
         for loop in (each for each in block[at + 1 :] if isinstance(each, _LOOPS)):
             yield _insert_before(code, loop.body[0], code.text(node), line, Kind.INDENTATION)
     if node is block[-1] and isinstance(parent, ast.If) and not isinstance(node, ast.Return):
-        yield Edit(span[1], span[1], f"\n{indent}break", line, Kind.LOOP)
+        yield _insert_after(code, node, "break", line, Kind.LOOP)
 
 
 def _missing_steps(code: Code, loop: ast.For | ast.While) -> Iterator[Edit]:
     """What a round may forget to do before the next one."""
     last = loop.body[-1]
-    end = code.line_span(last.lineno, last.end_lineno or 0)[1]
     steps = []
     for node in ast.walk(loop):
         match node:  # an item for which no place is found belongs at the end
             case ast.Call(ast.Attribute(owner, "insert"), [_, item]) if not loop.orelse:
                 rest = f"else: {code.text(owner)}.append({code.text(item)})"
-                yield Edit(end, end, f"\n{code.indent(loop)}{rest}", loop.lineno, Kind.LOOP)
+                yield _insert_after(code, loop, rest, loop.lineno, Kind.LOOP)
     if isinstance(loop, ast.While):
         tested = (each.id for each in ast.walk(loop.test) if isinstance(each, ast.Name))
         steps += [f"{name} {sign}= 1" for name in tested if name != "len" for sign in "+-"]
@@ -192,7 +191,7 @@ def _missing_steps(code: Code, loop: ast.For | ast.While) -> Iterator[Edit]:
             case ast.Expr(ast.Call(ast.Attribute(_, "append"), [taken])):
                 steps += [f"{items}.remove({code.text(taken)})" for items in sources]
     for step in steps:
-        yield Edit(end, end, f"\n{code.indent(last)}{step}", last.end_lineno or 0, Kind.LOOP)
+        yield _insert_after(code, last, step, last.end_lineno or 0, Kind.LOOP)
 
 
 def _unchanging(code: Code) -> dict[str, ast.expr]:
@@ -220,14 +219,13 @@ def _missing_updates(
 ) -> Iterator[Edit]:
     """Changes such a variable at the end of a block."""
     last = header.body[-1]
-    end = code.line_span(last.lineno, last.end_lineno)[1]
     for name, value in unchanging.items():
         is_in_sight = name.startswith("self.") or (name in variables and value.lineno < last.lineno)
         for step in _updates(code, header, name, value, variables) if is_in_sight else ():
             if isinstance(last, ast.Return | ast.Break | ast.Continue | ast.Raise):
                 yield _insert_before(code, last, step, last.lineno, Kind.MISSING)
             else:
-                yield Edit(end, end, f"\n{code.indent(last)}{step}", last.end_lineno, Kind.MISSING)
+                yield _insert_after(code, last, step, last.end_lineno, Kind.MISSING)
 
 
 def _updates(
@@ -299,6 +297,11 @@ def _answers(variables: Sequence[str], parameters: Sequence[str]) -> list[str]:
 def _insert_before(code: Code, node: ast.stmt, text: str, line: int, kind: Kind) -> Edit:
     start = code.line_span(node.lineno, node.lineno)[0]
     return Edit(start, start, f"{code.indent(node)}{text}\n", line, kind)
+
+
+def _insert_after(code: Code, node: ast.stmt, text: str, line: int, kind: Kind) -> Edit:
+    end = code.line_span(node.lineno, node.end_lineno or 0)[1]
+    return Edit(end, end, f"\n{code.indent(node)}{text}", line, kind)
 
 
 def _lines(code: Code, node: Any, indent: str) -> str:
